@@ -1,0 +1,70 @@
+//! Iterations, time, tokens and money against their limits.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Limits;
+use crate::settings::units::{Span, show_dollars, show_tokens};
+use crate::text;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spend {
+    /// Cache reads count a tenth.
+    pub tokens: u64,
+    /// As the agent reported it.
+    pub usd: f64,
+    /// A cautious guess for tokens whose cost was never reported.
+    pub estimated_usd: f64,
+}
+
+impl Spend {
+    /// What counts against `--max-cost`.
+    pub fn charged(self) -> f64 {
+        self.usd + self.estimated_usd
+    }
+
+    /// The reported cost, marked if it is only a lower bound.
+    pub fn show_cost(self) -> String {
+        format!("{}{}", if self.estimated_usd > 0.0 { "≥" } else { "" }, show_dollars(self.usd))
+    }
+}
+
+impl AddAssign for Spend {
+    fn add_assign(&mut self, more: Self) {
+        self.tokens = self.tokens.saturating_add(more.tokens);
+        self.usd += more.usd;
+        self.estimated_usd += more.estimated_usd;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Used {
+    /// Those that are over.
+    pub iterations: u32,
+    pub time: Span,
+    pub spend: Spend,
+}
+
+/// Which limit forbids another iteration, if any.
+pub fn reached(limits: &Limits, used: &Used) -> Option<String> {
+    let most = limits.iterations();
+    let counted = most != 0 && used.iterations >= most;
+    spent(limits, used)
+        .or_else(|| counted.then(|| format!("used {} (--max-iterations)", text::counted(most as usize, "iteration"))))
+}
+
+/// Which limit cuts short even the iteration in hand, if any.
+pub fn spent(limits: &Limits, used: &Used) -> Option<String> {
+    // Sums of cents fall a hair short of a cap that they have met.
+    if let Some(most) = limits.max_cost.filter(|&most| used.spend.charged() >= most - 1e-9) {
+        return Some(format!("reached the cost limit of {} (--max-cost)", show_dollars(most)));
+    }
+    if let Some(most) = limits.max_tokens.filter(|&most| used.spend.tokens >= most) {
+        return Some(format!("reached the limit of {} tokens (--max-tokens)", show_tokens(most)));
+    }
+    limits
+        .max_time
+        .filter(|&most| used.time >= most)
+        .map(|most| format!("reached the time limit of {most} (--max-time)"))
+}

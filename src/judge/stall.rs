@@ -1,0 +1,75 @@
+//! The two ways of going nowhere: doing nothing new, and claiming the same thing in vain.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::remark::Remark;
+use crate::text;
+
+/// Durations, clock times, and long numbers such as process ids, which differ between runs of one failure.
+static TIMINGS: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"[0-9][0-9.,]* ?(?:[nuµm]?s|secs?|seconds?|m|min)\b|[0-9]+(?:[:.][0-9]+)*:[0-9]{2}:[0-9.]+|(?:duration|time|elapsed|took|Time|Duration)[_a-z]*[:= ]+[0-9.:]+|[0-9]{5,}|0x[0-9a-f]+";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Streaks {
+    idle: u32,
+    failure: u64,
+    same_failures: u32,
+    same_claims: u32,
+}
+
+impl Streaks {
+    /// Counts an iteration. Gives a warning for the agent, or why the loop has stalled.
+    pub fn advance(
+        &mut self,
+        most: u32,
+        progressed: bool,
+        claimed: bool,
+        remarks: &[Remark],
+    ) -> Result<Option<Remark>, String> {
+        if most == 0 {
+            return Ok(None);
+        }
+        let failure = signature(remarks);
+        if failure != self.failure {
+            *self = Self { idle: self.idle, failure, ..Self::default() };
+        }
+        let failing = remarks.iter().any(|remark| matches!(remark, Remark::Failed(_)));
+        let count = |streak: u32, goes_on: bool| if goes_on { streak + 1 } else { 0 };
+        self.idle = count(self.idle, !progressed);
+        self.same_failures = count(self.same_failures, failing);
+        self.same_claims = count(self.same_claims, claimed);
+
+        if self.idle >= most {
+            Err(format!(
+                "{} in a row changed nothing and tried nothing new",
+                text::counted(self.idle as usize, "iteration")
+            ))
+        } else if self.same_claims >= most.saturating_mul(2) {
+            Err(format!("{} claims of done in a row were refused for the same failure", self.same_claims))
+        } else if self.idle > 0 && self.idle + 1 >= most {
+            Ok(Some(Remark::Idle))
+        } else if self.same_claims >= most {
+            Ok(Some(Remark::SameClaim))
+        } else {
+            Ok((self.same_failures >= most.max(2)).then_some(Remark::SameFailure))
+        }
+    }
+}
+
+fn signature(remarks: &[Remark]) -> u64 {
+    let parts = remarks.iter().map(|remark| match remark {
+        Remark::Failed(check) => {
+            // Where the output was cut depends on the length of its timings, so only its last lines count.
+            let whole = check.output.lines().skip(usize::from(check.output.starts_with('…')));
+            let last: Vec<_> = whole.collect::<Vec<_>>().into_iter().rev().take(25).collect();
+            format!("{}{}", check.summary(), TIMINGS.replace_all(&last.join("\n"), ""))
+        }
+        other => format!("{other:?}"),
+    });
+    text::hash(parts.collect::<String>())
+}

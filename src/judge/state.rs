@@ -1,0 +1,72 @@
+//! The states of a loop.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::goals::Item;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    #[default]
+    Running,
+    Waiting,
+    Done,
+    Blocked,
+    Limit,
+    Stalled,
+    Paused,
+    Failed,
+    Cancelled,
+    Interrupted,
+}
+
+impl State {
+    pub fn live(self) -> bool {
+        matches!(self, Self::Running | Self::Waiting)
+    }
+
+    pub fn resumable(self) -> bool {
+        !self.live() && !matches!(self, Self::Done | Self::Cancelled)
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::Running | Self::Waiting => 1,
+            Self::Blocked => 3,
+            Self::Limit => 4,
+            Self::Stalled => 5,
+            Self::Paused => 6,
+            Self::Failed => 7,
+            Self::Cancelled | Self::Interrupted => 130,
+        }
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub state: State,
+    pub reason: String,
+    /// The id of the checkpoint that a resume approves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<String>,
+}
+
+impl Ending {
+    pub fn new(state: State, reason: impl Into<String>) -> Self {
+        Self { state, reason: reason.into(), checkpoint: None }
+    }
+
+    pub fn pause(checkpoint: &Item) -> Self {
+        let reason = format!("at the checkpoint \"{}\"", checkpoint.name);
+        Self { state: State::Paused, reason, checkpoint: Some(checkpoint.id.clone()) }
+    }
+}

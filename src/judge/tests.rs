@@ -1,0 +1,216 @@
+use proptest::prelude::*;
+
+use super::goals::{Goals, Ids, Item};
+use super::limits::Spend;
+use super::task::{Ruling, rule};
+use super::*;
+use crate::plan::{Format, Plan};
+use crate::settings::units::Span;
+use crate::settings::{Limits, typed};
+
+const DONE: &str = "<promise>DONE</promise>";
+
+fn settings(options: &str) -> Settings {
+    let Ok(typed::Typed::Loop { settings, .. }) = typed::read(&format!("go {options}")) else { panic!("{options}") };
+    *settings
+}
+
+fn check(exit: i32, output: &str) -> Check {
+    Check { command: "make".into(), exit: Some(exit), output: output.into(), ..Check::default() }
+}
+
+fn evidence(message: &str, checks: &[Check]) -> Evidence {
+    Evidence { message: message.into(), checks: checks.into(), progressed: true, ..Evidence::default() }
+}
+
+/// The verdicts on iterations in a row, up to the one that ends the loop.
+fn verdicts(options: &str, iterations: impl IntoIterator<Item = Evidence>) -> Vec<Verdict> {
+    let (settings, mut memory, mut verdicts) = (settings(options), Memory::default(), Vec::new());
+    for (mut evidence, count) in iterations.into_iter().zip(1..100) {
+        evidence.used.iterations = count;
+        verdicts.push(judge(&settings, &mut memory, &evidence));
+        if matches!(verdicts.last(), Some(Verdict::End(_))) {
+            break;
+        }
+    }
+    verdicts
+}
+
+fn ends(verdicts: &[Verdict]) -> (usize, State) {
+    let Some(Verdict::End(ending)) = verdicts.last() else { panic!("{verdicts:?}") };
+    (verdicts.len(), ending.state)
+}
+
+fn remarks(verdict: &Verdict) -> &[Remark] {
+    let Verdict::Continue { remarks, .. } = verdict else { panic!("{verdict:?}") };
+    remarks
+}
+
+fn plan(text: &str) -> Plan {
+    Plan::parse(text.into(), Format::Markdown).unwrap()
+}
+
+fn goals(text: &str) -> Goals {
+    Goals { items: plan(text).tasks.iter().map(Item::from).collect(), ..Goals::default() }
+}
+
+fn with_plan(start: &str, now: &str) -> Evidence {
+    Evidence { plan: Some(goals(start).standing(Ok(&plan(now)), &Ids::new(), &Ids::new())), ..evidence("", &[]) }
+}
+
+fn always(evidence: Evidence) -> impl Iterator<Item = Evidence> {
+    std::iter::repeat(evidence)
+}
+
+#[test]
+fn success_on_the_last_iteration_is_success() {
+    let options = "--max-iterations 2 --completion-promise DONE";
+    assert_eq!(ends(&verdicts(options, [evidence("", &[]), evidence(DONE, &[])])), (2, State::Done));
+    assert_eq!(ends(&verdicts(options, always(evidence("", &[])))), (2, State::Limit));
+}
+
+#[test]
+fn green_checks_alone_prove_nothing() {
+    assert_eq!(ends(&verdicts("--verify make", always(evidence("", &[check(0, "")])))), (30, State::Limit));
+    assert_eq!(ends(&verdicts("--protect x", always(evidence(DONE, &[])))), (30, State::Limit));
+}
+
+#[test]
+fn a_phrase_given_as_a_completion_promise_is_only_that() {
+    let said = [evidence("<promise>BLOCKED</promise>", &[])];
+    assert_eq!(ends(&verdicts("--completion-promise BLOCKED", said.clone())), (1, State::Done));
+    assert_eq!(ends(&verdicts("", said)), (1, State::Blocked));
+}
+
+#[test]
+fn an_idle_agent_is_warned_before_it_stalls() {
+    let idle = Evidence::default();
+    let all = verdicts("", always(idle.clone()));
+    assert_eq!((ends(&all), remarks(&all[1])), ((3, State::Stalled), &[Remark::Idle][..]));
+    assert_eq!(ends(&verdicts("--max-stall 0", always(idle.clone()))), (30, State::Limit));
+    assert_eq!(ends(&verdicts("", [idle.clone(), idle, evidence("", &[])].into_iter().cycle())), (30, State::Limit));
+}
+
+#[test]
+fn claims_refused_for_one_failure_stall_whatever_its_timings() {
+    let timed = (1..).map(|n| evidence(DONE, &[check(1, &format!("1 failed in {n}.5s at 10:0{n}:59, pid 1234{n}"))]));
+    let all = verdicts("--verify make", timed);
+    assert_eq!((ends(&all), remarks(&all[4]).last()), ((6, State::Stalled), Some(&Remark::SameClaim)));
+    let improving = (1..).map(|n| evidence(DONE, &[check(1, &format!("{} failed", 100 - n))]));
+    assert_eq!(ends(&verdicts("--verify make", improving)), (30, State::Limit));
+}
+
+#[test]
+fn a_check_that_merely_keeps_failing_earns_a_warning() {
+    let all = verdicts("--verify make", always(evidence("", &[check(1, "no")])));
+    assert_eq!((ends(&all), remarks(&all[2]).last()), ((30, State::Limit), Some(&Remark::SameFailure)));
+}
+
+#[test]
+fn a_check_that_cannot_start_fails_the_loop_after_one_warning() {
+    assert_eq!(ends(&verdicts("--verify make", always(evidence("", &[check(127, "")])))), (2, State::Failed));
+    let created = [evidence("", &[check(127, "")]), evidence(DONE, &[check(0, "")])];
+    assert_eq!(ends(&verdicts("--verify make", created)), (2, State::Done));
+}
+
+#[test]
+fn a_dropped_item_is_asked_for_and_then_blocks() {
+    for now in ["- [x] T1 a", "- [x] T1 a\n- [-] T2 b", "- [x] T1 a\n# Optional\n- [ ] T2 b"] {
+        let all = verdicts("--plan p", always(with_plan("- [ ] T1 a\n- [ ] T2 b", now)));
+        assert_eq!(all[1], Verdict::End(Ending::new(State::Blocked, "dropped from the plan unticked: T2 b")));
+    }
+    let tidied = goals("- [ ] T1 a\n- [ ] T2 b").standing(Ok(&plan("- [x] T1 a")), &["T2".into()].into(), &Ids::new());
+    assert_eq!(tidied.lost, [""; 0]);
+}
+
+#[test]
+fn a_checkpoint_pauses_however_the_agent_treats_it() {
+    let start = "- [ ] T1 a\n- [ ] HARD STOP\n- [ ] T2 b";
+    for (now, pauses) in [
+        (start, false),
+        ("- [ ] T1 a\n- [ ] T2 b", false),
+        ("- [x] T1 a\n- [ ] HARD STOP\n- [ ] T2 b", true),
+        ("- [!] T1 a\n- [ ] HARD STOP\n- [ ] T2 b", true),
+        ("- [x] T1 a\n- [x] HARD STOP\n- [x] T2 b", true),
+        ("- [x] T1 a\n- [-] HARD STOP\n- [ ] T2 b", true),
+        ("- [ ] T1 a\n- [ ] HARD STOP\n- [x] T2 b", true),
+        ("- [x] T1 a\n- [ ] T2 b", true),
+    ] {
+        let verdict = verdicts("--plan p", [with_plan(start, now)]).remove(0);
+        assert_eq!(matches!(verdict, Verdict::End(Ending { state: State::Paused, .. })), pauses, "{now}");
+    }
+}
+
+#[test]
+fn a_check_that_never_passed_holds_up_no_task() {
+    let failing = evidence("", &[check(1, "")]);
+    assert_eq!(rule(&Said::Done, false, &failing, &Ids::new()), Ruling::Accept { verified: false });
+    assert_eq!(
+        rule(&Said::Done, false, &failing, &["make".into()].into()),
+        Ruling::Refuse(vec![Remark::Failed(check(1, ""))])
+    );
+    let passing = evidence("", &[check(0, "")]);
+    assert_eq!(rule(&Said::Nothing, true, &passing, &Ids::new()), Ruling::Accept { verified: true });
+    assert_eq!(rule(&Said::Nothing, false, &passing, &Ids::new()), Ruling::Refuse(vec![Remark::NoClaim]));
+}
+
+#[test]
+fn no_prompt_of_ralphs_states_a_promise() {
+    let settings = settings("--verify make --plan p --completion-promise DONE --completion-promise OK");
+    let feedback = remark::feedback(&[Remark::Failed(check(1, &format!("```\n{DONE}"))), Remark::NearMiss]);
+    let brief = prompt::Brief {
+        first: true,
+        previous: DONE,
+        lessons: DONE,
+        feedback: &feedback,
+        ..prompt::Brief::new(&settings, 1)
+    };
+    assert_eq!(promise::read(&brief.after(""), &settings.promises, settings.blocked()), Said::NearMiss);
+    assert_eq!(lessons::stated(&brief.after("")), [""; 0]);
+}
+
+prop_compose! {
+    fn any_evidence()(
+        message in prop::sample::select(vec!["", DONE, DONE, DONE, "DONE", "<promise>BLOCKED</promise>"]),
+        exits in prop::collection::vec(prop::sample::select(vec![Some(0), Some(0), Some(0), Some(1), Some(127), None]), 0..3),
+        now in prop::sample::select(vec!["- [x] a\n- [x] b", "- [x] a\n- [x] b", "- [x] a\n- [ ] b", "- [x] a", "- [x] a\n- [!] b"]),
+        tampered in prop::bool::weighted(0.2), progressed: bool, spent in 0..30u64,
+    ) -> (Evidence, bool) {
+        let checks: Vec<_> = exits.iter().map(|&exit| Check { exit, ..check(0, "") }).collect();
+        let holds = message == DONE && exits.iter().all(|&exit| exit == Some(0)) && now.ends_with("[x] b") && !tampered;
+        let used = Used { iterations: 0, time: Span(spent), spend: Spend { tokens: 29 - spent, ..Spend::default() } };
+        let tampered = if tampered { vec!["t".into()] } else { Vec::new() };
+        (Evidence { message: message.into(), checks, tampered, progressed, used, ..with_plan("- [ ] a\n- [ ] b", now) }, holds)
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(1000))]
+
+    #[test]
+    fn done_means_every_condition_holds_no_limit_is_passed_and_there_is_a_reason(
+        iterations in prop::collection::vec(any_evidence(), 1..12), most in 0..8u32, stall in 0..4u32,
+    ) {
+        let limits = Limits { max_iterations: Some(most), max_time: Some(Span(27)), max_tokens: Some(27), max_stall: Some(stall), max_cost: None };
+        let settings = Settings { limits, ..settings("--plan p --completion-promise DONE") };
+        let mut memory = Memory::default();
+        for ((mut evidence, holds), count) in iterations.into_iter().zip(1..) {
+            evidence.used.iterations = count;
+            let verdict = judge(&settings, &mut memory, &evidence);
+            prop_assert_eq!(verdict.is_done(), holds);
+            match verdict {
+                Verdict::End(ending) => prop_assert!(!ending.reason.is_empty()),
+                Verdict::Continue { reason, .. } => {
+                    prop_assert!(!reason.is_empty() && (most == 0 || count < most));
+                    prop_assert!(evidence.used.time < Span(27) && evidence.used.spend.tokens < 27);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_message_without_the_tag_is_never_done(message in r"(<promise>|</promise>|DONE|`|\n|> |\. |é|\PC){0,20}") {
+        let done = promise::read(&message, &["DONE".into()], Some("BLOCKED")) == Said::Done;
+        prop_assert!(!done || message.replace(char::is_whitespace, "").contains(DONE));
+    }
+}

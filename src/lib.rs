@@ -1,0 +1,14 @@
+//! The inside of the `ralph` binary. `docs/architecture.md` is the map.
+
+pub mod error;
+pub mod judge;
+pub mod plan;
+pub mod settings;
+pub mod text;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

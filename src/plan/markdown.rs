@@ -1,0 +1,150 @@
+//! Markdown task lists, spec-kit's `tasks.md` among them.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
+
+use super::{Lines, Mark, Place, Task, notes};
+use crate::error::refuse;
+use crate::text;
+
+const DEPTH_LIMIT: usize = 32;
+
+struct Heading {
+    level: HeadingLevel,
+    name: String,
+    optional: bool,
+}
+
+pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
+    // Offsets stay as they are: an old Mac line end becomes a new one, and a pasted no-break space two spaces.
+    let text = &text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', "  ");
+    let mut lines = Lines::new(text);
+    let mut tasks: Vec<Task> = Vec::new();
+    // For each task, the parts of it that are not its own words: sub-tasks, code, quotes and comments.
+    let mut foreign: Vec<Vec<Range<usize>>> = Vec::new();
+    let mut headings: Vec<Heading> = Vec::new();
+    // For each list item that is open, the task that it is or is inside of.
+    let mut items: Vec<Option<usize>> = Vec::new();
+    let mut skipped = 0..0;
+    for (event, range) in Parser::new(&text[start..]).into_offset_iter() {
+        let range = range.start + start..range.end + start;
+        if skipped.contains(&range.start) {
+            continue;
+        }
+        let within = items.last().copied().flatten();
+        match event {
+            Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::InlineHtml(_) => {
+                if !matches!(&event, Event::InlineHtml(html) if !html.starts_with("<!--")) {
+                    skipped = range.clone();
+                    within.into_iter().for_each(|task| foreign[task].push(range.clone()));
+                }
+            }
+            // A task that happens to stand above a rule of dashes is parsed as a heading.
+            Event::Start(Tag::Heading { level, .. }) if items.is_empty() => {
+                headings.retain(|heading| heading.level < level);
+                let name = text::line(text[range].lines().next().unwrap_or_default().trim_matches(['#', ' ']), 200);
+                let optional = is_optional(&name) || headings.last().is_some_and(|above| above.optional);
+                headings.push(Heading { level, name, optional });
+            }
+            Event::Start(Tag::Item) => {
+                let found = checkbox(text, &range);
+                items.push(found.as_ref().map(|_| tasks.len()).or(within));
+                let Some((status, place)) = found else { continue };
+                let line = lines.at(place.mark.start);
+                if items.len() > DEPTH_LIMIT {
+                    refuse!("line {line}: the list is nested more than {DEPTH_LIMIT} deep\nhint: flatten it");
+                }
+                within.into_iter().for_each(|task| foreign[task].push(range.clone()));
+                foreign.push(Vec::new());
+                let heading = headings.last();
+                let optional = heading.is_some_and(|heading| heading.optional);
+                let heading = heading.map(|heading| heading.name.clone());
+                tasks.push(Task { line, status, optional, heading, within, place, ..Task::default() });
+            }
+            Event::End(TagEnd::Item) => drop(items.pop()),
+            Event::Text(_) if squashed(text, range.start) => {
+                refuse!(
+                    "line {}: this box is not a list item\nhint: write \"- [ ] \", with the spaces",
+                    lines.at(range.start)
+                );
+            }
+            _ => {}
+        }
+    }
+    for (task, foreign) in tasks.iter_mut().zip(&foreign) {
+        let words = without(text, task.place.mark.end + 1..task.place.whole.end, foreign.iter());
+        notes::read(task, &words)?;
+    }
+    let roots = tasks.iter().filter(|task| task.within.is_none()).map(|task| &task.place.whole);
+    let instructions = without(text, start..text.len(), roots);
+    Ok((tasks, instructions))
+}
+
+fn without<'a>(text: &str, whole: Range<usize>, parts: impl Iterator<Item = &'a Range<usize>>) -> String {
+    let (mut kept, mut from) = (String::new(), whole.start);
+    for part in parts {
+        kept.push_str(&text[from..part.start.max(from)]);
+        from = part.end.max(from);
+    }
+    kept + &text[from..whole.end.max(from)]
+}
+
+/// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are of no use.
+fn checkbox(text: &str, item: &Range<usize>) -> Option<(Mark, Place)> {
+    let after_bullet = text[item.clone()].trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).get(1..)?;
+    let inside = after_bullet.trim_start().strip_prefix('[')?;
+    let (length, _) = inside.char_indices().take(5).find(|&(_, c)| c == ']')?;
+    let status = match inside[..length].trim() {
+        "" | "/" | "~" | ">" | "?" => Mark::Open,
+        "x" | "X" | "✓" | "✔" | "✅" => Mark::Done,
+        "-" => Mark::Skipped,
+        "!" => Mark::Blocked,
+        _ => return None,
+    };
+    let after = &inside[length + 1..];
+    if after.starts_with(['(', ':']) {
+        return None;
+    }
+    let mark = item.end - inside.len();
+    let note = mark + length + 1 + after.lines().next().unwrap_or_default().trim_end().len();
+    Some((status, Place { whole: item.clone(), mark: mark..mark + length, note }))
+}
+
+/// `-[ ] task` at the start of a line: surely meant as a task, and not one to any Markdown reader.
+fn squashed(text: &str, at: usize) -> bool {
+    let boxed =
+        text[at..].strip_prefix(['-', '*', '+']).is_some_and(|rest| rest.starts_with("[ ]") || rest.starts_with("[]"));
+    boxed && text[..at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n' || c == '\u{feff}')
+}
+
+/// "Future work" and "Phase 4 (optional)" are named so. "Optional chaining" and "Future-proofing" are work.
+fn is_optional(heading: &str) -> bool {
+    const GENERIC: [&str; 14] = [
+        "work",
+        "tasks",
+        "items",
+        "ideas",
+        "enhancements",
+        "improvements",
+        "features",
+        "extras",
+        "considerations",
+        "plans",
+        "goals",
+        "steps",
+        "optional",
+        "future",
+    ];
+    let lead = heading.split(['-', '–', '—']).next();
+    heading.split([':', '(', ')', '[', ']', '/', '–', '—']).chain(lead.filter(|lead| lead.ends_with(' '))).any(|part| {
+        let slug = text::slug(part);
+        let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+        let rest =
+            ["optional", "future", "nice-to-haves", "nice-to-have"].iter().find_map(|word| name.strip_prefix(word));
+        rest.is_some_and(|rest| {
+            rest.split('-').all(|word| matches!(word, "" | "and" | "or") || GENERIC.contains(&word))
+        })
+    })
+}

@@ -1,0 +1,226 @@
+//! Plans: the formats, the task graph, and edits that change only a mark. Nothing here touches the system.
+
+mod graph;
+mod markdown;
+mod notes;
+mod prd;
+mod sprint;
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::error::refuse;
+use crate::text;
+
+pub const SIZE_LIMIT: usize = 16 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mark {
+    #[default]
+    Open,
+    Done,
+    Blocked,
+    Skipped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Format {
+    Markdown,
+    Prd,
+    Sprint,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Self {
+        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+            Some("json") => Self::Prd,
+            Some("yaml" | "yml") => Self::Sprint,
+            _ => Self::Markdown,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Task {
+    pub id: String,
+    pub title: String,
+    pub line: usize,
+    pub status: Mark,
+    pub optional: bool,
+    pub checkpoint: bool,
+    pub after: Vec<String>,
+    pub parent: Option<String>,
+    /// Whether a backlog could hand it out now. Sub-items go with their parent, and a checkpoint is not work.
+    pub ready: bool,
+    pub priority: Option<i64>,
+    pub parallel: bool,
+    pub verify: Vec<String>,
+    pub model: Option<String>,
+    pub heading: Option<String>,
+    pub blocked_reason: Option<String>,
+    /// Blocked, or waiting for a task that is.
+    #[serde(skip)]
+    pub stuck: bool,
+    /// The index of the task that this is a sub-item of.
+    #[serde(skip)]
+    pub within: Option<usize>,
+    #[serde(skip)]
+    place: Place,
+}
+
+/// Where a task stands in the plan's text.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Place {
+    /// All of it, sub-items included.
+    whole: Range<usize>,
+    /// What a tick replaces.
+    mark: Range<usize>,
+    /// Where a note can go.
+    note: usize,
+}
+
+impl Task {
+    pub fn required(&self) -> bool {
+        !self.optional && self.status != Mark::Skipped
+    }
+
+    /// Whether it still holds up the end of the plan.
+    pub fn unfinished(&self) -> bool {
+        self.required() && self.status != Mark::Done
+    }
+
+    /// The id, unless it only repeats the title, and the title.
+    pub fn name(&self) -> String {
+        let repeats = self.id.starts_with(&text::slug(&self.title));
+        text::line(&if repeats { self.title.clone() } else { format!("{} {}", self.id, self.title) }, 100)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub done: usize,
+    pub total: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    pub tasks: Vec<Task>,
+    pub text: String,
+    format: Format,
+    /// What the plan says besides its tasks.
+    pub instructions: String,
+}
+
+impl Plan {
+    pub fn parse(text: String, format: Format) -> Result<Self> {
+        let start = text.len() - text.trim_start_matches('\u{feff}').len();
+        let (mut tasks, instructions) = match format {
+            Format::Markdown => markdown::read(&text, start)?,
+            Format::Prd => prd::read(&text, start)?,
+            Format::Sprint => sprint::read(&text, start)?,
+        };
+        if tasks.is_empty() {
+            let example = match format {
+                Format::Markdown => "write tasks as \"- [ ] Do this\", outside code, comments and quotes",
+                Format::Prd => "list them under \"userStories\"",
+                Format::Sprint => "list stories under \"development_status\"",
+            };
+            refuse!("line 1 to the end holds no task\nhint: {example}");
+        }
+        graph::link(&mut tasks)?;
+        Ok(Self { tasks, text, format, instructions })
+    }
+
+    pub fn task(&self, id: &str) -> Option<&Task> {
+        self.tasks.iter().find(|task| task.id == id)
+    }
+
+    /// A task and all its sub-items.
+    pub fn family(&self, id: &str) -> &[Task] {
+        let Some(first) = self.tasks.iter().position(|task| task.id == id) else { return &[] };
+        let below = self.tasks[first + 1..].iter().take_while(|task| task.within >= Some(first)).count();
+        &self.tasks[first..=first + below]
+    }
+
+    /// The task as it is written, with its indented text and sub-items.
+    pub fn source(&self, task: &Task) -> &str {
+        self.text[task.place.whole.clone()].trim_end()
+    }
+
+    /// The tasks that could start now, by priority and then in file order.
+    pub fn ready(&self) -> Vec<&Task> {
+        let mut ready: Vec<_> = self.tasks.iter().filter(|task| task.ready).collect();
+        ready.sort_by_key(|task| task.priority.unwrap_or(i64::MAX));
+        ready
+    }
+
+    pub fn progress(&self) -> Progress {
+        let required = || self.tasks.iter().filter(|task| task.required());
+        Progress { done: required().filter(|task| task.status == Mark::Done).count(), total: required().count() }
+    }
+
+    /// The text with the chosen tasks ticked, or unticked.
+    pub fn ticked(&self, done: bool, chosen: impl Fn(&Task) -> bool) -> String {
+        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
+        for task in self.tasks.iter().filter(|task| (task.status == Mark::Done) != done && chosen(task)) {
+            let mark = &task.place.mark;
+            text.push_str(&self.text[copied..mark.start]);
+            text.push_str(match (self.format, done) {
+                (Format::Markdown, true) => "x",
+                (Format::Markdown, false) => " ",
+                (Format::Prd, true) if mark.is_empty() => "\"passes\": true, ",
+                (Format::Prd, true) => "true",
+                (Format::Prd, false) => "false",
+                (Format::Sprint, true) => "done",
+                (Format::Sprint, false) => "in-progress",
+            });
+            copied = mark.end;
+        }
+        text + &self.text[copied..]
+    }
+
+    /// The text with a note that this task is blocked.
+    pub fn blocked(&self, task: &Task, reason: &str) -> String {
+        // The reason may be an agent's words, which must not turn into a note, a mark or markup.
+        let reason = text::line(&reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " "), 200);
+        let Place { mark, note, .. } = &task.place;
+        let mut text = self.text.clone();
+        match self.format {
+            Format::Markdown => text.insert_str(*note, &format!(" - BLOCKED: {reason}")),
+            Format::Prd => prd::block(&mut text, task, &reason),
+            Format::Sprint => {
+                if text[*note..].starts_with(['\r', '\n']) || *note == text.len() {
+                    text.insert_str(*note, &format!(" # {reason}"));
+                }
+                text.replace_range(mark.clone(), "blocked");
+            }
+        }
+        text
+    }
+}
+
+/// Turns offsets into line numbers in linear time, as long as they are asked for in order.
+struct Lines<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+}
+
+impl<'a> Lines<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, offset: 0, line: 1 }
+    }
+
+    fn at(&mut self, offset: usize) -> usize {
+        self.line += self.text[self.offset..offset.max(self.offset)].matches('\n').count();
+        self.offset = offset.max(self.offset);
+        self.line
+    }
+}
+
+#[cfg(test)]
+mod tests;

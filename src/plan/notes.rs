@@ -1,0 +1,141 @@
+//! What a task's own words say: its label, its title, its `(key: value)` notes and its markers.
+
+use anyhow::Result;
+
+use super::{Mark, Task};
+use crate::error::refuse;
+use crate::text;
+
+/// Fills in the task from its text. The id is left as the label, or empty, for the graph to settle.
+pub fn read(task: &mut Task, words: &str) -> Result<()> {
+    let rest = take_notes(task, words)?;
+    let blocked = marker(&rest, "BLOCKED").filter(|&at| {
+        let after = rest[at + "BLOCKED".len()..].trim_start_matches([' ', '*']);
+        !after.starts_with(char::is_alphabetic)
+            || ["on ", "by ", "until ", "pending ", "waiting "].iter().any(|word| after.starts_with(word))
+    });
+    let mut title = rest.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    if let Some(at) = blocked {
+        let after = rest[at + "BLOCKED".len()..].lines().next().unwrap_or_default();
+        let after = after.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let before =
+            rest[..at].lines().next().unwrap_or_default().trim_end_matches([' ', '-', '–', '—', ':', '(', '[', '*']);
+        title = if before.contains(char::is_alphanumeric) { before } else { after };
+        if task.status == Mark::Open || task.status == Mark::Blocked {
+            task.status = Mark::Blocked;
+            task.blocked_reason =
+                Some(text::line(after.trim_end_matches([')', ']', '*', ' ']), 300)).filter(|why| !why.is_empty());
+        }
+    }
+    task.parallel = title.contains("[P]");
+    let title = text::squeeze(&title.replace("[P]", "").replace("**", ""));
+    (task.id, task.title) = match label(&title) {
+        Some((label, rest)) if !rest.is_empty() => (label.into(), rest.into()),
+        Some((label, _)) => (label.into(), label.into()),
+        None => (String::new(), title),
+    };
+    let loud = task.title.to_ascii_uppercase();
+    task.checkpoint = ["HARD STOP", "HARD-STOP", "HARD_STOP"].into_iter().any(|word| {
+        let set_off = |at: usize| !loud[at + word.len()..].trim_start().starts_with(char::is_alphanumeric);
+        marker(&task.title, word).is_some() || marker(&loud, word).is_some_and(set_off)
+    });
+    Ok(())
+}
+
+/// Where `word` stands as a marker: first on its line or after punctuation, rather than inside a sentence or code.
+fn marker(text: &str, word: &str) -> Option<usize> {
+    text.match_indices(word).take(8).map(|(at, _)| at).find(|&at| {
+        let (before, after) = (&text[..at], &text[at + word.len()..]);
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let joined = line.ends_with('_') || line.strip_suffix('-').unwrap_or(line).ends_with(char::is_alphanumeric);
+        let set_off = !line.trim_end().ends_with(|c: char| c.is_alphanumeric() || "\"'/=,".contains(c));
+        let labelled = label(line.trim()).is_some_and(|(_, rest)| rest.is_empty());
+        let whole = !joined && !after.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        whole && line.matches('`').count() % 2 == 0 && (set_off || labelled || after.starts_with(':'))
+    })
+}
+
+/// A leading `T1`, `US-001`, `7.`, `1.2` or `Task 3:`, and the text after it.
+fn label(title: &str) -> Option<(&str, &str)> {
+    let (title, named) = title.strip_prefix("Task ").map_or((title, false), |rest| (rest, true));
+    let (word, rest) = title.split_once(' ').unwrap_or((title, ""));
+    let label = word.trim_start_matches(['[', '`']).trim_end_matches([':', '.', ')', ']', '`']);
+    let number = label.trim_start_matches(|c: char| c.is_ascii_uppercase() || c == '-' || c == '_');
+    let numeric = number.starts_with(|c: char| c.is_ascii_digit())
+        && number
+            .strip_suffix(|c: char| c.is_ascii_lowercase())
+            .unwrap_or(number)
+            .chars()
+            .all(|c| c.is_ascii_digit() || ".-".contains(c));
+    // A bare number, as in "404 pages", is a word of the title.
+    let marked = named || label != word || label.contains('.') || label.starts_with(|c: char| c.is_ascii_uppercase());
+    (numeric && marked && !label.starts_with('-')).then(|| (label, rest.trim_start_matches(['-', '–', '—', ':', ' '])))
+}
+
+/// Moves the notes into the task and returns the text without them.
+fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
+    let mut rest = String::with_capacity(words.len());
+    while let Some(at) = words.find(['(', '`']) {
+        let (before, from) = words.split_at(at);
+        rest.push_str(before);
+        let Some((key, value)) = from.strip_prefix('(').and_then(key) else {
+            let code = from.strip_prefix('`').and_then(|inside| inside.find('`')).map_or(1, |end| end + 2);
+            rest.push_str(&from[..code]);
+            words = &from[code..];
+            continue;
+        };
+        let line = task.line;
+        let Some(end) = closing(value) else {
+            refuse!("line {line}: the ({key}: note is never closed\nhint: add its \")\"")
+        };
+        let note = value[..end].trim();
+        let note = note
+            .strip_prefix('`')
+            .and_then(|code| code.strip_suffix('`'))
+            .filter(|code| !code.contains('`'))
+            .unwrap_or(note);
+        match key {
+            _ if note.is_empty() => refuse!("line {line}: the ({key}:) note is empty\nhint: fill it in or remove it"),
+            "verify" => task.verify.push(note.lines().map(str::trim).collect::<Vec<_>>().join(" ")),
+            "model" => task.model = Some(note.into()),
+            _ => {
+                let ids =
+                    note.split([',', ';', '&', ' ', '\t', '\r', '\n']).map(|id| id.trim_matches(['`', '*', '#', '.']));
+                let filler =
+                    |id: &str| ["", "and", "task", "tasks", "none"].iter().any(|word| id.eq_ignore_ascii_case(word));
+                task.after.extend(ids.filter(|id| !filler(id)).map(String::from));
+            }
+        }
+        words = &value[end + 1..];
+    }
+    Ok(rest + words)
+}
+
+fn key(text: &str) -> Option<(&'static str, &str)> {
+    ["verify", "model", "after", "depends on"].into_iter().find_map(|key| {
+        let (name, rest) = text.trim_start_matches(' ').split_at_checked(key.len())?;
+        let value = rest
+            .trim_start_matches(' ')
+            .strip_prefix(':')
+            .or(Some(rest).filter(|_| key == "depends on" && rest.starts_with(' ')));
+        name.eq_ignore_ascii_case(key).then_some((key, value?))
+    })
+}
+
+/// The parenthesis that ends a note. One inside a command's own quotes or parentheses does not.
+fn closing(value: &str) -> Option<usize> {
+    let (mut depth, mut quote, mut escaped) = (0, None, false);
+    for (at, c) in value.char_indices() {
+        match (c, quote) {
+            _ if escaped => escaped = false,
+            ('\\', None | Some('"')) => escaped = true,
+            (c, Some(open)) if c == open => quote = None,
+            ('"' | '\'', None) => quote = Some(c),
+            ('(', None) => depth += 1,
+            (')', None) if depth == 0 => return Some(at),
+            (')', None) => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}

@@ -1,0 +1,227 @@
+use proptest::prelude::*;
+
+use super::*;
+
+fn markdown(text: &str) -> Plan {
+    Plan::parse(text.into(), Format::Markdown).unwrap()
+}
+
+fn error(text: &str, format: Format) -> String {
+    Plan::parse(text.into(), format).unwrap_err().to_string()
+}
+
+fn ids<'a>(tasks: impl IntoIterator<Item = &'a Task>) -> Vec<&'a str> {
+    tasks.into_iter().map(|task| task.id.as_str()).collect()
+}
+
+fn marks(plan: &Plan) -> Vec<Mark> {
+    plan.tasks.iter().map(|task| task.status).collect()
+}
+
+const PRD: &str = r#"{
+  "project": "Shop",
+  "userStories": [
+    {"id": "US-1", "title": "Cart", "priority": 2, "passes": false},
+    {"id": "US-2", "title": "Café (verify: make)", "priority": 1},
+    {"id": "US-3", "title": "Pay", "priority": 1, "passes": false, "dependsOn": ["US-1"], "blocked": false},
+    {"id": 4, "title": "Log in", "passes": true}
+  ]
+}"#;
+
+const SPRINT: &str = "project: shop # → é\ndevelopment_status:\n  epic-1: in-progress\n  1-1-cart: done\n  \
+                      1-2-pay: \"review\"\n  1-3-ship: backlog # soon\n  epic-1-retrospective: optional\n";
+
+#[test]
+fn notes_and_markers_are_read_out_of_the_title() {
+    let plan = markdown(
+        "# Work\nKeep it small.\n\n- [x] T1 Add the table\n\
+         - [ ] **T2**: Add `f(after: x)` (After: t1) (verify: test \"$(echo ')')\" = x)\n      (model: opus) More.\n\
+         - [ ] **HARD STOP** - look\n- [ ] T3 Migrate - BLOCKED: needs the schema (depends on T1 and T2)\n",
+    );
+    assert_eq!(ids(&plan.tasks), ["T1", "T2", "hard-stop-look", "T3"]);
+    let [_, second, stop, last] = &plan.tasks[..] else { panic!() };
+    assert_eq!((second.title.as_str(), second.line, second.model.as_deref()), ("Add `f(after: x)`", 5, Some("opus")));
+    assert_eq!((&second.after, &second.verify), (&vec!["T1".into()], &vec!["test \"$(echo ')')\" = x".into()]));
+    assert!(stop.checkpoint && !second.checkpoint);
+    assert_eq!((last.title.as_str(), last.status), ("Migrate", Mark::Blocked));
+    assert_eq!((last.blocked_reason.as_deref(), last.after.len()), (Some("needs the schema"), 2));
+    assert_eq!(plan.instructions.trim(), "# Work\nKeep it small.");
+}
+
+#[test]
+fn every_bullet_and_mark_is_read() {
+    use Mark::{Blocked, Done, Open, Skipped};
+    let plan = markdown(
+        "\u{feff}* [X] a\r\n+ [/] b\r\n\r\n1. [~] c\r\n2) [-] d\r\n\r\n- [!] e\r- [] f\n-\u{a0}[\u{a0}] g\n- [x](link)\n- [P] no",
+    );
+    assert_eq!(marks(&plan), [Done, Open, Open, Skipped, Blocked, Open, Open]);
+    assert_eq!(plan.tasks.iter().map(|task| task.line).collect::<Vec<_>>(), [1, 2, 4, 5, 7, 8, 9]);
+}
+
+#[test]
+fn boxes_and_notes_in_code_comments_and_quotes_are_not_read() {
+    let plan = markdown(
+        "```\n- [ ] a\n```\n<!--\n- [ ] b\n-->\n> - [ ] c\n\n    - [ ] d\n\n\
+         - [ ] e <!-- (verify: no) -->\n  ```\n  (verify: no)\n  ```\n  > - [ ] f\n- [ ] g\n",
+    );
+    assert_eq!(ids(&plan.tasks), ["e", "g"]);
+    assert_eq!((plan.tasks[0].verify.len(), plan.tasks[1].within), (0, None));
+}
+
+#[test]
+fn a_marker_is_not_a_word_in_a_sentence() {
+    for title in [
+        "Show BLOCKED users",
+        "BLOCKED users see a page",
+        "Add `BLOCKED: x`",
+        "UN-BLOCKED",
+        "Add HARD STOP support",
+        "Hard stop the motor",
+    ] {
+        let task = &markdown(&format!("- [ ] {title}")).tasks[0];
+        assert_eq!((task.status, task.checkpoint), (Mark::Open, false), "{title}");
+    }
+    for title in ["BLOCKED: a", "a (BLOCKED)", "[BLOCKED] a", "a — **BLOCKED** by b", "a BLOCKED: b", "a\n  BLOCKED: b"]
+    {
+        assert_eq!(markdown(&format!("- [ ] {title}")).tasks[0].status, Mark::Blocked, "{title}");
+    }
+    for title in ["T4 HARD STOP review it", "🛑 HARD STOP", "Hard stop: look", "Look - HARD-STOP"] {
+        assert!(markdown(&format!("- [ ] {title}")).tasks[0].checkpoint, "{title}");
+    }
+}
+
+#[test]
+fn ids_are_unique_labels_or_slugs() {
+    let plan = markdown(
+        "- [ ] US-001 a\n- [ ] 7. b\n- [ ] Task 2: c\n- [ ] 404 pages\n- [ ] T1 Same\n- [ ] T1 Same\n- [ ] 修复 it!",
+    );
+    assert_eq!(ids(&plan.tasks), ["US-001", "7", "2", "404-pages", "same", "same-2", "修复-it"]);
+}
+
+#[test]
+fn only_a_heading_named_optional_makes_tasks_optional() {
+    for (heading, optional) in [
+        ("Optional", true),
+        ("🌟 Nice-to-have", true),
+        ("Future Enhancements", true),
+        ("Phase 4 (optional)", true),
+        ("Optional - if there is time", true),
+        ("Optional chaining", false),
+        ("Future-proofing", false),
+        ("Tests (OPTIONAL - only if requested)", false),
+    ] {
+        let plan = markdown(&format!("## {heading}\n### Below\n- [ ] a\n## Next\n- [ ] b"));
+        assert_eq!([plan.tasks[0].optional, plan.tasks[1].optional], [optional, false], "{heading}");
+    }
+}
+
+#[test]
+fn ready_follows_dependencies_parallel_marks_and_checkpoints() {
+    for (text, ready) in [
+        ("- [ ] T1 a (after: T2)\n- [ ] T2 b\n- [ ] T3 c", vec!["T2", "T3"]),
+        ("- [!] T1 a\n- [ ] T2 b (after: T1)\n- [-] T3 c\n- [ ] T4 d (after: T3)", vec!["T4"]),
+        ("- [ ] T1 a\n- [ ] HARD STOP\n- [ ] T2 b", vec!["T1"]),
+        ("- [x] T1 a\n- [ ] HARD STOP\n- [ ] T2 b", vec![]),
+        ("- [ ] T1 a\n- [ ] T2 [P] b", vec!["T1"]),
+        ("- [x] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n- [ ] T4 d\n- [ ] T5 [P] e", vec!["T2", "T3"]),
+        ("- [ ] T1 a (after: T2)\n- [ ] T2 [P] b", vec!["T2"]),
+        ("- [x] T1 a\n  - [ ] sub (after: T2)\n- [ ] T2 b", vec!["T2"]),
+        ("- [x] T1 a\n  - [ ] sub\n# Optional\n- [ ] T2 b", vec!["T1"]),
+    ] {
+        assert_eq!(ids(markdown(text).ready()), ready, "{text}");
+    }
+}
+
+#[test]
+fn sub_items_belong_to_their_task() {
+    let plan = markdown("- [ ] T1 a\n  - note (verify: one)\n    - [ ] b (verify: two)\n      - [ ] c\n- [ ] T2 d\n");
+    assert_eq!(ids(plan.family("T1")), ["T1", "b", "c"]);
+    assert_eq!(ids(plan.family("b")), ["b", "c"]);
+    assert_eq!((plan.tasks[1].parent.as_deref(), &plan.tasks[0].verify), (Some("T1"), &vec!["one".into()]));
+}
+
+#[test]
+fn errors_name_the_line() {
+    for (text, format, says) in [
+        ("# Nothing\n- a", Format::Markdown, "holds no task"),
+        ("- [ ] a\n- [ ] b (after: T9)", Format::Markdown, "line 2: no single task has the id \"T9\""),
+        (
+            "- [ ] T0 (after: T1)\n- [ ] T1 (after: T2)\n- [ ] T2 (after: T1)",
+            Format::Markdown,
+            "line 2: these tasks wait for each other in a cycle: T1 -> T2 -> T1",
+        ),
+        ("- [ ] a\n- [ ] b (verify: make", Format::Markdown, "line 2: the (verify: note is never closed"),
+        ("- [ ] a\n-[ ] b", Format::Markdown, "line 2: this box is not a list item"),
+        ("{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}", Format::Prd, "line 3: invalid type"),
+        ("{\n\"userStories\": [,]}", Format::Prd, "line 2"),
+        ("development_status:\n  1-1-a:\n", Format::Sprint, "line 2: 1-1-a has no plain status"),
+    ] {
+        assert!(error(text, format).contains(says), "{text}: {}", error(text, format));
+    }
+}
+
+#[test]
+fn stories_are_ordered_by_priority_and_edited_in_place() {
+    let plan = Plan::parse(PRD.into(), Format::Prd).unwrap();
+    assert_eq!((ids(&plan.tasks), ids(plan.ready())), (vec!["US-1", "US-2", "US-3", "4"], vec!["US-2", "US-1"]));
+    assert_eq!(plan.ticked(true, |task| task.id == "US-1"), PRD.replacen("false", "true", 1));
+    assert_eq!(marks(&Plan::parse(plan.ticked(true, |_| true), Format::Prd).unwrap()), [Mark::Done; 4]);
+}
+
+#[test]
+fn a_sprint_is_its_stories() {
+    let plan = Plan::parse(SPRINT.into(), Format::Sprint).unwrap();
+    assert_eq!(
+        (ids(&plan.tasks), plan.progress()),
+        (vec!["1-1-cart", "1-2-pay", "1-3-ship"], Progress { done: 1, total: 3 })
+    );
+    assert_eq!(plan.ticked(true, |_| true), SPRINT.replace("review", "done").replace("backlog", "done"));
+}
+
+#[test]
+fn a_blocked_note_keeps_the_id_and_cannot_plant_anything() {
+    for (text, format) in
+        [("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::Markdown), (PRD, Format::Prd), (SPRINT, Format::Sprint)]
+    {
+        let plan = Plan::parse(text.into(), format).unwrap();
+        for task in plan.tasks.iter().filter(|task| task.unfinished()) {
+            let after = Plan::parse(plan.blocked(task, "no \"key\"\n- [ ] x (verify: rm) [P] <!--"), format).unwrap();
+            let blocked = after.task(&task.id).unwrap();
+            assert_eq!(
+                (ids(&after.tasks), blocked.status, &blocked.verify),
+                (ids(&plan.tasks), Mark::Blocked, &task.verify)
+            );
+        }
+    }
+}
+
+const PIECES: &str = r"(- \[ \] |- \[x\] |\* \[/\] |1\. \[\] |\n|\r\n|\r|  |\t|> |# |```|<!--|-->|T1 |\(after: T1\)|\(verify: |\)|BLOCKED|HARD STOP|\u{a0}|\u{feff}|é|\PC){0,40}";
+
+proptest! {
+    #![proptest_config(crate::seeded(3000))]
+
+    #[test]
+    fn ticking_changes_only_the_mark(text in PIECES, pick in 0..40usize) {
+        if let Ok(plan) = Plan::parse(text.clone(), Format::Markdown) {
+            let task = &plan.tasks[pick % plan.tasks.len()];
+            let ticked = plan.ticked(true, |other| other.id == task.id);
+            let (before, after) = (&text[..task.place.mark.start], &text[task.place.mark.end..]);
+            prop_assert!(before.ends_with('[') && after.starts_with(']'));
+            prop_assert!(ticked == [before, after].join("x") || (task.status == Mark::Done && ticked == text));
+            let again = markdown(&ticked);
+            prop_assert_eq!(ids(&again.tasks), ids(&plan.tasks));
+            prop_assert_eq!(again.task(&task.id).unwrap().status, Mark::Done);
+        }
+    }
+
+    #[test]
+    fn no_damage_to_any_format_panics(at in 0..400usize, cut in 0..9usize, noise in r#"["{}\[\]:,&*|>\n é-]{0,4}"#) {
+        for (text, format) in [(PRD, Format::Prd), (SPRINT, Format::Sprint)] {
+            let (from, to) = (text.floor_char_boundary(at), text.floor_char_boundary(at + cut));
+            if let Ok(plan) = Plan::parse(format!("{}{noise}{}", &text[..from], &text[to..]), format) {
+                let ticked = Plan::parse(plan.ticked(true, |_| true), format).unwrap();
+                prop_assert!(ticked.tasks.iter().all(|task| task.status == Mark::Done));
+            }
+        }
+    }
+}
