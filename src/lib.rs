@@ -1,9 +1,18 @@
 //! The inside of the `ralph` binary. `docs/architecture.md` is the map.
 
+pub mod cli;
+pub mod control;
 pub mod error;
+pub mod evidence;
+pub mod host;
 pub mod judge;
 pub mod plan;
+pub mod report;
+pub mod runner;
+pub mod session;
 pub mod settings;
+pub mod store;
+pub mod sys;
 pub mod text;
 
 /// Property tests try the same cases on every run.

@@ -71,6 +71,10 @@ fn by_id(plan: &Plan) -> HashMap<&str, &Task> {
 }
 
 impl Goals {
+    pub fn of(plan: &Plan) -> Self {
+        Self { items: plan.tasks.iter().map(Item::from).collect(), ..Self::default() }
+    }
+
     pub fn standing(&self, plan: Result<&Plan, String>, ticked: &Ids, approved: &Ids) -> Standing {
         let lost = self.lost(plan.as_ref().ok().copied(), ticked).into_iter().map(|item| item.name.clone()).collect();
         let plan = match plan {
@@ -153,16 +157,21 @@ impl Goals {
         self.items.iter().filter(|item| !item.verify.is_empty()).filter(due).collect()
     }
 
+    /// Lost items, and checkpoints that went away without approval.
+    pub fn dropped(&self, plan: &Plan, ticked: &Ids, approved: &Ids) -> Vec<String> {
+        let gone = |item: &Item| plan.task(&item.id).is_none_or(|task| !task.checkpoint || !task.required());
+        let checkpoints = self
+            .items
+            .iter()
+            .filter(|item| item.checkpoint && item.owed() && !approved.contains(&item.id) && gone(item));
+        self.lost(Some(plan), ticked).into_iter().chain(checkpoints).map(|item| item.name.clone()).collect()
+    }
+
     /// How the goalposts would move if the plan as it is now were adopted.
     pub fn differences(&self, plan: &Plan, ticked: &Ids, approved: &Ids) -> Vec<String> {
-        let (now, was): (_, HashMap<_, _>) =
-            (by_id(plan), self.items.iter().map(|item| (&item.id, &item.verify)).collect());
-        let dropped = self.items.iter().filter(|item| {
-            let gone = now.get(item.id.as_str()).is_none_or(|task| !task.checkpoint || !task.required());
-            item.checkpoint && item.owed() && gone && !approved.contains(&item.id)
-        });
-        let lost = self.lost(Some(plan), ticked).into_iter().chain(dropped);
-        let mut lines: Vec<_> = lost.map(|item| format!("no longer required: {}", item.name)).collect();
+        let was: HashMap<_, _> = self.items.iter().map(|item| (&item.id, &item.verify)).collect();
+        let mut lines: Vec<_> =
+            self.dropped(plan, ticked, approved).iter().map(|name| format!("no longer required: {name}")).collect();
         let show = |commands: &[String]| {
             if commands.is_empty() { "none".into() } else { format!("`{}`", commands.join("`, `")) }
         };
@@ -181,10 +190,12 @@ impl Goals {
     }
 }
 
+pub const WAITS: &str = "waits for a blocked task";
+
 pub fn stuck_name(task: &Task) -> String {
     match (&task.blocked_reason, task.status) {
         (Some(why), _) => format!("{} ({why})", task.name()),
         (None, Mark::Blocked) => task.name(),
-        (None, _) => format!("{} (waits for a blocked task)", task.name()),
+        (None, _) => format!("{} ({WAITS})", task.name()),
     }
 }

@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
+use serde::{Deserialize, Serialize};
 
 use crate::text;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Said {
     Done,
     /// With the agent's explanation.
@@ -71,7 +73,7 @@ fn quotations(message: &str) -> Vec<Range<usize>> {
             Event::Start(Tag::HtmlBlock)
                 if ["<!--", "<pre"].iter().any(|tag| message[range.start..].starts_with(tag)) =>
             {
-                ranges.push(range)
+                ranges.push(range);
             }
             _ => {}
         }

@@ -48,7 +48,8 @@ impl Check {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Template)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Template)]
+#[serde(rename_all = "snake_case")]
 #[template(path = "judge/prompts/remark.txt")]
 pub enum Remark {
     Failed(Check),
@@ -57,6 +58,8 @@ pub enum Remark {
         items: Vec<String>,
         unreadable: Option<String>,
     },
+    /// How the agent damaged a backlog's plan, which ralph has put back.
+    Restored(String),
     Open(Vec<String>),
     Findings(Vec<String>),
     NoReview,
@@ -90,6 +93,7 @@ impl Remark {
             Self::NoReview => "the review gave no answer".into(),
             Self::Conflict(_) => "its change conflicts with work that landed meanwhile".into(),
             Self::CutShort(why) => why.clone(),
+            Self::Restored(damage) => format!("{damage} (ralph put the plan back)"),
             Self::NoClaim => "the agent did not claim the task".into(),
             Self::Refused | Self::NearMiss | Self::Idle | Self::SameClaim | Self::SameFailure => return None,
         })
@@ -97,7 +101,7 @@ impl Remark {
 
     /// Whether the agent changed the goal rather than reach it.
     pub fn moves_goalposts(&self) -> bool {
-        matches!(self, Self::Tampered(_) | Self::Lost { .. })
+        matches!(self, Self::Tampered(_) | Self::Lost { .. } | Self::Restored(_))
     }
 }
 

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::goals::{Goals, Ids, Item};
+use super::goals::{Goals, Ids};
 use super::limits::Spend;
 use super::task::{Ruling, rule};
 use super::*;
@@ -51,7 +51,7 @@ fn plan(text: &str) -> Plan {
 }
 
 fn goals(text: &str) -> Goals {
-    Goals { items: plan(text).tasks.iter().map(Item::from).collect(), ..Goals::default() }
+    Goals::of(&plan(text))
 }
 
 fn with_plan(start: &str, now: &str) -> Evidence {

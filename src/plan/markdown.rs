@@ -22,8 +22,8 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     let text = &text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', "  ");
     let mut lines = Lines::new(text);
     let mut tasks: Vec<Task> = Vec::new();
-    // For each task, the parts of it that are not its own words: sub-tasks, code, quotes and comments.
-    let mut foreign: Vec<Vec<Range<usize>>> = Vec::new();
+    // The parts of tasks that are not their own words: sub-tasks, code, quotes and comments.
+    let mut foreign: Vec<(usize, Range<usize>)> = Vec::new();
     let mut headings: Vec<Heading> = Vec::new();
     // For each list item that is open, the task that it is or is inside of.
     let mut items: Vec<Option<usize>> = Vec::new();
@@ -35,11 +35,10 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
         }
         let within = items.last().copied().flatten();
         match event {
+            Event::InlineHtml(html) if !html.starts_with("<!--") => {}
             Event::Start(Tag::BlockQuote(_) | Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::InlineHtml(_) => {
-                if !matches!(&event, Event::InlineHtml(html) if !html.starts_with("<!--")) {
-                    skipped = range.clone();
-                    within.into_iter().for_each(|task| foreign[task].push(range.clone()));
-                }
+                skipped = range.clone();
+                foreign.extend(within.map(|task| (task, range)));
             }
             // A task that happens to stand above a rule of dashes is parsed as a heading.
             Event::Start(Tag::Heading { level, .. }) if items.is_empty() => {
@@ -56,8 +55,7 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
                 if items.len() > DEPTH_LIMIT {
                     refuse!("line {line}: the list is nested more than {DEPTH_LIMIT} deep\nhint: flatten it");
                 }
-                within.into_iter().for_each(|task| foreign[task].push(range.clone()));
-                foreign.push(Vec::new());
+                foreign.extend(within.map(|task| (task, range.clone())));
                 let heading = headings.last();
                 let optional = heading.is_some_and(|heading| heading.optional);
                 let heading = heading.map(|heading| heading.name.clone());
@@ -73,8 +71,12 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
             _ => {}
         }
     }
-    for (task, foreign) in tasks.iter_mut().zip(&foreign) {
-        let words = without(text, task.place.mark.end + 1..task.place.whole.end, foreign.iter());
+    foreign.sort_by_key(|&(task, _)| task);
+    let mut rest = &foreign[..];
+    for (index, task) in tasks.iter_mut().enumerate() {
+        let (own, later) = rest.split_at(rest.partition_point(|&(task, _)| task == index));
+        rest = later;
+        let words = without(text, task.place.mark.end + 1..task.place.whole.end, own.iter().map(|(_, range)| range));
         notes::read(task, &words)?;
     }
     let roots = tasks.iter().filter(|task| task.within.is_none()).map(|task| &task.place.whole);

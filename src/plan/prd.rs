@@ -72,7 +72,7 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
             _ if story.passes == Some(true) => task.status = Mark::Done,
             Some(Value::Bool(true)) => task.status = Mark::Blocked,
             Some(Value::String(why)) if !why.is_empty() => {
-                (task.status, task.blocked_reason) = (Mark::Blocked, Some(why))
+                (task.status, task.blocked_reason) = (Mark::Blocked, Some(why));
             }
             _ => {}
         }

@@ -1,0 +1,55 @@
+//! `ralph cancel`.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use super::{changeable, print};
+use crate::control::{self, Found};
+use crate::judge::State;
+use crate::session;
+use crate::store::Home;
+use crate::sys::file;
+
+/// How long to wait for a run to end its agent.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ralph cancel\n  ralph cancel c3f1")]
+pub struct Args {
+    /// A loop's id, or the start of one [default: the one that is running]
+    #[arg(value_name = "LOOP")]
+    id: Option<String>,
+    /// The loop of this session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Every running, waiting or paused loop of this project
+    #[arg(long, conflicts_with = "id")]
+    all: bool,
+    /// Reached only if the hook did not answer /cancel-ralph
+    #[arg(long, hide = true)]
+    confirm: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    if args.confirm {
+        bail!(session::NO_HOOK);
+    }
+    let home = Home::locate()?;
+    let mut found = changeable(&home, args.id.as_deref(), args.session.as_deref())?;
+    if args.all {
+        found.retain(|found| found.status.state.live() || found.status.state == State::Paused);
+    } else {
+        found = Found::sole(found, State::live)?.into_iter().collect();
+    }
+    if found.is_empty() {
+        return print("There is no loop to cancel.");
+    }
+    let cancelled: Result<Vec<_>> =
+        found.iter().map(|found| control::cancel(&home, &found.stored, "by `ralph cancel`", true)).collect();
+    let started = Instant::now();
+    while found.iter().any(|found| file::is_locked(&found.stored.run_lock())) && started.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    print(&cancelled?.join("\n"))
+}

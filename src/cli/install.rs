@@ -1,0 +1,61 @@
+//! `ralph install` and `ralph uninstall`.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+
+use super::{print, warn};
+use crate::host::plugin::{self, ID, MARKETPLACE, claude};
+use crate::store::Home;
+
+const FOLDER: &str = "plugin";
+
+pub fn install() -> Result<()> {
+    let registered = plugin::marketplace()?;
+    let folder = dunce::canonicalize(Home::locate()?.folder(FOLDER)?)?;
+    plugin::write(&folder)?;
+    match registered {
+        Some(marketplace) if marketplace.path.as_ref() == Some(&folder) => {
+            claude(&["plugin", "marketplace", "update", MARKETPLACE])?
+        }
+        other => {
+            other.map(|_| claude(&["plugin", "marketplace", "remove", MARKETPLACE])).transpose()?;
+            claude(&[
+                "plugin",
+                "marketplace",
+                "add",
+                folder.to_str().context("the state folder's path is not UTF-8: set RALPH_HOME")?,
+            ])?
+        }
+    };
+    let installed = plugin::installed()?;
+    match installed.iter().find(|plugin| plugin.id == ID) {
+        None => claude(&["plugin", "install", ID]).map(drop)?,
+        Some(ours) => {
+            claude(&["plugin", "update", ID])?;
+            (!ours.enabled).then(|| claude(&["plugin", "enable", ID])).transpose()?;
+        }
+    }
+    for rival in installed.iter().filter(|plugin| plugin.rival()) {
+        warn(&format!("{0} is enabled too, and both answer to /ralph-loop\nhint: claude plugin disable {0}", rival.id));
+    }
+    print(&format!(
+        "Installed ralph {} in {}\nRestart Claude Code, then try: /ralph-loop Fix the tests --max-iterations 20 --completion-promise DONE",
+        env!("CARGO_PKG_VERSION"),
+        folder.display()
+    ))
+}
+
+pub fn uninstall() -> Result<()> {
+    let home = Home::locate()?;
+    if plugin::installed()?.iter().any(|plugin| plugin.id == ID) {
+        claude(&["plugin", "uninstall", ID])?;
+    }
+    if plugin::marketplace()?.is_some() {
+        claude(&["plugin", "marketplace", "remove", MARKETPLACE])?;
+    }
+    for folder in [FOLDER, "builds"].map(|name| home.0.join(name)).iter().filter(|folder| folder.exists()) {
+        fs::remove_dir_all(folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+    }
+    print(&format!("The plugin is removed. Journals and lessons stay in {}", home.0.display()))
+}

@@ -1,0 +1,150 @@
+//! The command line, one file a subcommand.
+
+mod cancel;
+mod doctor;
+pub mod hook;
+mod install;
+mod log;
+mod note;
+mod plan;
+mod prune;
+mod report;
+mod resume;
+mod run;
+mod start;
+mod status;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
+
+use crate::control::{Found, Selector};
+use crate::error::Mistake;
+use crate::store::Home;
+use crate::text;
+
+/// Keeps Claude Code working until the job is provably done, and stops it when going on would only burn money
+#[derive(Parser)]
+#[command(name = "ralph", version, args_override_self = true, max_term_width = 110, after_help = EXAMPLES)]
+pub enum Command {
+    /// Run a loop here, with a fresh agent for every iteration
+    Run(Box<run::Args>),
+    /// Show this project's loops, newest first
+    Status(status::Args),
+    /// Tell why each iteration went on or ended
+    Log(log::Args),
+    /// Print the morning report
+    Report(report::Args),
+    /// End a loop, from any terminal
+    Cancel(cancel::Args),
+    /// Go on with a run after a pause, a limit, a failure or a crash
+    Resume(resume::Args),
+    /// Add guidance to the next iteration's prompt
+    Note(note::Args),
+    /// Show how a plan file is read
+    Plan(plan::Args),
+    /// Install or upgrade the Claude Code plugin
+    Install,
+    /// Remove the plugin, and keep the journals
+    Uninstall,
+    /// Check the set-up, and say how to fix it
+    Doctor,
+    /// Remove the records of finished loops
+    Prune(prune::Args),
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  ralph completions bash > ~/.local/share/bash-completion/completions/ralph")]
+    Completions { shell: clap_complete::Shell },
+    /// Give a Claude Code session a loop, as /ralph-loop does
+    Start(Box<start::Args>),
+    /// Answer one Claude Code hook event from stdin
+    Hook,
+}
+
+const EXAMPLES: &str = "Examples:
+  ralph install
+  ralph run 'Fix the tests' --verify 'cargo test' --max-cost 10
+  ralph run --plan TODO.md --jobs 3
+  ralph status
+  ralph report --html night.html
+
+In Claude Code: /ralph-loop Fix the tests --max-iterations 20 --completion-promise DONE";
+
+pub fn main() -> ExitCode {
+    trace();
+    let finished = |result: Result<()>| result.map(|()| 0);
+    let result = match Command::parse() {
+        Command::Run(args) => run::run(*args),
+        Command::Resume(args) => resume::run(args),
+        Command::Doctor => doctor::run(),
+        Command::Status(args) => finished(status::run(&args)),
+        Command::Log(args) => finished(log::run(&args)),
+        Command::Report(args) => finished(report::run(&args)),
+        Command::Cancel(args) => finished(cancel::run(&args)),
+        Command::Note(args) => finished(note::run(&args)),
+        Command::Plan(args) => finished(plan::run(&args)),
+        Command::Install => finished(install::install()),
+        Command::Uninstall => finished(install::uninstall()),
+        Command::Prune(args) => finished(prune::run(&args)),
+        Command::Start(args) => finished(start::run(*args)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "ralph", &mut script);
+            finished(print(String::from_utf8_lossy(&script).trim_end()))
+        }
+        Command::Hook => return hook::run(),
+    };
+    ExitCode::from(result.unwrap_or_else(|error| {
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return 0;
+        }
+        warn(&format!("{error:#}"));
+        if error.is::<Mistake>() { 2 } else { 1 }
+    }))
+}
+
+/// `RALPH_LOG` turns on tracing, to stderr.
+fn trace() {
+    if let Some(level) = std::env::var("RALPH_LOG").ok().filter(|level| !level.is_empty()) {
+        let level = level.parse().ok().filter(|_| level != "1").unwrap_or(tracing::Level::DEBUG);
+        tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).init();
+    }
+}
+
+/// Colours are dropped unless stdout is a terminal that wants them.
+fn print(text: &str) -> Result<()> {
+    Ok(writeln!(anstream::stdout(), "{text}")?)
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
+}
+
+fn warn(message: &str) {
+    let _ = writeln!(io::stderr(), "ralph: {}", text::plain(message));
+}
+
+fn here() -> Result<PathBuf> {
+    dunce::canonicalize(".").context("the current folder is gone")
+}
+
+/// The session whose shell this is, if any.
+fn own_session() -> Option<String> {
+    std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|session| !session.is_empty())
+}
+
+/// The loop with this id, or the project's latest.
+fn latest(home: &Home, id: Option<&str>) -> Result<Found> {
+    Selector { id, session: None, dir: &here()? }.latest(home)
+}
+
+/// The loops that a command which changes one may mean. Unasked, a session never touches another session's.
+fn changeable(home: &Home, id: Option<&str>, session: Option<&str>) -> Result<Vec<Found>> {
+    let mut found = Selector { id, session, dir: &here()? }.all(home)?;
+    if let Some(own) = own_session().filter(|_| id.is_none() && session.is_none()) {
+        found.retain(|found| found.status.about.session_id.as_ref().is_none_or(|session| *session == own));
+    }
+    Ok(found)
+}

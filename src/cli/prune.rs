@@ -1,0 +1,90 @@
+//! `ralph prune`.
+
+use std::fs;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use super::{print, warn};
+use crate::control::{self, Found};
+use crate::judge::State;
+use crate::runner::worktree;
+use crate::settings::units::Span;
+use crate::store::Home;
+use crate::sys::file;
+use crate::sys::git::Git;
+use crate::text;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ralph prune --older-than 30d")]
+pub struct Args {
+    /// How long ago a loop, of any project, must have ended
+    #[arg(long, value_name = "D", default_value = "30d", value_parser = age)]
+    older_than: Span,
+    /// Only say what would be removed
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn age(text: &str) -> Result<Span, &'static str> {
+    if text.trim_end_matches(['s', 'm', 'h', 'd']) == "0" { Ok(Span(0)) } else { text.parse() }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (home, now) = (Home::locate()?, Timestamp::now());
+    let (found, errors) = control::list(&home, None)?;
+    for error in errors {
+        warn(&format!("{error:#}"));
+    }
+    let mut removed = 0;
+    for found in found
+        .iter()
+        .filter(|found| !found.status.state.live() && Span::between(found.status.updated, now) >= args.older_than)
+    {
+        match remove(&home, found, args.dry_run) {
+            Ok(()) => removed += 1,
+            Err(why) => print(&text::plain(&format!("Kept {}: {why:#}", found.stored.id)))?,
+        }
+    }
+    print(&format!("{} {}.", if args.dry_run { "Would remove" } else { "Removed" }, text::counted(removed, "loop")))
+}
+
+fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Result<()> {
+    let (about, git) = (&status.about, Git(&status.about.dir));
+    if status.state == State::Paused {
+        bail!("it is paused at a checkpoint");
+    }
+    let branch =
+        about.branch.as_ref().filter(|_| about.worktree.is_some()).map(|branch| format!("refs/heads/{branch}"));
+    if let Some(branch) = branch.filter(|branch| git.resolve(branch).is_ok())
+        && git
+            .run(&["for-each-ref", "--format=%(refname)", "--contains", &branch, "refs/heads", "refs/remotes"])?
+            .lines()
+            .all(|holder| holder.ends_with(&format!("ralph/{}", stored.id)))
+    {
+        bail!("its branch ralph/{} is not merged", stored.id);
+    }
+    let worktrees: Vec<_> = fs::read_dir(home.worktrees(&stored.id))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir())
+        .collect();
+    for path in &worktrees {
+        let changes = Git(path).changes()?;
+        if !changes.paths.is_empty() || Git(path).run(&["for-each-ref", "--contains", "HEAD"])?.is_empty() {
+            bail!("{} has work that is on no branch", path.display());
+        }
+    }
+    if dry_run {
+        return Ok(());
+    }
+    let locked = control::settle(home, stored)?;
+    if locked.status.state.live() || file::is_locked(&stored.run_lock()) {
+        bail!("it is running");
+    }
+    worktrees.iter().try_for_each(|path| worktree::remove(&about.dir, path, false))?;
+    about.session_id.iter().try_for_each(|session| home.unbind(session, stored))?;
+    Ok(fs::remove_dir_all(&stored.path)?)
+}

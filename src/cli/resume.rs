@@ -1,0 +1,51 @@
+//! `ralph resume`.
+
+use anyhow::Result;
+
+use super::{changeable, own_session, print};
+use crate::control::{Found, Resume};
+use crate::error::refuse;
+use crate::judge::State;
+use crate::settings::units;
+use crate::store::{Home, Mode};
+use crate::{host, runner, session};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60")]
+pub struct Args {
+    #[command(flatten)]
+    resume: Resume,
+    /// Stop after spending this many US dollars in all
+    #[arg(long, value_name = "USD", value_parser = units::dollars)]
+    max_cost: Option<f64>,
+    /// The loop of this session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only check that the hook has just resumed a loop
+    #[arg(long, hide = true)]
+    confirm: bool,
+}
+
+pub fn run(mut args: Args) -> Result<u8> {
+    let home = Home::locate()?;
+    if args.confirm {
+        let Some(session) = args.session.or_else(own_session) else {
+            refuse!("--confirm is for /ralph-resume to call")
+        };
+        return print(&session::confirm(&home, &session)?).map(|()| 0);
+    }
+    if host::in_agent_shell() {
+        refuse!(
+            "an agent's shell may not resume a loop\nhint: a person can, with /ralph-resume or from a terminal of their own"
+        );
+    }
+    let found = changeable(&home, args.resume.id.as_deref(), args.session.as_deref())?;
+    let Some(Found { stored, status }) = Found::sole(found, |state| state == State::Paused)? else {
+        refuse!("there is no loop to resume\nhint: `ralph status --all` lists those of other projects");
+    };
+    if status.about.mode == Mode::Session {
+        refuse!("{0} is an in-session loop\nhint: type /ralph-resume {0} in Claude Code", stored.id);
+    }
+    args.resume.limits.max_cost = args.max_cost;
+    runner::resume(home, stored, &status.about, &args.resume)
+}

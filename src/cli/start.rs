@@ -1,0 +1,39 @@
+//! `ralph start`.
+
+use anyhow::Result;
+
+use super::{here, own_session, print};
+use crate::error::refuse;
+use crate::session;
+use crate::settings::Settings;
+use crate::store::Home;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ralph start --session 0199c0de Fix the tests --completion-promise DONE")]
+pub struct Args {
+    /// What to do
+    #[arg(value_name = "PROMPT")]
+    words: Vec<String>,
+    /// The session's id; Claude Code's shells have it as a default
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    #[command(flatten)]
+    settings: Settings,
+    /// Only check that the hook has just started a loop
+    #[arg(long, hide = true, conflicts_with = "words")]
+    confirm: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let Some(session) = args.session.or_else(own_session) else {
+        refuse!(
+            "there is no session to start a loop in\nhint: type /ralph-loop in Claude Code, give --session, or use `ralph run`"
+        );
+    };
+    let home = Home::locate()?;
+    if args.confirm {
+        return print(&session::confirm(&home, &session)?);
+    }
+    let opening = session::start(&home, &session, &here()?, args.settings.settle(args.words.join(" "))?, None)?;
+    print(&crate::text::plain(&format!("{}\n\n{}", opening.message, opening.brief)))
+}

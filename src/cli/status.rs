@@ -1,0 +1,45 @@
+//! `ralph status`.
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use super::{here, latest, print, print_json, warn};
+use crate::report::status::{self, View};
+use crate::store::Home;
+use crate::{control, session};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ralph status\n  ralph status --all --json")]
+pub struct Args {
+    /// A loop's id, or the start of one
+    #[arg(value_name = "LOOP")]
+    id: Option<String>,
+    /// Every loop of every project
+    #[arg(long)]
+    all: bool,
+    /// Print an array of objects
+    #[arg(long)]
+    json: bool,
+    /// Reached only if the hook did not answer /ralph-status
+    #[arg(long, hide = true)]
+    confirm: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    if args.confirm {
+        bail!(session::NO_HOOK);
+    }
+    let (home, now) = (Home::locate()?, Timestamp::now());
+    let (found, errors) = match &args.id {
+        Some(id) => (vec![latest(&home, Some(id))?], Vec::new()),
+        None => control::list(&home, (!args.all).then(here).transpose()?.as_deref())?,
+    };
+    for error in errors {
+        warn(&format!("{error:#}"));
+    }
+    let statuses: Vec<_> = found.into_iter().map(|found| found.status).collect();
+    if args.json {
+        return print_json(&statuses.iter().map(|status| View::of(status, now)).collect::<Vec<_>>());
+    }
+    print(&status::table(&statuses, args.all, now))
+}

@@ -1,0 +1,38 @@
+//! Ending a loop from outside. Its engine finds the ending in the journal and stops.
+
+use anyhow::Result;
+
+use super::{notify, settle};
+use crate::judge::{Ending, State};
+use crate::report::lines;
+use crate::store::journal::Event;
+use crate::store::{Home, Loop, Mode};
+
+/// Says what happened. `mid_turn` is whether the loop's session may be at work now, with no way to hear of this but
+/// its next hook.
+pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Result<String> {
+    let mut locked = settle(home, stored)?;
+    let was = locked.status.state;
+    if !was.live() && !matches!(was, State::Paused | State::Interrupted) {
+        return Ok(format!("{}\nThere was nothing left to cancel.", lines::outcome(&locked.status)));
+    }
+    let ending = Ending::new(State::Cancelled, reason);
+    let running_elsewhere = was.live() && locked.status.about.mode == Mode::Fresh;
+    if running_elsewhere {
+        // The run accounts for what it spent, and notifies.
+        locked.log([Event::Ended(ending)])?;
+        locked.save()?;
+    } else {
+        locked.end(ending)?;
+    }
+    let to_be_told = mid_turn && was == State::Running && locked.watch.host.is_some();
+    if let Some(session) = locked.status.about.session_id.as_ref().filter(|_| !to_be_told) {
+        home.unbind(session, stored)?;
+    }
+    let status = locked.status.clone();
+    drop(locked);
+    if !running_elsewhere {
+        notify(stored, &status);
+    }
+    Ok(lines::outcome(&status))
+}

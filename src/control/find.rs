@@ -1,0 +1,125 @@
+//! Finding loops, and seeing them as they really are.
+
+use std::path::Path;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use crate::error::refuse;
+use crate::judge::{Ending, State};
+use crate::store::journal::{Entry, Event};
+use crate::store::{Home, Locked, Loop, Mode, Record, Status};
+use crate::sys::{file, git};
+use crate::{session, text};
+
+pub struct Found {
+    pub stored: Loop,
+    pub status: Status,
+}
+
+/// Why a loop that the records call live is not.
+fn gone(stored: &Loop, record: &Record) -> Option<Ending> {
+    let why = match record.status.about.mode {
+        _ if !record.status.state.live() => None,
+        Mode::Fresh => (!file::is_locked(&stored.run_lock())).then_some("its process went away"),
+        Mode::Session => session::abandoned(record, Timestamp::now()),
+    };
+    why.map(|why| Ending::new(State::Interrupted, why))
+}
+
+/// The status of a loop, which is never "running" if nothing runs it. Writes nothing.
+pub fn look(stored: &Loop) -> Result<Option<Status>> {
+    let Some(record) = stored.read()? else { return Ok(None) };
+    let Some(ending) = gone(stored, &record) else { return Ok(Some(record.status)) };
+    // It may have ended in good order a moment ago.
+    let Some(Record { mut status, .. }) = stored.read()? else { return Ok(None) };
+    if status.state.live() {
+        status.apply(&Entry { at: status.updated, event: Event::Ended(ending) });
+    }
+    Ok(Some(status))
+}
+
+/// Locks a loop, and puts on record what [`look`] would see.
+pub fn settle<'a>(home: &Home, stored: &'a Loop) -> Result<Locked<'a>> {
+    let mut locked = stored.lock()?;
+    if let Some(ending) = gone(stored, &locked) {
+        locked.end_at(locked.status.updated, ending)?;
+        locked.status.about.session_id.iter().try_for_each(|session| home.unbind(session, stored))?;
+    }
+    Ok(locked)
+}
+
+/// The loops of the project that `dir` is in, or all, newest first; and what could not be read.
+pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::Error>)> {
+    let project = dir.map(git::project);
+    // Outside git a project is the folder in which the loop started, and all below it.
+    let ours = |theirs: &Path| {
+        project.as_ref().is_none_or(|ours| ours == theirs || (ours.starts_with(theirs) && !ours.join(".git").exists()))
+    };
+    let (mut found, mut errors) = (Vec::new(), Vec::new());
+    for stored in home.loops()? {
+        match look(&stored) {
+            Ok(status) => {
+                found
+                    .extend(status.filter(|status| ours(&status.about.project)).map(|status| Found { stored, status }));
+            }
+            Err(error) => errors.push(error),
+        }
+    }
+    found.sort_by_key(|found| std::cmp::Reverse(found.status.started));
+    Ok((found, errors))
+}
+
+/// Which loop a command means.
+#[derive(Clone, Copy)]
+pub struct Selector<'a> {
+    pub id: Option<&'a str>,
+    pub session: Option<&'a str>,
+    pub dir: &'a Path,
+}
+
+impl Selector<'_> {
+    /// The loop with that id, or those of the session, or those of the project.
+    pub fn all(&self, home: &Home) -> Result<Vec<Found>> {
+        let Some(id) = self.id else {
+            let (mut found, _) = list(home, self.session.is_none().then_some(self.dir))?;
+            found.retain(|found| self.session.is_none() || found.status.about.session_id.as_deref() == self.session);
+            return Ok(found);
+        };
+        let mut found = Vec::new();
+        for stored in home.loops()?.into_iter().filter(|stored| stored.id.starts_with(id) && !id.is_empty()) {
+            found.extend(look(&stored)?.map(|status| Found { stored, status }));
+        }
+        match found.len() {
+            0 => refuse!("no loop's id starts with \"{}\"\nhint: `ralph status --all` lists them", text::line(id, 40)),
+            1 => Ok(found),
+            _ => refuse!("\"{id}\" could be any of {}\nhint: give more of the id", ids(&found)),
+        }
+    }
+
+    pub fn latest(&self, home: &Home) -> Result<Found> {
+        match self.all(home)?.into_iter().next() {
+            Some(found) => Ok(found),
+            None => refuse!("this project has no loop\nhint: `ralph status --all` lists those of other projects"),
+        }
+    }
+}
+
+impl Found {
+    /// For a command that changes a loop: the only one that is `meant`, or else the latest. It never guesses.
+    pub fn sole(found: Vec<Self>, meant: impl Fn(State) -> bool) -> Result<Option<Self>> {
+        let (mut meant, rest): (Vec<_>, Vec<_>) = found.into_iter().partition(|found| meant(found.status.state));
+        if meant.len() > 1 {
+            refuse!("there are several loops: {}\nhint: give the id of one", ids(&meant));
+        }
+        Ok(meant.pop().or_else(|| rest.into_iter().next()))
+    }
+}
+
+fn ids(found: &[Found]) -> String {
+    let names: Vec<_> = found
+        .iter()
+        .map(|found| format!("{} ({})", found.stored.id, text::line(&found.status.about.title, 30)))
+        .collect();
+    text::some_of(&names, 8)
+}

@@ -1,0 +1,29 @@
+//! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its plugins.
+
+pub mod command;
+pub mod event;
+pub mod message;
+pub mod plugin;
+pub mod reply;
+pub mod stream;
+pub mod transcript;
+
+use std::env;
+
+use crate::sys::table::{self, Process};
+
+/// The Claude Code process that started this one.
+pub fn process() -> Option<Process> {
+    table::find(env::var("CLAUDE_PID").ok()?.parse().ok()?)
+}
+
+/// Whether an agent may have typed this command. An editor's terminal has `CLAUDECODE` too, but no session.
+pub fn in_agent_shell() -> bool {
+    let set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    set("CLAUDE_CODE_CHILD_SESSION") || set("RALPH_LOOP_ID") || (set("CLAUDECODE") && set("CLAUDE_CODE_SESSION_ID"))
+}
+
+/// How many blocks in a row, with no tool call between them, the host obeys. Zero is any number.
+pub fn block_cap() -> u32 {
+    env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").ok().and_then(|cap| cap.parse().ok()).unwrap_or(8)
+}

@@ -1,0 +1,73 @@
+//! The report as Markdown, for a pull request.
+
+use askama::Template;
+
+use super::lines;
+use super::summary::Summary;
+use crate::text;
+
+#[derive(Template)]
+#[template(path = "report/report.md", escape = "none")]
+pub struct Markdown<'a> {
+    pub report: &'a Summary<'a>,
+}
+
+/// Text that stays text on one line. Only plain `code spans` keep their meaning.
+fn inline(words: &str) -> String {
+    let words = text::line(words, 1000);
+    let parts: Vec<_> = words.split('`').collect();
+    let simple = parts.len() % 2 == 1 && parts.iter().skip(1).rev().skip(1).all(|part| !part.is_empty());
+    let parts = parts
+        .iter()
+        .enumerate()
+        .map(|(index, part)| if simple && index % 2 == 1 { part.to_string() } else { escaped(part) });
+    parts.collect::<Vec<_>>().join(if simple { "`" } else { "\\`" })
+}
+
+/// A table ends a cell at a bar even inside code.
+fn cell(words: &str) -> String {
+    inline(&words.replace('|', "¦"))
+}
+
+fn escaped(words: &str) -> String {
+    let mut text = String::new();
+    for c in words.chars() {
+        match c {
+            '<' => text.push_str("&lt;"),
+            '>' => text.push_str("&gt;"),
+            '&' => text.push_str("&amp;"),
+            // So that pasting the report notifies nobody.
+            '@' => text.push_str("@&#8203;"),
+            '\\' | '*' | '_' | '[' | ']' | '#' | '~' => text.extend(['\\', c]),
+            _ => text.push(c),
+        }
+    }
+    text
+}
+
+fn code(words: &str) -> String {
+    let words = text::line(words, 2000);
+    let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    if fence.len() > 1 { format!("{fence} {words} {fence}") } else { format!("`{words}`") }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use pulldown_cmark::{Event, Options, Parser, Tag};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(1000))]
+
+        #[test]
+        fn no_text_becomes_markup(words in r"(<b>|`|``|\\|\[a\]\(b\)|!|\*|_|\n|# |a| ){0,12}") {
+            for written in [inline(&words), code(&words)] {
+                let line = format!("x {written}");
+                let plain = |event: &Event| matches!(event, Event::Text(_) | Event::Code(_) | Event::Start(Tag::Paragraph) | Event::End(_));
+                prop_assert!(Parser::new_ext(&line, Options::ENABLE_STRIKETHROUGH).all(|event| plain(&event)), "{}", line);
+            }
+        }
+    }
+}

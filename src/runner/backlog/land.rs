@@ -1,0 +1,218 @@
+//! The second half of an iteration: judge the attempt and, if it holds, tick and commit it.
+//!
+//! A resumed run does all this again for an attempt that a crash left unjudged, so every step can be repeated.
+
+use anyhow::Result;
+
+use super::bench::Bench;
+use super::{Backlog, REPAIR, Ticket, preflight};
+use crate::evidence::{self, Site, protect};
+use crate::judge::goals::{Ids, Item};
+use crate::judge::promise::Said;
+use crate::judge::remark::{self, Check, Remark};
+use crate::judge::task::{self, Ruling};
+use crate::judge::{self, Ending, Evidence, State};
+use crate::plan::{Plan, Task};
+use crate::runner::run::hold;
+use crate::runner::{review, worktree};
+use crate::store::journal::{Event, Iteration, Outcome, Worked};
+use crate::sys::git::Git;
+
+/// An attempt on its way to a verdict.
+struct Trial<'a> {
+    site: Site<'a>,
+    bench: &'a Bench,
+    plan: &'a Plan,
+    id: &'a str,
+    job: u32,
+    worked: Worked,
+    /// The commit that the attempt's files build on.
+    base: Option<String>,
+    checks: Vec<Check>,
+    reviewed: bool,
+}
+
+impl Trial<'_> {
+    fn tick(&self, done: bool) -> Result<Plan> {
+        evidence::tick(&self.bench.plan, done, |task| self.worked.items.contains(&task.id))
+    }
+}
+
+impl Backlog<'_> {
+    pub(super) fn land(&self, ticket: &Ticket, bench: &Bench, plan: &Plan, worked: Worked) -> Result<()> {
+        let (run, id, order) = (self.run, ticket.task.as_str(), || self.run.order());
+        let site = run.site(&bench.dir, worked.so_far.iteration, Some(id), &order);
+        let base = hold(&self.ledger).in_hand.get(id).and_then(|effort| effort.base.clone());
+        let resumed = worked.so_far.iteration != ticket.number;
+        let mut trial = Trial {
+            site,
+            bench,
+            plan,
+            id,
+            job: ticket.job,
+            worked,
+            base,
+            checks: Vec::new(),
+            reviewed: !run.settings.run.review,
+        };
+        if let Some((commit, outcome)) = resumed.then(|| self.landed(&trial)).transpose()?.flatten() {
+            trial.worked.so_far.commit = Some(commit);
+            trial.worked.so_far.plan = Some(trial.tick(true)?.progress());
+            return self.close(trial, outcome, "it had landed when the run was cut off", &[]);
+        }
+        let claimed = trial.worked.ticked || trial.worked.said == Said::Done;
+        let mut turn = None;
+        let verified = loop {
+            let ratchet = hold(&self.ledger).ratchet.clone();
+            if let Some(work) = trial.worked.work.clone().filter(|_| claimed) {
+                let tip = trial.base.insert(self.tip()?);
+                if let Some(diff) = self.rebase(bench, id, &work, tip)? {
+                    let conflict = [Remark::Conflict(diff)];
+                    return self.close(trial, Outcome::Conflict, &remark::reasons(&conflict), &conflict);
+                }
+            }
+            let ruling = self.try_out(&mut trial, &ratchet)?;
+            match ruling {
+                _ if run.halted().is_some() => return Ok(()),
+                Ruling::Blocked(why) => return self.close(trial, Outcome::Declined, &why, &[]),
+                Ruling::Refuse(remarks) => return self.refuse(trial, &remarks),
+                Ruling::Accept { verified } if bench.own.is_none() => break verified,
+                Ruling::Accept { verified } => {
+                    // Results land one at a time. If another landed meanwhile, the two are checked together.
+                    turn.get_or_insert_with(|| hold(&self.landing));
+                    if Some(self.tip()?) == trial.base && ratchet == hold(&self.ledger).ratchet {
+                        break verified;
+                    }
+                }
+            }
+        };
+        self.accept(trial, if verified { Outcome::Verified } else { Outcome::Claimed })
+    }
+
+    fn try_out(&self, trial: &mut Trial, ratchet: &Ids) -> Result<Ruling> {
+        let (settings, Worked { said, ticked, items, vetoes, so_far, .. }) = (&self.run.settings, &mut trial.worked);
+        let repair = trial.id == REPAIR;
+        let own: Vec<&Item> = if repair {
+            self.finished_items(trial.plan)
+        } else {
+            self.goals.items.iter().filter(|item| items.contains(&item.id)).collect()
+        };
+        trial.checks = if matches!(said, Said::Blocked(_)) { Vec::new() } else { trial.site.check(own) };
+        let tampered = protect::tampered(&self.goals.protected, trial.site.dir);
+        let evidence =
+            Evidence { checks: trial.checks.clone(), tampered, vetoes: vetoes.clone(), ..Evidence::default() };
+        let all: Ids = settings.verify.iter().cloned().collect();
+        let ruling = task::rule(said, *ticked, &evidence, if repair { &all } else { ratchet });
+        let (Ruling::Accept { .. }, false, Some(base)) = (&ruling, trial.reviewed, &trial.base) else {
+            return Ok(ruling);
+        };
+        trial.reviewed = true;
+        let task = trial.plan.task(trial.id).map_or_else(
+            || format!("Make these pass: {}", settings.verify.join(", ")),
+            |task| trial.plan.source(task).into(),
+        );
+        let objection = review::review(self.run, &trial.site, trial.job, &task, base, &mut so_far.spend)?;
+        // A review that there was no money for is not the attempt's fault. A resumed run asks again.
+        if let Some(limit) = self.run.spent().filter(|_| objection == Some(Remark::NoReview)) {
+            self.run.halt(Ending::new(State::Limit, format!("{limit}; {} awaits its review", trial.id)));
+        }
+        Ok(objection.map_or(ruling, |objection| Ruling::Refuse(vec![objection])))
+    }
+
+    fn accept(&self, mut trial: Trial, outcome: Outcome) -> Result<()> {
+        let (bench, git, commits) = (trial.bench, Git(&trial.bench.dir), !self.run.settings.run.no_commit);
+        preflight::refuse_other_branch(self.run.about.branch.as_ref(), &self.run.dir)?;
+        let plan = trial.tick(true)?;
+        if commits {
+            // In a task's own worktree the change is staged already, without what the checks left behind.
+            let scope = if bench.own.is_some() { format!(":(literal){}", bench.plan.display()) } else { ":/".into() };
+            git.run(&["add", "--all", "--", &scope])?;
+            let title = trial.plan.task(trial.id).map_or("Make the checks pass".into(), Task::name);
+            if let Some(rejection) =
+                worktree::commit(&trial.site, &format!("{title}\n\n{}{outcome}", self.trailer(&trial)))
+            {
+                return if self.run.halted().is_some() {
+                    trial.tick(false).map(drop)
+                } else {
+                    self.refuse(trial, &[rejection])
+                };
+            }
+            let commit = git.resolve("HEAD")?;
+            if bench.own.is_some() && !self.advance(&commit)? {
+                return Ok(());
+            }
+            trial.worked.so_far.commit = Some(commit);
+        }
+        trial.worked.so_far.plan = Some(plan.progress());
+        let passed = trial.checks.iter().filter(|check| check.passed()).count();
+        let reason = if passed == 0 && !trial.checks.is_empty() {
+            "no check has passed yet".into()
+        } else {
+            judge::checks_passed(passed)
+        };
+        self.close(trial, outcome, &reason, &[])
+    }
+
+    fn refuse(&self, trial: Trial, remarks: &[Remark]) -> Result<()> {
+        trial.tick(false)?;
+        // The agent was told of it when the repair began.
+        let missing = trial
+            .checks
+            .iter()
+            .find(|check| trial.id == REPAIR && check.task.is_none() && check.unstartable())
+            .map(Check::summary);
+        self.close(trial, Outcome::Refused, &remark::reasons(remarks), remarks)?;
+        if let Some(check) = missing {
+            self.run.halt(Ending::new(State::Failed, format!("the check {check}: create it, or correct --verify")));
+        }
+        Ok(())
+    }
+
+    fn close(&self, trial: Trial, outcome: Outcome, reason: &str, remarks: &[Remark]) -> Result<()> {
+        let (mut account, git) = (trial.worked.so_far, Git(trial.site.dir));
+        account.judged(outcome, reason, remarks, &trial.checks);
+        let changed = match (&trial.base, &account.commit) {
+            (Some(base), Some(commit)) => git.changed_between(base, commit),
+            _ if self.run.settings.run.no_commit => Ok(Vec::new()),
+            _ => git.changes().map(|changes| changes.paths),
+        };
+        account.set_changed(changed.unwrap_or_default());
+        self.conclude(trial.bench, account)?;
+        if outcome.accepted() { self.clear(trial.bench) } else { Ok(()) }
+    }
+
+    pub(super) fn conclude(&self, bench: &Bench, mut account: Iteration) -> Result<()> {
+        if !account.verdict.accepted() && !self.run.settings.run.no_commit {
+            account.head = Some(Git(&bench.dir).resolve("HEAD")?);
+        }
+        self.log(&Event::Iteration(Box::new(account)))
+    }
+
+    /// The last line of a task's commit message, up to its verdict.
+    fn trailer(&self, trial: &Trial) -> String {
+        format!("Ralph: loop {}, iteration {}, ", self.run.stored.id, trial.site.iteration)
+    }
+
+    /// The attempt's commit, if it reached the branch before the journal heard of it.
+    fn landed(&self, trial: &Trial) -> Result<Option<(String, Outcome)>> {
+        let Some(base) = trial.base.as_ref().filter(|_| !self.run.settings.run.no_commit) else { return Ok(None) };
+        let (trailer, range) = (self.trailer(trial), format!("{base}..HEAD"));
+        let found = Git(&self.run.dir).run(&[
+            "log",
+            "-1",
+            "--no-show-signature",
+            "--format=%H %B",
+            "--fixed-strings",
+            "--grep",
+            &trailer,
+            &range,
+            "--",
+        ])?;
+        let outcome = if found.contains(&format!("{trailer}{}", Outcome::Verified)) {
+            Outcome::Verified
+        } else {
+            Outcome::Claimed
+        };
+        Ok(found.split_once(' ').map(|(commit, _)| (commit.into(), outcome)))
+    }
+}

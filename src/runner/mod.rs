@@ -1,0 +1,16 @@
+//! The fresh-context engine: a new agent process for every iteration.
+
+mod agent;
+mod backlog;
+mod claim;
+mod launch;
+mod plain;
+mod review;
+mod run;
+mod trouble;
+mod view;
+mod watch;
+pub mod worktree;
+
+pub use self::backlog::REPAIR;
+pub use self::launch::{dry_run, resume, start};

@@ -1,0 +1,35 @@
+//! `--review`: a fresh, read-only agent judges a change.
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::agent::{self, Call};
+use super::run::Run;
+use crate::evidence::Site;
+use crate::host::command::Role;
+use crate::judge::limits::Spend;
+use crate::judge::prompt::Review;
+use crate::judge::remark::Remark;
+use crate::sys::git::Git;
+
+#[derive(Deserialize)]
+struct Opinion {
+    approve: bool,
+    #[serde(default)]
+    findings: Vec<String>,
+}
+
+/// Reviews the files against `base`, adds the cost to `spend`, and gives the objection unless the answer was approval.
+pub fn review(run: &Run, site: &Site, job: u32, task: &str, base: &str, spend: &mut Spend) -> Result<Option<Remark>> {
+    let git = Git(site.dir);
+    let prompt = Review { task, diff: &git.diff(base, &git.snapshot()?)? }.to_string();
+    let model = run.settings.run.review_model.as_deref().or(run.settings.run.model.as_deref());
+    let answer =
+        agent::call(run, Call { site, prompt: &prompt, role: Role::Reviewer, model, job })?.unwrap_or_default();
+    *spend += answer.spend;
+    Ok(match answer.structured.and_then(|answer| serde_json::from_str(&answer).ok()) {
+        Some(Opinion { approve: true, .. }) => None,
+        Some(Opinion { findings, .. }) => Some(Remark::Findings(findings)),
+        None => Some(Remark::NoReview),
+    })
+}

@@ -1,0 +1,242 @@
+//! What every hook event of a session with a loop goes through: is the loop still in charge of this turn?
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+use super::place::Place;
+use crate::host::event::Event;
+use crate::host::message::Calls;
+use crate::host::reply::Reply;
+use crate::host::transcript::{self, ApiError};
+use crate::judge::{Ending, State, limits};
+use crate::report::lines;
+use crate::settings::Settings;
+use crate::store::journal::Event as Entry;
+use crate::store::{Home, Locked, Loop, Record};
+use crate::{control, evidence, host, text};
+
+/// How long after a usage limit resets the host may take to go on.
+const PATIENCE: SignedDuration = SignedDuration::from_mins(15);
+/// How long the transcript may lag behind an event.
+const LAG: Duration = Duration::from_millis(300);
+const ESCAPED: &str = "a person interrupted it";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Submit,
+    Batch,
+    Stop,
+    Failure,
+    End,
+}
+
+pub struct Hook<'a> {
+    pub home: &'a Home,
+    pub stored: &'a Loop,
+    pub event: &'a Event<'a>,
+    pub kind: Kind,
+}
+
+/// Why a live loop has lost its session, as far as that shows between hook events.
+pub fn abandoned(record: &Record, now: Timestamp) -> Option<&'static str> {
+    let (status, watch) = (&record.status, &record.watch);
+    if watch.host.is_some_and(|host| !host.alive()) {
+        return Some("its Claude Code process went away");
+    }
+    let mut transcript = watch.transcript.clone();
+    transcript.catch_up(None, own_turn(record), &mut Calls::default());
+    let idle = transcript.path().zip(watch.host).and_then(|(path, host)| transcript::idle_since(path, host.pid));
+    match status.state {
+        _ if transcript.interrupted => Some(ESCAPED),
+        State::Running if idle.is_some_and(|idle| idle > status.updated) => Some("its turn ended without it"),
+        _ => overdue(record, now),
+    }
+}
+
+fn overdue(record: &Record, now: Timestamp) -> Option<&'static str> {
+    let late = record.status.until.is_some_and(|until| now.duration_since(until) > PATIENCE);
+    late.then_some("Claude Code did not go on after the usage limit")
+}
+
+/// While the loop waits, any turn may be the one that takes it up again.
+fn own_turn(record: &Record) -> Option<&str> {
+    record.watch.turn.as_deref().filter(|_| record.status.state == State::Running)
+}
+
+impl Hook<'_> {
+    pub fn answer(&self) -> Result<Option<Reply>> {
+        let mut locked = self.stored.lock()?;
+        if let Some(damage) = locked.damage.take().filter(|_| locked.status.state.live()) {
+            return self.end(locked, Ending::new(State::Failed, damage));
+        }
+        if !locked.status.state.live() {
+            return self.announce(locked);
+        }
+        let settings = match self.stored.settings() {
+            Ok(settings) => settings,
+            Err(error) => return self.end(locked, Ending::new(State::Failed, format!("{error:#}"))),
+        };
+        if let Some(why) = self.foreign(&locked) {
+            self.read(&mut locked);
+            let at = locked.status.updated;
+            locked.end_at(at, Ending::new(State::Interrupted, why))?;
+            return self.conclude(locked);
+        }
+        self.observe(&mut locked);
+        if let Some(ending) = Self::called_off(&locked) {
+            return self.end(locked, ending);
+        }
+        if self.kind == Kind::End {
+            return self.session_ended(locked);
+        }
+        if self.event.agent_id.is_none() {
+            locked.watch.turn.clone_from(&self.event.prompt_id);
+            let still_waiting =
+                self.kind == Kind::Stop && locked.status.until.is_none() && !self.event.awaited().is_empty();
+            if locked.status.state == State::Waiting && !still_waiting {
+                locked.log([Entry::Woke])?;
+            }
+        }
+        match self.kind {
+            Kind::Stop => self.stop(locked, &settings),
+            Kind::Failure if self.event.agent_id.is_none() => self.failed(locked),
+            Kind::Batch => match self.mid_turn(&locked, &settings)? {
+                Some(ending) => self.end(locked, ending),
+                None => locked.save().map(|()| None),
+            },
+            _ => locked.save().map(|()| None),
+        }
+    }
+
+    /// Why this event shows that the loop's own turn is over. Esc, for one, fires no hook.
+    fn foreign(&self, record: &Record) -> Option<&'static str> {
+        let other_turn = own_turn(record).zip(self.event.prompt_id.as_deref()).is_some_and(|(ours, its)| ours != its);
+        if other_turn && self.event.agent_id.is_none() && self.kind != Kind::End {
+            Some(ESCAPED)
+        } else if record.watch.host.is_some_and(|host| !host.alive()) {
+            Some("its Claude Code process went away")
+        } else {
+            overdue(record, Timestamp::now())
+        }
+    }
+
+    fn observe(&self, record: &mut Record) {
+        if record.watch.host.is_none() {
+            record.watch.host = host::process();
+        }
+        for call in self.event.tool_calls.iter().flatten() {
+            record.watch.calls.add(&call.tool_name, call.tool_input, call.tool_response);
+            record.watch.batches = true;
+        }
+        self.read(record);
+        record.status.tick(Timestamp::now());
+    }
+
+    /// Catches up with the transcript.
+    pub(super) fn read(&self, record: &mut Record) {
+        let turn = own_turn(record).map(String::from);
+        let (watch, mut unused) = (&mut record.watch, Calls::default());
+        let calls = if watch.batches { &mut unused } else { &mut watch.calls };
+        watch.transcript.catch_up(self.event.transcript_path.as_deref(), turn.as_deref(), calls);
+        record.status.unsettled.tokens = watch.transcript.meter.tokens.saturating_sub(record.status.spend.tokens);
+    }
+
+    /// Reads until the transcript has the message that caused this event. That takes a moment, so it is done sparingly.
+    pub(super) fn read_to_the_end(&self, record: &mut Record) {
+        let deadline = Instant::now() + LAG;
+        while record.watch.host.is_some() && !record.watch.transcript.answered && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(10));
+            self.read(record);
+        }
+    }
+
+    pub(super) fn called_off(record: &Record) -> Option<Ending> {
+        let transcript = &record.watch.transcript;
+        if transcript.cancels > 0 {
+            return Some(Ending::new(State::Cancelled, "by /cancel-ralph"));
+        }
+        transcript.interrupted.then(|| Ending::new(State::Interrupted, ESCAPED))
+    }
+
+    fn mid_turn(&self, record: &Record, settings: &Settings) -> Result<Option<Ending>> {
+        let place = settings.plan.is_some().then(|| self.place(record, settings));
+        if let Some(plan) = place.and_then(|place| evidence::read_plan(&place.plan?).ok())
+            && let Some(checkpoint) = self.stored.goals()?.crossed(&plan, &record.status.approved)
+        {
+            let ending = Ending::pause(&checkpoint);
+            return Ok(Some(Ending { reason: format!("{}, which the agent went past", ending.reason), ..ending }));
+        }
+        Ok(limits::spent(&settings.limits, &record.status.used(Timestamp::now()))
+            .map(|limit| Ending::new(State::Limit, limit)))
+    }
+
+    /// A subagent may have a worktree of its own, which is not the loop's.
+    pub(super) fn place(&self, record: &Record, settings: &Settings) -> Place {
+        Place::find(
+            settings,
+            &record.status.about.dir,
+            self.event.cwd.as_deref().filter(|_| self.event.agent_id.is_none()),
+        )
+    }
+
+    fn failed(&self, mut locked: Locked) -> Result<Option<Reply>> {
+        self.read_to_the_end(&mut locked);
+        let kind = self.event.error.clone().unwrap_or_else(|| "unknown".into());
+        let recorded = locked.watch.transcript.error.take();
+        let until = recorded.as_ref().and_then(|error| error.quota.as_ref()?.resets());
+        // A 429 with no reset time is no usage limit, and the host will not go on by itself.
+        if kind == "rate_limit" && (until.is_some() || recorded.is_none()) {
+            locked.log([Entry::Waiting { reason: "for a usage limit to reset".into(), until, timed: false }])?;
+            locked.watch.transcript.answered = false;
+            return locked.save().map(|()| None);
+        }
+        self.end(locked, api_failure(&ApiError { kind, text: text::line(self.event.message(), 300), quota: None }))
+    }
+
+    fn session_ended(&self, locked: Locked) -> Result<Option<Reply>> {
+        // Under -p the process exits before its StopFailure hook has run.
+        let ending = match (&locked.watch.transcript.error, self.event.reason.as_deref()) {
+            (Some(error), _) if error.quota.as_ref().is_some_and(|quota| quota.resets().is_some()) => {
+                Ending::new(State::Interrupted, "its session ended at a usage limit")
+            }
+            (Some(error), _) => api_failure(error),
+            (None, Some("clear")) => Ending::new(State::Interrupted, "its session was cleared"),
+            (None, _) => Ending::new(State::Interrupted, "its session ended"),
+        };
+        self.end(locked, ending)
+    }
+
+    pub(super) fn end(&self, mut locked: Locked, ending: Ending) -> Result<Option<Reply>> {
+        locked.end(ending)?;
+        self.conclude(locked)
+    }
+
+    /// For a loop that this very hook has ended.
+    pub(super) fn conclude(&self, locked: Locked) -> Result<Option<Reply>> {
+        let status = locked.status.clone();
+        let reply = self.announce(locked)?;
+        control::notify(self.stored, &status);
+        Ok(reply)
+    }
+
+    /// Tells the person that the loop is over, and stops the turn if it is the loop's.
+    pub(super) fn announce(&self, locked: Locked) -> Result<Option<Reply>> {
+        // A subagent's hook stops only the subagent. The main agent must still hear of it.
+        if self.event.agent_id.is_none() {
+            self.home.unbind(&self.event.session_id, self.stored)?;
+        }
+        let (status, turn) = (&locked.status.clone(), locked.watch.turn.clone());
+        drop(locked);
+        let same_turn = self.event.agent_id.is_some() || turn.is_none() || turn == self.event.prompt_id;
+        let message = lines::ending(status);
+        let halts = self.kind == Kind::Batch && same_turn && status.state != State::Interrupted;
+        let reply = if halts { Reply::halt(&message) } else { Reply::tell(&message) };
+        Ok(Some(reply.notify(&lines::outcome(status))))
+    }
+}
+
+fn api_failure(error: &ApiError) -> Ending {
+    Ending::new(State::Failed, format!("API error ({}): {}", error.kind, error.text))
+}

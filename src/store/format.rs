@@ -1,0 +1,72 @@
+//! JSON files that carry a format version.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::sys::file;
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug)]
+pub struct Damaged(String);
+
+impl fmt::Display for Damaged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Damaged {}
+
+#[derive(Serialize)]
+struct Stamped<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    content: &'a T,
+}
+
+#[derive(Deserialize)]
+struct Stamp {
+    format: u32,
+}
+
+pub fn encode<T: Serialize>(content: &T) -> Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec(&Stamped { format: FORMAT, content })?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
+    let damaged = |error| Damaged(format!("{} is damaged: {error}", path.display()));
+    let Stamp { format } = serde_json::from_slice(bytes).map_err(damaged)?;
+    if format > FORMAT {
+        bail!(
+            "{} was written by a newer ralph (format {format})\nhint: upgrade ralph, then run `ralph install`",
+            path.display()
+        );
+    }
+    Ok(serde_json::from_slice(bytes).map_err(damaged)?)
+}
+
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match fs::read(path) {
+        Ok(bytes) => decode(&bytes, path).map(Some),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+pub fn write<T: Serialize>(path: &Path, content: &T) -> Result<()> {
+    file::replace(path, &encode(content)?)
+}
+
+pub fn set_aside(path: &Path) -> Result<PathBuf> {
+    let aside = path.with_added_extension(format!("damaged-{}", jiff::Timestamp::now().as_millisecond()));
+    fs::rename(path, &aside).with_context(|| format!("{} is damaged, and cannot be moved aside", path.display()))?;
+    Ok(aside)
+}

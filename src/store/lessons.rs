@@ -1,0 +1,53 @@
+//! A project's lessons file.
+
+use std::fs::{self, OpenOptions};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::Home;
+use crate::judge::lessons;
+use crate::sys::file;
+use crate::text;
+
+impl Home {
+    pub fn lessons_file(&self, project: &Path) -> PathBuf {
+        let name = text::slug(&project.file_name().unwrap_or_default().to_string_lossy());
+        self.0
+            .join("lessons")
+            .join(format!("{name}-{:08x}.md", text::hash(project.as_os_str().as_encoded_bytes()) >> 32))
+    }
+
+    /// As much as a prompt takes.
+    pub fn lessons(&self, project: &Path) -> String {
+        let bytes = fs::read(self.lessons_file(project)).unwrap_or_default();
+        lessons::newest(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into()
+    }
+
+    /// Keeps the lessons of a final message and returns them. Failing to is no reason to end a loop.
+    pub fn learn(&self, project: &Path, message: &str) -> Vec<String> {
+        let stated = lessons::stated(message);
+        if !stated.is_empty()
+            && let Err(error) = self.keep(&self.lessons_file(project), &stated)
+        {
+            eprintln!("ralph: a lesson is in the journal only: {error:#}");
+        }
+        stated
+    }
+
+    fn keep(&self, path: &Path, stated: &[String]) -> Result<()> {
+        let _lock = file::lock(&self.folder("lessons")?.join("lock"))?;
+        let old = match fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let (kept, dropped) = lessons::add(&old, stated);
+        // A person may have written what makes room.
+        if !dropped.is_empty() {
+            let mut older = OpenOptions::new().create(true).append(true).open(path.with_extension("old"))?;
+            older.write_all(dropped.as_bytes())?;
+        }
+        file::replace(path, kept.as_bytes())
+    }
+}

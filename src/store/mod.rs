@@ -1,0 +1,126 @@
+//! The state folder. `docs/reference.md` lists its files.
+
+mod format;
+pub mod journal;
+mod lessons;
+mod record;
+mod status;
+mod stored;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
+
+pub use self::record::{Record, Trail, Watch};
+pub use self::status::{Identity, Mode, Status};
+pub use self::stored::{Locked, Loop};
+use crate::error::refuse;
+use crate::sys::platform;
+use crate::text;
+
+#[derive(Clone, Debug)]
+pub struct Home(pub PathBuf);
+
+/// The state file of a session that has a loop.
+#[derive(Serialize, Deserialize)]
+struct Binding {
+    #[serde(rename = "loop")]
+    id: String,
+}
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        if let Some(home) = std::env::var_os("RALPH_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
+            if home.is_relative() {
+                refuse!("RALPH_HOME is a relative path, which every cd would change\nhint: make it absolute");
+            }
+            return Ok(Self(home));
+        }
+        let folders = etcetera::choose_base_strategy().context("there is no home folder: set RALPH_HOME")?;
+        Ok(Self(folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("ralph")))
+    }
+
+    /// A folder inside the state folder, made if need be.
+    pub fn folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let path = self.0.join(name);
+        platform::create_private_dir(&path).with_context(|| format!("cannot create {}", path.display()))?;
+        Ok(path)
+    }
+
+    pub fn get(&self, id: &str) -> Loop {
+        Loop { id: id.into(), path: self.0.join("loops").join(id) }
+    }
+
+    pub fn loops(&self) -> Result<Vec<Loop>> {
+        let folder = self.0.join("loops");
+        match fs::read_dir(&folder) {
+            Ok(entries) => {
+                let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+                Ok(names.filter(|name| is_id(name)).map(|id| self.get(&id)).collect())
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) => Err(error).with_context(|| format!("cannot read {}", folder.display())),
+        }
+    }
+
+    /// A loop with an unused id, and nothing on the disk yet.
+    pub fn new_loop(&self) -> Loop {
+        loop {
+            let new = self.get(&format!("{:08x}", fastrand::u32(0xa000_0000..)));
+            if !new.path.exists() {
+                return new;
+            }
+        }
+    }
+
+    /// Where a run keeps its worktrees.
+    pub fn worktrees(&self, id: &str) -> PathBuf {
+        self.0.join("worktrees").join(id)
+    }
+
+    fn binding(&self, session: &str) -> Result<PathBuf> {
+        if !is_id(session) {
+            refuse!(
+                "\"{}\" is not a session id\nhint: an id is up to 128 letters, digits, - and _",
+                text::line(session, 60)
+            );
+        }
+        Ok(self.0.join("sessions").join(format!("{session}.json")))
+    }
+
+    /// The loop of a session, in one look-up.
+    pub fn bound(&self, session: &str) -> Result<Option<Loop>> {
+        let path = self.binding(session)?;
+        match format::read::<Binding>(&path) {
+            Ok(Some(Binding { id })) if is_id(&id) => Ok(Some(self.get(&id))),
+            Ok(None) => Ok(None),
+            Err(error) if !error.is::<format::Damaged>() => Err(error),
+            Ok(Some(_)) | Err(_) => {
+                bail!("{} is damaged, and was kept as {}", path.display(), format::set_aside(&path)?.display())
+            }
+        }
+    }
+
+    pub fn bind(&self, session: &str, to: &Loop) -> Result<()> {
+        self.folder("sessions")?;
+        format::write(&self.binding(session)?, &Binding { id: to.id.clone() })
+    }
+
+    /// Leaves the session alone if it has moved on to another loop.
+    pub fn unbind(&self, session: &str, from: &Loop) -> Result<()> {
+        let path = self.binding(session)?;
+        if format::read::<Binding>(&path).is_ok_and(|binding| binding.is_some_and(|binding| binding.id == from.id)) {
+            fs::remove_file(&path)
+                .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+        }
+        Ok(())
+    }
+}
+
+fn is_id(text: &str) -> bool {
+    (1..=128).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+}

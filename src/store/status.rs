@@ -1,0 +1,141 @@
+//! Where a loop stands: the fold over its journal.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::journal::{Entry, Event};
+use crate::judge::State;
+use crate::judge::goals::Ids;
+use crate::judge::limits::{Spend, Used};
+use crate::judge::remark::Check;
+use crate::plan::Progress;
+use crate::settings::units::Span;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Session,
+    Fresh,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub id: String,
+    pub mode: Mode,
+    pub session_id: Option<String>,
+    pub project: PathBuf,
+    /// The folder in which it was started.
+    pub dir: PathBuf,
+    pub title: String,
+    pub max_iterations: u32,
+    /// The branch on which a run commits.
+    pub branch: Option<String>,
+    /// The top of its own worktree, if it has one.
+    pub worktree: Option<PathBuf>,
+    /// Whether its agent reports tokens.
+    pub metered: bool,
+    pub plan: Option<Progress>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub about: Identity,
+    pub state: State,
+    pub reason: String,
+    /// The latest iteration to begin.
+    pub iteration: u32,
+    pub finished: u32,
+    pub started: Timestamp,
+    pub updated: Timestamp,
+    ran: Span,
+    /// Whether the time since `updated` counts as running.
+    timed: bool,
+    pub until: Option<Timestamp>,
+    /// What the journal accounts for.
+    pub spend: Spend,
+    /// What is being spent now, and is not in the journal yet.
+    pub unsettled: Spend,
+    pub plan: Option<Progress>,
+    pub checks: Option<Progress>,
+    /// Notes that no prompt has taken yet.
+    pub notes: Vec<String>,
+    pub checkpoint: Option<String>,
+    pub approved: Ids,
+}
+
+impl Status {
+    pub fn apply(&mut self, entry: &Entry) {
+        self.tick(entry.at);
+        match &entry.event {
+            Event::Started(about) => {
+                let (about, plan) = ((**about).clone(), about.plan);
+                *self = Self { about, plan, started: entry.at, updated: entry.at, timed: true, ..Self::default() };
+            }
+            Event::Resumed { session_id, max_iterations } => {
+                (self.about.session_id, self.about.max_iterations) = (session_id.clone(), *max_iterations);
+                self.approved.extend(self.checkpoint.take());
+                self.enter(State::Running, "resumed", true);
+            }
+            Event::Checked { checks, .. } => self.tally(checks),
+            Event::Began(began) => {
+                self.iteration = self.iteration.max(began.iteration);
+                self.notes.drain(..began.notes.min(self.notes.len()));
+            }
+            Event::Iteration(iteration) => {
+                self.finished += 1;
+                self.tally(&iteration.checks);
+                self.plan = iteration.plan.or(self.plan);
+                if self.state == State::Running {
+                    self.reason.clone_from(&iteration.reason);
+                }
+            }
+            Event::Spent { spend, .. } => {
+                self.spend += *spend;
+                // Whoever is still spending sets this again before the record is saved.
+                self.unsettled = Spend::default();
+            }
+            Event::Waiting { reason, until, timed } if self.state.live() => {
+                self.enter(State::Waiting, reason, *timed);
+                self.until = *until;
+            }
+            Event::Woke if self.state.live() => self.enter(State::Running, "", true),
+            Event::Note { text } => self.notes.push(text.clone()),
+            Event::Ended(ending) => {
+                self.enter(ending.state, &ending.reason, false);
+                self.checkpoint.clone_from(&ending.checkpoint);
+            }
+            Event::Worked(_) | Event::GaveUp(_) | Event::Waiting { .. } | Event::Woke => {}
+        }
+    }
+
+    /// Notes that the loop was there at this moment.
+    pub fn tick(&mut self, now: Timestamp) {
+        (self.ran, self.updated) = (self.used(now).time, now);
+    }
+
+    pub fn used(&self, now: Timestamp) -> Used {
+        let since = if self.timed { Span::between(self.updated, now).0 } else { 0 };
+        let mut spend = self.spend;
+        spend += self.unsettled;
+        Used { iterations: self.finished, time: Span(self.ran.0 + since), spend }
+    }
+
+    /// In a session the host reports no cost.
+    pub fn priced(&self) -> bool {
+        self.about.mode == Mode::Fresh && self.about.metered
+    }
+
+    fn enter(&mut self, state: State, reason: &str, timed: bool) {
+        (self.state, self.reason, self.timed, self.until) = (state, reason.into(), timed, None);
+    }
+
+    fn tally(&mut self, checks: &[Check]) {
+        if !checks.is_empty() {
+            self.checks =
+                Some(Progress { done: checks.iter().filter(|check| check.passed()).count(), total: checks.len() });
+        }
+    }
+}

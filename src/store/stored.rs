@@ -1,0 +1,148 @@
+//! One loop's folder.
+
+use std::fs::{self, File};
+use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::journal::{self, Entry, Event};
+use super::{Record, format};
+use crate::judge::Ending;
+use crate::judge::goals::Goals;
+use crate::judge::limits::Spend;
+use crate::settings::Settings;
+use crate::sys::{file, platform};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loop {
+    pub id: String,
+    pub path: PathBuf,
+}
+
+impl Loop {
+    pub fn journal(&self) -> PathBuf {
+        self.path.join("journal.jsonl")
+    }
+
+    /// Locked by `ralph run` for as long as it lives.
+    pub fn run_lock(&self) -> PathBuf {
+        self.path.join("run.lock")
+    }
+
+    fn state(&self) -> PathBuf {
+        self.path.join("state.json")
+    }
+
+    fn part<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let path = self.path.join(name);
+        format::read(&path)?.with_context(|| format!("{} is missing", path.display()))
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        self.part("settings.json")
+    }
+
+    pub fn goals(&self) -> Result<Goals> {
+        self.part("goals.json")
+    }
+
+    pub fn set_settings(&self, settings: &Settings) -> Result<()> {
+        format::write(&self.path.join("settings.json"), settings)
+    }
+
+    pub fn set_goals(&self, goals: &Goals) -> Result<()> {
+        format::write(&self.path.join("goals.json"), goals)
+    }
+
+    /// A path for output that stays with the journal, and its name within the loop's folder.
+    pub fn output(&self, name: &str) -> Result<(PathBuf, String)> {
+        let folder = self.path.join("output");
+        platform::create_private_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        Ok((folder.join(name), format!("output/{name}")))
+    }
+
+    /// Reads without writing or locking, so it works in a sandbox. None if the loop has not started.
+    pub fn read(&self) -> Result<Option<Record>> {
+        let record = match format::read(&self.state()) {
+            Err(error) if error.is::<format::Damaged>() => None,
+            record => record?,
+        };
+        Ok(Some(self.catch_up(record)?).filter(|record| !record.status.about.id.is_empty()))
+    }
+
+    fn catch_up(&self, record: Option<Record>) -> Result<Record> {
+        let mut record = record.unwrap_or_default();
+        record.journal_bytes = journal::read(&self.journal(), record.journal_bytes, |entry| record.apply(&entry))?;
+        Ok(record)
+    }
+
+    pub fn lock(&self) -> Result<Locked<'_>> {
+        let lock = file::lock(&self.path.join("lock"))?;
+        let (record, damage) = match format::read(&self.state()) {
+            Err(error) if error.is::<format::Damaged>() => {
+                (None, Some(format!("{error}; it was kept as {}", format::set_aside(&self.state())?.display())))
+            }
+            record => (record?, None),
+        };
+        Ok(Locked { record: self.catch_up(record)?, damage, stored: self, _lock: lock })
+    }
+}
+
+/// A loop's record, and the sole right to change it.
+pub struct Locked<'a> {
+    record: Record,
+    /// Set if the record had to be rebuilt from the journal, without its working memory.
+    pub damage: Option<String>,
+    stored: &'a Loop,
+    _lock: File,
+}
+
+impl Locked<'_> {
+    pub fn log_at(&mut self, at: Timestamp, events: impl IntoIterator<Item = Event>) -> Result<()> {
+        let entries: Vec<_> = events.into_iter().map(|event| Entry { at, event }).collect();
+        self.record.journal_bytes = journal::append(&self.stored.journal(), &entries)?;
+        for entry in &entries {
+            self.record.apply(entry);
+        }
+        Ok(())
+    }
+
+    pub fn log(&mut self, events: impl IntoIterator<Item = Event>) -> Result<()> {
+        self.log_at(Timestamp::now(), events)
+    }
+
+    /// Ends the loop, accounts for the iteration that this cuts short, and saves.
+    pub fn end_at(&mut self, at: Timestamp, ending: Ending) -> Result<()> {
+        let spend = self.status.unsettled;
+        let spent = (spend != Spend::default()).then_some(Event::Spent { spend, task: None });
+        self.log_at(at, spent.into_iter().chain([Event::Ended(ending)]))?;
+        self.save()
+    }
+
+    pub fn end(&mut self, ending: Ending) -> Result<()> {
+        self.end_at(Timestamp::now(), ending)
+    }
+
+    /// Not synced to the disk: after a power cut the journal rebuilds it.
+    pub fn save(&self) -> Result<()> {
+        let (path, new) = (self.stored.state(), self.stored.path.join("state.new"));
+        let saved = fs::write(&new, format::encode(&self.record)?).and_then(|()| fs::rename(&new, &path));
+        saved.with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = Record;
+
+    fn deref(&self) -> &Record {
+        &self.record
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut Record {
+        &mut self.record
+    }
+}

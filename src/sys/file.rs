@@ -1,0 +1,58 @@
+//! Reading the files that people write, and replacing files whole.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{ErrorKind, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use fs2::FileExt;
+
+use crate::error::refuse;
+
+pub fn read_text(path: &Path, most: usize) -> Result<String> {
+    let (name, mut text) = (path.display(), String::new());
+    let read = fs::metadata(path).and_then(|about| match about.len() {
+        // A pipe would hang the loop, and could not be read again for the next iteration.
+        _ if !about.is_file() => Err(std::io::Error::other("it is not a regular file")),
+        length if length > most as u64 => Err(ErrorKind::FileTooLarge.into()),
+        _ => File::open(path)?.read_to_string(&mut text),
+    });
+    match read.map_err(|error| (error.kind(), error)) {
+        Ok(_) if !text.contains('\0') => Ok(text),
+        Ok(_) | Err((ErrorKind::InvalidData, _)) => refuse!("{name} is not UTF-8 text\nhint: save it as UTF-8"),
+        Err((ErrorKind::FileTooLarge, _)) => refuse!("{name} is over {} MiB\nhint: split it", most >> 20),
+        Err((_, error)) => refuse!("cannot read {name}: {error}\nhint: check the path"),
+    }
+}
+
+/// Replaces a file in one step, so that it survives a power cut, and keeps its permissions and any link to it.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        let path = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
+        let mut new =
+            tempfile::Builder::new().prefix(".ralph-").tempfile_in(path.parent().context("it has no folder")?)?;
+        new.write_all(bytes)?;
+        if let Ok(old) = fs::metadata(&path) {
+            new.as_file().set_permissions(old.permissions())?;
+        }
+        new.as_file().sync_data()?;
+        new.persist(path).map(drop).map_err(|error| error.error.into())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn open_lock(path: &Path) -> Result<File> {
+    let opened = OpenOptions::new().create(true).truncate(false).read(true).write(true).open(path);
+    opened.with_context(|| format!("cannot open {}", path.display()))
+}
+
+/// Waits for the lock, which is held until the file is dropped.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = open_lock(path)?;
+    FileExt::lock_exclusive(&file).with_context(|| format!("cannot lock {}", path.display()))?;
+    Ok(file)
+}
+
+pub fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| FileExt::try_lock_shared(&file).is_err())
+}

@@ -1,0 +1,190 @@
+//! Runs a command under a keeper: a second `ralph` process that sees to it that nothing the command started outlives
+//! it, even if this process is killed.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::time::{Duration, Instant};
+
+use super::platform::{self, Leash};
+
+/// The first argument of a keeper.
+pub const KEEP: &str = "__keep";
+const TICK: Duration = Duration::from_millis(40);
+/// How long pipes may stay open after the keeper has gone.
+const DRAIN: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Debug)]
+pub enum Program {
+    Shell(String),
+    Direct(Vec<OsString>),
+}
+
+pub struct Job<'a> {
+    pub program: Program,
+    pub dir: PathBuf,
+    pub env: &'a [(&'static str, String)],
+    pub input: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Order {
+    GoOn,
+    Stop,
+    Kill,
+}
+
+pub trait Watcher {
+    /// Whether stderr should arrive as stdout, in the order in which the two were written.
+    const MERGED: bool;
+    fn output(&mut self, bytes: &[u8], stderr: bool);
+    /// Asked several times a second.
+    fn order(&mut self) -> Order;
+}
+
+/// The exit status, or None if the watcher ended the job.
+pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
+    tracing::debug!("running {:?} in {}", job.program, job.dir.display());
+    let ((out, out_end), (err, err_end)) = (io::pipe()?, io::pipe()?);
+    let mut command = Command::new(platform::own_program()?);
+    command.args([KEEP, &std::process::id().to_string()]);
+    match &job.program {
+        Program::Shell(line) => command.args(["shell", line]),
+        Program::Direct(words) => command.arg("direct").args(words),
+    };
+    super::git::forget_repository(&mut command).current_dir(&job.dir).envs(job.env.iter().cloned());
+    let err_end = if W::MERGED { out_end.try_clone()? } else { err_end };
+    let mut keeper = command.stdin(Stdio::piped()).stdout(out_end).stderr(err_end).spawn()?;
+    drop(command);
+    let mut leash = Leash::new(&keeper)?;
+    if let Some(mut stdin) = keeper.stdin.take().filter(|_| !job.input.is_empty()) {
+        std::thread::spawn(move || stdin.write_all(job.input.as_bytes()));
+    }
+    let (sender, chunks) = mpsc::sync_channel(4);
+    if !W::MERGED {
+        forward(err, true, sender.clone());
+    }
+    forward(out, false, sender);
+
+    let (mut given, mut asked, mut gone) = (Order::GoOn, Instant::now(), None::<Instant>);
+    loop {
+        let chunk = chunks.recv_timeout(TICK);
+        if let Ok((bytes, stderr)) = &chunk {
+            watcher.output(bytes, *stderr);
+        }
+        // The keeper holds the pipes until it exits, so closed pipes mean that the wait is short.
+        if chunk == Err(RecvTimeoutError::Disconnected)
+            || (chunk.is_err() && gone.is_some_and(|at| at.elapsed() > DRAIN))
+        {
+            let code = keeper.wait()?.code().unwrap_or(137);
+            return Ok((given == Order::GoOn).then_some(code));
+        }
+        if asked.elapsed() >= TICK && gone.is_none() {
+            asked = Instant::now();
+            gone = keeper.try_wait()?.map(|_| asked);
+            let order = watcher.order();
+            if order > given && gone.is_none() {
+                given = order;
+                leash.pull(order == Order::Kill);
+            }
+        }
+    }
+}
+
+fn forward(mut pipe: io::PipeReader, stderr: bool, sender: SyncSender<(Vec<u8>, bool)>) {
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            match pipe.read(&mut buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Ok(length @ 1..) if sender.send((buffer[..length].to_vec(), stderr)).is_ok() => {}
+                _ => return,
+            }
+        }
+    });
+}
+
+/// The keeper's side of [`run`]. Gives the exit code, which is a shell's if the command cannot be started.
+pub fn keep(arguments: &[OsString]) -> i32 {
+    let [parent, kind, program, rest @ ..] = arguments else { return 2 };
+    let mut command = if kind == "shell" { platform::shell(&program.to_string_lossy()) } else { Command::new(program) };
+    command.args(rest);
+    platform::keep(parent.to_string_lossy().parse().unwrap_or(0), command).unwrap_or_else(|error| {
+        eprintln!("cannot start {}: {error}", program.display());
+        if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
+    })
+}
+
+/// The last bytes of a stream of any length.
+pub struct Tail {
+    bytes: VecDeque<u8>,
+    most: usize,
+}
+
+impl Tail {
+    pub fn new(most: usize) -> Self {
+        Self { bytes: VecDeque::new(), most }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend(bytes);
+        self.bytes.drain(..self.bytes.len().saturating_sub(self.most));
+    }
+
+    pub fn text(&mut self) -> String {
+        String::from_utf8_lossy(self.bytes.make_contiguous()).into()
+    }
+}
+
+const KEPT_AT_EACH_END: usize = 512 << 10;
+const FLOOD: usize = 1 << 30;
+
+struct Capture<'a> {
+    head: Vec<u8>,
+    tail: Tail,
+    total: usize,
+    started: Instant,
+    timeout: Duration,
+    order: &'a dyn Fn() -> Order,
+}
+
+impl Watcher for Capture<'_> {
+    const MERGED: bool = true;
+
+    fn output(&mut self, bytes: &[u8], _: bool) {
+        let (first, rest) = bytes.split_at(bytes.len().min(KEPT_AT_EACH_END - self.head.len()));
+        self.head.extend(first);
+        self.tail.push(rest);
+        self.total += bytes.len();
+    }
+
+    fn order(&mut self) -> Order {
+        match (self.order)() {
+            Order::GoOn if self.total > FLOOD || self.started.elapsed() > self.timeout => Order::Stop,
+            order => order,
+        }
+    }
+}
+
+/// Runs a job to its end or its timeout. Gives its exit status, and the start and end of its output.
+pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Option<i32>, String) {
+    let (tail, started) = (Tail::new(KEPT_AT_EACH_END), Instant::now());
+    let mut capture = Capture { head: Vec::new(), tail, total: 0, started, timeout, order };
+    let dir = job.dir.clone();
+    let exit = match run(job, &mut capture) {
+        Ok(exit) => exit,
+        Err(error) => return (Some(126), format!("cannot start it in {}: {error}", dir.display())),
+    };
+    if let Some(cut @ 1..) = capture.total.checked_sub(2 * KEPT_AT_EACH_END) {
+        capture.head.extend(format!("\n[{cut} bytes left out]\n").bytes());
+    }
+    capture.head.extend(capture.tail.bytes);
+    let output = String::from_utf8_lossy(&capture.head).into_owned();
+    match exit {
+        None if capture.total > FLOOD => (Some(143), output + "\n[ended by ralph after 1 GiB of output]"),
+        exit => (exit, output),
+    }
+}

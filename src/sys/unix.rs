@@ -1,0 +1,145 @@
+//! Linux and macOS.
+
+use std::collections::HashSet;
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::{self, Pid, Signal, WaitOptions};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
+
+use super::table;
+
+pub const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
+/// How long processes have between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_secs(3);
+/// Whether orphans are handed to the keeper. Elsewhere it has to note its descendants while it can.
+const ADOPTS: bool = cfg!(target_os = "linux");
+
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", "--", line]);
+    command
+}
+
+/// This very program, even if an upgrade has replaced its file.
+pub fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
+/// Where an organisation puts its settings for Claude Code.
+pub fn managed_settings() -> PathBuf {
+    let folder = if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+    Path::new(folder).join("managed-settings.json")
+}
+
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Keeps a Ctrl-C at the terminal from cutting the command in half.
+pub fn shield(command: &mut Command) {
+    command.process_group(0);
+}
+
+/// Lets child processes hold this file's lock, also after ralph is gone.
+pub fn bequeath(file: &File) -> io::Result<()> {
+    Ok(fcntl_setfd(file, FdFlags::empty())?)
+}
+
+/// ralph's hold on a keeper.
+pub struct Leash(Pid);
+
+impl Leash {
+    pub fn new(keeper: &Child) -> io::Result<Self> {
+        pid(keeper.id()).map(Self).ok_or_else(|| io::Error::other("the process has no id"))
+    }
+
+    pub fn pull(&mut self, at_once: bool) {
+        let _ = process::kill_process(self.0, if at_once { Signal::USR1 } else { Signal::TERM });
+    }
+}
+
+fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(id.try_into().ok()?)
+}
+
+/// Runs the command, and ends all that it started once it exits, is told to stop, or loses `parent`.
+pub fn keep(parent: u32, mut command: Command) -> io::Result<i32> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1])?;
+    let (sender, received) = mpsc::channel();
+    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
+    // With no terminal, a command that asks for a password fails instead of waiting all night.
+    process::setsid()?;
+    #[cfg(target_os = "linux")]
+    process::set_child_subreaper(Some(process::getpid()))?;
+
+    let child = command.process_group(0).spawn()?.id();
+    let mut family = HashSet::from([std::process::id()]);
+    let (mut code, mut deadline, mut stop) = (None, None::<Instant>, false);
+    let mut noted = Instant::now();
+    loop {
+        let childless = loop {
+            match process::wait(WaitOptions::NOHANG) {
+                Ok(Some((exited, status))) if Some(exited) == pid(child) => {
+                    code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+                }
+                Ok(Some(_)) => {}
+                Ok(None) => break false,
+                Err(_) => break true,
+            }
+        };
+        if let Some(code) = code.filter(|_| ADOPTS && childless) {
+            return Ok(code);
+        }
+        stop |= code.is_some() || process::getppid() != pid(parent);
+        if stop || (!ADOPTS && noted.elapsed() > Duration::from_secs(1)) {
+            (family, noted) = (descendants(&family), Instant::now());
+        }
+        let signal = match deadline {
+            None if stop => Some(Signal::TERM),
+            Some(deadline) if Instant::now() >= deadline => Some(Signal::KILL),
+            _ => None,
+        };
+        if let Some(signal) = signal {
+            deadline.get_or_insert(Instant::now() + GRACE);
+            let group = pid(child).filter(|_| !ADOPTS);
+            let _ = group.map(|group| process::kill_process_group(group, signal));
+            for member in
+                family.iter().filter(|&&member| member != std::process::id()).filter_map(|&member| pid(member))
+            {
+                let _ = process::kill_process(member, signal);
+            }
+        }
+        // A process of another user, started through sudo, cannot be ended and must not hold up the loop.
+        let hopeless = deadline.is_some_and(|deadline| Instant::now() > deadline + GRACE);
+        if hopeless || (!ADOPTS && code.is_some() && family.len() == 1) {
+            return Ok(code.unwrap_or(137));
+        }
+        match received.recv_timeout(Duration::from_millis(if stop { 20 } else { 200 })) {
+            Ok(SIGUSR1) => (stop, deadline) = (true, Some(Instant::now())),
+            Ok(SIGTERM | SIGINT | SIGHUP) => stop = true,
+            _ => {}
+        }
+    }
+}
+
+/// Those of `known` that are still there, and all below them.
+fn descendants(known: &HashSet<u32>) -> HashSet<u32> {
+    let table = table::parents();
+    let mut family: HashSet<_> = table.iter().map(|&(pid, _)| pid).filter(|pid| known.contains(pid)).collect();
+    loop {
+        let children: Vec<_> =
+            table.iter().filter(|(pid, parent)| family.contains(parent) && !family.contains(pid)).collect();
+        if children.is_empty() {
+            return family;
+        }
+        family.extend(children.iter().map(|(pid, _)| pid));
+    }
+}

@@ -1,0 +1,32 @@
+//! The tests that run the real executable. Those whose module is named `host_*` also run the real Claude Code.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod stored;
+
+// These drive their agents and checks with a POSIX shell.
+#[cfg(unix)]
+mod backlog;
+#[cfg(unix)]
+mod docs;
+#[cfg(unix)]
+mod evidence;
+#[cfg(unix)]
+mod hook;
+#[cfg(unix)]
+mod host_backlog;
+#[cfg(unix)]
+mod host_install;
+#[cfg(unix)]
+mod host_proof;
+#[cfg(unix)]
+mod host_run;
+#[cfg(unix)]
+mod host_screen;
+#[cfg(unix)]
+mod host_session;
+#[cfg(unix)]
+mod morning;
+#[cfg(unix)]
+mod run;

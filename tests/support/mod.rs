@@ -1,0 +1,45 @@
+//! The real Claude Code in a scratch home, talking to a scripted model on loopback. The tests, the benchmarks and the
+//! rehearsal share it, and each uses only a part.
+
+#![allow(dead_code, unused_imports)]
+
+mod host;
+mod model;
+mod terminal;
+mod world;
+
+use std::time::{Duration, Instant};
+
+pub use self::host::*;
+pub use self::model::*;
+pub use self::terminal::*;
+pub use self::world::*;
+
+pub const DONE: &str = "<promise>DONE</promise>";
+
+/// Polls until the condition holds. The deadline is only there to turn a hang into a failure.
+#[track_caller]
+pub fn eventually(what: &str, holds: impl FnMut() -> bool) {
+    assert!(within(Duration::from_mins(1), holds), "never happened: {what}");
+}
+
+pub fn within(time: Duration, mut holds: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !holds() {
+        if started.elapsed() > time {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(15));
+    }
+    true
+}
+
+#[track_caller]
+pub fn has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+#[track_caller]
+pub fn lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in:\n{text}");
+}

@@ -1,0 +1,337 @@
+//! A scratch home and git project, with an environment built from nothing.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::{CLAUDE, Model, profile_dir};
+
+const KEY: &str = "a-made-up-key-for-the-scripted-model";
+pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
+
+pub fn binary() -> PathBuf {
+    option_env!("CARGO_BIN_EXE_ralph")
+        .map_or_else(|| profile_dir().join(format!("ralph{}", std::env::consts::EXE_SUFFIX)), Into::into)
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> String {
+        assert_eq!(self.code, code, "{}{}", self.out, self.err);
+        self.out + &self.err
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        assert_eq!(self.code, 0, "{}", self.err);
+        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}", self.out))
+    }
+}
+
+/// A process in the background, which does not outlive its test.
+pub struct Running {
+    pub child: Child,
+    outputs: [tempfile::NamedTempFile; 2],
+}
+
+impl Running {
+    pub fn start(mut command: Command, input: &[u8]) -> Self {
+        let outputs = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input).and_then(|()| stdin.rewind()).unwrap();
+        let [out, err] = [0, 1].map(|at| Stdio::from(outputs[at].reopen().unwrap()));
+        Self { child: command.stdin(stdin).stdout(out).stderr(err).spawn().unwrap(), outputs }
+    }
+
+    pub fn out(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.outputs[0]).unwrap()).into()
+    }
+
+    pub fn signal(&self, name: &str) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap().success()
+        );
+    }
+
+    pub fn wait(mut self) -> Ran {
+        let code = self.child.wait().unwrap().code().unwrap_or(-1);
+        Ran { code, out: self.out(), err: fs::read_to_string(&self.outputs[1]).unwrap() }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+pub struct World {
+    pub root: PathBuf,
+    pub project: PathBuf,
+    pub env: BTreeMap<&'static str, String>,
+    pub model: Model,
+    _scratch: tempfile::TempDir,
+}
+
+pub fn link(original: &Path, link: &Path) {
+    fs::create_dir_all(link.parent().unwrap()).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(original, link).unwrap();
+    #[cfg(windows)]
+    fs::copy(original, link.with_extension("exe")).unwrap();
+}
+
+impl World {
+    /// Without Claude Code. Its PATH has ralph, git and the system's basic tools, and no `claude`.
+    pub fn new() -> Self {
+        let scratch = tempfile::Builder::new().prefix("ralph-").tempdir().unwrap();
+        let root = dunce::canonicalize(scratch.path()).unwrap();
+        let (project, model) = (root.join("project"), Model::start());
+        let text = |path: PathBuf| path.to_str().unwrap().to_owned();
+        let env = [
+            ("HOME", text(root.join("home"))),
+            ("RALPH_HOME", text(root.join("state"))),
+            ("PATH", std::env::join_paths([root.join("bin"), TOOLS.clone()]).unwrap().into_string().unwrap()),
+            ("SHELL", "/bin/bash".into()),
+            ("LANG", "C.UTF-8".into()),
+            ("TERM", "xterm-256color".into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+        ];
+        let mut world = Self { root, project, env: env.into(), model, _scratch: scratch };
+        world.env.extend(
+            ["SystemRoot", "TEMP"]
+                .into_iter()
+                .filter(|_| cfg!(windows))
+                .filter_map(|name| Some((name, std::env::var(name).ok()?))),
+        );
+        link(&binary(), &world.root.join("bin/ralph"));
+        world.write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+        world.write("README", "A project.\n");
+        world.git(&["init", "--quiet", "--initial-branch=main"]);
+        world.commit();
+        world
+    }
+
+    /// With the pinned Claude Code on the PATH, and the plugin in a folder whose path has a space.
+    pub fn with_host() -> Self {
+        let mut world = Self::new();
+        link(&CLAUDE, &world.root.join("bin/claude"));
+        world.env.extend([("ANTHROPIC_BASE_URL", world.model.url.clone()), ("ANTHROPIC_API_KEY", KEY.into())]);
+        let quiet = [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+            "DISABLE_AUTOUPDATER",
+        ];
+        world.env.extend(quiet.map(|name| (name, "1".into())));
+        let onboarded = json!({
+            "hasCompletedOnboarding": true,
+            "customApiKeyResponses": {"approved": [&KEY[KEY.len() - 20..]], "rejected": []},
+            "projects": {world.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+        });
+        world.write("../home/.claude.json", &onboarded.to_string());
+        copy_plugin(&world.plugin());
+        link(&binary(), &world.plugin().join("plugin/ralph"));
+        world
+    }
+
+    /// Only a subscription has usage limits.
+    pub fn subscribed(mut self) -> Self {
+        self.env.remove("ANTHROPIC_API_KEY");
+        self.env.insert("CLAUDE_CODE_OAUTH_TOKEN", KEY.into());
+        self
+    }
+
+    pub fn plugin(&self) -> PathBuf {
+        self.root.join("the plugin")
+    }
+
+    pub fn command<S: AsRef<OsStr>>(&self, program: &str, arguments: &[S]) -> Command {
+        let mut command =
+            Command::new(which::which_in(program, Some(&self.env["PATH"]), &self.project).expect(program));
+        command.args(arguments).env_clear().envs(&self.env).current_dir(&self.project);
+        command
+    }
+
+    pub fn spawn(&self, program: &str, arguments: &[&str]) -> Running {
+        Running::start(self.command(program, arguments), b"")
+    }
+
+    pub fn ralph(&self, arguments: &[&str]) -> Ran {
+        self.spawn("ralph", arguments).wait()
+    }
+
+    /// Runs a line as a person would type it into a shell.
+    pub fn sh(&self, line: &str) -> Ran {
+        self.spawn("sh", &["-c", line]).wait()
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        self.spawn("git", arguments).wait().exits(0).trim_end().into()
+    }
+
+    pub fn commit(&self) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "-m", "Prepare"]);
+    }
+
+    /// Types into `claude -p` with the plugin, and gives what its user sees.
+    pub fn session(&self, typed: &str, more: &[&str]) -> String {
+        let plugin = self.plugin();
+        let mut command = self.command("claude", &["--plugin-dir", plugin.to_str().unwrap()]);
+        command.args(more);
+        shown(command, typed)
+    }
+
+    /// A session in which the agent may run any command.
+    pub fn typed(&self, typed: &str) -> String {
+        self.session(typed, &["--allowedTools", "Bash"])
+    }
+
+    /// Sends `ralph hook` an event of the session `s1`.
+    pub fn send(&self, name: &str, mut fields: Value) -> Running {
+        let known = json!({"hook_event_name": name, "session_id": "s1", "cwd": self.project, "transcript_path": self.root.join("s1.jsonl")});
+        for (key, value) in known.as_object().unwrap() {
+            fields.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+        }
+        Running::start(self.command("ralph", &["hook"]), fields.to_string().as_bytes())
+    }
+
+    /// The hook's reply, or null.
+    pub fn hook(&self, name: &str, fields: Value) -> Value {
+        let ran = self.send(name, fields).wait();
+        if ran.out.is_empty() && ran.code == 0 { Value::Null } else { ran.json() }
+    }
+
+    pub fn stop(&self, message: &str) -> Value {
+        self.hook("Stop", json!({"last_assistant_message": message}))
+    }
+
+    pub fn slash(&self, command: &str, typed: &str) -> Value {
+        self.hook("UserPromptExpansion", json!({"command_name": format!("ralph:{command}"), "command_args": typed}))
+    }
+
+    /// The project's latest loop, or null.
+    pub fn status(&self) -> Value {
+        self.ralph(&["status", "--json"]).json()[0].clone()
+    }
+
+    pub fn id(&self) -> String {
+        self.status()["id"].as_str().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn is(&self, state: &str, iteration: u32) -> String {
+        let status = self.status();
+        assert_eq!(
+            (&status["state"], &status["iteration"]),
+            (&json!(state), &json!(iteration)),
+            "{status:#}\n{}",
+            self.ralph(&["log"]).out
+        );
+        status["reason"].as_str().unwrap().into()
+    }
+
+    /// The latest loop's journal entries of one kind.
+    pub fn journal(&self, event: &str) -> Vec<Value> {
+        let log = self.ralph(&["log", "--json"]).exits(0);
+        log.lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .filter(|entry| entry["event"] == event)
+            .collect()
+    }
+
+    pub fn loop_dir(&self) -> PathBuf {
+        self.root.join("state/loops").join(self.id())
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = name.strip_prefix("../").map_or(self.project.join(name), |name| self.root.join(name));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    /// Empty if the file is not there.
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.project.join(name)).unwrap_or_default()
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        self.project.join(name).exists()
+    }
+
+    /// A shell writes it, since a file that this process has open for writing cannot be run by any test.
+    pub fn script(&self, name: &str, body: &str) {
+        Running::start(
+            self.command("sh", &["-c", "cat >\"$0\" && chmod +x \"$0\"", name]),
+            format!("#!/bin/sh\n{body}\n").as_bytes(),
+        )
+        .wait()
+        .exits(0);
+    }
+
+    /// Whether the process whose id is in this file is still there.
+    pub fn alive(&self, pid_file: &str) -> bool {
+        ralph::sys::table::find(self.read(pid_file).trim().parse().expect(pid_file)).is_some()
+    }
+
+    pub fn await_file(&self, name: &str) {
+        super::eventually(name, || self.read(name).ends_with('\n'));
+    }
+}
+
+/// Links to the system's programs, without any `claude` or `cargo` that it may have.
+static TOOLS: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
+    if cfg!(windows) {
+        return which::which("git").unwrap().parent().unwrap().into();
+    }
+    let folder = profile_dir().with_file_name("test-tools");
+    fs::create_dir_all(&folder).unwrap();
+    let _turn = ralph::sys::file::lock(&folder.join(".lock")).unwrap();
+    let programs =
+        ["/usr/bin", "/bin"].into_iter().flat_map(|bin| fs::read_dir(bin).unwrap()).map(|entry| entry.unwrap());
+    for program in
+        programs.filter(|program| !["claude", "cargo", "ralph"].iter().any(|name| program.file_name() == *name))
+    {
+        if fs::symlink_metadata(folder.join(program.file_name())).is_err() {
+            link(&program.path(), &folder.join(program.file_name()));
+        }
+    }
+    folder
+});
+
+/// All of the plugin but its program.
+pub fn copy_plugin(to: &Path) {
+    for folder in [".claude-plugin", "commands", "hooks"] {
+        fs::create_dir_all(to.join(folder)).unwrap();
+        for file in fs::read_dir(Path::new(SOURCE).join(folder)).unwrap().map(Result::unwrap) {
+            fs::copy(file.path(), to.join(folder).join(file.file_name())).unwrap();
+        }
+    }
+}
+
+/// Runs `claude` with one typed message, and gives all that it has for its user.
+pub fn shown(mut claude: Command, typed: &str) -> String {
+    claude.args(["--permission-mode", "default", "-p", "--output-format", "stream-json", "--verbose"]);
+    let ran = Running::start(claude, typed.as_bytes()).wait();
+    let events = ran.out.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let texts = events.filter_map(|event| match event["type"].as_str()? {
+        "system" => event["content"].as_str().map(String::from),
+        "result" => event["result"].as_str().map(String::from),
+        "user" => event["message"]["content"].as_str().map(String::from),
+        _ => None,
+    });
+    texts.chain([ran.err]).collect::<Vec<_>>().join("\n")
+}
