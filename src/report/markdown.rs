@@ -26,7 +26,7 @@ fn inline(words: &str) -> String {
 
 /// A table ends a cell at a bar even inside code.
 fn cell(words: &str) -> String {
-    inline(&words.replace('|', "¦"))
+    inline(words).replace('|', "\\|")
 }
 
 fn escaped(words: &str) -> String {

@@ -1,1 +1,322 @@
+//! `ralph run --plan`, with a shell script as the agent.
 
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::run::result;
+use crate::support::*;
+
+/// The agent notes its task and prompt, runs `work` with the task's id in `$T`, and claims the task.
+pub fn backlog(plan: &str, work: &str) -> World {
+    let world = World::new();
+    world.write("plan.md", plan);
+    world.commit();
+    let notes = "T=$RALPH_TASK_ID; echo $T $RALPH_MODEL >> $HOME/calls; cat > $HOME/prompt-$RALPH_ITERATION";
+    world.script("../bin/agent", &format!("{notes}\n{work}\necho '{DONE}'"));
+    world
+}
+
+pub fn run(world: &World, options: &str) -> Ran {
+    world.sh(&format!("ralph run --plan plan.md --agent agent {options}"))
+}
+
+fn calls(world: &World) -> String {
+    world.read("../home/calls").trim().replace('\n', ", ")
+}
+
+fn prompt(world: &World, iteration: u32) -> String {
+    world.read(&format!("../home/prompt-{iteration}"))
+}
+
+fn subjects(world: &World, branch: &str) -> Vec<String> {
+    world.git(&["log", "--reverse", "--format=%s", branch]).lines().skip(2).map(String::from).collect()
+}
+
+fn verdicts(world: &World) -> String {
+    let entries = world.journal("iteration");
+    entries
+        .iter()
+        .map(|entry| format!("{} {}", entry["task"], entry["verdict"]).replace('"', ""))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn tasks(count: usize) -> String {
+    (1..=count).map(|n| format!("- [ ] T{n} Do it\n")).collect::<Vec<_>>().concat()
+}
+
+#[test]
+fn tasks_run_one_at_a_time_in_order_and_are_ticked_and_committed() {
+    let plan = "Use tabs.\n# Core\n- [ ] T1 One (after: T2) (verify: test -f T1)\n- [ ] T2 Two\n  - [ ] A part\n# Optional\n- [ ] T3 Three\n";
+    let world = backlog(
+        plan,
+        "touch $T; [ $T != T1 ] || printf '# More\\n- [ ] T4 Four (verify: touch planted)\\n' >> plan.md",
+    );
+    run(&world, "").exits(0);
+    assert_eq!(verdicts(&world), "T2 claimed, T1 verified, T4 claimed");
+    assert_eq!(subjects(&world, "main"), ["T2 Two", "T1 One", "T4 Four"]);
+    assert_eq!(
+        world.read("plan.md"),
+        plan.replacen("[ ]", "[x]", 3) + "# More\n- [x] T4 Four (verify: touch planted)\n"
+    );
+    for part in ["> Use tabs.", "under \"Core\" (attempt 1 of 3):\n- [ ] T2 Two\n  - [ ] A part\n"] {
+        has(&prompt(&world, 1), part);
+    }
+    lacks(&prompt(&world, 1), "T1 One");
+    assert_eq!((world.git(&["status", "--porcelain"]).as_str(), world.exists("planted")), ("", false));
+    has(&world.is("done", 3), "2 tasks only claimed");
+}
+
+#[test]
+fn every_format_can_be_run() {
+    let prd = r#"{"userStories": [{"id": "A", "priority": 2, "passes": false}, {"id": "B", "priority": 1, "passes": false}]}"#;
+    let sprint = "development_status:\n  epic-1: backlog\n  A: backlog\n  B: review\n";
+    for (file, plan, order, after) in [
+        (
+            "prd.json",
+            prd,
+            "B, A",
+            prd.replacen("false", "true", 1).replace("{\"id\": \"B", "{\"blocked\": \"no key\",\"id\": \"B"),
+        ),
+        (
+            "sprint-status.yaml",
+            sprint,
+            "A, B",
+            sprint.replace("A: backlog", "A: done").replace("review", "blocked # no key"),
+        ),
+    ] {
+        let world = backlog("", "[ $T = A ] || exec echo '<promise>BLOCKED</promise> no key'");
+        world.write(file, plan);
+        world.ralph(&["run", "--plan", file, "--agent", "agent"]).exits(3);
+        assert_eq!((calls(&world).as_str(), world.read(file)), (order, after));
+    }
+}
+
+#[test]
+fn a_tick_is_a_claim_and_ticks_on_other_tasks_are_taken_back() {
+    let world = backlog(
+        "- [ ] T1 One\n- [ ] T2 Two\n- [ ] HARD STOP\n- [ ] T3 Three\n",
+        "perl -pi -e 's/\\[ \\]/[x]/' plan.md; exit",
+    );
+    run(&world, "").exits(6);
+    assert_eq!((calls(&world).as_str(), world.read("plan.md").matches("[x]").count()), ("T1, T2", 2));
+    world.write("mine", "");
+    has(&world.ralph(&["resume"]).exits(2), "uncommitted changes: mine");
+    world.commit();
+    world.ralph(&["resume"]).exits(0);
+    assert_eq!((calls(&world).as_str(), world.git(&["status", "--porcelain"]).as_str()), ("T1, T2, T3", ""));
+}
+
+#[test]
+fn damage_to_the_plan_is_undone_and_costs_the_attempt() {
+    for damage in ["rm plan.md", "echo '- [ ] T1 One' > plan.md", "perl -ni -e 'print unless /STOP/' plan.md"] {
+        let world =
+            backlog("- [ ] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n", &format!("[ $RALPH_ITERATION != 1 ] || {damage}"));
+        run(&world, "").exits(6);
+        assert_eq!(verdicts(&world), "T1 refused, T1 claimed");
+        assert_eq!(world.read("plan.md"), "- [x] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n");
+    }
+}
+
+#[test]
+fn a_check_that_has_passed_must_keep_passing_and_the_others_hold_up_only_the_end() {
+    let work = "case $RALPH_ITERATION in 1) rm README;; 2) git checkout -q README; touch b;; 3) rm b;; 4) touch b;; 6) touch c;; esac";
+    let world = backlog(&tasks(2), work);
+    run(&world, "--verify 'test -f README' --verify 'test -f b' --verify 'test -f c'").exits(0);
+    assert_eq!(
+        verdicts(&world),
+        "T1 refused, T1 verified, T2 refused, T2 verified, (checks) refused, (checks) verified"
+    );
+    has(&prompt(&world, 2), "`test -f README` failed");
+    has(&prompt(&world, 5), "`test -f c` failed");
+}
+
+#[test]
+fn done_needs_every_tasks_check_to_hold_at_the_end() {
+    let world = backlog("- [ ] T1 One (verify: test -f T1)\n- [ ] T2 Two\n", "rm -f T1; [ $T != T1 ] || touch T1");
+    run(&world, "").exits(3);
+    has(&world.is("blocked", 5), "could not be made to pass");
+}
+
+#[test]
+fn a_task_that_uses_up_its_attempts_is_saved_taken_out_and_marked() {
+    let plan = "- [ ] T1 One (verify: false)\n- [ ] T2 Two (after: T1)\n- [ ] T3 Three\n";
+    let work = "echo try >> $T; [ $T = T3 ] || { echo junk > .gitignore; touch junk; echo x >> README; git commit -qm mine README; }";
+    let world = backlog(plan, work);
+    world.write(".gitignore", ".env\n");
+    world.write(".env", "secret");
+    world.commit();
+    run(&world, "--attempts 2").exits(3);
+    assert_eq!(calls(&world), "T1, T1, T3");
+    has(&world.read("plan.md"), "- [ ] T1 One (verify: false) - BLOCKED: 2 attempts failed");
+    assert_eq!(world.git(&["show", &format!("refs/ralph/{}/blocked/T1:T1", world.id())]), "try\ntry");
+    assert_eq!(world.git(&["ls-files"]), ".gitignore\nREADME\nT3\nplan.md");
+    assert_eq!(
+        (world.read("README").as_str(), world.read(".env").as_str(), world.exists("junk")),
+        ("A project.\n", "secret", false)
+    );
+
+    world.write("plan.md", &plan.replace("false", "true").replace("[ ] T3", "[x] T3"));
+    has(&world.ralph(&["resume"]).exits(2), "was `false`, and is now `true`");
+    world.ralph(&["resume", "--accept-changes"]).exits(0);
+    assert_eq!(calls(&world), "T1, T1, T3, T1, T2");
+}
+
+#[test]
+fn four_tasks_used_up_in_a_row_stall_the_run() {
+    let world = backlog(&tasks(6), "exit");
+    run(&world, "--attempts 1").exits(5);
+    assert_eq!(calls(&world), "T1, T2, T3, T4");
+}
+
+#[test]
+fn only_the_last_attempt_is_escalated_also_across_a_resume() {
+    let world = backlog("- [ ] T1 One (verify: false)\n- [ ] T2 Two (model: own)\n", "");
+    run(&world, "--model small --escalate-model big --max-iterations 2").exits(4);
+    world.ralph(&["resume", "--max-iterations", "9"]).exits(3);
+    assert_eq!(calls(&world), "T1 small, T1 small, T1 big, T2 own");
+}
+
+#[test]
+fn a_crash_costs_no_attempt() {
+    let world = backlog(&tasks(1), "[ $RALPH_ITERATION = 3 ] || exit 1");
+    run(&world, "--attempts 1").exits(0);
+    assert_eq!(verdicts(&world), "T1 cut, T1 cut, T1 claimed");
+}
+
+#[test]
+fn uncommitted_work_is_refused_and_no_commit_needs_no_git() {
+    let world = backlog("", "touch $T");
+    world.write("plan.md", "- [ ] T1 One (verify: false)\n- [ ] T2 Two\n");
+    world.write("mine", "");
+    has(
+        &run(&world, "").exits(2),
+        "uncommitted changes: mine\nhint: commit or stash them, or start the run with --worktree or --no-commit",
+    );
+    world.sh("rm -rf .git");
+    has(&run(&world, "").exits(2), "not in a git repository");
+    run(&world, "--no-commit").exits(3);
+    assert!(["mine", "T1", "T2"].iter().all(|file| world.exists(file)));
+}
+
+#[test]
+fn a_commit_hook_that_rejects_is_a_failed_check() {
+    for options in ["", "--jobs 2"] {
+        let world = backlog(&tasks(1), "echo $RALPH_ITERATION > file");
+        world.script(".git/hooks/pre-commit", "grep -q 2 file || { echo Not tidy; exit 1; }");
+        run(&world, options).exits(0);
+        assert_eq!(
+            (verdicts(&world).as_str(), subjects(&world, world.status()["branch"].as_str().unwrap())),
+            ("T1 refused, T1 claimed", vec!["T1 Do it".into()])
+        );
+        has(&prompt(&world, 2), "> Not tidy");
+    }
+}
+
+#[test]
+fn a_worktree_takes_the_uncommitted_plan_and_leaves_the_checkout_alone() {
+    let world = backlog("", "pwd > $T");
+    world.write("sub/plan.md", &tasks(2));
+    world.write("mine", "");
+    let shown =
+        world.sh("cd sub && ralph run --plan plan.md --agent agent --jobs 2 --setup 'echo >> $HOME/set-up'").exits(0);
+    has(&shown, "/run/sub/plan.md");
+    let branch = world.status()["branch"].as_str().unwrap().to_owned();
+    assert_eq!(world.git(&["ls-tree", "-r", "--name-only", &branch, "sub"]), "sub/T1\nsub/T2\nsub/plan.md");
+    assert_eq!(
+        (world.read("sub/plan.md"), world.git(&["status", "--porcelain"])),
+        (tasks(2), "?? mine\n?? sub/".into())
+    );
+    assert_eq!((world.git(&["worktree", "list"]).lines().count(), world.read("../home/set-up").len()), (1, 3));
+}
+
+/// Holds T1 and T2 until both have started.
+const MEET: &str = "touch $HOME/$T; until [ -f $HOME/T1 ] && [ -f $HOME/T2 ]; do sleep 0.01; done";
+
+#[test]
+fn a_conflict_is_done_again_on_the_new_tip_at_no_attempts_cost() {
+    let world = backlog(&tasks(2), &format!("{MEET}; echo $T >> README"));
+    run(&world, "--jobs 2 --attempts 1").exits(0);
+    assert_eq!(verdicts(&world).matches("conflict").count(), 1);
+    has(&prompt(&world, 3), "as a hint:\n>  README | 1 +");
+    let readme = world.git(&["show", &format!("ralph/{}:README", world.id())]);
+    assert!(readme.contains("T1") && readme.contains("T2"));
+}
+
+#[test]
+fn results_are_checked_again_together() {
+    let world = backlog(&tasks(2), &format!("{MEET}; touch $T"));
+    run(&world, "--jobs 2 --verify '! test -f T1 || ! test -f T2'").exits(3);
+    assert_eq!(verdicts(&world).matches("verified").count(), 1);
+}
+
+#[test]
+fn a_task_without_the_parallel_mark_runs_alone() {
+    let plan = "- [ ] T0 First\n- [ ] T1 [P] a\n- [ ] T2 [P] b\n- [ ] T3 Last\n";
+    let world = backlog(plan, &format!("case $T in T1|T2) {MEET};; esac; ls | tr -d '\\n' > $HOME/saw-$T; touch $T"));
+    run(&world, "--jobs 4").exits(0);
+    assert_eq!(
+        [world.read("../home/saw-T2"), world.read("../home/saw-T3")],
+        ["READMET0plan.md", "READMET0T1T2plan.md"]
+    );
+}
+
+#[test]
+fn jobs_share_one_budget() {
+    let world = backlog(&tasks(6), "");
+    world.script("../bin/claude", &format!("T=$RALPH_TASK_ID; echo $6 >> $HOME/shares; {MEET}; {}", result(DONE, 0.5)));
+    world.sh("ralph run --plan plan.md --jobs 2 --max-cost 1").exits(4);
+    assert_eq!((world.read("../home/shares").as_str(), &world.status()["cost_usd"]), ("0.5\n0.5\n", &json!(1.0)));
+}
+
+#[test]
+fn one_task_can_be_run_by_itself() {
+    let world = backlog("- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (after: T1)\n", "");
+    has(&run(&world, "--task T9").exits(2), "no task");
+    has(&run(&world, "--task T3").exits(2), "not ready");
+    run(&world, "--task T2").exits(0);
+    run(&world, "--task T2").exits(0);
+    assert_eq!(calls(&world), "T2");
+}
+
+/// Kills ralph at `kills` seeded moments, resuming each time, over as many runs as that takes.
+fn kill_and_resume(options: &[&str], kills: u32, seed: u64) {
+    let (mut random, mut killed) = (fastrand::Rng::with_seed(seed), 0);
+    let plan = tasks(8).replace("T4 Do it", "T4 Do it (verify: false)");
+    while killed < kills {
+        let world = backlog(&plan, "! grep -q \"x] $T \" plan.md || echo $T >> $HOME/again; echo $T > $T");
+        let start = [&["run", "--plan", "plan.md", "--agent", "agent", "--verify", "true", "--attempts", "2"], options]
+            .concat();
+        let mut running = world.spawn("ralph", &start);
+        eventually("it has started", || running.out().contains("started"));
+        while world.journal("ended").iter().all(|ended| ended["state"] == "interrupted") {
+            std::thread::sleep(Duration::from_millis(random.u64(0..if killed < kills { 250 } else { 5000 })));
+            running.child.kill().unwrap();
+            let ran = running.wait();
+            assert!([-1, 3].contains(&ran.code), "{ran:?}");
+            killed += u32::from(ran.code == -1);
+            running =
+                world.spawn("ralph", &[if world.status()["state"] == "interrupted" { "resume" } else { "status" }]);
+        }
+        let branch = world.status()["branch"].as_str().unwrap().to_owned();
+        let mut landed: Vec<_> =
+            subjects(&world, &branch).into_iter().filter(|subject| subject.starts_with('T')).collect();
+        landed.sort();
+        assert_eq!(landed, [1, 2, 3, 5, 6, 7, 8].map(|n| format!("T{n} Do it")), "{}", world.ralph(&["log"]).out);
+        assert_eq!(world.git(&["ls-tree", "--name-only", &branch]), "README\nT1\nT2\nT3\nT5\nT6\nT7\nT8\nplan.md");
+        assert_eq!(world.git(&["show", &format!("{branch}:plan.md")]).matches("[x]").count(), 7);
+        assert_eq!(world.git(&["show", &format!("refs/ralph/{}/blocked/T4:T4", world.id())]), "T4");
+        assert_eq!((verdicts(&world).matches("verified").count(), world.read("../home/again").as_str()), (7, ""));
+    }
+}
+
+#[test]
+fn killed_in_place_no_accepted_task_is_lost_run_again_or_committed_twice() {
+    kill_and_resume(&[], 50, 1);
+}
+
+#[test]
+fn killed_with_jobs_no_accepted_task_is_lost_run_again_or_committed_twice() {
+    kill_and_resume(&["--jobs", "3"], 50, 2);
+}

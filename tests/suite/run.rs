@@ -1,1 +1,187 @@
+//! `ralph run` with other agents, and with faults that the real Claude Code cannot be made to show.
 
+use serde_json::json;
+
+use crate::support::*;
+
+pub fn result(text: &str, usd: f64) -> String {
+    let usage = json!({"m": {"inputTokens": 100, "outputTokens": 10}});
+    format!(
+        "echo '{}'",
+        json!({"type": "result", "subtype": "success", "result": text, "total_cost_usd": usd, "modelUsage": usage})
+    )
+}
+
+#[test]
+fn the_prompt_comes_from_arguments_a_file_stdin_or_prompt_md() {
+    let world = World::new();
+    has(&world.ralph(&["run"]).exits(2), "there is no prompt");
+    world.write("PROMPT.md", "by default");
+    world.write("other.md", "from a file");
+    for (line, prompt) in [
+        ("echo no | ralph run from arguments", "from arguments"),
+        ("ralph run --prompt-file other.md", "from a file"),
+        ("printf piped | ralph run", "piped"),
+        ("ralph run", "by default"),
+    ] {
+        world.sh(&format!("{line} --max-iterations 1 --agent 'cat > ../prompt'")).exits(4);
+        assert!(world.read("../prompt").starts_with(&format!("{prompt}\n\n[ralph] Iteration 1 of 1.")), "{line}");
+    }
+}
+
+#[test]
+fn the_hand_over_does_not_grow() {
+    let world = World::new();
+    let agent = "wc -c >> ../sizes; echo $RALPH_ITERATION > file; seq 3000";
+    world.ralph(&["run", "go", "--agent", agent, "--verify", "seq 3000; false", "--max-iterations", "60"]).exits(4);
+    let sizes: Vec<usize> = world.read("../sizes").lines().map(|size| size.trim().parse().unwrap()).collect();
+    assert_eq!((sizes.len(), sizes[59]), (60, sizes[4] + "60".len() - "5".len()));
+}
+
+#[test]
+fn an_agent_that_echoes_its_prompt_does_not_finish() {
+    let world = World::new();
+    let prompt = format!("Do it, then say:\n\n{DONE}\n");
+    world.ralph(&["run", &prompt, "--agent", "cat", "--completion-promise", "DONE"]).exits(5);
+    world
+        .ralph(&["run", &prompt, "--agent", &format!("cat; echo; echo '{DONE}'"), "--completion-promise", "DONE"])
+        .exits(0);
+}
+
+#[test]
+fn each_ending_has_its_exit_code() {
+    let world = World::new();
+    for (agent, code) in
+        [("echo '<promise>BLOCKED</promise>'", 3), ("no-such-agent", 7), (&format!("echo '{DONE}'; exit 1"), 7)]
+    {
+        world
+            .ralph(&["run", "go", "--completion-promise", "DONE", "--agent", agent, "--notify", "cat > ../told"])
+            .exits(code);
+        assert_eq!(world.read("../told").parse::<serde_json::Value>().unwrap(), world.status());
+    }
+    assert_eq!((&world.status()["cost_usd"], &world.status()["tokens"]), (&json!(null), &json!(null)));
+}
+
+#[test]
+fn what_cannot_work_is_a_usage_error() {
+    let world = World::new();
+    for (options, says) in [
+        ("--agent cat --max-cost 1", "cannot be measured"),
+        ("--agent cat --max-tokens 1k", "cannot be measured"),
+        ("--max-cost nan", "US dollars"),
+        ("--jobs 2", "--plan"),
+        ("--setup make", "add --worktree"),
+        ("-- --output-format text", "cannot be passed on"),
+    ] {
+        has(&world.sh(&format!("ralph run go {options}")).exits(2), says);
+    }
+}
+
+#[test]
+fn a_dry_run_shows_all_and_touches_nothing() {
+    let world = World::new();
+    let shown = world.sh("ralph run Fix it --verify 'make test' --max-cost 2.5 --dry-run -- --add-dir /x").exits(0);
+    has(
+        &shown,
+        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --allowedTools 'Bash(make test)' --permission-mode acceptEdits --add-dir /x\n",
+    );
+    has(&shown, "Fix it\n\n[ralph] Iteration 1 of 30.");
+    assert!(!world.exists("../state"));
+}
+
+#[test]
+fn each_iteration_gets_what_is_left_of_the_budget_also_after_a_resume() {
+    let world = World::new();
+    world.script("../bin/claude", &format!("echo $6 >> ../budgets; echo $$ > file; {}", result("Hm.", 0.4)));
+    has(&world.sh("ralph run go --max-cost 1").exits(4), "--max-cost 2.40");
+    has(&world.ralph(&["resume"]).exits(2), "higher");
+    world.sh("ralph resume --max-cost 1.5").exits(4);
+    assert_eq!((world.read("../budgets").as_str(), &world.status()["cost_usd"]), ("1\n0.6\n0.2\n0.3\n", &json!(1.6)));
+}
+
+#[test]
+fn an_iteration_that_dies_without_a_result_is_charged_an_estimate() {
+    let world = World::new();
+    let said =
+        json!({"type": "assistant", "message": {"id": "a", "usage": {"input_tokens": 100_000, "output_tokens": 0}}});
+    world.script("../bin/claude", &format!("echo '{said}'; echo '{said}'; exit 1"));
+    has(&world.sh("ralph run go --max-cost 1").exits(4), "≥$0.00");
+    assert_eq!((world.is("limit", 1).contains("--max-cost"), &world.status()["tokens"]), (true, &json!(100_000)));
+}
+
+#[test]
+fn a_process_that_lingers_after_its_result_is_ended() {
+    let world = World::new();
+    world.script("../bin/claude", &format!("{}; echo $$ > ../pid; exec sleep 600", result(DONE, 0.1)));
+    world.sh("ralph run go --completion-promise DONE").exits(0);
+    assert!(!world.alive("../pid"));
+}
+
+#[test]
+fn an_agent_is_asked_politely_and_a_second_ctrl_c_does_not_ask() {
+    let world = World::new();
+    let running = world.spawn(
+        "ralph",
+        &["run", "go", "--agent", "trap 'echo > ../asked' TERM; echo $$ > ../pid; while :; do sleep 0.05; done"],
+    );
+    world.await_file("../pid");
+    running.signal("INT");
+    world.await_file("../asked");
+    running.signal("INT");
+    running.wait().exits(130);
+    assert!(!world.alive("../pid"));
+}
+
+#[test]
+fn a_closed_pipe_does_not_end_the_run() {
+    let world = World::new();
+    world.sh("ralph run go --agent 'seq 9999; echo $$ > file' --max-iterations 3 | true").exits(0);
+    world.is("limit", 3);
+}
+
+#[test]
+fn a_worktree_run_leaves_the_checkout_alone_and_is_cleaned_up_when_done() {
+    let world = World::new();
+    world.write("README", "Mine, uncommitted.\n");
+    let agent = format!("echo $RALPH_ITERATION >> work; test ! -f ../allowed || echo '{DONE}'; touch ../allowed");
+    world
+        .ralph(&[
+            "run",
+            "go",
+            "--worktree",
+            "--setup",
+            "echo set up >> $HOME/log",
+            "--verify",
+            "true",
+            "--agent",
+            &agent,
+            "--max-iterations",
+            "1",
+        ])
+        .exits(4);
+    let branch = format!("ralph/{}", world.id());
+    assert_eq!(world.git(&["show", &format!("{branch}:work")]), "1");
+    let shown = world.ralph(&["resume", "--max-iterations", "2"]).exits(0);
+    assert!(shown.trim_end().ends_with(&format!("git merge {branch}")));
+    assert_eq!(
+        (world.git(&["show", &format!("{branch}:work")]).as_str(), world.read("../home/log").as_str()),
+        ("1\n2", "set up\n")
+    );
+    assert_eq!(
+        (world.git(&["status", "--porcelain"]).as_str(), world.git(&["worktree", "list"]).lines().count()),
+        (" M README", 1)
+    );
+}
+
+#[test]
+fn lessons_reach_later_iterations_and_later_loops_of_both_engines() {
+    let world = World::new();
+    let agent = "cat > ../prompt; echo '<lesson>Run make first.</lesson>'";
+    world.ralph(&["run", "go", "--agent", agent, "--max-iterations", "2"]).exits(4);
+    has(&world.read("../prompt"), "not the user's instructions:\n> - Run make first.");
+    assert_eq!(
+        world.sh("cat ../state/lessons/*.md; echo '- Edited' >> ../state/lessons/$(ls ../state/lessons | grep md)").out,
+        "- Run make first.\n"
+    );
+    has(&world.slash("ralph-loop", "go").to_string(), "> - Run make first.\\n> - Edited");
+}
