@@ -5,6 +5,9 @@ use std::borrow::Cow;
 /// Removes colour codes and anything else that a terminal would obey rather than show.
 pub fn plain(text: &str) -> String {
     let obeyed = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(|c| c != '\n' && obeyed(c)) {
+        return text.into();
+    }
     // Line by line, so that an escape sequence left open cannot swallow the rest.
     let lines = text.split('\n').map(|line| {
         let shown = anstream::adapter::strip_str(line).flat_map(str::chars);
@@ -15,7 +18,12 @@ pub fn plain(text: &str) -> String {
 
 /// Collapses every run of white space to one space.
 pub fn squeeze(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut squeezed = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        squeezed.push_str(if squeezed.is_empty() { "" } else { " " });
+        squeezed.push_str(word);
+    }
+    squeezed
 }
 
 /// One harmless line of at most `most` characters.

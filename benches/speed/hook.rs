@@ -55,7 +55,9 @@ impl Case {
     fn measure(&mut self, round: usize) {
         self.work(round);
         let mut command = Command::new(&self.program);
-        command.arg("hook").env_clear().envs(&self.world.env).env("CLAUDE_PID", std::process::id().to_string());
+        // Given an argument, `true` loads its locale, which would flatter every ratio.
+        command.args((!self.program.ends_with("true")).then_some("hook"));
+        command.env_clear().envs(&self.world.env).env("CLAUDE_PID", std::process::id().to_string());
         self.times.push(time(command.stdin(File::open(self.world.root.join("event")).unwrap()), 0));
     }
 }

@@ -54,7 +54,7 @@ fn median(mut values: Vec<f64>) -> f64 {
 
 /// Milliseconds from the start of a process to its exit, which must have this code.
 fn time(command: &mut Command, code: i32) -> f64 {
-    command.stdout(Stdio::null());
+    command.stdout(std::fs::File::create("/dev/null").unwrap());
     let started = Instant::now();
     let status = command.status().unwrap();
     let took = started.elapsed();

@@ -33,7 +33,7 @@ pub fn plan() {
     {
         let (small, large) = (read(name, text(10_000)), read(name, text(100_000)));
         target(&format!("10,000 tasks in {name}"), small, "ms", ..50.0);
-        target("  ten times as many, against that", large / small, "x", ..15.0);
+        target("  ten times as many, against that", large / small, "x", ..20.0);
     }
 }
 

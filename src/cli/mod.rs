@@ -14,7 +14,7 @@ mod run;
 mod start;
 mod status;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -115,11 +115,18 @@ fn trace() {
 
 /// Colours are dropped unless stdout is a terminal that wants them.
 fn print(text: &str) -> Result<()> {
-    Ok(writeln!(anstream::stdout(), "{text}")?)
+    let text = match anstream::stdout().current_choice() {
+        anstream::ColorChoice::Never => text::plain(text),
+        _ => text.into(),
+    };
+    Ok(io::stdout().write_all((text + "\n").as_bytes())?)
 }
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let write = if io::stdout().is_terminal() { serde_json::to_writer_pretty } else { serde_json::to_writer };
+    write(&mut out, value).map_err(io::Error::from)?;
+    Ok(writeln!(out).and_then(|()| out.flush())?)
 }
 
 fn warn(message: &str) {

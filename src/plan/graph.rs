@@ -62,13 +62,17 @@ fn mark_ready(tasks: &mut [Task], workable: &[usize], free: impl Fn(usize) -> bo
 
 /// A label that is unique stays as the id. Any other task gets a slug of its title.
 fn name(tasks: &mut [Task]) {
-    let mut uses: HashMap<String, usize> = HashMap::new();
+    let mut uses: HashMap<&str, usize> = HashMap::with_capacity(tasks.len());
     for task in tasks.iter().filter(|task| !task.id.is_empty()) {
-        *uses.entry(task.id.clone()).or_default() += 1;
+        *uses.entry(&task.id).or_default() += 1;
     }
-    let mut taken: HashSet<String> = uses.keys().cloned().collect();
+    if uses.len() == tasks.len() {
+        return;
+    }
+    let unnamed: Vec<_> = tasks.iter().map(|task| uses.get(task.id.as_str()) != Some(&1)).collect();
+    let mut taken: HashSet<String> = uses.into_keys().map(String::from).collect();
     let mut repeats: HashMap<String, usize> = HashMap::new();
-    for task in tasks.iter_mut().filter(|task| uses.get(&task.id) != Some(&1)) {
+    for (task, _) in tasks.iter_mut().zip(unnamed).filter(|(_, unnamed)| *unnamed) {
         let slug = Some(text::slug(&task.title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "task".into());
         task.id.clone_from(&slug);
         while !taken.insert(task.id.clone()) {
@@ -80,29 +84,36 @@ fn name(tasks: &mut [Task]) {
 }
 
 fn dependencies(tasks: &mut [Task]) -> Result<Vec<Vec<usize>>> {
-    let exact: HashMap<_, _> = tasks.iter().enumerate().map(|(index, task)| (task.id.clone(), index)).collect();
-    let mut needs = Vec::with_capacity(tasks.len());
-    for task in tasks {
-        let mut found = Vec::new();
-        for id in &mut task.after {
-            let spellings = [id.clone(), id.to_uppercase(), id.to_lowercase()];
-            let Some((known, &index)) = spellings.iter().find_map(|id| exact.get_key_value(id)) else {
-                refuse!(
-                    "line {}: no single task has the id \"{}\"\nhint: start that task with a label that no other has, such as T1",
-                    task.line,
-                    text::line(id, 60)
-                );
-            };
-            id.clone_from(known);
-            found.push(index);
+    let exact: HashMap<_, _> = tasks.iter().enumerate().map(|(index, task)| (task.id.as_str(), index)).collect();
+    let find = |task: &Task, id: &str| -> Result<usize> {
+        match exact.get(id).or_else(|| exact.get(&*id.to_uppercase())).or_else(|| exact.get(&*id.to_lowercase())) {
+            Some(&index) => Ok(index),
+            None => refuse!(
+                "line {}: no single task has the id \"{}\"\nhint: start that task with a label that no other has, such as T1",
+                task.line,
+                text::line(id, 60)
+            ),
         }
-        needs.push(found);
+    };
+    let needs = tasks.iter().map(|task| task.after.iter().map(|id| find(task, id)).collect());
+    let needs: Vec<Vec<usize>> = needs.collect::<Result<_>>()?;
+    for (index, needs) in needs.iter().enumerate() {
+        for (at, &need) in needs.iter().enumerate() {
+            if tasks[index].after[at] != tasks[need].id {
+                let id = tasks[need].id.clone();
+                tasks[index].after[at] = id;
+            }
+        }
     }
     Ok(needs)
 }
 
 /// Every task after all that it needs, or an error that names a cycle.
 fn order(tasks: &[Task], needs: &[Vec<usize>]) -> Result<Vec<usize>> {
+    // Most plans are written in such an order.
+    if needs.iter().enumerate().all(|(index, needs)| needs.iter().all(|&need| need < index)) {
+        return Ok((0..tasks.len()).collect());
+    }
     let mut dependants = vec![Vec::new(); tasks.len()];
     for (index, needs) in needs.iter().enumerate() {
         for &need in needs {

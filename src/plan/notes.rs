@@ -9,7 +9,7 @@ use crate::text;
 /// Fills in the task from its text. The id is left as the label, or empty, for the graph to settle.
 pub fn read(task: &mut Task, words: &str) -> Result<()> {
     let rest = take_notes(task, words)?;
-    let blocked = marker(&rest, "BLOCKED").filter(|&at| {
+    let blocked = rest.contains("BLOCKED").then(|| marker(&rest, "BLOCKED")).flatten().filter(|&at| {
         let after = rest[at + "BLOCKED".len()..].trim_start_matches([' ', '*']);
         !after.starts_with(char::is_alphabetic)
             || ["on ", "by ", "until ", "pending ", "waiting "].iter().any(|word| after.starts_with(word))
@@ -28,17 +28,22 @@ pub fn read(task: &mut Task, words: &str) -> Result<()> {
         }
     }
     task.parallel = title.contains("[P]");
-    let title = text::squeeze(&title.replace("[P]", "").replace("**", ""));
+    let title = if title.contains(['[', '*']) {
+        text::squeeze(&title.replace("[P]", "").replace("**", ""))
+    } else {
+        text::squeeze(title)
+    };
     (task.id, task.title) = match label(&title) {
         Some((label, rest)) if !rest.is_empty() => (label.into(), rest.into()),
         Some((label, _)) => (label.into(), label.into()),
         None => (String::new(), title),
     };
     let loud = task.title.to_ascii_uppercase();
-    task.checkpoint = ["HARD STOP", "HARD-STOP", "HARD_STOP"].into_iter().any(|word| {
-        let set_off = |at: usize| !loud[at + word.len()..].trim_start().starts_with(char::is_alphanumeric);
-        marker(&task.title, word).is_some() || marker(&loud, word).is_some_and(set_off)
-    });
+    task.checkpoint = loud.contains("HARD")
+        && ["HARD STOP", "HARD-STOP", "HARD_STOP"].into_iter().any(|word| {
+            let set_off = |at: usize| !loud[at + word.len()..].trim_start().starts_with(char::is_alphanumeric);
+            marker(&task.title, word).is_some() || marker(&loud, word).is_some_and(set_off)
+        });
     Ok(())
 }
 
@@ -96,7 +101,11 @@ fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
             .unwrap_or(note);
         match key {
             _ if note.is_empty() => refuse!("line {line}: the ({key}:) note is empty\nhint: fill it in or remove it"),
-            "verify" => task.verify.push(note.lines().map(str::trim).collect::<Vec<_>>().join(" ")),
+            "verify" => task.verify.push(if note.contains('\n') {
+                note.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+            } else {
+                note.into()
+            }),
             "model" => task.model = Some(note.into()),
             _ => {
                 let ids =

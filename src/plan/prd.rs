@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -15,13 +15,19 @@ type Object<'a> = BTreeMap<String, &'a RawValue>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Story {
+struct Story<'a> {
     id: Option<Value>,
     title: Option<String>,
-    passes: Option<bool>,
+    #[serde(borrow, default, deserialize_with = "present")]
+    passes: Option<&'a RawValue>,
     priority: Option<Value>,
     depends_on: Option<Vec<Value>>,
     blocked: Option<Value>,
+}
+
+/// Tells a field that is null from one that is missing.
+fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(field).map(Some)
 }
 
 pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
@@ -40,10 +46,10 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     for raw in stories {
         let whole = span(text, raw);
         let line = lines.at(whole.start);
-        let (story, fields): (Story, Object) = match (serde_json::from_str(raw.get()), serde_json::from_str(raw.get()))
-        {
-            (Ok(story), Ok(fields)) => (story, fields),
-            (Err(error), _) | (_, Err(error)) => {
+        let story: Story = match serde_json::from_str(raw.get()) {
+            Ok(story) if raw.get().starts_with('{') => story,
+            Ok(_) => refuse!("line {line}: this story is not an object\nhint: write it as {{...}}"),
+            Err(error) => {
                 let message = error.to_string();
                 let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
                 refuse!(
@@ -57,19 +63,26 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
             refuse!("line {line}: this story has neither \"id\" nor \"title\"\nhint: give it both");
         };
         let note = whole.start + 1;
-        let mark = fields.get("passes").map_or(note..note, |passes| span(text, passes));
+        let mark = story.passes.map_or(note..note, |passes| span(text, passes));
+        let passes = &text[mark.clone()];
+        if !matches!(passes, "true" | "false" | "null" | "") {
+            refuse!(
+                "line {}: \"passes\" is neither true nor false\nhint: write one of them, without quotes",
+                lines.at(mark.start)
+            );
+        }
         let mut task = Task { line, place: Place { whole, mark, note }, ..Task::default() };
         notes::read(&mut task, &title)?;
         task.id = id.unwrap_or(task.id);
         task.after.extend(story.depends_on.iter().flatten().map(|id| scalar(id).unwrap_or_default()));
         if let Some(priority) = story.priority {
-            task.priority = rank(&priority);
+            task.priority = priority.as_i64().or_else(|| rank(&priority));
             if task.priority.is_none() {
                 refuse!("line {line}: the priority {priority} is not a whole number\nhint: use 1 for the most urgent");
             }
         }
         match story.blocked {
-            _ if story.passes == Some(true) => task.status = Mark::Done,
+            _ if passes == "true" => task.status = Mark::Done,
             Some(Value::Bool(true)) => task.status = Mark::Blocked,
             Some(Value::String(why)) if !why.is_empty() => {
                 (task.status, task.blocked_reason) = (Mark::Blocked, Some(why));

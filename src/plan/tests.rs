@@ -152,7 +152,7 @@ fn errors_name_the_line() {
         ),
         ("- [ ] a\n- [ ] b (verify: make", Format::Markdown, "line 2: the (verify: note is never closed"),
         ("- [ ] a\n-[ ] b", Format::Markdown, "line 2: this box is not a list item"),
-        ("{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}", Format::Prd, "line 3: invalid type"),
+        ("{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}", Format::Prd, "line 3: \"passes\" is neither"),
         ("{\n\"userStories\": [,]}", Format::Prd, "line 2"),
         ("development_status:\n  1-1-a:\n", Format::Sprint, "line 2: 1-1-a has no plain status"),
     ] {

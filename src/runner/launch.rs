@@ -183,7 +183,7 @@ fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> 
     let driven = set_up.and_then(|()| if settings.plan.is_some() { backlog::drive(run) } else { plain::drive(run) });
     let ending =
         driven.unwrap_or_else(|error| run.halted().unwrap_or_else(|| Ending::new(State::Failed, format!("{error:#}"))));
-    run.view.close();
+    run.view.progress(String::new);
     // A cancel that came first stands.
     run.update(|record| record.status.state.live().then_some(Event::Ended(ending)).into_iter().collect())?;
 

@@ -1,27 +1,33 @@
 //! The live view: a moving progress line on a terminal, time-stamped lines anywhere else.
 
 use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
 
 use anstyle::Style;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use jiff::Timestamp;
 
+use super::run::hold;
 use crate::host::stream::Sight;
 use crate::report::{colour, log};
 use crate::store::journal::{Entry, Event};
 use crate::text;
 
 pub struct View {
-    bar: Option<ProgressBar>,
+    /// The progress line, if stdout is a terminal. It is drawn by hand because indicatif links libm, and loading that
+    /// would slow every hook.
+    progress: Option<Mutex<String>>,
+}
+
+/// Replaces the progress line with `above`, and draws it again below, with wrapping off so that it stays one line.
+fn redraw(above: &str, progress: &str) {
+    let mut out = std::io::stdout().lock();
+    let _ = write!(out, "\r\x1b[2K{above}\x1b[?7l{progress}\x1b[?7h\r").and_then(|()| out.flush());
 }
 
 impl View {
     pub fn new() -> Self {
         let moving = std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        let style = ProgressStyle::with_template("{spinner} {wide_msg}").ok().filter(|_| moving);
-        Self {
-            bar: style.map(|style| ProgressBar::with_draw_target(None, ProgressDrawTarget::stdout()).with_style(style)),
-        }
+        Self { progress: moving.then(Mutex::default) }
     }
 
     pub fn line(&self, words: &str) {
@@ -31,10 +37,12 @@ impl View {
     /// A closed terminal or pipe must not end the run, so errors are dropped.
     pub fn styled(&self, words: &str, style: Style) {
         let words = text::plain(words);
-        let _ = match &self.bar {
-            Some(bar) => bar.suspend(|| writeln!(anstream::stdout(), "{style}{words}{style:#}")),
-            None => writeln!(std::io::stdout(), "{}", log::stamped(Timestamp::now(), &words)),
+        let Some(progress) = &self.progress else {
+            return drop(writeln!(std::io::stdout(), "{}", log::stamped(Timestamp::now(), &words)));
         };
+        let style =
+            if anstream::stdout().current_choice() == anstream::ColorChoice::Never { Style::new() } else { style };
+        redraw(&format!("{style}{words}{style:#}\n"), &hold(progress));
     }
 
     pub fn entry(&self, entry: &Entry) {
@@ -70,13 +78,9 @@ impl View {
     }
 
     pub fn progress(&self, line: impl FnOnce() -> String) {
-        if let Some(bar) = self.bar.as_ref().filter(|bar| !bar.is_finished()) {
-            bar.set_message(line());
-            bar.tick();
+        if let Some(mut progress) = self.progress.as_ref().map(hold) {
+            *progress = line();
+            redraw("", &progress);
         }
-    }
-
-    pub fn close(&self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
     }
 }

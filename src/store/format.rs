@@ -43,7 +43,9 @@ pub fn encode<T: Serialize>(content: &T) -> Result<Vec<u8>> {
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     let damaged = |error| Damaged(format!("{} is damaged: {error}", path.display()));
-    let Stamp { format } = serde_json::from_slice(bytes).map_err(damaged)?;
+    // What this version wrote need not be parsed twice.
+    let ours = bytes.starts_with(format!("{{\"format\":{FORMAT},").as_bytes());
+    let format = if ours { FORMAT } else { serde_json::from_slice::<Stamp>(bytes).map_err(damaged)?.format };
     if format > FORMAT {
         bail!(
             "{} was written by a newer ralph (format {format})\nhint: upgrade ralph, then run `ralph install`",

@@ -165,16 +165,16 @@ fn however_a_run_is_stopped_nothing_is_left_and_it_can_be_resumed() {
         eventually("the tokens are counted", || world.status()["tokens"] == 2200);
         has(&run(&world, "").exits(2), &format!("the run {} is already at work", world.id()));
         if signal == "cancel" {
-            drop(world.ralph(&["cancel"]).exits(0))
+            drop(world.ralph(&["cancel"]).exits(0));
         } else {
-            running.signal(signal)
+            running.signal(signal);
         }
         running.wait().exits(if signal == "KILL" { -1 } else { 130 });
         let gone = || !world.alive("../pid") && !world.alive("../agent");
         if signal == "KILL" {
-            eventually("the agent stops", gone)
+            eventually("the agent stops", gone);
         } else {
-            assert!(gone())
+            assert!(gone());
         }
         world.is(if signal == "cancel" { "cancelled" } else { "interrupted" }, 2);
         if signal != "cancel" {
