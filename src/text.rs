@@ -9,7 +9,8 @@ pub fn plain(text: &str) -> String {
         return text.into();
     }
     // Line by line, so that an escape sequence left open cannot swallow the rest.
-    let lines = text.split('\n').map(|line| {
+    let text = text.replace("\r\n", "\n");
+    let lines = text.split(['\n', '\r']).map(|line| {
         let shown = anstream::adapter::strip_str(line).flat_map(str::chars);
         shown.filter(|&c| c == '\t' || !obeyed(c)).collect::<String>()
     });

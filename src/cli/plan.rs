@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     let next = match Goals::of(&plan).reached(&plan, &Ids::new()) {
         Some(checkpoint) => format!(" Next: a pause at \"{}\".", checkpoint.name),
         None if ready.is_empty() => String::new(),
-        None => format!(" Ready, in order: {}.", text::some_of(&ready, 8)),
+        None => format!(" Ready, in order: {}.", text::some_of(&ready, 5)),
     };
     lines.push(format!("\n{} of {} done.{next}", progress.done, text::counted(progress.total, "required item")));
     print(&lines.join("\n"))

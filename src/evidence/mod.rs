@@ -49,7 +49,7 @@ impl Site<'_> {
             Order::GoOn => process::capture(job, self.settings.verify_timeout.duration(), self.order),
             _ => (None, String::new()),
         };
-        let output = text::plain(&output.replace("\r\n", "\n").replace('\r', "\n"));
+        let output = text::plain(&output);
         let keep = |(path, name): (PathBuf, String)| std::fs::write(path, &output).ok().map(|()| name);
         let file = format!("{}-check-{:08x}.log", self.iteration, text::hash(name) >> 32);
         let log = (!output.is_empty()).then(|| self.stored.output(&file).ok().and_then(keep)).flatten();

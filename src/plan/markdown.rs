@@ -18,8 +18,19 @@ struct Heading {
 }
 
 pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
-    // Offsets stay as they are: an old Mac line end becomes a new one, and a pasted no-break space two spaces.
-    let text = &text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', "  ");
+    let clean = text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', " ");
+    let (mut tasks, instructions) = read_clean(&clean, start)?;
+    // Only a no-break space, as pasted from a web page, changed in length: from two bytes to one.
+    let shrunk: Vec<_> = text.match_indices('\u{a0}').enumerate().map(|(earlier, (at, _))| at - earlier).collect();
+    for Place { whole, mark, note } in tasks.iter_mut().map(|task| &mut task.place) {
+        for offset in [&mut whole.start, &mut whole.end, &mut mark.start, &mut mark.end, note] {
+            *offset += shrunk.partition_point(|at| at < offset);
+        }
+    }
+    Ok((tasks, instructions))
+}
+
+fn read_clean(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     let mut lines = Lines::new(text);
     let mut tasks: Vec<Task> = Vec::new();
     // The parts of tasks that are not their own words: sub-tasks, code, quotes and comments.
@@ -62,9 +73,9 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
                 tasks.push(Task { line, status, optional, heading, within, place, ..Task::default() });
             }
             Event::End(TagEnd::Item) => drop(items.pop()),
-            Event::Text(_) if squashed(text, range.start) => {
+            Event::Text(_) if stray_box(text, range.start) => {
                 refuse!(
-                    "line {}: this box is not a list item\nhint: write \"- [ ] \", with the spaces",
+                    "line {}: this box is not a list item\nhint: write \"- [ ] \" with plain spaces, and indent it like its neighbours",
                     lines.at(range.start)
                 );
             }
@@ -114,11 +125,17 @@ fn checkbox(text: &str, item: &Range<usize>) -> Option<(Mark, Place)> {
     Some((status, Place { whole: item.clone(), mark: mark..mark + length, note }))
 }
 
-/// `-[ ] task` at the start of a line: surely meant as a task, and not one to any Markdown reader.
-fn squashed(text: &str, at: usize) -> bool {
-    let boxed =
-        text[at..].strip_prefix(['-', '*', '+']).is_some_and(|rest| rest.starts_with("[ ]") || rest.starts_with("[]"));
-    boxed && text[..at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n' || c == '\u{feff}')
+/// A line of mere text that was surely meant as a task: `-[ ] a`, `• [ ] a`, or one indented too far.
+fn stray_box(text: &str, at: usize) -> bool {
+    let first =
+        text[..at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n' || c == '\u{feff}');
+    first && {
+        let line = text::plain(&text[at..text.floor_char_boundary(at + 30)]);
+        let line = line.trim_start_matches(['\u{200b}', '\u{feff}', ' ']);
+        let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')']);
+        let rest = line.strip_prefix(['-', '*', '+', '•', '–', '—']).or(numbered);
+        rest.is_some_and(|rest| ["[ ]", "[]"].iter().any(|open| rest.trim_start_matches(' ').starts_with(open)))
+    }
 }
 
 /// "Future work" and "Phase 4 (optional)" are named so. "Optional chaining" and "Future-proofing" are work.

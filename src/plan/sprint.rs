@@ -69,5 +69,5 @@ fn story(id: String, status: &str, after: &str, task: Task) -> Task {
     };
     let comment = after.trim_start_matches(' ').strip_prefix('#').and_then(|rest| rest.lines().next());
     let blocked_reason = comment.filter(|_| status == Mark::Blocked).map(|why| why.trim().to_owned());
-    Task { title: id.replace('-', " "), id, status, optional, blocked_reason, ..task }
+    Task { title: id.clone(), id, status, optional, blocked_reason, ..task }
 }

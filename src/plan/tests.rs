@@ -141,6 +141,14 @@ fn sub_items_belong_to_their_task() {
 }
 
 #[test]
+fn no_break_spaces_are_spaces_and_stay_as_they_are() {
+    let clean = "- [ ] T1 a (verify: make it)\n  - [ ] b c\n- [ ] T2 d";
+    let (pasted, expected) = (markdown(&clean.replace(' ', "\u{a0}")), markdown(clean));
+    assert_eq!(serde_json::to_value(&pasted.tasks).unwrap(), serde_json::to_value(&expected.tasks).unwrap());
+    assert_eq!(pasted.ticked(true, |_| true), expected.ticked(true, |_| true).replace(' ', "\u{a0}"));
+}
+
+#[test]
 fn errors_name_the_line() {
     for (text, format, says) in [
         ("# Nothing\n- a", Format::Markdown, "holds no task"),
@@ -152,6 +160,9 @@ fn errors_name_the_line() {
         ),
         ("- [ ] a\n- [ ] b (verify: make", Format::Markdown, "line 2: the (verify: note is never closed"),
         ("- [ ] a\n-[ ] b", Format::Markdown, "line 2: this box is not a list item"),
+        ("- [ ] a\n\x1b[32m- [ ] b", Format::Markdown, "line 2: this box is not a list item"),
+        ("- [ ] a\n        - [ ] b", Format::Markdown, "line 2: this box is not a list item"),
+        ("- [ ] a\n\n• [ ] b", Format::Markdown, "line 3: this box is not a list item"),
         ("{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}", Format::Prd, "line 3: \"passes\" is neither"),
         ("{\n\"userStories\": [,]}", Format::Prd, "line 2"),
         ("development_status:\n  1-1-a:\n", Format::Sprint, "line 2: 1-1-a has no plain status"),

@@ -60,6 +60,7 @@ impl View {
     pub fn sight(&self, label: &str, sight: &Sight) {
         match sight {
             Sight::Said(words) => {
+                let words = text::plain(words);
                 let lines: Vec<_> = words
                     .lines()
                     .filter(|line| !line.trim().is_empty())
