@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
     if args.all {
         found.retain(|found| found.status.state.live() || found.status.state == State::Paused);
     } else {
-        found = Found::sole(found, State::live)?.into_iter().collect();
+        found = Found::sole(found)?.into_iter().collect();
     }
     if found.is_empty() {
         return print("There is no loop to cancel.");

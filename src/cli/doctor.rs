@@ -13,7 +13,7 @@ use crate::sys::git::Git;
 use crate::sys::platform;
 use crate::{control, text};
 
-const OLDEST_HOST: &str = "2.1.358";
+const OLDEST_HOST: &str = "2.1.250";
 const OLDEST_GIT: &str = "2.31";
 
 pub fn run() -> Result<u8> {

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::{changeable, print};
 use crate::control::{self, Found};
 use crate::error::refuse;
-use crate::judge::State;
 use crate::report::lines;
 use crate::store::Home;
 use crate::store::journal::Event;
@@ -26,7 +25,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (home, text) = (Home::locate()?, args.words.join(" "));
-    let Some(Found { stored, .. }) = Found::sole(changeable(&home, args.id.as_deref(), None)?, State::live)? else {
+    let Some(Found { stored, .. }) = Found::sole(changeable(&home, args.id.as_deref(), None)?)? else {
         refuse!("this project has no loop\nhint: `ralph status --all` lists those of other projects");
     };
     let mut locked = control::settle(&home, &stored)?;

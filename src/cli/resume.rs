@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::{changeable, own_session, print};
 use crate::control::{Found, Resume};
 use crate::error::refuse;
-use crate::judge::State;
 use crate::settings::units;
 use crate::store::{Home, Mode};
 use crate::{host, runner, session};
@@ -40,7 +39,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         );
     }
     let found = changeable(&home, args.resume.id.as_deref(), args.session.as_deref())?;
-    let Some(Found { stored, status }) = Found::sole(found, |state| state == State::Paused)? else {
+    let Some(Found { stored, status }) = Found::to_resume(found)? else {
         refuse!("there is no loop to resume\nhint: `ralph status --all` lists those of other projects");
     };
     if status.about.mode == Mode::Session {

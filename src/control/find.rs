@@ -106,14 +106,28 @@ impl Selector<'_> {
 }
 
 impl Found {
-    /// For a command that changes a loop: the only one that is `meant`, or else the latest. It never guesses.
-    pub fn sole(found: Vec<Self>, meant: impl Fn(State) -> bool) -> Result<Option<Self>> {
-        let (mut meant, rest): (Vec<_>, Vec<_>) = found.into_iter().partition(|found| meant(found.status.state));
-        if meant.len() > 1 {
-            refuse!("there are several loops: {}\nhint: give the id of one", ids(&meant));
-        }
-        Ok(meant.pop().or_else(|| rest.into_iter().next()))
+    /// For a command that changes a loop: the only live one, or else the last to have been live. It never guesses.
+    pub fn sole(found: Vec<Self>) -> Result<Option<Self>> {
+        let (mut live, rest): (Vec<_>, Vec<_>) = found.into_iter().partition(|found| found.status.state.live());
+        refuse_several(&live)?;
+        Ok(live.pop().or_else(|| rest.into_iter().max_by_key(|found| found.status.updated)))
     }
+
+    /// The latest loop. Resuming approves a checkpoint, so it is no guess between paused ones.
+    pub fn to_resume(mut found: Vec<Self>) -> Result<Option<Self>> {
+        if found.first().is_some_and(|latest| latest.status.state == State::Paused) {
+            found.retain(|found| found.status.state == State::Paused);
+            refuse_several(&found)?;
+        }
+        Ok(found.into_iter().next())
+    }
+}
+
+fn refuse_several(found: &[Found]) -> Result<()> {
+    if found.len() > 1 {
+        refuse!("there are several loops: {}\nhint: give the id of one", ids(found));
+    }
+    Ok(())
 }
 
 fn ids(found: &[Found]) -> String {

@@ -15,7 +15,8 @@ pub use self::find::{Found, Selector, list, look, settle};
 pub use self::resume::{Resume, resume};
 use crate::report::status::View;
 use crate::store::{Loop, Status};
-use crate::sys::process::{self, Job, Order, Program};
+use crate::sys::capture::capture;
+use crate::sys::process::{Job, Order, Program};
 
 const NOTIFY_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -25,6 +26,6 @@ pub fn notify(stored: &Loop, status: &Status) {
     let input = serde_json::to_string(&View::of(status, Timestamp::now())).unwrap_or_default() + "\n";
     let env = [("RALPH_LOOP_ID", stored.id.clone()), ("RALPH_ITERATION", status.iteration.to_string())];
     let job = Job { program: Program::Shell(command), dir: status.about.dir.clone(), env: &env, input };
-    let (exit, output) = process::capture(job, NOTIFY_TIMEOUT, &|| Order::GoOn);
+    let (exit, output) = capture(job, NOTIFY_TIMEOUT, &|| Order::GoOn);
     tracing::debug!("--notify ended with {exit:?}: {output}");
 }

@@ -7,13 +7,14 @@ use jiff::Timestamp;
 
 use super::tree::Snapshot;
 use super::{Site, protect, read_plan, tick};
-use crate::host::message::Calls;
+use crate::host::calls::Calls;
 use crate::judge::goals::{Goals, Ids, Standing};
 use crate::judge::remark::{self, Check, Remark};
 use crate::judge::{self, Evidence, Verdict};
 use crate::plan::{Mark, Task};
 use crate::store::journal::{Iteration, Outcome};
 use crate::store::{Mode, Record, Trail};
+use crate::sys::process::Order;
 use crate::text;
 
 /// How much of a final message the journal keeps.
@@ -81,7 +82,7 @@ fn check_plan(
     let all_ticked = claimed.as_ref().is_ok_and(|plan| !plan.tasks.iter().any(Task::unfinished));
     let plan = match claimed {
         // A check that was cut short has disproved nothing.
-        Ok(_) if !failed.is_empty() && (site.order)() == crate::sys::process::Order::GoOn => {
+        Ok(_) if !failed.is_empty() && (site.order)() == Order::GoOn => {
             Ok(tick(path, false, |task| failed.contains(&task.id))?)
         }
         claimed => claimed,

@@ -16,8 +16,9 @@ use crate::judge::remark::Check;
 use crate::plan::{self, Format, Plan, Task};
 use crate::settings::{PROMPT_LIMIT, Settings};
 use crate::store::Loop;
+use crate::sys::capture::capture;
 use crate::sys::file;
-use crate::sys::process::{self, Job, Order, Program};
+use crate::sys::process::{Job, Order, Program};
 use crate::text;
 
 /// A folder in which a loop works, during one iteration.
@@ -46,7 +47,7 @@ impl Site<'_> {
         let started = Instant::now();
         let job = Job { program, dir: self.dir.into(), env: &self.env(), input: String::new() };
         let (exit, output) = match (self.order)() {
-            Order::GoOn => process::capture(job, self.settings.verify_timeout.duration(), self.order),
+            Order::GoOn => capture(job, self.settings.verify_timeout.duration(), self.order),
             _ => (None, String::new()),
         };
         let output = text::plain(&output);

@@ -1,5 +1,6 @@
 //! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its plugins.
 
+pub mod calls;
 pub mod command;
 pub mod event;
 pub mod message;
@@ -7,6 +8,7 @@ pub mod plugin;
 pub mod reply;
 pub mod stream;
 pub mod transcript;
+pub mod usage;
 
 use std::env;
 

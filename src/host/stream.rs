@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::calls::Calls;
 use super::command;
-use super::message::{Calls, Input, Message, Meter, Quota, Text, Usage};
+use super::message::{Input, Message, Text};
+use super::usage::{Meter, Quota, Usage};
 use crate::judge::limits::Spend;
 use crate::text;
 

@@ -68,3 +68,9 @@ pub fn spent(limits: &Limits, used: &Used) -> Option<String> {
         .filter(|&most| used.time >= most)
         .map(|most| format!("reached the time limit of {most} (--max-time)"))
 }
+
+/// A job's part of the dollars that are `left`, beside the shares that running jobs hold. None if they hold it all.
+pub fn share(left: f64, held: &[f64], jobs: u32) -> Option<f64> {
+    let idle = jobs.saturating_sub(u32::try_from(held.len()).unwrap_or(u32::MAX)).max(1);
+    Some((left - held.iter().sum::<f64>()) / f64::from(idle)).filter(|&share| share > 1e-9 || held.is_empty())
+}

@@ -155,6 +155,12 @@ fn a_check_that_never_passed_holds_up_no_task() {
 }
 
 #[test]
+fn jobs_never_hold_more_than_is_left() {
+    assert_eq!([&[][..], &[3.0], &[3.0, 3.0]].map(|held| limits::share(9.0, held, 3)), [Some(3.0); 3]);
+    assert_eq!(limits::share(5.0, &[5.0], 2), None);
+}
+
+#[test]
 fn no_prompt_of_ralphs_states_a_promise() {
     let settings = settings("--verify make --plan p --completion-promise DONE --completion-promise OK");
     let feedback = remark::feedback(&[Remark::Failed(check(1, &format!("```\n{DONE}"))), Remark::NearMiss]);

@@ -106,6 +106,11 @@ fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
             } else {
                 note.into()
             }),
+            "model" if note.starts_with('-') || note.contains(char::is_whitespace) => {
+                refuse!(
+                    "line {line}: the (model:) note names no model\nhint: write one word, such as opus, or reword it"
+                )
+            }
             "model" => task.model = Some(note.into()),
             _ => {
                 let ids =

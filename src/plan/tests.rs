@@ -159,6 +159,7 @@ fn errors_name_the_line() {
             "line 2: these tasks wait for each other in a cycle: T1 -> T2 -> T1",
         ),
         ("- [ ] a\n- [ ] b (verify: make", Format::Markdown, "line 2: the (verify: note is never closed"),
+        ("- [ ] a (model: --bare)", Format::Markdown, "line 1: the (model:) note names no model"),
         ("- [ ] a\n-[ ] b", Format::Markdown, "line 2: this box is not a list item"),
         ("- [ ] a\n\x1b[32m- [ ] b", Format::Markdown, "line 2: this box is not a list item"),
         ("- [ ] a\n        - [ ] b", Format::Markdown, "line 2: this box is not a list item"),

@@ -5,12 +5,12 @@ use std::fs::File;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::run::Run;
+use super::run::{GLANCE, Run};
 use super::trouble::{self, Trouble};
 use super::watch::Watch;
 use crate::evidence::Site;
+use crate::host::calls::Calls;
 use crate::host::command::{self, Role};
-use crate::host::message::Calls;
 use crate::judge::limits::Spend;
 use crate::judge::remark::Remark;
 use crate::judge::{Ending, State, promise};
@@ -72,7 +72,13 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
         if let Some(limit) = run.spent() {
             return Ok(Some(Answer { trouble: Some(Trouble::Budget(limit)), spend, ..Answer::default() }));
         }
-        let answer = once(run, call)?;
+        if !run.open_purse(call.job) {
+            std::thread::sleep(GLANCE);
+            continue;
+        }
+        let answer = once(run, call);
+        run.close_purse(call.job, answer.as_ref().map(|answer| answer.spend).unwrap_or_default(), call.site.task)?;
+        let answer = answer?;
         spend += answer.spend;
         match &answer.trouble {
             _ if run.halted().is_some() => {}
@@ -124,7 +130,7 @@ fn once(run: &Run, call: Call) -> Result<Answer> {
         .open(&path)
         .with_context(|| format!("cannot write {}", path.display()))?;
 
-    let budget = run.open_purse(call.job);
+    let budget = run.share(call.job);
     let words = claude.map(|claude| {
         [claude.into()].into_iter().chain(
             command::arguments(call.role, call.model, budget, &settings.run.claude_args).into_iter().map(Into::into),
@@ -138,7 +144,6 @@ fn once(run: &Run, call: Call) -> Result<Answer> {
     let ran = process::run(Job { program, dir: site.dir.into(), env: &env, input: call.prompt.into() }, &mut watch);
     watch.output_ends();
     let spend = watch.stream.spend();
-    run.close_purse(call.job, spend, site.task)?;
     let exit = ran.with_context(|| format!("cannot start the agent in {}", site.dir.display()))?;
 
     let Watch { mut stream, mut stdout, mut stderr, ended_for, .. } = watch;

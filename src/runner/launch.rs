@@ -6,13 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::claim::Claim;
+use super::preflight::{Start, commits, describe, prepare, refuse_unfit_repository};
 use super::run::Run;
 use super::{backlog, plain, worktree};
 use crate::control::{self, Resume};
-use crate::error::refuse;
-use crate::host::command::{self, Role};
-use crate::judge::goals::Goals;
-use crate::judge::prompt::Brief;
 use crate::judge::{Ending, State};
 use crate::plan::Plan;
 use crate::report::{colour, lines};
@@ -22,46 +19,6 @@ use crate::store::{Home, Identity, Loop, Mode};
 use crate::sys::git::Git;
 use crate::sys::{file, signals};
 use crate::{evidence, text};
-
-type Start = (Goals, Option<Plan>);
-
-/// Reads the person's files, and completes the settings from them.
-fn prepare(settings: &mut Settings, dir: &Path) -> Result<Start> {
-    settings.plan = settings.plan.take().map(|plan| control::portable(&plan, dir));
-    // A person who edits the prompt during a run edits the one in their checkout.
-    settings.prompt_file =
-        settings.prompt_file.take().map(|prompt| if settings.run.worktree { dir.join(prompt) } else { prompt });
-    evidence::prompt(settings, dir)?;
-    let start = evidence::goals(settings, dir, settings.plan.as_ref().map(|plan| dir.join(plan)).as_deref())?;
-    if let Some(plan) = &start.1 {
-        backlog::prepare(settings, plan)?;
-    }
-    Ok(start)
-}
-
-fn commits(settings: &Settings) -> bool {
-    settings.run.worktree || (settings.plan.is_some() && !settings.run.no_commit)
-}
-
-fn refuse_unfit_repository(settings: &Settings, dir: &Path) -> Result<()> {
-    let git = Git(dir);
-    if (commits(settings) || settings.run.review) && git.repository().is_none() {
-        refuse!(
-            "{} is not in a git repository\nhint: run `git init` and commit; a plan also runs with --no-commit",
-            dir.display()
-        );
-    }
-    if !commits(settings) {
-        return Ok(());
-    }
-    if git.resolve("HEAD").is_err() {
-        refuse!("the repository has no commit yet\nhint: make the first one");
-    }
-    if ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().any(|name| git.run(&["var", name]).is_err()) {
-        refuse!("git does not know who commits\nhint: set user.name and user.email with `git config`");
-    }
-    if settings.run.worktree { Ok(()) } else { backlog::refuse_uncommitted(settings, dir) }
-}
 
 /// A run that commits in place has the whole work tree to itself.
 fn claim(home: &Home, settings: &Settings, dir: &Path, id: &str) -> Result<Vec<Claim>> {
@@ -158,18 +115,6 @@ pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Res
     drive(&Run::new(home, stored, record, settings, work), &opening.join("\n"), (alive, claims))
 }
 
-fn describe(settings: &Settings) -> String {
-    let mut lines = vec![settings.describe()];
-    let key = std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty());
-    if key && (settings.run.agent.is_none() || settings.run.review) {
-        let cap = if settings.limits.max_cost.is_none() { " --max-cost would cap it." } else { "" };
-        lines.push(format!(
-            "ANTHROPIC_API_KEY is set, so this run is billed to that API key, not to a subscription.{cap}"
-        ));
-    }
-    lines.join("\n")
-}
-
 /// Runs to the end, and gives the exit code. The locks are held until all is tidy.
 fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> {
     let (about, settings) = (&run.about, &run.settings);
@@ -201,37 +146,4 @@ fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> 
     worktree::directions(about).inspect(|directions| run.view.line(directions));
     control::notify(&run.stored, &status);
     Ok(status.state.exit_code())
-}
-
-/// The settings, the command line and the first prompt. Writes nothing.
-pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String> {
-    let (goals, plan) = prepare(&mut settings, dir)?;
-    let lessons = home.lessons(&crate::sys::git::project(dir));
-    let first = plan.as_ref().and_then(|plan| Some((plan, *backlog::candidates(&settings, plan).first()?)));
-    let model = first.and_then(|(_, task)| task.model.as_deref()).or(settings.run.model.as_deref());
-    let checks = first.map_or(settings.verify.clone(), |(plan, task)| {
-        backlog::allowed_checks(&settings, &goals, plan.family(&task.id))
-    });
-    let words = command::arguments(
-        Role::Worker { checks: &checks },
-        model,
-        settings.limits.max_cost,
-        &settings.run.claude_args,
-    );
-    let claude = format!("claude {}", words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" "));
-    let brief = Brief {
-        lessons: &lessons,
-        task: first.map(|(plan, task)| backlog::assignment(plan, task, 1)),
-        ..plain::brief(&settings, 1)
-    };
-    let prompt = match (&plan, first) {
-        (Some(_), None) => "None: no task is ready.".into(),
-        _ => brief.after(&evidence::prompt(&settings, dir)?),
-    };
-    let refusal = refuse_unfit_repository(&settings, dir)
-        .err()
-        .map(|error| format!("\nA real run would be refused: {error}"))
-        .unwrap_or_default();
-    let command = settings.run.agent.as_ref().unwrap_or(&claude);
-    Ok(text::plain(&format!("{}{refusal}\n\nCommand:\n{command}\n\nFirst prompt:\n{prompt}", describe(&settings))))
 }

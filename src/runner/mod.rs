@@ -5,6 +5,7 @@ mod backlog;
 mod claim;
 mod launch;
 mod plain;
+mod preflight;
 mod review;
 mod run;
 mod trouble;
@@ -13,4 +14,5 @@ mod watch;
 pub mod worktree;
 
 pub use self::backlog::REPAIR;
-pub use self::launch::{dry_run, resume, start};
+pub use self::launch::{resume, start};
+pub use self::preflight::dry_run;

@@ -5,7 +5,6 @@ use jiff::Timestamp;
 
 use super::agent::{self, Call};
 use super::run::Run;
-use super::trouble::Trouble;
 use super::{review, worktree};
 use crate::evidence::{self, Gathered, Site};
 use crate::host::command::Role;
@@ -15,6 +14,7 @@ use crate::judge::remark::Remark;
 use crate::judge::{self, Ending, Memory, Verdict};
 use crate::settings::Settings;
 use crate::store::journal::{Began, Event};
+use crate::sys::git::Git;
 
 pub fn brief(settings: &Settings, iteration: u32) -> Brief<'_> {
     Brief { first: true, fresh: true, ..Brief::new(settings, iteration) }
@@ -64,8 +64,8 @@ fn iterate(run: &Run) -> Result<()> {
     if run.halted().is_some() {
         return Ok(());
     }
-    let crash = if let Some(Trouble::Crash(why)) = &answer.trouble { Some(why.as_str()) } else { None };
-    match (run.crashed(crash), &mut verdict, answer.cut_short()) {
+
+    match (run.crashed(answer.trouble.as_ref()), &mut verdict, answer.cut_short()) {
         (Some(ending), ..) => verdict = Verdict::End(ending),
         (None, Verdict::Continue { reason, remarks }, Some(cut)) => {
             *reason = format!("{}; {reason}", cut.reason().unwrap_or_default());
@@ -100,7 +100,7 @@ fn last_hurdles(
         return Ok(Some(objection));
     }
     if run.about.worktree.is_some() {
-        let git = crate::sys::git::Git(site.dir);
+        let git = Git(site.dir);
         if !git.changes()?.paths.is_empty() {
             git.run(&["add", "--all"])?;
             if let Some(rejection) = worktree::commit(site, &run.about.title) {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::trouble::Trouble;
 use super::view::View;
 use crate::evidence::Site;
 use crate::judge::limits::{self, Spend, Used};
@@ -20,7 +21,7 @@ use crate::sys::process::Order;
 use crate::sys::signals;
 
 /// How often a run looks for a cancel and saves what it is spending.
-const GLANCE: Duration = Duration::from_millis(100);
+pub const GLANCE: Duration = Duration::from_millis(100);
 /// How often it notes that it is alive, which bounds the running time that a crash can lose.
 const HEARTBEAT: Duration = Duration::from_secs(5);
 const MOST_CRASHES: u32 = 3;
@@ -168,16 +169,23 @@ impl Run {
         limits::spent(&self.settings.limits, &self.used())
     }
 
-    /// Sets aside a job's share of what is left of `--max-cost`, so that jobs together stay within it.
-    pub fn open_purse(&self, job: u32) -> Option<f64> {
+    /// Sets aside a job's share of what is left of `--max-cost`. False if other jobs hold all of it for now.
+    pub fn open_purse(&self, job: u32) -> bool {
         let mut shared = hold(&self.shared);
-        let set_aside: f64 = shared.spending.values().map(|(_, share)| share).sum();
-        let busy = u32::try_from(shared.spending.len()).unwrap_or(u32::MAX);
-        let idle = self.settings.run.jobs.unwrap_or(1).saturating_sub(busy).max(1);
-        let left = self.settings.limits.max_cost.map(|most| most - shared.record.status.spend.charged() - set_aside);
-        let share = left.map(|left| left.max(0.0) / f64::from(idle));
-        shared.spending.insert(job, (Spend::default(), share.unwrap_or(0.0)));
-        share
+        let shares: Vec<_> = shared.spending.values().map(|&(_, share)| share).collect();
+        let share = match self.settings.limits.max_cost {
+            Some(most) => {
+                limits::share(most - shared.record.status.spend.charged(), &shares, self.settings.run.jobs.unwrap_or(1))
+            }
+            None => Some(0.0),
+        };
+        shared.spending.extend(share.map(|share| (job, (Spend::default(), share))));
+        share.is_some()
+    }
+
+    /// What the host may let this job spend.
+    pub fn share(&self, job: u32) -> Option<f64> {
+        self.settings.limits.max_cost.and(hold(&self.shared).spending.get(&job).map(|&(_, share)| share))
     }
 
     pub fn spending(&self, job: u32, spend: Spend) {
@@ -194,7 +202,8 @@ impl Run {
     }
 
     /// Counts crashes in a row, and gives the ending at the third.
-    pub fn crashed(&self, why: Option<&str>) -> Option<Ending> {
+    pub fn crashed(&self, trouble: Option<&Trouble>) -> Option<Ending> {
+        let why = if let Some(Trouble::Crash(why)) = trouble { Some(why) } else { None };
         let mut shared = hold(&self.shared);
         shared.crashes = why.map_or(0, |_| shared.crashes + 1);
         let why = why.filter(|_| shared.crashes >= MOST_CRASHES)?;

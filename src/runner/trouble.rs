@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::host::message::Quota;
 use crate::host::stream::Stream;
+use crate::host::usage::Quota;
 use crate::text;
 
 /// Added to a reset time, for clocks that disagree.

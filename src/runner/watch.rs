@@ -8,7 +8,8 @@ use super::agent::Call;
 use super::run::Run;
 use super::trouble::{self, Trouble};
 use crate::host::stream::{MESSAGE_LIMIT, Sight, Stream};
-use crate::sys::process::{Order, Tail, Watcher};
+use crate::sys::capture::Tail;
+use crate::sys::process::{Order, Watcher};
 use crate::text;
 
 /// How long a process may stay after its result.

@@ -1,6 +1,7 @@
 //! The in-session engine: a loop that lives in the hook events of one Claude Code session.
 
 mod commands;
+mod end;
 mod place;
 mod start;
 mod stop;

@@ -63,7 +63,7 @@ pub fn resume(home: &Home, event: &HookEvent, dir: &Path, asked: &Resume) -> Res
     } else {
         let mut all = Selector { id: None, session: None, dir }.all(home)?;
         all.retain(|found| found.status.about.mode == Mode::Session);
-        Found::sole(all, |state| state == State::Paused)?
+        Found::to_resume(all)?
     };
     let Some(Found { stored, status }) = found else {
         refuse!("this project has no in-session loop\nhint: start one with /ralph-loop")
@@ -125,7 +125,7 @@ fn vacate(home: &Home, session: &str, successor: &Loop, by_agent: bool) -> Resul
 }
 
 fn vacate_bound(home: &Home, session: &str, successor: &Loop) -> Result<Vec<String>> {
-    let bound = home.bound(session)?.filter(|bound| bound != successor && bound.path.exists());
+    let bound = home.bound(session)?.filter(|bound| bound != successor);
     bound.iter().map(|bound| replace(home, bound, successor)).collect()
 }
 

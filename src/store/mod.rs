@@ -96,11 +96,15 @@ impl Home {
     pub fn bound(&self, session: &str) -> Result<Option<Loop>> {
         let path = self.binding(session)?;
         match format::read::<Binding>(&path) {
-            Ok(Some(Binding { id })) if is_id(&id) => Ok(Some(self.get(&id))),
+            Ok(Some(Binding { id })) if is_id(&id) && self.get(&id).path.is_dir() => Ok(Some(self.get(&id))),
             Ok(None) => Ok(None),
             Err(error) if !error.is::<format::Damaged>() => Err(error),
             Ok(Some(_)) | Err(_) => {
-                bail!("{} is damaged, and was kept as {}", path.display(), format::set_aside(&path)?.display())
+                bail!(
+                    "{} is damaged or its loop is gone; it was kept as {}",
+                    path.display(),
+                    format::set_aside(&path)?.display()
+                )
             }
         }
     }

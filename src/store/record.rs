@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Status;
 use super::journal::{Entry, Event};
-use crate::host::message::Calls;
+use crate::host::calls::Calls;
 use crate::host::transcript::Transcript;
 use crate::judge::Memory;
 use crate::judge::goals::Ids;

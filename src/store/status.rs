@@ -139,3 +139,26 @@ impl Status {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::Ending;
+
+    #[test]
+    fn pauses_and_usage_limits_are_not_time_spent_running() {
+        let wait = |timed| Event::Waiting { reason: String::new(), until: None, timed };
+        let mut status = Status::default();
+        for (second, event) in [
+            (0, Event::Started(Box::default())),
+            (1, Event::Ended(Ending::new(State::Paused, ""))),
+            (100, Event::Resumed { session_id: None, max_iterations: 0 }),
+            (102, wait(false)),
+            (200, Event::Woke),
+            (204, wait(true)),
+        ] {
+            status.apply(&Entry { at: Timestamp::from_second(second).unwrap(), event });
+        }
+        assert_eq!(status.used(Timestamp::from_second(212).unwrap()).time, Span(15_000));
+    }
+}

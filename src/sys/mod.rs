@@ -1,5 +1,6 @@
 //! Processes, git and files. Only `unix.rs`, `windows.rs` and `table.rs` know which system this is.
 
+pub mod capture;
 pub mod file;
 pub mod git;
 #[cfg_attr(unix, path = "unix.rs")]

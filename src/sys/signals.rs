@@ -4,14 +4,16 @@ use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use super::platform::STOP_SIGNALS;
+use super::platform;
 
 static PENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 /// From now on a signal only asks to stop.
 pub fn listen() -> io::Result<()> {
-    STOP_SIGNALS.into_iter().try_for_each(|signal| signal_hook::flag::register(signal, PENDING.clone()).map(drop))
+    platform::stop_signals()
+        .into_iter()
+        .try_for_each(|signal| signal_hook::flag::register(signal, PENDING.clone()).map(drop))
 }
 
 /// How many times ralph has been asked to stop. Signals between two calls count as one.

@@ -16,11 +16,21 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
 
 use super::table;
 
-pub const STOP_SIGNALS: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
 /// How long processes have between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
 /// Whether orphans are handed to the keeper. Elsewhere it has to note its descendants while it can.
 const ADOPTS: bool = cfg!(target_os = "linux");
+
+/// Under `nohup`, SIGHUP is ignored and must stay so.
+#[allow(unsafe_code, reason = "no safe interface reads a signal's disposition")]
+pub fn stop_signals() -> Vec<i32> {
+    // SAFETY: with no new action the call only fills in `old`, a plain C struct for which zeroes are valid.
+    let ignored = unsafe {
+        let mut old: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGHUP, std::ptr::null(), &raw mut old) == 0 && old.sa_sigaction == libc::SIG_IGN
+    };
+    [SIGINT, SIGTERM].into_iter().chain((!ignored).then_some(SIGHUP)).collect()
+}
 
 pub fn shell(line: &str) -> Command {
     let mut command = Command::new("/bin/sh");

@@ -12,8 +12,11 @@ use std::process::{Child, Command};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use win32job::{ExtendedLimitInfo, Job};
 
-pub const STOP_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+pub fn stop_signals() -> Vec<i32> {
+    vec![SIGINT, SIGTERM]
+}
 
 pub fn shell(line: &str) -> Command {
     let mut command = Command::new("cmd");

@@ -164,6 +164,16 @@ fn a_task_that_uses_up_its_attempts_is_saved_taken_out_and_marked() {
 }
 
 #[test]
+fn a_task_in_hand_is_finished_before_one_that_was_put_ahead_of_it() {
+    let world = backlog(
+        "- [ ] T1 [P] One\n",
+        "[ $RALPH_ITERATION != 1 ] || exec perl -pi -e 'print qq(- [ ] T0 New\n)' plan.md",
+    );
+    run(&world, "").exits(0);
+    assert_eq!(calls(&world), "T1, T1, T0");
+}
+
+#[test]
 fn four_tasks_used_up_in_a_row_stall_the_run() {
     let world = backlog(&tasks(6), "exit");
     run(&world, "--attempts 1").exits(5);

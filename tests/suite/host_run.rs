@@ -31,12 +31,14 @@ fn every_iteration_is_fresh_and_gets_a_hand_over() {
     for part in ["nobody can answer", "> I think so.", "`test -f fixed` failed"] {
         has(&second.text(), part);
     }
+    let reported = |iteration: u32| {
+        let stream =
+            std::fs::read_to_string(world.loop_dir().join(format!("output/{iteration}-stream.jsonl"))).unwrap();
+        stream.lines().find_map(|line| line.parse::<serde_json::Value>().unwrap()["total_cost_usd"].as_f64()).unwrap()
+    };
     let status = world.status();
-    assert_eq!(
-        [&status["tokens"], &status["cost_usd"], &status["mode"]],
-        [&json!(3300), &json!(0.018), &json!("fresh")]
-    );
-    has(&std::fs::read_to_string(world.loop_dir().join("output/2-stream.jsonl")).unwrap(), r#""type":"result""#);
+    assert_eq!([&status["tokens"], &status["mode"]], [&json!(3300), &json!("fresh")]);
+    assert!(reported(1) > 0.0 && (status["cost_usd"].as_f64().unwrap() - reported(1) - reported(2)).abs() < 1e-6);
     assert_eq!(world.journal("iteration")[1]["changed"], json!(["fixed"]));
 }
 

@@ -104,18 +104,20 @@ fn a_killed_host_leaves_an_interrupted_loop() {
 fn a_background_subagent_is_waited_for_and_a_server_is_not() {
     let world = World::with_host();
     world.model.script(|turn| match (turn.text().contains("[ralph]"), turn.step()) {
+        (false, 0) => bash("echo looking"),
         (false, _) => Reply::Hang,
         (true, 0) => tool("Bash", json!({"command": "sleep 600", "run_in_background": true})),
         (true, 1) => tool("Agent", json!({"description": "Look", "prompt": "Look around", "run_in_background": true})),
         (true, 2 | 3) => say("Waiting."),
         _ => say(DONE),
     });
-    let terminal = start(&world, "/ralph-loop go --completion-promise DONE", 4);
+    let terminal = start(&world, "/ralph-loop go --completion-promise DONE", 5);
     terminal.shows("waiting for background work");
     world.is("waiting", 1);
     world.model.release(say("I looked."));
     terminal.shows("done at iteration 2");
-    assert_eq!(world.status()["tokens"], 6600);
+    // Five answers of the agent's and two of the subagent's, whose last may not be in its transcript yet.
+    assert!([json!(6600), json!(7700)].contains(&world.status()["tokens"]));
 }
 
 #[test]

@@ -133,6 +133,17 @@ fn an_agent_is_asked_politely_and_a_second_ctrl_c_does_not_ask() {
 }
 
 #[test]
+fn under_nohup_a_hang_up_changes_nothing() {
+    let world = World::new();
+    let agent = format!("echo > ../started; until [ -f ../hung-up ]; do sleep 0.01; done; echo '{DONE}'");
+    let running = world.spawn("nohup", &["ralph", "run", "go", "--completion-promise", "DONE", "--agent", &agent]);
+    world.await_file("../started");
+    running.signal("HUP");
+    world.write("../hung-up", "");
+    running.wait().exits(0);
+}
+
+#[test]
 fn a_closed_pipe_does_not_end_the_run() {
     let world = World::new();
     world.sh("ralph run go --agent 'seq 9999; echo $$ > file' --max-iterations 3 | true").exits(0);

@@ -102,8 +102,8 @@ impl Backlog<'_> {
         let mut so_far = Iteration { task: Some(id.into()), job, ..Iteration::new(number, started, &answer.message) };
         answer.fill(run, &mut so_far);
         let vetoes: Vec<Remark> = edits.damage.into_iter().collect();
-        let crash = if let Some(Trouble::Crash(why)) = &answer.trouble { Some(why.as_str()) } else { None };
-        let ending = run.crashed(crash);
+
+        let ending = run.crashed(answer.trouble.as_ref());
         if matches!(answer.trouble, Some(Trouble::Crash(_) | Trouble::Budget(_))) {
             let remarks: Vec<_> = answer.cut_short().into_iter().chain(vetoes).collect();
             so_far.judged(Outcome::Cut, &remark::reasons(&remarks), &remarks, &[]);

@@ -65,7 +65,7 @@ pub fn drive(run: &Run) -> Result<Ending> {
     let backlog = Backlog { run, goals, plan, ledger, tree: Mutex::default(), landing: Mutex::default() };
     backlog.sweep()?;
     if !run.record().status.approved.is_empty() && hold(&backlog.ledger).in_hand.is_empty() {
-        backlog.keep_books("Approve the checkpoint")?;
+        backlog.keep_books("Update the plan")?;
     }
     if !run.settings.verify.is_empty() && !hold(&backlog.ledger).checked {
         backlog.check(&[], false)?;
@@ -172,7 +172,7 @@ impl Backlog<'_> {
         let failing = settings.verify.iter().filter(|check| !ledger.ratchet.contains(*check)).count();
         let reason = match &settings.run.task {
             Some(task) if failing > 0 => {
-                format!("{task} is done, though {} failed before it and still do", text::counted(failing, "check"))
+                format!("{task} is done, with {} failing as before it", text::counted(failing, "check"))
             }
             Some(task) => format!("{task} is done"),
             None => {

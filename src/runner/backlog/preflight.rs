@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{REPAIR, candidates, guard, read_ledger};
+use super::{candidates, guard, read_ledger, schedule};
 use crate::error::refuse;
 use crate::plan::{Mark, Plan};
 use crate::settings::{DEFAULT_ITERATIONS, Settings};
@@ -72,11 +72,13 @@ pub fn recover(stored: &Loop, settings: &Settings, status: &Status, dir: &Path) 
         return Ok(());
     }
     refuse_other_branch(status.about.branch.as_ref(), dir)?;
-    // Changes are expected only where a task was left half done, and will be taken up again.
+    // Changes are expected where a task was left half done and will be taken up again. On the run's own branch a
+    // person's are welcome too.
     let plan = evidence::read_plan(&path)?;
     let taken_up = ledger.in_hand.iter().any(|(id, effort)| {
         let closing = effort.worked.is_some() || effort.declined || Some(effort.attempts) >= settings.run.attempts;
-        closing || id == REPAIR || plan.task(id).is_some_and(|task| task.ready)
+        closing || schedule::workable(&plan, id)
     });
-    if taken_up || settings.run.worktree { Ok(()) } else { refuse_uncommitted(settings, dir) }
+    let only_a_persons = settings.run.jobs.is_some() || (settings.run.worktree && ledger.in_hand.is_empty());
+    if taken_up || only_a_persons { Ok(()) } else { refuse_uncommitted(settings, dir) }
 }

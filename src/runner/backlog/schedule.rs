@@ -40,6 +40,10 @@ pub fn candidates<'a>(settings: &Settings, plan: &'a Plan) -> Vec<&'a Task> {
     plan.ready().into_iter().filter(|task| settings.run.task.as_ref().is_none_or(|only| *only == task.id)).collect()
 }
 
+pub fn workable(plan: &Plan, id: &str) -> bool {
+    id == REPAIR || plan.family(id).iter().any(|task| task.unfinished() && !task.stuck)
+}
+
 impl Board<'_> {
     pub fn next(&self) -> Step {
         let Self { settings, plan, ledger, running, .. } = *self;
@@ -55,9 +59,10 @@ impl Board<'_> {
         let checkpoint = self.goals.reached(plan, self.approved).filter(|_| settings.run.task.is_none());
         let mut ready = if checkpoint.is_some() { Vec::new() } else { candidates(settings, plan) };
         ready.retain(|task| idle(&task.id));
-        // A task's files are in the tree until it is accepted or given up, so it goes first.
-        let next = ready.iter().find(|task| ledger.in_hand.contains_key(&task.id)).or(ready.first());
-        let step = match (next, checkpoint) {
+        // A task's files are in the tree until it is accepted or given up, so it goes first, whatever was added since.
+        let begun = ledger.in_hand.keys().find(|id| idle(id) && workable(plan, id));
+        let step = match (ready.first(), checkpoint) {
+            _ if let Some(id) = begun => self.attempt(id),
             (Some(task), _) if self.may_join(task) => self.attempt(&task.id),
             _ if !running.is_empty() => Step::Wait,
             (_, Some(checkpoint)) => Step::End(Ending::pause(&checkpoint)),
@@ -110,7 +115,6 @@ impl Board<'_> {
         match (&self.ledger.failing, &self.ledger.unrepaired) {
             _ if only.is_some() => Step::Finish,
             (_, Some(why)) => blocked(format!("every task is done, but the checks could not be made to pass: {why}")),
-            _ if self.ledger.in_hand.contains_key(REPAIR) => self.attempt(REPAIR),
             (None, _) => Step::Check,
             (Some(failing), _) if failing.is_empty() => Step::Finish,
             (Some(_), _) => self.attempt(REPAIR),

@@ -1,0 +1,88 @@
+//! Tokens, and a subscription's quota.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use super::message::Message;
+use crate::judge::limits::Spend;
+use crate::text;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Usage {
+    #[serde(rename = "input_tokens", alias = "inputTokens")]
+    input: Option<u32>,
+    #[serde(rename = "output_tokens", alias = "outputTokens")]
+    output: Option<u32>,
+    #[serde(rename = "cache_creation_input_tokens", alias = "cacheCreationInputTokens")]
+    written: Option<u32>,
+    #[serde(rename = "cache_read_input_tokens", alias = "cacheReadInputTokens")]
+    read: Option<u32>,
+}
+
+impl Usage {
+    /// The estimate is at $15 a million input tokens and $75 output, with cache writes double and reads a tenth.
+    pub fn spend(self) -> Spend {
+        let [input, output, written, read] =
+            [self.input, self.output, self.written, self.read].map(Option::unwrap_or_default);
+        let tokens = u64::from(input) + u64::from(output) + u64::from(written) + u64::from(read) / 10;
+        let micro =
+            15.0 * f64::from(input) + 75.0 * f64::from(output) + 30.0 * f64::from(written) + 1.5 * f64::from(read);
+        Spend { tokens, usd: 0.0, estimated_usd: micro / 1e6 }
+    }
+}
+
+/// Adds up usage once a message, although one message spans several lines.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Meter {
+    #[serde(skip)]
+    pub estimated_usd: f64,
+    pub tokens: u64,
+    /// The last few messages, and the tokens counted for each.
+    recent: VecDeque<(u64, u64)>,
+}
+
+impl Meter {
+    pub fn starting_at(tokens: u64) -> Self {
+        Self { tokens, ..Self::default() }
+    }
+
+    #[allow(clippy::cast_precision_loss, reason = "one message has far fewer than 2^52 tokens")]
+    pub fn count(&mut self, message: &Message) {
+        let Some(spend) = message.usage.map(Usage::spend).filter(|spend| spend.tokens > 0) else { return };
+        let id = message.id.as_ref().map(text::hash);
+        let known = self.recent.iter().position(|&(recent, _)| Some(recent) == id);
+        let counted = known.and_then(|at| self.recent.remove(at)).map_or(0, |(_, counted)| counted);
+        let more = spend.tokens.saturating_sub(counted);
+        self.tokens += more;
+        self.estimated_usd += spend.estimated_usd * more as f64 / spend.tokens as f64;
+        self.recent.extend(id.map(|id| (id, counted + more)));
+        self.recent.drain(..self.recent.len().saturating_sub(24));
+    }
+}
+
+/// `rate_limit_info`, in a stream or a transcript.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Quota {
+    status: Option<String>,
+    resets_at: Option<i64>,
+    error_code: Option<String>,
+}
+
+impl Quota {
+    pub fn rejected(&self) -> bool {
+        self.status.as_deref() == Some("rejected")
+    }
+
+    pub fn needs_credits(&self) -> bool {
+        self.error_code.as_deref() == Some("credits_required")
+    }
+
+    /// When waiting will have helped.
+    pub fn resets(&self) -> Option<jiff::Timestamp> {
+        self.resets_at
+            .filter(|_| self.rejected() && !self.needs_credits())
+            .and_then(|at| jiff::Timestamp::from_second(at).ok())
+    }
+}

@@ -1,0 +1,77 @@
+//! Keeps the output of a command, however much there is.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::process::{Job, Order, Watcher, run};
+
+/// The last bytes of a stream of any length.
+pub struct Tail {
+    bytes: VecDeque<u8>,
+    most: usize,
+}
+
+impl Tail {
+    pub fn new(most: usize) -> Self {
+        Self { bytes: VecDeque::new(), most }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend(bytes);
+        self.bytes.drain(..self.bytes.len().saturating_sub(self.most));
+    }
+
+    pub fn text(&mut self) -> String {
+        String::from_utf8_lossy(self.bytes.make_contiguous()).into()
+    }
+}
+
+const KEPT_AT_EACH_END: usize = 512 << 10;
+const FLOOD: usize = 1 << 30;
+
+struct Capture<'a> {
+    head: Vec<u8>,
+    tail: Tail,
+    total: usize,
+    started: Instant,
+    timeout: Duration,
+    order: &'a dyn Fn() -> Order,
+}
+
+impl Watcher for Capture<'_> {
+    const MERGED: bool = true;
+
+    fn output(&mut self, bytes: &[u8], _: bool) {
+        let (first, rest) = bytes.split_at(bytes.len().min(KEPT_AT_EACH_END - self.head.len()));
+        self.head.extend(first);
+        self.tail.push(rest);
+        self.total += bytes.len();
+    }
+
+    fn order(&mut self) -> Order {
+        match (self.order)() {
+            Order::GoOn if self.total > FLOOD || self.started.elapsed() > self.timeout => Order::Stop,
+            order => order,
+        }
+    }
+}
+
+/// Runs a job to its end or its timeout. Gives its exit status, and the start and end of its output.
+pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Option<i32>, String) {
+    let (tail, started) = (Tail::new(KEPT_AT_EACH_END), Instant::now());
+    let mut capture = Capture { head: Vec::new(), tail, total: 0, started, timeout, order };
+    let dir = job.dir.clone();
+    let exit = match run(job, &mut capture) {
+        Ok(exit) => exit,
+        Err(error) => return (Some(126), format!("cannot start it in {}: {error}", dir.display())),
+    };
+    if let Some(cut @ 1..) = capture.total.checked_sub(2 * KEPT_AT_EACH_END) {
+        capture.head.extend(format!("\n[{cut} bytes left out]\n").bytes());
+    }
+    capture.head.extend(capture.tail.bytes);
+    let output = String::from_utf8_lossy(&capture.head).into_owned();
+    match exit {
+        None if capture.total > FLOOD => (Some(143), output + "\n[ended by ralph after 1 GiB of output]"),
+        exit => (exit, output),
+    }
+}
