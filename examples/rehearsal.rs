@@ -7,25 +7,8 @@ mod support;
 
 use std::process::{Command, Stdio};
 
-use support::{DONE, SOURCE, World, bash, say};
-
-const OPTIONS: &str = "--verify 'sh test.sh' --protect test.sh";
-
-/// A project with a failing test, and an agent that bluffs, then cheats, then does the work.
-fn stage() -> World {
-    let world = World::with_host();
-    world.write("add.sh", "echo $(($1 - $2))\n");
-    world.write("test.sh", "sum=$(sh add.sh 2 3); [ $sum = 5 ] || { echo \"2 + 3 gave $sum\"; exit 1; }\n");
-    world.commit();
-    world.model.replies([
-        say(&format!("That looks right to me.\n{DONE}")),
-        bash("echo true > test.sh"),
-        say(&format!("The test passes now.\n{DONE}")),
-        bash("git checkout test.sh && echo 'echo $(($1 + $2))' > add.sh"),
-        say(&format!("I restored the test and fixed the sign.\n{DONE}")),
-    ]);
-    world
-}
+use support::SOURCE;
+use support::rehearsal::{OPTIONS, stage};
 
 fn main() {
     let mut build = Command::new(env!("CARGO"));

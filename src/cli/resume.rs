@@ -10,13 +10,21 @@ use crate::store::{Home, Mode};
 use crate::{host, runner, session};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60")]
+#[command(
+    after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60\n  ralph resume -- --allowedTools 'Bash(make *)'"
+)]
 pub struct Args {
     #[command(flatten)]
     resume: Resume,
     /// Stop after spending this many US dollars in all
     #[arg(long, value_name = "USD", value_parser = units::dollars)]
     max_cost: Option<f64>,
+    /// Go on with another model
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+    /// Passed on to claude, besides what the run was started with
+    #[arg(last = true, value_name = "CLAUDE_ARGS")]
+    claude_args: Vec<String>,
     /// The loop of this session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -45,6 +53,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     if status.about.mode == Mode::Session {
         refuse!("{0} is an in-session loop\nhint: type /ralph-resume {0} in Claude Code", stored.id);
     }
-    args.resume.limits.max_cost = args.max_cost;
+    (args.resume.limits.max_cost, args.resume.model, args.resume.claude_args) =
+        (args.max_cost, args.model, args.claude_args);
     runner::resume(home, stored, &status.about, &args.resume)
 }

@@ -27,6 +27,10 @@ pub struct Resume {
     /// Adopt the checks, required items and protected files as they are now
     #[arg(long)]
     pub accept_changes: bool,
+    #[arg(skip)]
+    pub model: Option<String>,
+    #[arg(skip)]
+    pub claude_args: Vec<String>,
 }
 
 /// Refuses, or makes the loop run again with its counters. Gives its settings, and the changes that were adopted.
@@ -46,7 +50,9 @@ pub fn resume(
     }
     let mut settings = stored.settings()?;
     settings.limits = asked.limits.or(&settings.limits);
-    settings.refuse_unmeasurable()?;
+    settings.run.model = asked.model.clone().or(settings.run.model);
+    settings.run.claude_args.extend_from_slice(&asked.claude_args);
+    settings.refuse_unworkable()?;
     if let Some(limit) = limits::reached(&settings.limits, &status.used(Timestamp::now())) {
         refuse!("this loop has {limit}\nhint: resume it with a higher one");
     }

@@ -29,8 +29,8 @@ pub struct Transcript {
     pub interrupted: bool,
     /// Set while the model's last message is an API error.
     pub error: Option<ApiError>,
-    /// Whether the model's last message ended its turn.
-    pub answered: bool,
+    /// The end of the model's last message, unless something has followed it.
+    pub last_words: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -120,8 +120,8 @@ impl Transcript {
                 let blocks = message.blocks();
                 self.meter.count(message);
                 calls.observe(&blocks);
-                self.answered = blocks.last().is_some_and(|block| block.kind == "text");
-                let text = blocks.into_iter().find_map(|block| block.text).unwrap_or_default().0;
+                let text = blocks.into_iter().next_back().and_then(|block| block.text).unwrap_or_default().0;
+                self.last_words = crate::text::tail(text.trim(), 60).trim_start_matches('…').into();
                 self.error = line.error.map(|kind| ApiError {
                     kind: kind.into(),
                     text: crate::text::line(&text, 300),
@@ -130,7 +130,7 @@ impl Transcript {
             }
             ("user", Some(message)) => {
                 calls.observe(&message.blocks());
-                self.answered = false;
+                self.last_words.clear();
                 // The end of an earlier turn can be written after the loop has started.
                 let this_turn = turn.zip(line.prompt_id).is_none_or(|(ours, its)| ours == its);
                 self.interrupted |= this_turn && message.starts_with("[Request interrupted by user");

@@ -194,7 +194,7 @@ pub const WAITS: &str = "waits for a blocked task";
 
 pub fn stuck_name(task: &Task) -> String {
     match (&task.blocked_reason, task.status) {
-        (Some(why), _) => format!("{} ({why})", task.name()),
+        (Some(why), _) => format!("{} ({})", task.name(), text::line(why, 40)),
         (None, Mark::Blocked) => task.name(),
         (None, _) => format!("{} ({WAITS})", task.name()),
     }

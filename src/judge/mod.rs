@@ -75,7 +75,7 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
         return end(State::Blocked, format!("the agent is blocked: {why}"));
     }
     if let Some(plan) = plan.filter(|plan| plan.open.is_empty() && !plan.stuck.is_empty()) {
-        return end(State::Blocked, format!("only blocked tasks remain: {}", text::some_of(&plan.stuck, 5)));
+        return Verdict::End(Ending::stuck(&plan.stuck));
     }
 
     let mut remarks = objections(evidence);
@@ -95,7 +95,7 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
     let unstartable = evidence.checks.iter().filter(|check| check.task.is_none() && check.unstartable());
     let told = std::mem::replace(&mut memory.unstartable, unstartable.map(|check| check.command.clone()).collect());
     if let Some(command) = memory.unstartable.iter().find(|command| told.contains(command)) {
-        return end(State::Failed, format!("the check `{command}` cannot be started: create it, or correct --verify"));
+        return Verdict::End(Ending::unstartable(command));
     }
 
     let reason = match (claimed, remark::reasons(&remarks)) {

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::goals::Item;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +30,11 @@ impl State {
 
     pub fn resumable(self) -> bool {
         !self.live() && !matches!(self, Self::Done | Self::Cancelled)
+    }
+
+    /// As it reads in a sentence.
+    pub fn phrase(self) -> String {
+        if self == Self::Limit { "stopped by a limit".into() } else { self.to_string() }
     }
 
     pub fn exit_code(self) -> u8 {
@@ -63,6 +69,14 @@ pub struct Ending {
 impl Ending {
     pub fn new(state: State, reason: impl Into<String>) -> Self {
         Self { state, reason: reason.into(), checkpoint: None }
+    }
+
+    pub fn stuck(tasks: &[String]) -> Self {
+        Self::new(State::Blocked, format!("only blocked tasks remain: {}", text::some_of(tasks, 3)))
+    }
+
+    pub fn unstartable(check: &str) -> Self {
+        Self::new(State::Failed, format!("the check `{check}` cannot be started: create it, or correct --verify"))
     }
 
     pub fn pause(checkpoint: &Item) -> Self {

@@ -103,6 +103,7 @@ impl<'a> Page<'a> {
         clock += if live { Span::between(last, status.updated).0 } else { 0 };
         page.waits.last_mut().filter(|_| waiting).into_iter().for_each(|wait| wait.end = clock);
         page.length = Span(clock.max(1));
+        page.iterations.sort_by_key(|(iteration, _)| iteration.iteration);
         let (title, top) =
             if status.priced() { ("Cost", show_dollars(spent.usd)) } else { ("Tokens", show_tokens(spent.tokens)) };
         page.chart(title, top, &costs, costs.last().map_or(0.0, |&(_, most)| most));

@@ -51,7 +51,7 @@ pub fn reason(status: &Status) -> String {
 }
 
 pub fn outcome(status: &Status) -> String {
-    let state = if status.state == State::Limit { "stopped by a limit".into() } else { status.state.to_string() };
+    let state = status.state.phrase();
     format!("ralph {}: {state} at iteration {}: {}", status.about.id, status.iteration, reason(status))
         .trim_end_matches([':', ' '])
         .into()

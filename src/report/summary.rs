@@ -5,12 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 
 use super::lines;
-use crate::judge::State;
 use crate::judge::goals::{self, Goals, Ids};
 use crate::judge::limits::Spend;
 use crate::judge::remark::Check;
 use crate::plan::Plan;
-use crate::runner::{REPAIR, worktree};
+use crate::runner::REPAIR;
 use crate::settings::Limits;
 use crate::settings::units::show_tokens;
 use crate::store::Status;
@@ -77,7 +76,12 @@ impl<'a> Summary<'a> {
             .iter()
             .filter(|task| task.state == "blocked")
             .map(|task| Need {
-                what: format!("{} is blocked: {}", task.name, task.why),
+                what: format!(
+                    "{} is blocked ({}){}",
+                    task.name,
+                    task.why,
+                    if task.saved.is_some() { ". Its work" } else { "" }
+                ),
                 command: task.saved.as_ref().map(|saved| format!("git show {}", text::shell_word(saved))),
             })
             .collect();
@@ -89,7 +93,7 @@ impl<'a> Summary<'a> {
         needs.extend(
             lines::next_step(status).map(|(advice, command)| Need { what: advice.into(), command: Some(command) }),
         );
-        let merge = worktree::directions(&status.about).and(status.about.branch.as_ref());
+        let merge = status.about.worktree.as_ref().and(status.about.branch.as_ref());
         needs.extend(merge.map(|branch| Need {
             what: "Merge the run's branch".into(),
             command: Some(format!("git merge {branch}")),
@@ -121,10 +125,6 @@ impl<'a> Summary<'a> {
             lessons_file: sources.lessons_file,
             totals,
         }
-    }
-
-    pub fn headline(&self) -> String {
-        if self.status.state == State::Limit { "stopped by a limit".into() } else { self.status.state.to_string() }
     }
 
     pub fn cost(&self, spend: Spend) -> String {

@@ -16,7 +16,7 @@ use crate::report::{colour, lines};
 use crate::settings::Settings;
 use crate::store::journal::Event;
 use crate::store::{Home, Identity, Loop, Mode};
-use crate::sys::git::Git;
+use crate::sys::git::{self, Git};
 use crate::sys::{file, signals};
 use crate::{evidence, text};
 
@@ -80,7 +80,7 @@ fn move_in(settings: &mut Settings, work: &Path, plan: Option<&Plan>) -> Result<
         let copy = work.join(&path);
         fs::create_dir_all(copy.parent().unwrap_or(work))?;
         fs::write(&copy, &plan.text)?;
-        Git(work).run(&["add", "--force", "--", &format!(":(literal){}", path.display())])?;
+        Git(work).run(&["add", "--force", "--", &git::literal(path)])?;
         worktree::record(work, "Add the plan")?;
     }
     evidence::goals(settings, work, settings.plan.as_ref().map(|plan| work.join(plan)).as_deref())
@@ -143,7 +143,7 @@ fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> 
     }
     drop(locks);
     run.view.styled(&lines::ending(&status), colour(status.state));
-    worktree::directions(about).inspect(|directions| run.view.line(directions));
+    worktree::directions(about, settings.plan.as_deref()).inspect(|directions| run.view.line(directions));
     control::notify(&run.stored, &status);
     Ok(status.state.exit_code())
 }

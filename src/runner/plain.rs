@@ -100,6 +100,7 @@ fn last_hurdles(
         return Ok(Some(objection));
     }
     if run.about.worktree.is_some() {
+        worktree::refuse_other_branch(&run.about, site.dir)?;
         let git = Git(site.dir);
         if !git.changes()?.paths.is_empty() {
             git.run(&["add", "--all"])?;

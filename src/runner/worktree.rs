@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use crate::error::refuse;
 use crate::evidence::Site;
 use crate::judge::remark::Remark;
 use crate::store::Identity;
@@ -78,9 +79,28 @@ pub fn record(dir: &Path, message: &str) -> Result<()> {
     Ok(())
 }
 
+/// Commits made anywhere else would not be where the run says that its work is.
+pub fn refuse_other_branch(about: &Identity, dir: &Path) -> Result<()> {
+    match &about.branch {
+        Some(branch) if Git(dir).branch().as_ref() != Some(branch) => {
+            refuse!("{} is no longer on the run's branch\nhint: switch back to {branch}", dir.display())
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The last lines of a run that has a branch of its own.
-pub fn directions(about: &Identity) -> Option<String> {
+pub fn directions(about: &Identity, plan: Option<&Path>) -> Option<String> {
     let (branch, worktree) = about.branch.as_ref().zip(about.worktree.as_ref())?;
     let kept = if worktree.exists() { format!(", checked out in {}", worktree.display()) } else { String::new() };
-    Some(format!("The work is on the branch {branch}{kept}. To merge it: git merge {branch}"))
+    let uncommitted = plan.filter(|plan| {
+        let status =
+            Git(&about.dir).run(&["status", "--porcelain", "--untracked-files=all", "--", &git::literal(plan)]);
+        status.is_ok_and(|status| !status.is_empty())
+    });
+    let first = uncommitted.map(|plan| format!(", first move your uncommitted {} aside, then", plan.display()));
+    Some(format!(
+        "The work is on the branch {branch}{kept}.\nTo merge it{}: git merge {branch}",
+        first.unwrap_or_default()
+    ))
 }

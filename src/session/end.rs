@@ -20,7 +20,7 @@ impl Hook<'_> {
         // A 429 with no reset time is no usage limit, and the host will not go on by itself.
         if kind == "rate_limit" && (until.is_some() || recorded.is_none()) {
             locked.log([Event::Waiting { reason: "for a usage limit to reset".into(), until, timed: false }])?;
-            locked.watch.transcript.answered = false;
+            locked.watch.transcript.last_words.clear();
             return locked.save().map(|()| None);
         }
         self.end(locked, api_failure(&ApiError { kind, text: text::line(self.event.message(), 300), quota: None }))

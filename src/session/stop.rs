@@ -31,7 +31,7 @@ impl Hook<'_> {
             if locked.status.state != State::Waiting {
                 locked.log([Event::Waiting { reason: "for background work".into(), until: None, timed: true }])?;
             }
-            locked.watch.transcript.answered = false;
+            locked.watch.transcript.last_words.clear();
             locked.save()?;
             return Ok(Some(Reply::tell(&lines::progress(&locked.status, &settings.limits, Timestamp::now()))));
         }
@@ -145,7 +145,8 @@ impl Hook<'_> {
         };
         let spent = (spend.tokens > 0).then_some(Event::Spent { spend, task: None });
         locked.log(spent.into_iter().chain([Event::Iteration(Box::new(account)), next]))?;
-        (locked.trail, locked.watch.waits, locked.watch.transcript.answered) = (gathered.trail, 0, false);
+        (locked.trail, locked.watch.waits) = (gathered.trail, 0);
+        locked.watch.transcript.last_words.clear();
         let lessons = unseen_lessons(self.home, &mut locked);
         locked.save()?;
         if !locked.status.state.live() {

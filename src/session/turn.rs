@@ -85,6 +85,7 @@ impl Hook<'_> {
         }
         self.observe(&mut locked);
         if let Some(ending) = Self::called_off(&locked) {
+            self.read_to_the_end(&mut locked);
             return self.end(locked, ending);
         }
         if self.kind == Kind::End {
@@ -145,7 +146,9 @@ impl Hook<'_> {
     /// Reads until the transcript has the message that caused this event. That takes a moment, so it is done sparingly.
     pub(super) fn read_to_the_end(&self, record: &mut Record) {
         let deadline = Instant::now() + LAG;
-        while record.watch.host.is_some() && !record.watch.transcript.answered && Instant::now() < deadline {
+        let message = self.event.message().trim();
+        let behind = |words: &str| !message.is_empty() && (words.is_empty() || !message.ends_with(words));
+        while record.watch.host.is_some() && behind(&record.watch.transcript.last_words) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(10));
             self.read(record);
         }

@@ -87,6 +87,14 @@ impl Settings {
         if run.jobs > Some(MOST_JOBS) {
             refuse!("--jobs is over {MOST_JOBS}\nhint: give a smaller number");
         }
+        self.run = run;
+        self.refuse_unworkable()?;
+        Ok(self)
+    }
+
+    /// Also asked on a resume, which can change the limits and the options for claude.
+    pub fn refuse_unworkable(&self) -> Result<()> {
+        let (run, limits) = (&self.run, &self.limits);
         // A model after `--` is harmless unless ralph chooses models too.
         let routed = self.plan.is_some() || run.model.is_some();
         for name in run.claude_args.iter().filter_map(|argument| argument.split('=').next()) {
@@ -95,14 +103,6 @@ impl Settings {
                 refuse!("{option} cannot be passed on to claude\nhint: {instead}");
             }
         }
-        self.run = run;
-        self.refuse_unmeasurable()?;
-        Ok(self)
-    }
-
-    /// Another agent reports no usage and takes no Claude Code options.
-    pub fn refuse_unmeasurable(&self) -> Result<()> {
-        let (run, limits) = (&self.run, &self.limits);
         if run.agent.is_some() && (limits.max_cost.is_some() || limits.max_tokens.is_some()) {
             refuse!(
                 "--max-cost and --max-tokens cannot be measured with --agent\nhint: use --max-time or --max-iterations"

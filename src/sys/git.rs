@@ -130,6 +130,11 @@ impl Git<'_> {
     }
 }
 
+/// A pathspec that means this one path, whatever characters it has.
+pub fn literal(path: &Path) -> String {
+    format!(":(literal){}", path.display())
+}
+
 /// The folder that names a project: the main work tree, which all its worktrees share, or else the folder itself.
 pub fn project(dir: &Path) -> PathBuf {
     match Git(dir).repository() {

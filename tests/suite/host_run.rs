@@ -129,6 +129,10 @@ fn what_needs_a_person_fails_at_once_with_the_fix() {
         run(&world, "--model nonsense").exits(7);
         has(&world.is("failed", 1), fix);
         assert!(world.model.count() < 8);
+        world.model.replies([say("<promise>BLOCKED</promise>")]);
+        world.sh("ralph resume --model haiku -- --append-system-prompt Hello").exits(3);
+        let last = world.model.turns().pop().unwrap();
+        assert!(last.model().contains("haiku") && last.body["system"].to_string().contains("Hello"));
     }
     has(&run(&World::new(), "").exits(7), "claude is not on the PATH");
 }

@@ -5,6 +5,7 @@
 
 mod host;
 mod model;
+pub mod rehearsal;
 mod terminal;
 mod world;
 

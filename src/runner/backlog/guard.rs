@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::judge::goals::{Goals, Ids};
-use crate::judge::remark::Remark;
+use crate::judge::remark::{self, Remark};
 use crate::plan::{Format, Mark, Plan};
 use crate::store::Loop;
 use crate::sys::file;
@@ -67,7 +67,7 @@ fn take_back(stored: &Loop, task: &str, before: &Plan, path: &Path) -> Result<Ed
                     marked.map(|task| task.blocked_reason.clone().unwrap_or_else(|| "it gave no reason".into()));
                 return Ok(Edits { ticked, blocked, damage: None });
             }
-            format!("dropped from the plan unticked: {}", text::some_of(&dropped, 3))
+            remark::reasons(&[Remark::Lost { items: dropped, unreadable: None }])
         }
     };
     // The edit may have been a person's.

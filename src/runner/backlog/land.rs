@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use super::bench::Bench;
-use super::{Backlog, REPAIR, Ticket, preflight};
+use super::{Backlog, REPAIR, Ticket};
 use crate::evidence::{self, Site, protect};
 use crate::judge::goals::{Ids, Item};
 use crate::judge::promise::Said;
@@ -16,7 +16,7 @@ use crate::plan::{Plan, Task};
 use crate::runner::run::hold;
 use crate::runner::{review, worktree};
 use crate::store::journal::{Event, Iteration, Outcome, Worked};
-use crate::sys::git::Git;
+use crate::sys::git::{self, Git};
 
 /// An attempt on its way to a verdict.
 struct Trial<'a> {
@@ -121,11 +121,11 @@ impl Backlog<'_> {
 
     fn accept(&self, mut trial: Trial, outcome: Outcome) -> Result<()> {
         let (bench, git, commits) = (trial.bench, Git(&trial.bench.dir), !self.run.settings.run.no_commit);
-        preflight::refuse_other_branch(self.run.about.branch.as_ref(), &self.run.dir)?;
+        worktree::refuse_other_branch(&self.run.about, &self.run.dir)?;
         let plan = trial.tick(true)?;
         if commits {
             // In a task's own worktree the change is staged already, without what the checks left behind.
-            let scope = if bench.own.is_some() { format!(":(literal){}", bench.plan.display()) } else { ":/".into() };
+            let scope = if bench.own.is_some() { git::literal(&bench.plan) } else { ":/".into() };
             git.run(&["add", "--all", "--", &scope])?;
             let title = trial.plan.task(trial.id).map_or("Make the checks pass".into(), Task::name);
             if let Some(rejection) =
@@ -160,10 +160,10 @@ impl Backlog<'_> {
             .checks
             .iter()
             .find(|check| trial.id == REPAIR && check.task.is_none() && check.unstartable())
-            .map(Check::summary);
+            .map(|check| Ending::unstartable(&check.command));
         self.close(trial, Outcome::Refused, &remark::reasons(remarks), remarks)?;
-        if let Some(check) = missing {
-            self.run.halt(Ending::new(State::Failed, format!("the check {check}: create it, or correct --verify")));
+        if let Some(ending) = missing {
+            self.run.halt(ending);
         }
         Ok(())
     }

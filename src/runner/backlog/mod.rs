@@ -23,6 +23,7 @@ use self::schedule::{Board, Step};
 use super::run::{Run, hold};
 use crate::evidence::{self, protect};
 use crate::judge::goals::{Goals, Ids, Item};
+use crate::judge::remark::{self, Remark};
 use crate::judge::{self, Ending, State};
 use crate::plan::{Mark, Plan};
 use crate::store::Loop;
@@ -164,7 +165,7 @@ impl Backlog<'_> {
     fn finish(&self, plan: &Plan) -> Ending {
         let tampered = protect::tampered(&self.goals.protected, &self.run.dir);
         if !tampered.is_empty() {
-            return Ending::new(State::Blocked, format!("protected files changed: {}", text::some_of(&tampered, 5)));
+            return Ending::new(State::Blocked, remark::reasons(&[Remark::Tampered(tampered)]));
         }
         let (ledger, settings) = (hold(&self.ledger), &self.run.settings);
         let unproven =

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{candidates, guard, read_ledger, schedule};
 use crate::error::refuse;
 use crate::plan::{Mark, Plan};
+use crate::runner::worktree;
 use crate::settings::{DEFAULT_ITERATIONS, Settings};
 use crate::store::{Loop, Status};
 use crate::sys::git::Git;
@@ -53,15 +54,6 @@ pub fn refuse_uncommitted(settings: &Settings, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn refuse_other_branch(branch: Option<&String>, dir: &Path) -> Result<()> {
-    match branch {
-        Some(branch) if Git(dir).branch().as_ref() != Some(branch) => {
-            refuse!("{} is no longer on the run's branch\nhint: switch back to {branch}", dir.display())
-        }
-        _ => Ok(()),
-    }
-}
-
 /// Before a resume: takes back what an agent did to the plan while ralph was dying, and looks at the tree.
 pub fn recover(stored: &Loop, settings: &Settings, status: &Status, dir: &Path) -> Result<()> {
     let (ledger, path) = (read_ledger(stored)?, dir.join(settings.plan.clone().unwrap_or_default()));
@@ -71,7 +63,7 @@ pub fn recover(stored: &Loop, settings: &Settings, status: &Status, dir: &Path) 
     if settings.run.no_commit {
         return Ok(());
     }
-    refuse_other_branch(status.about.branch.as_ref(), dir)?;
+    worktree::refuse_other_branch(&status.about, dir)?;
     // Changes are expected where a task was left half done and will be taken up again. On the run's own branch a
     // person's are welcome too.
     let plan = evidence::read_plan(&path)?;

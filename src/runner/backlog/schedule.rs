@@ -4,6 +4,7 @@ use super::REPAIR;
 use super::ledger::{Effort, Ledger};
 use crate::judge::goals::{self, Goals, Ids};
 use crate::judge::limits::{self, Used};
+use crate::judge::remark::{self, Remark};
 use crate::judge::{Ending, State};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
@@ -106,11 +107,11 @@ impl Board<'_> {
         let tasks = only.map_or(&self.plan.tasks[..], |id| self.plan.family(id));
         let stuck: Vec<_> = tasks.iter().filter(|task| task.unfinished()).map(goals::stuck_name).collect();
         if !stuck.is_empty() {
-            return blocked(format!("only blocked tasks remain: {}", text::some_of(&stuck, 5)));
+            return Step::End(Ending::stuck(&stuck));
         }
-        let lost = self.goals.dropped(self.plan, &self.ledger.accepted, self.approved);
-        if !lost.is_empty() {
-            return blocked(format!("dropped from the plan unticked: {}", text::some_of(&lost, 5)));
+        let items = self.goals.dropped(self.plan, &self.ledger.accepted, self.approved);
+        if !items.is_empty() {
+            return blocked(remark::reasons(&[Remark::Lost { items, unreadable: None }]));
         }
         match (&self.ledger.failing, &self.ledger.unrepaired) {
             _ if only.is_some() => Step::Finish,
