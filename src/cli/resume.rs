@@ -24,7 +24,7 @@ pub struct Args {
     model: Option<String>,
     /// Passed on to claude, besides what the run was started with
     #[arg(last = true, value_name = "CLAUDE_ARGS")]
-    claude_args: Vec<String>,
+    passed_on: Vec<String>,
     /// The loop of this session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -54,6 +54,6 @@ pub fn run(mut args: Args) -> Result<u8> {
         refuse!("{0} is an in-session loop\nhint: type /ralph-resume {0} in Claude Code", stored.id);
     }
     (args.resume.limits.max_cost, args.resume.model, args.resume.claude_args) =
-        (args.max_cost, args.model, args.claude_args);
+        (args.max_cost, args.model, args.passed_on);
     runner::resume(home, stored, &status.about, &args.resume)
 }

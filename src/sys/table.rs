@@ -51,7 +51,7 @@ mod portable {
     use super::Process;
 
     fn list<T>(which: ProcessesToUpdate, read: impl Fn(&sysinfo::Process) -> Option<T>) -> Vec<T> {
-        let mut system = System::new();
+        let Ok(mut system) = System::new() else { return Vec::new() };
         system.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing());
         system
             .processes()
