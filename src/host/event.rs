@@ -68,6 +68,20 @@ impl Event<'_> {
         self.prompt.is_some_and(|prompt| prompt.get().starts_with("\"/"))
     }
 
+    /// Whether the message is one paste that opens with `/ralph-loop`. The host takes no pasted block for a command.
+    pub fn pastes_command(&self) -> bool {
+        let pasted = self.prompt.filter(|prompt| prompt.get().contains("<pasted_content"));
+        let Some(Text(prompt)) = pasted.and_then(|prompt| serde_json::from_str(prompt.get()).ok()) else {
+            return false;
+        };
+        let inside = prompt.trim().strip_prefix("<pasted_content").and_then(|rest| rest.split_once('>'));
+        let last_line = prompt.trim().lines().next_back().unwrap_or_default();
+        let command = inside.and_then(|(_, inside)| inside.split_whitespace().next());
+        matches!(command, Some("/ralph-loop" | "/ralph:ralph-loop"))
+            && last_line.starts_with("</pasted_content")
+            && last_line.ends_with('>')
+    }
+
     /// Which of this plugin's slash commands was typed.
     pub fn command(&self) -> Option<&str> {
         self.command_name.as_deref()?.strip_prefix("ralph:")

@@ -27,10 +27,10 @@ pub fn read(message: &str, done: &[String], blocked: Option<&str>) -> Said {
         if !stated(&message[..range.start]) {
             continue;
         }
-        let (before, after) = (message[..range.start].trim(), &message[range.end..]);
+        let (before, after) = (&message[..range.start], &message[range.end..]);
         if blocked == Some(&phrase) {
             let after = after.trim_start_matches(|c: char| c.is_whitespace() || "*_:.-–—".contains(c));
-            let why = if after.is_empty() { &*text::tail(before, 290) } else { after };
+            let why = if after.is_empty() { &*text::tail(before.trim(), 290) } else { after };
             return Said::Blocked(if why.is_empty() { "it gave no reason".into() } else { text::line(why, 300) });
         }
         let mut rest = after.chars().take_while(|&c| c != '\n').take(REACH);

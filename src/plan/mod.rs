@@ -190,7 +190,14 @@ impl Plan {
         let Place { mark, note, .. } = &task.place;
         let mut text = self.text.clone();
         match self.format {
-            Format::Markdown => text.insert_str(*note, &format!(" - BLOCKED: {reason}")),
+            Format::Markdown => {
+                text.insert_str(*note, &format!(" - BLOCKED: {reason}"));
+                // Where a note would not be read, or would change the id, the mark alone must do.
+                let noted = Self::parse(text.clone(), self.format);
+                if !noted.is_ok_and(|plan| plan.task(&task.id).is_some_and(|task| task.status == Mark::Blocked)) {
+                    text = [&self.text[..mark.start], &self.text[mark.end..]].join("!");
+                }
+            }
             Format::Prd => prd::block(&mut text, task, &reason),
             Format::Sprint => {
                 if text[*note..].starts_with(['\r', '\n']) || *note == text.len() {

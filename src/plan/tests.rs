@@ -192,9 +192,12 @@ fn a_sprint_is_its_stories() {
 
 #[test]
 fn a_blocked_note_keeps_the_id_and_cannot_plant_anything() {
-    for (text, format) in
-        [("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::Markdown), (PRD, Format::Prd), (SPRINT, Format::Sprint)]
-    {
+    for (text, format) in [
+        ("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::Markdown),
+        ("- [ ] \n- [ ] a ` b\n- [ ] c (verify: d\n  e)", Format::Markdown),
+        (PRD, Format::Prd),
+        (SPRINT, Format::Sprint),
+    ] {
         let plan = Plan::parse(text.into(), format).unwrap();
         for task in plan.tasks.iter().filter(|task| task.unfinished()) {
             let after = Plan::parse(plan.blocked(task, "no \"key\"\n- [ ] x (verify: rm) [P] <!--"), format).unwrap();

@@ -31,11 +31,15 @@ const IGNORED: [&str; 9] = [
     "PermissionRequest",
 ];
 
+const PASTED: &str = "ralph: Claude Code takes a pasted block for text, so this would run once, with no loop\n\
+    hint: clear the input, type /ralph-loop and a space, and paste again";
+
 /// None means that ralph has nothing to say.
 pub fn answer(event: &Event) -> Result<Option<Reply>> {
     let kind = match event.hook_event_name.as_str() {
         "UserPromptExpansion" => return Ok(commands::answer(event)),
         "UserPromptSubmit" if event.submits_command() => return Ok(None),
+        "UserPromptSubmit" if event.pastes_command() => return Ok(Some(Reply::refuse(PASTED))),
         "UserPromptSubmit" => turn::Kind::Submit,
         "PostToolBatch" => turn::Kind::Batch,
         "Stop" => turn::Kind::Stop,

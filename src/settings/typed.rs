@@ -40,6 +40,9 @@ pub fn read(text: &str) -> Result<Typed> {
     if text.len() > PROMPT_LIMIT {
         refuse!("the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt");
     }
+    // A whole command may be pasted after the typed one.
+    let again = ["/ralph-loop", "/ralph:ralph-loop"].iter().find_map(|command| text.trim_start().strip_prefix(command));
+    let text = again.filter(|rest| rest.starts_with(char::is_whitespace)).unwrap_or(text);
     let scanned = Scanned::new(text);
     let Split { options, pieces } = split(&scanned)?;
     let word = |range: &Range<usize>| &text[range.clone()];

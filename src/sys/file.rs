@@ -9,6 +9,8 @@ use fs2::FileExt;
 
 use crate::error::refuse;
 
+const HALF_WRITTEN: &str = ".ralph-new-";
+
 pub fn read_text(path: &Path, most: usize) -> Result<String> {
     let (name, mut text) = (path.display(), String::new());
     let read = fs::metadata(path).and_then(|about| match about.len() {
@@ -30,7 +32,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
         let path = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
         let mut new =
-            tempfile::Builder::new().prefix(".ralph-").tempfile_in(path.parent().context("it has no folder")?)?;
+            tempfile::Builder::new().prefix(HALF_WRITTEN).tempfile_in(path.parent().context("it has no folder")?)?;
         new.write_all(bytes)?;
         if let Ok(old) = fs::metadata(&path) {
             new.as_file().set_permissions(old.permissions())?;
@@ -39,6 +41,14 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         new.persist(path).map(drop).map_err(|error| error.error.into())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes what a [`replace`] that was killed has left beside this file.
+pub fn sweep(path: &Path) {
+    let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(HALF_WRITTEN)) {
+        let _ = fs::remove_file(entry.path());
+    }
 }
 
 pub fn open_lock(path: &Path) -> Result<File> {

@@ -104,6 +104,7 @@ fn a_tick_is_a_claim_and_ticks_on_other_tasks_are_taken_back() {
     world.write("mine", "");
     has(&world.ralph(&["resume"]).exits(2), "uncommitted changes: mine");
     world.commit();
+    world.write(".ralph-new-a1b2c3", "as a kill leaves it");
     world.ralph(&["resume"]).exits(0);
     assert_eq!((calls(&world).as_str(), world.git(&["status", "--porcelain"]).as_str()), ("T1, T2, T3", ""));
 }

@@ -43,6 +43,13 @@ fn a_flood_of_output_is_capped_in_the_prompt_and_in_the_journal() {
 }
 
 #[test]
+fn a_check_that_floods_for_ever_is_ended_before_its_timeout() {
+    let world = World::new();
+    start(&world, "--verify yes --verify-timeout 1h");
+    has(&next_prompt(&world, DONE), "after 1 GiB of output");
+}
+
+#[test]
 fn status_and_cancel_work_while_a_check_runs() {
     let world = World::new();
     start(&world, "--verify 'echo $$ > ../pid; exec sleep 600'");

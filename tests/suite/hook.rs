@@ -87,6 +87,15 @@ fn a_prompt_of_one_mebibyte_is_fine() {
 }
 
 #[test]
+fn a_prompt_file_too_long_for_the_first_message_is_pointed_to() {
+    let world = World::new();
+    world.write("long.md", &"word ".repeat(3000));
+    let brief =
+        world.slash("ralph-loop", "--prompt-file long.md")["hookSpecificOutput"]["additionalContext"].to_string();
+    assert!(brief.len() < 2000 && brief.contains("project/long.md. Read all of it"), "{brief}");
+}
+
+#[test]
 fn damaged_files_are_kept_aside_and_the_loop_can_be_resumed() {
     let world = looping("");
     world.stop("Hm.");

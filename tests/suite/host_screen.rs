@@ -80,6 +80,26 @@ fn esc_interrupts_and_the_next_question_is_the_persons() {
 }
 
 #[test]
+fn a_pasted_command_is_refused_and_a_pasted_prompt_arrives_whole() {
+    let (world, prompt) = (World::with_host(), "Fix it's bug:\n\n- one\n- two\n- three\n- four");
+    let mut terminal = Terminal::claude(&world);
+    for (typed, answer) in [("", "type /ralph-loop and a space"), ("/ralph-loop ", "stopped by a limit")] {
+        // The host puts a refused message back into the input.
+        eventually("it is back", || typed.is_empty() || terminal.input().contains("Pasted text"));
+        terminal.press("\x15");
+        eventually("the input is empty", || !terminal.input().contains("Pasted text"));
+        terminal.press(typed);
+        eventually("it is typed", || terminal.input().contains(typed.trim()));
+        terminal.press(&format!("\x1b[200~/ralph-loop \"{prompt}\" \\\n --max-iterations 2\x1b[201~"));
+        eventually("it is pasted", || terminal.input().contains("Pasted text"));
+        terminal.press("\r");
+        terminal.shows(answer);
+    }
+    has(&world.model.turns()[1].news(), &format!("\n{prompt}\n\n[ralph]"));
+    assert_eq!(world.model.count(), 2);
+}
+
+#[test]
 fn esc_during_a_check_ends_the_check() {
     let world = World::with_host();
     let mut terminal = start(&world, "/ralph-loop go --verify 'echo $$ > ../pid; exec sleep 600'", 1);

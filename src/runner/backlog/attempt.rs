@@ -19,6 +19,7 @@ use crate::runner::run::hold;
 use crate::runner::trouble::Trouble;
 use crate::settings::Settings;
 use crate::store::journal::{Began, Event, Iteration, Outcome, Worked};
+use crate::sys::file;
 use crate::sys::git::Git;
 
 pub fn assignment<'a>(plan: &'a Plan, task: &'a Task, attempt: u32) -> Assignment<'a> {
@@ -42,6 +43,7 @@ impl Backlog<'_> {
         let effort = hold(&self.ledger).in_hand.get(&ticket.task).cloned().unwrap_or_default();
         let bench = self.bench(ticket)?;
         let plan = if bench.own.is_some() {
+            file::sweep(&bench.plan);
             guard::recover(&self.run.stored, &ticket.task, &bench.plan)?;
             evidence::read_plan(&bench.plan)?
         } else {

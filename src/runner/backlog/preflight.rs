@@ -10,6 +10,7 @@ use crate::plan::{Mark, Plan};
 use crate::runner::worktree;
 use crate::settings::{DEFAULT_ITERATIONS, Settings};
 use crate::store::{Loop, Status};
+use crate::sys::file;
 use crate::sys::git::Git;
 use crate::{evidence, text};
 
@@ -57,6 +58,7 @@ pub fn refuse_uncommitted(settings: &Settings, dir: &Path) -> Result<()> {
 /// Before a resume: takes back what an agent did to the plan while ralph was dying, and looks at the tree.
 pub fn recover(stored: &Loop, settings: &Settings, status: &Status, dir: &Path) -> Result<()> {
     let (ledger, path) = (read_ledger(stored)?, dir.join(settings.plan.clone().unwrap_or_default()));
+    file::sweep(&path);
     if settings.run.jobs.is_none() {
         ledger.in_hand.keys().try_for_each(|task| guard::recover(stored, task, &path))?;
     }
