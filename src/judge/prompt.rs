@@ -52,6 +52,11 @@ impl<'a> Brief<'a> {
         }
     }
 
+    /// It has no iteration number, so that the prompt neither grows nor changes without cause.
+    pub fn fresh(settings: &'a Settings) -> Self {
+        Self { first: true, fresh: true, ..Self::new(settings, 0) }
+    }
+
     /// The prompt, unchanged, and then the brief.
     pub fn after(&self, prompt: &str) -> String {
         let brief = self.to_string();

@@ -12,13 +12,8 @@ use crate::judge::limits::{Spend, Used};
 use crate::judge::prompt::Brief;
 use crate::judge::remark::Remark;
 use crate::judge::{self, Ending, Memory, Verdict};
-use crate::settings::Settings;
 use crate::store::journal::{Began, Event};
 use crate::sys::git::Git;
-
-pub fn brief(settings: &Settings, iteration: u32) -> Brief<'_> {
-    Brief { first: true, fresh: true, ..Brief::new(settings, iteration) }
-}
 
 pub fn drive(run: &Run) -> Result<Ending> {
     loop {
@@ -41,7 +36,7 @@ fn iterate(run: &Run) -> Result<()> {
         feedback: &record.feedback,
         notes: &notes,
         lessons: &lessons,
-        ..brief(settings, number)
+        ..Brief::fresh(settings)
     }
     .after(&task);
 

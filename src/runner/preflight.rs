@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{backlog, plain};
+use super::backlog;
 use crate::error::refuse;
 use crate::host::command::{self, Role};
 use crate::judge::goals::Goals;
@@ -86,7 +86,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
     let brief = Brief {
         lessons: &lessons,
         task: first.map(|(plan, task)| backlog::assignment(plan, task, 1)),
-        ..plain::brief(&settings, 1)
+        ..Brief::fresh(&settings)
     };
     let prompt = match (&plan, first) {
         (Some(_), None) => "None: no task is ready.".into(),

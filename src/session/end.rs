@@ -44,6 +44,13 @@ impl Hook<'_> {
         self.conclude(locked)
     }
 
+    /// The session is about to stop for an error of ralph's own. If that can still be put on record, it is.
+    pub(super) fn abandon(&self, error: &anyhow::Error) {
+        if let Some(locked) = self.stored.lock().ok().filter(|locked| locked.status.state.live()) {
+            let _ = self.end(locked, Ending::new(State::Failed, format!("{error:#}")));
+        }
+    }
+
     /// For a loop that this very hook has ended.
     pub(super) fn conclude(&self, locked: Locked) -> Result<Option<Reply>> {
         let status = locked.status.clone();

@@ -100,7 +100,7 @@ impl Hook<'_> {
             }
         }
         match self.kind {
-            Kind::Stop => self.stop(locked, &settings),
+            Kind::Stop => self.stop(locked, &settings).inspect_err(|error| self.abandon(error)),
             Kind::Failure if self.event.agent_id.is_none() => self.failed(locked),
             Kind::Batch => match self.mid_turn(&locked, &settings)? {
                 Some(ending) => self.end(locked, ending),

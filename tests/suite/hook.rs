@@ -127,6 +127,7 @@ fn a_counter_that_cannot_be_saved_never_blocks() {
     let world = looping("");
     std::fs::create_dir(world.loop_dir().join("state.new")).unwrap();
     has(told(&world.stop("Hm.")), "cannot write");
+    has(&world.is("failed", 2), "cannot write");
     // With no room for a single byte, as on a full disk.
     let full = looping("");
     let event = json!({"hook_event_name": "Stop", "session_id": "s1"});

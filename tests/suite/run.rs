@@ -25,7 +25,7 @@ fn the_prompt_comes_from_arguments_a_file_stdin_or_prompt_md() {
         ("ralph run", "by default"),
     ] {
         world.sh(&format!("{line} --max-iterations 1 --agent 'cat > ../prompt'")).exits(4);
-        assert!(world.read("../prompt").starts_with(&format!("{prompt}\n\n[ralph] Iteration 1 of 1.")), "{line}");
+        assert!(world.read("../prompt").starts_with(&format!("{prompt}\n\n[ralph] You run unattended")), "{line}");
     }
 }
 
@@ -35,7 +35,7 @@ fn the_hand_over_does_not_grow() {
     let agent = "wc -c >> ../sizes; echo $RALPH_ITERATION > file; seq 3000";
     world.ralph(&["run", "go", "--agent", agent, "--verify", "seq 3000; false", "--max-iterations", "60"]).exits(4);
     let sizes: Vec<usize> = world.read("../sizes").lines().map(|size| size.trim().parse().unwrap()).collect();
-    assert_eq!((sizes.len(), sizes[59]), (60, sizes[4] + "60".len() - "5".len()));
+    assert_eq!((sizes.len(), sizes[59]), (60, sizes[4]));
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_dry_run_shows_all_and_touches_nothing() {
         &shown,
         "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --allowedTools 'Bash(make test)' --permission-mode acceptEdits --add-dir /x\n",
     );
-    has(&shown, "Fix it\n\n[ralph] Iteration 1 of 30.");
+    has(&shown, "Fix it\n\n[ralph] You run unattended");
     assert!(!world.exists("../state"));
 }
 

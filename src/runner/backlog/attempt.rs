@@ -14,7 +14,6 @@ use crate::judge::prompt::{Assignment, Brief};
 use crate::judge::remark::{self, Remark};
 use crate::plan::{Plan, Task};
 use crate::runner::agent::{self, Call};
-use crate::runner::plain;
 use crate::runner::run::hold;
 use crate::runner::trouble::Trouble;
 use crate::settings::Settings;
@@ -63,12 +62,14 @@ impl Backlog<'_> {
         let (family, task) = (plan.family(id), evidence::prompt(settings, &run.dir)?);
         let (model, escalated) =
             schedule::model(settings, family.first(), effort, hold(&self.ledger).escalated.contains(id));
-        // If HEAD has moved between attempts, a person moved it, and their commits are not the task's to undo.
-        let base = match (settings.run.no_commit, &effort.base) {
-            (false, base) => Some(Git(&bench.dir).resolve("HEAD")?)
-                .map(|head| base.clone().filter(|_| effort.head.as_ref() == Some(&head)).unwrap_or(head)),
-            (true, None) if settings.run.review => Some(Git(&bench.dir).snapshot()?),
-            (true, base) => base.clone(),
+        let base = match &effort.base {
+            None if settings.run.no_commit && settings.run.review => Some(Git(&bench.dir).snapshot()?),
+            base if settings.run.no_commit => base.clone(),
+            base => {
+                let head = Some(Git(&bench.dir).resolve("HEAD")?);
+                // If HEAD has moved between attempts, a person moved it, and their commits are not the task's to undo.
+                if head == effort.head { base.clone() } else { head }
+            }
         };
         let began = Began { iteration: number, notes: 0, task: Some(id.into()), job, escalated, base };
         let (notes, feedback) = {
@@ -89,7 +90,7 @@ impl Backlog<'_> {
             feedback: &feedback,
             notes: &notes,
             lessons: &lessons,
-            ..plain::brief(settings, number)
+            ..Brief::fresh(settings)
         };
         let order = || run.order();
         let site = run.site(&bench.dir, number, Some(id), &order);
@@ -116,7 +117,8 @@ impl Backlog<'_> {
             return Ok(None);
         }
 
-        let items: Vec<_> = family.iter().filter(|task| task.unfinished()).map(|task| task.id.clone()).collect();
+        let items: Vec<_> =
+            family.iter().filter(|task| task.unfinished() && !task.checkpoint).map(|task| task.id.clone()).collect();
         let ticked = id == REPAIR
             || edits.ticked.contains(id)
             || (!items.is_empty() && items.iter().all(|item| edits.ticked.contains(item)));
