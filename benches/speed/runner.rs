@@ -42,13 +42,13 @@ pub fn night() {
         "MB",
         ..20.0,
     );
-    let gaps = gaps(&world);
-    target(
-        "the last 200 iterations, against the first 200",
-        median(gaps[1799..].into()) / median(gaps[..200].into()),
-        "x",
-        ..1.25,
-    );
+    let mut gaps = gaps(&world);
+    // A median moves with the machine's load from one second to the next. Growth would also raise the fastest.
+    let [first, last] = [0..500, 1499..1999].map(|stretch| {
+        gaps[stretch.clone()].sort_by(f64::total_cmp);
+        gaps[stretch.start + 25]
+    });
+    target("the last 500 iterations, against the first 500", last / first, "x", ..1.25);
 }
 
 pub fn stream() {

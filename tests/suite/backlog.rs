@@ -283,6 +283,22 @@ fn jobs_share_one_budget() {
 }
 
 #[test]
+fn jobs_share_a_wait_for_a_usage_limit() {
+    let world = backlog(&tasks(3), "");
+    let rejected =
+        json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 4_000_000_000_u64}});
+    let limited = format!("[ $T != T1 ] || {{ echo '{rejected}'; exit 1; }}");
+    let after_it = "until ralph status $RALPH_LOOP_ID | grep -q waiting; do sleep 0.01; done";
+    world.script("../bin/claude", &format!("T=$RALPH_TASK_ID; {MEET}; {limited}; {after_it}; {}", result(DONE, 0.5)));
+    let running = world.spawn("ralph", &["run", "--plan", "plan.md", "--jobs", "2"]);
+    eventually("T3 is handed out", || running.out().contains("(T3) began"));
+    world.is("waiting", 3);
+    world.ralph(&["cancel"]).exits(0);
+    running.wait().exits(130);
+    assert_eq!((verdicts(&world).as_str(), world.exists("../home/T3")), ("T2 claimed", false));
+}
+
+#[test]
 fn one_task_can_be_run_by_itself() {
     let world = backlog("- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (after: T1)\n", "");
     has(&run(&world, "--task T9").exits(2), "no task");
