@@ -20,6 +20,8 @@ use crate::{evidence, host};
 const PATIENCE: SignedDuration = SignedDuration::from_mins(15);
 /// How long the transcript may lag behind an event.
 const LAG: Duration = Duration::from_millis(300);
+/// Only the transcript tells a usage limit from another 429, which is worth a longer wait on a busy machine.
+const LAG_OF_AN_ERROR: Duration = Duration::from_secs(5);
 const ESCAPED: &str = "a person interrupted it";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -145,7 +147,7 @@ impl Hook<'_> {
 
     /// Reads until the transcript has the message that caused this event. That takes a moment, so it is done sparingly.
     pub(super) fn read_to_the_end(&self, record: &mut Record) {
-        let deadline = Instant::now() + LAG;
+        let deadline = Instant::now() + if self.kind == Kind::Failure { LAG_OF_AN_ERROR } else { LAG };
         let message = self.event.message().trim();
         let behind = |words: &str| !message.is_empty() && (words.is_empty() || !message.ends_with(words));
         while record.watch.host.is_some() && behind(&record.watch.transcript.last_words) && Instant::now() < deadline {
