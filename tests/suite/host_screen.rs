@@ -5,6 +5,9 @@ use serde_json::json;
 
 use crate::support::*;
 
+/// Runs until the test's scratch folder is removed.
+const SERVER: &str = "sh -c 'while [ -d \"$HOME\" ]; do sleep 0.2; done'";
+
 fn queue_has(world: &World, operation: &str) {
     let line =
         format!("grep -h '\"operation\":\"{operation}\"' ../home/.claude/projects/*/*.jsonl | grep -q cancel-ralph");
@@ -126,7 +129,7 @@ fn a_background_subagent_is_waited_for_and_a_server_is_not() {
     world.model.script(|turn| match (turn.text().contains("[ralph]"), turn.step()) {
         (false, 0) => bash("echo looking"),
         (false, _) => Reply::Hang,
-        (true, 0) => tool("Bash", json!({"command": "sleep 600", "run_in_background": true})),
+        (true, 0) => tool("Bash", json!({"command": SERVER, "run_in_background": true})),
         (true, 1) => tool("Agent", json!({"description": "Look", "prompt": "Look around", "run_in_background": true})),
         (true, 2 | 3) => say("Waiting."),
         _ => say(DONE),
