@@ -84,7 +84,7 @@ fn hooks(dir: &Path) -> Result<String> {
     let user = std::env::var_os("CLAUDE_CONFIG_DIR")
         .map(PathBuf::from)
         .or_else(|| Some(std::env::home_dir()?.join(".claude")));
-    let project = Git(dir).repository().map_or(dir.into(), |repository| repository.top).join(".claude");
+    let project = Git(dir).top().join(".claude");
     // In order of precedence: the first file that has a setting decides it.
     let files = [platform::managed_settings(), project.join("settings.local.json"), project.join("settings.json")];
     let files: Vec<_> = files.into_iter().chain(user.map(|user| user.join("settings.json"))).collect();

@@ -54,8 +54,7 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     if status.state == State::Paused {
         bail!("it is paused at a checkpoint");
     }
-    let branch =
-        about.branch.as_ref().filter(|_| about.worktree.is_some()).map(|branch| format!("refs/heads/{branch}"));
+    let branch = about.own_branch().map(|branch| format!("refs/heads/{branch}"));
     if let Some(branch) = branch.filter(|branch| git.resolve(branch).is_ok())
         && git
             .run(&["for-each-ref", "--format=%(refname)", "--contains", &branch, "refs/heads", "refs/remotes"])?

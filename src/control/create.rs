@@ -34,7 +34,7 @@ pub fn create<'a>(
         plan: plan.as_ref().map(Plan::progress),
         ..about
     };
-    let snapshot = Snapshot::take(dir, settings.plan.as_ref().map(|plan| dir.join(plan)).as_deref());
+    let snapshot = Snapshot::take(dir, settings.plan_in(dir).as_deref());
     let mut locked = stored.lock()?;
     locked.log([Event::Started(Box::new(about))])?;
     (locked.trail.tree, locked.trail.head) = (snapshot.hash, snapshot.head);
@@ -45,7 +45,7 @@ pub fn create<'a>(
 /// A path that means the same file in any worktree: from `dir` if it is in the same repository, otherwise absolute.
 pub fn portable(file: &Path, dir: &Path) -> PathBuf {
     let whole = dunce::canonicalize(dir.join(file)).unwrap_or_else(|_| dir.join(file));
-    let top = Git(dir).repository().map_or_else(|| dir.into(), |repository| repository.top);
+    let top = Git(dir).top();
     let mut up = PathBuf::new();
     for folder in dir.ancestors().take_while(|folder| folder.starts_with(&top)) {
         if let Ok(inside) = whole.strip_prefix(folder) {

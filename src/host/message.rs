@@ -55,12 +55,9 @@ impl<'a> Message<'a> {
         self.content.and_then(|content| serde_json::from_str(content.get()).ok()).unwrap_or_default()
     }
 
-    /// Whether the message is, or opens with, a text that starts so.
-    pub fn starts_with(&self, start: &str) -> bool {
-        let whole =
-            self.content.is_some_and(|content| content.get().get(1..).is_some_and(|text| text.starts_with(start)));
-        whole
-            || self.blocks().first().and_then(|block| block.text.as_ref()).is_some_and(|text| text.0.starts_with(start))
+    /// Whether the message is a bare text, with no blocks, that starts so.
+    pub fn is_text_starting(&self, start: &str) -> bool {
+        self.content.is_some_and(|content| content.get().get(1..).is_some_and(|text| text.starts_with(start)))
     }
 }
 

@@ -15,6 +15,7 @@ use super::usage::{Meter, Quota};
 
 /// Only a tool's result is ever longer, and the hook's memory must not follow it.
 const LINE_LIMIT: u64 = 2 << 20;
+const INTERRUPTED: &str = "[Request interrupted by user";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Transcript {
@@ -129,11 +130,15 @@ impl Transcript {
                 });
             }
             ("user", Some(message)) => {
-                calls.observe(&message.blocks());
+                let blocks = message.blocks();
+                calls.observe(&blocks);
                 self.last_words.clear();
                 // The end of an earlier turn can be written after the loop has started.
                 let this_turn = turn.zip(line.prompt_id).is_none_or(|(ours, its)| ours == its);
-                self.interrupted |= this_turn && message.starts_with("[Request interrupted by user");
+                let opening = blocks.first().and_then(|block| block.text.as_ref());
+                let marked = opening.is_some_and(|text| text.0.starts_with(INTERRUPTED))
+                    || message.is_text_starting(INTERRUPTED);
+                self.interrupted |= this_turn && marked;
             }
             // Esc during the wait for a usage limit leaves only this notice.
             ("system", _) => {

@@ -129,18 +129,17 @@ impl Goals {
     /// The checkpoint before which there is no more work, even if it was deleted or added since the start.
     pub fn reached(&self, plan: &Plan, approved: &Ids) -> Option<Item> {
         let now = by_id(plan);
-        let workable = |task: &Task| task.unfinished() && !task.stuck;
         let listed =
             plan.tasks.iter().position(|task| task.checkpoint && task.unfinished() && !approved.contains(&task.id));
         let deleted = self.around_checkpoint(approved).filter(|(before, checkpoint, _)| {
             let gone = now.get(checkpoint.id.as_str()).is_none_or(|task| !task.checkpoint || !task.unfinished());
-            gone && !before.iter().filter_map(|item| now.get(item.id.as_str())).any(|task| workable(task))
+            gone && !before.iter().filter_map(|item| now.get(item.id.as_str())).any(|task| task.workable())
         });
         deleted.map(|(_, checkpoint, _)| checkpoint.clone()).or_else(|| {
             let at = listed?;
             let parents: Vec<_> =
                 std::iter::successors(plan.tasks[at].within, |&parent| plan.tasks[parent].within).collect();
-            let work_before = (0..at).any(|index| workable(&plan.tasks[index]) && !parents.contains(&index));
+            let work_before = (0..at).any(|index| plan.tasks[index].workable() && !parents.contains(&index));
             let only_ordered = plan.tasks[at].within.is_none() && plan.ready().is_empty();
             (!work_before || only_ordered).then(|| Item::from(&plan.tasks[at]))
         })

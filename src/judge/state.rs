@@ -71,6 +71,10 @@ impl Ending {
         Self { state, reason: reason.into(), checkpoint: None }
     }
 
+    pub fn failed(error: &anyhow::Error) -> Self {
+        Self::new(State::Failed, format!("{error:#}"))
+    }
+
     pub fn stuck(tasks: &[String]) -> Self {
         Self::new(State::Blocked, format!("only blocked tasks remain: {}", text::some_of(tasks, 3)))
     }

@@ -93,6 +93,11 @@ impl Task {
         self.required() && self.status != Mark::Done
     }
 
+    /// Whether it is unfinished and nothing blocked stands in its way.
+    pub fn workable(&self) -> bool {
+        self.unfinished() && !self.stuck
+    }
+
     /// The id, unless it only repeats the title, and the title.
     pub fn name(&self) -> String {
         let repeats = self.id.starts_with(&text::slug(&self.title));

@@ -43,10 +43,13 @@ pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {
 
 pub fn reason(status: &Status) -> String {
     let reason = text::line(&status.reason, 700);
-    match (status.state, status.until) {
-        (State::Waiting, Some(until)) => format!("waiting {reason}, until {}", super::local(until, "%a %H:%M:%S %Z")),
-        (State::Waiting, None) => format!("waiting {reason}"),
-        _ => reason,
+    if status.state == State::Waiting { waiting(&reason, status.until) } else { reason }
+}
+
+pub fn waiting(reason: &str, until: Option<Timestamp>) -> String {
+    match until {
+        Some(until) => format!("waiting {reason}, until {}", super::local(until, "%a %H:%M:%S %Z")),
+        None => format!("waiting {reason}"),
     }
 }
 

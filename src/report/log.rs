@@ -48,10 +48,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
                 gave_up.saved.as_ref().map(|saved| format!("; its work is saved as {saved}")).unwrap_or_default();
             format!("{} is blocked: {}{saved}", gave_up.task, text::squeeze(&gave_up.reason))
         }
-        Event::Waiting { reason, until: Some(until), .. } => {
-            format!("waiting {reason}, until {}", super::local(*until, "%a %H:%M:%S %Z"))
-        }
-        Event::Waiting { reason, .. } => format!("waiting {reason}"),
+        Event::Waiting { reason, until, .. } => super::lines::waiting(reason, *until),
         Event::Woke => "going on".into(),
         Event::Note { text } => format!("note: {}", text::line(text, 200)),
         Event::Ended(ending) => format!("{}: {}", ending.state, text::squeeze(&ending.reason)),

@@ -93,8 +93,8 @@ impl<'a> Summary<'a> {
         needs.extend(
             lines::next_step(status).map(|(advice, command)| Need { what: advice.into(), command: Some(command) }),
         );
-        let merge = status.about.worktree.as_ref().and(status.about.branch.as_ref());
-        needs.extend(merge.map(|branch| Need {
+
+        needs.extend(status.about.own_branch().map(|branch| Need {
             what: "Merge the run's branch".into(),
             command: Some(format!("git merge {branch}")),
         }));

@@ -22,10 +22,7 @@ use crate::{evidence, text};
 
 /// A run that commits in place has the whole work tree to itself.
 fn claim(home: &Home, settings: &Settings, dir: &Path, id: &str) -> Result<Vec<Claim>> {
-    let top = (commits(settings) && !settings.run.worktree)
-        .then(|| Git(dir).repository())
-        .flatten()
-        .map(|repository| repository.top);
+    let top = (commits(settings) && !settings.run.worktree).then(|| Git(dir).top());
     top.iter()
         .map(PathBuf::as_path)
         .filter(|top| *top != dir)
@@ -83,7 +80,7 @@ fn move_in(settings: &mut Settings, work: &Path, plan: Option<&Plan>) -> Result<
         Git(work).run(&["add", "--force", "--", &git::literal(path)])?;
         worktree::record(work, "Add the plan")?;
     }
-    evidence::goals(settings, work, settings.plan.as_ref().map(|plan| work.join(plan)).as_deref())
+    evidence::goals(settings, work, settings.plan_in(work).as_deref())
 }
 
 pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Result<u8> {
@@ -101,7 +98,7 @@ pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Res
             backlog::recover(&stored, &settings, &locked.status, &work)?;
         }
     }
-    let plan = settings.plan.as_ref().map(|plan| work.join(plan));
+    let plan = settings.plan_in(&work);
     let (settings, adopted) = control::resume(&stored, &mut locked, asked, (&work, plan.as_deref()), None)?;
     locked.save()?;
     let record = locked.clone();
@@ -119,15 +116,14 @@ pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Res
 fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> {
     let (about, settings) = (&run.about, &run.settings);
     run.view.line(&format!("{opening}\n{}", describe(settings)));
-    if let Some(branch) = about.branch.as_ref().filter(|_| about.worktree.is_some()) {
+    if let Some(branch) = about.own_branch() {
         run.view.line(&format!("Branch: {branch}, in {}", run.dir.display()));
         settings.plan.iter().for_each(|plan| run.view.line(&format!("Plan: {}", run.dir.join(plan).display())));
     }
     let set_up =
         about.worktree.iter().try_for_each(|top| worktree::set_up(&run.site(&run.dir, 0, None, &|| run.order()), top));
     let driven = set_up.and_then(|()| if settings.plan.is_some() { backlog::drive(run) } else { plain::drive(run) });
-    let ending =
-        driven.unwrap_or_else(|error| run.halted().unwrap_or_else(|| Ending::new(State::Failed, format!("{error:#}"))));
+    let ending = driven.unwrap_or_else(|error| run.halted().unwrap_or_else(|| Ending::failed(&error)));
     run.view.progress(String::new);
     // A cancel that came first stands.
     run.update(|record| record.status.state.live().then_some(Event::Ended(ending)).into_iter().collect())?;

@@ -97,11 +97,10 @@ fn last_hurdles(
     if run.about.worktree.is_some() {
         worktree::refuse_other_branch(&run.about, site.dir)?;
         let git = Git(site.dir);
-        if !git.changes()?.paths.is_empty() {
-            git.run(&["add", "--all"])?;
-            if let Some(rejection) = worktree::commit(site, &run.about.title) {
-                return Ok(Some(rejection));
-            }
+        if git.stage()?
+            && let Some(rejection) = worktree::commit(site, &run.about.title)
+        {
+            return Ok(Some(rejection));
         }
         gathered.commit = Some(git.resolve("HEAD")?);
     }

@@ -24,7 +24,7 @@ pub fn prepare(settings: &mut Settings, dir: &Path) -> Result<Start> {
     settings.prompt_file =
         settings.prompt_file.take().map(|prompt| if settings.run.worktree { dir.join(prompt) } else { prompt });
     evidence::prompt(settings, dir)?;
-    let start = evidence::goals(settings, dir, settings.plan.as_ref().map(|plan| dir.join(plan)).as_deref())?;
+    let start = evidence::goals(settings, dir, settings.plan_in(dir).as_deref())?;
     if let Some(plan) = &start.1 {
         backlog::prepare(settings, plan)?;
     }

@@ -141,7 +141,7 @@ impl Run {
             if (stale || shared.saved.elapsed() >= HEARTBEAT)
                 && let Err(error) = self.write(shared, |_| Vec::new())
             {
-                shared.halted.get_or_insert(Ending::new(State::Failed, format!("{error:#}")));
+                shared.halted.get_or_insert(Ending::failed(&error));
             }
             self.view.progress(|| lines::progress(&shared.record.status, &self.settings.limits, Timestamp::now()));
         }

@@ -26,8 +26,8 @@ pub enum Trouble {
 }
 
 /// The errors that no retry cures.
-pub fn fatal(kind: &str) -> Option<&'static str> {
-    Some(match kind {
+pub fn fatal(kind: &str) -> Option<Trouble> {
+    let fix = match kind {
         "billing_error" => "the account has no credit: add some, or sign in with another",
         "authentication_failed" => "Claude Code cannot sign in: correct ANTHROPIC_API_KEY, or run `claude auth login`",
         "oauth_org_not_allowed" => {
@@ -37,7 +37,8 @@ pub fn fatal(kind: &str) -> Option<&'static str> {
             "the model does not exist, or the account may not use it: correct --model or the task's (model: ...)"
         }
         _ => return None,
-    })
+    };
+    Some(Trouble::Fatal(format!("{fix} ({kind})")))
 }
 
 /// What went wrong with a `claude -p` that ralph did not cut short.
@@ -59,7 +60,7 @@ pub fn of_claude(stream: &Stream, exit: Option<i32>, stderr: &str, now: Timestam
         _ if let Some(reset) = quota.and_then(Quota::resets).filter(|&reset| now.duration_since(reset) < MARGIN) => {
             Trouble::UsageLimit(reset.checked_add(MARGIN).unwrap_or(reset))
         }
-        (_, Some(kind)) if let Some(fix) = fatal(kind) => Trouble::Fatal(format!("{fix} ({kind})")),
+        (_, Some(kind)) if let Some(fatal) = fatal(kind) => fatal,
         (_, Some("max_output_tokens")) => Trouble::Overran("its answer was too long".into()),
         (_, Some(kind @ ("rate_limit" | "overloaded" | "server_error"))) => Trouble::Outage(format!("{kind}: {said}")),
         (_, Some("unknown")) | (Some("success"), None)

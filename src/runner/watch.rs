@@ -80,8 +80,8 @@ impl<'a> Watch<'a> {
     fn overdue(&self) -> Option<Trouble> {
         let limits = &self.run.settings.run;
         let kind = self.stream.error.as_deref().unwrap_or_default();
-        if let Some(fix) = trouble::fatal(kind).filter(|_| self.doomed.is_some_and(|since| since.elapsed() > DOOM)) {
-            Some(Trouble::Fatal(format!("{fix} ({kind})")))
+        if let Some(fatal) = trouble::fatal(kind).filter(|_| self.doomed.is_some_and(|since| since.elapsed() > DOOM)) {
+            Some(fatal)
         } else if self.started.elapsed() > limits.timeout.duration() {
             Some(Trouble::Overran(format!("it timed out after {} (--timeout)", limits.timeout)))
         } else if self.heard.elapsed() > limits.idle_timeout.duration() {

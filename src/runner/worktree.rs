@@ -72,8 +72,7 @@ pub fn commit(site: &Site, message: &str) -> Option<Remark> {
 /// Commits whatever is there on a branch of ralph's own. It claims nothing, so no hook has a say.
 pub fn record(dir: &Path, message: &str) -> Result<()> {
     let git = Git(dir);
-    if !git.changes()?.paths.is_empty() {
-        git.run(&["add", "--all"])?;
+    if git.stage()? {
         git.run(&["commit", "--quiet", "--allow-empty", "--no-verify", "-m", message])?;
     }
     Ok(())

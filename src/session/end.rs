@@ -47,7 +47,7 @@ impl Hook<'_> {
     /// The session is about to stop for an error of ralph's own. If that can still be put on record, it is.
     pub(super) fn abandon(&self, error: &anyhow::Error) {
         if let Some(locked) = self.stored.lock().ok().filter(|locked| locked.status.state.live()) {
-            let _ = self.end(locked, Ending::new(State::Failed, format!("{error:#}")));
+            let _ = self.end(locked, Ending::failed(error));
         }
     }
 

@@ -118,7 +118,7 @@ impl Hook<'_> {
         if matches!(verdict, Verdict::Continue { .. }) {
             let cap = host::block_cap();
             match place.prompt(settings) {
-                Err(error) => verdict = Verdict::End(Ending::new(State::Failed, format!("{error:#}"))),
+                Err(error) => verdict = Verdict::End(Ending::failed(&error)),
                 // The host would end the turn without telling anyone.
                 Ok(_) if watch.host.is_some() && cap > 0 && watch.bare_blocks > cap => {
                     let reason = format!(

@@ -77,7 +77,7 @@ impl Hook<'_> {
         }
         let settings = match self.stored.settings() {
             Ok(settings) => settings,
-            Err(error) => return self.end(locked, Ending::new(State::Failed, format!("{error:#}"))),
+            Err(error) => return self.end(locked, Ending::failed(&error)),
         };
         if let Some(why) = self.foreign(&locked) {
             self.read(&mut locked);

@@ -5,7 +5,7 @@ mod run;
 pub mod typed;
 pub mod units;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -111,6 +111,10 @@ impl Settings {
             self.promises.push("DONE".into());
         }
         Ok(self)
+    }
+
+    pub fn plan_in(&self, dir: &Path) -> Option<PathBuf> {
+        self.plan.as_ref().map(|plan| dir.join(plan))
     }
 
     /// A phrase given as a completion promise is only that.

@@ -66,6 +66,13 @@ pub struct Status {
     pub approved: Ids,
 }
 
+impl Identity {
+    /// The branch that ralph made for the run, as opposed to a person's that it commits on.
+    pub fn own_branch(&self) -> Option<&String> {
+        self.branch.as_ref().filter(|_| self.worktree.is_some())
+    }
+}
+
 impl Status {
     pub fn apply(&mut self, entry: &Entry) {
         self.tick(entry.at);

@@ -68,6 +68,11 @@ impl Git<'_> {
         Some(Repository { top: dunce::canonicalize(top).ok()?, common: dunce::canonicalize(common).ok()? })
     }
 
+    /// The top of the work tree, or the folder itself outside git.
+    pub fn top(self) -> PathBuf {
+        self.repository().map_or_else(|| self.0.into(), |repository| repository.top)
+    }
+
     pub fn resolve(self, name: &str) -> Result<String> {
         self.run(&["rev-parse", "--verify", "--end-of-options", name])
     }
@@ -100,6 +105,15 @@ impl Git<'_> {
             changes.paths.extend(entry.splitn(fields, ' ').last().map(String::from));
         }
         Ok(changes)
+    }
+
+    /// Stages every change, and says whether there was any.
+    pub fn stage(self) -> Result<bool> {
+        let any = !self.changes()?.paths.is_empty();
+        if any {
+            self.run(&["add", "--all"])?;
+        }
+        Ok(any)
     }
 
     pub fn changed_between(self, from: &str, to: &str) -> Result<Vec<String>> {

@@ -110,8 +110,7 @@ impl Backlog<'_> {
         if run.about.worktree.is_some() {
             return worktree::record(&run.dir, message);
         }
-        if !run.settings.run.no_commit && !Git(&run.dir).changes()?.paths.is_empty() {
-            Git(&run.dir).run(&["add", "--all"])?;
+        if !run.settings.run.no_commit && Git(&run.dir).stage()? {
             worktree::commit(&run.site(&run.dir, 0, None, &|| run.order()), message);
         }
         Ok(())

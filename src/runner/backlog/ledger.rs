@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::REPAIR;
 use crate::judge::goals::Ids;
 use crate::judge::remark::{self, Check, Remark};
+use crate::settings::Settings;
 use crate::store::journal::{Event, Iteration, Outcome, Worked};
 use crate::text;
 
@@ -47,6 +48,13 @@ pub struct Effort {
     pub head: Option<String>,
     /// An attempt whose agent has finished, and that has not been judged.
     pub worked: Option<Worked>,
+}
+
+impl Effort {
+    /// Whether the task is to be given up.
+    pub fn exhausted(&self, settings: &Settings) -> bool {
+        self.declined || self.attempts >= settings.run.attempts.unwrap_or(1)
+    }
 }
 
 impl Ledger {

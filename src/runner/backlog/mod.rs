@@ -83,7 +83,7 @@ impl Backlog<'_> {
     }
 
     fn fail(&self, error: &anyhow::Error) {
-        self.run.halt(Ending::new(State::Failed, format!("{error:#}")));
+        self.run.halt(Ending::failed(error));
     }
 
     fn read_plan(&self) -> Result<Plan> {

@@ -42,7 +42,7 @@ pub fn prepare(settings: &mut Settings, plan: &Plan) -> Result<()> {
 /// What ralph commits or takes out of the tree must not be a person's work.
 pub fn refuse_uncommitted(settings: &Settings, dir: &Path) -> Result<()> {
     let git = Git(dir);
-    let top = git.repository().map(|repository| repository.top).unwrap_or_default();
+    let top = git.top();
     let plan = settings.plan.as_ref().and_then(|plan| dunce::canonicalize(dir.join(plan)).ok());
     let mut paths = git.changes()?.paths;
     paths.retain(|path| Some(top.join(path)) != plan);
@@ -70,7 +70,7 @@ pub fn recover(stored: &Loop, settings: &Settings, status: &Status, dir: &Path) 
     // person's are welcome too.
     let plan = evidence::read_plan(&path)?;
     let taken_up = ledger.in_hand.iter().any(|(id, effort)| {
-        let closing = effort.worked.is_some() || effort.declined || Some(effort.attempts) >= settings.run.attempts;
+        let closing = effort.worked.is_some() || effort.exhausted(settings);
         closing || schedule::workable(&plan, id)
     });
     let only_a_persons = settings.run.jobs.is_some() || (settings.run.worktree && ledger.in_hand.is_empty());

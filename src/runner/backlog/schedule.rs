@@ -42,7 +42,7 @@ pub fn candidates<'a>(settings: &Settings, plan: &'a Plan) -> Vec<&'a Task> {
 }
 
 pub fn workable(plan: &Plan, id: &str) -> bool {
-    id == REPAIR || plan.family(id).iter().any(|task| task.unfinished() && !task.stuck)
+    id == REPAIR || plan.family(id).iter().any(Task::workable)
 }
 
 impl Board<'_> {
@@ -53,7 +53,7 @@ impl Board<'_> {
         for (id, effort) in ledger.in_hand.iter().filter(|(id, _)| idle(id)) {
             if effort.worked.is_some() {
                 return Step::Attempt(id.clone());
-            } else if effort.declined || effort.attempts >= settings.run.attempts.unwrap_or(1) {
+            } else if effort.exhausted(settings) {
                 return Step::GiveUp(id.clone());
             }
         }

@@ -47,7 +47,7 @@ impl Backlog<'_> {
         {
             let _tree = hold(&self.tree);
             let plan = evidence::read_plan(&self.plan)?;
-            if let Some(open) = plan.family(task).iter().find(|item| item.unfinished() && !item.stuck) {
+            if let Some(open) = plan.family(task).iter().find(|item| item.workable()) {
                 file::replace(&self.plan, plan.blocked(open, &reason).as_bytes())?;
             }
         }
@@ -63,7 +63,7 @@ impl Backlog<'_> {
     /// Returns all but the plan to `base`, having saved it. History is not rewritten: the next commit undoes any that
     /// the agent made.
     fn shelve(&self, task: &str, base: &str) -> Result<Option<String>> {
-        let top = Git(&self.run.dir).repository().map_or_else(|| self.run.dir.clone(), |repository| repository.top);
+        let top = Git(&self.run.dir).top();
         let (git, plan) = (Git(&top), dunce::canonicalize(&self.plan)?);
         let mut paths = vec![".".to_owned()];
         paths.extend(plan.strip_prefix(&top).ok().map(|plan| format!(":(exclude,literal){}", plan.display())));
