@@ -14,10 +14,6 @@ fn pages() -> Vec<(PathBuf, String)> {
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
-fn page(name: &str) -> String {
-    std::fs::read_to_string(format!("{SOURCE}/{name}")).unwrap()
-}
-
 fn blocks(language: &str) -> Vec<String> {
     let mut blocks = Vec::new();
     for (_, text) in pages() {
@@ -35,7 +31,7 @@ fn blocks(language: &str) -> Vec<String> {
 
 /// The first two cells of the rows that open with code, in the table under this header.
 fn rows(name: &str, header: &str) -> Vec<(String, String)> {
-    let text = page(name);
+    let text = source(name);
     let rows =
         text.split_once(header).unwrap().1.lines().skip(2).map_while(|row| row.strip_prefix("| `")?.split_once("` | "));
     let rows: Vec<_> = rows.map(|(first, rest)| (first.into(), rest.trim_end_matches(" |").into())).collect();
@@ -92,7 +88,7 @@ fn the_tables_of_promises_and_refusals_are_true() {
 
 #[test]
 fn the_reference_has_every_command_option_and_key() {
-    let reference = page("docs/reference.md");
+    let reference = source("docs/reference.md");
     for command in ralph::cli::Command::command().get_subcommands() {
         has(&reference, &format!("`ralph {}", command.get_name()));
         for option in command.get_arguments().filter(|option| !option.is_hide_set()).filter_map(clap::Arg::get_long) {
@@ -136,7 +132,7 @@ fn the_readmes_run_is_what_the_rehearsal_prints() {
 
 #[test]
 fn the_matrix_workflow_runs_its_tasks_in_two_clones() {
-    let workflow = page("docs/matrix.yml");
+    let workflow = source("docs/matrix.yml");
     let step = |id: &str| {
         let script = workflow.split_once(&format!("- id: {id}\n")).unwrap().1.split_once("run: |\n").unwrap().1;
         script.lines().map_while(|line| line.strip_prefix("          ")).collect::<Vec<_>>().join("\n")

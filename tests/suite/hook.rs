@@ -249,10 +249,9 @@ fn an_agent_cannot_wait_for_new_subagents_for_ever() {
 
 #[test]
 fn the_manifests_agree_with_the_code() {
-    let read = |name: &str| std::fs::read_to_string(format!("{SOURCE}/{name}")).unwrap();
     let (hooks, plugin): (Value, Value) =
-        (read("hooks/hooks.json").parse().unwrap(), read(".claude-plugin/plugin.json").parse().unwrap());
+        (source("hooks/hooks.json").parse().unwrap(), source(".claude-plugin/plugin.json").parse().unwrap());
     assert_eq!(hooks["hooks"]["Stop"][0]["hooks"][0]["timeout"], ralph::session::HOOK_TIMEOUT.as_secs());
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
-    has(&read("plugin/ralph"), &format!("\nversion={}\n", env!("CARGO_PKG_VERSION")));
+    has(&source("plugin/ralph"), &format!("\nversion={}\n", env!("CARGO_PKG_VERSION")));
 }

@@ -61,12 +61,13 @@ impl Terminal {
     }
 
     #[track_caller]
+    fn awaits(&self, holds: impl FnMut() -> bool, failure: &str) {
+        assert!(within(Duration::from_mins(1), holds), "{failure}:\n{}", self.screen());
+    }
+
+    #[track_caller]
     pub fn shows(&self, text: &str) {
-        assert!(
-            within(Duration::from_mins(1), || self.screen().contains(text)),
-            "{text:?} never showed:\n{}",
-            self.screen()
-        );
+        self.awaits(|| self.screen().contains(text), &format!("{text:?} never showed"));
     }
 
     pub fn press(&mut self, keys: &str) {
@@ -83,17 +84,9 @@ impl Terminal {
     pub fn enter(&mut self, line: &str) {
         // The space closes the menu of commands, which would take the Enter.
         self.press(&format!("\x1b[200~{line} \x1b[201~"));
-        assert!(
-            within(Duration::from_mins(1), || self.input().contains(line)),
-            "{line:?} was not typed:\n{}",
-            self.screen()
-        );
+        self.awaits(|| self.input().contains(line), &format!("{line:?} was not typed"));
         self.press("\r");
-        assert!(
-            within(Duration::from_mins(1), || !self.input().contains(line)),
-            "{line:?} was not sent:\n{}",
-            self.screen()
-        );
+        self.awaits(|| !self.input().contains(line), &format!("{line:?} was not sent"));
     }
 }
 

@@ -14,6 +14,11 @@ use super::{CLAUDE, Model, profile_dir};
 const KEY: &str = "a-made-up-key-for-the-scripted-model";
 pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 
+/// A file of the repository.
+pub fn source(name: &str) -> String {
+    fs::read_to_string(Path::new(SOURCE).join(name)).unwrap()
+}
+
 pub fn binary() -> PathBuf {
     option_env!("CARGO_BIN_EXE_ralph")
         .map_or_else(|| profile_dir().join(format!("ralph{}", std::env::consts::EXE_SUFFIX)), Into::into)
