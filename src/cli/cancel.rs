@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
     let cancelled: Result<Vec<_>> =
         found.iter().map(|found| control::cancel(&home, &found.stored, "by `ralph cancel`", true)).collect();
     let started = Instant::now();
-    while found.iter().any(|found| file::is_locked(&found.stored.run_lock())) && started.elapsed() < PATIENCE {
+    while found.iter().any(|found| file::is_occupied(&found.stored.run_lock())) && started.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(20));
     }
     print(&cancelled?.join("\n"))

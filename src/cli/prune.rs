@@ -80,7 +80,7 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
         return Ok(());
     }
     let locked = control::settle(home, stored)?;
-    if locked.status.state.live() || file::is_locked(&stored.run_lock()) {
+    if locked.status.state.live() || file::is_occupied(&stored.run_lock()) {
         bail!("it is running");
     }
     worktrees.iter().try_for_each(|path| worktree::remove(&about.dir, path, false))?;

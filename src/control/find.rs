@@ -21,7 +21,7 @@ pub struct Found {
 fn gone(stored: &Loop, record: &Record) -> Option<Ending> {
     let why = match record.status.about.mode {
         _ if !record.status.state.live() => None,
-        Mode::Fresh => (!file::is_locked(&stored.run_lock())).then_some("its process went away"),
+        Mode::Fresh => (!file::is_occupied(&stored.run_lock())).then_some("its process went away"),
         Mode::Session => session::abandoned(record, Timestamp::now()),
     };
     why.map(|why| Ending::new(State::Interrupted, why))

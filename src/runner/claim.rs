@@ -27,8 +27,8 @@ impl Claim {
         let own = {
             // So that a loser never reads the owner's name before it is written.
             let _turn = file::lock(&path.with_file_name("lock"))?;
-            let own = file::open_lock(&path.with_extension("lock"))?;
-            if FileExt::try_lock_exclusive(&own).is_err() {
+            let own = path.with_extension("lock");
+            if file::is_occupied(&own) {
                 let first = text::line(&fs::read_to_string(&path).unwrap_or_default(), 40);
                 refuse!(
                     "the run {first} is already at work in {}\nhint: wait for it, `ralph cancel {first}`, or use --worktree",
@@ -36,7 +36,7 @@ impl Claim {
                 );
             }
             fs::write(&path, id)?;
-            own
+            file::occupy(&own)?
         };
         let (inherited, started) = (file::open_lock(&path.with_extension("children"))?, Instant::now());
         while FileExt::try_lock_exclusive(&inherited).is_err() && started.elapsed() < PATIENCE {

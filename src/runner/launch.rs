@@ -58,7 +58,7 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
         start.0.tree = Some(Git(&work).snapshot()?);
     }
     home.folder(&stored.path)?;
-    let alive = file::lock(&stored.run_lock())?;
+    let alive = file::occupy(&stored.run_lock())?;
     let locked = control::create(&home, &stored, about, &settings, &start, &work)?;
     locked.save()?;
     let record = locked.clone();
@@ -88,7 +88,7 @@ pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Res
     let work = about.worktree.as_ref().map_or(Ok(about.dir.clone()), |top| worktree::twin(&about.dir, top))?;
     let claims = claim(&home, &settings, &work, &stored.id)?;
     let mut locked = control::settle(&home, &stored)?;
-    let alive = file::lock(&stored.run_lock())?;
+    let alive = file::occupy(&stored.run_lock())?;
     signals::listen()?;
     if locked.status.state.resumable() {
         if let Some((top, branch)) = about.worktree.as_ref().zip(about.branch.as_ref()) {

@@ -26,7 +26,7 @@ impl Loop {
         self.path.join("journal.jsonl")
     }
 
-    /// Locked by `ralph run` for as long as it lives.
+    /// Occupied by `ralph run` for as long as it lives.
     pub fn run_lock(&self) -> PathBuf {
         self.path.join("run.lock")
     }

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use fs2::FileExt;
 
+use super::platform;
 use crate::error::refuse;
 
 const HALF_WRITTEN: &str = ".ralph-new-";
@@ -63,6 +64,15 @@ pub fn lock(path: &Path) -> Result<File> {
     Ok(file)
 }
 
-pub fn is_locked(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| FileExt::try_lock_shared(&file).is_err())
+/// Shows other processes that this one is there, until the file is dropped or the process dies. A [`lock`] cannot: it
+/// lives on in a child that has not started its program yet.
+pub fn occupy(path: &Path) -> Result<File> {
+    let file = open_lock(path)?;
+    platform::occupy(&file).with_context(|| format!("cannot lock {}", path.display()))?;
+    Ok(file)
+}
+
+/// The occupant itself must not ask: on Unix, closing the file a second time would end its stay.
+pub fn is_occupied(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| platform::is_occupied(&file))
 }

@@ -10,6 +10,7 @@ use std::process::{Child, Command};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
@@ -56,6 +57,15 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 /// Keeps a Ctrl-C at the terminal from cutting the command in half.
 pub fn shield(command: &mut Command) {
     command.process_group(0);
+}
+
+/// A record lock belongs to the process, so no child has a share in it.
+pub fn occupy(file: &File) -> io::Result<()> {
+    Ok(fcntl_lock(file, FlockOperation::LockExclusive)?)
+}
+
+pub fn is_occupied(file: &File) -> bool {
+    fcntl_lock(file, FlockOperation::NonBlockingLockShared).is_err()
 }
 
 /// Lets child processes hold this file's lock, also after ralph is gone.

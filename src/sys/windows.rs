@@ -9,6 +9,7 @@ use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
+use fs2::FileExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use win32job::{ExtendedLimitInfo, Job};
 
@@ -41,6 +42,15 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 /// Keeps a Ctrl-C at the console from cutting the command in half.
 pub fn shield(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+}
+
+/// No child inherits the handle.
+pub fn occupy(file: &File) -> io::Result<()> {
+    FileExt::lock_exclusive(file)
+}
+
+pub fn is_occupied(file: &File) -> bool {
+    FileExt::try_lock_shared(file).is_err()
 }
 
 /// Nothing to do: the jobs of a dead ralph die with it.

@@ -1,5 +1,7 @@
 //! `ralph run` with other agents, and with faults that the real Claude Code cannot be made to show.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
 use crate::support::*;
@@ -195,4 +197,18 @@ fn lessons_reach_later_iterations_and_later_loops_of_both_engines() {
         "- Run make first.\n"
     );
     has(&world.slash("ralph-loop", "go").to_string(), "> - Run make first.\\n> - Edited");
+}
+
+/// Between fork and exec, each child of a run has all of the run's files open.
+#[test]
+fn a_child_that_has_a_dead_runs_files_open_does_not_keep_it_running() {
+    let world = World::new();
+    let running = world.spawn("ralph", &["run", "go", "--agent", "echo > ../up; sleep 600"]);
+    world.await_file("../up");
+    drop(running);
+    let stand_in = ralph::sys::file::occupy(&world.loop_dir().join("run.lock")).unwrap();
+    world.is("running", 1);
+    let mut child = world.command("cat", &["-"]).stdin(Stdio::piped()).stdout(stand_in).spawn().unwrap();
+    world.is("interrupted", 1);
+    assert!(child.wait().unwrap().success());
 }
