@@ -308,6 +308,19 @@ fn one_task_can_be_run_by_itself() {
     assert_eq!(calls(&world), "T2");
 }
 
+#[test]
+fn a_check_that_first_passed_as_ralph_was_killed_must_keep_passing() {
+    for (options, hook) in [("", "post-commit"), ("--jobs 2", "post-merge")] {
+        let work = "touch $T green; [ $RALPH_ITERATION != 2 ] || rm green";
+        let world = backlog("- [ ] T1 One\n- [ ] T2 Two (after: T1)\n", work);
+        world.script(&format!(".git/hooks/{hook}"), "rm $0; kill -KILL $(cat $HOME/pid)");
+        let start = format!("ralph run --plan plan.md --agent agent --verify 'test -f green' {options}");
+        world.sh(&format!("echo $$ > $HOME/pid; exec {start}")).exits(-1);
+        has(&world.ralph(&["resume"]).exits(0), "it had landed");
+        assert_eq!(verdicts(&world), "T1 verified, T2 refused, T2 verified", "{options}");
+    }
+}
+
 /// Kills ralph at `kills` seeded moments, resuming each time, over as many runs as that takes.
 fn kill_and_resume(options: &[&str], kills: u32, seed: u64) {
     let (mut random, mut killed) = (fastrand::Rng::with_seed(seed), 0);

@@ -43,23 +43,8 @@ impl Backlog<'_> {
         let (run, id, order) = (self.run, ticket.task.as_str(), || self.run.order());
         let site = run.site(&bench.dir, worked.so_far.iteration, Some(id), &order);
         let base = hold(&self.ledger).in_hand.get(id).and_then(|effort| effort.base.clone());
-        let resumed = worked.so_far.iteration != ticket.number;
-        let mut trial = Trial {
-            site,
-            bench,
-            plan,
-            id,
-            job: ticket.job,
-            worked,
-            base,
-            checks: Vec::new(),
-            reviewed: !run.settings.run.review,
-        };
-        if let Some((commit, outcome)) = resumed.then(|| self.landed(&trial)).transpose()?.flatten() {
-            trial.worked.so_far.commit = Some(commit);
-            trial.worked.so_far.plan = Some(trial.tick(true)?.progress());
-            return self.close(trial, outcome, "it had landed when the run was cut off", &[]);
-        }
+        let (job, reviewed) = (ticket.job, !run.settings.run.review);
+        let mut trial = Trial { site, bench, plan, id, job, worked, base, checks: Vec::new(), reviewed };
         let claimed = trial.worked.ticked || trial.worked.said == Said::Done;
         let mut turn = None;
         let verified = loop {
@@ -89,14 +74,17 @@ impl Backlog<'_> {
         self.accept(trial, if verified { Outcome::Verified } else { Outcome::Claimed })
     }
 
+    /// The items whose checks judge an attempt, beside the loop's.
+    pub(super) fn own_items(&self, task: &str, items: &[String], plan: &Plan) -> Vec<&Item> {
+        if task == REPAIR {
+            return self.finished_items(plan);
+        }
+        self.goals.items.iter().filter(|item| items.contains(&item.id)).collect()
+    }
+
     fn try_out(&self, trial: &mut Trial, ratchet: &Ids) -> Result<Ruling> {
         let (settings, Worked { said, ticked, items, vetoes, so_far, .. }) = (&self.run.settings, &mut trial.worked);
-        let repair = trial.id == REPAIR;
-        let own: Vec<&Item> = if repair {
-            self.finished_items(trial.plan)
-        } else {
-            self.goals.items.iter().filter(|item| items.contains(&item.id)).collect()
-        };
+        let (repair, own) = (trial.id == REPAIR, self.own_items(trial.id, items, trial.plan));
         trial.checks = if matches!(said, Said::Blocked(_)) { Vec::new() } else { trial.site.check(own) };
         let tampered = protect::tampered(&self.goals.protected, trial.site.dir);
         let evidence =
@@ -129,7 +117,7 @@ impl Backlog<'_> {
             git.run(&["add", "--all", "--", &scope])?;
             let title = trial.plan.task(trial.id).map_or("Make the checks pass".into(), Task::name);
             if let Some(rejection) =
-                worktree::commit(&trial.site, &format!("{title}\n\n{}{outcome}", self.trailer(&trial)))
+                worktree::commit(&trial.site, &format!("{title}\n\n{}{outcome}", self.trailer(trial.site.iteration)))
             {
                 return if self.run.halted().is_some() {
                     trial.tick(false).map(drop)
@@ -189,30 +177,7 @@ impl Backlog<'_> {
     }
 
     /// The last line of a task's commit message, up to its verdict.
-    fn trailer(&self, trial: &Trial) -> String {
-        format!("Ralph: loop {}, iteration {}, ", self.run.stored.id, trial.site.iteration)
-    }
-
-    /// The attempt's commit, if it reached the branch before the journal heard of it.
-    fn landed(&self, trial: &Trial) -> Result<Option<(String, Outcome)>> {
-        let Some(base) = trial.base.as_ref().filter(|_| !self.run.settings.run.no_commit) else { return Ok(None) };
-        let (trailer, range) = (self.trailer(trial), format!("{base}..HEAD"));
-        let found = Git(&self.run.dir).run(&[
-            "log",
-            "-1",
-            "--no-show-signature",
-            "--format=%H %B",
-            "--fixed-strings",
-            "--grep",
-            &trailer,
-            &range,
-            "--",
-        ])?;
-        let outcome = if found.contains(&format!("{trailer}{}", Outcome::Verified)) {
-            Outcome::Verified
-        } else {
-            Outcome::Claimed
-        };
-        Ok(found.split_once(' ').map(|(commit, _)| (commit.into(), outcome)))
+    pub(super) fn trailer(&self, iteration: u32) -> String {
+        format!("Ralph: loop {}, iteration {iteration}, ", self.run.stored.id)
     }
 }

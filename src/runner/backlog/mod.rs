@@ -4,6 +4,7 @@ mod attempt;
 mod bench;
 mod guard;
 mod land;
+mod landed;
 mod ledger;
 mod preflight;
 mod schedule;
@@ -65,6 +66,7 @@ pub fn drive(run: &Run) -> Result<Ending> {
     let plan = run.dir.join(run.settings.plan.clone().unwrap_or_default());
     let backlog = Backlog { run, goals, plan, ledger, tree: Mutex::default(), landing: Mutex::default() };
     backlog.sweep()?;
+    backlog.catch_up()?;
     if !run.record().status.approved.is_empty() && hold(&backlog.ledger).in_hand.is_empty() {
         backlog.keep_books("Update the plan")?;
     }
