@@ -1,5 +1,6 @@
 //! Iterations, time, tokens and money against their limits.
 
+use std::fmt;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
@@ -46,27 +47,41 @@ pub struct Used {
     pub spend: Spend,
 }
 
+/// A limit that was reached, and where it stood.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Limit {
+    Iterations(u32),
+    Time(Span),
+    Tokens(u64),
+    Cost(f64),
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Iterations(most) => {
+                write!(f, "used {} (--max-iterations)", text::counted(most as usize, "iteration"))
+            }
+            Self::Time(most) => write!(f, "reached the time limit of {most} (--max-time)"),
+            Self::Tokens(most) => write!(f, "reached the limit of {} tokens (--max-tokens)", show_tokens(most)),
+            Self::Cost(most) => write!(f, "reached the cost limit of {} (--max-cost)", show_dollars(most)),
+        }
+    }
+}
+
 /// Which limit forbids another iteration, if any.
-pub fn reached(limits: &Limits, used: &Used) -> Option<String> {
+pub fn reached(limits: &Limits, used: &Used) -> Option<Limit> {
     let most = limits.iterations();
-    let counted = most != 0 && used.iterations >= most;
-    spent(limits, used)
-        .or_else(|| counted.then(|| format!("used {} (--max-iterations)", text::counted(most as usize, "iteration"))))
+    spent(limits, used).or((most != 0 && used.iterations >= most).then_some(Limit::Iterations(most)))
 }
 
 /// Which limit cuts short even the iteration in hand, if any.
-pub fn spent(limits: &Limits, used: &Used) -> Option<String> {
+pub fn spent(limits: &Limits, used: &Used) -> Option<Limit> {
     // Sums of cents fall a hair short of a cap that they have met.
-    if let Some(most) = limits.max_cost.filter(|&most| used.spend.charged() >= most - 1e-9) {
-        return Some(format!("reached the cost limit of {} (--max-cost)", show_dollars(most)));
-    }
-    if let Some(most) = limits.max_tokens.filter(|&most| used.spend.tokens >= most) {
-        return Some(format!("reached the limit of {} tokens (--max-tokens)", show_tokens(most)));
-    }
-    limits
-        .max_time
-        .filter(|&most| used.time >= most)
-        .map(|most| format!("reached the time limit of {most} (--max-time)"))
+    let cost = limits.max_cost.filter(|&most| used.spend.charged() >= most - 1e-9).map(Limit::Cost);
+    let tokens = limits.max_tokens.filter(|&most| used.spend.tokens >= most).map(Limit::Tokens);
+    cost.or(tokens).or(limits.max_time.filter(|&most| used.time >= most).map(Limit::Time))
 }
 
 /// A job's part of the dollars that are `left`, beside the shares that running jobs hold. None if they hold it all.

@@ -106,7 +106,7 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
         _ => "the promise was not stated".into(),
     };
     if let Some(limit) = limits::reached(&settings.limits, &evidence.used) {
-        return end(State::Limit, format!("{limit}; {reason}"));
+        return Verdict::End(Ending::limit(limit, Some(&reason)));
     }
     match memory.streaks.advance(settings.limits.stall(), evidence.progressed, claimed, &remarks) {
         Ok(warning) => remarks.extend(warning),

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::goals::Item;
+use super::limits::Limit;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,15 +65,24 @@ pub struct Ending {
     /// The id of the checkpoint that a resume approves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<String>,
+    /// The limit that a resume must raise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Limit>,
 }
 
 impl Ending {
     pub fn new(state: State, reason: impl Into<String>) -> Self {
-        Self { state, reason: reason.into(), checkpoint: None }
+        Self { state, reason: reason.into(), checkpoint: None, limit: None }
     }
 
     pub fn failed(error: &anyhow::Error) -> Self {
         Self::new(State::Failed, format!("{error:#}"))
+    }
+
+    /// `left` is what was still to do, if that is known.
+    pub fn limit(limit: Limit, left: Option<&str>) -> Self {
+        let reason = left.map_or(limit.to_string(), |left| format!("{limit}; {left}"));
+        Self { limit: Some(limit), ..Self::new(State::Limit, reason) }
     }
 
     pub fn stuck(tasks: &[String]) -> Self {
@@ -85,6 +95,6 @@ impl Ending {
 
     pub fn pause(checkpoint: &Item) -> Self {
         let reason = format!("at the checkpoint \"{}\"", checkpoint.name);
-        Self { state: State::Paused, reason, checkpoint: Some(checkpoint.id.clone()) }
+        Self { checkpoint: Some(checkpoint.id.clone()), ..Self::new(State::Paused, reason) }
     }
 }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use crate::judge::State;
+use crate::judge::limits::Limit;
 use crate::settings::Limits;
 use crate::settings::units::{show_dollars, show_tokens};
 use crate::store::{Mode, Status};
@@ -81,15 +82,14 @@ pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
     Some((advice, format!("{resume} {}{more}{iterations}", status.about.id)))
 }
 
-/// Twice what was used of the limit that the reason names.
+/// Twice what was used of the budget that ran out.
 fn higher_limit(status: &Status) -> String {
     let used = status.used(status.updated);
-    let named = status.reason.split_once("(--max-").and_then(|(_, rest)| rest.split_once(')'));
-    match named.map(|(name, _)| name) {
-        Some("cost") => format!(" --max-cost {:.2}", (used.spend.charged() * 2.0).max(0.01)),
-        Some("tokens") => format!(" --max-tokens {}k", used.spend.tokens / 500 + 1),
-        Some("time") => format!(" --max-time {}m", used.time.0 / 30_000 + 1),
-        _ => String::new(),
+    match status.limit {
+        Some(Limit::Cost(_)) => format!(" --max-cost {:.2}", (used.spend.charged() * 2.0).max(0.01)),
+        Some(Limit::Tokens(_)) => format!(" --max-tokens {}k", used.spend.tokens / 500 + 1),
+        Some(Limit::Time(_)) => format!(" --max-time {}m", used.time.0 / 30_000 + 1),
+        Some(Limit::Iterations(_)) | None => String::new(),
     }
 }
 

@@ -70,7 +70,7 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
             return Ok(None);
         }
         if let Some(limit) = run.spent() {
-            return Ok(Some(Answer { trouble: Some(Trouble::Budget(limit)), spend, ..Answer::default() }));
+            return Ok(Some(Answer { trouble: Some(Trouble::Budget(limit.to_string())), spend, ..Answer::default() }));
         }
         if !run.open_purse(call.job) {
             std::thread::sleep(GLANCE);

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::trouble::Trouble;
 use super::view::View;
 use crate::evidence::Site;
-use crate::judge::limits::{self, Spend, Used};
+use crate::judge::limits::{self, Limit, Spend, Used};
 use crate::judge::{Ending, State};
 use crate::report::lines;
 use crate::settings::Settings;
@@ -165,7 +165,7 @@ impl Run {
     }
 
     /// Which budget is used up, if any.
-    pub fn spent(&self) -> Option<String> {
+    pub fn spent(&self) -> Option<Limit> {
         limits::spent(&self.settings.limits, &self.used())
     }
 

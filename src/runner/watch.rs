@@ -87,7 +87,7 @@ impl<'a> Watch<'a> {
         } else if self.heard.elapsed() > limits.idle_timeout.duration() {
             Some(Trouble::Overran(format!("it timed out, idle for {} (--idle-timeout)", limits.idle_timeout)))
         } else {
-            self.run.spent().map(Trouble::Budget)
+            self.run.spent().map(|limit| Trouble::Budget(limit.to_string()))
         }
     }
 }

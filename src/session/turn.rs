@@ -173,7 +173,7 @@ impl Hook<'_> {
             return Ok(Some(Ending { reason: format!("{}, which the agent went past", ending.reason), ..ending }));
         }
         Ok(limits::spent(&settings.limits, &record.status.used(Timestamp::now()))
-            .map(|limit| Ending::new(State::Limit, limit)))
+            .map(|limit| Ending::limit(limit, None)))
     }
 
     /// A subagent may have a worktree of its own, which is not the loop's.

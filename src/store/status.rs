@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::journal::{Entry, Event};
 use crate::judge::State;
 use crate::judge::goals::Ids;
-use crate::judge::limits::{Spend, Used};
+use crate::judge::limits::{Limit, Spend, Used};
 use crate::judge::remark::Check;
 use crate::plan::Progress;
 use crate::settings::units::Span;
@@ -64,6 +64,9 @@ pub struct Status {
     pub notes: Vec<String>,
     pub checkpoint: Option<String>,
     pub approved: Ids,
+    /// The limit at which it last ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<Limit>,
 }
 
 impl Identity {
@@ -112,7 +115,7 @@ impl Status {
             Event::Note { text } => self.notes.push(text.clone()),
             Event::Ended(ending) => {
                 self.enter(ending.state, &ending.reason, false);
-                self.checkpoint.clone_from(&ending.checkpoint);
+                (self.checkpoint, self.limit) = (ending.checkpoint.clone(), ending.limit);
             }
             Event::Worked(_) | Event::GaveUp(_) | Event::Waiting { .. } | Event::Woke => {}
         }

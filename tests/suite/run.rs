@@ -112,6 +112,19 @@ fn an_iteration_that_dies_without_a_result_is_charged_an_estimate() {
 }
 
 #[test]
+fn the_command_offered_at_a_limit_gets_past_it() {
+    for limit in ["--max-cost 1", "--max-tokens 100", "--max-iterations 1"] {
+        let world = World::new();
+        world.script(
+            "../bin/claude",
+            &format!("[ -f once ] && {} || {}; touch once", result(DONE, 0.1), result("", 1.0)),
+        );
+        let said = world.sh(&format!("ralph run go --completion-promise DONE {limit}")).exits(4);
+        world.sh(said.split_once("a higher limit: ").unwrap().1).exits(0);
+    }
+}
+
+#[test]
 fn a_process_that_lingers_after_its_result_is_ended() {
     let world = World::new();
     world.script("../bin/claude", &format!("{}; echo $$ > ../pid; exec sleep 600", result(DONE, 0.1)));

@@ -11,7 +11,7 @@ use crate::judge::goals::{Ids, Item};
 use crate::judge::promise::Said;
 use crate::judge::remark::{self, Check, Remark};
 use crate::judge::task::{self, Ruling};
-use crate::judge::{self, Ending, Evidence, State};
+use crate::judge::{self, Ending, Evidence};
 use crate::plan::{Plan, Task};
 use crate::runner::run::hold;
 use crate::runner::{review, worktree};
@@ -102,7 +102,7 @@ impl Backlog<'_> {
         let objection = review::review(self.run, &trial.site, trial.job, &task, base, &mut so_far.spend)?;
         // A review that there was no money for is not the attempt's fault. A resumed run asks again.
         if let Some(limit) = self.run.spent().filter(|_| objection == Some(Remark::NoReview)) {
-            self.run.halt(Ending::new(State::Limit, format!("{limit}; {} awaits its review", trial.id)));
+            self.run.halt(Ending::limit(limit, Some(&format!("{} awaits its review", trial.id))));
         }
         Ok(objection.map_or(ruling, |objection| Ruling::Refuse(vec![objection])))
     }

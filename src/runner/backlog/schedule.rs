@@ -89,7 +89,7 @@ impl Board<'_> {
             } else {
                 format!("{} open", text::counted(left, "plan item"))
             };
-            return Step::End(Ending::new(State::Limit, format!("{limit}; {left}")));
+            return Step::End(Ending::limit(limit, Some(&left)));
         }
         if self.ledger.used_up >= MOST_USED_UP && self.settings.limits.stall() > 0 {
             return Step::End(Ending::new(
