@@ -16,6 +16,8 @@ use crate::text;
 const LINGER: Duration = Duration::from_secs(5);
 /// How long the host may retry an error that no retry cures, in case it is only renewing a sign-in.
 const DOOM: Duration = Duration::from_secs(3);
+/// How many bytes of a line of another agent's are shown.
+const LONGEST_LINE: usize = 4000;
 
 pub struct Watch<'a> {
     run: &'a Run,
@@ -67,9 +69,10 @@ impl<'a> Watch<'a> {
         self.unshown.extend(bytes);
         let whole = self.unshown.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
         let words = String::from_utf8_lossy(&self.unshown[..whole]);
-        self.run.view.sight(&self.label, &Sight::Said(text::head(&words, 4000).into()));
+        let lines: Vec<_> = words.lines().map(|line| text::head(line, LONGEST_LINE)).collect();
+        self.run.view.sight(&self.label, &Sight::Said(lines.join("\n")));
         self.unshown.drain(..whole);
-        self.unshown.truncate(4000);
+        self.unshown.truncate(2 * LONGEST_LINE);
     }
 
     /// The last line may lack its end.

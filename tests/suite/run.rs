@@ -51,6 +51,16 @@ fn an_agent_that_echoes_its_prompt_does_not_finish() {
 }
 
 #[test]
+fn every_line_of_an_agent_is_shown_and_only_a_long_one_is_cut() {
+    let world = World::new();
+    let numbers: Vec<_> = (1..=3000).map(|number| number.to_string()).collect();
+    world.write("said", &format!("{}\n{}\nlast", numbers.join("\n"), "x".repeat(200_000)));
+    let out = world.sh("ralph run go --max-iterations 1 --agent 'cat said'").exits(4);
+    let shown: Vec<_> = out.lines().filter_map(|line| Some(line.split_once("  | ")?.1)).collect();
+    assert_eq!(shown, [numbers, vec!["x".repeat(4000) + "…", "last".into()]].concat());
+}
+
+#[test]
 fn each_ending_has_its_exit_code() {
     let world = World::new();
     for (agent, code) in
