@@ -112,6 +112,10 @@ impl Goals {
         Some((&self.items[..at], &self.items[at], &self.items[at + 1..]))
     }
 
+    pub fn awaits_approval(&self, approved: &Ids) -> bool {
+        self.around_checkpoint(approved).is_some()
+    }
+
     /// The checkpoint that the agent ticked, or ticked its way past.
     pub fn crossed(&self, plan: &Plan, approved: &Ids) -> Option<Item> {
         let (_, checkpoint, after) = self.around_checkpoint(approved)?;

@@ -165,9 +165,12 @@ impl Hook<'_> {
     }
 
     fn mid_turn(&self, record: &Record, settings: &Settings) -> Result<Option<Ending>> {
-        let place = settings.plan.is_some().then(|| self.place(record, settings));
-        if let Some(plan) = place.and_then(|place| evidence::read_plan(&place.plan?).ok())
-            && let Some(checkpoint) = self.stored.goals()?.crossed(&plan, &record.status.approved)
+        let approved = &record.status.approved;
+        if settings.plan.is_some()
+            && let goals = self.stored.goals()?
+            && goals.awaits_approval(approved)
+            && let Some(Ok(plan)) = self.place(record, settings).plan.as_deref().map(evidence::read_plan)
+            && let Some(checkpoint) = goals.crossed(&plan, approved)
         {
             let ending = Ending::pause(&checkpoint);
             return Ok(Some(Ending { reason: format!("{}, which the agent went past", ending.reason), ..ending }));
