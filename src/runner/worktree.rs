@@ -57,15 +57,8 @@ pub fn remove(repository: &Path, path: &Path, saved: bool) -> Result<()> {
 
 /// Commits the index. A commit hook is the project's own code, so it runs as a check does, and may reject like one.
 pub fn commit(site: &Site, message: &str) -> Option<Remark> {
-    let words = ["git"].into_iter().chain(git::QUIET).chain([
-        "commit",
-        "--quiet",
-        "--allow-empty",
-        "--cleanup=whitespace",
-        "-m",
-        message,
-    ]);
-    let check = site.run("git commit", Program::Direct(words.map(Into::into).collect()));
+    let words = ["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "-m", message];
+    let check = site.run("git commit", Program::Git(words.map(Into::into).into()));
     (!check.passed()).then_some(Remark::Failed(check))
 }
 

@@ -10,7 +10,7 @@ use super::platform;
 use crate::text;
 
 /// Options that keep git from starting programs that would outlive it.
-pub const QUIET: [&str; 6] = ["-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+pub(super) const QUIET: [&str; 6] = ["-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"];
 
 /// A git hook or alias that started ralph may have pointed git at a repository of its own.
 pub fn forget_repository(command: &mut Command) -> &mut Command {
@@ -48,7 +48,7 @@ impl Git<'_> {
         let output = command.output().with_context(|| format!("cannot run git in {}", self.0.display()))?;
         if !output.status.success() {
             let verb = arguments.first().map(|verb| verb.as_ref().to_string_lossy()).unwrap_or_default();
-            bail!("git {verb} failed: {}", text::line(&String::from_utf8_lossy(&output.stderr), 400));
+            bail!("git {verb} failed: {}", text::line(&String::from_utf8_lossy(&output.stderr), 600));
         }
         Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into())
     }

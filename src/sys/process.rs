@@ -15,11 +15,16 @@ pub const KEEP: &str = "__keep";
 const TICK: Duration = Duration::from_millis(40);
 /// How long pipes may stay open after the keeper has gone.
 const DRAIN: Duration = Duration::from_millis(200);
+/// How long git may run before anything but [`Order::Kill`] ends it. Even SIGTERM can make it leave a lock file behind,
+/// which fails every later commit. After this long it is waiting for a hook, and cleans up.
+const GIT_SPARED: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub enum Program {
     Shell(String),
     Direct(Vec<OsString>),
+    /// The arguments of a git command that runs the project's hooks.
+    Git(Vec<OsString>),
 }
 
 pub struct Job<'a> {
@@ -53,7 +58,9 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     match &job.program {
         Program::Shell(line) => command.args(["shell", line]),
         Program::Direct(words) => command.arg("direct").args(words),
+        Program::Git(words) => command.args(["git", "git"]).args(super::git::QUIET).args(words),
     };
+    let spared = if matches!(job.program, Program::Git(_)) { GIT_SPARED } else { Duration::ZERO };
     super::git::forget_repository(&mut command).current_dir(&job.dir).envs(job.env.iter().cloned());
     let err_end = if W::MERGED { out_end.try_clone()? } else { err_end };
     let mut keeper = command.stdin(Stdio::piped()).stdout(out_end).stderr(err_end).spawn()?;
@@ -68,7 +75,8 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     }
     forward(out, false, sender);
 
-    let (mut given, mut asked, mut gone) = (Order::GoOn, Instant::now(), None::<Instant>);
+    let started = Instant::now();
+    let (mut given, mut asked, mut gone) = (Order::GoOn, started, None::<Instant>);
     loop {
         let chunk = chunks.recv_timeout(TICK);
         if let Ok((bytes, stderr)) = &chunk {
@@ -85,7 +93,7 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
             asked = Instant::now();
             gone = keeper.try_wait()?.map(|_| asked);
             let order = watcher.order();
-            if order > given && gone.is_none() {
+            if order > given && gone.is_none() && (order == Order::Kill || started.elapsed() >= spared) {
                 given = order;
                 leash.pull(order == Order::Kill);
             }
@@ -111,7 +119,8 @@ pub fn keep(arguments: &[OsString]) -> i32 {
     let [parent, kind, program, rest @ ..] = arguments else { return 2 };
     let mut command = if kind == "shell" { platform::shell(&program.to_string_lossy()) } else { Command::new(program) };
     command.args(rest);
-    platform::keep(parent.to_string_lossy().parse().unwrap_or(0), command).unwrap_or_else(|error| {
+    let spared = if kind == "git" { GIT_SPARED } else { Duration::ZERO };
+    platform::keep(parent.to_string_lossy().parse().unwrap_or(0), command, spared).unwrap_or_else(|error| {
         eprintln!("cannot start {}: {error}", program.display());
         if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
     })

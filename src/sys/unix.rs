@@ -90,8 +90,9 @@ fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
 }
 
-/// Runs the command, and ends all that it started once it exits, is told to stop, or loses `parent`.
-pub fn keep(parent: u32, mut command: Command) -> io::Result<i32> {
+/// Runs the command, and ends all that it started once it exits, is told to stop, or loses `parent`. That loss
+/// counts only once the command has run for `spared`.
+pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i32> {
     let mut signals = signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1])?;
     let (sender, received) = mpsc::channel();
     std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
@@ -103,7 +104,7 @@ pub fn keep(parent: u32, mut command: Command) -> io::Result<i32> {
     let child = command.process_group(0).spawn()?.id();
     let mut family = HashSet::from([std::process::id()]);
     let (mut code, mut deadline, mut stop) = (None, None::<Instant>, false);
-    let mut noted = Instant::now();
+    let (started, mut noted) = (Instant::now(), Instant::now());
     loop {
         let childless = loop {
             match process::wait(WaitOptions::NOHANG) {
@@ -118,7 +119,7 @@ pub fn keep(parent: u32, mut command: Command) -> io::Result<i32> {
         if let Some(code) = code.filter(|_| ADOPTS && childless) {
             return Ok(code);
         }
-        stop |= code.is_some() || process::getppid() != pid(parent);
+        stop |= code.is_some() || (process::getppid() != pid(parent) && started.elapsed() >= spared);
         if stop || (!ADOPTS && noted.elapsed() > Duration::from_secs(1)) {
             (family, noted) = (descendants(&family), Instant::now());
         }

@@ -8,6 +8,7 @@ use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::time::Duration;
 
 use fs2::FileExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -81,7 +82,7 @@ impl Leash {
 }
 
 /// Runs the command in a job that closes with this process. Joining it before the command starts lets no child slip out.
-pub fn keep(_parent: u32, mut command: Command) -> io::Result<i32> {
+pub fn keep(_parent: u32, mut command: Command, _spared: Duration) -> io::Result<i32> {
     let job = job()?;
     job.assign_current_process().map_err(io::Error::other)?;
     std::mem::forget(job);

@@ -321,6 +321,25 @@ fn a_check_that_first_passed_as_ralph_was_killed_must_keep_passing() {
     }
 }
 
+/// A signal can make git leave a lock file behind, which fails every later commit.
+#[test]
+fn a_commit_may_finish_when_ralph_is_stopped_unless_its_hook_hangs() {
+    for (signal, code, rest, landed) in
+        [("KILL", -1, "sleep 0.5", 1), ("TERM", 130, "sleep 0.5", 1), ("KILL", -1, "exec sleep 600", 0)]
+    {
+        let world = backlog(&tasks(2), "touch $T");
+        world.script(
+            ".git/hooks/pre-commit",
+            &format!("rm $0; echo $PPID > $HOME/git; kill -{signal} $(cat $HOME/pid); {rest}"),
+        );
+        world.sh("echo $$ > $HOME/pid; exec ralph run --plan plan.md --agent agent").exits(code);
+        eventually("git is gone", || !world.alive("../home/git"));
+        assert_eq!(subjects(&world, "main").len(), landed, "{signal}, {rest}");
+        world.ralph(&["resume"]).exits(0);
+        assert_eq!((subjects(&world, "main").len(), calls(&world).as_str()), (2, "T1, T2"));
+    }
+}
+
 /// Kills ralph at `kills` seeded moments, resuming each time, over as many runs as that takes.
 fn kill_and_resume(options: &[&str], kills: u32, seed: u64) {
     let (mut random, mut killed) = (fastrand::Rng::with_seed(seed), 0);
