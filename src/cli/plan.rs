@@ -1,6 +1,7 @@
 //! `ralph plan`.
 
 use std::collections::HashSet;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -26,7 +27,8 @@ struct Listing<'a> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let plan = evidence::read_plan(&args.file)?;
+    // The process ends here, and freeing a long plan string by string takes a while.
+    let plan = ManuallyDrop::new(evidence::read_plan(&args.file)?);
     if args.json {
         return print_json(&Listing { tasks: &plan.tasks });
     }

@@ -18,6 +18,9 @@ struct Heading {
 }
 
 pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
+    if !text.contains('\r') && !text.contains('\u{a0}') {
+        return read_clean(text, start);
+    }
     let clean = text.replace("\r\n", " \n").replace('\r', "\n").replace('\u{a0}', " ");
     let (mut tasks, instructions) = read_clean(&clean, start)?;
     // Only a no-break space, as pasted from a web page, changed in length: from two bytes to one.

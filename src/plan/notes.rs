@@ -28,7 +28,7 @@ pub fn read(task: &mut Task, words: &str) -> Result<()> {
         }
     }
     task.parallel = title.contains("[P]");
-    let title = if title.contains(['[', '*']) {
+    let title = if title.bytes().any(|byte| matches!(byte, b'[' | b'*')) {
         text::squeeze(&title.replace("[P]", "").replace("**", ""))
     } else {
         text::squeeze(title)
@@ -80,7 +80,7 @@ fn label(title: &str) -> Option<(&str, &str)> {
 /// Moves the notes into the task and returns the text without them.
 fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
     let mut rest = String::with_capacity(words.len());
-    while let Some(at) = words.find(['(', '`']) {
+    while let Some(at) = words.bytes().position(|byte| matches!(byte, b'(' | b'`')) {
         let (before, from) = words.split_at(at);
         rest.push_str(before);
         let Some((key, value)) = from.strip_prefix('(').and_then(key) else {
