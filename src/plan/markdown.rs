@@ -1,5 +1,6 @@
 //! Markdown task lists, spec-kit's `tasks.md` among them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -95,16 +96,17 @@ fn read_clean(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     }
     let roots = tasks.iter().filter(|task| task.within.is_none()).map(|task| &task.place.whole);
     let instructions = without(text, start..text.len(), roots);
-    Ok((tasks, instructions))
+    Ok((tasks, instructions.into()))
 }
 
-fn without<'a>(text: &str, whole: Range<usize>, parts: impl Iterator<Item = &'a Range<usize>>) -> String {
+fn without<'a>(text: &str, whole: Range<usize>, parts: impl Iterator<Item = &'a Range<usize>>) -> Cow<'_, str> {
     let (mut kept, mut from) = (String::new(), whole.start);
     for part in parts {
         kept.push_str(&text[from..part.start.max(from)]);
         from = part.end.max(from);
     }
-    kept + &text[from..whole.end.max(from)]
+    let last = &text[from..whole.end.max(from)];
+    if kept.is_empty() { last.into() } else { (kept + last).into() }
 }
 
 /// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are of no use.

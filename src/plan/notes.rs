@@ -27,8 +27,8 @@ pub fn read(task: &mut Task, words: &str) -> Result<()> {
                 Some(text::line(after.trim_end_matches([')', ']', '*', ' ']), 300)).filter(|why| !why.is_empty());
         }
     }
-    task.parallel = title.contains("[P]");
     let title = if title.bytes().any(|byte| matches!(byte, b'[' | b'*')) {
+        task.parallel = title.contains("[P]");
         text::squeeze(&title.replace("[P]", "").replace("**", ""))
     } else {
         text::squeeze(title)
@@ -38,13 +38,17 @@ pub fn read(task: &mut Task, words: &str) -> Result<()> {
         Some((label, _)) => (label.into(), label.into()),
         None => (String::new(), title),
     };
-    let loud = task.title.to_ascii_uppercase();
-    task.checkpoint = loud.contains("HARD")
+    task.checkpoint = is_checkpoint(&task.title);
+    Ok(())
+}
+
+fn is_checkpoint(title: &str) -> bool {
+    let loud = title.to_ascii_uppercase();
+    loud.contains("HARD")
         && ["HARD STOP", "HARD-STOP", "HARD_STOP"].into_iter().any(|word| {
             let set_off = |at: usize| !loud[at + word.len()..].trim_start().starts_with(char::is_alphanumeric);
-            marker(&task.title, word).is_some() || marker(&loud, word).is_some_and(set_off)
-        });
-    Ok(())
+            marker(title, word).is_some() || marker(&loud, word).is_some_and(set_off)
+        })
 }
 
 /// Where `word` stands as a marker: first on its line or after punctuation, rather than inside a sentence or code.
@@ -101,11 +105,10 @@ fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
             .unwrap_or(note);
         match key {
             _ if note.is_empty() => refuse!("line {line}: the ({key}:) note is empty\nhint: fill it in or remove it"),
-            "verify" => task.verify.push(if note.contains('\n') {
-                note.lines().map(str::trim).collect::<Vec<_>>().join(" ")
-            } else {
-                note.into()
-            }),
+            "verify" => {
+                let wrapped = || note.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+                add(&mut task.verify, if note.contains('\n') { wrapped() } else { note.into() });
+            }
             "model" if note.starts_with('-') || note.contains(char::is_whitespace) => {
                 refuse!(
                     "line {line}: the (model:) note names no model\nhint: write one word, such as opus, or reword it"
@@ -117,7 +120,7 @@ fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
                     note.split([',', ';', '&', ' ', '\t', '\r', '\n']).map(|id| id.trim_matches(['`', '*', '#', '.']));
                 let filler =
                     |id: &str| ["", "and", "task", "tasks", "none"].iter().any(|word| id.eq_ignore_ascii_case(word));
-                task.after.extend(ids.filter(|id| !filler(id)).map(String::from));
+                ids.filter(|id| !filler(id)).for_each(|id| add(&mut task.after, id.into()));
             }
         }
         words = &value[end + 1..];
@@ -125,14 +128,20 @@ fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
     Ok(rest + words)
 }
 
+/// Most such lists have one item, and `push` would make room for four.
+fn add(list: &mut Vec<String>, item: String) {
+    if list.is_empty() { *list = vec![item] } else { list.push(item) }
+}
+
 fn key(text: &str) -> Option<(&'static str, &str)> {
+    let text = text.trim_start_matches(' ');
     ["verify", "model", "after", "depends on"].into_iter().find_map(|key| {
-        let (name, rest) = text.trim_start_matches(' ').split_at_checked(key.len())?;
+        let (_, rest) = text.split_at_checked(key.len()).filter(|(name, _)| name.eq_ignore_ascii_case(key))?;
         let value = rest
             .trim_start_matches(' ')
             .strip_prefix(':')
             .or(Some(rest).filter(|_| key == "depends on" && rest.starts_with(' ')));
-        name.eq_ignore_ascii_case(key).then_some((key, value?))
+        Some((key, value?))
     })
 }
 
