@@ -1,6 +1,7 @@
 //! Ids, dependencies, and which tasks are ready.
 
 use std::collections::{HashMap, HashSet};
+use std::mem::take;
 
 use anyhow::Result;
 
@@ -22,7 +23,7 @@ pub fn link(tasks: &mut [Task]) -> Result<()> {
             }
         }
     }
-    let needs = dependencies(tasks)?;
+    let mut needs = dependencies(tasks)?;
     order(tasks, &needs)?;
 
     // A task is handed out with its sub-items, so from here on the graph is one of top-level tasks.
@@ -32,8 +33,9 @@ pub fn link(tasks: &mut [Task]) -> Result<()> {
         let root = roots[index];
         unfinished[root] = true;
         stuck[root] |= task.status == Mark::Blocked;
-        let waits = needs[index].iter().filter(|&&need| tasks[need].unfinished() && roots[need] != root);
-        lifted[root].extend(waits.map(|&need| roots[need]));
+        let waits = take(&mut needs[index]).into_iter().filter(|&need| tasks[need].unfinished() && roots[need] != root);
+        let waits = waits.map(|need| roots[need]);
+        if root == index { lifted[root] = waits.collect() } else { lifted[root].extend(waits) }
     }
     for index in order(tasks, &lifted)? {
         stuck[index] |= lifted[index].iter().any(|&need| stuck[need]);

@@ -43,7 +43,8 @@ fn read_clean(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     // For each list item that is open, the task that it is or is inside of.
     let mut items: Vec<Option<usize>> = Vec::new();
     let mut skipped = 0..0;
-    for (event, range) in Parser::new(&text[start..]).into_offset_iter() {
+    // The parser would try every box as a link. It gets as many bytes that mean nothing in Markdown instead.
+    for (event, range) in Parser::new(&text[start..].replace("[ ]", "% %")).into_offset_iter() {
         let range = range.start + start..range.end + start;
         if skipped.contains(&range.start) {
             continue;
