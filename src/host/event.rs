@@ -43,6 +43,7 @@ pub struct BackgroundTask {
 #[derive(Deserialize)]
 pub struct ToolCall<'a> {
     pub tool_name: String,
+    pub tool_use_id: Option<String>,
     #[serde(borrow)]
     pub tool_input: Option<&'a RawValue>,
     #[serde(borrow)]

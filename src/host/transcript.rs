@@ -32,6 +32,9 @@ pub struct Transcript {
     pub error: Option<ApiError>,
     /// The end of the model's last message, unless something has followed it.
     pub last_words: String,
+    /// The id of the model's last tool call.
+    #[serde(default)]
+    pub last_call: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -121,7 +124,10 @@ impl Transcript {
                 let blocks = message.blocks();
                 self.meter.count(message);
                 calls.observe(&blocks);
-                let text = blocks.into_iter().next_back().and_then(|block| block.text).unwrap_or_default().0;
+                let (call, text) =
+                    blocks.into_iter().next_back().map(|block| (block.id, block.text)).unwrap_or_default();
+                self.last_call = call.or(self.last_call.take());
+                let text = text.unwrap_or_default().0;
                 self.last_words = crate::text::tail(text.trim(), 60).trim_start_matches('…').into();
                 self.error = line.error.map(|kind| ApiError {
                     kind: kind.into(),

@@ -9,7 +9,7 @@ use super::place::Place;
 use crate::host::calls::Calls;
 use crate::host::event::Event;
 use crate::host::reply::Reply;
-use crate::host::transcript;
+use crate::host::transcript::{self, Transcript};
 use crate::judge::{Ending, State, limits};
 use crate::settings::Settings;
 use crate::store::journal::Event as Entry;
@@ -20,8 +20,8 @@ use crate::{evidence, host};
 const PATIENCE: SignedDuration = SignedDuration::from_mins(15);
 /// How long the transcript may lag behind an event.
 const LAG: Duration = Duration::from_millis(300);
-/// Only the transcript tells a usage limit from another 429, which is worth a longer wait on a busy machine.
-const LAG_OF_AN_ERROR: Duration = Duration::from_secs(5);
+/// An event that ends the loop, or may be a usage limit, is worth a longer wait on a busy machine.
+const LONG_LAG: Duration = Duration::from_secs(5);
 const ESCAPED: &str = "a person interrupted it";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,7 +105,10 @@ impl Hook<'_> {
             Kind::Stop => self.stop(locked, &settings).inspect_err(|error| self.abandon(error)),
             Kind::Failure if self.event.agent_id.is_none() => self.failed(locked),
             Kind::Batch => match self.mid_turn(&locked, &settings)? {
-                Some(ending) => self.end(locked, ending),
+                Some(ending) => {
+                    self.read_to_the_end(&mut locked);
+                    self.end(locked, ending)
+                }
                 None => locked.save().map(|()| None),
             },
             _ => locked.save().map(|()| None),
@@ -147,10 +150,16 @@ impl Hook<'_> {
 
     /// Reads until the transcript has the message that caused this event. That takes a moment, so it is done sparingly.
     pub(super) fn read_to_the_end(&self, record: &mut Record) {
-        let deadline = Instant::now() + if self.kind == Kind::Failure { LAG_OF_AN_ERROR } else { LAG };
+        let deadline = Instant::now() + if matches!(self.kind, Kind::Failure | Kind::Batch) { LONG_LAG } else { LAG };
         let message = self.event.message().trim();
-        let behind = |words: &str| !message.is_empty() && (words.is_empty() || !message.ends_with(words));
-        while record.watch.host.is_some() && behind(&record.watch.transcript.last_words) && Instant::now() < deadline {
+        // A subagent's calls are not in this transcript.
+        let calls = self.event.tool_calls.iter().flatten().filter(|_| self.event.agent_id.is_none());
+        let calls: Vec<_> = calls.filter_map(|call| call.tool_use_id.as_ref()).collect();
+        let behind = |Transcript { last_words, last_call, .. }: &Transcript| {
+            (!message.is_empty() && (last_words.is_empty() || !message.ends_with(last_words)))
+                || (!calls.is_empty() && last_call.as_ref().is_none_or(|call| !calls.contains(&call)))
+        };
+        while record.watch.host.is_some() && behind(&record.watch.transcript) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(10));
             self.read(record);
         }

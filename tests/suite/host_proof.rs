@@ -78,6 +78,7 @@ fn ticking_past_a_checkpoint_pauses_in_mid_turn() {
     world.typed("/ralph-loop --plan plan.md");
     has(&world.is("paused", 1), "went past");
     assert_eq!((world.model.count(), world.exists("went-on")), (1, false));
+    assert_eq!(world.status()["tokens"], 1100);
 }
 
 #[test]
@@ -133,5 +134,6 @@ fn budgets_end_a_turn_that_never_stops() {
         world.typed(&format!("/ralph-loop go {option}"));
         has(&world.is("limit", 1), reason);
         assert!(world.model.count() <= 7);
+        assert_eq!(world.status()["tokens"], world.model.count() * 1100);
     }
 }

@@ -103,6 +103,16 @@ fn a_pasted_command_is_refused_and_a_pasted_prompt_arrives_whole() {
 }
 
 #[test]
+fn the_request_that_a_pause_cuts_short_is_counted() {
+    let world = World::with_host();
+    world.write("plan.md", "- [ ] HARD STOP\n- [ ] T1 One\n");
+    world.model.replies([bash("echo '- [x] HARD STOP' > plan.md")]);
+    start(&world, "/ralph-loop --plan plan.md", 1).shows(" tokens ·");
+    assert_eq!(world.status()["tokens"], 1100);
+    has(&world.is("paused", 1), "went past");
+}
+
+#[test]
 fn esc_during_a_check_ends_the_check() {
     let world = World::with_host();
     let mut terminal = start(&world, "/ralph-loop go --verify 'echo $$ > ../pid; exec sleep 600'", 1);
