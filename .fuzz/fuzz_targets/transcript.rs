@@ -7,7 +7,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut transcript, mut calls) = (Transcript::default(), Calls::default());
     for line in bytes.split(|&byte| byte == b'\n') {
         let before = transcript.meter.tokens;
-        transcript.take(line, Some("turn"), &mut calls);
+        transcript.take(line, Some("turn"), Some(&mut calls));
         assert!(transcript.meter.tokens >= before);
     }
 });

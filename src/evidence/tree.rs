@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 
 use super::protect;
-use crate::sys::git::Git;
+use crate::sys::git::{self, Git};
 use crate::text;
 
 /// Beyond this many files ralph cannot tell, and assumes progress.
@@ -37,7 +37,7 @@ pub fn walk(dir: &Path) -> impl Iterator<Item = String> {
 impl Snapshot {
     /// The plan is left out: its ticks count only once ralph has checked them.
     pub fn take(dir: &Path, plan: Option<&Path>) -> Self {
-        let top = dir.ancestors().find(|folder| folder.join(".git").exists());
+        let top = git::tops(dir).next();
         let changes = top.and_then(|top| Some((top, Git(dir).changes().ok()?)));
         let (top, head, paths) =
             changes.map_or((dir, None, vec![String::new()]), |(top, changes)| (top, changes.head, changes.paths));

@@ -81,9 +81,9 @@ impl Transcript {
     }
 
     /// Reads what is new. The file moves when the session enters a worktree, so each event says where it is.
-    pub fn catch_up(&mut self, path: Option<&Path>, turn: Option<&str>, calls: &mut Calls) {
+    pub fn catch_up(&mut self, path: Option<&Path>, turn: Option<&str>, mut calls: Option<&mut Calls>) {
         let Some(path) = path.or(self.path.as_deref()).map(PathBuf::from) else { return };
-        self.offset = read_lines(&path, self.offset, |line| self.take(line, turn, calls));
+        self.offset = read_lines(&path, self.offset, |line| self.take(line, turn, calls.as_deref_mut()));
         for (name, file) in subagent_files(&path) {
             let offset = self.subagents.get(&name).copied().unwrap_or(0);
             let offset = read_lines(&file, offset, |line| {
@@ -106,9 +106,14 @@ impl Transcript {
         (!self.since.is_some_and(older)).then_some(line)
     }
 
-    pub fn take(&mut self, line: &[u8], turn: Option<&str>, calls: &mut Calls) {
+    pub fn take(&mut self, line: &[u8], turn: Option<&str>, calls: Option<&mut Calls>) {
         let Some(line) = self.parse(line) else { return };
         let content = || line.content.and_then(|content| serde_json::from_str::<String>(content.get()).ok());
+        let spoken = line.message.as_ref().filter(|_| matches!(line.kind, "assistant" | "user"));
+        let blocks = spoken.map(Message::blocks).unwrap_or_default();
+        if let Some(calls) = calls {
+            calls.observe(&blocks);
+        }
         match (line.kind, &line.message) {
             ("queue-operation", _) => match (line.operation, content()) {
                 (Some("enqueue"), Some(typed)) => self.cancels += u32::from(is_cancel(&typed)),
@@ -121,9 +126,7 @@ impl Transcript {
                 (_, None) => self.cancels = 0,
             },
             ("assistant", Some(message)) => {
-                let blocks = message.blocks();
                 self.meter.count(message);
-                calls.observe(&blocks);
                 let (call, text) =
                     blocks.into_iter().next_back().map(|block| (block.id, block.text)).unwrap_or_default();
                 self.last_call = call.or(self.last_call.take());
@@ -136,8 +139,6 @@ impl Transcript {
                 });
             }
             ("user", Some(message)) => {
-                let blocks = message.blocks();
-                calls.observe(&blocks);
                 self.last_words.clear();
                 // The end of an earlier turn can be written after the loop has started.
                 let this_turn = turn.zip(line.prompt_id).is_none_or(|(ours, its)| ours == its);

@@ -84,7 +84,7 @@ impl<'a> Page<'a> {
                         start: clock,
                         end: clock,
                         class: "wait",
-                        label: format!("waiting {reason}"),
+                        label: lines::waiting(reason, None),
                         iteration: None,
                     });
                     waiting = true;

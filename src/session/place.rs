@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::evidence;
 use crate::settings::Settings;
-use crate::sys::git::Git;
+use crate::sys::git::{self, Git};
 
 pub struct Place {
     pub dir: PathBuf,
@@ -40,15 +40,11 @@ impl Place {
 
 fn moved(start: &Path, cwd: &Path) -> Option<PathBuf> {
     // A plain cd is settled without running git.
-    let top = |dir: &Path| dir.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
-    if start == cwd || top(start)? == top(cwd)? {
+    if start == cwd || git::tops(start).next()? == git::tops(cwd).next()? {
         return None;
     }
     let from = Git(start).repository()?;
     // The session may stand in a submodule of the worktree.
-    let to = cwd
-        .ancestors()
-        .filter(|folder| folder.join(".git").exists())
-        .find_map(|folder| Git(folder).repository().filter(|to| to.common == from.common))?;
+    let to = git::tops(cwd).find_map(|folder| Git(folder).repository().filter(|to| to.common == from.common))?;
     Some(to.top.join(start.strip_prefix(&from.top).ok()?))
 }

@@ -6,7 +6,6 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::place::Place;
-use crate::host::calls::Calls;
 use crate::host::event::Event;
 use crate::host::reply::Reply;
 use crate::host::transcript::{self, Transcript};
@@ -43,17 +42,21 @@ pub struct Hook<'a> {
 /// Why a live loop has lost its session, as far as that shows between hook events.
 pub fn abandoned(record: &Record, now: Timestamp) -> Option<&'static str> {
     let (status, watch) = (&record.status, &record.watch);
-    if watch.host.is_some_and(|host| !host.alive()) {
-        return Some("its Claude Code process went away");
+    if let Some(why) = host_gone(record) {
+        return Some(why);
     }
     let mut transcript = watch.transcript.clone();
-    transcript.catch_up(None, own_turn(record), &mut Calls::default());
+    transcript.catch_up(None, own_turn(record), None);
     let idle = transcript.path().zip(watch.host).and_then(|(path, host)| transcript::idle_since(path, host.pid));
     match status.state {
         _ if transcript.interrupted => Some(ESCAPED),
         State::Running if idle.is_some_and(|idle| idle > status.updated) => Some("its turn ended without it"),
         _ => overdue(record, now),
     }
+}
+
+fn host_gone(record: &Record) -> Option<&'static str> {
+    record.watch.host.is_some_and(|host| !host.alive()).then_some("its Claude Code process went away")
 }
 
 fn overdue(record: &Record, now: Timestamp) -> Option<&'static str> {
@@ -120,10 +123,8 @@ impl Hook<'_> {
         let other_turn = own_turn(record).zip(self.event.prompt_id.as_deref()).is_some_and(|(ours, its)| ours != its);
         if other_turn && self.event.agent_id.is_none() && self.kind != Kind::End {
             Some(ESCAPED)
-        } else if record.watch.host.is_some_and(|host| !host.alive()) {
-            Some("its Claude Code process went away")
         } else {
-            overdue(record, Timestamp::now())
+            host_gone(record).or_else(|| overdue(record, Timestamp::now()))
         }
     }
 
@@ -142,8 +143,8 @@ impl Hook<'_> {
     /// Catches up with the transcript.
     pub(super) fn read(&self, record: &mut Record) {
         let turn = own_turn(record).map(String::from);
-        let (watch, mut unused) = (&mut record.watch, Calls::default());
-        let calls = if watch.batches { &mut unused } else { &mut watch.calls };
+        let watch = &mut record.watch;
+        let calls = (!watch.batches).then_some(&mut watch.calls);
         watch.transcript.catch_up(self.event.transcript_path.as_deref(), turn.as_deref(), calls);
         record.status.unsettled.tokens = watch.transcript.meter.tokens.saturating_sub(record.status.spend.tokens);
     }

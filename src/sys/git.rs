@@ -144,6 +144,11 @@ impl Git<'_> {
     }
 }
 
+/// The work trees that `dir` is in, innermost first, found without running git.
+pub fn tops(dir: &Path) -> impl Iterator<Item = &Path> {
+    dir.ancestors().filter(|folder| folder.join(".git").exists())
+}
+
 /// A pathspec that means this one path, whatever characters it has.
 pub fn literal(path: &Path) -> String {
     format!(":(literal){}", path.display())

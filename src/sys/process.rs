@@ -1,7 +1,7 @@
 //! Runs a command under a keeper: a second `ralph` process that sees to it that nothing the command started outlives
 //! it, even if this process is killed.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -55,12 +55,14 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     let ((out, out_end), (err, err_end)) = (io::pipe()?, io::pipe()?);
     let mut command = Command::new(platform::own_program()?);
     command.args([KEEP, &std::process::id().to_string()]);
-    match &job.program {
-        Program::Shell(line) => command.args(["shell", line]),
-        Program::Direct(words) => command.arg("direct").args(words),
-        Program::Git(words) => command.args(["git", "git"]).args(super::git::QUIET).args(words),
+    let (kind, words) = match job.program {
+        Program::Shell(line) => ("shell", vec![line.into()]),
+        Program::Direct(words) => ("direct", words),
+        Program::Git(words) => {
+            ("git", ["git"].into_iter().chain(super::git::QUIET).map(Into::into).chain(words).collect())
+        }
     };
-    let spared = if matches!(job.program, Program::Git(_)) { GIT_SPARED } else { Duration::ZERO };
+    command.arg(kind).args(words);
     super::git::forget_repository(&mut command).current_dir(&job.dir).envs(job.env.iter().cloned());
     let err_end = if W::MERGED { out_end.try_clone()? } else { err_end };
     let mut keeper = command.stdin(Stdio::piped()).stdout(out_end).stderr(err_end).spawn()?;
@@ -93,12 +95,16 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
             asked = Instant::now();
             gone = keeper.try_wait()?.map(|_| asked);
             let order = watcher.order();
-            if order > given && gone.is_none() && (order == Order::Kill || started.elapsed() >= spared) {
+            if order > given && gone.is_none() && (order == Order::Kill || started.elapsed() >= spared(kind.as_ref())) {
                 given = order;
                 leash.pull(order == Order::Kill);
             }
         }
     }
+}
+
+fn spared(kind: &OsStr) -> Duration {
+    if kind == "git" { GIT_SPARED } else { Duration::ZERO }
 }
 
 fn forward(mut pipe: io::PipeReader, stderr: bool, sender: SyncSender<(Vec<u8>, bool)>) {
@@ -119,8 +125,7 @@ pub fn keep(arguments: &[OsString]) -> i32 {
     let [parent, kind, program, rest @ ..] = arguments else { return 2 };
     let mut command = if kind == "shell" { platform::shell(&program.to_string_lossy()) } else { Command::new(program) };
     command.args(rest);
-    let spared = if kind == "git" { GIT_SPARED } else { Duration::ZERO };
-    platform::keep(parent.to_string_lossy().parse().unwrap_or(0), command, spared).unwrap_or_else(|error| {
+    platform::keep(parent.to_string_lossy().parse().unwrap_or(0), command, spared(kind)).unwrap_or_else(|error| {
         eprintln!("cannot start {}: {error}", program.display());
         if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
     })

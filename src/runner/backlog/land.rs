@@ -157,16 +157,22 @@ impl Backlog<'_> {
     }
 
     fn close(&self, trial: Trial, outcome: Outcome, reason: &str, remarks: &[Remark]) -> Result<()> {
-        let (mut account, git) = (trial.worked.so_far, Git(trial.site.dir));
+        let mut account = trial.worked.so_far;
         account.judged(outcome, reason, remarks, &trial.checks);
-        let changed = match (&trial.base, &account.commit) {
+        self.enter(trial.bench, trial.base.as_deref(), account)
+    }
+
+    /// Journals a judged attempt with the files that it changed, and clears its bench if it was accepted.
+    pub(super) fn enter(&self, bench: &Bench, base: Option<&str>, mut account: Iteration) -> Result<()> {
+        let (git, accepted) = (Git(&bench.dir), account.verdict.accepted());
+        let changed = match (base, &account.commit) {
             (Some(base), Some(commit)) => git.changed_between(base, commit),
             _ if self.run.settings.run.no_commit => Ok(Vec::new()),
             _ => git.changes().map(|changes| changes.paths),
         };
         account.set_changed(changed.unwrap_or_default());
-        self.conclude(trial.bench, account)?;
-        if outcome.accepted() { self.clear(trial.bench) } else { Ok(()) }
+        self.conclude(bench, account)?;
+        if accepted { self.clear(bench) } else { Ok(()) }
     }
 
     pub(super) fn conclude(&self, bench: &Bench, mut account: Iteration) -> Result<()> {

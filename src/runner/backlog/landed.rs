@@ -28,10 +28,8 @@ impl Backlog<'_> {
             // From a task's own worktree the work lands as one commit, on top of other tasks'.
             let base = if bench.own.is_some() { format!("{commit}^") } else { base };
             account.judged(outcome, "it had landed when the run was cut off", &[], &checks);
-            account.set_changed(Git(&run.dir).changed_between(&base, &commit).unwrap_or_default());
             (account.commit, account.plan) = (Some(commit), Some(plan.progress()));
-            self.conclude(&bench, account)?;
-            self.clear(&bench)?;
+            self.enter(&bench, Some(&base), account)?;
         }
         Ok(())
     }
