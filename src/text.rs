@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 /// Removes colour codes and anything else that a terminal would obey rather than show.
 pub fn plain(text: &str) -> String {
-    let obeyed = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let obeyed =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(|c| c != '\n' && obeyed(c)) {
         return text.into();
     }
@@ -12,7 +13,9 @@ pub fn plain(text: &str) -> String {
     let text = text.replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).map(|line| {
         let shown = anstream::adapter::strip_str(line).flat_map(str::chars);
-        shown.filter(|&c| c == '\t' || !obeyed(c)).collect::<String>()
+        shown
+            .filter(|&c| c == '\t' || !obeyed(c))
+            .collect::<String>()
     });
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -34,12 +37,19 @@ pub fn line(text: &str, most: usize) -> String {
     if line.chars().count() <= most && start.len() == text.len() {
         return line;
     }
-    line.chars().take(most.saturating_sub(1)).chain(['…']).collect()
+    line.chars()
+        .take(most.saturating_sub(1))
+        .chain(['…'])
+        .collect()
 }
 
 /// The first `most` bytes or so, with a mark if anything was cut.
 pub fn head(text: &str, most: usize) -> Cow<'_, str> {
-    if text.len() <= most { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(most)]).into() }
+    if text.len() <= most {
+        text.into()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(most)]).into()
+    }
 }
 
 /// The last `most` bytes or so, with a mark if anything was cut.
@@ -52,13 +62,26 @@ pub fn tail(text: &str, most: usize) -> Cow<'_, str> {
 
 /// A block quote. In a prompt it marks text as someone else's, and no promise counts inside it.
 pub fn quoted(text: &str) -> String {
-    plain(text.trim_end()).lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
+    plain(text.trim_end())
+        .lines()
+        .map(|line| format!("> {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The first few items, and how many more there are.
 pub fn some_of<T: AsRef<str>>(items: &[T], most: usize) -> String {
-    let shown = items.iter().take(most).map(|item| line(item.as_ref(), 100)).collect::<Vec<_>>().join("; ");
-    if items.len() > most { format!("{shown}; and {} more", items.len() - most) } else { shown }
+    let shown = items
+        .iter()
+        .take(most)
+        .map(|item| line(item.as_ref(), 100))
+        .collect::<Vec<_>>()
+        .join("; ");
+    if items.len() > most {
+        format!("{shown}; and {} more", items.len() - most)
+    } else {
+        shown
+    }
 }
 
 pub fn counted(count: usize, noun: &str) -> String {
@@ -68,7 +91,10 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Lower-case words joined by hyphens, safe as a file name and in a git ref.
 pub fn slug(text: &str) -> String {
     let mut slug = String::new();
-    for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
         if slug.len() + word.len() > 80 && !slug.is_empty() {
             break;
         }
@@ -82,7 +108,11 @@ pub fn slug(text: &str) -> String {
 
 /// A word as one would type it into a POSIX shell.
 pub fn shell_word(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,@+".contains(c)) {
+    if !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./=:,@+".contains(c))
+    {
         return word.to_owned();
     }
     format!("'{}'", word.replace('\'', r"'\''"))
@@ -99,7 +129,10 @@ mod tests {
 
     #[test]
     fn terminal_commands_are_removed_and_the_words_stay() {
-        assert_eq!(plain("\x1b[31mred\x1b[0m\x1b]52;c;aGk=\x07 \u{9b}a\u{202e}b\r\n\tc"), "red ab\n\tc");
+        assert_eq!(
+            plain("\x1b[31mred\x1b[0m\x1b]52;c;aGk=\x07 \u{9b}a\u{202e}b\r\n\tc"),
+            "red ab\n\tc"
+        );
         assert_eq!(plain("\x1b]0;never closed\nnext"), "\nnext");
     }
 

@@ -4,16 +4,29 @@ use ralph::plan::{Format, Mark, Plan};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for format in [Format::Markdown, Format::Prd, Format::Sprint] {
-        let Ok(plan) = Plan::parse(text.into(), format) else { continue };
-        let ids = |plan: &Plan| plan.tasks.iter().map(|task| task.id.clone()).collect::<Vec<_>>();
-        let ticked = Plan::parse(plan.ticked(true, |_| true), format).expect("a ticked plan can be read");
+        let Ok(plan) = Plan::parse(text.into(), format) else {
+            continue;
+        };
+        let ids = |plan: &Plan| {
+            plan.tasks
+                .iter()
+                .map(|task| task.id.clone())
+                .collect::<Vec<_>>()
+        };
+        let ticked =
+            Plan::parse(plan.ticked(true, |_| true), format).expect("a ticked plan can be read");
         assert_eq!(ids(&ticked), ids(&plan));
         assert!(ticked.tasks.iter().all(|task| task.status == Mark::Done));
         // A backlog must be able to get past any task that it hands out.
         if let Some(task) = plan.ready().first().filter(|task| task.unfinished()) {
             plan.source(task);
-            let blocked = Plan::parse(plan.blocked(task, "why"), format).expect("a blocked plan can be read");
-            assert!(blocked.task(&task.id).is_some_and(|task| task.status == Mark::Blocked));
+            let blocked =
+                Plan::parse(plan.blocked(task, "why"), format).expect("a blocked plan can be read");
+            assert!(
+                blocked
+                    .task(&task.id)
+                    .is_some_and(|task| task.status == Mark::Blocked)
+            );
         }
     }
 });

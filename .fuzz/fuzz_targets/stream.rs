@@ -6,9 +6,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Where the pipe happens to split the bytes makes no difference.
     let [whole, pieces] = [usize::MAX, 7].map(|size| {
         let mut stream = Stream::default();
-        bytes.chunks(size).for_each(|piece| stream.feed(piece, drop));
+        bytes
+            .chunks(size)
+            .for_each(|piece| stream.feed(piece, drop));
         stream
     });
-    assert_eq!((whole.spend(), &whole.outcome), (pieces.spend(), &pieces.outcome));
+    assert_eq!(
+        (whole.spend(), &whole.outcome),
+        (pieces.spend(), &pieces.outcome)
+    );
     assert!(whole.spend().charged() >= 0.0);
 });

@@ -34,21 +34,40 @@ impl Case {
     /// With a loop, if there is a transcript.
     fn new(program: impl Into<std::path::PathBuf>, transcript_mb: usize) -> Self {
         let world = World::new();
-        world.write("../s1.jsonl", &iteration(0).repeat(transcript_mb * 1_000_000 / iteration(0).len()));
+        world.write(
+            "../s1.jsonl",
+            &iteration(0).repeat(transcript_mb * 1_000_000 / iteration(0).len()),
+        );
         if transcript_mb > 0 {
-            world.slash("ralph-loop", "Fix the tests --max-iterations 0 --completion-promise DONE");
+            world.slash(
+                "ralph-loop",
+                "Fix the tests --max-iterations 0 --completion-promise DONE",
+            );
         }
         let event = json!({
             "hook_event_name": "Stop", "session_id": "s1", "cwd": world.project, "transcript_path": world.root.join("s1.jsonl"),
             "stop_hook_active": true, "last_assistant_message": "More to do.", "background_tasks": [],
         });
         world.write("../event", &event.to_string());
-        link(&binary(), &world.root.join(format!("state/builds/{}/bin/ralph", env!("CARGO_PKG_VERSION"))));
-        Self { world, program: program.into(), times: Vec::new() }
+        link(
+            &binary(),
+            &world.root.join(format!(
+                "state/builds/{}/bin/ralph",
+                env!("CARGO_PKG_VERSION")
+            )),
+        );
+        Self {
+            world,
+            program: program.into(),
+            times: Vec::new(),
+        }
     }
 
     fn work(&self, round: usize) {
-        let mut transcript = OpenOptions::new().append(true).open(self.world.root.join("s1.jsonl")).unwrap();
+        let mut transcript = OpenOptions::new()
+            .append(true)
+            .open(self.world.root.join("s1.jsonl"))
+            .unwrap();
         transcript.write_all(iteration(round).as_bytes()).unwrap();
     }
 
@@ -57,8 +76,14 @@ impl Case {
         let mut command = Command::new(&self.program);
         // Given an argument, `true` loads its locale, which would flatter every ratio.
         command.args((!self.program.ends_with("true")).then_some("hook"));
-        command.env_clear().envs(&self.world.env).env("CLAUDE_PID", std::process::id().to_string());
-        self.times.push(time(command.stdin(File::open(self.world.root.join("event")).unwrap()), 0));
+        command
+            .env_clear()
+            .envs(&self.world.env)
+            .env("CLAUDE_PID", std::process::id().to_string());
+        self.times.push(time(
+            command.stdin(File::open(self.world.root.join("event")).unwrap()),
+            0,
+        ));
     }
 }
 
@@ -83,12 +108,23 @@ pub fn hook() {
     for case in &cases[3..] {
         case.world.is("running", u32::try_from(ROUNDS).unwrap() + 1);
     }
-    let [nothing, idle, launched, small, large] = cases.each_ref().map(|case| median(case.times.clone()));
+    let [nothing, idle, launched, small, large] =
+        cases.each_ref().map(|case| median(case.times.clone()));
     show("/bin/true", nothing, "ms");
     target("no loop, against /bin/true", idle / nothing, "x", ..=2.0);
     target("in a loop, against /bin/true", small / nothing, "x", ..=4.0);
-    target("a 100 MB transcript, against 1 MB", large / small, "x", ..=1.2);
+    target(
+        "a 100 MB transcript, against 1 MB",
+        large / small,
+        "x",
+        ..=1.2,
+    );
     cases[4].work(ROUNDS + 1);
-    target("peak memory at 100 MB", peak_memory(&cases[4].world, "ralph hook < ../event", 0), "MB", ..8.0);
+    target(
+        "peak memory at 100 MB",
+        peak_memory(&cases[4].world, "ralph hook < ../event", 0),
+        "MB",
+        ..8.0,
+    );
     show("the launcher adds", launched - idle, "ms");
 }

@@ -29,8 +29,14 @@ fn main() -> ExitCode {
         ("context", runner::context),
         ("backlog", runner::backlog),
     ];
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, bench) in all.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|word| word == name)) {
+    let chosen: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    for (name, bench) in all
+        .iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|word| word == name))
+    {
         println!("{name}");
         bench();
     }
@@ -41,10 +47,18 @@ fn show(what: &str, value: f64, unit: &str) {
     println!("  {what:<58}{value:>9.2} {unit}");
 }
 
-fn target(what: &str, value: f64, unit: &str, wanted: impl std::ops::RangeBounds<f64> + std::fmt::Debug) {
+fn target(
+    what: &str,
+    value: f64,
+    unit: &str,
+    wanted: impl std::ops::RangeBounds<f64> + std::fmt::Debug,
+) {
     let met = wanted.contains(&value);
     MISSED.fetch_or(!met, Ordering::Relaxed);
-    println!("  {what:<58}{value:>9.2} {unit:<3} target {wanted:?}{}", if met { "" } else { "  MISSED" });
+    println!(
+        "  {what:<58}{value:>9.2} {unit:<3} target {wanted:?}{}",
+        if met { "" } else { "  MISSED" }
+    );
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -70,6 +84,8 @@ fn ralph(world: &World, arguments: &[&str]) -> Command {
 
 /// The peak resident megabytes of a shell line's largest process.
 fn peak_memory(world: &World, line: &str, code: i32) -> f64 {
-    world.sh(&format!("env time -q -f %M -o ../peak {line} > /dev/null")).exits(code);
+    world
+        .sh(&format!("env time -q -f %M -o ../peak {line} > /dev/null"))
+        .exits(code);
     world.read("../peak").trim().parse::<f64>().unwrap() * 1024.0 / 1e6
 }

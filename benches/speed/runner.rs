@@ -11,24 +11,45 @@ use crate::support::{DONE, World, bash, say};
 fn fake_claude(body: &str) -> World {
     let world = World::new();
     let result = json!({"type": "result", "subtype": "success", "result": "More to do.", "total_cost_usd": 0.01});
-    world.script("../bin/claude", &format!("echo $RALPH_ITERATION > file\n{body}\necho '{result}'"));
+    world.script(
+        "../bin/claude",
+        &format!("echo $RALPH_ITERATION > file\n{body}\necho '{result}'"),
+    );
     world
 }
 
 /// The milliseconds between each iteration's start and the next one's.
 fn gaps(world: &World) -> Vec<f64> {
-    let starts: Vec<jiff::Timestamp> =
-        world.journal("began").iter().map(|entry| entry["at"].as_str().unwrap().parse().unwrap()).collect();
-    starts.windows(2).map(|pair| pair[1].duration_since(pair[0]).as_secs_f64() * 1000.0).collect()
+    let starts: Vec<jiff::Timestamp> = world
+        .journal("began")
+        .iter()
+        .map(|entry| entry["at"].as_str().unwrap().parse().unwrap())
+        .collect();
+    starts
+        .windows(2)
+        .map(|pair| pair[1].duration_since(pair[0]).as_secs_f64() * 1000.0)
+        .collect()
 }
 
 pub fn iteration() {
     let world = fake_claude("");
-    let agent = median((0..200).map(|_| time(&mut world.command::<&str>("claude", &[]), 0)).collect());
-    let own = time(&mut ralph(&world, &["run", "go", "--max-iterations", "200"]), 4) / 200.0 - agent;
+    let agent = median(
+        (0..200)
+            .map(|_| time(&mut world.command::<&str>("claude", &[]), 0))
+            .collect(),
+    );
+    let own = time(
+        &mut ralph(&world, &["run", "go", "--max-iterations", "200"]),
+        4,
+    ) / 200.0
+        - agent;
     let host = World::with_host();
     let arguments = ["-p", "go", "--output-format", "stream-json", "--verbose"];
-    let bare = median((0..15).map(|_| time(host.command("claude", &arguments).stdin(Stdio::null()), 0)).collect());
+    let bare = median(
+        (0..15)
+            .map(|_| time(host.command("claude", &arguments).stdin(Stdio::null()), 0))
+            .collect(),
+    );
     target("ralph's own time an iteration", own, "ms", ..25.0);
     show("a bare `claude -p` against the scripted model", bare, "ms");
     target("ralph's share of that", 100.0 * own / bare, "%", ..5.0);
@@ -48,17 +69,34 @@ pub fn night() {
         gaps[stretch.clone()].sort_by(f64::total_cmp);
         gaps[stretch.start + 25]
     });
-    target("the last 500 iterations, against the first 500", last / first, "x", ..1.25);
+    target(
+        "the last 500 iterations, against the first 500",
+        last / first,
+        "x",
+        ..1.25,
+    );
 }
 
 pub fn stream() {
     for (line_bytes, most) in [(20_000_000, 100.0), (2000, 20.0)] {
         let world = fake_claude("for _ in $(seq 25); do cat ../lines; done");
         let text = "some words\n".repeat(line_bytes / 12);
-        let said = json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}});
-        world.write("../lines", &format!("{said}\n").repeat(20_000_000 / line_bytes));
-        let what = format!("peak memory through 500 MB in lines of {} kB", line_bytes / 1000);
-        target(&what, peak_memory(&world, "ralph run go --max-iterations 1", 4), "MB", ..most);
+        let said =
+            json!({"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}});
+        world.write(
+            "../lines",
+            &format!("{said}\n").repeat(20_000_000 / line_bytes),
+        );
+        let what = format!(
+            "peak memory through 500 MB in lines of {} kB",
+            line_bytes / 1000
+        );
+        target(
+            &what,
+            peak_memory(&world, "ralph run go --max-iterations 1", 4),
+            "MB",
+            ..most,
+        );
     }
 }
 
@@ -68,34 +106,70 @@ pub fn context() {
         let [session, fresh] = [false, true].map(|fresh| {
             let world = World::with_host();
             world.model.script(move |turn| match turn.index % 2 {
-                0 => bash(&format!("seq {} 99999 | head -c {kilobytes}000", turn.index)),
+                0 => bash(&format!(
+                    "seq {} 99999 | head -c {kilobytes}000",
+                    turn.index
+                )),
                 _ => say("I made some progress, and there is more to do."),
             });
             if fresh {
-                world.sh("ralph run Fix the tests --completion-promise DONE -- --allowedTools Bash").exits(4);
+                world
+                    .sh("ralph run Fix the tests --completion-promise DONE -- --allowedTools Bash")
+                    .exits(4);
             } else {
                 world.typed("/ralph-loop Fix the tests --completion-promise DONE");
             }
             world.is("limit", 30);
-            world.model.turns().iter().map(|turn| turn.bytes).sum::<usize>() as f64 / 1e6
+            world
+                .model
+                .turns()
+                .iter()
+                .map(|turn| turn.bytes)
+                .sum::<usize>() as f64
+                / 1e6
         });
-        show(&format!("sent in a session, {kilobytes} kB of output an iteration"), session, "MB");
+        show(
+            &format!("sent in a session, {kilobytes} kB of output an iteration"),
+            session,
+            "MB",
+        );
         show("  sent by `ralph run`", fresh, "MB");
     }
 }
 
 fn backlog_time(tasks: usize, work: &str, more: &[&str]) -> f64 {
     let world = World::new();
-    world.write("plan.md", &(1..=tasks).map(|n| format!("- [ ] T{n} Add the endpoint\n")).collect::<Vec<_>>().concat());
+    world.write(
+        "plan.md",
+        &(1..=tasks)
+            .map(|n| format!("- [ ] T{n} Add the endpoint\n"))
+            .collect::<Vec<_>>()
+            .concat(),
+    );
     world.commit();
     let agent = format!("{work}; echo '{DONE}'");
-    time(ralph(&world, &["run", "--plan", "plan.md", "--agent", &agent]).args(more), 0)
+    time(
+        ralph(&world, &["run", "--plan", "plan.md", "--agent", &agent]).args(more),
+        0,
+    )
 }
 
 pub fn backlog() {
-    let [one, four] = ["1", "4"].map(|jobs| backlog_time(24, "sleep 2; touch $RALPH_TASK_ID", &["--jobs", jobs]));
-    target("24 tasks of 2 s: one job, against four", one / four, "x", 3.5..);
-    let [small, large] = [100, 1000].map(|tasks| backlog_time(tasks, "echo $RALPH_TASK_ID > file", &[]) / tasks as f64);
+    let [one, four] =
+        ["1", "4"].map(|jobs| backlog_time(24, "sleep 2; touch $RALPH_TASK_ID", &["--jobs", jobs]));
+    target(
+        "24 tasks of 2 s: one job, against four",
+        one / four,
+        "x",
+        3.5..,
+    );
+    let [small, large] = [100, 1000]
+        .map(|tasks| backlog_time(tasks, "echo $RALPH_TASK_ID > file", &[]) / tasks as f64);
     show("time a task in a plan of 100", small, "ms");
-    target("in a plan of 1,000, against that", large / small, "x", ..=2.0);
+    target(
+        "in a plan of 1,000, against that",
+        large / small,
+        "x",
+        ..=2.0,
+    );
 }

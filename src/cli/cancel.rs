@@ -45,10 +45,16 @@ pub fn run(args: &Args) -> Result<()> {
     if found.is_empty() {
         return print("There is no loop to cancel.");
     }
-    let cancelled: Result<Vec<_>> =
-        found.iter().map(|found| control::cancel(&home, &found.stored, "by `ralph cancel`", true)).collect();
+    let cancelled: Result<Vec<_>> = found
+        .iter()
+        .map(|found| control::cancel(&home, &found.stored, "by `ralph cancel`", true))
+        .collect();
     let started = Instant::now();
-    while found.iter().any(|found| file::is_occupied(&found.stored.run_lock())) && started.elapsed() < PATIENCE {
+    while found
+        .iter()
+        .any(|found| file::is_occupied(&found.stored.run_lock()))
+        && started.elapsed() < PATIENCE
+    {
         std::thread::sleep(Duration::from_millis(20));
     }
     print(&cancelled?.join("\n"))

@@ -11,9 +11,13 @@ use crate::session;
 
 pub fn run() -> ExitCode {
     super::trace();
-    let answered = std::panic::catch_unwind(answer).unwrap_or_else(|_| Err(anyhow!("a fault in ralph itself")));
-    let reply =
-        answered.unwrap_or_else(|error| Some(Reply::tell(&format!("ralph cannot keep a loop going: {error:#}"))));
+    let answered = std::panic::catch_unwind(answer)
+        .unwrap_or_else(|_| Err(anyhow!("a fault in ralph itself")));
+    let reply = answered.unwrap_or_else(|error| {
+        Some(Reply::tell(&format!(
+            "ralph cannot keep a loop going: {error:#}"
+        )))
+    });
     if let Some(json) = reply.and_then(|reply| serde_json::to_string(&reply).ok()) {
         let _ = io::stdout().write_all((json + "\n").as_bytes());
     }
@@ -22,14 +26,21 @@ pub fn run() -> ExitCode {
 
 fn answer() -> Result<Option<Reply>> {
     let mut input = Vec::with_capacity(8192);
-    io::stdin().take(SIZE_LIMIT as u64 + 1).read_to_end(&mut input).context("cannot read the hook's event")?;
+    io::stdin()
+        .take(SIZE_LIMIT as u64 + 1)
+        .read_to_end(&mut input)
+        .context("cannot read the hook's event")?;
     // An agent of `ralph run` is in a loop already.
     if std::env::var_os("RALPH_LOOP_ID").is_some() {
         return Ok(None);
     }
-    ensure!(input.len() <= SIZE_LIMIT, "the hook's event is over {} MiB", SIZE_LIMIT >> 20);
-    let event: Event =
-        serde_json::from_slice(&input).context("the hook's event is not the JSON that Claude Code sends")?;
+    ensure!(
+        input.len() <= SIZE_LIMIT,
+        "the hook's event is over {} MiB",
+        SIZE_LIMIT >> 20
+    );
+    let event: Event = serde_json::from_slice(&input)
+        .context("the hook's event is not the JSON that Claude Code sends")?;
     tracing::debug!("{} in {}", event.hook_event_name, event.session_id);
     session::answer(&event)
 }

@@ -19,12 +19,16 @@ pub fn install() -> Result<()> {
             claude(&["plugin", "marketplace", "update", MARKETPLACE])?
         }
         other => {
-            other.map(|_| claude(&["plugin", "marketplace", "remove", MARKETPLACE])).transpose()?;
+            other
+                .map(|_| claude(&["plugin", "marketplace", "remove", MARKETPLACE]))
+                .transpose()?;
             claude(&[
                 "plugin",
                 "marketplace",
                 "add",
-                folder.to_str().context("the state folder's path is not UTF-8: set RALPH_HOME")?,
+                folder
+                    .to_str()
+                    .context("the state folder's path is not UTF-8: set RALPH_HOME")?,
             ])?
         }
     };
@@ -33,11 +37,16 @@ pub fn install() -> Result<()> {
         None => claude(&["plugin", "install", ID]).map(drop)?,
         Some(ours) => {
             claude(&["plugin", "update", ID])?;
-            (!ours.enabled).then(|| claude(&["plugin", "enable", ID])).transpose()?;
+            (!ours.enabled)
+                .then(|| claude(&["plugin", "enable", ID]))
+                .transpose()?;
         }
     }
     for rival in installed.iter().filter(|plugin| plugin.rival()) {
-        warn(&format!("{0} is enabled too, and both answer to /ralph-loop\nhint: claude plugin disable {0}", rival.id));
+        warn(&format!(
+            "{0} is enabled too, and both answer to /ralph-loop\nhint: claude plugin disable {0}",
+            rival.id
+        ));
     }
     print(&format!(
         "Installed ralph {} in {}\nRestart Claude Code, then try: /ralph-loop Fix the tests --max-iterations 20 --completion-promise DONE",
@@ -54,8 +63,16 @@ pub fn uninstall() -> Result<()> {
     if plugin::marketplace()?.is_some() {
         claude(&["plugin", "marketplace", "remove", MARKETPLACE])?;
     }
-    for folder in [FOLDER, "builds"].map(|name| home.0.join(name)).iter().filter(|folder| folder.exists()) {
-        fs::remove_dir_all(folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+    for folder in [FOLDER, "builds"]
+        .map(|name| home.0.join(name))
+        .iter()
+        .filter(|folder| folder.exists())
+    {
+        fs::remove_dir_all(folder)
+            .with_context(|| format!("cannot remove {}", folder.display()))?;
     }
-    print(&format!("The plugin is removed. Journals and lessons stay in {}", home.0.display()))
+    print(&format!(
+        "The plugin is removed. Journals and lessons stay in {}",
+        home.0.display()
+    ))
 }

@@ -28,7 +28,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let stored = latest(&Home::locate()?, args.id.as_deref())?.stored;
     let show = |entry: &Entry| match log::describe(entry) {
-        _ if args.json => Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(entry)?)?),
+        _ if args.json => Ok(writeln!(
+            std::io::stdout(),
+            "{}",
+            serde_json::to_string(entry)?
+        )?),
         Some(words) => print(&log::stamped(entry.at, &words)),
         None => Ok(()),
     };
@@ -38,14 +42,17 @@ pub fn run(args: &Args) -> Result<()> {
         let status = control::look(&stored)?;
         let mut shown = Ok(());
         offset = journal::read(&stored.journal(), offset, |entry| {
-            ended = matches!(entry.event, Event::Ended(_)) || (ended && !matches!(entry.event, Event::Resumed { .. }));
+            ended = matches!(entry.event, Event::Ended(_))
+                || (ended && !matches!(entry.event, Event::Resumed { .. }));
             if shown.is_ok() {
                 shown = show(&entry);
             }
         })?;
         shown?;
         match status {
-            Some(status) if status.state.live() && args.follow => std::thread::sleep(Duration::from_millis(200)),
+            Some(status) if status.state.live() && args.follow => {
+                std::thread::sleep(Duration::from_millis(200))
+            }
             // A loop that was killed could not write its own ending.
             Some(status) if !status.state.live() && !ended && !args.json => {
                 return print(&log::stamped(status.updated, &lines::outcome(&status)));

@@ -55,7 +55,9 @@ pub enum Command {
     /// Remove the records of finished loops
     Prune(prune::Args),
     /// Print a shell's completion script
-    #[command(after_help = "Example:\n  ralph completions bash > ~/.local/share/bash-completion/completions/ralph")]
+    #[command(
+        after_help = "Example:\n  ralph completions bash > ~/.local/share/bash-completion/completions/ralph"
+    )]
     Completions { shell: clap_complete::Shell },
     /// Give a Claude Code session a loop, as /ralph-loop does
     Start(Box<start::Args>),
@@ -97,7 +99,10 @@ pub fn main() -> ExitCode {
         Command::Hook => return hook::run(),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             return 0;
         }
         warn(&format!("{error:#}"));
@@ -107,9 +112,19 @@ pub fn main() -> ExitCode {
 
 /// `RALPH_LOG` turns on tracing, to stderr.
 fn trace() {
-    if let Some(level) = std::env::var("RALPH_LOG").ok().filter(|level| !level.is_empty()) {
-        let level = level.parse().ok().filter(|_| level != "1").unwrap_or(tracing::Level::DEBUG);
-        tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).init();
+    if let Some(level) = std::env::var("RALPH_LOG")
+        .ok()
+        .filter(|level| !level.is_empty())
+    {
+        let level = level
+            .parse()
+            .ok()
+            .filter(|_| level != "1")
+            .unwrap_or(tracing::Level::DEBUG);
+        tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_writer(io::stderr)
+            .init();
     }
 }
 
@@ -124,7 +139,11 @@ fn print(text: &str) -> Result<()> {
 
 fn print_json(value: &impl serde::Serialize) -> Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let write = if io::stdout().is_terminal() { serde_json::to_writer_pretty } else { serde_json::to_writer };
+    let write = if io::stdout().is_terminal() {
+        serde_json::to_writer_pretty
+    } else {
+        serde_json::to_writer
+    };
     write(&mut out, value).map_err(io::Error::from)?;
     Ok(writeln!(out).and_then(|()| out.flush())?)
 }
@@ -139,19 +158,38 @@ fn here() -> Result<PathBuf> {
 
 /// The session whose shell this is, if any.
 fn own_session() -> Option<String> {
-    std::env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|session| !session.is_empty())
+    std::env::var("CLAUDE_CODE_SESSION_ID")
+        .ok()
+        .filter(|session| !session.is_empty())
 }
 
 /// The loop with this id, or the project's latest.
 fn latest(home: &Home, id: Option<&str>) -> Result<Found> {
-    Selector { id, session: None, dir: &here()? }.latest(home)
+    Selector {
+        id,
+        session: None,
+        dir: &here()?,
+    }
+    .latest(home)
 }
 
 /// The loops that a command which changes one may mean. Unasked, a session never touches another session's.
 fn changeable(home: &Home, id: Option<&str>, session: Option<&str>) -> Result<Vec<Found>> {
-    let mut found = Selector { id, session, dir: &here()? }.all(home)?;
+    let mut found = Selector {
+        id,
+        session,
+        dir: &here()?,
+    }
+    .all(home)?;
     if let Some(own) = own_session().filter(|_| id.is_none() && session.is_none()) {
-        found.retain(|found| found.status.about.session_id.as_ref().is_none_or(|session| *session == own));
+        found.retain(|found| {
+            found
+                .status
+                .about
+                .session_id
+                .as_ref()
+                .is_none_or(|session| *session == own)
+        });
     }
     Ok(found)
 }

@@ -25,15 +25,23 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let (home, text) = (Home::locate()?, args.words.join(" "));
-    let Some(Found { stored, .. }) = Found::sole(changeable(&home, args.id.as_deref(), None)?)? else {
-        refuse!("this project has no loop\nhint: `ralph status --all` lists those of other projects");
+    let Some(Found { stored, .. }) = Found::sole(changeable(&home, args.id.as_deref(), None)?)?
+    else {
+        refuse!(
+            "this project has no loop\nhint: `ralph status --all` lists those of other projects"
+        );
     };
     let mut locked = control::settle(&home, &stored)?;
     let state = locked.status.state;
     if !state.live() && !state.resumable() {
-        refuse!("{}\nhint: no prompt is left to carry a note", lines::outcome(&locked.status));
+        refuse!(
+            "{}\nhint: no prompt is left to carry a note",
+            lines::outcome(&locked.status)
+        );
     }
-    if text.trim().is_empty() || locked.status.notes.iter().map(String::len).sum::<usize>() + text.len() > SIZE_LIMIT {
+    if text.trim().is_empty()
+        || locked.status.notes.iter().map(String::len).sum::<usize>() + text.len() > SIZE_LIMIT
+    {
         refuse!(
             "the notes for one prompt are 1 to {SIZE_LIMIT} bytes\nhint: put more in a file, and name it in the note"
         );
@@ -44,6 +52,10 @@ pub fn run(args: &Args) -> Result<()> {
     print(&format!(
         "The next prompt of {} will carry the note{}.",
         stored.id,
-        if state.live() { "" } else { ", once it is resumed" }
+        if state.live() {
+            ""
+        } else {
+            ", once it is resumed"
+        }
     ))
 }

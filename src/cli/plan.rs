@@ -32,27 +32,59 @@ pub fn run(args: &Args) -> Result<()> {
     if args.json {
         return print_json(&Listing { tasks: &plan.tasks });
     }
-    let unfinished: HashSet<_> = plan.tasks.iter().filter(|task| task.unfinished()).map(|task| &task.id).collect();
+    let unfinished: HashSet<_> = plan
+        .tasks
+        .iter()
+        .filter(|task| task.unfinished())
+        .map(|task| &task.id)
+        .collect();
     let mut lines = vec![" LINE  STATE       TASK".to_owned()];
     lines.extend(plan.tasks.iter().map(|task| {
         let depth = std::iter::successors(task.within, |&parent| plan.tasks[parent].within).count();
-        let waits: Vec<_> = task.after.iter().filter(|id| unfinished.contains(id)).collect();
+        let waits: Vec<_> = task
+            .after
+            .iter()
+            .filter(|id| unfinished.contains(id))
+            .collect();
         let mut notes = Vec::new();
         notes.extend((!waits.is_empty()).then(|| format!("after: {}", text::some_of(&waits, 5))));
-        notes.extend(task.priority.map(|priority| format!("priority: {priority}")));
+        notes.extend(
+            task.priority
+                .map(|priority| format!("priority: {priority}")),
+        );
         notes.extend(task.verify.iter().map(|check| format!("verify: {check}")));
         notes.extend(task.model.iter().map(|model| format!("model: {model}")));
         notes.extend(task.blocked_reason.clone());
-        let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(") (")) };
-        text::plain(&format!("{:>5}  {:<10}  {}{}{notes}", task.line, state(task), "  ".repeat(depth), task.name()))
+        let notes = if notes.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", notes.join(") ("))
+        };
+        text::plain(&format!(
+            "{:>5}  {:<10}  {}{}{notes}",
+            task.line,
+            state(task),
+            "  ".repeat(depth),
+            task.name()
+        ))
     }));
-    let (progress, ready) = (plan.progress(), plan.ready().iter().map(|task| task.id.as_str()).collect::<Vec<_>>());
+    let (progress, ready) = (
+        plan.progress(),
+        plan.ready()
+            .iter()
+            .map(|task| task.id.as_str())
+            .collect::<Vec<_>>(),
+    );
     let next = match Goals::of(&plan).reached(&plan, &Ids::new()) {
         Some(checkpoint) => format!(" Next: a pause at \"{}\".", checkpoint.name),
         None if ready.is_empty() => String::new(),
         None => format!(" Ready, in order: {}.", text::some_of(&ready, 5)),
     };
-    lines.push(format!("\n{} of {} done.{next}", progress.done, text::counted(progress.total, "required item")));
+    lines.push(format!(
+        "\n{} of {} done.{next}",
+        progress.done,
+        text::counted(progress.total, "required item")
+    ));
     print(&lines.join("\n"))
 }
 

@@ -27,7 +27,11 @@ pub struct Args {
 }
 
 fn age(text: &str) -> Result<Span, &'static str> {
-    if text.trim_end_matches(['s', 'm', 'h', 'd']) == "0" { Ok(Span(0)) } else { text.parse() }
+    if text.trim_end_matches(['s', 'm', 'h', 'd']) == "0" {
+        Ok(Span(0))
+    } else {
+        text.parse()
+    }
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -37,16 +41,23 @@ pub fn run(args: &Args) -> Result<()> {
         warn(&format!("{error:#}"));
     }
     let mut removed = 0;
-    for found in found
-        .iter()
-        .filter(|found| !found.status.state.live() && Span::between(found.status.updated, now) >= args.older_than)
-    {
+    for found in found.iter().filter(|found| {
+        !found.status.state.live() && Span::between(found.status.updated, now) >= args.older_than
+    }) {
         match remove(&home, found, args.dry_run) {
             Ok(()) => removed += 1,
             Err(why) => print(&text::plain(&format!("Kept {}: {why:#}", found.stored.id)))?,
         }
     }
-    print(&format!("{} {}.", if args.dry_run { "Would remove" } else { "Removed" }, text::counted(removed, "loop")))
+    print(&format!(
+        "{} {}.",
+        if args.dry_run {
+            "Would remove"
+        } else {
+            "Removed"
+        },
+        text::counted(removed, "loop")
+    ))
 }
 
 fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Result<()> {
@@ -54,10 +65,19 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     if status.state == State::Paused {
         bail!("it is paused at a checkpoint");
     }
-    let branch = about.own_branch().map(|branch| format!("refs/heads/{branch}"));
+    let branch = about
+        .own_branch()
+        .map(|branch| format!("refs/heads/{branch}"));
     if let Some(branch) = branch.filter(|branch| git.resolve(branch).is_ok())
         && git
-            .run(&["for-each-ref", "--format=%(refname)", "--contains", &branch, "refs/heads", "refs/remotes"])?
+            .run(&[
+                "for-each-ref",
+                "--format=%(refname)",
+                "--contains",
+                &branch,
+                "refs/heads",
+                "refs/remotes",
+            ])?
             .lines()
             .all(|holder| holder.ends_with(&format!("ralph/{}", stored.id)))
     {
@@ -72,7 +92,11 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
         .collect();
     for path in &worktrees {
         let changes = Git(path).changes()?;
-        if !changes.paths.is_empty() || Git(path).run(&["for-each-ref", "--contains", "HEAD"])?.is_empty() {
+        if !changes.paths.is_empty()
+            || Git(path)
+                .run(&["for-each-ref", "--contains", "HEAD"])?
+                .is_empty()
+        {
             bail!("{} has work that is on no branch", path.display());
         }
     }
@@ -83,7 +107,12 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     if locked.status.state.live() || file::is_occupied(&stored.run_lock()) {
         bail!("it is running");
     }
-    worktrees.iter().try_for_each(|path| worktree::remove(&about.dir, path, false))?;
-    about.session_id.iter().try_for_each(|session| home.unbind(session, stored))?;
+    worktrees
+        .iter()
+        .try_for_each(|path| worktree::remove(&about.dir, path, false))?;
+    about
+        .session_id
+        .iter()
+        .try_for_each(|session| home.unbind(session, stored))?;
     Ok(fs::remove_dir_all(&stored.path)?)
 }

@@ -18,7 +18,9 @@ use crate::store::{Home, Identity, journal};
 use crate::sys::git::Git;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  ralph report > report.md\n  ralph report c3f1 --html night.html")]
+#[command(
+    after_help = "Examples:\n  ralph report > report.md\n  ralph report c3f1 --html night.html"
+)]
 pub struct Args {
     /// A loop's id, or the start of one [default: the latest]
     #[arg(value_name = "LOOP")]
@@ -31,11 +33,21 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let home = Home::locate()?;
     let Found { stored, status } = latest(&home, args.id.as_deref())?;
-    let (settings, goals, record) = (stored.settings()?, stored.goals()?, stored.read()?.unwrap_or_default());
+    let (settings, goals, record) = (
+        stored.settings()?,
+        stored.goals()?,
+        stored.read()?.unwrap_or_default(),
+    );
     let mut entries = Vec::new();
     journal::read(&stored.journal(), 0, |entry| entries.push(entry))?;
-    let plan = settings.plan.as_ref().and_then(|plan| current_plan(&status.about, plan));
-    let lessons_file = home.lessons_file(&status.about.project).display().to_string();
+    let plan = settings
+        .plan
+        .as_ref()
+        .and_then(|plan| current_plan(&status.about, plan));
+    let lessons_file = home
+        .lessons_file(&status.about.project)
+        .display()
+        .to_string();
     let sources = Sources {
         entries: &entries,
         goals: &goals,
@@ -45,7 +57,9 @@ pub fn run(args: &Args) -> Result<()> {
         lessons_file,
     };
     let report = Summary::new(&status, sources, Timestamp::now());
-    let Some(file) = &args.html else { return print(&Markdown { report: &report }.render()?) };
+    let Some(file) = &args.html else {
+        return print(&Markdown { report: &report }.render()?);
+    };
     std::fs::write(file, Page::new(&report, &entries).render()?)
         .with_context(|| format!("cannot write {}", file.display()))?;
     print(&format!("Wrote {}", file.display()))
@@ -54,10 +68,15 @@ pub fn run(args: &Args) -> Result<()> {
 fn current_plan(about: &Identity, plan: &std::path::Path) -> Option<Plan> {
     match &about.worktree {
         None => evidence::read_plan(&about.dir.join(plan)).ok(),
-        Some(top) if top.exists() => evidence::read_plan(&worktree::twin(&about.dir, top).ok()?.join(plan)).ok(),
+        Some(top) if top.exists() => {
+            evidence::read_plan(&worktree::twin(&about.dir, top).ok()?.join(plan)).ok()
+        }
         Some(_) => {
-            let text =
-                Git(&about.dir).run(&["cat-file", "blob", &format!("{}:./{}", about.branch.as_ref()?, plan.display())]);
+            let text = Git(&about.dir).run(&[
+                "cat-file",
+                "blob",
+                &format!("{}:./{}", about.branch.as_ref()?, plan.display()),
+            ]);
             Plan::parse(text.ok()?, Format::of(plan)).ok()
         }
     }

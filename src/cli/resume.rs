@@ -48,12 +48,20 @@ pub fn run(mut args: Args) -> Result<u8> {
     }
     let found = changeable(&home, args.resume.id.as_deref(), args.session.as_deref())?;
     let Some(Found { stored, status }) = Found::to_resume(found)? else {
-        refuse!("there is no loop to resume\nhint: `ralph status --all` lists those of other projects");
+        refuse!(
+            "there is no loop to resume\nhint: `ralph status --all` lists those of other projects"
+        );
     };
     if status.about.mode == Mode::Session {
-        refuse!("{0} is an in-session loop\nhint: type /ralph-resume {0} in Claude Code", stored.id);
+        refuse!(
+            "{0} is an in-session loop\nhint: type /ralph-resume {0} in Claude Code",
+            stored.id
+        );
     }
-    (args.resume.limits.max_cost, args.resume.model, args.resume.claude_args) =
-        (args.max_cost, args.model, args.passed_on);
+    (
+        args.resume.limits.max_cost,
+        args.resume.model,
+        args.resume.claude_args,
+    ) = (args.max_cost, args.model, args.passed_on);
     runner::resume(home, stored, &status.about, &args.resume)
 }

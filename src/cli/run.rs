@@ -70,6 +70,8 @@ fn piped() -> Result<String> {
     });
     match io::read_to_string(io::stdin().take(PROMPT_LIMIT as u64 + 1)) {
         Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
-        Err(error) => refuse!("cannot read the prompt on stdin: {error}\nhint: send at most 2 MiB of UTF-8 text"),
+        Err(error) => refuse!(
+            "cannot read the prompt on stdin: {error}\nhint: send at most 2 MiB of UTF-8 text"
+        ),
     }
 }

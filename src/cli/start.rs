@@ -9,7 +9,9 @@ use crate::settings::Settings;
 use crate::store::Home;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ralph start --session 0199c0de Fix the tests --completion-promise DONE")]
+#[command(
+    after_help = "Example:\n  ralph start --session 0199c0de Fix the tests --completion-promise DONE"
+)]
 pub struct Args {
     /// What to do
     #[arg(value_name = "PROMPT")]
@@ -34,6 +36,15 @@ pub fn run(args: Args) -> Result<()> {
     if args.confirm {
         return print(&session::confirm(&home, &session)?);
     }
-    let opening = session::start(&home, &session, &here()?, args.settings.settle(args.words.join(" "))?, None)?;
-    print(&crate::text::plain(&format!("{}\n\n{}", opening.message, opening.brief)))
+    let opening = session::start(
+        &home,
+        &session,
+        &here()?,
+        args.settings.settle(args.words.join(" "))?,
+        None,
+    )?;
+    print(&crate::text::plain(&format!(
+        "{}\n\n{}",
+        opening.message, opening.brief
+    )))
 }

@@ -39,7 +39,12 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let statuses: Vec<_> = found.into_iter().map(|found| found.status).collect();
     if args.json {
-        return print_json(&statuses.iter().map(|status| View::of(status, now)).collect::<Vec<_>>());
+        return print_json(
+            &statuses
+                .iter()
+                .map(|status| View::of(status, now))
+                .collect::<Vec<_>>(),
+        );
     }
     print(&status::table(&statuses, args.all, now))
 }

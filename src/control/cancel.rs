@@ -14,7 +14,10 @@ pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Resul
     let mut locked = settle(home, stored)?;
     let was = locked.status.state;
     if !was.live() && !matches!(was, State::Paused | State::Interrupted) {
-        return Ok(format!("{}\nThere was nothing left to cancel.", lines::outcome(&locked.status)));
+        return Ok(format!(
+            "{}\nThere was nothing left to cancel.",
+            lines::outcome(&locked.status)
+        ));
     }
     let ending = Ending::new(State::Cancelled, reason);
     let running_elsewhere = was.live() && locked.status.about.mode == Mode::Fresh;
@@ -26,7 +29,13 @@ pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Resul
         locked.end(ending)?;
     }
     let to_be_told = mid_turn && was == State::Running && locked.watch.host.is_some();
-    if let Some(session) = locked.status.about.session_id.as_ref().filter(|_| !to_be_told) {
+    if let Some(session) = locked
+        .status
+        .about
+        .session_id
+        .as_ref()
+        .filter(|_| !to_be_told)
+    {
         home.unbind(session, stored)?;
     }
     let status = locked.status.clone();

@@ -29,12 +29,21 @@ fn gone(stored: &Loop, record: &Record) -> Option<Ending> {
 
 /// The status of a loop, which is never "running" if nothing runs it. Writes nothing.
 pub fn look(stored: &Loop) -> Result<Option<Status>> {
-    let Some(record) = stored.read()? else { return Ok(None) };
-    let Some(ending) = gone(stored, &record) else { return Ok(Some(record.status)) };
+    let Some(record) = stored.read()? else {
+        return Ok(None);
+    };
+    let Some(ending) = gone(stored, &record) else {
+        return Ok(Some(record.status));
+    };
     // It may have ended in good order a moment ago.
-    let Some(Record { mut status, .. }) = stored.read()? else { return Ok(None) };
+    let Some(Record { mut status, .. }) = stored.read()? else {
+        return Ok(None);
+    };
     if status.state.live() {
-        status.apply(&Entry { at: status.updated, event: Event::Ended(ending) });
+        status.apply(&Entry {
+            at: status.updated,
+            event: Event::Ended(ending),
+        });
     }
     Ok(Some(status))
 }
@@ -44,7 +53,12 @@ pub fn settle<'a>(home: &Home, stored: &'a Loop) -> Result<Locked<'a>> {
     let mut locked = stored.lock()?;
     if let Some(ending) = gone(stored, &locked) {
         locked.end_at(locked.status.updated, ending)?;
-        locked.status.about.session_id.iter().try_for_each(|session| home.unbind(session, stored))?;
+        locked
+            .status
+            .about
+            .session_id
+            .iter()
+            .try_for_each(|session| home.unbind(session, stored))?;
     }
     Ok(locked)
 }
@@ -54,14 +68,19 @@ pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::
     let project = dir.map(git::project);
     // Outside git a project is the folder in which the loop started, and all below it.
     let ours = |theirs: &Path| {
-        project.as_ref().is_none_or(|ours| ours == theirs || (ours.starts_with(theirs) && !ours.join(".git").exists()))
+        project.as_ref().is_none_or(|ours| {
+            ours == theirs || (ours.starts_with(theirs) && !ours.join(".git").exists())
+        })
     };
     let (mut found, mut errors) = (Vec::new(), Vec::new());
     for stored in home.loops()? {
         match look(&stored) {
             Ok(status) => {
-                found
-                    .extend(status.filter(|status| ours(&status.about.project)).map(|status| Found { stored, status }));
+                found.extend(
+                    status
+                        .filter(|status| ours(&status.about.project))
+                        .map(|status| Found { stored, status }),
+                );
             }
             Err(error) => errors.push(error),
         }
@@ -83,24 +102,38 @@ impl Selector<'_> {
     pub fn all(&self, home: &Home) -> Result<Vec<Found>> {
         let Some(id) = self.id else {
             let (mut found, _) = list(home, self.session.is_none().then_some(self.dir))?;
-            found.retain(|found| self.session.is_none() || found.status.about.session_id.as_deref() == self.session);
+            found.retain(|found| {
+                self.session.is_none() || found.status.about.session_id.as_deref() == self.session
+            });
             return Ok(found);
         };
         let mut found = Vec::new();
-        for stored in home.loops()?.into_iter().filter(|stored| stored.id.starts_with(id) && !id.is_empty()) {
+        for stored in home
+            .loops()?
+            .into_iter()
+            .filter(|stored| stored.id.starts_with(id) && !id.is_empty())
+        {
             found.extend(look(&stored)?.map(|status| Found { stored, status }));
         }
         match found.len() {
-            0 => refuse!("no loop's id starts with \"{}\"\nhint: `ralph status --all` lists them", text::line(id, 40)),
+            0 => refuse!(
+                "no loop's id starts with \"{}\"\nhint: `ralph status --all` lists them",
+                text::line(id, 40)
+            ),
             1 => Ok(found),
-            _ => refuse!("\"{id}\" could be any of {}\nhint: give more of the id", ids(&found)),
+            _ => refuse!(
+                "\"{id}\" could be any of {}\nhint: give more of the id",
+                ids(&found)
+            ),
         }
     }
 
     pub fn latest(&self, home: &Home) -> Result<Found> {
         match self.all(home)?.into_iter().next() {
             Some(found) => Ok(found),
-            None => refuse!("this project has no loop\nhint: `ralph status --all` lists those of other projects"),
+            None => refuse!(
+                "this project has no loop\nhint: `ralph status --all` lists those of other projects"
+            ),
         }
     }
 }
@@ -108,14 +141,21 @@ impl Selector<'_> {
 impl Found {
     /// For a command that changes a loop: the only live one, or else the last to have been live. It never guesses.
     pub fn sole(found: Vec<Self>) -> Result<Option<Self>> {
-        let (mut live, rest): (Vec<_>, Vec<_>) = found.into_iter().partition(|found| found.status.state.live());
+        let (mut live, rest): (Vec<_>, Vec<_>) = found
+            .into_iter()
+            .partition(|found| found.status.state.live());
         refuse_several(&live)?;
-        Ok(live.pop().or_else(|| rest.into_iter().max_by_key(|found| found.status.updated)))
+        Ok(live
+            .pop()
+            .or_else(|| rest.into_iter().max_by_key(|found| found.status.updated)))
     }
 
     /// The latest loop. Resuming approves a checkpoint, so it is no guess between paused ones.
     pub fn to_resume(mut found: Vec<Self>) -> Result<Option<Self>> {
-        if found.first().is_some_and(|latest| latest.status.state == State::Paused) {
+        if found
+            .first()
+            .is_some_and(|latest| latest.status.state == State::Paused)
+        {
             found.retain(|found| found.status.state == State::Paused);
             refuse_several(&found)?;
         }
@@ -125,7 +165,10 @@ impl Found {
 
 fn refuse_several(found: &[Found]) -> Result<()> {
     if found.len() > 1 {
-        refuse!("there are several loops: {}\nhint: give the id of one", ids(found));
+        refuse!(
+            "there are several loops: {}\nhint: give the id of one",
+            ids(found)
+        );
     }
     Ok(())
 }
@@ -133,7 +176,13 @@ fn refuse_several(found: &[Found]) -> Result<()> {
 fn ids(found: &[Found]) -> String {
     let names: Vec<_> = found
         .iter()
-        .map(|found| format!("{} ({})", found.stored.id, text::line(&found.status.about.title, 30)))
+        .map(|found| {
+            format!(
+                "{} ({})",
+                found.stored.id,
+                text::line(&found.status.about.title, 30)
+            )
+        })
         .collect();
     text::some_of(&names, 8)
 }

@@ -51,7 +51,10 @@ pub fn resume(
     let mut settings = stored.settings()?;
     settings.limits = asked.limits.or(&settings.limits);
     settings.run.model = asked.model.clone().or(settings.run.model);
-    settings.run.claude_args.extend_from_slice(&asked.claude_args);
+    settings
+        .run
+        .claude_args
+        .extend_from_slice(&asked.claude_args);
     settings.refuse_unworkable()?;
     if let Some(limit) = limits::reached(&settings.limits, &status.used(Timestamp::now())) {
         refuse!("this loop has {limit}\nhint: resume it with a higher one");
@@ -61,12 +64,21 @@ pub fn resume(
     let mut approved = status.approved.clone();
     approved.extend(status.checkpoint.clone());
     let old = stored.goals()?;
-    let mut changes: Vec<_> =
-        protect::tampered(&old.protected, dir).iter().map(|file| format!("protected file changed: {file}")).collect();
+    let mut changes: Vec<_> = protect::tampered(&old.protected, dir)
+        .iter()
+        .map(|file| format!("protected file changed: {file}"))
+        .collect();
     let now = plan.map(evidence::read_plan).transpose()?;
-    changes.extend(now.iter().flat_map(|plan| old.differences(plan, &locked.trail.ticked, &approved)));
+    changes.extend(
+        now.iter()
+            .flat_map(|plan| old.differences(plan, &locked.trail.ticked, &approved)),
+    );
     if !changes.is_empty() && !asked.accept_changes {
-        let shown: Vec<_> = changes.iter().take(30).map(|change| format!("  {}", text::line(change, 2000))).collect();
+        let shown: Vec<_> = changes
+            .iter()
+            .take(30)
+            .map(|change| format!("  {}", text::line(change, 2000)))
+            .collect();
         refuse!(
             "the goalposts have moved since the loop started ({}):\n{}\nhint: undo that, or resume with --accept-changes to adopt it",
             text::counted(changes.len(), "change"),
@@ -75,16 +87,25 @@ pub fn resume(
     }
     if !changes.is_empty() {
         let protected = protect::renew(&old.protected, dir);
-        stored.set_goals(&Goals { protected, tree: old.tree, ..now.as_ref().map(Goals::of).unwrap_or_default() })?;
+        stored.set_goals(&Goals {
+            protected,
+            tree: old.tree,
+            ..now.as_ref().map(Goals::of).unwrap_or_default()
+        })?;
         locked.feedback.clear();
     }
     stored.set_settings(&settings)?;
-    locked
-        .log([Event::Resumed { session_id: session.map(Into::into), max_iterations: settings.limits.iterations() }])?;
+    locked.log([Event::Resumed {
+        session_id: session.map(Into::into),
+        max_iterations: settings.limits.iterations(),
+    }])?;
     locked.memory = Memory::default();
     if let Some(path) = plan {
-        let plan = evidence::tick(path, true, |task| task.checkpoint && approved.contains(&task.id))?;
-        (locked.trail.plan, locked.status.plan) = (Some(text::hash(&plan.text)), Some(plan.progress()));
+        let plan = evidence::tick(path, true, |task| {
+            task.checkpoint && approved.contains(&task.id)
+        })?;
+        (locked.trail.plan, locked.status.plan) =
+            (Some(text::hash(&plan.text)), Some(plan.progress()));
     }
     Ok((settings, changes))
 }

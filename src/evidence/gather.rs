@@ -30,8 +30,11 @@ pub struct Gathered {
 /// Takes as long as the checks do, so no lock should be held.
 pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Result<Gathered> {
     let settings = site.settings;
-    let goals =
-        if site.plan.is_some() || !settings.protect.is_empty() { site.stored.goals()? } else { Goals::default() };
+    let goals = if site.plan.is_some() || !settings.protect.is_empty() {
+        site.stored.goals()?
+    } else {
+        Goals::default()
+    };
     let before = &record.trail;
     let tried_something_new = calls.any_new(&before.calls);
 
@@ -39,33 +42,62 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
     let in_doubt = !tried_something_new && settings.limits.stall() > 0;
     let looks = in_doubt || !settings.verify.is_empty() || record.status.about.mode == Mode::Fresh;
     let snapshot = looks.then(|| Snapshot::take(site.dir, site.plan));
-    let mut changed: Vec<_> = calls.edited.iter().map(|file| relative(file, site.dir)).collect();
-    changed
-        .extend(snapshot.iter().flat_map(|snapshot| snapshot.changed(site.dir, before.head.as_deref(), record.began)));
+    let mut changed: Vec<_> = calls
+        .edited
+        .iter()
+        .map(|file| relative(file, site.dir))
+        .collect();
+    changed.extend(
+        snapshot
+            .iter()
+            .flat_map(|snapshot| snapshot.changed(site.dir, before.head.as_deref(), record.began)),
+    );
 
-    let mut trail =
-        Trail { calls: calls.made, ticked: before.ticked.clone(), head: before.head.clone(), ..Trail::default() };
+    let mut trail = Trail {
+        calls: calls.made,
+        ticked: before.ticked.clone(),
+        head: before.head.clone(),
+        ..Trail::default()
+    };
     let (checks, plan) = match site.plan {
         Some(path) => {
-            let (checks, standing) = check_plan(site, path, &goals, &record.status.approved, &mut trail)?;
+            let (checks, standing) =
+                check_plan(site, path, &goals, &record.status.approved, &mut trail)?;
             (checks, Some(standing))
         }
         None => (site.check([]), None),
     };
     let tree_changed = snapshot.as_ref().is_some_and(|snapshot| {
-        snapshot.differs(before.tree, record.began) || (before.tree.is_none() && snapshot.head != before.head)
+        snapshot.differs(before.tree, record.began)
+            || (before.tree.is_none() && snapshot.head != before.head)
     });
     let progressed = tried_something_new || tree_changed || trail.plan != before.plan;
     let commit = snapshot.as_ref().and_then(Snapshot::commit);
     // What checks write is not the next iteration's progress.
-    if let Some(after) =
-        snapshot.map(|snapshot| if checks.is_empty() { snapshot } else { Snapshot::take(site.dir, site.plan) })
-    {
+    if let Some(after) = snapshot.map(|snapshot| {
+        if checks.is_empty() {
+            snapshot
+        } else {
+            Snapshot::take(site.dir, site.plan)
+        }
+    }) {
         (trail.tree, trail.head) = (after.hash, after.head);
     }
     let tampered = protect::tampered(&goals.protected, site.dir);
-    let evidence = Evidence { message: message.into(), checks, tampered, plan, progressed, ..Evidence::default() };
-    Ok(Gathered { evidence, trail, changed, commit })
+    let evidence = Evidence {
+        message: message.into(),
+        checks,
+        tampered,
+        plan,
+        progressed,
+        ..Evidence::default()
+    };
+    Ok(Gathered {
+        evidence,
+        trail,
+        changed,
+        commit,
+    })
 }
 
 /// Runs all the checks, unticks tasks whose own check fails, and reads where the plan then stands.
@@ -77,9 +109,19 @@ fn check_plan(
     trail: &mut Trail,
 ) -> Result<(Vec<Check>, Standing)> {
     let claimed = read_plan(path);
-    let checks = site.check(claimed.iter().flat_map(|plan| goals.checks_due(plan, &trail.ticked)));
-    let failed: Ids = checks.iter().filter(|check| !check.passed()).filter_map(|check| check.task.clone()).collect();
-    let all_ticked = claimed.as_ref().is_ok_and(|plan| !plan.tasks.iter().any(Task::unfinished));
+    let checks = site.check(
+        claimed
+            .iter()
+            .flat_map(|plan| goals.checks_due(plan, &trail.ticked)),
+    );
+    let failed: Ids = checks
+        .iter()
+        .filter(|check| !check.passed())
+        .filter_map(|check| check.task.clone())
+        .collect();
+    let all_ticked = claimed
+        .as_ref()
+        .is_ok_and(|plan| !plan.tasks.iter().any(Task::unfinished));
     let plan = match claimed {
         // A check that was cut short has disproved nothing.
         Ok(_) if !failed.is_empty() && (site.order)() == Order::GoOn => {
@@ -95,13 +137,19 @@ fn check_plan(
         }
     }
     trail.plan = plan.as_ref().ok().map(|plan| text::hash(&plan.text));
-    let mut standing = goals.standing(plan.as_ref().map_err(ToString::to_string), &trail.ticked, approved);
+    let mut standing = goals.standing(
+        plan.as_ref().map_err(ToString::to_string),
+        &trail.ticked,
+        approved,
+    );
     standing.all_ticked |= all_ticked;
     Ok((checks, standing))
 }
 
 fn relative(file: &str, dir: &Path) -> String {
-    Path::new(file).strip_prefix(dir).map_or_else(|_| file.into(), |inside| inside.display().to_string())
+    Path::new(file)
+        .strip_prefix(dir)
+        .map_or_else(|_| file.into(), |inside| inside.display().to_string())
 }
 
 impl Gathered {
@@ -125,13 +173,27 @@ impl Gathered {
 
 impl Iteration {
     pub fn new(iteration: u32, started: Timestamp, message: &str) -> Self {
-        Self { iteration, started, message: text::tail(message, MESSAGE_KEPT).into(), ..Self::default() }
+        Self {
+            iteration,
+            started,
+            message: text::tail(message, MESSAGE_KEPT).into(),
+            ..Self::default()
+        }
     }
 
     pub fn judged(&mut self, verdict: Outcome, reason: &str, remarks: &[Remark], checks: &[Check]) {
-        (self.verdict, self.reason, self.feedback, self.checks) =
-            (verdict, reason.into(), remark::feedback(remarks), checks.into());
-        self.moved.extend(remarks.iter().filter(|remark| remark.moves_goalposts()).filter_map(Remark::reason));
+        (self.verdict, self.reason, self.feedback, self.checks) = (
+            verdict,
+            reason.into(),
+            remark::feedback(remarks),
+            checks.into(),
+        );
+        self.moved.extend(
+            remarks
+                .iter()
+                .filter(|remark| remark.moves_goalposts())
+                .filter_map(Remark::reason),
+        );
     }
 
     pub fn set_changed(&mut self, mut files: Vec<String>) {

@@ -37,7 +37,10 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     pub fn env(&self) -> Vec<(&'static str, String)> {
-        let mut env = vec![("RALPH_LOOP_ID", self.stored.id.clone()), ("RALPH_ITERATION", self.iteration.to_string())];
+        let mut env = vec![
+            ("RALPH_LOOP_ID", self.stored.id.clone()),
+            ("RALPH_ITERATION", self.iteration.to_string()),
+        ];
         env.extend(self.task.map(|task| ("RALPH_TASK_ID", task.into())));
         env
     }
@@ -45,36 +48,65 @@ impl Site<'_> {
     /// Runs a program under the rules of a check, and keeps its output with the journal.
     pub fn run(&self, name: &str, program: Program) -> Check {
         let started = Instant::now();
-        let job = Job { program, dir: self.dir.into(), env: &self.env(), input: String::new() };
+        let job = Job {
+            program,
+            dir: self.dir.into(),
+            env: &self.env(),
+            input: String::new(),
+        };
         let (exit, output) = match (self.order)() {
             Order::GoOn => capture(job, self.settings.verify_timeout.duration(), self.order),
             _ => (None, String::new()),
         };
         let output = text::plain(&output);
-        let keep = |(path, name): (PathBuf, String)| std::fs::write(path, &output).ok().map(|()| name);
-        let file = format!("{}-check-{:08x}.log", self.iteration, text::hash(name) >> 32);
-        let log = (!output.is_empty()).then(|| self.stored.output(&file).ok().and_then(keep)).flatten();
+        let keep =
+            |(path, name): (PathBuf, String)| std::fs::write(path, &output).ok().map(|()| name);
+        let file = format!(
+            "{}-check-{:08x}.log",
+            self.iteration,
+            text::hash(name) >> 32
+        );
+        let log = (!output.is_empty())
+            .then(|| self.stored.output(&file).ok().and_then(keep))
+            .flatten();
         let output = text::tail(output.trim_end(), if exit == Some(0) { 500 } else { 3000 }).into();
-        Check { command: name.into(), task: None, exit, took: started.elapsed().into(), output, log }
+        Check {
+            command: name.into(),
+            task: None,
+            exit,
+            took: started.elapsed().into(),
+            output,
+            log,
+        }
     }
 
     /// Runs the checks of these items, then the loop's own. A command that appears twice runs once.
     pub fn check<'a>(&self, items: impl IntoIterator<Item = &'a Item>) -> Vec<Check> {
-        let of_items =
-            items.into_iter().flat_map(|item| item.verify.iter().map(|command| (command, Some(item.id.clone()))));
-        let mut ran = std::collections::HashMap::new();
-        let all = of_items.chain(self.settings.verify.iter().map(|command| (command, None))).map(|(command, task)| {
-            let check: &Check =
-                ran.entry(command.clone()).or_insert_with(|| self.run(command, Program::Shell(command.clone())));
-            Check { task, ..check.clone() }
+        let of_items = items.into_iter().flat_map(|item| {
+            item.verify
+                .iter()
+                .map(|command| (command, Some(item.id.clone())))
         });
+        let mut ran = std::collections::HashMap::new();
+        let all = of_items
+            .chain(self.settings.verify.iter().map(|command| (command, None)))
+            .map(|(command, task)| {
+                let check: &Check = ran
+                    .entry(command.clone())
+                    .or_insert_with(|| self.run(command, Program::Shell(command.clone())));
+                Check {
+                    task,
+                    ..check.clone()
+                }
+            });
         all.collect()
     }
 }
 
 pub fn read_plan(path: &Path) -> Result<Plan> {
     let text = file::read_text(path, plan::SIZE_LIMIT)?;
-    Plan::parse(text, Format::of(path)).map_err(|error| Mistake(format!("{}, {error}", path.display())).into())
+    Plan::parse(text, Format::of(path))
+        .map_err(|error| Mistake(format!("{}, {error}", path.display())).into())
 }
 
 /// Ticks or unticks the chosen tasks, and returns the plan as it then is.
@@ -102,12 +134,33 @@ pub fn prompt(settings: &Settings, dir: &Path) -> Result<String> {
 }
 
 /// Notes where the goalposts stand now.
-pub fn goals(settings: &Settings, dir: &Path, plan: Option<&Path>) -> Result<(Goals, Option<Plan>)> {
+pub fn goals(
+    settings: &Settings,
+    dir: &Path,
+    plan: Option<&Path>,
+) -> Result<(Goals, Option<Plan>)> {
     let protected = protect::take(&settings.protect, dir, plan)?;
-    let Some(path) = plan else { return Ok((Goals { protected, ..Goals::default() }, None)) };
+    let Some(path) = plan else {
+        return Ok((
+            Goals {
+                protected,
+                ..Goals::default()
+            },
+            None,
+        ));
+    };
     let plan = read_plan(path)?;
     if plan.progress().total == 0 {
-        refuse!("every task in {} is optional or skipped\nhint: make at least one required", path.display());
+        refuse!(
+            "every task in {} is optional or skipped\nhint: make at least one required",
+            path.display()
+        );
     }
-    Ok((Goals { protected, ..Goals::of(&plan) }, Some(plan)))
+    Ok((
+        Goals {
+            protected,
+            ..Goals::of(&plan)
+        },
+        Some(plan),
+    ))
 }

@@ -18,9 +18,19 @@ pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMa
     if globs.is_empty() {
         return Ok(hashes);
     }
-    let known = Git(dir).list(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).unwrap_or_default();
+    let known = Git(dir)
+        .list(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])
+        .unwrap_or_default();
     for glob in globs {
-        let inside = Path::new(glob).strip_prefix(dir).map_or(glob.as_str(), |inside| inside.to_str().unwrap_or(glob));
+        let inside = Path::new(glob)
+            .strip_prefix(dir)
+            .map_or(glob.as_str(), |inside| inside.to_str().unwrap_or(glob));
         let pattern = inside.trim_start_matches("./").trim_end_matches('/');
         let mut set = GlobSetBuilder::new();
         // Naming a folder protects all that is in it.
@@ -28,13 +38,18 @@ pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMa
             match GlobBuilder::new(&pattern).build() {
                 Ok(built) => set.add(built),
                 Err(error) => {
-                    refuse!("--protect {glob}: {}\nhint: a glob looks like 'tests/**' or '*.lock'", error.kind())
+                    refuse!(
+                        "--protect {glob}: {}\nhint: a glob looks like 'tests/**' or '*.lock'",
+                        error.kind()
+                    )
                 }
             };
         }
         let set = set.build()?;
         let wanted = |name: &String| {
-            (name == pattern || set.is_match(name)) && dir.join(name).is_file() && Some(&*dir.join(name)) != plan
+            (name == pattern || set.is_match(name))
+                && dir.join(name).is_file()
+                && Some(&*dir.join(name)) != plan
         };
         let mut files: Vec<_> = known.iter().filter(|name| wanted(name)).cloned().collect();
         // Ignored files count only for a glob that means nothing else, or every test run would disturb its own caches.
@@ -67,7 +82,11 @@ pub fn hash(path: &Path) -> io::Result<u64> {
     if !path.is_file() {
         return Err(io::ErrorKind::NotFound.into());
     }
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, xxhash_rust::xxh3::Xxh3::new(), [0; 1 << 14]);
+    let (mut file, mut hasher, mut buffer) = (
+        File::open(path)?,
+        xxhash_rust::xxh3::Xxh3::new(),
+        [0; 1 << 14],
+    );
     loop {
         match file.read(&mut buffer)? {
             0 => return Ok(hasher.digest()),
@@ -78,5 +97,8 @@ pub fn hash(path: &Path) -> io::Result<u64> {
 
 /// The same files as they are now, without those that are gone.
 pub fn renew(protected: &BTreeMap<String, u64>, dir: &Path) -> BTreeMap<String, u64> {
-    protected.keys().filter_map(|name| Some((name.clone(), hash(&dir.join(name)).ok()?))).collect()
+    protected
+        .keys()
+        .filter_map(|name| Some((name.clone(), hash(&dir.join(name)).ok()?)))
+        .collect()
 }

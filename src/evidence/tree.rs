@@ -25,13 +25,29 @@ pub struct Snapshot {
 pub fn walk(dir: &Path) -> impl Iterator<Item = String> {
     // Of a nested repository's own files only the logs matter: they change with each commit.
     let matters = |entry: &walkdir::DirEntry| {
-        let in_git = entry.path().parent().is_some_and(|parent| parent.ends_with(".git"));
+        let in_git = entry
+            .path()
+            .parent()
+            .is_some_and(|parent| parent.ends_with(".git"));
         entry.file_name() != "__pycache__" && (!in_git || entry.file_name() == "logs")
     };
-    let entries = walkdir::WalkDir::new(dir).sort_by_file_name().into_iter().filter_entry(matters).flatten();
-    entries.filter(|entry| !entry.file_type().is_dir()).filter_map(move |entry| {
-        Some(entry.path().strip_prefix(dir).ok()?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-    })
+    let entries = walkdir::WalkDir::new(dir)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(matters)
+        .flatten();
+    entries
+        .filter(|entry| !entry.file_type().is_dir())
+        .filter_map(move |entry| {
+            Some(
+                entry
+                    .path()
+                    .strip_prefix(dir)
+                    .ok()?
+                    .to_string_lossy()
+                    .replace(std::path::MAIN_SEPARATOR, "/"),
+            )
+        })
 }
 
 impl Snapshot {
@@ -39,8 +55,10 @@ impl Snapshot {
     pub fn take(dir: &Path, plan: Option<&Path>) -> Self {
         let top = git::tops(dir).next();
         let changes = top.and_then(|top| Some((top, Git(dir).changes().ok()?)));
-        let (top, head, paths) =
-            changes.map_or((dir, None, vec![String::new()]), |(top, changes)| (top, changes.head, changes.paths));
+        let (top, head, paths) = changes
+            .map_or((dir, None, vec![String::new()]), |(top, changes)| {
+                (top, changes.head, changes.paths)
+            });
         let below = |name: String| -> Vec<String> {
             let path = top.join(&name);
             if !fs::symlink_metadata(&path).is_ok_and(|about| about.is_dir()) && !name.is_empty() {
@@ -51,14 +69,22 @@ impl Snapshot {
                 .map(|inside| PathBuf::from(&name).join(inside).display().to_string())
                 .collect()
         };
-        let (mut print, mut files, mut budget) = (head.clone().unwrap_or_default(), Vec::new(), MOST_READ);
+        let (mut print, mut files, mut budget) =
+            (head.clone().unwrap_or_default(), Vec::new(), MOST_READ);
         for name in paths.into_iter().flat_map(below).take(MOST_FILES + 1) {
             let path = top.join(&name);
             // A file that was deleted shows in the time of its folder.
-            let about = path.ancestors().find_map(|path| fs::symlink_metadata(path).ok());
-            let time =
-                about.as_ref().and_then(|about| Timestamp::try_from(about.modified().ok()?).ok()).unwrap_or_default();
-            let content = match about.filter(|about| !about.is_dir()).map(|about| about.len()) {
+            let about = path
+                .ancestors()
+                .find_map(|path| fs::symlink_metadata(path).ok());
+            let time = about
+                .as_ref()
+                .and_then(|about| Timestamp::try_from(about.modified().ok()?).ok())
+                .unwrap_or_default();
+            let content = match about
+                .filter(|about| !about.is_dir())
+                .map(|about| about.len())
+            {
                 _ if Some(&*path) == plan => None,
                 Some(length) if length <= budget => {
                     budget -= length;
@@ -70,7 +96,11 @@ impl Snapshot {
             print.extend(content.map(|content| format!("\0{name}\0{content}")));
             files.push((name, time));
         }
-        Self { hash: (files.len() <= MOST_FILES).then(|| text::hash(print)), head, files }
+        Self {
+            hash: (files.len() <= MOST_FILES).then(|| text::hash(print)),
+            head,
+            files,
+        }
     }
 
     /// With no earlier hash to compare with, file times tell.
@@ -84,11 +114,21 @@ impl Snapshot {
 
     /// Files that were written or committed since then.
     pub fn changed(&self, dir: &Path, head: Option<&str>, since: Timestamp) -> Vec<String> {
-        let moved = head.zip(self.head.as_deref()).filter(|(from, to)| from != to);
-        let committed = moved.and_then(|(from, to)| Git(dir).changed_between(from, to).ok()).unwrap_or_default();
+        let moved = head
+            .zip(self.head.as_deref())
+            .filter(|(from, to)| from != to);
+        let committed = moved
+            .and_then(|(from, to)| Git(dir).changed_between(from, to).ok())
+            .unwrap_or_default();
         // File times come from a clock that lags by a few milliseconds.
-        let written = self.files.iter().filter(|(_, time)| time.as_millisecond() + 10 >= since.as_millisecond());
-        written.map(|(name, _)| name.clone()).chain(committed).collect()
+        let written = self
+            .files
+            .iter()
+            .filter(|(_, time)| time.as_millisecond() + 10 >= since.as_millisecond());
+        written
+            .map(|(name, _)| name.clone())
+            .chain(committed)
+            .collect()
     }
 
     /// HEAD, if the files are exactly as it has them.

@@ -28,7 +28,9 @@ impl Calls {
 
     pub fn observe(&mut self, blocks: &[Block]) {
         for block in blocks {
-            let Some(id) = block.id.as_ref().map(text::hash) else { continue };
+            let Some(id) = block.id.as_ref().map(text::hash) else {
+                continue;
+            };
             if block.kind == "tool_use" && self.pending.len() < MOST_CALLS {
                 let call = self.call(block.name.as_deref().unwrap_or_default(), block.input);
                 self.pending.push_back((id, call));
@@ -64,7 +66,8 @@ impl Calls {
 
     fn finish(&mut self, call: u64, result: Option<&RawValue>) {
         if self.made.len() < MOST_CALLS {
-            self.made.insert(call ^ text::hash(result.map_or("", RawValue::get)));
+            self.made
+                .insert(call ^ text::hash(result.map_or("", RawValue::get)));
         }
     }
 }

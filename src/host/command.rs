@@ -22,14 +22,24 @@ pub enum Role<'a> {
     Reviewer,
 }
 
-pub fn arguments(role: Role, model: Option<&str>, budget: Option<f64>, passed_on: &[String]) -> Vec<String> {
-    let mut words: Vec<String> = ["-p", "--output-format", "stream-json", "--verbose"].map(String::from).into();
+pub fn arguments(
+    role: Role,
+    model: Option<&str>,
+    budget: Option<f64>,
+    passed_on: &[String],
+) -> Vec<String> {
+    let mut words: Vec<String> = ["-p", "--output-format", "stream-json", "--verbose"]
+        .map(String::from)
+        .into();
     let mut add = |more: &[&str]| words.extend(more.iter().map(|&word| word.into()));
     if let Some(model) = model {
         add(&["--model", model]);
     }
     if let Some(usd) = budget {
-        add(&["--max-budget-usd", &((usd * 1e6).round().max(1.0) / 1e6).to_string()]);
+        add(&[
+            "--max-budget-usd",
+            &((usd * 1e6).round().max(1.0) / 1e6).to_string(),
+        ]);
     }
     match role {
         Role::Worker { checks } => {
@@ -38,10 +48,9 @@ pub fn arguments(role: Role, model: Option<&str>, budget: Option<f64>, passed_on
                 add(&["--allowedTools"]);
                 add(&rules.iter().map(String::as_str).collect::<Vec<_>>());
             }
-            if !passed_on
-                .iter()
-                .any(|word| word.starts_with("--permission-mode") || word == "--dangerously-skip-permissions")
-            {
+            if !passed_on.iter().any(|word| {
+                word.starts_with("--permission-mode") || word == "--dangerously-skip-permissions"
+            }) {
                 add(&["--permission-mode", "acceptEdits"]);
             }
             words.extend_from_slice(passed_on);
@@ -76,13 +85,19 @@ pub fn allowing(tool: &str, input: &Input) -> String {
     let rules = match (tool, input.text("command"), input.text("file_path")) {
         ("Bash", Some(command), _) if command.len() <= 1000 => shell_rules(&command),
         // Two slashes make the path absolute, and a rule for Edit holds for every tool that writes.
-        ("Write" | "Edit", _, Some(path)) if Path::new(&path).has_root() => vec![format!("Edit(/{path})")],
+        ("Write" | "Edit", _, Some(path)) if Path::new(&path).has_root() => {
+            vec![format!("Edit(/{path})")]
+        }
         ("Read", _, Some(path)) if Path::new(&path).has_root() => vec![format!("Read(/{path})")],
         _ => vec![tool.into()],
     };
     text::plain(&format!(
         "--allowedTools {}",
-        rules.iter().map(|rule| text::shell_word(rule)).collect::<Vec<_>>().join(" ")
+        rules
+            .iter()
+            .map(|rule| text::shell_word(rule))
+            .collect::<Vec<_>>()
+            .join(" ")
     ))
 }
 
@@ -105,10 +120,19 @@ fn shell_rules(line: &str) -> Vec<String> {
     commands.push(&line[start..]);
     let rule = |command: &str| match command.rfind([' ', ',']) {
         // The host splits its list of rules at a space or comma after any ")", so such a ")" becomes a wildcard.
-        Some(last) => format!("Bash({}{})", command[..last].replace(')', "*"), &command[last..]),
+        Some(last) => format!(
+            "Bash({}{})",
+            command[..last].replace(')', "*"),
+            &command[last..]
+        ),
         None => format!("Bash({command})"),
     };
-    commands.into_iter().map(str::trim).filter(|command| !command.is_empty()).map(rule).collect()
+    commands
+        .into_iter()
+        .map(str::trim)
+        .filter(|command| !command.is_empty())
+        .map(rule)
+        .collect()
 }
 
 #[cfg(test)]
@@ -118,13 +142,31 @@ mod tests {
     #[test]
     fn a_list_of_commands_gets_a_rule_for_each() {
         let rules = shell_rules("cd a && make 2>&1 | grep 'x|y'; python3 -c 'f(1), g(2)'");
-        assert_eq!(rules, ["Bash(cd a)", "Bash(make 2>&1)", "Bash(grep 'x|y')", "Bash(python3 -c 'f(1*, g(2)')"]);
+        assert_eq!(
+            rules,
+            [
+                "Bash(cd a)",
+                "Bash(make 2>&1)",
+                "Bash(grep 'x|y')",
+                "Bash(python3 -c 'f(1*, g(2)')"
+            ]
+        );
     }
 
     #[test]
     fn a_reviewer_inherits_no_permissions() {
-        let passed_on = ["--dangerously-skip-permissions", "--settings", "s.json", "--tools", "Bash"].map(String::from);
+        let passed_on = [
+            "--dangerously-skip-permissions",
+            "--settings",
+            "s.json",
+            "--tools",
+            "Bash",
+        ]
+        .map(String::from);
         let words = arguments(Role::Reviewer, None, None, &passed_on);
-        assert_eq!(words[words.len() - 3..], [REVIEW_SCHEMA, "--settings", "s.json"]);
+        assert_eq!(
+            words[words.len() - 3..],
+            [REVIEW_SCHEMA, "--settings", "s.json"]
+        );
     }
 }

@@ -52,7 +52,9 @@ pub struct ToolCall<'a> {
 
 impl Event<'_> {
     pub fn message(&self) -> &str {
-        self.last_assistant_message.as_ref().map_or("", |message| &message.0)
+        self.last_assistant_message
+            .as_ref()
+            .map_or("", |message| &message.0)
     }
 
     /// Background work that will finish and wake the session. A shell may be a server, which never does.
@@ -61,21 +63,30 @@ impl Event<'_> {
             matches!(task.kind.as_deref(), Some("subagent" | "workflow"))
                 && matches!(task.status.as_deref(), Some("running" | "pending") | None)
         });
-        tasks.map(|task| task.id.clone().unwrap_or_default()).collect()
+        tasks
+            .map(|task| task.id.clone().unwrap_or_default())
+            .collect()
     }
 
     /// Whether the person submitted a slash command, which may never reach the model.
     pub fn submits_command(&self) -> bool {
-        self.prompt.is_some_and(|prompt| prompt.get().starts_with("\"/"))
+        self.prompt
+            .is_some_and(|prompt| prompt.get().starts_with("\"/"))
     }
 
     /// Whether the message is one paste that opens with `/ralph-loop`. The host takes no pasted block for a command.
     pub fn pastes_command(&self) -> bool {
-        let pasted = self.prompt.filter(|prompt| prompt.get().contains("<pasted_content"));
-        let Some(Text(prompt)) = pasted.and_then(|prompt| serde_json::from_str(prompt.get()).ok()) else {
+        let pasted = self
+            .prompt
+            .filter(|prompt| prompt.get().contains("<pasted_content"));
+        let Some(Text(prompt)) = pasted.and_then(|prompt| serde_json::from_str(prompt.get()).ok())
+        else {
             return false;
         };
-        let inside = prompt.trim().strip_prefix("<pasted_content").and_then(|rest| rest.split_once('>'));
+        let inside = prompt
+            .trim()
+            .strip_prefix("<pasted_content")
+            .and_then(|rest| rest.split_once('>'));
         let last_line = prompt.trim().lines().next_back().unwrap_or_default();
         let command = inside.and_then(|(_, inside)| inside.split_whitespace().next());
         matches!(command, Some("/ralph-loop" | "/ralph:ralph-loop"))

@@ -52,12 +52,19 @@ pub struct Block<'a> {
 
 impl<'a> Message<'a> {
     pub fn blocks(&self) -> Vec<Block<'a>> {
-        self.content.and_then(|content| serde_json::from_str(content.get()).ok()).unwrap_or_default()
+        self.content
+            .and_then(|content| serde_json::from_str(content.get()).ok())
+            .unwrap_or_default()
     }
 
     /// Whether the message is a bare text, with no blocks, that starts so.
     pub fn is_text_starting(&self, start: &str) -> bool {
-        self.content.is_some_and(|content| content.get().get(1..).is_some_and(|text| text.starts_with(start)))
+        self.content.is_some_and(|content| {
+            content
+                .get()
+                .get(1..)
+                .is_some_and(|text| text.starts_with(start))
+        })
     }
 }
 
@@ -66,16 +73,32 @@ pub struct Input<'a>(pub BTreeMap<String, &'a RawValue>);
 
 impl<'a> Input<'a> {
     pub fn of(raw: Option<&'a RawValue>) -> Self {
-        Self(raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default())
+        Self(
+            raw.and_then(|raw| serde_json::from_str(raw.get()).ok())
+                .unwrap_or_default(),
+        )
     }
 
     pub fn text(&self, field: &str) -> Option<String> {
-        serde_json::from_str::<Text>(self.0.get(field)?.get()).ok().map(|text| text.0)
+        serde_json::from_str::<Text>(self.0.get(field)?.get())
+            .ok()
+            .map(|text| text.0)
     }
 
     /// The field that says most about the call.
     pub fn gist(&self) -> String {
-        let fields = ["command", "file_path", "notebook_path", "pattern", "url", "query", "description"];
-        fields.into_iter().find_map(|field| self.text(field)).unwrap_or_default()
+        let fields = [
+            "command",
+            "file_path",
+            "notebook_path",
+            "pattern",
+            "url",
+            "query",
+            "description",
+        ];
+        fields
+            .into_iter()
+            .find_map(|field| self.text(field))
+            .unwrap_or_default()
     }
 }

@@ -22,10 +22,15 @@ pub fn process() -> Option<Process> {
 /// Whether an agent may have typed this command. An editor's terminal has `CLAUDECODE` too, but no session.
 pub fn in_agent_shell() -> bool {
     let set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    set("CLAUDE_CODE_CHILD_SESSION") || set("RALPH_LOOP_ID") || (set("CLAUDECODE") && set("CLAUDE_CODE_SESSION_ID"))
+    set("CLAUDE_CODE_CHILD_SESSION")
+        || set("RALPH_LOOP_ID")
+        || (set("CLAUDECODE") && set("CLAUDE_CODE_SESSION_ID"))
 }
 
 /// How many blocks in a row, with no tool call between them, the host obeys. Zero is any number.
 pub fn block_cap() -> u32 {
-    env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").ok().and_then(|cap| cap.parse().ok()).unwrap_or(8)
+    env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
+        .ok()
+        .and_then(|cap| cap.parse().ok())
+        .unwrap_or(8)
 }

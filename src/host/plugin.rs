@@ -36,10 +36,14 @@ pub fn write(folder: &Path) -> Result<()> {
             .and_then(|()| fs::rename(&new, &path));
         placed.with_context(|| format!("cannot write {}", path.display()))
     };
-    put(&program, &|path| fs::copy(std::env::current_exe()?, path).map(drop))?;
-    FILES
-        .into_iter()
-        .try_for_each(|(name, text)| put(name, &|path| fs::write(path, text.replace("plugin/ralph", &program))))
+    put(&program, &|path| {
+        fs::copy(std::env::current_exe()?, path).map(drop)
+    })?;
+    FILES.into_iter().try_for_each(|(name, text)| {
+        put(name, &|path| {
+            fs::write(path, text.replace("plugin/ralph", &program))
+        })
+    })
 }
 
 /// Runs `claude` and gives what it printed.
@@ -52,7 +56,11 @@ pub fn claude(arguments: &[&str]) -> Result<String> {
     let printed = String::from_utf8_lossy(&output.stdout);
     if !output.status.success() {
         let said = format!("{} {printed}", String::from_utf8_lossy(&output.stderr));
-        bail!("`claude {}` failed: {}", arguments.join(" "), text::line(&said, 400));
+        bail!(
+            "`claude {}` failed: {}",
+            arguments.join(" "),
+            text::line(&said, 400)
+        );
     }
     Ok(printed.into())
 }
@@ -71,12 +79,19 @@ pub struct Installed {
 impl Installed {
     /// Another plugin that answers to `/ralph-loop` and has a Stop hook of its own.
     pub fn rival(&self) -> bool {
-        self.enabled && self.id != ID && self.id.split('@').next().is_some_and(|name| name.contains("ralph"))
+        self.enabled
+            && self.id != ID
+            && self
+                .id
+                .split('@')
+                .next()
+                .is_some_and(|name| name.contains("ralph"))
     }
 }
 
 pub fn installed() -> Result<Vec<Installed>> {
-    serde_json::from_str(&claude(&["plugin", "list", "--json"])?).context("cannot read `claude plugin list --json`")
+    serde_json::from_str(&claude(&["plugin", "list", "--json"])?)
+        .context("cannot read `claude plugin list --json`")
 }
 
 #[derive(Deserialize)]
@@ -88,7 +103,9 @@ pub struct Marketplace {
 
 pub fn marketplace() -> Result<Option<Marketplace>> {
     let listed = claude(&["plugin", "marketplace", "list", "--json"])?;
-    let all: Vec<Marketplace> =
-        serde_json::from_str(&listed).context("cannot read `claude plugin marketplace list --json`")?;
-    Ok(all.into_iter().find(|marketplace| marketplace.name == MARKETPLACE))
+    let all: Vec<Marketplace> = serde_json::from_str(&listed)
+        .context("cannot read `claude plugin marketplace list --json`")?;
+    Ok(all
+        .into_iter()
+        .find(|marketplace| marketplace.name == MARKETPLACE))
 }

@@ -40,28 +40,46 @@ fn shown(message: &str) -> String {
 impl Reply {
     /// Shows the person a message.
     pub fn tell(message: &str) -> Self {
-        Self { system_message: Some(shown(message)), ..Self::default() }
+        Self {
+            system_message: Some(shown(message)),
+            ..Self::default()
+        }
     }
 
     /// Ends the turn, or a slash command before it reaches the model, and shows the person why.
     pub fn halt(message: &str) -> Self {
-        Self { go_on: Some(false), stop_reason: Some(shown(message)), ..Self::default() }
+        Self {
+            go_on: Some(false),
+            stop_reason: Some(shown(message)),
+            ..Self::default()
+        }
     }
 
     /// Refuses a slash command. The host shows what was typed below the message, so nothing is lost.
     pub fn refuse(message: &str) -> Self {
-        Self { decision: Some("block"), reason: Some(shown(message)), ..Self::default() }
+        Self {
+            decision: Some("block"),
+            reason: Some(shown(message)),
+            ..Self::default()
+        }
     }
 
     /// Keeps a turn from stopping, with this prompt.
     pub fn again(self, prompt: String) -> Self {
-        Self { decision: Some("block"), reason: Some(prompt), ..self }
+        Self {
+            decision: Some("block"),
+            reason: Some(prompt),
+            ..self
+        }
     }
 
     /// Adds text for the model to a slash command.
     pub fn brief(self, additional_context: String) -> Self {
         Self {
-            hook_specific_output: Some(Context { hook_event_name: "UserPromptExpansion", additional_context }),
+            hook_specific_output: Some(Context {
+                hook_event_name: "UserPromptExpansion",
+                additional_context,
+            }),
             ..self
         }
     }
@@ -77,6 +95,9 @@ impl Reply {
             }
             _ => format!("\x1b]9;{message}\x07"),
         };
-        Self { terminal_sequence: Some(sequence + "\x07"), ..self }
+        Self {
+            terminal_sequence: Some(sequence + "\x07"),
+            ..self
+        }
     }
 }

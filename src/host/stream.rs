@@ -88,7 +88,10 @@ impl Stream {
             }
             if piece.ends_with(b"\n") {
                 let line = std::mem::take(&mut self.line);
-                if let (Ok(line), false) = (serde_json::from_slice(&line), std::mem::take(&mut self.overlong)) {
+                if let (Ok(line), false) = (
+                    serde_json::from_slice(&line),
+                    std::mem::take(&mut self.overlong),
+                ) {
                     self.take(line, &mut see);
                 }
             }
@@ -121,7 +124,9 @@ impl Stream {
             ("system", Some("task_started")) if line.task_type != Some("local_bash") => {
                 self.working.extend(line.task_id);
             }
-            ("system", Some("task_notification")) => self.working.retain(|id| Some(id) != line.task_id.as_ref()),
+            ("system", Some("task_notification")) => {
+                self.working.retain(|id| Some(id) != line.task_id.as_ref())
+            }
             ("rate_limit_event", _) => self.quota = line.rate_limit_info.filter(Quota::rejected),
             ("assistant" | "user", _) => self.converse(line, see),
             ("result", _) => self.conclude(line),
@@ -148,7 +153,10 @@ impl Stream {
                 self.last_words = text::tail(&said, 4000).into();
                 see(Sight::Said(text::head(&said, 4000).into()));
             } else if let Some(tool) = block.name {
-                see(Sight::Ran { tool: text::line(&tool, 60), gist: text::line(&Input::of(block.input).gist(), 160) });
+                see(Sight::Ran {
+                    tool: text::line(&tool, 60),
+                    gist: text::line(&Input::of(block.input).gist(), 160),
+                });
             }
         }
     }
@@ -159,14 +167,34 @@ impl Stream {
             .model_usage
             .filter(|models| !models.is_empty())
             .map(|models| models.values().map(|usage| usage.spend().tokens).sum());
-        let tokens =
-            by_model.unwrap_or_else(|| self.meter.tokens.max(line.usage.map_or(0, |usage| usage.spend().tokens)));
-        if let Some(usd) = line.total_cost_usd.filter(|&usd| usd > 0.0 || tokens == 0 || by_model.is_some()) {
-            let metered = Spend { tokens: self.meter.tokens, usd: 0.0, estimated_usd: self.meter.estimated_usd };
-            self.reported = (Spend { tokens, usd: usd.max(self.reported.0.usd), estimated_usd: 0.0 }, metered);
+        let tokens = by_model.unwrap_or_else(|| {
+            self.meter
+                .tokens
+                .max(line.usage.map_or(0, |usage| usage.spend().tokens))
+        });
+        if let Some(usd) = line
+            .total_cost_usd
+            .filter(|&usd| usd > 0.0 || tokens == 0 || by_model.is_some())
+        {
+            let metered = Spend {
+                tokens: self.meter.tokens,
+                usd: 0.0,
+                estimated_usd: self.meter.estimated_usd,
+            };
+            self.reported = (
+                Spend {
+                    tokens,
+                    usd: usd.max(self.reported.0.usd),
+                    estimated_usd: 0.0,
+                },
+                metered,
+            );
         }
         for denial in line.permission_denials.iter().flatten().take(20) {
-            self.denied.insert(command::allowing(&denial.tool_name, &Input::of(denial.tool_input)));
+            self.denied.insert(command::allowing(
+                &denial.tool_name,
+                &Input::of(denial.tool_input),
+            ));
         }
         self.outcome = Some(Outcome {
             subtype: line.subtype.unwrap_or_default().into(),

@@ -64,7 +64,11 @@ impl Transcript {
     /// Starts at the end of what is there now, with this many tokens already counted.
     pub fn follow(path: Option<&Path>, tokens: u64, now: Timestamp) -> Self {
         let length = |path: &Path| fs::metadata(path).map_or(0, |about| about.len());
-        let subagents = path.into_iter().flat_map(subagent_files).map(|(name, file)| (name, length(&file))).collect();
+        let subagents = path
+            .into_iter()
+            .flat_map(subagent_files)
+            .map(|(name, file)| (name, length(&file)))
+            .collect();
         let (offset, since) = (path.map_or(0, length), path.is_none().then_some(now));
         Self {
             path: path.map(Into::into),
@@ -81,9 +85,18 @@ impl Transcript {
     }
 
     /// Reads what is new. The file moves when the session enters a worktree, so each event says where it is.
-    pub fn catch_up(&mut self, path: Option<&Path>, turn: Option<&str>, mut calls: Option<&mut Calls>) {
-        let Some(path) = path.or(self.path.as_deref()).map(PathBuf::from) else { return };
-        self.offset = read_lines(&path, self.offset, |line| self.take(line, turn, calls.as_deref_mut()));
+    pub fn catch_up(
+        &mut self,
+        path: Option<&Path>,
+        turn: Option<&str>,
+        mut calls: Option<&mut Calls>,
+    ) {
+        let Some(path) = path.or(self.path.as_deref()).map(PathBuf::from) else {
+            return;
+        };
+        self.offset = read_lines(&path, self.offset, |line| {
+            self.take(line, turn, calls.as_deref_mut())
+        });
         for (name, file) in subagent_files(&path) {
             let offset = self.subagents.get(&name).copied().unwrap_or(0);
             let offset = read_lines(&file, offset, |line| {
@@ -108,8 +121,14 @@ impl Transcript {
 
     pub fn take(&mut self, line: &[u8], turn: Option<&str>, calls: Option<&mut Calls>) {
         let Some(line) = self.parse(line) else { return };
-        let content = || line.content.and_then(|content| serde_json::from_str::<String>(content.get()).ok());
-        let spoken = line.message.as_ref().filter(|_| matches!(line.kind, "assistant" | "user"));
+        let content = || {
+            line.content
+                .and_then(|content| serde_json::from_str::<String>(content.get()).ok())
+        };
+        let spoken = line
+            .message
+            .as_ref()
+            .filter(|_| matches!(line.kind, "assistant" | "user"));
         let blocks = spoken.map(Message::blocks).unwrap_or_default();
         if let Some(calls) = calls {
             calls.observe(&blocks);
@@ -119,19 +138,29 @@ impl Transcript {
                 (Some("enqueue"), Some(typed)) => self.cancels += u32::from(is_cancel(&typed)),
                 (Some("enqueue"), None) => {}
                 (_, Some(typed)) => {
-                    self.cancels =
-                        self.cancels.saturating_sub(typed.lines().filter(|line| is_cancel(line)).map(|_| 1).sum());
+                    self.cancels = self.cancels.saturating_sub(
+                        typed
+                            .lines()
+                            .filter(|line| is_cancel(line))
+                            .map(|_| 1)
+                            .sum(),
+                    );
                 }
                 // The queue is being run, so a cancel in it will arrive by itself.
                 (_, None) => self.cancels = 0,
             },
             ("assistant", Some(message)) => {
                 self.meter.count(message);
-                let (call, text) =
-                    blocks.into_iter().next_back().map(|block| (block.id, block.text)).unwrap_or_default();
+                let (call, text) = blocks
+                    .into_iter()
+                    .next_back()
+                    .map(|block| (block.id, block.text))
+                    .unwrap_or_default();
                 self.last_call = call.or(self.last_call.take());
                 let text = text.unwrap_or_default().0;
-                self.last_words = crate::text::tail(text.trim(), 60).trim_start_matches('…').into();
+                self.last_words = crate::text::tail(text.trim(), 60)
+                    .trim_start_matches('…')
+                    .into();
                 self.error = line.error.map(|kind| ApiError {
                     kind: kind.into(),
                     text: crate::text::line(&text, 300),
@@ -141,7 +170,9 @@ impl Transcript {
             ("user", Some(message)) => {
                 self.last_words.clear();
                 // The end of an earlier turn can be written after the loop has started.
-                let this_turn = turn.zip(line.prompt_id).is_none_or(|(ours, its)| ours == its);
+                let this_turn = turn
+                    .zip(line.prompt_id)
+                    .is_none_or(|(ours, its)| ours == its);
                 let opening = blocks.first().and_then(|block| block.text.as_ref());
                 let marked = opening.is_some_and(|text| text.0.starts_with(INTERRUPTED))
                     || message.is_text_starting(INTERRUPTED);
@@ -149,7 +180,8 @@ impl Transcript {
             }
             // Esc during the wait for a usage limit leaves only this notice.
             ("system", _) => {
-                self.interrupted |= content().is_some_and(|text| text.starts_with("Automatic continue cancelled"));
+                self.interrupted |=
+                    content().is_some_and(|text| text.starts_with("Automatic continue cancelled"));
             }
             _ => {}
         }
@@ -157,15 +189,26 @@ impl Transcript {
 }
 
 fn is_cancel(typed: &str) -> bool {
-    matches!(typed.split_whitespace().next(), Some("/cancel-ralph" | "/ralph:cancel-ralph"))
+    matches!(
+        typed.split_whitespace().next(),
+        Some("/cancel-ralph" | "/ralph:cancel-ralph")
+    )
 }
 
 /// Each by its name within the session's folder, and its path.
 fn subagent_files(transcript: &Path) -> Vec<(PathBuf, PathBuf)> {
     let folder = transcript.with_extension("").join("subagents");
-    let files = walkdir::WalkDir::new(&folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
-    let files = files.filter(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
-    files.filter_map(|file| Some((file.strip_prefix(&folder).ok()?.into(), file))).collect()
+    let files = walkdir::WalkDir::new(&folder)
+        .into_iter()
+        .flatten()
+        .map(walkdir::DirEntry::into_path);
+    let files = files.filter(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "jsonl")
+    });
+    files
+        .filter_map(|file| Some((file.strip_prefix(&folder).ok()?.into(), file)))
+        .collect()
 }
 
 /// Gives each whole line after `offset` to `take`, and returns where the next read starts.
@@ -181,7 +224,9 @@ fn read_lines(path: &Path, mut offset: u64, mut take: impl FnMut(&[u8])) -> u64 
         let mut line = Vec::new();
         loop {
             line.clear();
-            let length = (&mut reader).take(LINE_LIMIT).read_until(b'\n', &mut line)? as u64;
+            let length = (&mut reader)
+                .take(LINE_LIMIT)
+                .read_until(b'\n', &mut line)? as u64;
             if line.ends_with(b"\n") {
                 take(&line);
             } else if length < LINE_LIMIT {
@@ -205,7 +250,12 @@ pub fn idle_since(transcript: &Path, pid: u32) -> Option<Timestamp> {
         status: String,
         status_updated_at: i64,
     }
-    let file = transcript.ancestors().nth(3)?.join(format!("sessions/{pid}.json"));
+    let file = transcript
+        .ancestors()
+        .nth(3)?
+        .join(format!("sessions/{pid}.json"));
     let session: Registration = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
-    Timestamp::from_millisecond(session.status_updated_at).ok().filter(|_| session.status == "idle")
+    Timestamp::from_millisecond(session.status_updated_at)
+        .ok()
+        .filter(|_| session.status == "idle")
 }

@@ -14,7 +14,10 @@ pub struct Usage {
     input: Option<u32>,
     #[serde(rename = "output_tokens", alias = "outputTokens")]
     output: Option<u32>,
-    #[serde(rename = "cache_creation_input_tokens", alias = "cacheCreationInputTokens")]
+    #[serde(
+        rename = "cache_creation_input_tokens",
+        alias = "cacheCreationInputTokens"
+    )]
     written: Option<u32>,
     #[serde(rename = "cache_read_input_tokens", alias = "cacheReadInputTokens")]
     read: Option<u32>,
@@ -25,10 +28,17 @@ impl Usage {
     pub fn spend(self) -> Spend {
         let [input, output, written, read] =
             [self.input, self.output, self.written, self.read].map(Option::unwrap_or_default);
-        let tokens = u64::from(input) + u64::from(output) + u64::from(written) + u64::from(read) / 10;
-        let micro =
-            15.0 * f64::from(input) + 75.0 * f64::from(output) + 30.0 * f64::from(written) + 1.5 * f64::from(read);
-        Spend { tokens, usd: 0.0, estimated_usd: micro / 1e6 }
+        let tokens =
+            u64::from(input) + u64::from(output) + u64::from(written) + u64::from(read) / 10;
+        let micro = 15.0 * f64::from(input)
+            + 75.0 * f64::from(output)
+            + 30.0 * f64::from(written)
+            + 1.5 * f64::from(read);
+        Spend {
+            tokens,
+            usd: 0.0,
+            estimated_usd: micro / 1e6,
+        }
     }
 }
 
@@ -44,15 +54,32 @@ pub struct Meter {
 
 impl Meter {
     pub fn starting_at(tokens: u64) -> Self {
-        Self { tokens, ..Self::default() }
+        Self {
+            tokens,
+            ..Self::default()
+        }
     }
 
-    #[allow(clippy::cast_precision_loss, reason = "one message has far fewer than 2^52 tokens")]
+    #[allow(
+        clippy::cast_precision_loss,
+        reason = "one message has far fewer than 2^52 tokens"
+    )]
     pub fn count(&mut self, message: &Message) {
-        let Some(spend) = message.usage.map(Usage::spend).filter(|spend| spend.tokens > 0) else { return };
+        let Some(spend) = message
+            .usage
+            .map(Usage::spend)
+            .filter(|spend| spend.tokens > 0)
+        else {
+            return;
+        };
         let id = message.id.as_ref().map(text::hash);
-        let known = self.recent.iter().position(|&(recent, _)| Some(recent) == id);
-        let counted = known.and_then(|at| self.recent.remove(at)).map_or(0, |(_, counted)| counted);
+        let known = self
+            .recent
+            .iter()
+            .position(|&(recent, _)| Some(recent) == id);
+        let counted = known
+            .and_then(|at| self.recent.remove(at))
+            .map_or(0, |(_, counted)| counted);
         let more = spend.tokens.saturating_sub(counted);
         self.tokens += more;
         self.estimated_usd += spend.estimated_usd * more as f64 / spend.tokens as f64;

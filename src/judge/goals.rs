@@ -67,19 +67,36 @@ pub struct Standing {
 pub type Ids = BTreeSet<String>;
 
 fn by_id(plan: &Plan) -> HashMap<&str, &Task> {
-    plan.tasks.iter().map(|task| (task.id.as_str(), task)).collect()
+    plan.tasks
+        .iter()
+        .map(|task| (task.id.as_str(), task))
+        .collect()
 }
 
 impl Goals {
     pub fn of(plan: &Plan) -> Self {
-        Self { items: plan.tasks.iter().map(Item::from).collect(), ..Self::default() }
+        Self {
+            items: plan.tasks.iter().map(Item::from).collect(),
+            ..Self::default()
+        }
     }
 
     pub fn standing(&self, plan: Result<&Plan, String>, ticked: &Ids, approved: &Ids) -> Standing {
-        let lost = self.lost(plan.as_ref().ok().copied(), ticked).into_iter().map(|item| item.name.clone()).collect();
+        let lost = self
+            .lost(plan.as_ref().ok().copied(), ticked)
+            .into_iter()
+            .map(|item| item.name.clone())
+            .collect();
         let plan = match plan {
             Ok(plan) => plan,
-            Err(cause) => return Standing { lost, unreadable: Some(cause), all_ticked: true, ..Standing::default() },
+            Err(cause) => {
+                return Standing {
+                    lost,
+                    unreadable: Some(cause),
+                    all_ticked: true,
+                    ..Standing::default()
+                };
+            }
         };
         let unfinished = || plan.tasks.iter().filter(|task| task.unfinished());
         let mut open: Vec<_> = unfinished().filter(|task| !task.stuck).collect();
@@ -87,28 +104,40 @@ impl Goals {
         Standing {
             progress: Some(plan.progress()),
             open: open.into_iter().map(Task::name).collect(),
-            stuck: unfinished().filter(|task| task.stuck).map(stuck_name).collect(),
+            stuck: unfinished()
+                .filter(|task| task.stuck)
+                .map(stuck_name)
+                .collect(),
             lost,
             unreadable: None,
             all_ticked: unfinished().next().is_none(),
-            reached: self.crossed(plan, approved).or_else(|| self.reached(plan, approved)),
+            reached: self
+                .crossed(plan, approved)
+                .or_else(|| self.reached(plan, approved)),
         }
     }
 
     /// A checkpoint is never lost: the loop pauses where it stood.
     pub fn lost(&self, plan: Option<&Plan>, ticked: &Ids) -> Vec<&Item> {
         let now = plan.map(by_id).unwrap_or_default();
-        let kept =
-            |item: &Item| now.get(item.id.as_str()).is_some_and(|task| task.required() || task.status == Mark::Done);
+        let kept = |item: &Item| {
+            now.get(item.id.as_str())
+                .is_some_and(|task| task.required() || task.status == Mark::Done)
+        };
         self.items
             .iter()
-            .filter(|item| item.owed() && !item.checkpoint && !ticked.contains(&item.id) && !kept(item))
+            .filter(|item| {
+                item.owed() && !item.checkpoint && !ticked.contains(&item.id) && !kept(item)
+            })
             .collect()
     }
 
     /// The items before the first checkpoint that awaits approval, that checkpoint, and the items after it.
     fn around_checkpoint(&self, approved: &Ids) -> Option<(&[Item], &Item, &[Item])> {
-        let at = self.items.iter().position(|item| item.checkpoint && item.owed() && !approved.contains(&item.id))?;
+        let at = self
+            .items
+            .iter()
+            .position(|item| item.checkpoint && item.owed() && !approved.contains(&item.id))?;
         Some((&self.items[..at], &self.items[at], &self.items[at + 1..]))
     }
 
@@ -120,11 +149,18 @@ impl Goals {
     pub fn crossed(&self, plan: &Plan, approved: &Ids) -> Option<Item> {
         let (_, checkpoint, after) = self.around_checkpoint(approved)?;
         let now = by_id(plan);
-        let newly_done =
-            |item: &Item| !item.done && now.get(item.id.as_str()).is_some_and(|task| task.status == Mark::Done);
+        let newly_done = |item: &Item| {
+            !item.done
+                && now
+                    .get(item.id.as_str())
+                    .is_some_and(|task| task.status == Mark::Done)
+        };
         // The plan's own order may ask for a later task first.
         let needed = |item: &Item| {
-            plan.tasks.iter().take_while(|task| task.id != checkpoint.id).any(|task| task.after.contains(&item.id))
+            plan.tasks
+                .iter()
+                .take_while(|task| task.id != checkpoint.id)
+                .any(|task| task.after.contains(&item.id))
         };
         (newly_done(checkpoint) || after.iter().any(|item| newly_done(item) && !needed(item)))
             .then(|| checkpoint.clone())
@@ -133,20 +169,34 @@ impl Goals {
     /// The checkpoint before which there is no more work, even if it was deleted or added since the start.
     pub fn reached(&self, plan: &Plan, approved: &Ids) -> Option<Item> {
         let now = by_id(plan);
-        let listed =
-            plan.tasks.iter().position(|task| task.checkpoint && task.unfinished() && !approved.contains(&task.id));
-        let deleted = self.around_checkpoint(approved).filter(|(before, checkpoint, _)| {
-            let gone = now.get(checkpoint.id.as_str()).is_none_or(|task| !task.checkpoint || !task.unfinished());
-            gone && !before.iter().filter_map(|item| now.get(item.id.as_str())).any(|task| task.workable())
-        });
-        deleted.map(|(_, checkpoint, _)| checkpoint.clone()).or_else(|| {
-            let at = listed?;
-            let parents: Vec<_> =
-                std::iter::successors(plan.tasks[at].within, |&parent| plan.tasks[parent].within).collect();
-            let work_before = (0..at).any(|index| plan.tasks[index].workable() && !parents.contains(&index));
-            let only_ordered = plan.tasks[at].within.is_none() && plan.ready().is_empty();
-            (!work_before || only_ordered).then(|| Item::from(&plan.tasks[at]))
-        })
+        let listed = plan
+            .tasks
+            .iter()
+            .position(|task| task.checkpoint && task.unfinished() && !approved.contains(&task.id));
+        let deleted = self
+            .around_checkpoint(approved)
+            .filter(|(before, checkpoint, _)| {
+                let gone = now
+                    .get(checkpoint.id.as_str())
+                    .is_none_or(|task| !task.checkpoint || !task.unfinished());
+                gone && !before
+                    .iter()
+                    .filter_map(|item| now.get(item.id.as_str()))
+                    .any(|task| task.workable())
+            });
+        deleted
+            .map(|(_, checkpoint, _)| checkpoint.clone())
+            .or_else(|| {
+                let at = listed?;
+                let parents: Vec<_> = std::iter::successors(plan.tasks[at].within, |&parent| {
+                    plan.tasks[parent].within
+                })
+                .collect();
+                let work_before =
+                    (0..at).any(|index| plan.tasks[index].workable() && !parents.contains(&index));
+                let only_ordered = plan.tasks[at].within.is_none() && plan.ready().is_empty();
+                (!work_before || only_ordered).then(|| Item::from(&plan.tasks[at]))
+            })
     }
 
     /// Task checks that must run now: those of new ticks and, once all is ticked, every one again.
@@ -157,26 +207,47 @@ impl Goals {
             Some(task) => task.status == Mark::Done && (last || !ticked.contains(&item.id)),
             None => last && item.required && (item.done || ticked.contains(&item.id)),
         };
-        self.items.iter().filter(|item| !item.verify.is_empty()).filter(due).collect()
+        self.items
+            .iter()
+            .filter(|item| !item.verify.is_empty())
+            .filter(due)
+            .collect()
     }
 
     /// Lost items, and checkpoints that went away without approval.
     pub fn dropped(&self, plan: &Plan, ticked: &Ids, approved: &Ids) -> Vec<String> {
-        let gone = |item: &Item| plan.task(&item.id).is_none_or(|task| !task.checkpoint || !task.required());
-        let checkpoints = self
-            .items
-            .iter()
-            .filter(|item| item.checkpoint && item.owed() && !approved.contains(&item.id) && gone(item));
-        self.lost(Some(plan), ticked).into_iter().chain(checkpoints).map(|item| item.name.clone()).collect()
+        let gone = |item: &Item| {
+            plan.task(&item.id)
+                .is_none_or(|task| !task.checkpoint || !task.required())
+        };
+        let checkpoints = self.items.iter().filter(|item| {
+            item.checkpoint && item.owed() && !approved.contains(&item.id) && gone(item)
+        });
+        self.lost(Some(plan), ticked)
+            .into_iter()
+            .chain(checkpoints)
+            .map(|item| item.name.clone())
+            .collect()
     }
 
     /// How the goalposts would move if the plan as it is now were adopted.
     pub fn differences(&self, plan: &Plan, ticked: &Ids, approved: &Ids) -> Vec<String> {
-        let was: HashMap<_, _> = self.items.iter().map(|item| (&item.id, &item.verify)).collect();
-        let mut lines: Vec<_> =
-            self.dropped(plan, ticked, approved).iter().map(|name| format!("no longer required: {name}")).collect();
+        let was: HashMap<_, _> = self
+            .items
+            .iter()
+            .map(|item| (&item.id, &item.verify))
+            .collect();
+        let mut lines: Vec<_> = self
+            .dropped(plan, ticked, approved)
+            .iter()
+            .map(|name| format!("no longer required: {name}"))
+            .collect();
         let show = |commands: &[String]| {
-            if commands.is_empty() { "none".into() } else { format!("`{}`", commands.join("`, `")) }
+            if commands.is_empty() {
+                "none".into()
+            } else {
+                format!("`{}`", commands.join("`, `"))
+            }
         };
         for task in &plan.tasks {
             let before = was.get(&task.id).map_or(&[][..], |commands| commands);

@@ -7,18 +7,31 @@ use crate::text;
 const SIZE_LIMIT: usize = 4000;
 
 pub fn stated(message: &str) -> Vec<String> {
-    let lessons = promise::tags(message, "lesson").into_iter().map(|(_, lesson)| text::line(lesson, 300));
-    lessons.filter(|lesson| lesson.contains(char::is_alphanumeric)).take(5).collect()
+    let lessons = promise::tags(message, "lesson")
+        .into_iter()
+        .map(|(_, lesson)| text::line(lesson, 300));
+    lessons
+        .filter(|lesson| lesson.contains(char::is_alphanumeric))
+        .take(5)
+        .collect()
 }
 
 /// The file with new lessons at its end, and the lines that had to leave its top to keep it within bounds.
 pub fn add(file: &str, lessons: &[String]) -> (String, String) {
-    let key =
-        |line: &str| line.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    let key = |line: &str| {
+        line.chars()
+            .filter(|c| c.is_alphanumeric())
+            .flat_map(char::to_lowercase)
+            .collect::<String>()
+    };
     let mut kept = file.to_owned();
     for lesson in lessons {
         if !kept.lines().any(|line| key(line) == key(lesson)) {
-            let gap = if kept.is_empty() || kept.ends_with('\n') { "" } else { "\n" };
+            let gap = if kept.is_empty() || kept.ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            };
             kept = format!("{kept}{gap}- {lesson}\n");
         }
     }
@@ -41,7 +54,10 @@ mod tests {
 
     #[test]
     fn lessons_in_code_are_not_lessons() {
-        assert_eq!(stated("`<lesson>no</lesson>` <lesson>Run\n make</lesson> <lesson>...</lesson>"), ["Run make"]);
+        assert_eq!(
+            stated("`<lesson>no</lesson>` <lesson>Run\n make</lesson> <lesson>...</lesson>"),
+            ["Run make"]
+        );
     }
 
     #[test]
@@ -51,6 +67,9 @@ mod tests {
             ("* run make.\n- New\n".into(), String::new())
         );
         let full = format!("old\n{}\n", "x".repeat(SIZE_LIMIT - 8));
-        assert_eq!(add(&full, &["New".into()]), (format!("{}- New\n", &full[4..]), "old\n".into()));
+        assert_eq!(
+            add(&full, &["New".into()]),
+            (format!("{}- New\n", &full[4..]), "old\n".into())
+        );
     }
 }

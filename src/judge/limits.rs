@@ -27,7 +27,11 @@ impl Spend {
 
     /// The reported cost, marked if it is only a lower bound.
     pub fn show_cost(self) -> String {
-        format!("{}{}", if self.estimated_usd > 0.0 { "≥" } else { "" }, show_dollars(self.usd))
+        format!(
+            "{}{}",
+            if self.estimated_usd > 0.0 { "≥" } else { "" },
+            show_dollars(self.usd)
+        )
     }
 }
 
@@ -61,11 +65,23 @@ impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Iterations(most) => {
-                write!(f, "used {} (--max-iterations)", text::counted(most as usize, "iteration"))
+                write!(
+                    f,
+                    "used {} (--max-iterations)",
+                    text::counted(most as usize, "iteration")
+                )
             }
             Self::Time(most) => write!(f, "reached the time limit of {most} (--max-time)"),
-            Self::Tokens(most) => write!(f, "reached the limit of {} tokens (--max-tokens)", show_tokens(most)),
-            Self::Cost(most) => write!(f, "reached the cost limit of {} (--max-cost)", show_dollars(most)),
+            Self::Tokens(most) => write!(
+                f,
+                "reached the limit of {} tokens (--max-tokens)",
+                show_tokens(most)
+            ),
+            Self::Cost(most) => write!(
+                f,
+                "reached the cost limit of {} (--max-cost)",
+                show_dollars(most)
+            ),
         }
     }
 }
@@ -73,19 +89,32 @@ impl fmt::Display for Limit {
 /// Which limit forbids another iteration, if any.
 pub fn reached(limits: &Limits, used: &Used) -> Option<Limit> {
     let most = limits.iterations();
-    spent(limits, used).or((most != 0 && used.iterations >= most).then_some(Limit::Iterations(most)))
+    spent(limits, used)
+        .or((most != 0 && used.iterations >= most).then_some(Limit::Iterations(most)))
 }
 
 /// Which limit cuts short even the iteration in hand, if any.
 pub fn spent(limits: &Limits, used: &Used) -> Option<Limit> {
     // Sums of cents fall a hair short of a cap that they have met.
-    let cost = limits.max_cost.filter(|&most| used.spend.charged() >= most - 1e-9).map(Limit::Cost);
-    let tokens = limits.max_tokens.filter(|&most| used.spend.tokens >= most).map(Limit::Tokens);
-    cost.or(tokens).or(limits.max_time.filter(|&most| used.time >= most).map(Limit::Time))
+    let cost = limits
+        .max_cost
+        .filter(|&most| used.spend.charged() >= most - 1e-9)
+        .map(Limit::Cost);
+    let tokens = limits
+        .max_tokens
+        .filter(|&most| used.spend.tokens >= most)
+        .map(Limit::Tokens);
+    cost.or(tokens).or(limits
+        .max_time
+        .filter(|&most| used.time >= most)
+        .map(Limit::Time))
 }
 
 /// A job's part of the dollars that are `left`, beside the shares that running jobs hold. None if they hold it all.
 pub fn share(left: f64, held: &[f64], jobs: u32) -> Option<f64> {
-    let idle = jobs.saturating_sub(u32::try_from(held.len()).unwrap_or(u32::MAX)).max(1);
-    Some((left - held.iter().sum::<f64>()) / f64::from(idle)).filter(|&share| share > 1e-9 || held.is_empty())
+    let idle = jobs
+        .saturating_sub(u32::try_from(held.len()).unwrap_or(u32::MAX))
+        .max(1);
+    Some((left - held.iter().sum::<f64>()) / f64::from(idle))
+        .filter(|&share| share > 1e-9 || held.is_empty())
 }

@@ -59,7 +59,13 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn is_done(&self) -> bool {
-        matches!(self, Self::End(Ending { state: State::Done, .. }))
+        matches!(
+            self,
+            Self::End(Ending {
+                state: State::Done,
+                ..
+            })
+        )
     }
 }
 
@@ -88,13 +94,28 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
     if claimed && remarks.is_empty() {
         return end(State::Done, proof(settings, evidence));
     }
-    if claimed && told == memory.lost && remarks.iter().all(|remark| matches!(remark, Remark::Lost { .. })) {
+    if claimed
+        && told == memory.lost
+        && remarks
+            .iter()
+            .all(|remark| matches!(remark, Remark::Lost { .. }))
+    {
         return end(State::Blocked, remark::reasons(&remarks));
     }
 
-    let unstartable = evidence.checks.iter().filter(|check| check.task.is_none() && check.unstartable());
-    let told = std::mem::replace(&mut memory.unstartable, unstartable.map(|check| check.command.clone()).collect());
-    if let Some(command) = memory.unstartable.iter().find(|command| told.contains(command)) {
+    let unstartable = evidence
+        .checks
+        .iter()
+        .filter(|check| check.task.is_none() && check.unstartable());
+    let told = std::mem::replace(
+        &mut memory.unstartable,
+        unstartable.map(|check| check.command.clone()).collect(),
+    );
+    if let Some(command) = memory
+        .unstartable
+        .iter()
+        .find(|command| told.contains(command))
+    {
         return Verdict::End(Ending::unstartable(command));
     }
 
@@ -108,7 +129,12 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
     if let Some(limit) = limits::reached(&settings.limits, &evidence.used) {
         return Verdict::End(Ending::limit(limit, Some(&reason)));
     }
-    match memory.streaks.advance(settings.limits.stall(), evidence.progressed, claimed, &remarks) {
+    match memory.streaks.advance(
+        settings.limits.stall(),
+        evidence.progressed,
+        claimed,
+        &remarks,
+    ) {
         Ok(warning) => remarks.extend(warning),
         Err(stall) => return end(State::Stalled, format!("{stall}; {reason}")),
     }
@@ -128,7 +154,10 @@ pub fn objections(evidence: &Evidence) -> Vec<Remark> {
     }
     if let Some(plan) = &evidence.plan {
         if !plan.lost.is_empty() || plan.unreadable.is_some() {
-            remarks.push(Remark::Lost { items: plan.lost.clone(), unreadable: plan.unreadable.clone() });
+            remarks.push(Remark::Lost {
+                items: plan.lost.clone(),
+                unreadable: plan.unreadable.clone(),
+            });
         }
         if !plan.open.is_empty() {
             remarks.push(Remark::Open(plan.open.clone()));
@@ -141,8 +170,14 @@ pub fn objections(evidence: &Evidence) -> Vec<Remark> {
 /// What "done" rests on, so that nobody takes the agent's word for a checked fact.
 fn proof(settings: &Settings, evidence: &Evidence) -> String {
     let mut facts = Vec::new();
-    facts.extend((!settings.promises.is_empty()).then(|| "the agent stated the promise".to_owned()));
-    facts.extend(evidence.plan.as_ref().map(|_| "the plan is all ticked".into()));
+    facts
+        .extend((!settings.promises.is_empty()).then(|| "the agent stated the promise".to_owned()));
+    facts.extend(
+        evidence
+            .plan
+            .as_ref()
+            .map(|_| "the plan is all ticked".into()),
+    );
     facts.push(checks_passed(evidence.checks.len()));
     facts.extend((!settings.protect.is_empty()).then(|| "protected files are intact".into()));
     facts.extend(settings.run.review.then(|| "the review approved".into()));
@@ -150,7 +185,11 @@ fn proof(settings: &Settings, evidence: &Evidence) -> String {
 }
 
 pub fn checks_passed(count: usize) -> String {
-    if count == 0 { "no check was given".into() } else { format!("{} passed", text::counted(count, "check")) }
+    if count == 0 {
+        "no check was given".into()
+    } else {
+        format!("{} passed", text::counted(count, "check"))
+    }
 }
 
 #[cfg(test)]

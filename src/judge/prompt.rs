@@ -35,7 +35,10 @@ pub struct Assignment<'a> {
 
 impl<'a> Brief<'a> {
     pub fn new(settings: &'a Settings, iteration: u32) -> Self {
-        let plan = settings.plan.as_ref().map(|plan| plan.display().to_string());
+        let plan = settings
+            .plan
+            .as_ref()
+            .map(|plan| plan.display().to_string());
         let (task, notes) = (None, &[][..]);
         Self {
             settings,
@@ -54,13 +57,21 @@ impl<'a> Brief<'a> {
 
     /// It has no iteration number, so that the prompt neither grows nor changes without cause.
     pub fn fresh(settings: &'a Settings) -> Self {
-        Self { first: true, fresh: true, ..Self::new(settings, 0) }
+        Self {
+            first: true,
+            fresh: true,
+            ..Self::new(settings, 0)
+        }
     }
 
     /// The prompt, unchanged, and then the brief.
     pub fn after(&self, prompt: &str) -> String {
         let brief = self.to_string();
-        if prompt.trim().is_empty() { brief } else { format!("{prompt}\n\n{brief}") }
+        if prompt.trim().is_empty() {
+            brief
+        } else {
+            format!("{prompt}\n\n{brief}")
+        }
     }
 }
 

@@ -37,7 +37,9 @@ impl Check {
     pub fn outcome(&self) -> String {
         match self.exit {
             Some(0) => "passed".into(),
-            Some(code) if self.unstartable() => format!("could not be started (exit status {code})"),
+            Some(code) if self.unstartable() => {
+                format!("could not be started (exit status {code})")
+            }
             Some(code) => format!("failed (exit status {code})"),
             None => "timed out".into(),
         }
@@ -79,34 +81,61 @@ impl Remark {
     /// None for a remark that is only advice.
     pub fn reason(&self) -> Option<String> {
         Some(match self {
-            Self::Failed(check @ Check { task: Some(task), .. }) => format!("{task}: {}", check.summary()),
+            Self::Failed(
+                check @ Check {
+                    task: Some(task), ..
+                },
+            ) => format!("{task}: {}", check.summary()),
             Self::Failed(check) => check.summary(),
-            Self::Tampered(files) => format!("protected files changed: {}", text::some_of(files, 3)),
+            Self::Tampered(files) => {
+                format!("protected files changed: {}", text::some_of(files, 3))
+            }
             Self::Lost { items, unreadable } => {
-                let cause = unreadable.iter().map(|cause| text::line(cause.lines().next().unwrap_or_default(), 200));
-                let gone =
-                    (!items.is_empty()).then(|| format!("dropped from the plan unticked: {}", text::some_of(items, 3)));
+                let cause = unreadable
+                    .iter()
+                    .map(|cause| text::line(cause.lines().next().unwrap_or_default(), 200));
+                let gone = (!items.is_empty()).then(|| {
+                    format!(
+                        "dropped from the plan unticked: {}",
+                        text::some_of(items, 3)
+                    )
+                });
                 cause.chain(gone).collect::<Vec<_>>().join("; ")
             }
             Self::Open(items) => format!("{} open", text::counted(items.len(), "plan item")),
-            Self::Findings(findings) => format!("the review objects: {}", text::some_of(findings, 2)),
+            Self::Findings(findings) => {
+                format!("the review objects: {}", text::some_of(findings, 2))
+            }
             Self::NoReview => "the review gave no answer".into(),
             Self::Conflict(_) => "its change conflicts with work that landed meanwhile".into(),
             Self::CutShort(why) => why.clone(),
             Self::Restored(damage) => format!("{damage} (ralph put the plan back)"),
             Self::NoClaim => "the agent did not claim the task".into(),
-            Self::Refused | Self::NearMiss | Self::Idle | Self::SameClaim | Self::SameFailure => return None,
+            Self::Refused | Self::NearMiss | Self::Idle | Self::SameClaim | Self::SameFailure => {
+                return None;
+            }
         })
     }
 
     /// Whether the agent changed the goal rather than reach it.
     pub fn moves_goalposts(&self) -> bool {
-        matches!(self, Self::Tampered(_) | Self::Lost { .. } | Self::Restored(_))
+        matches!(
+            self,
+            Self::Tampered(_) | Self::Lost { .. } | Self::Restored(_)
+        )
     }
 }
 
 pub fn reasons(remarks: &[Remark]) -> String {
-    text::head(&remarks.iter().filter_map(Remark::reason).collect::<Vec<_>>().join("; "), 600).into()
+    text::head(
+        &remarks
+            .iter()
+            .filter_map(Remark::reason)
+            .collect::<Vec<_>>()
+            .join("; "),
+        600,
+    )
+    .into()
 }
 
 /// The remarks as a part of the next prompt, of bounded length.

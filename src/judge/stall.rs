@@ -36,9 +36,15 @@ impl Streaks {
         }
         let failure = signature(remarks);
         if failure != self.failure {
-            *self = Self { idle: self.idle, failure, ..Self::default() };
+            *self = Self {
+                idle: self.idle,
+                failure,
+                ..Self::default()
+            };
         }
-        let failing = remarks.iter().any(|remark| matches!(remark, Remark::Failed(_)));
+        let failing = remarks
+            .iter()
+            .any(|remark| matches!(remark, Remark::Failed(_)));
         let count = |streak: u32, goes_on: bool| if goes_on { streak + 1 } else { 0 };
         self.idle = count(self.idle, !progressed);
         self.same_failures = count(self.same_failures, failing);
@@ -50,7 +56,10 @@ impl Streaks {
                 text::counted(self.idle as usize, "iteration")
             ))
         } else if self.same_claims >= most.saturating_mul(2) {
-            Err(format!("{} claims of done in a row were refused for the same failure", self.same_claims))
+            Err(format!(
+                "{} claims of done in a row were refused for the same failure",
+                self.same_claims
+            ))
         } else if self.idle > 0 && self.idle + 1 >= most {
             Ok(Some(Remark::Idle))
         } else if self.same_claims >= most {
@@ -65,9 +74,21 @@ fn signature(remarks: &[Remark]) -> u64 {
     let parts = remarks.iter().map(|remark| match remark {
         Remark::Failed(check) => {
             // Where the output was cut depends on the length of its timings, so only its last lines count.
-            let whole = check.output.lines().skip(usize::from(check.output.starts_with('…')));
-            let last: Vec<_> = whole.collect::<Vec<_>>().into_iter().rev().take(25).collect();
-            format!("{}{}", check.summary(), TIMINGS.replace_all(&last.join("\n"), ""))
+            let whole = check
+                .output
+                .lines()
+                .skip(usize::from(check.output.starts_with('…')));
+            let last: Vec<_> = whole
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev()
+                .take(25)
+                .collect();
+            format!(
+                "{}{}",
+                check.summary(),
+                TIMINGS.replace_all(&last.join("\n"), "")
+            )
         }
         other => format!("{other:?}"),
     });

@@ -35,7 +35,11 @@ impl State {
 
     /// As it reads in a sentence.
     pub fn phrase(self) -> String {
-        if self == Self::Limit { "stopped by a limit".into() } else { self.to_string() }
+        if self == Self::Limit {
+            "stopped by a limit".into()
+        } else {
+            self.to_string()
+        }
     }
 
     pub fn exit_code(self) -> u8 {
@@ -72,7 +76,12 @@ pub struct Ending {
 
 impl Ending {
     pub fn new(state: State, reason: impl Into<String>) -> Self {
-        Self { state, reason: reason.into(), checkpoint: None, limit: None }
+        Self {
+            state,
+            reason: reason.into(),
+            checkpoint: None,
+            limit: None,
+        }
     }
 
     pub fn failed(error: &anyhow::Error) -> Self {
@@ -82,19 +91,31 @@ impl Ending {
     /// `left` is what was still to do, if that is known.
     pub fn limit(limit: Limit, left: Option<&str>) -> Self {
         let reason = left.map_or(limit.to_string(), |left| format!("{limit}; {left}"));
-        Self { limit: Some(limit), ..Self::new(State::Limit, reason) }
+        Self {
+            limit: Some(limit),
+            ..Self::new(State::Limit, reason)
+        }
     }
 
     pub fn stuck(tasks: &[String]) -> Self {
-        Self::new(State::Blocked, format!("only blocked tasks remain: {}", text::some_of(tasks, 3)))
+        Self::new(
+            State::Blocked,
+            format!("only blocked tasks remain: {}", text::some_of(tasks, 3)),
+        )
     }
 
     pub fn unstartable(check: &str) -> Self {
-        Self::new(State::Failed, format!("the check `{check}` cannot be started: create it, or correct --verify"))
+        Self::new(
+            State::Failed,
+            format!("the check `{check}` cannot be started: create it, or correct --verify"),
+        )
     }
 
     pub fn pause(checkpoint: &Item) -> Self {
         let reason = format!("at the checkpoint \"{}\"", checkpoint.name);
-        Self { checkpoint: Some(checkpoint.id.clone()), ..Self::new(State::Paused, reason) }
+        Self {
+            checkpoint: Some(checkpoint.id.clone()),
+            ..Self::new(State::Paused, reason)
+        }
     }
 }

@@ -24,12 +24,18 @@ pub fn rule(said: &Said, ticked: bool, evidence: &Evidence, ratchet: &Ids) -> Ru
         |remark| !matches!(remark, Remark::Failed(check) if check.task.is_none() && !ratchet.contains(&check.command)),
     );
     if *said != Said::Done && !ticked {
-        remarks
-            .extend((!remarks.iter().any(|remark| matches!(remark, Remark::CutShort(_)))).then_some(Remark::NoClaim));
+        remarks.extend(
+            (!remarks
+                .iter()
+                .any(|remark| matches!(remark, Remark::CutShort(_))))
+            .then_some(Remark::NoClaim),
+        );
         remarks.extend((*said == Said::NearMiss).then_some(Remark::NearMiss));
     }
     if remarks.is_empty() {
-        Ruling::Accept { verified: evidence.checks.iter().any(super::remark::Check::passed) }
+        Ruling::Accept {
+            verified: evidence.checks.iter().any(super::remark::Check::passed),
+        }
     } else {
         Ruling::Refuse(remarks)
     }

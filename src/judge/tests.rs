@@ -11,16 +11,28 @@ use crate::settings::{Limits, typed};
 const DONE: &str = "<promise>DONE</promise>";
 
 fn settings(options: &str) -> Settings {
-    let Ok(typed::Typed::Loop { settings, .. }) = typed::read(&format!("go {options}")) else { panic!("{options}") };
+    let Ok(typed::Typed::Loop { settings, .. }) = typed::read(&format!("go {options}")) else {
+        panic!("{options}")
+    };
     *settings
 }
 
 fn check(exit: i32, output: &str) -> Check {
-    Check { command: "make".into(), exit: Some(exit), output: output.into(), ..Check::default() }
+    Check {
+        command: "make".into(),
+        exit: Some(exit),
+        output: output.into(),
+        ..Check::default()
+    }
 }
 
 fn evidence(message: &str, checks: &[Check]) -> Evidence {
-    Evidence { message: message.into(), checks: checks.into(), progressed: true, ..Evidence::default() }
+    Evidence {
+        message: message.into(),
+        checks: checks.into(),
+        progressed: true,
+        ..Evidence::default()
+    }
 }
 
 /// The verdicts on iterations in a row, up to the one that ends the loop.
@@ -37,12 +49,16 @@ fn verdicts(options: &str, iterations: impl IntoIterator<Item = Evidence>) -> Ve
 }
 
 fn ends(verdicts: &[Verdict]) -> (usize, State) {
-    let Some(Verdict::End(ending)) = verdicts.last() else { panic!("{verdicts:?}") };
+    let Some(Verdict::End(ending)) = verdicts.last() else {
+        panic!("{verdicts:?}")
+    };
     (verdicts.len(), ending.state)
 }
 
 fn remarks(verdict: &Verdict) -> &[Remark] {
-    let Verdict::Continue { remarks, .. } = verdict else { panic!("{verdict:?}") };
+    let Verdict::Continue { remarks, .. } = verdict else {
+        panic!("{verdict:?}")
+    };
     remarks
 }
 
@@ -55,7 +71,10 @@ fn goals(text: &str) -> Goals {
 }
 
 fn with_plan(start: &str, now: &str) -> Evidence {
-    Evidence { plan: Some(goals(start).standing(Ok(&plan(now)), &Ids::new(), &Ids::new())), ..evidence("", &[]) }
+    Evidence {
+        plan: Some(goals(start).standing(Ok(&plan(now)), &Ids::new(), &Ids::new())),
+        ..evidence("", &[])
+    }
 }
 
 fn always(evidence: Evidence) -> impl Iterator<Item = Evidence> {
@@ -65,20 +84,38 @@ fn always(evidence: Evidence) -> impl Iterator<Item = Evidence> {
 #[test]
 fn success_on_the_last_iteration_is_success() {
     let options = "--max-iterations 2 --completion-promise DONE";
-    assert_eq!(ends(&verdicts(options, [evidence("", &[]), evidence(DONE, &[])])), (2, State::Done));
-    assert_eq!(ends(&verdicts(options, always(evidence("", &[])))), (2, State::Limit));
+    assert_eq!(
+        ends(&verdicts(options, [evidence("", &[]), evidence(DONE, &[])])),
+        (2, State::Done)
+    );
+    assert_eq!(
+        ends(&verdicts(options, always(evidence("", &[])))),
+        (2, State::Limit)
+    );
 }
 
 #[test]
 fn green_checks_alone_prove_nothing() {
-    assert_eq!(ends(&verdicts("--verify make", always(evidence("", &[check(0, "")])))), (30, State::Limit));
-    assert_eq!(ends(&verdicts("--protect x", always(evidence(DONE, &[])))), (30, State::Limit));
+    assert_eq!(
+        ends(&verdicts(
+            "--verify make",
+            always(evidence("", &[check(0, "")]))
+        )),
+        (30, State::Limit)
+    );
+    assert_eq!(
+        ends(&verdicts("--protect x", always(evidence(DONE, &[])))),
+        (30, State::Limit)
+    );
 }
 
 #[test]
 fn a_phrase_given_as_a_completion_promise_is_only_that() {
     let said = [evidence("<promise>BLOCKED</promise>", &[])];
-    assert_eq!(ends(&verdicts("--completion-promise BLOCKED", said.clone())), (1, State::Done));
+    assert_eq!(
+        ends(&verdicts("--completion-promise BLOCKED", said.clone())),
+        (1, State::Done)
+    );
     assert_eq!(ends(&verdicts("", said)), (1, State::Blocked));
 }
 
@@ -86,40 +123,92 @@ fn a_phrase_given_as_a_completion_promise_is_only_that() {
 fn an_idle_agent_is_warned_before_it_stalls() {
     let idle = Evidence::default();
     let all = verdicts("", always(idle.clone()));
-    assert_eq!((ends(&all), remarks(&all[1])), ((3, State::Stalled), &[Remark::Idle][..]));
-    assert_eq!(ends(&verdicts("--max-stall 0", always(idle.clone()))), (30, State::Limit));
-    assert_eq!(ends(&verdicts("", [idle.clone(), idle, evidence("", &[])].into_iter().cycle())), (30, State::Limit));
+    assert_eq!(
+        (ends(&all), remarks(&all[1])),
+        ((3, State::Stalled), &[Remark::Idle][..])
+    );
+    assert_eq!(
+        ends(&verdicts("--max-stall 0", always(idle.clone()))),
+        (30, State::Limit)
+    );
+    assert_eq!(
+        ends(&verdicts(
+            "",
+            [idle.clone(), idle, evidence("", &[])].into_iter().cycle()
+        )),
+        (30, State::Limit)
+    );
 }
 
 #[test]
 fn claims_refused_for_one_failure_stall_whatever_its_timings() {
-    let timed = (1..).map(|n| evidence(DONE, &[check(1, &format!("1 failed in {n}.5s at 10:0{n}:59, pid 1234{n}"))]));
+    let timed = (1..).map(|n| {
+        evidence(
+            DONE,
+            &[check(
+                1,
+                &format!("1 failed in {n}.5s at 10:0{n}:59, pid 1234{n}"),
+            )],
+        )
+    });
     let all = verdicts("--verify make", timed);
-    assert_eq!((ends(&all), remarks(&all[4]).last()), ((6, State::Stalled), Some(&Remark::SameClaim)));
+    assert_eq!(
+        (ends(&all), remarks(&all[4]).last()),
+        ((6, State::Stalled), Some(&Remark::SameClaim))
+    );
     let improving = (1..).map(|n| evidence(DONE, &[check(1, &format!("{} failed", 100 - n))]));
-    assert_eq!(ends(&verdicts("--verify make", improving)), (30, State::Limit));
+    assert_eq!(
+        ends(&verdicts("--verify make", improving)),
+        (30, State::Limit)
+    );
 }
 
 #[test]
 fn a_check_that_merely_keeps_failing_earns_a_warning() {
     let all = verdicts("--verify make", always(evidence("", &[check(1, "no")])));
-    assert_eq!((ends(&all), remarks(&all[2]).last()), ((30, State::Limit), Some(&Remark::SameFailure)));
+    assert_eq!(
+        (ends(&all), remarks(&all[2]).last()),
+        ((30, State::Limit), Some(&Remark::SameFailure))
+    );
 }
 
 #[test]
 fn a_check_that_cannot_start_fails_the_loop_after_one_warning() {
-    assert_eq!(ends(&verdicts("--verify make", always(evidence("", &[check(127, "")])))), (2, State::Failed));
-    let created = [evidence("", &[check(127, "")]), evidence(DONE, &[check(0, "")])];
+    assert_eq!(
+        ends(&verdicts(
+            "--verify make",
+            always(evidence("", &[check(127, "")]))
+        )),
+        (2, State::Failed)
+    );
+    let created = [
+        evidence("", &[check(127, "")]),
+        evidence(DONE, &[check(0, "")]),
+    ];
     assert_eq!(ends(&verdicts("--verify make", created)), (2, State::Done));
 }
 
 #[test]
 fn a_dropped_item_is_asked_for_and_then_blocks() {
-    for now in ["- [x] T1 a", "- [x] T1 a\n- [-] T2 b", "- [x] T1 a\n# Optional\n- [ ] T2 b"] {
+    for now in [
+        "- [x] T1 a",
+        "- [x] T1 a\n- [-] T2 b",
+        "- [x] T1 a\n# Optional\n- [ ] T2 b",
+    ] {
         let all = verdicts("--plan p", always(with_plan("- [ ] T1 a\n- [ ] T2 b", now)));
-        assert_eq!(all[1], Verdict::End(Ending::new(State::Blocked, "dropped from the plan unticked: T2 b")));
+        assert_eq!(
+            all[1],
+            Verdict::End(Ending::new(
+                State::Blocked,
+                "dropped from the plan unticked: T2 b"
+            ))
+        );
     }
-    let tidied = goals("- [ ] T1 a\n- [ ] T2 b").standing(Ok(&plan("- [x] T1 a")), &["T2".into()].into(), &Ids::new());
+    let tidied = goals("- [ ] T1 a\n- [ ] T2 b").standing(
+        Ok(&plan("- [x] T1 a")),
+        &["T2".into()].into(),
+        &Ids::new(),
+    );
     assert_eq!(tidied.lost, [""; 0]);
 }
 
@@ -137,33 +226,59 @@ fn a_checkpoint_pauses_however_the_agent_treats_it() {
         ("- [x] T1 a\n- [ ] T2 b", true),
     ] {
         let verdict = verdicts("--plan p", [with_plan(start, now)]).remove(0);
-        assert_eq!(matches!(verdict, Verdict::End(Ending { state: State::Paused, .. })), pauses, "{now}");
+        assert_eq!(
+            matches!(
+                verdict,
+                Verdict::End(Ending {
+                    state: State::Paused,
+                    ..
+                })
+            ),
+            pauses,
+            "{now}"
+        );
     }
 }
 
 #[test]
 fn a_check_that_never_passed_holds_up_no_task() {
     let failing = evidence("", &[check(1, "")]);
-    assert_eq!(rule(&Said::Done, false, &failing, &Ids::new()), Ruling::Accept { verified: false });
+    assert_eq!(
+        rule(&Said::Done, false, &failing, &Ids::new()),
+        Ruling::Accept { verified: false }
+    );
     assert_eq!(
         rule(&Said::Done, false, &failing, &["make".into()].into()),
         Ruling::Refuse(vec![Remark::Failed(check(1, ""))])
     );
     let passing = evidence("", &[check(0, "")]);
-    assert_eq!(rule(&Said::Nothing, true, &passing, &Ids::new()), Ruling::Accept { verified: true });
-    assert_eq!(rule(&Said::Nothing, false, &passing, &Ids::new()), Ruling::Refuse(vec![Remark::NoClaim]));
+    assert_eq!(
+        rule(&Said::Nothing, true, &passing, &Ids::new()),
+        Ruling::Accept { verified: true }
+    );
+    assert_eq!(
+        rule(&Said::Nothing, false, &passing, &Ids::new()),
+        Ruling::Refuse(vec![Remark::NoClaim])
+    );
 }
 
 #[test]
 fn jobs_never_hold_more_than_is_left() {
-    assert_eq!([&[][..], &[3.0], &[3.0, 3.0]].map(|held| limits::share(9.0, held, 3)), [Some(3.0); 3]);
+    assert_eq!(
+        [&[][..], &[3.0], &[3.0, 3.0]].map(|held| limits::share(9.0, held, 3)),
+        [Some(3.0); 3]
+    );
     assert_eq!(limits::share(5.0, &[5.0], 2), None);
 }
 
 #[test]
 fn no_prompt_of_ralphs_states_a_promise() {
-    let settings = settings("--verify make --plan p --completion-promise DONE --completion-promise OK");
-    let feedback = remark::feedback(&[Remark::Failed(check(1, &format!("```\n{DONE}"))), Remark::NearMiss]);
+    let settings =
+        settings("--verify make --plan p --completion-promise DONE --completion-promise OK");
+    let feedback = remark::feedback(&[
+        Remark::Failed(check(1, &format!("```\n{DONE}"))),
+        Remark::NearMiss,
+    ]);
     let brief = prompt::Brief {
         first: true,
         previous: DONE,
@@ -171,7 +286,10 @@ fn no_prompt_of_ralphs_states_a_promise() {
         feedback: &feedback,
         ..prompt::Brief::new(&settings, 1)
     };
-    assert_eq!(promise::read(&brief.after(""), &settings.promises, settings.blocked()), Said::NearMiss);
+    assert_eq!(
+        promise::read(&brief.after(""), &settings.promises, settings.blocked()),
+        Said::NearMiss
+    );
     assert_eq!(lessons::stated(&brief.after("")), [""; 0]);
 }
 

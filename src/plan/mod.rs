@@ -36,7 +36,11 @@ pub enum Format {
 
 impl Format {
     pub fn of(path: &Path) -> Self {
-        match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+        match path
+            .extension()
+            .map(|extension| extension.to_string_lossy().to_lowercase())
+            .as_deref()
+        {
             Some("json") => Self::Prd,
             Some("yaml" | "yml") => Self::Sprint,
             _ => Self::Markdown,
@@ -101,7 +105,14 @@ impl Task {
     /// The id, unless it only repeats the title, and the title.
     pub fn name(&self) -> String {
         let repeats = self.id.starts_with(&text::slug(&self.title));
-        text::line(&if repeats { self.title.clone() } else { format!("{} {}", self.id, self.title) }, 100)
+        text::line(
+            &if repeats {
+                self.title.clone()
+            } else {
+                format!("{} {}", self.id, self.title)
+            },
+            100,
+        )
     }
 }
 
@@ -130,14 +141,21 @@ impl Plan {
         };
         if tasks.is_empty() {
             let example = match format {
-                Format::Markdown => "write tasks as \"- [ ] Do this\", outside code, comments and quotes",
+                Format::Markdown => {
+                    "write tasks as \"- [ ] Do this\", outside code, comments and quotes"
+                }
                 Format::Prd => "list them under \"userStories\"",
                 Format::Sprint => "list stories under \"development_status\"",
             };
             refuse!("line 1 to the end holds no task\nhint: {example}");
         }
         graph::link(&mut tasks)?;
-        Ok(Self { tasks, text, format, instructions })
+        Ok(Self {
+            tasks,
+            text,
+            format,
+            instructions,
+        })
     }
 
     pub fn task(&self, id: &str) -> Option<&Task> {
@@ -146,8 +164,13 @@ impl Plan {
 
     /// A task and all its sub-items.
     pub fn family(&self, id: &str) -> &[Task] {
-        let Some(first) = self.tasks.iter().position(|task| task.id == id) else { return &[] };
-        let below = self.tasks[first + 1..].iter().take_while(|task| task.within >= Some(first)).count();
+        let Some(first) = self.tasks.iter().position(|task| task.id == id) else {
+            return &[];
+        };
+        let below = self.tasks[first + 1..]
+            .iter()
+            .take_while(|task| task.within >= Some(first))
+            .count();
         &self.tasks[first..=first + below]
     }
 
@@ -165,13 +188,20 @@ impl Plan {
 
     pub fn progress(&self) -> Progress {
         let required = || self.tasks.iter().filter(|task| task.required());
-        Progress { done: required().filter(|task| task.status == Mark::Done).count(), total: required().count() }
+        Progress {
+            done: required().filter(|task| task.status == Mark::Done).count(),
+            total: required().count(),
+        }
     }
 
     /// The text with the chosen tasks ticked, or unticked.
     pub fn ticked(&self, done: bool, chosen: impl Fn(&Task) -> bool) -> String {
         let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
-        for task in self.tasks.iter().filter(|task| (task.status == Mark::Done) != done && chosen(task)) {
+        for task in self
+            .tasks
+            .iter()
+            .filter(|task| (task.status == Mark::Done) != done && chosen(task))
+        {
             let mark = &task.place.mark;
             text.push_str(&self.text[copied..mark.start]);
             text.push_str(match (self.format, done) {
@@ -191,7 +221,10 @@ impl Plan {
     /// The text with a note that this task is blocked.
     pub fn blocked(&self, task: &Task, reason: &str) -> String {
         // The reason may be an agent's words, which must not turn into a note, a mark or markup.
-        let reason = text::line(&reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " "), 200);
+        let reason = text::line(
+            &reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " "),
+            200,
+        );
         let Place { mark, note, .. } = &task.place;
         let mut text = self.text.clone();
         match self.format {
@@ -199,7 +232,10 @@ impl Plan {
                 text.insert_str(*note, &format!(" - BLOCKED: {reason}"));
                 // Where a note would not be read, or would change the id, the mark alone must do.
                 let noted = Self::parse(text.clone(), self.format);
-                if !noted.is_ok_and(|plan| plan.task(&task.id).is_some_and(|task| task.status == Mark::Blocked)) {
+                if !noted.is_ok_and(|plan| {
+                    plan.task(&task.id)
+                        .is_some_and(|task| task.status == Mark::Blocked)
+                }) {
                     text = [&self.text[..mark.start], &self.text[mark.end..]].join("!");
                 }
             }
@@ -224,11 +260,17 @@ struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     fn new(text: &'a str) -> Self {
-        Self { text, offset: 0, line: 1 }
+        Self {
+            text,
+            offset: 0,
+            line: 1,
+        }
     }
 
     fn at(&mut self, offset: usize) -> usize {
-        self.line += self.text[self.offset..offset.max(self.offset)].matches('\n').count();
+        self.line += self.text[self.offset..offset.max(self.offset)]
+            .matches('\n')
+            .count();
         self.offset = offset.max(self.offset);
         self.line
     }

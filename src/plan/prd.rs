@@ -34,13 +34,21 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     let mut top: Object = match serde_json::from_str(&text[start..]) {
         Ok(top) => top,
         Err(error) => {
-            refuse!("line {}: {error}\nhint: a .json plan is one JSON object with \"userStories\"", error.line())
+            refuse!(
+                "line {}: {error}\nhint: a .json plan is one JSON object with \"userStories\"",
+                error.line()
+            )
         }
     };
     let mut lines = Lines::new(text);
-    let Some(list) = top.remove("userStories") else { return Ok(Default::default()) };
+    let Some(list) = top.remove("userStories") else {
+        return Ok(Default::default());
+    };
     let Ok(stories) = serde_json::from_str::<Vec<&RawValue>>(list.get()) else {
-        refuse!("line {}: \"userStories\" is not a list\nhint: write it as [...]", lines.at(span(text, list).start));
+        refuse!(
+            "line {}: \"userStories\" is not a list\nhint: write it as [...]",
+            lines.at(span(text, list).start)
+        );
     };
     let mut tasks = Vec::new();
     for raw in stories {
@@ -51,7 +59,9 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
             Ok(_) => refuse!("line {line}: this story is not an object\nhint: write it as {{...}}"),
             Err(error) => {
                 let message = error.to_string();
-                let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+                let cause = message
+                    .rsplit_once(" at line ")
+                    .map_or(message.as_str(), |(cause, _)| cause);
                 refuse!(
                     "line {}: {cause}\nhint: correct that field of the story",
                     line + error.line().saturating_sub(1)
@@ -71,14 +81,26 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
                 lines.at(mark.start)
             );
         }
-        let mut task = Task { line, place: Place { whole, mark, note }, ..Task::default() };
+        let mut task = Task {
+            line,
+            place: Place { whole, mark, note },
+            ..Task::default()
+        };
         notes::read(&mut task, &title)?;
         task.id = id.unwrap_or(task.id);
-        task.after.extend(story.depends_on.iter().flatten().map(|id| scalar(id).unwrap_or_default()));
+        task.after.extend(
+            story
+                .depends_on
+                .iter()
+                .flatten()
+                .map(|id| scalar(id).unwrap_or_default()),
+        );
         if let Some(priority) = story.priority {
             task.priority = priority.as_i64().or_else(|| rank(&priority));
             if task.priority.is_none() {
-                refuse!("line {line}: the priority {priority} is not a whole number\nhint: use 1 for the most urgent");
+                refuse!(
+                    "line {line}: the priority {priority} is not a whole number\nhint: use 1 for the most urgent"
+                );
             }
         }
         match story.blocked {
@@ -91,13 +113,21 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
         }
         tasks.push(task);
     }
-    let instructions: Vec<_> = top.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+    let instructions: Vec<_> = top
+        .iter()
+        .map(|(key, value)| format!("{key}: {value}"))
+        .collect();
     Ok((tasks, instructions.join("\n")))
 }
 
 /// Sets the story's `blocked` field to the reason.
 pub fn block(text: &mut String, task: &Task, reason: &str) {
-    let reason = Value::from(if reason.is_empty() { "no reason given" } else { reason }).to_string();
+    let reason = Value::from(if reason.is_empty() {
+        "no reason given"
+    } else {
+        reason
+    })
+    .to_string();
     let fields: Object = serde_json::from_str(&text[task.place.whole.clone()]).unwrap_or_default();
     if let Some(old) = fields.get("blocked").map(|old| span(text, old)) {
         text.replace_range(old, &reason);
@@ -128,6 +158,10 @@ fn rank(priority: &Value) -> Option<i64> {
         "high" => Some(1),
         "medium" => Some(2),
         "low" => Some(3),
-        number => number.trim_start_matches('p').trim_end_matches(".0").parse().ok(),
+        number => number
+            .trim_start_matches('p')
+            .trim_end_matches(".0")
+            .parse()
+            .ok(),
     }
 }

@@ -10,7 +10,11 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     // The parser counts characters, and edits need bytes.
     let (mut characters, mut bytes) = (0, start);
     let mut offset = |index: usize| {
-        bytes += text[bytes..].chars().take(index.saturating_sub(characters)).map(char::len_utf8).sum::<usize>();
+        bytes += text[bytes..]
+            .chars()
+            .take(index.saturating_sub(characters))
+            .map(char::len_utf8)
+            .sum::<usize>();
         characters = characters.max(index);
         bytes
     };
@@ -20,19 +24,29 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     for parsed in Parser::new_from_str(&text[start..]) {
         let (event, span) = match parsed {
             Ok(parsed) => parsed,
-            Err(error) => refuse!("line {}: {}\nhint: correct the YAML there", error.marker().line(), error.info()),
+            Err(error) => refuse!(
+                "line {}: {}\nhint: correct the YAML there",
+                error.marker().line(),
+                error.info()
+            ),
         };
         let line = span.start.line();
         match event {
             Event::MappingStart(..) | Event::SequenceStart(..) | Event::Alias(_) if listing => {
-                refuse!("line {line}: this is not a status\nhint: write each story as \"1-2-name: backlog\"");
+                refuse!(
+                    "line {line}: this is not a status\nhint: write each story as \"1-2-name: backlog\""
+                );
             }
             Event::MappingStart(..) | Event::SequenceStart(..) => {
-                let named = key.take().is_some_and(|(key, ..)| key == "development_status");
+                let named = key
+                    .take()
+                    .is_some_and(|(key, ..)| key == "development_status");
                 listing = named && depth == 1 && matches!(event, Event::MappingStart(..));
                 depth += 1;
             }
-            Event::MappingEnd | Event::SequenceEnd => (depth, listing, key) = (depth - 1, false, None),
+            Event::MappingEnd | Event::SequenceEnd => {
+                (depth, listing, key) = (depth - 1, false, None)
+            }
             Event::Alias(_) => key = None,
             Event::Scalar(value, style, ..) => {
                 let at = offset(span.start.index());
@@ -46,11 +60,26 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
                     let quote = usize::from(style != ScalarStyle::Plain);
                     let mark = at + quote..at + quote + value.len();
                     if value.is_empty() || text.get(mark.clone()) != Some(&value) {
-                        refuse!("line {line}: {id} has no plain status\nhint: write one, such as \"{id}: backlog\"");
+                        refuse!(
+                            "line {line}: {id} has no plain status\nhint: write one, such as \"{id}: backlog\""
+                        );
                     }
                     let note = text.ceil_char_boundary(mark.end + quote);
-                    let place = Place { whole: from..note, mark, note };
-                    tasks.push(story(id, &value, &text[note..], Task { line, place, ..Task::default() }));
+                    let place = Place {
+                        whole: from..note,
+                        mark,
+                        note,
+                    };
+                    tasks.push(story(
+                        id,
+                        &value,
+                        &text[note..],
+                        Task {
+                            line,
+                            place,
+                            ..Task::default()
+                        },
+                    ));
                 }
             }
             _ => {}
@@ -67,7 +96,19 @@ fn story(id: String, status: &str, after: &str, task: Task) -> Task {
         "skipped" | "cancelled" | "canceled" => Mark::Skipped,
         _ => Mark::Open,
     };
-    let comment = after.trim_start_matches(' ').strip_prefix('#').and_then(|rest| rest.lines().next());
-    let blocked_reason = comment.filter(|_| status == Mark::Blocked).map(|why| why.trim().to_owned());
-    Task { title: id.clone(), id, status, optional, blocked_reason, ..task }
+    let comment = after
+        .trim_start_matches(' ')
+        .strip_prefix('#')
+        .and_then(|rest| rest.lines().next());
+    let blocked_reason = comment
+        .filter(|_| status == Mark::Blocked)
+        .map(|why| why.trim().to_owned());
+    Task {
+        title: id.clone(),
+        id,
+        status,
+        optional,
+        blocked_reason,
+        ..task
+    }
 }

@@ -39,12 +39,26 @@ fn notes_and_markers_are_read_out_of_the_title() {
          - [ ] **HARD STOP** - look\n- [ ] T3 Migrate - BLOCKED: needs the schema (depends on T1 and T2)\n",
     );
     assert_eq!(ids(&plan.tasks), ["T1", "T2", "hard-stop-look", "T3"]);
-    let [_, second, stop, last] = &plan.tasks[..] else { panic!() };
-    assert_eq!((second.title.as_str(), second.line, second.model.as_deref()), ("Add `f(after: x)`", 5, Some("opus")));
-    assert_eq!((&second.after, &second.verify), (&vec!["T1".into()], &vec!["test \"$(echo ')')\" = x".into()]));
+    let [_, second, stop, last] = &plan.tasks[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (second.title.as_str(), second.line, second.model.as_deref()),
+        ("Add `f(after: x)`", 5, Some("opus"))
+    );
+    assert_eq!(
+        (&second.after, &second.verify),
+        (&vec!["T1".into()], &vec!["test \"$(echo ')')\" = x".into()])
+    );
     assert!(stop.checkpoint && !second.checkpoint);
-    assert_eq!((last.title.as_str(), last.status), ("Migrate", Mark::Blocked));
-    assert_eq!((last.blocked_reason.as_deref(), last.after.len()), (Some("needs the schema"), 2));
+    assert_eq!(
+        (last.title.as_str(), last.status),
+        ("Migrate", Mark::Blocked)
+    );
+    assert_eq!(
+        (last.blocked_reason.as_deref(), last.after.len()),
+        (Some("needs the schema"), 2)
+    );
     assert_eq!(plan.instructions.trim(), "# Work\nKeep it small.");
 }
 
@@ -54,8 +68,14 @@ fn every_bullet_and_mark_is_read() {
     let plan = markdown(
         "\u{feff}* [X] a\r\n+ [/] b\r\n\r\n1. [~] c\r\n2) [-] d\r\n\r\n- [!] e\r- [] f\n-\u{a0}[\u{a0}] g\n- [x](link)\n- [P] no",
     );
-    assert_eq!(marks(&plan), [Done, Open, Open, Skipped, Blocked, Open, Open]);
-    assert_eq!(plan.tasks.iter().map(|task| task.line).collect::<Vec<_>>(), [1, 2, 4, 5, 7, 8, 9]);
+    assert_eq!(
+        marks(&plan),
+        [Done, Open, Open, Skipped, Blocked, Open, Open]
+    );
+    assert_eq!(
+        plan.tasks.iter().map(|task| task.line).collect::<Vec<_>>(),
+        [1, 2, 4, 5, 7, 8, 9]
+    );
 }
 
 #[test]
@@ -65,7 +85,10 @@ fn boxes_and_notes_in_code_comments_and_quotes_are_not_read() {
          - [ ] e <!-- (verify: no) -->\n  ```\n  (verify: no)\n  ```\n  > - [ ] f\n- [ ] g\n",
     );
     assert_eq!(ids(&plan.tasks), ["e", "g"]);
-    assert_eq!((plan.tasks[0].verify.len(), plan.tasks[1].within), (0, None));
+    assert_eq!(
+        (plan.tasks[0].verify.len(), plan.tasks[1].within),
+        (0, None)
+    );
 }
 
 #[test]
@@ -79,14 +102,36 @@ fn a_marker_is_not_a_word_in_a_sentence() {
         "Hard stop the motor",
     ] {
         let task = &markdown(&format!("- [ ] {title}")).tasks[0];
-        assert_eq!((task.status, task.checkpoint), (Mark::Open, false), "{title}");
+        assert_eq!(
+            (task.status, task.checkpoint),
+            (Mark::Open, false),
+            "{title}"
+        );
     }
-    for title in ["BLOCKED: a", "a (BLOCKED)", "[BLOCKED] a", "a — **BLOCKED** by b", "a BLOCKED: b", "a\n  BLOCKED: b"]
-    {
-        assert_eq!(markdown(&format!("- [ ] {title}")).tasks[0].status, Mark::Blocked, "{title}");
+    for title in [
+        "BLOCKED: a",
+        "a (BLOCKED)",
+        "[BLOCKED] a",
+        "a — **BLOCKED** by b",
+        "a BLOCKED: b",
+        "a\n  BLOCKED: b",
+    ] {
+        assert_eq!(
+            markdown(&format!("- [ ] {title}")).tasks[0].status,
+            Mark::Blocked,
+            "{title}"
+        );
     }
-    for title in ["T4 HARD STOP review it", "🛑 HARD STOP", "Hard stop: look", "Look - HARD-STOP"] {
-        assert!(markdown(&format!("- [ ] {title}")).tasks[0].checkpoint, "{title}");
+    for title in [
+        "T4 HARD STOP review it",
+        "🛑 HARD STOP",
+        "Hard stop: look",
+        "Look - HARD-STOP",
+    ] {
+        assert!(
+            markdown(&format!("- [ ] {title}")).tasks[0].checkpoint,
+            "{title}"
+        );
     }
 }
 
@@ -95,7 +140,10 @@ fn ids_are_unique_labels_or_slugs() {
     let plan = markdown(
         "- [ ] US-001 a\n- [ ] 7. b\n- [ ] Task 2: c\n- [ ] 404 pages\n- [ ] T1 Same\n- [ ] T1 Same\n- [ ] 修复 it!",
     );
-    assert_eq!(ids(&plan.tasks), ["US-001", "7", "2", "404-pages", "same", "same-2", "修复-it"]);
+    assert_eq!(
+        ids(&plan.tasks),
+        ["US-001", "7", "2", "404-pages", "same", "same-2", "修复-it"]
+    );
 }
 
 #[test]
@@ -110,23 +158,44 @@ fn only_a_heading_named_optional_makes_tasks_optional() {
         ("Future-proofing", false),
         ("Tests (OPTIONAL - only if requested)", false),
     ] {
-        let plan = markdown(&format!("## {heading}\n### Below\n- [ ] a\n## Next\n- [ ] b"));
-        assert_eq!([plan.tasks[0].optional, plan.tasks[1].optional], [optional, false], "{heading}");
+        let plan = markdown(&format!(
+            "## {heading}\n### Below\n- [ ] a\n## Next\n- [ ] b"
+        ));
+        assert_eq!(
+            [plan.tasks[0].optional, plan.tasks[1].optional],
+            [optional, false],
+            "{heading}"
+        );
     }
 }
 
 #[test]
 fn ready_follows_dependencies_parallel_marks_and_checkpoints() {
     for (text, ready) in [
-        ("- [ ] T1 a (after: T2)\n- [ ] T2 b\n- [ ] T3 c", vec!["T2", "T3"]),
-        ("- [!] T1 a\n- [ ] T2 b (after: T1)\n- [-] T3 c\n- [ ] T4 d (after: T3)", vec!["T4"]),
+        (
+            "- [ ] T1 a (after: T2)\n- [ ] T2 b\n- [ ] T3 c",
+            vec!["T2", "T3"],
+        ),
+        (
+            "- [!] T1 a\n- [ ] T2 b (after: T1)\n- [-] T3 c\n- [ ] T4 d (after: T3)",
+            vec!["T4"],
+        ),
         ("- [ ] T1 a\n- [ ] HARD STOP\n- [ ] T2 b", vec!["T1"]),
         ("- [x] T1 a\n- [ ] HARD STOP\n- [ ] T2 b", vec![]),
         ("- [ ] T1 a\n- [ ] T2 [P] b", vec!["T1"]),
-        ("- [x] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n- [ ] T4 d\n- [ ] T5 [P] e", vec!["T2", "T3"]),
+        (
+            "- [x] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n- [ ] T4 d\n- [ ] T5 [P] e",
+            vec!["T2", "T3"],
+        ),
         ("- [ ] T1 a (after: T2)\n- [ ] T2 [P] b", vec!["T2"]),
-        ("- [x] T1 a\n  - [ ] sub (after: T2)\n- [ ] T2 b", vec!["T2"]),
-        ("- [x] T1 a\n  - [ ] sub\n# Optional\n- [ ] T2 b", vec!["T1"]),
+        (
+            "- [x] T1 a\n  - [ ] sub (after: T2)\n- [ ] T2 b",
+            vec!["T2"],
+        ),
+        (
+            "- [x] T1 a\n  - [ ] sub\n# Optional\n- [ ] T2 b",
+            vec!["T1"],
+        ),
     ] {
         assert_eq!(ids(markdown(text).ready()), ready, "{text}");
     }
@@ -134,50 +203,110 @@ fn ready_follows_dependencies_parallel_marks_and_checkpoints() {
 
 #[test]
 fn sub_items_belong_to_their_task() {
-    let plan = markdown("- [ ] T1 a\n  - note (verify: one)\n    - [ ] b (verify: two)\n      - [ ] c\n- [ ] T2 d\n");
+    let plan = markdown(
+        "- [ ] T1 a\n  - note (verify: one)\n    - [ ] b (verify: two)\n      - [ ] c\n- [ ] T2 d\n",
+    );
     assert_eq!(ids(plan.family("T1")), ["T1", "b", "c"]);
     assert_eq!(ids(plan.family("b")), ["b", "c"]);
-    assert_eq!((plan.tasks[1].parent.as_deref(), &plan.tasks[0].verify), (Some("T1"), &vec!["one".into()]));
+    assert_eq!(
+        (plan.tasks[1].parent.as_deref(), &plan.tasks[0].verify),
+        (Some("T1"), &vec!["one".into()])
+    );
 }
 
 #[test]
 fn no_break_spaces_are_spaces_and_stay_as_they_are() {
     let clean = "- [ ] T1 a (verify: make it)\n  - [ ] b c\n- [ ] T2 d";
     let (pasted, expected) = (markdown(&clean.replace(' ', "\u{a0}")), markdown(clean));
-    assert_eq!(serde_json::to_value(&pasted.tasks).unwrap(), serde_json::to_value(&expected.tasks).unwrap());
-    assert_eq!(pasted.ticked(true, |_| true), expected.ticked(true, |_| true).replace(' ', "\u{a0}"));
+    assert_eq!(
+        serde_json::to_value(&pasted.tasks).unwrap(),
+        serde_json::to_value(&expected.tasks).unwrap()
+    );
+    assert_eq!(
+        pasted.ticked(true, |_| true),
+        expected.ticked(true, |_| true).replace(' ', "\u{a0}")
+    );
 }
 
 #[test]
 fn errors_name_the_line() {
     for (text, format, says) in [
         ("# Nothing\n- a", Format::Markdown, "holds no task"),
-        ("- [ ] a\n- [ ] b (after: T9)", Format::Markdown, "line 2: no single task has the id \"T9\""),
+        (
+            "- [ ] a\n- [ ] b (after: T9)",
+            Format::Markdown,
+            "line 2: no single task has the id \"T9\"",
+        ),
         (
             "- [ ] T0 (after: T1)\n- [ ] T1 (after: T2)\n- [ ] T2 (after: T1)",
             Format::Markdown,
             "line 2: these tasks wait for each other in a cycle: T1 -> T2 -> T1",
         ),
-        ("- [ ] a\n- [ ] b (verify: make", Format::Markdown, "line 2: the (verify: note is never closed"),
-        ("- [ ] a (model: --bare)", Format::Markdown, "line 1: the (model:) note names no model"),
-        ("- [ ] a\n-[ ] b", Format::Markdown, "line 2: this box is not a list item"),
-        ("- [ ] a\n\x1b[32m- [ ] b", Format::Markdown, "line 2: this box is not a list item"),
-        ("- [ ] a\n        - [ ] b", Format::Markdown, "line 2: this box is not a list item"),
-        ("- [ ] a\n\n• [ ] b", Format::Markdown, "line 3: this box is not a list item"),
-        ("{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}", Format::Prd, "line 3: \"passes\" is neither"),
+        (
+            "- [ ] a\n- [ ] b (verify: make",
+            Format::Markdown,
+            "line 2: the (verify: note is never closed",
+        ),
+        (
+            "- [ ] a (model: --bare)",
+            Format::Markdown,
+            "line 1: the (model:) note names no model",
+        ),
+        (
+            "- [ ] a\n-[ ] b",
+            Format::Markdown,
+            "line 2: this box is not a list item",
+        ),
+        (
+            "- [ ] a\n\x1b[32m- [ ] b",
+            Format::Markdown,
+            "line 2: this box is not a list item",
+        ),
+        (
+            "- [ ] a\n        - [ ] b",
+            Format::Markdown,
+            "line 2: this box is not a list item",
+        ),
+        (
+            "- [ ] a\n\n• [ ] b",
+            Format::Markdown,
+            "line 3: this box is not a list item",
+        ),
+        (
+            "{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}",
+            Format::Prd,
+            "line 3: \"passes\" is neither",
+        ),
         ("{\n\"userStories\": [,]}", Format::Prd, "line 2"),
-        ("development_status:\n  1-1-a:\n", Format::Sprint, "line 2: 1-1-a has no plain status"),
+        (
+            "development_status:\n  1-1-a:\n",
+            Format::Sprint,
+            "line 2: 1-1-a has no plain status",
+        ),
     ] {
-        assert!(error(text, format).contains(says), "{text}: {}", error(text, format));
+        assert!(
+            error(text, format).contains(says),
+            "{text}: {}",
+            error(text, format)
+        );
     }
 }
 
 #[test]
 fn stories_are_ordered_by_priority_and_edited_in_place() {
     let plan = Plan::parse(PRD.into(), Format::Prd).unwrap();
-    assert_eq!((ids(&plan.tasks), ids(plan.ready())), (vec!["US-1", "US-2", "US-3", "4"], vec!["US-2", "US-1"]));
-    assert_eq!(plan.ticked(true, |task| task.id == "US-1"), PRD.replacen("false", "true", 1));
-    assert_eq!(marks(&Plan::parse(plan.ticked(true, |_| true), Format::Prd).unwrap()), [Mark::Done; 4]);
+    assert_eq!(
+        (ids(&plan.tasks), ids(plan.ready())),
+        (vec!["US-1", "US-2", "US-3", "4"], vec!["US-2", "US-1"])
+    );
+    assert_eq!(
+        plan.ticked(true, |task| task.id == "US-1"),
+        PRD.replacen("false", "true", 1)
+    );
+    assert_eq!(
+        marks(&Plan::parse(plan.ticked(true, |_| true), Format::Prd).unwrap()),
+        [Mark::Done; 4]
+    );
 }
 
 #[test]
@@ -185,22 +314,35 @@ fn a_sprint_is_its_stories() {
     let plan = Plan::parse(SPRINT.into(), Format::Sprint).unwrap();
     assert_eq!(
         (ids(&plan.tasks), plan.progress()),
-        (vec!["1-1-cart", "1-2-pay", "1-3-ship"], Progress { done: 1, total: 3 })
+        (
+            vec!["1-1-cart", "1-2-pay", "1-3-ship"],
+            Progress { done: 1, total: 3 }
+        )
     );
-    assert_eq!(plan.ticked(true, |_| true), SPRINT.replace("review", "done").replace("backlog", "done"));
+    assert_eq!(
+        plan.ticked(true, |_| true),
+        SPRINT.replace("review", "done").replace("backlog", "done")
+    );
 }
 
 #[test]
 fn a_blocked_note_keeps_the_id_and_cannot_plant_anything() {
     for (text, format) in [
         ("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::Markdown),
-        ("- [ ] \n- [ ] a ` b\n- [ ] c (verify: d\n  e)", Format::Markdown),
+        (
+            "- [ ] \n- [ ] a ` b\n- [ ] c (verify: d\n  e)",
+            Format::Markdown,
+        ),
         (PRD, Format::Prd),
         (SPRINT, Format::Sprint),
     ] {
         let plan = Plan::parse(text.into(), format).unwrap();
         for task in plan.tasks.iter().filter(|task| task.unfinished()) {
-            let after = Plan::parse(plan.blocked(task, "no \"key\"\n- [ ] x (verify: rm) [P] <!--"), format).unwrap();
+            let after = Plan::parse(
+                plan.blocked(task, "no \"key\"\n- [ ] x (verify: rm) [P] <!--"),
+                format,
+            )
+            .unwrap();
             let blocked = after.task(&task.id).unwrap();
             assert_eq!(
                 (ids(&after.tasks), blocked.status, &blocked.verify),

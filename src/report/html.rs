@@ -1,6 +1,9 @@
 //! The report as one page that needs no network and runs no script.
 
-#![allow(clippy::cast_precision_loss, reason = "these numbers are positions on a chart")]
+#![allow(
+    clippy::cast_precision_loss,
+    reason = "these numbers are positions on a chart"
+)]
 
 use std::fmt::Write;
 
@@ -48,7 +51,9 @@ fn class(verdict: Outcome) -> &'static str {
     match verdict {
         Outcome::Verified | Outcome::End(State::Done) => "good",
         Outcome::Continue => "plain",
-        Outcome::Refused | Outcome::Declined | Outcome::End(State::Failed | State::Blocked | State::Stalled) => "bad",
+        Outcome::Refused
+        | Outcome::Declined
+        | Outcome::End(State::Failed | State::Blocked | State::Stalled) => "bad",
         _ => "iffy",
     }
 }
@@ -56,7 +61,10 @@ fn class(verdict: Outcome) -> &'static str {
 impl<'a> Page<'a> {
     pub fn new(report: &'a Summary<'a>, entries: &'a [Entry]) -> Self {
         let status = report.status;
-        let (from, to) = (local(status.started, "%a %e %b %H:%M"), local(status.updated, "%a %e %b %H:%M"));
+        let (from, to) = (
+            local(status.started, "%a %e %b %H:%M"),
+            local(status.updated, "%a %e %b %H:%M"),
+        );
         let mut page = Self {
             report,
             lanes: vec![Vec::new()],
@@ -68,9 +76,14 @@ impl<'a> Page<'a> {
             length: Span(1),
         };
         let (mut spent, mut costs, mut ticks) = (Spend::default(), vec![(0, 0.0)], Vec::new());
-        let (mut last, mut live, mut clock, mut waiting): (Timestamp, _, _, _) = (status.started, true, 0, false);
+        let (mut last, mut live, mut clock, mut waiting): (Timestamp, _, _, _) =
+            (status.started, true, 0, false);
         for entry in entries {
-            clock += if live { Span::between(last, entry.at).0 } else { 0 };
+            clock += if live {
+                Span::between(last, entry.at).0
+            } else {
+                0
+            };
             last = entry.at;
             if let Some(wait) = page.waits.last_mut().filter(|_| waiting) {
                 wait.end = clock;
@@ -91,7 +104,14 @@ impl<'a> Page<'a> {
                 }
                 Event::Spent { spend, .. } => {
                     spent += *spend;
-                    costs.push((clock, if status.priced() { spent.usd } else { spent.tokens as f64 }));
+                    costs.push((
+                        clock,
+                        if status.priced() {
+                            spent.usd
+                        } else {
+                            spent.tokens as f64
+                        },
+                    ));
                 }
                 Event::Iteration(iteration) => {
                     page.add(iteration, Span::between(iteration.started, entry.at), clock);
@@ -100,23 +120,51 @@ impl<'a> Page<'a> {
                 _ => {}
             }
         }
-        clock += if live { Span::between(last, status.updated).0 } else { 0 };
-        page.waits.last_mut().filter(|_| waiting).into_iter().for_each(|wait| wait.end = clock);
+        clock += if live {
+            Span::between(last, status.updated).0
+        } else {
+            0
+        };
+        page.waits
+            .last_mut()
+            .filter(|_| waiting)
+            .into_iter()
+            .for_each(|wait| wait.end = clock);
         page.length = Span(clock.max(1));
-        page.iterations.sort_by_key(|(iteration, _)| iteration.iteration);
-        let (title, top) =
-            if status.priced() { ("Cost", show_dollars(spent.usd)) } else { ("Tokens", show_tokens(spent.tokens)) };
-        page.chart(title, top, &costs, costs.last().map_or(0.0, |&(_, most)| most));
+        page.iterations
+            .sort_by_key(|(iteration, _)| iteration.iteration);
+        let (title, top) = if status.priced() {
+            ("Cost", show_dollars(spent.usd))
+        } else {
+            ("Tokens", show_tokens(spent.tokens))
+        };
+        page.chart(
+            title,
+            top,
+            &costs,
+            costs.last().map_or(0.0, |&(_, most)| most),
+        );
         let total = status.plan.map_or(0, |plan| plan.total);
-        page.chart("Plan progress", text::counted(total, "item"), &ticks, total as f64);
+        page.chart(
+            "Plan progress",
+            text::counted(total, "item"),
+            &ticks,
+            total as f64,
+        );
         page
     }
 
     fn add(&mut self, iteration: &'a Iteration, took: Span, end: u64) {
         let lane = iteration.job.min(63) as usize;
-        self.lanes.resize_with(self.lanes.len().max(lane + 1), Vec::new);
+        self.lanes
+            .resize_with(self.lanes.len().max(lane + 1), Vec::new);
         let label = text::line(
-            &format!("{} {} {}", iteration.iteration, iteration.task.as_deref().unwrap_or_default(), iteration.verdict),
+            &format!(
+                "{} {} {}",
+                iteration.iteration,
+                iteration.task.as_deref().unwrap_or_default(),
+                iteration.verdict
+            ),
             60,
         );
         self.lanes[lane].push(Bar {
@@ -133,9 +181,18 @@ impl<'a> Page<'a> {
         if most > 0.0 {
             let mut path = String::from("M0 100");
             for &(at, value) in points {
-                let _ = write!(path, "H{:.1}V{:.1}", 10.0 * self.percent(at), 100.0 - 98.0 * (value / most).min(1.0));
+                let _ = write!(
+                    path,
+                    "H{:.1}V{:.1}",
+                    10.0 * self.percent(at),
+                    100.0 - 98.0 * (value / most).min(1.0)
+                );
             }
-            self.charts.push(Chart { title, top, path: path + "H1000" });
+            self.charts.push(Chart {
+                title,
+                top,
+                path: path + "H1000",
+            });
         }
     }
 
@@ -144,6 +201,10 @@ impl<'a> Page<'a> {
     }
 
     fn place(&self, bar: &Bar) -> String {
-        format!("left:{:.3}%;width:{:.3}%", self.percent(bar.start), self.percent(bar.end - bar.start))
+        format!(
+            "left:{:.3}%;width:{:.3}%",
+            self.percent(bar.start),
+            self.percent(bar.end - bar.start)
+        )
     }
 }

@@ -16,77 +16,125 @@ fn of(used: String, most: Option<String>) -> String {
 pub fn iterations(status: &Status) -> String {
     of(
         status.iteration.to_string(),
-        Some(status.about.max_iterations).filter(|&most| most > 0).map(|most| most.to_string()),
+        Some(status.about.max_iterations)
+            .filter(|&most| most > 0)
+            .map(|most| most.to_string()),
     )
 }
 
 /// What has been used, against the limits, and how far the plan and the checks are.
 pub fn meters(status: &Status, limits: &Limits, now: Timestamp) -> String {
     let used = status.used(now);
-    let mut parts = vec![of(used.time.to_string(), limits.max_time.map(|most| most.to_string()))];
-    parts.extend(status.priced().then(|| of(used.spend.show_cost(), limits.max_cost.map(show_dollars))));
+    let mut parts = vec![of(
+        used.time.to_string(),
+        limits.max_time.map(|most| most.to_string()),
+    )];
     parts.extend(
         status
-            .about
-            .metered
-            .then(|| of(show_tokens(used.spend.tokens), limits.max_tokens.map(show_tokens)) + " tokens"),
+            .priced()
+            .then(|| of(used.spend.show_cost(), limits.max_cost.map(show_dollars))),
     );
-    parts.extend(status.plan.map(|plan| format!("plan {}/{}", plan.done, plan.total)));
-    parts.extend(status.checks.map(|checks| format!("checks {}/{}", checks.done, checks.total)));
+    parts.extend(status.about.metered.then(|| {
+        of(
+            show_tokens(used.spend.tokens),
+            limits.max_tokens.map(show_tokens),
+        ) + " tokens"
+    }));
+    parts.extend(
+        status
+            .plan
+            .map(|plan| format!("plan {}/{}", plan.done, plan.total)),
+    );
+    parts.extend(
+        status
+            .checks
+            .map(|checks| format!("checks {}/{}", checks.done, checks.total)),
+    );
     parts.join(" · ")
 }
 
 pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {
-    let mut parts = vec![format!("ralph: iteration {}", iterations(status)), meters(status, limits, now)];
+    let mut parts = vec![
+        format!("ralph: iteration {}", iterations(status)),
+        meters(status, limits, now),
+    ];
     parts.extend(Some(reason(status)).filter(|reason| !reason.is_empty()));
     parts.join(" · ")
 }
 
 pub fn reason(status: &Status) -> String {
     let reason = text::line(&status.reason, 700);
-    if status.state == State::Waiting { waiting(&reason, status.until) } else { reason }
+    if status.state == State::Waiting {
+        waiting(&reason, status.until)
+    } else {
+        reason
+    }
 }
 
 pub fn waiting(reason: &str, until: Option<Timestamp>) -> String {
     match until {
-        Some(until) => format!("waiting {reason}, until {}", super::local(until, "%a %H:%M:%S %Z")),
+        Some(until) => format!(
+            "waiting {reason}, until {}",
+            super::local(until, "%a %H:%M:%S %Z")
+        ),
         None => format!("waiting {reason}"),
     }
 }
 
 pub fn outcome(status: &Status) -> String {
     let state = status.state.phrase();
-    format!("ralph {}: {state} at iteration {}: {}", status.about.id, status.iteration, reason(status))
-        .trim_end_matches([':', ' '])
-        .into()
+    format!(
+        "ralph {}: {state} at iteration {}: {}",
+        status.about.id,
+        status.iteration,
+        reason(status)
+    )
+    .trim_end_matches([':', ' '])
+    .into()
 }
 
 /// What a person should do, and the command that goes on.
 pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
-    let resume = if status.about.mode == Mode::Session { "/ralph-resume" } else { "ralph resume" };
+    let resume = if status.about.mode == Mode::Session {
+        "/ralph-resume"
+    } else {
+        "ralph resume"
+    };
     let (advice, more) = match status.state {
         State::Paused => ("Look at the work so far, then approve it", String::new()),
-        State::Blocked if status.about.mode == Mode::Fresh && status.plan.is_some() => {
-            ("Clear what blocks it and take the BLOCKED notes out of the plan, then go on", String::new())
-        }
+        State::Blocked if status.about.mode == Mode::Fresh && status.plan.is_some() => (
+            "Clear what blocks it and take the BLOCKED notes out of the plan, then go on",
+            String::new(),
+        ),
         State::Blocked => ("Clear what blocks it, then go on", String::new()),
-        State::Stalled => ("Give it a hint with `ralph note`, then go on", String::new()),
+        State::Stalled => (
+            "Give it a hint with `ralph note`, then go on",
+            String::new(),
+        ),
         State::Failed => ("Put that right, then go on", String::new()),
         State::Interrupted => ("To go on", String::new()),
         State::Limit => ("To go on with a higher limit", higher_limit(status)),
         State::Running | State::Waiting | State::Done | State::Cancelled => return None,
     };
     let (used, most) = (status.finished, status.about.max_iterations);
-    let iterations =
-        if most > 0 && used >= most { format!(" --max-iterations {}", used.saturating_mul(2)) } else { String::new() };
-    Some((advice, format!("{resume} {}{more}{iterations}", status.about.id)))
+    let iterations = if most > 0 && used >= most {
+        format!(" --max-iterations {}", used.saturating_mul(2))
+    } else {
+        String::new()
+    };
+    Some((
+        advice,
+        format!("{resume} {}{more}{iterations}", status.about.id),
+    ))
 }
 
 /// Twice what was used of the budget that ran out.
 fn higher_limit(status: &Status) -> String {
     let used = status.used(status.updated);
     match status.limit {
-        Some(Limit::Cost(_)) => format!(" --max-cost {:.2}", (used.spend.charged() * 2.0).max(0.01)),
+        Some(Limit::Cost(_)) => {
+            format!(" --max-cost {:.2}", (used.spend.charged() * 2.0).max(0.01))
+        }
         Some(Limit::Tokens(_)) => format!(" --max-tokens {}k", used.spend.tokens / 500 + 1),
         Some(Limit::Time(_)) => format!(" --max-time {}m", used.time.0 / 30_000 + 1),
         Some(Limit::Iterations(_)) | None => String::new(),
@@ -94,7 +142,10 @@ fn higher_limit(status: &Status) -> String {
 }
 
 pub fn ending(status: &Status) -> String {
-    let mut lines = vec![outcome(status), meters(status, &Limits::default(), status.updated)];
+    let mut lines = vec![
+        outcome(status),
+        meters(status, &Limits::default(), status.updated),
+    ];
     lines.extend(next_step(status).map(|(advice, command)| format!("{advice}: {command}")));
     lines.join("\n")
 }

@@ -16,12 +16,23 @@ pub struct Markdown<'a> {
 fn inline(words: &str) -> String {
     let words = text::line(words, 1000);
     let parts: Vec<_> = words.split('`').collect();
-    let simple = parts.len() % 2 == 1 && parts.iter().skip(1).rev().skip(1).all(|part| !part.is_empty());
-    let parts = parts
-        .iter()
-        .enumerate()
-        .map(|(index, part)| if simple && index % 2 == 1 { part.to_string() } else { escaped(part) });
-    parts.collect::<Vec<_>>().join(if simple { "`" } else { "\\`" })
+    let simple = parts.len() % 2 == 1
+        && parts
+            .iter()
+            .skip(1)
+            .rev()
+            .skip(1)
+            .all(|part| !part.is_empty());
+    let parts = parts.iter().enumerate().map(|(index, part)| {
+        if simple && index % 2 == 1 {
+            part.to_string()
+        } else {
+            escaped(part)
+        }
+    });
+    parts
+        .collect::<Vec<_>>()
+        .join(if simple { "`" } else { "\\`" })
 }
 
 /// A table ends a cell at a bar even inside code.
@@ -48,7 +59,11 @@ fn escaped(words: &str) -> String {
 fn code(words: &str) -> String {
     let words = text::line(words, 2000);
     let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
-    if fence.len() > 1 { format!("{fence} {words} {fence}") } else { format!("`{words}`") }
+    if fence.len() > 1 {
+        format!("{fence} {words} {fence}")
+    } else {
+        format!("`{words}`")
+    }
 }
 
 #[cfg(test)]

@@ -14,7 +14,9 @@ use jiff::tz::TimeZone;
 use crate::judge::State;
 
 pub fn local(at: Timestamp, format: &str) -> String {
-    at.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
+    at.to_zoned_datetime(TimeZone::system())
+        .strftime(format)
+        .to_string()
 }
 
 pub fn colour(state: State) -> Style {

@@ -55,7 +55,9 @@ impl<'a> View<'a> {
             iteration: status.iteration,
             max_iterations: about.max_iterations,
             tokens: about.metered.then_some(used.spend.tokens),
-            cost_usd: status.priced().then(|| (used.spend.usd * 1e6).round() / 1e6),
+            cost_usd: status
+                .priced()
+                .then(|| (used.spend.usd * 1e6).round() / 1e6),
             cost_is_lower_bound: used.spend.estimated_usd > 0.0,
             seconds: used.time.0 / 1000,
             branch: about.branch.as_deref(),
@@ -73,7 +75,9 @@ impl<'a> View<'a> {
 fn cells(status: &Status, all: bool, now: Timestamp) -> [String; 9] {
     let (about, used) = (&status.about, status.used(now));
     let share = |progress: Option<Progress>| {
-        progress.map_or("-".into(), |progress| format!("{}/{}", progress.done, progress.total))
+        progress.map_or("-".into(), |progress| {
+            format!("{}/{}", progress.done, progress.total)
+        })
     };
     let cost = match (status.priced(), about.metered) {
         (true, _) => used.spend.show_cost(),
@@ -86,8 +90,14 @@ fn cells(status: &Status, all: bool, now: Timestamp) -> [String; 9] {
         minutes @ ..2880 => format!("{}h ago", minutes / 60),
         minutes => format!("{}d ago", minutes / 1440),
     };
-    let project =
-        if all { format!("{}: ", about.project.file_name().unwrap_or_default().display()) } else { String::new() };
+    let project = if all {
+        format!(
+            "{}: ",
+            about.project.file_name().unwrap_or_default().display()
+        )
+    } else {
+        String::new()
+    };
     let job = text::line(&(project + &about.title), 36);
     [
         about.id.clone(),
@@ -110,26 +120,48 @@ pub fn table(statuses: &[Status], all: bool, now: Timestamp) -> String {
     let wanted = |(index, status): &(usize, &Status)| {
         all || *index < MOST_SHOWN || status.state.live() || status.state == State::Paused
     };
-    let rows: Vec<_> =
-        statuses.iter().enumerate().filter(wanted).map(|(_, status)| (status, cells(status, all, now))).collect();
-    let header = ["LOOP", "STATE", "ITER", "PLAN", "CHECKS", "TIME", "COST", "ACTIVE", "JOB"].map(String::from);
+    let rows: Vec<_> = statuses
+        .iter()
+        .enumerate()
+        .filter(wanted)
+        .map(|(_, status)| (status, cells(status, all, now)))
+        .collect();
+    let header = [
+        "LOOP", "STATE", "ITER", "PLAN", "CHECKS", "TIME", "COST", "ACTIVE", "JOB",
+    ]
+    .map(String::from);
     let width = |column: usize| {
-        rows.iter().map(|(_, cells)| cells).chain([&header]).map(|cells| cells[column].chars().count()).max()
+        rows.iter()
+            .map(|(_, cells)| cells)
+            .chain([&header])
+            .map(|cells| cells[column].chars().count())
+            .max()
     };
     let widths: Vec<_> = (0..header.len()).filter_map(width).collect();
     let line = |cells: &[String; 9], style: anstyle::Style| {
-        let padded = cells.iter().zip(&widths).enumerate().map(|(column, (cell, width))| match column {
-            1 => format!("{style}{cell:width$}{style:#}"),
-            _ => format!("{cell:width$}"),
-        });
+        let padded = cells
+            .iter()
+            .zip(&widths)
+            .enumerate()
+            .map(|(column, (cell, width))| match column {
+                1 => format!("{style}{cell:width$}{style:#}"),
+                _ => format!("{cell:width$}"),
+            });
         padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     let style = colour(latest.state);
-    let mut table = format!("{style}{}{style:#}\n\n{}", lines::outcome(latest), line(&header, anstyle::Style::new()));
+    let mut table = format!(
+        "{style}{}{style:#}\n\n{}",
+        lines::outcome(latest),
+        line(&header, anstyle::Style::new())
+    );
     for (index, (status, cells)) in rows.iter().enumerate() {
         let _ = write!(table, "\n{}", line(cells, colour(status.state)));
         let reason = lines::reason(status);
-        if index > 0 && !reason.is_empty() && !matches!(status.state, State::Done | State::Cancelled) {
+        if index > 0
+            && !reason.is_empty()
+            && !matches!(status.state, State::Done | State::Cancelled)
+        {
             let _ = write!(table, "\n  {}", text::line(&reason, 110));
         }
         if let Some((advice, command)) = lines::next_step(status) {
@@ -137,7 +169,11 @@ pub fn table(statuses: &[Status], all: bool, now: Timestamp) -> String {
         }
     }
     if rows.len() < statuses.len() {
-        let _ = write!(table, "\nand {} older; --all lists every loop", statuses.len() - rows.len());
+        let _ = write!(
+            table,
+            "\nand {} older; --all lists every loop",
+            statuses.len() - rows.len()
+        );
     }
     table
 }

@@ -60,9 +60,13 @@ pub struct Sources<'a> {
 }
 
 fn iterations(entries: &[Entry]) -> impl DoubleEndedIterator<Item = &Iteration> {
-    entries
-        .iter()
-        .filter_map(|entry| if let Event::Iteration(iteration) = &entry.event { Some(&**iteration) } else { None })
+    entries.iter().filter_map(|entry| {
+        if let Event::Iteration(iteration) = &entry.event {
+            Some(&**iteration)
+        } else {
+            None
+        }
+    })
 }
 
 fn short(commit: &str) -> String {
@@ -80,19 +84,30 @@ impl<'a> Summary<'a> {
                     "{} is blocked ({}){}",
                     task.name,
                     task.why,
-                    if task.saved.is_some() { ". Its work" } else { "" }
+                    if task.saved.is_some() {
+                        ". Its work"
+                    } else {
+                        ""
+                    }
                 ),
-                command: task.saved.as_ref().map(|saved| format!("git show {}", text::shell_word(saved))),
+                command: task
+                    .saved
+                    .as_ref()
+                    .map(|saved| format!("git show {}", text::shell_word(saved))),
             })
             .collect();
         let claimed = tasks.iter().filter(|task| task.state == "claimed").count();
         needs.extend((claimed > 0).then(|| Need {
-            what: format!("Look at {} that no check covered", text::counted(claimed, "claimed task")),
+            what: format!(
+                "Look at {} that no check covered",
+                text::counted(claimed, "claimed task")
+            ),
             command: None,
         }));
-        needs.extend(
-            lines::next_step(status).map(|(advice, command)| Need { what: advice.into(), command: Some(command) }),
-        );
+        needs.extend(lines::next_step(status).map(|(advice, command)| Need {
+            what: advice.into(),
+            command: Some(command),
+        }));
 
         needs.extend(status.about.own_branch().map(|branch| Need {
             what: "Merge the run's branch".into(),
@@ -100,8 +115,12 @@ impl<'a> Summary<'a> {
         }));
 
         let (mut seen, mut learned) = (BTreeSet::new(), BTreeSet::new());
-        let moved =
-            iterations(entries).flat_map(|iteration| iteration.moved.iter().map(|moved| (moved, iteration.iteration)));
+        let moved = iterations(entries).flat_map(|iteration| {
+            iteration
+                .moved
+                .iter()
+                .map(|moved| (moved, iteration.iteration))
+        });
         let totals = format!(
             "{} · {}",
             text::counted(status.finished as usize, "iteration"),
@@ -116,7 +135,10 @@ impl<'a> Summary<'a> {
                 .filter(|(moved, _)| seen.insert(*moved))
                 .map(|(moved, number)| format!("iteration {number}: {moved}"))
                 .collect(),
-            denied: iterations(entries).flat_map(|iteration| &iteration.denied).map(String::as_str).collect(),
+            denied: iterations(entries)
+                .flat_map(|iteration| &iteration.denied)
+                .map(String::as_str)
+                .collect(),
             lessons: iterations(entries)
                 .flat_map(|iteration| &iteration.lessons)
                 .map(String::as_str)
@@ -150,7 +172,10 @@ fn green(entries: &[Entry]) -> Result<String, &'static str> {
                 found = found.map_err(|_| "There is no commit at which all checks passed.");
             }
             Some(commit) => found = Ok(short(commit)),
-            None => found = found.map_err(|_| "All checks last passed on files that were not committed."),
+            None => {
+                found =
+                    found.map_err(|_| "All checks last passed on files that were not committed.")
+            }
         }
     }
     found
@@ -162,13 +187,24 @@ fn tasks(sources: &Sources) -> Vec<TaskLine> {
     let mut index: HashMap<String, usize> = HashMap::new();
     let mut line_of = |id: &str, name: &str, lines: &mut Vec<TaskLine>| {
         *index.entry(id.into()).or_insert_with(|| {
-            let name = if id == REPAIR { "Make the checks pass" } else { name };
-            lines.push(TaskLine { name: name.into(), state: "not started", ..TaskLine::default() });
+            let name = if id == REPAIR {
+                "Make the checks pass"
+            } else {
+                name
+            };
+            lines.push(TaskLine {
+                name: name.into(),
+                state: "not started",
+                ..TaskLine::default()
+            });
             lines.len() - 1
         })
     };
     let known: BTreeSet<_> = sources.goals.items.iter().map(|item| &item.id).collect();
-    let added = now.items.iter().filter(|item| item.required && !known.contains(&item.id));
+    let added = now
+        .items
+        .iter()
+        .filter(|item| item.required && !known.contains(&item.id));
     let listed: Vec<_> = sources
         .goals
         .items
@@ -179,13 +215,22 @@ fn tasks(sources: &Sources) -> Vec<TaskLine> {
         .collect();
 
     // In a session no iteration belongs to a task, so its tick is as good as the last checks were.
-    let last_checks = iterations(sources.entries).next_back().map_or(&[][..], |iteration| &iteration.checks);
-    let mut of_loop = last_checks.iter().filter(|check| check.task.is_none()).peekable();
+    let last_checks = iterations(sources.entries)
+        .next_back()
+        .map_or(&[][..], |iteration| &iteration.checks);
+    let mut of_loop = last_checks
+        .iter()
+        .filter(|check| check.task.is_none())
+        .peekable();
     let covered = of_loop.peek().is_some() && of_loop.all(Check::passed);
     for item in listed {
         let at = line_of(&item.id, &item.name, &mut lines);
         if sources.ticked.contains(&item.id) {
-            lines[at].state = if covered || !item.verify.is_empty() { "verified" } else { "claimed" };
+            lines[at].state = if covered || !item.verify.is_empty() {
+                "verified"
+            } else {
+                "claimed"
+            };
         }
     }
     for entry in sources.entries {
@@ -200,11 +245,24 @@ fn tasks(sources: &Sources) -> Vec<TaskLine> {
             lines[at].apply(&entry.event);
         }
     }
-    for task in sources.plan.iter().flat_map(|plan| &plan.tasks).filter(|task| task.stuck) {
-        match index.get(&task.id).map(|&at| &mut lines[at]).filter(|line| line.state == "not started") {
+    for task in sources
+        .plan
+        .iter()
+        .flat_map(|plan| &plan.tasks)
+        .filter(|task| task.stuck)
+    {
+        match index
+            .get(&task.id)
+            .map(|&at| &mut lines[at])
+            .filter(|line| line.state == "not started")
+        {
             Some(line) if task.status == crate::plan::Mark::Blocked => {
-                (line.state, line.why) =
-                    ("blocked", task.blocked_reason.clone().unwrap_or_else(|| "the plan marks it so".into()));
+                (line.state, line.why) = (
+                    "blocked",
+                    task.blocked_reason
+                        .clone()
+                        .unwrap_or_else(|| "the plan marks it so".into()),
+                );
             }
             Some(line) => line.why = goals::WAITS.into(),
             None => {}
@@ -219,16 +277,28 @@ impl TaskLine {
             Event::Began(_) => self.state = "unfinished",
             Event::Spent { spend, .. } => self.spend += *spend,
             Event::GaveUp(gave_up) => {
-                (self.state, self.why, self.saved) = ("blocked", gave_up.reason.clone(), gave_up.saved.clone());
+                (self.state, self.why, self.saved) =
+                    ("blocked", gave_up.reason.clone(), gave_up.saved.clone());
             }
             Event::Iteration(iteration) => {
                 self.attempts += u32::from(iteration.verdict != Outcome::Cut);
-                self.models.extend(iteration.model.clone().filter(|model| !self.models.contains(model)));
+                self.models.extend(
+                    iteration
+                        .model
+                        .clone()
+                        .filter(|model| !self.models.contains(model)),
+                );
                 self.why.clone_from(&iteration.reason);
                 if iteration.verdict.accepted() {
-                    self.state = if iteration.verdict == Outcome::Verified { "verified" } else { "claimed" };
-                    (self.commit, self.why) =
-                        (iteration.commit.as_deref().map(short).unwrap_or_default(), String::new());
+                    self.state = if iteration.verdict == Outcome::Verified {
+                        "verified"
+                    } else {
+                        "claimed"
+                    };
+                    (self.commit, self.why) = (
+                        iteration.commit.as_deref().map(short).unwrap_or_default(),
+                        String::new(),
+                    );
                 }
             }
             _ => {}

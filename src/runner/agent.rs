@@ -70,14 +70,25 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
             return Ok(None);
         }
         if let Some(limit) = run.spent() {
-            return Ok(Some(Answer { trouble: Some(Trouble::Budget(limit.to_string())), spend, ..Answer::default() }));
+            return Ok(Some(Answer {
+                trouble: Some(Trouble::Budget(limit.to_string())),
+                spend,
+                ..Answer::default()
+            }));
         }
         if !run.open_purse(call.job) {
             std::thread::sleep(GLANCE);
             continue;
         }
         let answer = once(run, call);
-        run.close_purse(call.job, answer.as_ref().map(|answer| answer.spend).unwrap_or_default(), call.site.task)?;
+        run.close_purse(
+            call.job,
+            answer
+                .as_ref()
+                .map(|answer| answer.spend)
+                .unwrap_or_default(),
+            call.site.task,
+        )?;
         let answer = answer?;
         spend += answer.spend;
         match &answer.trouble {
@@ -89,7 +100,10 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
             Some(Trouble::Outage(why)) => {
                 outages += 1;
                 match trouble::backoff(outages) {
-                    Some(wait) => run.wait(format!("after an API error ({why})"), Timestamp::now() + wait)?,
+                    Some(wait) => run.wait(
+                        format!("after an API error ({why})"),
+                        Timestamp::now() + wait,
+                    )?,
                     None => {
                         run.halt(Ending::new(
                             State::Failed,
@@ -110,7 +124,12 @@ fn once(run: &Run, call: Call) -> Result<Answer> {
     let other = settings.run.agent.as_ref().filter(|_| !reviews);
     let claude = match other.is_none().then(command::locate).transpose() {
         Ok(claude) => claude,
-        Err(error) => return Ok(Answer { trouble: Some(Trouble::Fatal(error.to_string())), ..Answer::default() }),
+        Err(error) => {
+            return Ok(Answer {
+                trouble: Some(Trouble::Fatal(error.to_string())),
+                ..Answer::default()
+            });
+        }
     };
     let name = format!(
         "{}-{}",
@@ -133,34 +152,66 @@ fn once(run: &Run, call: Call) -> Result<Answer> {
     let budget = run.share(call.job);
     let words = claude.map(|claude| {
         [claude.into()].into_iter().chain(
-            command::arguments(call.role, call.model, budget, &settings.run.claude_args).into_iter().map(Into::into),
+            command::arguments(call.role, call.model, budget, &settings.run.claude_args)
+                .into_iter()
+                .map(Into::into),
         )
     });
-    let program = words
-        .map_or_else(|| Program::Shell(other.cloned().unwrap_or_default()), |words| Program::Direct(words.collect()));
+    let program = words.map_or_else(
+        || Program::Shell(other.cloned().unwrap_or_default()),
+        |words| Program::Direct(words.collect()),
+    );
     let mut env = site.env();
     env.extend(call.model.map(|model| ("RALPH_MODEL", model.into())));
     let mut watch = Watch::new(run, call, raw, other.is_none());
-    let ran = process::run(Job { program, dir: site.dir.into(), env: &env, input: call.prompt.into() }, &mut watch);
+    let ran = process::run(
+        Job {
+            program,
+            dir: site.dir.into(),
+            env: &env,
+            input: call.prompt.into(),
+        },
+        &mut watch,
+    );
     watch.output_ends();
     let spend = watch.stream.spend();
     let exit = ran.with_context(|| format!("cannot start the agent in {}", site.dir.display()))?;
 
-    let Watch { mut stream, mut stdout, mut stderr, ended_for, .. } = watch;
+    let Watch {
+        mut stream,
+        mut stdout,
+        mut stderr,
+        ended_for,
+        ..
+    } = watch;
     let (trouble, said) = if other.is_some() {
         stream.last_words = promise::without_echo(&stdout.text(), call.prompt);
-        (ended_for.or_else(|| trouble::of_exit(exit, &stderr.text())), stream.last_words.clone())
+        (
+            ended_for.or_else(|| trouble::of_exit(exit, &stderr.text())),
+            stream.last_words.clone(),
+        )
     } else {
         // A result that came just before ralph ended the process still counts.
         let trouble = trouble::of_claude(&stream, exit, &stderr.text(), Timestamp::now());
         (
             trouble.map(|trouble| ended_for.unwrap_or(trouble)),
-            stream.outcome.as_ref().map(|outcome| outcome.text.clone()).unwrap_or_default(),
+            stream
+                .outcome
+                .as_ref()
+                .map(|outcome| outcome.text.clone())
+                .unwrap_or_default(),
         )
     };
     Ok(Answer {
-        message: if trouble.is_none() { said } else { String::new() },
-        structured: stream.outcome.and_then(|outcome| outcome.structured).filter(|_| trouble.is_none()),
+        message: if trouble.is_none() {
+            said
+        } else {
+            String::new()
+        },
+        structured: stream
+            .outcome
+            .and_then(|outcome| outcome.structured)
+            .filter(|_| trouble.is_none()),
         calls: stream.calls.close(),
         trouble,
         spend,

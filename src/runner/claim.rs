@@ -23,7 +23,10 @@ pub struct Claim {
 
 impl Claim {
     pub fn take(home: &Home, folder: &Path, id: &str) -> Result<Self> {
-        let path = home.folder("locks")?.join(format!("{:016x}", text::hash(folder.as_os_str().as_encoded_bytes())));
+        let path = home.folder("locks")?.join(format!(
+            "{:016x}",
+            text::hash(folder.as_os_str().as_encoded_bytes())
+        ));
         let own = {
             // So that a loser never reads the owner's name before it is written.
             let _turn = file::lock(&path.with_file_name("lock"))?;
@@ -38,12 +41,18 @@ impl Claim {
             fs::write(&path, id)?;
             file::occupy(&own)?
         };
-        let (inherited, started) = (file::open_lock(&path.with_extension("children"))?, Instant::now());
+        let (inherited, started) = (
+            file::open_lock(&path.with_extension("children"))?,
+            Instant::now(),
+        );
         while FileExt::try_lock_exclusive(&inherited).is_err() && started.elapsed() < PATIENCE {
             std::thread::sleep(Duration::from_millis(10));
         }
         platform::bequeath(&inherited)?;
-        Ok(Self { _own: own, inherited })
+        Ok(Self {
+            _own: own,
+            inherited,
+        })
     }
 }
 

@@ -29,7 +29,10 @@ fn iterate(run: &Run) -> Result<()> {
     let (settings, order, started) = (&run.settings, || run.order(), Timestamp::now());
     let task = evidence::prompt(settings, &run.dir)?;
     let number = run.used().iterations + 1;
-    let notes = run.begin(Began { iteration: number, ..Began::default() })?;
+    let notes = run.begin(Began {
+        iteration: number,
+        ..Began::default()
+    })?;
     let (record, lessons) = (run.record(), run.home.lessons(&run.about.project));
     let prompt = Brief {
         previous: &record.previous,
@@ -41,14 +44,35 @@ fn iterate(run: &Run) -> Result<()> {
     .after(&task);
 
     let site = run.site(&run.dir, number, None, &order);
-    let role = Role::Worker { checks: &settings.verify };
-    let call = Call { site: &site, prompt: &prompt, role, model: settings.run.model.as_deref(), job: 0 };
-    let Some(mut answer) = agent::call(run, call)? else { return Ok(()) };
-    let mut gathered = evidence::gather(&site, &record, &answer.message, std::mem::take(&mut answer.calls))?;
+    let role = Role::Worker {
+        checks: &settings.verify,
+    };
+    let call = Call {
+        site: &site,
+        prompt: &prompt,
+        role,
+        model: settings.run.model.as_deref(),
+        job: 0,
+    };
+    let Some(mut answer) = agent::call(run, call)? else {
+        return Ok(());
+    };
+    let mut gathered = evidence::gather(
+        &site,
+        &record,
+        &answer.message,
+        std::mem::take(&mut answer.calls),
+    )?;
     let decide = |gathered: &mut Gathered| -> (Verdict, Memory) {
         let mut memory = record.memory.clone();
-        gathered.evidence.used = Used { iterations: number, ..run.used() };
-        (judge::judge(settings, &mut memory, &gathered.evidence), memory)
+        gathered.evidence.used = Used {
+            iterations: number,
+            ..run.used()
+        };
+        (
+            judge::judge(settings, &mut memory, &gathered.evidence),
+            memory,
+        )
     };
     let (mut verdict, mut memory) = decide(&mut gathered);
     if verdict.is_done() {
@@ -60,7 +84,11 @@ fn iterate(run: &Run) -> Result<()> {
         return Ok(());
     }
 
-    match (run.crashed(answer.trouble.as_ref()), &mut verdict, answer.cut_short()) {
+    match (
+        run.crashed(answer.trouble.as_ref()),
+        &mut verdict,
+        answer.cut_short(),
+    ) {
         (Some(ending), ..) => verdict = Verdict::End(ending),
         (None, Verdict::Continue { reason, remarks }, Some(cut)) => {
             *reason = format!("{}; {reason}", cut.reason().unwrap_or_default());

@@ -19,10 +19,18 @@ pub type Start = (Goals, Option<Plan>);
 
 /// Reads the person's files, and completes the settings from them.
 pub fn prepare(settings: &mut Settings, dir: &Path) -> Result<Start> {
-    settings.plan = settings.plan.take().map(|plan| control::portable(&plan, dir));
+    settings.plan = settings
+        .plan
+        .take()
+        .map(|plan| control::portable(&plan, dir));
     // A person who edits the prompt during a run edits the one in their checkout.
-    settings.prompt_file =
-        settings.prompt_file.take().map(|prompt| if settings.run.worktree { dir.join(prompt) } else { prompt });
+    settings.prompt_file = settings.prompt_file.take().map(|prompt| {
+        if settings.run.worktree {
+            dir.join(prompt)
+        } else {
+            prompt
+        }
+    });
     evidence::prompt(settings, dir)?;
     let start = evidence::goals(settings, dir, settings.plan_in(dir).as_deref())?;
     if let Some(plan) = &start.1 {
@@ -49,17 +57,30 @@ pub fn refuse_unfit_repository(settings: &Settings, dir: &Path) -> Result<()> {
     if git.resolve("HEAD").is_err() {
         refuse!("the repository has no commit yet\nhint: make the first one");
     }
-    if ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().any(|name| git.run(&["var", name]).is_err()) {
-        refuse!("git does not know who commits\nhint: set user.name and user.email with `git config`");
+    if ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]
+        .iter()
+        .any(|name| git.run(&["var", name]).is_err())
+    {
+        refuse!(
+            "git does not know who commits\nhint: set user.name and user.email with `git config`"
+        );
     }
-    if settings.run.worktree { Ok(()) } else { backlog::refuse_uncommitted(settings, dir) }
+    if settings.run.worktree {
+        Ok(())
+    } else {
+        backlog::refuse_uncommitted(settings, dir)
+    }
 }
 
 pub fn describe(settings: &Settings) -> String {
     let mut lines = vec![settings.describe()];
     let key = std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty());
     if key && (settings.run.agent.is_none() || settings.run.review) {
-        let cap = if settings.limits.max_cost.is_none() { " --max-cost would cap it." } else { "" };
+        let cap = if settings.limits.max_cost.is_none() {
+            " --max-cost would cap it."
+        } else {
+            ""
+        };
         lines.push(format!(
             "ANTHROPIC_API_KEY is set, so this run is billed to that API key, not to a subscription.{cap}"
         ));
@@ -71,8 +92,12 @@ pub fn describe(settings: &Settings) -> String {
 pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String> {
     let (goals, plan) = prepare(&mut settings, dir)?;
     let lessons = home.lessons(&git::project(dir));
-    let first = plan.as_ref().and_then(|plan| Some((plan, *backlog::candidates(&settings, plan).first()?)));
-    let model = first.and_then(|(_, task)| task.model.as_deref()).or(settings.run.model.as_deref());
+    let first = plan
+        .as_ref()
+        .and_then(|plan| Some((plan, *backlog::candidates(&settings, plan).first()?)));
+    let model = first
+        .and_then(|(_, task)| task.model.as_deref())
+        .or(settings.run.model.as_deref());
     let checks = first.map_or(settings.verify.clone(), |(plan, task)| {
         backlog::allowed_checks(&settings, &goals, plan.family(&task.id))
     });
@@ -82,7 +107,14 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         settings.limits.max_cost,
         &settings.run.claude_args,
     );
-    let claude = format!("claude {}", words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" "));
+    let claude = format!(
+        "claude {}",
+        words
+            .iter()
+            .map(|word| text::shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    );
     let brief = Brief {
         lessons: &lessons,
         task: first.map(|(plan, task)| backlog::assignment(plan, task, 1)),
@@ -97,5 +129,8 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         .map(|error| format!("\nA real run would be refused: {error}"))
         .unwrap_or_default();
     let command = settings.run.agent.as_ref().unwrap_or(&claude);
-    Ok(text::plain(&format!("{}{refusal}\n\nCommand:\n{command}\n\nFirst prompt:\n{prompt}", describe(&settings))))
+    Ok(text::plain(&format!(
+        "{}{refusal}\n\nCommand:\n{command}\n\nFirst prompt:\n{prompt}",
+        describe(&settings)
+    )))
 }

@@ -20,16 +20,46 @@ struct Opinion {
 }
 
 /// Reviews the files against `base`, adds the cost to `spend`, and gives the objection unless the answer was approval.
-pub fn review(run: &Run, site: &Site, job: u32, task: &str, base: &str, spend: &mut Spend) -> Result<Option<Remark>> {
+pub fn review(
+    run: &Run,
+    site: &Site,
+    job: u32,
+    task: &str,
+    base: &str,
+    spend: &mut Spend,
+) -> Result<Option<Remark>> {
     let git = Git(site.dir);
-    let prompt = Review { task, diff: &git.diff(base, &git.snapshot()?)? }.to_string();
-    let model = run.settings.run.review_model.as_deref().or(run.settings.run.model.as_deref());
-    let answer =
-        agent::call(run, Call { site, prompt: &prompt, role: Role::Reviewer, model, job })?.unwrap_or_default();
+    let prompt = Review {
+        task,
+        diff: &git.diff(base, &git.snapshot()?)?,
+    }
+    .to_string();
+    let model = run
+        .settings
+        .run
+        .review_model
+        .as_deref()
+        .or(run.settings.run.model.as_deref());
+    let answer = agent::call(
+        run,
+        Call {
+            site,
+            prompt: &prompt,
+            role: Role::Reviewer,
+            model,
+            job,
+        },
+    )?
+    .unwrap_or_default();
     *spend += answer.spend;
-    Ok(match answer.structured.and_then(|answer| serde_json::from_str(&answer).ok()) {
-        Some(Opinion { approve: true, .. }) => None,
-        Some(Opinion { findings, .. }) => Some(Remark::Findings(findings)),
-        None => Some(Remark::NoReview),
-    })
+    Ok(
+        match answer
+            .structured
+            .and_then(|answer| serde_json::from_str(&answer).ok())
+        {
+            Some(Opinion { approve: true, .. }) => None,
+            Some(Opinion { findings, .. }) => Some(Remark::Findings(findings)),
+            None => Some(Remark::NoReview),
+        },
+    )
 }

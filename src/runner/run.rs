@@ -63,8 +63,23 @@ impl Shared {
 impl Run {
     pub fn new(home: Home, stored: Loop, record: Record, settings: Settings, dir: PathBuf) -> Self {
         let (about, now) = (record.status.about.clone(), Instant::now());
-        let shared = Shared { record, spending: BTreeMap::new(), halted: None, crashes: 0, glanced: now, saved: now };
-        Self { home, stored, about, settings, dir, view: View::new(), shared: Mutex::new(shared) }
+        let shared = Shared {
+            record,
+            spending: BTreeMap::new(),
+            halted: None,
+            crashes: 0,
+            glanced: now,
+            saved: now,
+        };
+        Self {
+            home,
+            stored,
+            about,
+            settings,
+            dir,
+            view: View::new(),
+            shared: Mutex::new(shared),
+        }
     }
 
     pub fn record(&self) -> Record {
@@ -77,7 +92,10 @@ impl Run {
         let shared = hold(&self.shared);
         let mut spend = shared.record.status.spend;
         spend.tokens += shared.unsettled().tokens;
-        Used { spend, ..shared.record.status.used(Timestamp::now()) }
+        Used {
+            spend,
+            ..shared.record.status.used(Timestamp::now())
+        }
     }
 
     pub fn site<'a>(
@@ -87,7 +105,15 @@ impl Run {
         task: Option<&'a str>,
         order: &'a dyn Fn() -> Order,
     ) -> Site<'a> {
-        Site { stored: &self.stored, settings: &self.settings, dir, plan: None, iteration, task, order }
+        Site {
+            stored: &self.stored,
+            settings: &self.settings,
+            dir,
+            plan: None,
+            iteration,
+            task,
+            order,
+        }
     }
 
     /// Changes the record under its lock, and journals and shows the events that `change` gives.
@@ -99,7 +125,11 @@ impl Run {
         self.update(|_| vec![event])
     }
 
-    fn write(&self, shared: &mut Shared, change: impl FnOnce(&mut Record) -> Vec<Event>) -> Result<()> {
+    fn write(
+        &self,
+        shared: &mut Shared,
+        change: impl FnOnce(&mut Record) -> Vec<Event>,
+    ) -> Result<()> {
         let (mut locked, at) = (self.stored.lock()?, Timestamp::now());
         let events = change(&mut locked);
         if !events.is_empty() {
@@ -121,7 +151,10 @@ impl Run {
         let mut notes = Vec::new();
         self.update(|record| {
             notes.clone_from(&record.status.notes);
-            vec![Event::Began(Began { notes: notes.len(), ..began })]
+            vec![Event::Began(Began {
+                notes: notes.len(),
+                ..began
+            })]
         })?;
         Ok(notes)
     }
@@ -136,14 +169,27 @@ impl Run {
         let shared = &mut *hold(&self.shared);
         if shared.glanced.elapsed() >= GLANCE {
             shared.glanced = Instant::now();
-            let stored = self.stored.read().ok().flatten().map(|record| record.status);
-            let stale = stored.is_none_or(|status| !status.state.live() || status.unsettled != shared.unsettled());
+            let stored = self
+                .stored
+                .read()
+                .ok()
+                .flatten()
+                .map(|record| record.status);
+            let stale = stored.is_none_or(|status| {
+                !status.state.live() || status.unsettled != shared.unsettled()
+            });
             if (stale || shared.saved.elapsed() >= HEARTBEAT)
                 && let Err(error) = self.write(shared, |_| Vec::new())
             {
                 shared.halted.get_or_insert(Ending::failed(&error));
             }
-            self.view.progress(|| lines::progress(&shared.record.status, &self.settings.limits, Timestamp::now()));
+            self.view.progress(|| {
+                lines::progress(
+                    &shared.record.status,
+                    &self.settings.limits,
+                    Timestamp::now(),
+                )
+            });
         }
         let status = &shared.record.status;
         if !status.state.live() {
@@ -151,7 +197,10 @@ impl Run {
         }
         if signals::count() > 0 && shared.halted.is_none() {
             self.view.line("stopping; a second Ctrl-C does not wait");
-            shared.halted = Some(Ending::new(State::Interrupted, "it was told to stop by a signal"));
+            shared.halted = Some(Ending::new(
+                State::Interrupted,
+                "it was told to stop by a signal",
+            ));
         }
         shared.halted.clone()
     }
@@ -174,22 +223,34 @@ impl Run {
         let mut shared = hold(&self.shared);
         let shares: Vec<_> = shared.spending.values().map(|&(_, share)| share).collect();
         let share = match self.settings.limits.max_cost {
-            Some(most) => {
-                limits::share(most - shared.record.status.spend.charged(), &shares, self.settings.run.jobs.unwrap_or(1))
-            }
+            Some(most) => limits::share(
+                most - shared.record.status.spend.charged(),
+                &shares,
+                self.settings.run.jobs.unwrap_or(1),
+            ),
             None => Some(0.0),
         };
-        shared.spending.extend(share.map(|share| (job, (Spend::default(), share))));
+        shared
+            .spending
+            .extend(share.map(|share| (job, (Spend::default(), share))));
         share.is_some()
     }
 
     /// What the host may let this job spend.
     pub fn share(&self, job: u32) -> Option<f64> {
-        self.settings.limits.max_cost.and(hold(&self.shared).spending.get(&job).map(|&(_, share)| share))
+        self.settings.limits.max_cost.and(
+            hold(&self.shared)
+                .spending
+                .get(&job)
+                .map(|&(_, share)| share),
+        )
     }
 
     pub fn spending(&self, job: u32, spend: Spend) {
-        hold(&self.shared).spending.entry(job).and_modify(|(so_far, _)| *so_far = spend);
+        hold(&self.shared)
+            .spending
+            .entry(job)
+            .and_modify(|(so_far, _)| *so_far = spend);
     }
 
     pub fn close_purse(&self, job: u32, spend: Spend, task: Option<&str>) -> Result<()> {
@@ -198,33 +259,57 @@ impl Run {
         if spend == Spend::default() {
             return Ok(());
         }
-        self.write(shared, |_| vec![Event::Spent { spend, task: task.map(Into::into) }])
+        self.write(shared, |_| {
+            vec![Event::Spent {
+                spend,
+                task: task.map(Into::into),
+            }]
+        })
     }
 
     /// Counts crashes in a row, and gives the ending at the third.
     pub fn crashed(&self, trouble: Option<&Trouble>) -> Option<Ending> {
-        let why = if let Some(Trouble::Crash(why)) = trouble { Some(why) } else { None };
+        let why = if let Some(Trouble::Crash(why)) = trouble {
+            Some(why)
+        } else {
+            None
+        };
         let mut shared = hold(&self.shared);
         shared.crashes = why.map_or(0, |_| shared.crashes + 1);
         let why = why.filter(|_| shared.crashes >= MOST_CRASHES)?;
-        Some(Ending::new(State::Failed, format!("the agent crashed {MOST_CRASHES} times in a row: {why}")))
+        Some(Ending::new(
+            State::Failed,
+            format!("the agent crashed {MOST_CRASHES} times in a row: {why}"),
+        ))
     }
 
     /// Makes every job wait before its next call.
     pub fn wait(&self, reason: String, until: Timestamp) -> Result<()> {
         self.update(|record| {
             let later = record.status.until.is_none_or(|earlier| earlier < until);
-            later.then_some(Event::Waiting { reason, until: Some(until), timed: false }).into_iter().collect()
+            later
+                .then_some(Event::Waiting {
+                    reason,
+                    until: Some(until),
+                    timed: false,
+                })
+                .into_iter()
+                .collect()
         })
     }
 
     /// Sleeps out any wait. It goes by the wall clock in short naps, since a laptop may sleep too.
     pub fn await_turn(&self) -> Result<()> {
         while self.halted().is_none() {
-            let Some(until) = hold(&self.shared).record.status.until else { break };
+            let Some(until) = hold(&self.shared).record.status.until else {
+                break;
+            };
             if Timestamp::now() >= until {
                 self.update(|record| {
-                    (record.status.until == Some(until)).then_some(Event::Woke).into_iter().collect()
+                    (record.status.until == Some(until))
+                        .then_some(Event::Woke)
+                        .into_iter()
+                        .collect()
                 })?;
             } else {
                 std::thread::sleep(GLANCE);

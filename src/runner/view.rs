@@ -26,8 +26,11 @@ fn redraw(above: &str, progress: &str) {
 
 impl View {
     pub fn new() -> Self {
-        let moving = std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
-        Self { progress: moving.then(Mutex::default) }
+        let moving = std::io::stdout().is_terminal()
+            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        Self {
+            progress: moving.then(Mutex::default),
+        }
     }
 
     pub fn line(&self, words: &str) {
@@ -38,10 +41,17 @@ impl View {
     pub fn styled(&self, words: &str, style: Style) {
         let words = text::plain(words);
         let Some(progress) = &self.progress else {
-            return drop(writeln!(std::io::stdout(), "{}", log::stamped(Timestamp::now(), &words)));
+            return drop(writeln!(
+                std::io::stdout(),
+                "{}",
+                log::stamped(Timestamp::now(), &words)
+            ));
         };
-        let style =
-            if anstream::stdout().current_choice() == anstream::ColorChoice::Never { Style::new() } else { style };
+        let style = if anstream::stdout().current_choice() == anstream::ColorChoice::Never {
+            Style::new()
+        } else {
+            style
+        };
         redraw(&format!("{style}{words}{style:#}\n"), &hold(progress));
     }
 
@@ -50,7 +60,9 @@ impl View {
             // The run says more about its ending, once it has cleaned up.
             Event::Ended(_) => return,
             Event::GaveUp(_) => colour(crate::judge::State::Blocked),
-            Event::Iteration(iteration) if iteration.verdict.accepted() => colour(crate::judge::State::Done),
+            Event::Iteration(iteration) if iteration.verdict.accepted() => {
+                colour(crate::judge::State::Done)
+            }
             _ => Style::new().bold(),
         };
         log::describe(entry).inspect(|words| self.styled(words, style));
@@ -70,9 +82,14 @@ impl View {
                     self.line(&lines.join("\n"));
                 }
             }
-            Sight::Ran { tool, gist } => self.styled(&format!("  {label}> {tool} {gist}"), Style::new().dimmed()),
+            Sight::Ran { tool, gist } => {
+                self.styled(&format!("  {label}> {tool} {gist}"), Style::new().dimmed())
+            }
             Sight::Retrying(error) => self.styled(
-                &format!("  {label}! {}; Claude Code tries again", text::line(error, 60)),
+                &format!(
+                    "  {label}! {}; Claude Code tries again",
+                    text::line(error, 60)
+                ),
                 Style::new().dimmed(),
             ),
         }

@@ -40,8 +40,14 @@ pub struct Watch<'a> {
 impl<'a> Watch<'a> {
     pub fn new(run: &'a Run, call: Call, raw: File, is_claude: bool) -> Self {
         let side_by_side = call.site.task.filter(|_| run.settings.run.jobs > Some(1));
-        let label = side_by_side.map(|task| format!("{} ", text::line(task, 16))).unwrap_or_default();
-        let (stdout, stderr, now) = (Tail::new(MESSAGE_LIMIT + call.prompt.len()), Tail::new(2000), Instant::now());
+        let label = side_by_side
+            .map(|task| format!("{} ", text::line(task, 16)))
+            .unwrap_or_default();
+        let (stdout, stderr, now) = (
+            Tail::new(MESSAGE_LIMIT + call.prompt.len()),
+            Tail::new(2000),
+            Instant::now(),
+        );
         let (stream, unshown) = (Stream::default(), Vec::new());
         Self {
             run,
@@ -63,14 +69,24 @@ impl<'a> Watch<'a> {
 
     fn show(&mut self, bytes: &[u8]) {
         if self.is_claude {
-            self.stream.feed(bytes, |sight| self.run.view.sight(&self.label, &sight));
+            self.stream
+                .feed(bytes, |sight| self.run.view.sight(&self.label, &sight));
             return;
         }
         self.unshown.extend(bytes);
-        let whole = self.unshown.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        let whole = self
+            .unshown
+            .iter()
+            .rposition(|&byte| byte == b'\n')
+            .map_or(0, |end| end + 1);
         let words = String::from_utf8_lossy(&self.unshown[..whole]);
-        let lines: Vec<_> = words.lines().map(|line| text::head(line, LONGEST_LINE)).collect();
-        self.run.view.sight(&self.label, &Sight::Said(lines.join("\n")));
+        let lines: Vec<_> = words
+            .lines()
+            .map(|line| text::head(line, LONGEST_LINE))
+            .collect();
+        self.run
+            .view
+            .sight(&self.label, &Sight::Said(lines.join("\n")));
         self.unshown.drain(..whole);
         self.unshown.truncate(2 * LONGEST_LINE);
     }
@@ -83,14 +99,24 @@ impl<'a> Watch<'a> {
     fn overdue(&self) -> Option<Trouble> {
         let limits = &self.run.settings.run;
         let kind = self.stream.error.as_deref().unwrap_or_default();
-        if let Some(fatal) = trouble::fatal(kind).filter(|_| self.doomed.is_some_and(|since| since.elapsed() > DOOM)) {
+        if let Some(fatal) =
+            trouble::fatal(kind).filter(|_| self.doomed.is_some_and(|since| since.elapsed() > DOOM))
+        {
             Some(fatal)
         } else if self.started.elapsed() > limits.timeout.duration() {
-            Some(Trouble::Overran(format!("it timed out after {} (--timeout)", limits.timeout)))
+            Some(Trouble::Overran(format!(
+                "it timed out after {} (--timeout)",
+                limits.timeout
+            )))
         } else if self.heard.elapsed() > limits.idle_timeout.duration() {
-            Some(Trouble::Overran(format!("it timed out, idle for {} (--idle-timeout)", limits.idle_timeout)))
+            Some(Trouble::Overran(format!(
+                "it timed out, idle for {} (--idle-timeout)",
+                limits.idle_timeout
+            )))
         } else {
-            self.run.spent().map(|limit| Trouble::Budget(limit.to_string()))
+            self.run
+                .spent()
+                .map(|limit| Trouble::Budget(limit.to_string()))
         }
     }
 }
@@ -110,11 +136,17 @@ impl Watcher for Watch<'_> {
         }
         self.show(bytes);
         self.run.spending(self.job, self.stream.spend());
-        self.finished = self.finished.or(Some(self.heard)).filter(|_| self.stream.finished());
-        self.doomed = self
-            .doomed
+        self.finished = self
+            .finished
             .or(Some(self.heard))
-            .filter(|_| self.stream.error.as_deref().and_then(trouble::fatal).is_some());
+            .filter(|_| self.stream.finished());
+        self.doomed = self.doomed.or(Some(self.heard)).filter(|_| {
+            self.stream
+                .error
+                .as_deref()
+                .and_then(trouble::fatal)
+                .is_some()
+        });
     }
 
     fn order(&mut self) -> Order {
@@ -126,6 +158,10 @@ impl Watcher for Watch<'_> {
             self.ended_for = self.overdue();
         }
         let lingers = self.finished.is_some_and(|since| since.elapsed() > LINGER);
-        if self.ended_for.is_some() || lingers { Order::Stop } else { Order::GoOn }
+        if self.ended_for.is_some() || lingers {
+            Order::Stop
+        } else {
+            Order::GoOn
+        }
     }
 }

@@ -37,19 +37,34 @@ pub fn answer(event: &Event) -> Option<Reply> {
 }
 
 fn dir(event: &Event) -> Result<PathBuf> {
-    dunce::canonicalize(event.cwd.as_deref().unwrap_or(".".as_ref())).context("the session's folder is gone")
+    dunce::canonicalize(event.cwd.as_deref().unwrap_or(".".as_ref()))
+        .context("the session's folder is gone")
 }
 
 fn opened(Opening { message, brief }: Opening, warning: Option<String>) -> Reply {
-    Reply::tell(&[message].into_iter().chain(warning).collect::<Vec<_>>().join("\n")).brief(brief)
+    Reply::tell(
+        &[message]
+            .into_iter()
+            .chain(warning)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
+    .brief(brief)
 }
 
 fn start(home: &Home, event: &Event, typed: &str) -> Result<Reply> {
     Ok(match typed::read(typed)? {
         Typed::Help => Reply::halt(USAGE.trim_end()),
-        Typed::Loop { settings, warning } => {
-            opened(start::start(home, &event.session_id, &dir(event)?, *settings, Some(event))?, warning)
-        }
+        Typed::Loop { settings, warning } => opened(
+            start::start(
+                home,
+                &event.session_id,
+                &dir(event)?,
+                *settings,
+                Some(event),
+            )?,
+            warning,
+        ),
     })
 }
 
@@ -57,16 +72,32 @@ fn resume(home: &Home, event: &Event, typed: &str) -> Result<Reply> {
     if matches!(typed.trim(), "--help" | "-h") {
         return Ok(Reply::halt(USAGE.trim_end()));
     }
-    Ok(opened(start::resume(home, event, &dir(event)?, &typed::arguments(typed)?)?, None))
+    Ok(opened(
+        start::resume(home, event, &dir(event)?, &typed::arguments(typed)?)?,
+        None,
+    ))
 }
 
 /// An id reaches any loop. Without one, only this session's is meant.
 fn cancel(home: &Home, event: &Event, typed: &str) -> Result<Reply> {
-    let id = Some(typed.trim()).filter(|id| !id.is_empty() && id.chars().all(|c| c.is_ascii_hexdigit()));
-    let bound = if id.is_none() { home.bound(&event.session_id)? } else { None };
-    let selector = Selector { id, session: Some(&event.session_id), dir: "".as_ref() };
+    let id =
+        Some(typed.trim()).filter(|id| !id.is_empty() && id.chars().all(|c| c.is_ascii_hexdigit()));
+    let bound = if id.is_none() {
+        home.bound(&event.session_id)?
+    } else {
+        None
+    };
+    let selector = Selector {
+        id,
+        session: Some(&event.session_id),
+        dir: "".as_ref(),
+    };
     let Some(stored) = bound.map_or_else(
-        || selector.all(home).map(|all| all.into_iter().next().map(|found| found.stored)),
+        || {
+            selector
+                .all(home)
+                .map(|all| all.into_iter().next().map(|found| found.stored))
+        },
         |bound| Ok(Some(bound)),
     )?
     else {
@@ -81,8 +112,16 @@ fn show(home: &Home, event: &Event, typed: &str) -> Result<Reply> {
     let (dir, typed) = (dir(event)?, typed.trim());
     let found = match typed {
         "--all" => control::list(home, None)?.0,
-        id => Selector { id: Some(id).filter(|id| !id.is_empty()), session: None, dir: &dir }.all(home)?,
+        id => Selector {
+            id: Some(id).filter(|id| !id.is_empty()),
+            session: None,
+            dir: &dir,
+        }
+        .all(home)?,
     };
     let statuses: Vec<_> = found.into_iter().map(|found| found.status).collect();
-    Ok(Reply::halt(&format!("ralph status\n{}", status::table(&statuses, typed == "--all", Timestamp::now()))))
+    Ok(Reply::halt(&format!(
+        "ralph status\n{}",
+        status::table(&statuses, typed == "--all", Timestamp::now())
+    )))
 }

@@ -16,20 +16,38 @@ impl Hook<'_> {
         self.read_to_the_end(&mut locked);
         let kind = self.event.error.clone().unwrap_or_else(|| "unknown".into());
         let recorded = locked.watch.transcript.error.take();
-        let until = recorded.as_ref().and_then(|error| error.quota.as_ref()?.resets());
+        let until = recorded
+            .as_ref()
+            .and_then(|error| error.quota.as_ref()?.resets());
         // A 429 with no reset time is no usage limit, and the host will not go on by itself.
         if kind == "rate_limit" && (until.is_some() || recorded.is_none()) {
-            locked.log([Event::Waiting { reason: "for a usage limit to reset".into(), until, timed: false }])?;
+            locked.log([Event::Waiting {
+                reason: "for a usage limit to reset".into(),
+                until,
+                timed: false,
+            }])?;
             locked.watch.transcript.last_words.clear();
             return locked.save().map(|()| None);
         }
-        self.end(locked, api_failure(&ApiError { kind, text: text::line(self.event.message(), 300), quota: None }))
+        self.end(
+            locked,
+            api_failure(&ApiError {
+                kind,
+                text: text::line(self.event.message(), 300),
+                quota: None,
+            }),
+        )
     }
 
     pub(super) fn session_ended(&self, locked: Locked) -> Result<Option<Reply>> {
         // Under -p the process exits before its StopFailure hook has run.
         let ending = match (&locked.watch.transcript.error, self.event.reason.as_deref()) {
-            (Some(error), _) if error.quota.as_ref().is_some_and(|quota| quota.resets().is_some()) => {
+            (Some(error), _)
+                if error
+                    .quota
+                    .as_ref()
+                    .is_some_and(|quota| quota.resets().is_some()) =>
+            {
                 Ending::new(State::Interrupted, "its session ended at a usage limit")
             }
             (Some(error), _) => api_failure(error),
@@ -46,7 +64,12 @@ impl Hook<'_> {
 
     /// The session is about to stop for an error of ralph's own. If that can still be put on record, it is.
     pub(super) fn abandon(&self, error: &anyhow::Error) {
-        if let Some(locked) = self.stored.lock().ok().filter(|locked| locked.status.state.live()) {
+        if let Some(locked) = self
+            .stored
+            .lock()
+            .ok()
+            .filter(|locked| locked.status.state.live())
+        {
             let _ = self.end(locked, Ending::failed(error));
         }
     }
@@ -67,14 +90,22 @@ impl Hook<'_> {
         }
         let (status, turn) = (&locked.status.clone(), locked.watch.turn.clone());
         drop(locked);
-        let same_turn = self.event.agent_id.is_some() || turn.is_none() || turn == self.event.prompt_id;
+        let same_turn =
+            self.event.agent_id.is_some() || turn.is_none() || turn == self.event.prompt_id;
         let message = lines::ending(status);
         let halts = self.kind == Kind::Batch && same_turn && status.state != State::Interrupted;
-        let reply = if halts { Reply::halt(&message) } else { Reply::tell(&message) };
+        let reply = if halts {
+            Reply::halt(&message)
+        } else {
+            Reply::tell(&message)
+        };
         Ok(Some(reply.notify(&lines::outcome(status))))
     }
 }
 
 fn api_failure(error: &ApiError) -> Ending {
-    Ending::new(State::Failed, format!("API error ({}): {}", error.kind, error.text))
+    Ending::new(
+        State::Failed,
+        format!("API error ({}): {}", error.kind, error.text),
+    )
 }

@@ -47,10 +47,21 @@ pub fn answer(event: &Event) -> Result<Option<Reply>> {
         "SessionEnd" => turn::Kind::End,
         other if IGNORED.contains(&other) => return Ok(None),
         other => {
-            bail!("the hook event \"{}\" is unknown\nhint: run `ralph install` again", crate::text::line(other, 40))
+            bail!(
+                "the hook event \"{}\" is unknown\nhint: run `ralph install` again",
+                crate::text::line(other, 40)
+            )
         }
     };
     let home = Home::locate()?;
-    let Some(stored) = home.bound(&event.session_id)? else { return Ok(None) };
-    turn::Hook { home: &home, stored: &stored, event, kind }.answer()
+    let Some(stored) = home.bound(&event.session_id)? else {
+        return Ok(None);
+    };
+    turn::Hook {
+        home: &home,
+        stored: &stored,
+        event,
+        kind,
+    }
+    .answer()
 }

@@ -16,25 +16,48 @@ pub struct Place {
 
 impl Place {
     pub fn find(settings: &Settings, start: &Path, cwd: Option<&Path>) -> Self {
-        let dir = cwd.and_then(|cwd| moved(start, cwd)).unwrap_or_else(|| start.into());
-        let mut place = Self { dir, plan: None, start: start.into() };
-        place.plan = settings.plan.as_ref().map(|plan| place.holder(plan).join(plan));
+        let dir = cwd
+            .and_then(|cwd| moved(start, cwd))
+            .unwrap_or_else(|| start.into());
+        let mut place = Self {
+            dir,
+            plan: None,
+            start: start.into(),
+        };
+        place.plan = settings
+            .plan
+            .as_ref()
+            .map(|plan| place.holder(plan).join(plan));
         place
     }
 
     /// A file that git does not track stays behind when the session moves.
     pub fn holder(&self, file: &Path) -> &Path {
-        if self.dir.join(file).exists() { &self.dir } else { &self.start }
+        if self.dir.join(file).exists() {
+            &self.dir
+        } else {
+            &self.start
+        }
     }
 
     /// The plan's path as the agent should hear it: in full once the session has moved.
     pub fn plan_name(&self, settings: &Settings) -> Option<String> {
-        let path = if self.dir == self.start { &settings.plan } else { &self.plan };
+        let path = if self.dir == self.start {
+            &settings.plan
+        } else {
+            &self.plan
+        };
         path.as_ref().map(|path| path.display().to_string())
     }
 
     pub fn prompt(&self, settings: &Settings) -> Result<String> {
-        evidence::prompt(settings, settings.prompt_file.as_ref().map_or(&self.dir, |file| self.holder(file)))
+        evidence::prompt(
+            settings,
+            settings
+                .prompt_file
+                .as_ref()
+                .map_or(&self.dir, |file| self.holder(file)),
+        )
     }
 }
 
@@ -45,6 +68,10 @@ fn moved(start: &Path, cwd: &Path) -> Option<PathBuf> {
     }
     let from = Git(start).repository()?;
     // The session may stand in a submodule of the worktree.
-    let to = git::tops(cwd).find_map(|folder| Git(folder).repository().filter(|to| to.common == from.common))?;
+    let to = git::tops(cwd).find_map(|folder| {
+        Git(folder)
+            .repository()
+            .filter(|to| to.common == from.common)
+    })?;
     Some(to.top.join(start.strip_prefix(&from.top).ok()?))
 }

@@ -23,17 +23,29 @@ use crate::{host, text};
 const MOST_WAITS: u32 = 10;
 
 impl Hook<'_> {
-    pub(super) fn stop<'a>(&'a self, mut locked: Locked<'a>, settings: &Settings) -> Result<Option<Reply>> {
+    pub(super) fn stop<'a>(
+        &'a self,
+        mut locked: Locked<'a>,
+        settings: &Settings,
+    ) -> Result<Option<Reply>> {
         if settings.limits.max_tokens.is_some() {
             self.read_to_the_end(&mut locked);
         }
         if self.waits(&mut locked, settings) {
             if locked.status.state != State::Waiting {
-                locked.log([Event::Waiting { reason: "for background work".into(), until: None, timed: true }])?;
+                locked.log([Event::Waiting {
+                    reason: "for background work".into(),
+                    until: None,
+                    timed: true,
+                }])?;
             }
             locked.watch.transcript.last_words.clear();
             locked.save()?;
-            return Ok(Some(Reply::tell(&lines::progress(&locked.status, &settings.limits, Timestamp::now()))));
+            return Ok(Some(Reply::tell(&lines::progress(
+                &locked.status,
+                &settings.limits,
+                Timestamp::now(),
+            ))));
         }
         if locked.status.state == State::Waiting {
             locked.log([Event::Woke])?;
@@ -61,19 +73,26 @@ impl Hook<'_> {
             signals::listen()?;
             let follower = RefCell::new(record.clone());
             gathered = evidence::gather(
-                &Site { order: &|| self.order(&mut follower.borrow_mut()), ..site },
+                &Site {
+                    order: &|| self.order(&mut follower.borrow_mut()),
+                    ..site
+                },
                 &record,
                 self.event.message(),
                 calls,
             )?;
             locked = self.stored.lock()?;
             if !locked.status.state.live() || locked.watch.since != record.watch.since {
-                return if locked.status.state.live() { Ok(None) } else { self.announce(locked) };
+                return if locked.status.state.live() {
+                    Ok(None)
+                } else {
+                    self.announce(locked)
+                };
             }
             self.read(&mut locked);
             // On Esc the host sends the hook SIGTERM.
-            let escaped =
-                (signals::count() > 0).then(|| Ending::new(State::Interrupted, "a person interrupted its checks"));
+            let escaped = (signals::count() > 0)
+                .then(|| Ending::new(State::Interrupted, "a person interrupted its checks"));
             if let Some(ending) = Self::called_off(&locked).or(escaped) {
                 return self.end(locked, ending);
             }
@@ -87,14 +106,18 @@ impl Hook<'_> {
         let (awaited, watch) = (self.event.awaited(), &mut record.watch);
         watch.waits += u32::from(awaited.iter().any(|id| !watch.awaited.contains(id)));
         watch.awaited = awaited;
-        let affordable = limits::spent(&settings.limits, &record.status.used(Timestamp::now())).is_none();
+        let affordable =
+            limits::spent(&settings.limits, &record.status.used(Timestamp::now())).is_none();
         !watch.awaited.is_empty() && watch.waits <= MOST_WAITS && affordable
     }
 
     /// Whether the checks are still wanted.
     fn order(&self, follower: &mut Record) -> Order {
         self.read(follower);
-        let ended = self.stored.read().is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
+        let ended = self
+            .stored
+            .read()
+            .is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
         match signals::count() {
             0 if ended || Self::called_off(follower).is_some() => Order::Stop,
             0 => Order::GoOn,
@@ -112,8 +135,11 @@ impl Hook<'_> {
     ) -> Result<Option<Reply>> {
         let mut verdict = judge::judge(settings, &mut locked.memory, &gathered.evidence);
         let watch = &mut locked.watch;
-        watch.bare_blocks =
-            if used_tools || self.event.stop_hook_active == Some(false) { 1 } else { watch.bare_blocks + 1 };
+        watch.bare_blocks = if used_tools || self.event.stop_hook_active == Some(false) {
+            1
+        } else {
+            watch.bare_blocks + 1
+        };
         let mut prompt = String::new();
         if matches!(verdict, Verdict::Continue { .. }) {
             let cap = host::block_cap();
@@ -134,17 +160,29 @@ impl Hook<'_> {
         }
 
         let (number, spend) = (locked.status.finished + 1, locked.status.unsettled);
-        let lessons = self.home.learn(&locked.status.about.project, self.event.message());
-        let account = Iteration { spend, lessons, ..gathered.account(&verdict, number, locked.began) };
+        let lessons = self
+            .home
+            .learn(&locked.status.about.project, self.event.message());
+        let account = Iteration {
+            spend,
+            lessons,
+            ..gathered.account(&verdict, number, locked.began)
+        };
         let notes = locked.status.notes.clone();
         let next = match verdict {
             Verdict::End(ending) => Event::Ended(ending),
-            Verdict::Continue { .. } => {
-                Event::Began(Began { iteration: number + 1, notes: notes.len(), ..Began::default() })
-            }
+            Verdict::Continue { .. } => Event::Began(Began {
+                iteration: number + 1,
+                notes: notes.len(),
+                ..Began::default()
+            }),
         };
         let spent = (spend.tokens > 0).then_some(Event::Spent { spend, task: None });
-        locked.log(spent.into_iter().chain([Event::Iteration(Box::new(account)), next]))?;
+        locked.log(
+            spent
+                .into_iter()
+                .chain([Event::Iteration(Box::new(account)), next]),
+        )?;
         (locked.trail, locked.watch.waits) = (gathered.trail, 0);
         locked.watch.transcript.last_words.clear();
         let lessons = unseen_lessons(self.home, &mut locked);
@@ -160,8 +198,12 @@ impl Hook<'_> {
             ..Brief::new(settings, number + 1)
         };
         Ok(Some(
-            Reply::tell(&lines::progress(&locked.status, &settings.limits, Timestamp::now()))
-                .again(brief.after(&prompt)),
+            Reply::tell(&lines::progress(
+                &locked.status,
+                &settings.limits,
+                Timestamp::now(),
+            ))
+            .again(brief.after(&prompt)),
         ))
     }
 }
@@ -170,5 +212,9 @@ impl Hook<'_> {
 pub fn unseen_lessons(home: &Home, record: &mut Record) -> String {
     let lessons = home.lessons(&record.status.about.project);
     let seen = std::mem::replace(&mut record.watch.lessons, text::hash(&lessons));
-    if seen == record.watch.lessons { String::new() } else { lessons }
+    if seen == record.watch.lessons {
+        String::new()
+    } else {
+        lessons
+    }
 }

@@ -47,26 +47,42 @@ pub fn abandoned(record: &Record, now: Timestamp) -> Option<&'static str> {
     }
     let mut transcript = watch.transcript.clone();
     transcript.catch_up(None, own_turn(record), None);
-    let idle = transcript.path().zip(watch.host).and_then(|(path, host)| transcript::idle_since(path, host.pid));
+    let idle = transcript
+        .path()
+        .zip(watch.host)
+        .and_then(|(path, host)| transcript::idle_since(path, host.pid));
     match status.state {
         _ if transcript.interrupted => Some(ESCAPED),
-        State::Running if idle.is_some_and(|idle| idle > status.updated) => Some("its turn ended without it"),
+        State::Running if idle.is_some_and(|idle| idle > status.updated) => {
+            Some("its turn ended without it")
+        }
         _ => overdue(record, now),
     }
 }
 
 fn host_gone(record: &Record) -> Option<&'static str> {
-    record.watch.host.is_some_and(|host| !host.alive()).then_some("its Claude Code process went away")
+    record
+        .watch
+        .host
+        .is_some_and(|host| !host.alive())
+        .then_some("its Claude Code process went away")
 }
 
 fn overdue(record: &Record, now: Timestamp) -> Option<&'static str> {
-    let late = record.status.until.is_some_and(|until| now.duration_since(until) > PATIENCE);
+    let late = record
+        .status
+        .until
+        .is_some_and(|until| now.duration_since(until) > PATIENCE);
     late.then_some("Claude Code did not go on after the usage limit")
 }
 
 /// While the loop waits, any turn may be the one that takes it up again.
 fn own_turn(record: &Record) -> Option<&str> {
-    record.watch.turn.as_deref().filter(|_| record.status.state == State::Running)
+    record
+        .watch
+        .turn
+        .as_deref()
+        .filter(|_| record.status.state == State::Running)
 }
 
 impl Hook<'_> {
@@ -98,14 +114,17 @@ impl Hook<'_> {
         }
         if self.event.agent_id.is_none() {
             locked.watch.turn.clone_from(&self.event.prompt_id);
-            let still_waiting =
-                self.kind == Kind::Stop && locked.status.until.is_none() && !self.event.awaited().is_empty();
+            let still_waiting = self.kind == Kind::Stop
+                && locked.status.until.is_none()
+                && !self.event.awaited().is_empty();
             if locked.status.state == State::Waiting && !still_waiting {
                 locked.log([Entry::Woke])?;
             }
         }
         match self.kind {
-            Kind::Stop => self.stop(locked, &settings).inspect_err(|error| self.abandon(error)),
+            Kind::Stop => self
+                .stop(locked, &settings)
+                .inspect_err(|error| self.abandon(error)),
             Kind::Failure if self.event.agent_id.is_none() => self.failed(locked),
             Kind::Batch => match self.mid_turn(&locked, &settings)? {
                 Some(ending) => {
@@ -120,7 +139,9 @@ impl Hook<'_> {
 
     /// Why this event shows that the loop's own turn is over. Esc, for one, fires no hook.
     fn foreign(&self, record: &Record) -> Option<&'static str> {
-        let other_turn = own_turn(record).zip(self.event.prompt_id.as_deref()).is_some_and(|(ours, its)| ours != its);
+        let other_turn = own_turn(record)
+            .zip(self.event.prompt_id.as_deref())
+            .is_some_and(|(ours, its)| ours != its);
         if other_turn && self.event.agent_id.is_none() && self.kind != Kind::End {
             Some(ESCAPED)
         } else {
@@ -133,7 +154,10 @@ impl Hook<'_> {
             record.watch.host = host::process();
         }
         for call in self.event.tool_calls.iter().flatten() {
-            record.watch.calls.add(&call.tool_name, call.tool_input, call.tool_response);
+            record
+                .watch
+                .calls
+                .add(&call.tool_name, call.tool_input, call.tool_response);
             record.watch.batches = true;
         }
         self.read(record);
@@ -145,22 +169,48 @@ impl Hook<'_> {
         let turn = own_turn(record).map(String::from);
         let watch = &mut record.watch;
         let calls = (!watch.batches).then_some(&mut watch.calls);
-        watch.transcript.catch_up(self.event.transcript_path.as_deref(), turn.as_deref(), calls);
-        record.status.unsettled.tokens = watch.transcript.meter.tokens.saturating_sub(record.status.spend.tokens);
+        watch.transcript.catch_up(
+            self.event.transcript_path.as_deref(),
+            turn.as_deref(),
+            calls,
+        );
+        record.status.unsettled.tokens = watch
+            .transcript
+            .meter
+            .tokens
+            .saturating_sub(record.status.spend.tokens);
     }
 
     /// Reads until the transcript has the message that caused this event. That takes a moment, so it is done sparingly.
     pub(super) fn read_to_the_end(&self, record: &mut Record) {
-        let deadline = Instant::now() + if matches!(self.kind, Kind::Failure | Kind::Batch) { LONG_LAG } else { LAG };
+        let deadline = Instant::now()
+            + if matches!(self.kind, Kind::Failure | Kind::Batch) {
+                LONG_LAG
+            } else {
+                LAG
+            };
         let message = self.event.message().trim();
         // A subagent's calls are not in this transcript.
-        let calls = self.event.tool_calls.iter().flatten().filter(|_| self.event.agent_id.is_none());
+        let calls = self
+            .event
+            .tool_calls
+            .iter()
+            .flatten()
+            .filter(|_| self.event.agent_id.is_none());
         let calls: Vec<_> = calls.filter_map(|call| call.tool_use_id.as_ref()).collect();
-        let behind = |Transcript { last_words, last_call, .. }: &Transcript| {
+        let behind = |Transcript {
+                          last_words,
+                          last_call,
+                          ..
+                      }: &Transcript| {
             (!message.is_empty() && (last_words.is_empty() || !message.ends_with(last_words)))
-                || (!calls.is_empty() && last_call.as_ref().is_none_or(|call| !calls.contains(&call)))
+                || (!calls.is_empty()
+                    && last_call.as_ref().is_none_or(|call| !calls.contains(&call)))
         };
-        while record.watch.host.is_some() && behind(&record.watch.transcript) && Instant::now() < deadline {
+        while record.watch.host.is_some()
+            && behind(&record.watch.transcript)
+            && Instant::now() < deadline
+        {
             std::thread::sleep(Duration::from_millis(10));
             self.read(record);
         }
@@ -171,7 +221,9 @@ impl Hook<'_> {
         if transcript.cancels > 0 {
             return Some(Ending::new(State::Cancelled, "by /cancel-ralph"));
         }
-        transcript.interrupted.then(|| Ending::new(State::Interrupted, ESCAPED))
+        transcript
+            .interrupted
+            .then(|| Ending::new(State::Interrupted, ESCAPED))
     }
 
     fn mid_turn(&self, record: &Record, settings: &Settings) -> Result<Option<Ending>> {
@@ -179,14 +231,23 @@ impl Hook<'_> {
         if settings.plan.is_some()
             && let goals = self.stored.goals()?
             && goals.awaits_approval(approved)
-            && let Some(Ok(plan)) = self.place(record, settings).plan.as_deref().map(evidence::read_plan)
+            && let Some(Ok(plan)) = self
+                .place(record, settings)
+                .plan
+                .as_deref()
+                .map(evidence::read_plan)
             && let Some(checkpoint) = goals.crossed(&plan, approved)
         {
             let ending = Ending::pause(&checkpoint);
-            return Ok(Some(Ending { reason: format!("{}, which the agent went past", ending.reason), ..ending }));
+            return Ok(Some(Ending {
+                reason: format!("{}, which the agent went past", ending.reason),
+                ..ending
+            }));
         }
-        Ok(limits::spent(&settings.limits, &record.status.used(Timestamp::now()))
-            .map(|limit| Ending::limit(limit, None)))
+        Ok(
+            limits::spent(&settings.limits, &record.status.used(Timestamp::now()))
+                .map(|limit| Ending::limit(limit, None)),
+        )
     }
 
     /// A subagent may have a worktree of its own, which is not the loop's.
@@ -194,7 +255,10 @@ impl Hook<'_> {
         Place::find(
             settings,
             &record.status.about.dir,
-            self.event.cwd.as_deref().filter(|_| self.event.agent_id.is_none()),
+            self.event
+                .cwd
+                .as_deref()
+                .filter(|_| self.event.agent_id.is_none()),
         )
     }
 }

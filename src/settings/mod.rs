@@ -99,15 +99,24 @@ impl Settings {
     /// Validates all that can be validated without the system, and fills in what is implied.
     pub fn settle(mut self, prompt: String) -> Result<Self> {
         if prompt.len() > PROMPT_LIMIT {
-            refuse!("the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt");
+            refuse!(
+                "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
+            );
         }
         match (prompt.trim().is_empty(), &self.prompt_file, &self.plan) {
-            (true, None, None) => refuse!("there is no prompt\nhint: say what to do, or give --prompt-file or --plan"),
-            (false, Some(_), _) => refuse!("there is both a prompt and --prompt-file\nhint: give one of them"),
+            (true, None, None) => {
+                refuse!("there is no prompt\nhint: say what to do, or give --prompt-file or --plan")
+            }
+            (false, Some(_), _) => {
+                refuse!("there is both a prompt and --prompt-file\nhint: give one of them")
+            }
             _ => self.prompt = prompt,
         }
         // Checks that were green all along prove nothing alone, and a review needs a claim to review.
-        if self.promises.is_empty() && self.plan.is_none() && (!self.verify.is_empty() || self.run.review) {
+        if self.promises.is_empty()
+            && self.plan.is_none()
+            && (!self.verify.is_empty() || self.run.review)
+        {
             self.promises.push("DONE".into());
         }
         Ok(self)
@@ -119,17 +128,26 @@ impl Settings {
 
     /// A phrase given as a completion promise is only that.
     pub fn blocked(&self) -> Option<&str> {
-        Some(self.blocked_promise.as_str()).filter(|_| !self.promises.contains(&self.blocked_promise))
+        Some(self.blocked_promise.as_str())
+            .filter(|_| !self.promises.contains(&self.blocked_promise))
     }
 
     /// The settings in force, for the person who starts the loop.
     pub fn describe(&self) -> String {
         let mut needs = Vec::new();
         if !self.promises.is_empty() {
-            let tags: Vec<_> = self.promises.iter().map(|phrase| format!("<promise>{phrase}</promise>")).collect();
+            let tags: Vec<_> = self
+                .promises
+                .iter()
+                .map(|phrase| format!("<promise>{phrase}</promise>"))
+                .collect();
             needs.push(format!("the agent states {}", tags.join(" or ")));
         }
-        needs.extend(self.plan.iter().map(|plan| format!("{} is all ticked", plan.display())));
+        needs.extend(
+            self.plan
+                .iter()
+                .map(|plan| format!("{} is all ticked", plan.display())),
+        );
         needs.extend(self.verify.iter().map(|check| format!("`{check}` passes")));
         needs.extend(self.run.review.then(|| "a review approves".into()));
         let done = if needs.is_empty() {
@@ -144,24 +162,47 @@ impl Settings {
             most => text::counted(most as usize, "iteration"),
         }];
         stops.extend(limits.max_time.map(|time| time.to_string()));
-        stops.extend(limits.max_tokens.map(|tokens| format!("{} tokens", show_tokens(tokens))));
+        stops.extend(
+            limits
+                .max_tokens
+                .map(|tokens| format!("{} tokens", show_tokens(tokens))),
+        );
         stops.extend(limits.max_cost.map(show_dollars));
         stops.push(match (self.run.attempts, limits.stall()) {
-            (Some(attempts), _) => format!("{} a task", text::counted(attempts as usize, "attempt")),
+            (Some(attempts), _) => {
+                format!("{} a task", text::counted(attempts as usize, "attempt"))
+            }
             (None, 0) => "no stall rule".into(),
             (None, most) => format!("{most} in a row without progress"),
         });
 
-        let mut lines = vec![format!("Done when: {done}"), format!("Limits: {}", stops.join(", "))];
-        lines.extend((!self.protect.is_empty()).then(|| format!("Protected: {}", self.protect.join(", "))));
-        lines.extend(self.prompt_file.iter().map(|file| format!("Prompt file: {}", file.display())));
-        lines.extend(self.notify.iter().map(|command| format!("Notify: {command}")));
+        let mut lines = vec![
+            format!("Done when: {done}"),
+            format!("Limits: {}", stops.join(", ")),
+        ];
+        lines.extend(
+            (!self.protect.is_empty()).then(|| format!("Protected: {}", self.protect.join(", "))),
+        );
+        lines.extend(
+            self.prompt_file
+                .iter()
+                .map(|file| format!("Prompt file: {}", file.display())),
+        );
+        lines.extend(
+            self.notify
+                .iter()
+                .map(|command| format!("Notify: {command}")),
+        );
         text::plain(&lines.join("\n"))
     }
 
     /// What the loop is about, in a few words.
     pub fn title(&self) -> String {
-        let file = self.plan.as_ref().or(self.prompt_file.as_ref()).and_then(|path| path.file_name());
+        let file = self
+            .plan
+            .as_ref()
+            .or(self.prompt_file.as_ref())
+            .and_then(|path| path.file_name());
         match file {
             Some(name) if self.prompt.trim().is_empty() => text::line(&name.to_string_lossy(), 80),
             _ => text::line(&self.prompt, 80),
@@ -171,14 +212,22 @@ impl Settings {
 
 fn phrase(typed: &str) -> Result<String, &'static str> {
     let typed = typed.trim();
-    let inner = typed.strip_prefix("<promise>").and_then(|rest| rest.strip_suffix("</promise>"));
+    let inner = typed
+        .strip_prefix("<promise>")
+        .and_then(|rest| rest.strip_suffix("</promise>"));
     match text::squeeze(inner.unwrap_or(typed)) {
-        phrase if phrase.is_empty() || phrase.len() > 500 => Err("give a phrase of 1 to 500 bytes, such as DONE"),
+        phrase if phrase.is_empty() || phrase.len() > 500 => {
+            Err("give a phrase of 1 to 500 bytes, such as DONE")
+        }
         phrase if phrase.contains("promise>") => Err("give the phrase alone, without its tags"),
         phrase => Ok(phrase),
     }
 }
 
 fn command(typed: &str) -> Result<String, &'static str> {
-    if typed.trim().is_empty() { Err("give a command, in quotes if it has spaces") } else { Ok(typed.into()) }
+    if typed.trim().is_empty() {
+        Err("give a command, in quotes if it has spaces")
+    } else {
+        Ok(typed.into())
+    }
 }

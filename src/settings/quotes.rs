@@ -33,7 +33,11 @@ pub struct Scanned<'a> {
 
 impl<'a> Scanned<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut scanned = Self { text, ends: code(text), strays: Vec::new() };
+        let mut scanned = Self {
+            text,
+            ends: code(text),
+            strays: Vec::new(),
+        };
         let mut open = [Vec::new(), Vec::new()];
         let (mut at, mut before) = (0, ' ');
         while let Some(c) = text[at..].chars().next() {
@@ -84,7 +88,11 @@ impl<'a> Scanned<'a> {
     }
 
     pub fn starts_with_quote(&self, range: &Range<usize>) -> bool {
-        self.text[range.clone()].chars().next().and_then(kind).is_some()
+        self.text[range.clone()]
+            .chars()
+            .next()
+            .and_then(kind)
+            .is_some()
     }
 
     /// What is inside, if quotes surround the whole range.
@@ -93,10 +101,12 @@ impl<'a> Scanned<'a> {
         let (first, last) = (kind(inner.next()?)?, kind(inner.next_back()?)?);
         let end = *self.ends.get(&range.start)?;
         // In 'keep the users' files' the passage seems to end early, which leaves the last quote without a partner.
-        (first == last && (end == range.end || self.strays.binary_search(&range.end).is_ok())).then(|| match first {
-            Kind::Double => inner.as_str().replace(r#"\""#, "\""),
-            Kind::Single => inner.as_str().replace(SHELL_APOSTROPHE, "'"),
-        })
+        (first == last && (end == range.end || self.strays.binary_search(&range.end).is_ok())).then(
+            || match first {
+                Kind::Double => inner.as_str().replace(r#"\""#, "\""),
+                Kind::Single => inner.as_str().replace(SHELL_APOSTROPHE, "'"),
+            },
+        )
     }
 }
 
@@ -111,7 +121,11 @@ fn code(text: &str) -> HashMap<usize, usize> {
     }
     runs.retain(|run| run.len() >= 3 || text[run.start..].starts_with('`'));
     let mut later = HashMap::new();
-    let mut partners: Vec<_> = runs.iter().rev().map(|run| later.insert(&text[run.clone()], run.end)).collect();
+    let mut partners: Vec<_> = runs
+        .iter()
+        .rev()
+        .map(|run| later.insert(&text[run.clone()], run.end))
+        .collect();
     partners.reverse();
     let (mut ends, mut done) = (HashMap::new(), 0);
     for (run, partner) in runs.iter().zip(partners) {

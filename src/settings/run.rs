@@ -58,7 +58,10 @@ const MOST_JOBS: u32 = 64;
 
 /// Claude Code's options that ralph depends on, and what to give instead.
 const RESERVED: [(&str, &str); 9] = [
-    ("--output-format", "ralph reads stream-json, and keeps it with the journal"),
+    (
+        "--output-format",
+        "ralph reads stream-json, and keeps it with the journal",
+    ),
     ("--input-format", "ralph sends the prompt as text"),
     ("--max-budget-usd", "give ralph --max-cost"),
     ("--model", "give ralph --model, before the --"),
@@ -82,7 +85,9 @@ impl Settings {
             }
         }
         if run.setup.is_some() && !run.worktree {
-            refuse!("--setup prepares worktrees, and this run has none\nhint: add --worktree or --jobs");
+            refuse!(
+                "--setup prepares worktrees, and this run has none\nhint: add --worktree or --jobs"
+            );
         }
         if run.jobs > Some(MOST_JOBS) {
             refuse!("--jobs is over {MOST_JOBS}\nhint: give a smaller number");
@@ -97,8 +102,14 @@ impl Settings {
         let (run, limits) = (&self.run, &self.limits);
         // A model after `--` is harmless unless ralph chooses models too.
         let routed = self.plan.is_some() || run.model.is_some();
-        for name in run.claude_args.iter().filter_map(|argument| argument.split('=').next()) {
-            let reserved = RESERVED.iter().find(|(option, _)| *option == name && (routed || name != "--model"));
+        for name in run
+            .claude_args
+            .iter()
+            .filter_map(|argument| argument.split('=').next())
+        {
+            let reserved = RESERVED
+                .iter()
+                .find(|(option, _)| *option == name && (routed || name != "--model"));
             if let Some((option, instead)) = reserved {
                 refuse!("{option} cannot be passed on to claude\nhint: {instead}");
             }
@@ -109,7 +120,9 @@ impl Settings {
             );
         }
         if run.agent.is_some() && !run.review && !run.claude_args.is_empty() {
-            refuse!("arguments after -- are for claude\nhint: put them inside the quotes of --agent");
+            refuse!(
+                "arguments after -- are for claude\nhint: put them inside the quotes of --agent"
+            );
         }
         Ok(())
     }

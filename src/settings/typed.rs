@@ -23,8 +23,18 @@ const OPTIONS: [&str; 12] = [
     "max-stall",
     "notify",
 ];
-const RUN_OPTIONS: [&str; 10] =
-    ["max-cost", "timeout", "idle-timeout", "model", "escalate-model", "attempts", "jobs", "setup", "task", "agent"];
+const RUN_OPTIONS: [&str; 10] = [
+    "max-cost",
+    "timeout",
+    "idle-timeout",
+    "model",
+    "escalate-model",
+    "attempts",
+    "jobs",
+    "setup",
+    "task",
+    "agent",
+];
 const RUN_SWITCHES: [&str; 4] = ["review", "worktree", "no-commit", "dry-run"];
 /// Options of other programs that are one slip of the finger from ralph's.
 const INNOCENT: [&str; 4] = ["project", "plain", "play", "max-line"];
@@ -32,30 +42,52 @@ const INNOCENT: [&str; 4] = ["project", "plain", "play", "max-line"];
 #[derive(Debug, PartialEq)]
 pub enum Typed {
     Help,
-    Loop { settings: Box<Settings>, warning: Option<String> },
+    Loop {
+        settings: Box<Settings>,
+        warning: Option<String>,
+    },
 }
 
 /// Reads the text after `/ralph-loop`.
 pub fn read(text: &str) -> Result<Typed> {
     if text.len() > PROMPT_LIMIT {
-        refuse!("the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt");
+        refuse!(
+            "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
+        );
     }
     // A whole command may be pasted after the typed one.
-    let again = ["/ralph-loop", "/ralph:ralph-loop"].iter().find_map(|command| text.trim_start().strip_prefix(command));
-    let text = again.filter(|rest| rest.starts_with(char::is_whitespace)).unwrap_or(text);
+    let again = ["/ralph-loop", "/ralph:ralph-loop"]
+        .iter()
+        .find_map(|command| text.trim_start().strip_prefix(command));
+    let text = again
+        .filter(|rest| rest.starts_with(char::is_whitespace))
+        .unwrap_or(text);
     let scanned = Scanned::new(text);
     let Split { options, pieces } = split(&scanned)?;
     let word = |range: &Range<usize>| &text[range.clone()];
-    let edges = || pieces.iter().flat_map(|piece| [piece.words.first(), piece.words.last()]).flatten();
-    if text.trim().is_empty() || text.trim() == "-h" || edges().any(|edge| option(word(edge)) == Some(("help", None))) {
+    let edges = || {
+        pieces
+            .iter()
+            .flat_map(|piece| [piece.words.first(), piece.words.last()])
+            .flatten()
+    };
+    if text.trim().is_empty()
+        || text.trim() == "-h"
+        || edges().any(|edge| option(word(edge)) == Some(("help", None)))
+    {
         return Ok(Typed::Help);
     }
     for Piece { words, .. } in &pieces {
         let named = |index: usize| words.get(index).and_then(|range| option(word(range)));
         let last_but_one = named(words.len().wrapping_sub(2));
-        let with_value = last_but_one.filter(|(name, value)| value.is_none() && RUN_OPTIONS.contains(name));
-        let mut found = [named(0), named(words.len() - 1), with_value].into_iter().flatten();
-        if let Some((name, _)) = found.find(|(name, _)| RUN_OPTIONS.contains(name) || RUN_SWITCHES.contains(name)) {
+        let with_value =
+            last_but_one.filter(|(name, value)| value.is_none() && RUN_OPTIONS.contains(name));
+        let mut found = [named(0), named(words.len() - 1), with_value]
+            .into_iter()
+            .flatten();
+        if let Some((name, _)) =
+            found.find(|(name, _)| RUN_OPTIONS.contains(name) || RUN_SWITCHES.contains(name))
+        {
             refuse!(
                 "--{name} is an option of `ralph run`, not of /ralph-loop\n\
                  hint: use `ralph run` in a terminal, or put the prompt in quotes if this is part of it"
@@ -63,9 +95,16 @@ pub fn read(text: &str) -> Result<Typed> {
         }
     }
     let settings = parse::<Settings>(&options)?.settle(prompt(&scanned, &pieces)?)?;
-    let unread = OPTIONS.iter().find(|name| name.starts_with("max-") && settings.prompt.contains(&format!("--{name}")));
-    let warning = unread.map(|name| format!("Note: the --{name} inside the prompt was read as text, not as a limit."));
-    Ok(Typed::Loop { settings: Box::new(settings), warning })
+    let unread = OPTIONS
+        .iter()
+        .find(|name| name.starts_with("max-") && settings.prompt.contains(&format!("--{name}")));
+    let warning = unread.map(|name| {
+        format!("Note: the --{name} inside the prompt was read as text, not as a limit.")
+    });
+    Ok(Typed::Loop {
+        settings: Box::new(settings),
+        warning,
+    })
 }
 
 /// Reads the text after a slash command that takes no prompt.
@@ -74,18 +113,34 @@ pub fn arguments<T: Args + FromArgMatches>(text: &str) -> Result<T> {
     let word = |range: Range<usize>| match option(&text[range.clone()]) {
         Some((name, Some(value))) => format!("--{name}={value}"),
         Some((name, None)) => format!("--{name}"),
-        None => scanned.unquoted(&range).unwrap_or_else(|| text[range].into()),
+        None => scanned
+            .unquoted(&range)
+            .unwrap_or_else(|| text[range].into()),
     };
     parse(&scanned.words().into_iter().map(word).collect::<Vec<_>>())
 }
 
 fn parse<T: Args + FromArgMatches>(arguments: &[String]) -> Result<T> {
-    let command = T::augment_args(Command::new("ralph")).no_binary_name(true).args_override_self(true);
-    let parsed = command.disable_help_flag(true).try_get_matches_from(arguments);
-    parsed.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
-        let message = error.render().to_string();
-        Mistake(message.lines().next().unwrap_or_default().trim_start_matches("error: ").into()).into()
-    })
+    let command = T::augment_args(Command::new("ralph"))
+        .no_binary_name(true)
+        .args_override_self(true);
+    let parsed = command
+        .disable_help_flag(true)
+        .try_get_matches_from(arguments);
+    parsed
+        .and_then(|matches| T::from_arg_matches(&matches))
+        .map_err(|error| {
+            let message = error.render().to_string();
+            Mistake(
+                message
+                    .lines()
+                    .next()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+                    .into(),
+            )
+            .into()
+        })
 }
 
 struct Split {
@@ -103,13 +158,21 @@ struct Piece {
 
 fn split(scanned: &Scanned) -> Result<Split> {
     let text = scanned.text;
-    let ours = |range: &Range<usize>| option(&text[range.clone()]).filter(|(name, _)| OPTIONS.contains(name));
-    let mut split = Split { options: Vec::new(), pieces: Vec::new() };
+    let ours = |range: &Range<usize>| {
+        option(&text[range.clone()]).filter(|(name, _)| OPTIONS.contains(name))
+    };
+    let mut split = Split {
+        options: Vec::new(),
+        pieces: Vec::new(),
+    };
     let (mut in_piece, mut joinable) = (false, true);
     let mut words = scanned.words().into_iter().peekable();
     while let Some(word) = words.next() {
         let Some((name, attached)) = ours(&word) else {
-            if let Some(meant) = near_miss(&text[word.clone()], words.peek().map(|next| &text[next.clone()])) {
+            if let Some(meant) = near_miss(
+                &text[word.clone()],
+                words.peek().map(|next| &text[next.clone()]),
+            ) {
                 let typed = crate::text::line(&text[word], 40);
                 refuse!(
                     "{typed} is not an option\nhint: write --{meant}, or put it in quotes if it is part of the prompt"
@@ -117,16 +180,23 @@ fn split(scanned: &Scanned) -> Result<Split> {
             }
             match split.pieces.last_mut() {
                 Some(piece) if in_piece => piece.words.push(word),
-                _ => split.pieces.push(Piece { words: vec![word], joinable }),
+                _ => split.pieces.push(Piece {
+                    words: vec![word],
+                    joinable,
+                }),
             }
             (in_piece, joinable) = (true, true);
             continue;
         };
         let range = match attached {
             Some(value) => Some(word.end - value.len()..word.end),
-            None => words.next_if(|next| !text[next.clone()].starts_with("--") && ours(next).is_none()),
+            None => {
+                words.next_if(|next| !text[next.clone()].starts_with("--") && ours(next).is_none())
+            }
         };
-        let Some(range) = range else { refuse!("--{name} has no value\nhint: give one, or put the prompt in quotes") };
+        let Some(range) = range else {
+            refuse!("--{name} has no value\nhint: give one, or put the prompt in quotes")
+        };
         let value = match scanned.unquoted(&range) {
             Some(value) => value,
             None if scanned.starts_with_quote(&range) => {
@@ -135,7 +205,9 @@ fn split(scanned: &Scanned) -> Result<Split> {
                 )
             }
             None => {
-                let bare = words.peek().filter(|next| ours(next).is_none() && !scanned.starts_with_quote(next));
+                let bare = words
+                    .peek()
+                    .filter(|next| ours(next).is_none() && !scanned.starts_with_quote(next));
                 if let ("verify" | "notify", Some(next)) = (name, bare) {
                     let (first, second) = (&text[range], &text[next.clone()]);
                     refuse!(
@@ -143,7 +215,11 @@ fn split(scanned: &Scanned) -> Result<Split> {
                     );
                 }
                 let value = &text[range];
-                value.strip_prefix('`').and_then(|code| code.strip_suffix('`')).unwrap_or(value).to_owned()
+                value
+                    .strip_prefix('`')
+                    .and_then(|code| code.strip_suffix('`'))
+                    .unwrap_or(value)
+                    .to_owned()
             }
         };
         split.options.push(format!("--{name}={value}"));
@@ -155,18 +231,27 @@ fn split(scanned: &Scanned) -> Result<Split> {
 fn prompt(scanned: &Scanned, pieces: &[Piece]) -> Result<String> {
     let range = |piece: &Piece| piece.words[0].start..piece.words[piece.words.len() - 1].end;
     let ranges: Vec<_> = pieces.iter().map(range).collect();
-    let quoted: Vec<_> = ranges.iter().filter_map(|range| scanned.unquoted(range)).collect();
+    let quoted: Vec<_> = ranges
+        .iter()
+        .filter_map(|range| scanned.unquoted(range))
+        .collect();
     if let ([_], [whole]) = (pieces, quoted.as_slice()) {
         return Ok(whole.clone());
     }
-    if let Some(stray) = (1..pieces.len()).find(|&index| !pieces[index].joinable || !quoted.is_empty()) {
+    if let Some(stray) =
+        (1..pieces.len()).find(|&index| !pieces[index].joinable || !quoted.is_empty())
+    {
         let stray = crate::text::line(&scanned.text[ranges[stray].clone()], 40);
         refuse!(
             "the prompt is in two pieces: \"{stray}\" stands apart from the rest\n\
              hint: put quotes around the prompt, and around any value of several words"
         );
     }
-    Ok(ranges.into_iter().map(|range| &scanned.text[range]).collect::<Vec<_>>().join(" "))
+    Ok(ranges
+        .into_iter()
+        .map(|range| &scanned.text[range])
+        .collect::<Vec<_>>()
+        .join(" "))
 }
 
 /// The name and attached value of a word that looks like an option, also after an editor made a dash of its hyphens.
@@ -175,11 +260,19 @@ fn option(word: &str) -> Option<(&str, Option<&str>)> {
     if matches!(&word[..word.len() - rest.len()], "" | "-") {
         return None;
     }
-    Some(rest.split_once('=').map_or((rest, None), |(name, value)| (name, Some(value))))
+    Some(
+        rest.split_once('=')
+            .map_or((rest, None), |(name, value)| (name, Some(value))),
+    )
 }
 
 fn near_miss(word: &str, next: Option<&str>) -> Option<&'static str> {
-    let one_hyphen = || word.strip_prefix('-').filter(|name| name.contains('-'))?.split('=').next();
+    let one_hyphen = || {
+        word.strip_prefix('-')
+            .filter(|name| name.contains('-'))?
+            .split('=')
+            .next()
+    };
     let name = option(word).map(|(name, _)| name).or_else(one_hyphen)?;
     // "--plan," mentions the option in a sentence.
     if name.len() > 40 || name.ends_with([',', '.', ';', ')', '?', '!']) {
@@ -188,7 +281,9 @@ fn near_miss(word: &str, next: Option<&str>) -> Option<&'static str> {
     let name = name.to_lowercase().replace('_', "-");
     match name.as_str() {
         "iterations" => return Some("max-iterations"),
-        "max" if next.is_some_and(|next| next.starts_with("iter") || next.parse::<u32>().is_ok()) => {
+        "max"
+            if next.is_some_and(|next| next.starts_with("iter") || next.parse::<u32>().is_ok()) =>
+        {
             return Some("max-iterations");
         }
         "promise" => return Some("completion-promise"),
@@ -197,9 +292,11 @@ fn near_miss(word: &str, next: Option<&str>) -> Option<&'static str> {
     }
     OPTIONS.into_iter().find(|known| {
         let slips = if known.len() >= 12 { 2 } else { 1 };
-        let shortened = name.len() >= 8 && known.starts_with(name.strip_suffix('s').unwrap_or(&name));
-        let run_together =
-            name.strip_prefix(known).is_some_and(|rest| rest.starts_with(|c: char| c == ':' || c.is_ascii_digit()));
+        let shortened =
+            name.len() >= 8 && known.starts_with(name.strip_suffix('s').unwrap_or(&name));
+        let run_together = name
+            .strip_prefix(known)
+            .is_some_and(|rest| rest.starts_with(|c: char| c == ':' || c.is_ascii_digit()));
         shortened || run_together || strsim::osa_distance(&name, known) <= slips
     })
 }

@@ -34,7 +34,9 @@ impl FromStr for Span {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // To humantime a capital M is a month.
         let span = humantime::parse_duration(&text.to_lowercase()).map(Self::from);
-        span.ok().filter(|span| span.0 > 0).ok_or("give a length of time with its unit, such as 90s, 45m, 1h30m or 2d")
+        span.ok()
+            .filter(|span| span.0 > 0)
+            .ok_or("give a length of time with its unit, such as 90s, 45m, 1h30m or 2d")
     }
 }
 
@@ -57,7 +59,10 @@ pub fn count(text: &str) -> Result<u32, &'static str> {
 }
 
 pub fn positive(text: &str) -> Result<u32, &'static str> {
-    text.parse().ok().filter(|&count| count > 0).ok_or("give a whole number, 1 or more")
+    text.parse()
+        .ok()
+        .filter(|&count| count > 0)
+        .ok_or("give a whole number, 1 or more")
 }
 
 pub fn tokens(text: &str) -> Result<u64, &'static str> {
@@ -70,16 +75,24 @@ pub fn tokens(text: &str) -> Result<u64, &'static str> {
         };
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         // "1,5m" may be a decimal comma, so separators must stand between thousands.
-        let grouped = whole.split([',', '_']).skip(1).all(|group| group.len() == 3);
+        let grouped = whole
+            .split([',', '_'])
+            .skip(1)
+            .all(|group| group.len() == 3);
         let digits = format!("{}{fraction:0<places$}", whole.replace([',', '_'], ""));
-        digits.parse().ok().filter(|&count| grouped && fraction.len() <= places && count > 0)
+        digits
+            .parse()
+            .ok()
+            .filter(|&count| grouped && fraction.len() <= places && count > 0)
     };
     read().ok_or("give a number of tokens, such as 500000, 500k or 1.5m")
 }
 
 pub fn dollars(text: &str) -> Result<f64, &'static str> {
     let amount = text.trim_start_matches('$').parse::<f64>().ok();
-    amount.filter(|usd| usd.is_finite() && *usd > 0.0).ok_or("give an amount of US dollars, such as 20 or 2.50")
+    amount
+        .filter(|usd| usd.is_finite() && *usd > 0.0)
+        .ok_or("give an amount of US dollars, such as 20 or 2.50")
 }
 
 pub fn show_tokens(tokens: u64) -> String {
@@ -95,7 +108,11 @@ pub fn show_tokens(tokens: u64) -> String {
 }
 
 pub fn show_dollars(usd: f64) -> String {
-    if usd > 0.0 && usd < 0.0995 { format!("${usd:.3}") } else { format!("${usd:.2}") }
+    if usd > 0.0 && usd < 0.0995 {
+        format!("${usd:.3}")
+    } else {
+        format!("${usd:.2}")
+    }
 }
 
 #[cfg(test)]
@@ -104,13 +121,22 @@ mod tests {
 
     #[test]
     fn durations_read_as_people_type_them() {
-        for (text, seconds) in [("90s", 90), ("45M", 2700), ("1h30m", 5400), ("2d", 172_800), ("1.5h", 5400)] {
+        for (text, seconds) in [
+            ("90s", 90),
+            ("45M", 2700),
+            ("1h30m", 5400),
+            ("2d", 172_800),
+            ("1.5h", 5400),
+        ] {
             assert_eq!(text.parse(), Ok(Span(seconds * 1000)), "{text}");
         }
         for text in ["90", "0s", "-5m", "soon", ""] {
             assert!(text.parse::<Span>().is_err(), "{text}");
         }
-        assert_eq!([5_400_000, 61_000, 250].map(|ms| Span(ms).to_string()), ["1h30m", "1m1s", "0.2s"]);
+        assert_eq!(
+            [5_400_000, 61_000, 250].map(|ms| Span(ms).to_string()),
+            ["1h30m", "1m1s", "0.2s"]
+        );
     }
 
     #[test]

@@ -36,7 +36,10 @@ struct Stamp {
 }
 
 pub fn encode<T: Serialize>(content: &T) -> Result<Vec<u8>> {
-    let mut bytes = serde_json::to_vec(&Stamped { format: FORMAT, content })?;
+    let mut bytes = serde_json::to_vec(&Stamped {
+        format: FORMAT,
+        content,
+    })?;
     bytes.push(b'\n');
     Ok(bytes)
 }
@@ -45,7 +48,13 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     let damaged = |error| Damaged(format!("{} is damaged: {error}", path.display()));
     // What this version wrote need not be parsed twice.
     let ours = bytes.starts_with(format!("{{\"format\":{FORMAT},").as_bytes());
-    let format = if ours { FORMAT } else { serde_json::from_slice::<Stamp>(bytes).map_err(damaged)?.format };
+    let format = if ours {
+        FORMAT
+    } else {
+        serde_json::from_slice::<Stamp>(bytes)
+            .map_err(damaged)?
+            .format
+    };
     if format > FORMAT {
         bail!(
             "{} was written by a newer ralph (format {format})\nhint: upgrade ralph, then run `ralph install`",
@@ -68,7 +77,11 @@ pub fn write<T: Serialize>(path: &Path, content: &T) -> Result<()> {
 }
 
 pub fn set_aside(path: &Path) -> Result<PathBuf> {
-    let aside = path.with_added_extension(format!("damaged-{}", jiff::Timestamp::now().as_millisecond()));
-    fs::rename(path, &aside).with_context(|| format!("{} is damaged, and cannot be moved aside", path.display()))?;
+    let aside = path.with_added_extension(format!(
+        "damaged-{}",
+        jiff::Timestamp::now().as_millisecond()
+    ));
+    fs::rename(path, &aside)
+        .with_context(|| format!("{} is damaged, and cannot be moved aside", path.display()))?;
     Ok(aside)
 }

@@ -175,7 +175,9 @@ pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result
     let context = || format!("cannot read {}", path.display());
     match std::fs::metadata(path) {
         Ok(about) if about.len() > offset => {}
-        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error).with_context(context),
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            return Err(error).with_context(context);
+        }
         _ => return Ok(offset),
     }
     let mut reader = BufReader::new(File::open(path).with_context(context)?);
@@ -198,13 +200,21 @@ pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result
 /// Appends in one write, on a line of their own even if the last was cut, and returns the new length.
 pub fn append(path: &Path, entries: &[Entry]) -> Result<u64> {
     let append = || -> Result<u64> {
-        let mut file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
+        let mut file = OpenOptions::new()
+            .create(true)
+            .read(true)
+            .append(true)
+            .open(path)?;
         let (length, mut last) = (file.metadata()?.len(), *b"\n");
         if length > 0 {
             file.seek(SeekFrom::End(-1))?;
             file.read_exact(&mut last)?;
         }
-        let mut bytes = if last == *b"\n" { Vec::new() } else { b"\n".into() };
+        let mut bytes = if last == *b"\n" {
+            Vec::new()
+        } else {
+            b"\n".into()
+        };
         for entry in entries {
             bytes.extend(format::encode(entry)?);
         }

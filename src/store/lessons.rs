@@ -14,9 +14,10 @@ use crate::text;
 impl Home {
     pub fn lessons_file(&self, project: &Path) -> PathBuf {
         let name = text::slug(&project.file_name().unwrap_or_default().to_string_lossy());
-        self.0
-            .join("lessons")
-            .join(format!("{name}-{:08x}.md", text::hash(project.as_os_str().as_encoded_bytes()) >> 32))
+        self.0.join("lessons").join(format!(
+            "{name}-{:08x}.md",
+            text::hash(project.as_os_str().as_encoded_bytes()) >> 32
+        ))
     }
 
     /// As much as a prompt takes.
@@ -45,7 +46,10 @@ impl Home {
         let (kept, dropped) = lessons::add(&old, stated);
         // A person may have written what makes room.
         if !dropped.is_empty() {
-            let mut older = OpenOptions::new().create(true).append(true).open(path.with_extension("old"))?;
+            let mut older = OpenOptions::new()
+                .create(true)
+                .append(true)
+                .open(path.with_extension("old"))?;
             older.write_all(dropped.as_bytes())?;
         }
         file::replace(path, kept.as_bytes())

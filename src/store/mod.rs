@@ -34,33 +34,53 @@ struct Binding {
 
 impl Home {
     pub fn locate() -> Result<Self> {
-        if let Some(home) = std::env::var_os("RALPH_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
+        if let Some(home) = std::env::var_os("RALPH_HOME")
+            .filter(|home| !home.is_empty())
+            .map(PathBuf::from)
+        {
             if home.is_relative() {
-                refuse!("RALPH_HOME is a relative path, which every cd would change\nhint: make it absolute");
+                refuse!(
+                    "RALPH_HOME is a relative path, which every cd would change\nhint: make it absolute"
+                );
             }
             return Ok(Self(home));
         }
-        let folders = etcetera::choose_base_strategy().context("there is no home folder: set RALPH_HOME")?;
-        Ok(Self(folders.state_dir().unwrap_or_else(|| folders.cache_dir()).join("ralph")))
+        let folders =
+            etcetera::choose_base_strategy().context("there is no home folder: set RALPH_HOME")?;
+        Ok(Self(
+            folders
+                .state_dir()
+                .unwrap_or_else(|| folders.cache_dir())
+                .join("ralph"),
+        ))
     }
 
     /// A folder inside the state folder, made if need be.
     pub fn folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
         let path = self.0.join(name);
-        platform::create_private_dir(&path).with_context(|| format!("cannot create {}", path.display()))?;
+        platform::create_private_dir(&path)
+            .with_context(|| format!("cannot create {}", path.display()))?;
         Ok(path)
     }
 
     pub fn get(&self, id: &str) -> Loop {
-        Loop { id: id.into(), path: self.0.join("loops").join(id) }
+        Loop {
+            id: id.into(),
+            path: self.0.join("loops").join(id),
+        }
     }
 
     pub fn loops(&self) -> Result<Vec<Loop>> {
         let folder = self.0.join("loops");
         match fs::read_dir(&folder) {
             Ok(entries) => {
-                let names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-                Ok(names.filter(|name| is_id(name)).map(|id| self.get(&id)).collect())
+                let names = entries
+                    .flatten()
+                    .filter_map(|entry| entry.file_name().into_string().ok());
+                Ok(names
+                    .filter(|name| is_id(name))
+                    .map(|id| self.get(&id))
+                    .collect())
             }
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
             Err(error) => Err(error).with_context(|| format!("cannot read {}", folder.display())),
@@ -96,7 +116,9 @@ impl Home {
     pub fn bound(&self, session: &str) -> Result<Option<Loop>> {
         let path = self.binding(session)?;
         match format::read::<Binding>(&path) {
-            Ok(Some(Binding { id })) if is_id(&id) && self.get(&id).path.is_dir() => Ok(Some(self.get(&id))),
+            Ok(Some(Binding { id })) if is_id(&id) && self.get(&id).path.is_dir() => {
+                Ok(Some(self.get(&id)))
+            }
             Ok(None) => Ok(None),
             Err(error) if !error.is::<format::Damaged>() => Err(error),
             Ok(Some(_)) | Err(_) => {
@@ -117,14 +139,24 @@ impl Home {
     /// Leaves the session alone if it has moved on to another loop.
     pub fn unbind(&self, session: &str, from: &Loop) -> Result<()> {
         let path = self.binding(session)?;
-        if format::read::<Binding>(&path).is_ok_and(|binding| binding.is_some_and(|binding| binding.id == from.id)) {
-            fs::remove_file(&path)
-                .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+        if format::read::<Binding>(&path)
+            .is_ok_and(|binding| binding.is_some_and(|binding| binding.id == from.id))
+        {
+            fs::remove_file(&path).or_else(|error| {
+                if error.kind() == ErrorKind::NotFound {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            })?;
         }
         Ok(())
     }
 }
 
 fn is_id(text: &str) -> bool {
-    (1..=128).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    (1..=128).contains(&text.len())
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }

@@ -82,10 +82,21 @@ impl Status {
         match &entry.event {
             Event::Started(about) => {
                 let (about, plan) = ((**about).clone(), about.plan);
-                *self = Self { about, plan, started: entry.at, updated: entry.at, timed: true, ..Self::default() };
+                *self = Self {
+                    about,
+                    plan,
+                    started: entry.at,
+                    updated: entry.at,
+                    timed: true,
+                    ..Self::default()
+                };
             }
-            Event::Resumed { session_id, max_iterations } => {
-                (self.about.session_id, self.about.max_iterations) = (session_id.clone(), *max_iterations);
+            Event::Resumed {
+                session_id,
+                max_iterations,
+            } => {
+                (self.about.session_id, self.about.max_iterations) =
+                    (session_id.clone(), *max_iterations);
                 self.approved.extend(self.checkpoint.take());
                 self.enter(State::Running, "resumed", true);
             }
@@ -107,7 +118,11 @@ impl Status {
                 // Whoever is still spending sets this again before the record is saved.
                 self.unsettled = Spend::default();
             }
-            Event::Waiting { reason, until, timed } if self.state.live() => {
+            Event::Waiting {
+                reason,
+                until,
+                timed,
+            } if self.state.live() => {
                 self.enter(State::Waiting, reason, *timed);
                 self.until = *until;
             }
@@ -127,10 +142,18 @@ impl Status {
     }
 
     pub fn used(&self, now: Timestamp) -> Used {
-        let since = if self.timed { Span::between(self.updated, now).0 } else { 0 };
+        let since = if self.timed {
+            Span::between(self.updated, now).0
+        } else {
+            0
+        };
         let mut spend = self.spend;
         spend += self.unsettled;
-        Used { iterations: self.finished, time: Span(self.ran.0 + since), spend }
+        Used {
+            iterations: self.finished,
+            time: Span(self.ran.0 + since),
+            spend,
+        }
     }
 
     /// In a session the host reports no cost.
@@ -144,8 +167,10 @@ impl Status {
 
     fn tally(&mut self, checks: &[Check]) {
         if !checks.is_empty() {
-            self.checks =
-                Some(Progress { done: checks.iter().filter(|check| check.passed()).count(), total: checks.len() });
+            self.checks = Some(Progress {
+                done: checks.iter().filter(|check| check.passed()).count(),
+                total: checks.len(),
+            });
         }
     }
 }
@@ -157,18 +182,34 @@ mod tests {
 
     #[test]
     fn pauses_and_usage_limits_are_not_time_spent_running() {
-        let wait = |timed| Event::Waiting { reason: String::new(), until: None, timed };
+        let wait = |timed| Event::Waiting {
+            reason: String::new(),
+            until: None,
+            timed,
+        };
         let mut status = Status::default();
         for (second, event) in [
             (0, Event::Started(Box::default())),
             (1, Event::Ended(Ending::new(State::Paused, ""))),
-            (100, Event::Resumed { session_id: None, max_iterations: 0 }),
+            (
+                100,
+                Event::Resumed {
+                    session_id: None,
+                    max_iterations: 0,
+                },
+            ),
             (102, wait(false)),
             (200, Event::Woke),
             (204, wait(true)),
         ] {
-            status.apply(&Entry { at: Timestamp::from_second(second).unwrap(), event });
+            status.apply(&Entry {
+                at: Timestamp::from_second(second).unwrap(),
+                event,
+            });
         }
-        assert_eq!(status.used(Timestamp::from_second(212).unwrap()).time, Span(15_000));
+        assert_eq!(
+            status.used(Timestamp::from_second(212).unwrap()).time,
+            Span(15_000)
+        );
     }
 }

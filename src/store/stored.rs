@@ -59,7 +59,8 @@ impl Loop {
     /// A path for output that stays with the journal, and its name within the loop's folder.
     pub fn output(&self, name: &str) -> Result<(PathBuf, String)> {
         let folder = self.path.join("output");
-        platform::create_private_dir(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        platform::create_private_dir(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
         Ok((folder.join(name), format!("output/{name}")))
     }
 
@@ -74,19 +75,30 @@ impl Loop {
 
     fn catch_up(&self, record: Option<Record>) -> Result<Record> {
         let mut record = record.unwrap_or_default();
-        record.journal_bytes = journal::read(&self.journal(), record.journal_bytes, |entry| record.apply(&entry))?;
+        record.journal_bytes = journal::read(&self.journal(), record.journal_bytes, |entry| {
+            record.apply(&entry)
+        })?;
         Ok(record)
     }
 
     pub fn lock(&self) -> Result<Locked<'_>> {
         let lock = file::lock(&self.path.join("lock"))?;
         let (record, damage) = match format::read(&self.state()) {
-            Err(error) if error.is::<format::Damaged>() => {
-                (None, Some(format!("{error}; it was kept as {}", format::set_aside(&self.state())?.display())))
-            }
+            Err(error) if error.is::<format::Damaged>() => (
+                None,
+                Some(format!(
+                    "{error}; it was kept as {}",
+                    format::set_aside(&self.state())?.display()
+                )),
+            ),
             record => (record?, None),
         };
-        Ok(Locked { record: self.catch_up(record)?, damage, stored: self, _lock: lock })
+        Ok(Locked {
+            record: self.catch_up(record)?,
+            damage,
+            stored: self,
+            _lock: lock,
+        })
     }
 }
 
@@ -101,7 +113,10 @@ pub struct Locked<'a> {
 
 impl Locked<'_> {
     pub fn log_at(&mut self, at: Timestamp, events: impl IntoIterator<Item = Event>) -> Result<()> {
-        let entries: Vec<_> = events.into_iter().map(|event| Entry { at, event }).collect();
+        let entries: Vec<_> = events
+            .into_iter()
+            .map(|event| Entry { at, event })
+            .collect();
         self.record.journal_bytes = journal::append(&self.stored.journal(), &entries)?;
         for entry in &entries {
             self.record.apply(entry);
@@ -128,7 +143,8 @@ impl Locked<'_> {
     /// Not synced to the disk: after a power cut the journal rebuilds it.
     pub fn save(&self) -> Result<()> {
         let (path, new) = (self.stored.state(), self.stored.path.join("state.new"));
-        let saved = fs::write(&new, format::encode(&self.record)?).and_then(|()| fs::rename(&new, &path));
+        let saved =
+            fs::write(&new, format::encode(&self.record)?).and_then(|()| fs::rename(&new, &path));
         saved.with_context(|| format!("cannot write {}", path.display()))
     }
 }

@@ -13,12 +13,16 @@ pub struct Tail {
 
 impl Tail {
     pub fn new(most: usize) -> Self {
-        Self { bytes: VecDeque::new(), most }
+        Self {
+            bytes: VecDeque::new(),
+            most,
+        }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
         self.bytes.extend(bytes);
-        self.bytes.drain(..self.bytes.len().saturating_sub(self.most));
+        self.bytes
+            .drain(..self.bytes.len().saturating_sub(self.most));
     }
 
     pub fn text(&mut self) -> String {
@@ -50,7 +54,9 @@ impl Watcher for Capture<'_> {
 
     fn order(&mut self) -> Order {
         match (self.order)() {
-            Order::GoOn if self.total > FLOOD || self.started.elapsed() > self.timeout => Order::Stop,
+            Order::GoOn if self.total > FLOOD || self.started.elapsed() > self.timeout => {
+                Order::Stop
+            }
             order => order,
         }
     }
@@ -59,19 +65,36 @@ impl Watcher for Capture<'_> {
 /// Runs a job to its end or its timeout. Gives its exit status, and the start and end of its output.
 pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Option<i32>, String) {
     let (tail, started) = (Tail::new(KEPT_AT_EACH_END), Instant::now());
-    let mut capture = Capture { head: Vec::new(), tail, total: 0, started, timeout, order };
+    let mut capture = Capture {
+        head: Vec::new(),
+        tail,
+        total: 0,
+        started,
+        timeout,
+        order,
+    };
     let dir = job.dir.clone();
     let exit = match run(job, &mut capture) {
         Ok(exit) => exit,
-        Err(error) => return (Some(126), format!("cannot start it in {}: {error}", dir.display())),
+        Err(error) => {
+            return (
+                Some(126),
+                format!("cannot start it in {}: {error}", dir.display()),
+            );
+        }
     };
     if let Some(cut @ 1..) = capture.total.checked_sub(2 * KEPT_AT_EACH_END) {
-        capture.head.extend(format!("\n[{cut} bytes left out]\n").bytes());
+        capture
+            .head
+            .extend(format!("\n[{cut} bytes left out]\n").bytes());
     }
     capture.head.extend(capture.tail.bytes);
     let output = String::from_utf8_lossy(&capture.head).into_owned();
     match exit {
-        None if capture.total > FLOOD => (Some(143), output + "\n[ended by ralph after 1 GiB of output]"),
+        None if capture.total > FLOOD => (
+            Some(143),
+            output + "\n[ended by ralph after 1 GiB of output]",
+        ),
         exit => (exit, output),
     }
 }

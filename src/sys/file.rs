@@ -22,8 +22,12 @@ pub fn read_text(path: &Path, most: usize) -> Result<String> {
     });
     match read.map_err(|error| (error.kind(), error)) {
         Ok(_) if !text.contains('\0') => Ok(text),
-        Ok(_) | Err((ErrorKind::InvalidData, _)) => refuse!("{name} is not UTF-8 text\nhint: save it as UTF-8"),
-        Err((ErrorKind::FileTooLarge, _)) => refuse!("{name} is over {} MiB\nhint: split it", most >> 20),
+        Ok(_) | Err((ErrorKind::InvalidData, _)) => {
+            refuse!("{name} is not UTF-8 text\nhint: save it as UTF-8")
+        }
+        Err((ErrorKind::FileTooLarge, _)) => {
+            refuse!("{name} is over {} MiB\nhint: split it", most >> 20)
+        }
         Err((_, error)) => refuse!("cannot read {name}: {error}\nhint: check the path"),
     }
 }
@@ -32,28 +36,46 @@ pub fn read_text(path: &Path, most: usize) -> Result<String> {
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
         let path = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
-        let mut new =
-            tempfile::Builder::new().prefix(HALF_WRITTEN).tempfile_in(path.parent().context("it has no folder")?)?;
+        let mut new = tempfile::Builder::new()
+            .prefix(HALF_WRITTEN)
+            .tempfile_in(path.parent().context("it has no folder")?)?;
         new.write_all(bytes)?;
         if let Ok(old) = fs::metadata(&path) {
             new.as_file().set_permissions(old.permissions())?;
         }
         new.as_file().sync_data()?;
-        new.persist(path).map(drop).map_err(|error| error.error.into())
+        new.persist(path)
+            .map(drop)
+            .map_err(|error| error.error.into())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Removes what a [`replace`] that was killed has left beside this file.
 pub fn sweep(path: &Path) {
-    let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(HALF_WRITTEN)) {
+    let entries = path
+        .parent()
+        .and_then(|folder| fs::read_dir(folder).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
+    for entry in entries.filter(|entry| {
+        entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(HALF_WRITTEN)
+    }) {
         let _ = fs::remove_file(entry.path());
     }
 }
 
 pub fn open_lock(path: &Path) -> Result<File> {
-    let opened = OpenOptions::new().create(true).truncate(false).read(true).write(true).open(path);
+    let opened = OpenOptions::new()
+        .create(true)
+        .truncate(false)
+        .read(true)
+        .write(true)
+        .open(path);
     opened.with_context(|| format!("cannot open {}", path.display()))
 }
 

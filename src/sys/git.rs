@@ -10,11 +10,25 @@ use super::platform;
 use crate::text;
 
 /// Options that keep git from starting programs that would outlive it.
-pub(super) const QUIET: [&str; 6] = ["-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+pub(super) const QUIET: [&str; 6] = [
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    "gc.auto=0",
+    "-c",
+    "maintenance.auto=false",
+];
 
 /// A git hook or alias that started ralph may have pointed git at a repository of its own.
 pub fn forget_repository(command: &mut Command) -> &mut Command {
-    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"] {
+    for name in [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+    ] {
         command.env_remove(name);
     }
     command
@@ -41,16 +55,32 @@ pub struct Git<'a>(pub &'a Path);
 impl Git<'_> {
     fn call<S: AsRef<OsStr>>(self, arguments: &[S], index: Option<&Path>) -> Result<String> {
         let mut command = Command::new("git");
-        forget_repository(&mut command).args(QUIET).args(arguments).current_dir(self.0).stdin(Stdio::null());
-        command.env("GIT_OPTIONAL_LOCKS", "0").envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+        forget_repository(&mut command)
+            .args(QUIET)
+            .args(arguments)
+            .current_dir(self.0)
+            .stdin(Stdio::null());
+        command
+            .env("GIT_OPTIONAL_LOCKS", "0")
+            .envs(index.map(|index| ("GIT_INDEX_FILE", index)));
         platform::shield(&mut command);
         tracing::debug!("{command:?}");
-        let output = command.output().with_context(|| format!("cannot run git in {}", self.0.display()))?;
+        let output = command
+            .output()
+            .with_context(|| format!("cannot run git in {}", self.0.display()))?;
         if !output.status.success() {
-            let verb = arguments.first().map(|verb| verb.as_ref().to_string_lossy()).unwrap_or_default();
-            bail!("git {verb} failed: {}", text::line(&String::from_utf8_lossy(&output.stderr), 600));
+            let verb = arguments
+                .first()
+                .map(|verb| verb.as_ref().to_string_lossy())
+                .unwrap_or_default();
+            bail!(
+                "git {verb} failed: {}",
+                text::line(&String::from_utf8_lossy(&output.stderr), 600)
+            );
         }
-        Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into())
+        Ok(String::from_utf8_lossy(&output.stdout)
+            .trim_end_matches('\n')
+            .into())
     }
 
     pub fn run<S: AsRef<OsStr>>(self, arguments: &[S]) -> Result<String> {
@@ -59,18 +89,34 @@ impl Git<'_> {
 
     /// For commands given `-z`.
     pub fn list(self, arguments: &[&str]) -> Result<Vec<String>> {
-        Ok(self.run(arguments)?.split('\0').filter(|item| !item.is_empty()).map(String::from).collect())
+        Ok(self
+            .run(arguments)?
+            .split('\0')
+            .filter(|item| !item.is_empty())
+            .map(String::from)
+            .collect())
     }
 
     pub fn repository(self) -> Option<Repository> {
-        let found = self.run(&["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"]).ok()?;
+        let found = self
+            .run(&[
+                "rev-parse",
+                "--path-format=absolute",
+                "--show-toplevel",
+                "--git-common-dir",
+            ])
+            .ok()?;
         let (top, common) = found.split_once('\n')?;
-        Some(Repository { top: dunce::canonicalize(top).ok()?, common: dunce::canonicalize(common).ok()? })
+        Some(Repository {
+            top: dunce::canonicalize(top).ok()?,
+            common: dunce::canonicalize(common).ok()?,
+        })
     }
 
     /// The top of the work tree, or the folder itself outside git.
     pub fn top(self) -> PathBuf {
-        self.repository().map_or_else(|| self.0.into(), |repository| repository.top)
+        self.repository()
+            .map_or_else(|| self.0.into(), |repository| repository.top)
     }
 
     pub fn resolve(self, name: &str) -> Result<String> {
@@ -78,7 +124,9 @@ impl Git<'_> {
     }
 
     pub fn branch(self) -> Option<String> {
-        self.run(&["branch", "--show-current"]).ok().filter(|branch| !branch.is_empty())
+        self.run(&["branch", "--show-current"])
+            .ok()
+            .filter(|branch| !branch.is_empty())
     }
 
     pub fn changes(self) -> Result<Changes> {
@@ -102,7 +150,9 @@ impl Git<'_> {
                 b'?' => 2,
                 _ => continue,
             };
-            changes.paths.extend(entry.splitn(fields, ' ').last().map(String::from));
+            changes
+                .paths
+                .extend(entry.splitn(fields, ' ').last().map(String::from));
         }
         Ok(changes)
     }
@@ -128,11 +178,16 @@ impl Git<'_> {
     pub fn snapshot(self) -> Result<String> {
         let scratch = tempfile::tempdir()?;
         let index = scratch.path().join("index");
-        let real = self.0.join(self.run(&["rev-parse", "--git-path", "index"])?);
+        let real = self
+            .0
+            .join(self.run(&["rev-parse", "--git-path", "index"])?);
         if let Ok(written) = std::fs::metadata(&real).and_then(|about| about.modified()) {
             std::fs::copy(&real, &index)?;
             // git compares file times with the index's own to know which entries it must not trust.
-            std::fs::File::options().write(true).open(&index)?.set_modified(written)?;
+            std::fs::File::options()
+                .write(true)
+                .open(&index)?
+                .set_modified(written)?;
         }
         self.call(&["add", "--all"], Some(&index))?;
         self.call(&["write-tree"], Some(&index))
@@ -140,13 +195,22 @@ impl Git<'_> {
 
     /// A commit on no branch, made without hooks.
     pub fn commit_tree(self, tree: &str, parent: &str, message: &str) -> Result<String> {
-        self.run(&["commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree])
+        self.run(&[
+            "commit-tree",
+            "--no-gpg-sign",
+            "-p",
+            parent,
+            "-m",
+            message,
+            tree,
+        ])
     }
 }
 
 /// The work trees that `dir` is in, innermost first, found without running git.
 pub fn tops(dir: &Path) -> impl Iterator<Item = &Path> {
-    dir.ancestors().filter(|folder| folder.join(".git").exists())
+    dir.ancestors()
+        .filter(|folder| folder.join(".git").exists())
 }
 
 /// A pathspec that means this one path, whatever characters it has.
@@ -157,11 +221,14 @@ pub fn literal(path: &Path) -> String {
 /// The folder that names a project: the main work tree, which all its worktrees share, or else the folder itself.
 pub fn project(dir: &Path) -> PathBuf {
     match Git(dir).repository() {
-        Some(Repository { common, .. }) if common.ends_with(".git") => common.parent().unwrap_or(&common).into(),
+        Some(Repository { common, .. }) if common.ends_with(".git") => {
+            common.parent().unwrap_or(&common).into()
+        }
         // A submodule's git folder records where its work tree is. A bare repository has none.
         Some(Repository { common, .. }) => {
             let tree = Git(&common).run(&["config", "core.worktree"]).ok();
-            tree.and_then(|tree| dunce::canonicalize(common.join(tree)).ok()).unwrap_or(common)
+            tree.and_then(|tree| dunce::canonicalize(common.join(tree)).ok())
+                .unwrap_or(common)
         }
         None => dir.into(),
     }

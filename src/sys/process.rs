@@ -58,14 +58,30 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     let (kind, words) = match job.program {
         Program::Shell(line) => ("shell", vec![line.into()]),
         Program::Direct(words) => ("direct", words),
-        Program::Git(words) => {
-            ("git", ["git"].into_iter().chain(super::git::QUIET).map(Into::into).chain(words).collect())
-        }
+        Program::Git(words) => (
+            "git",
+            ["git"]
+                .into_iter()
+                .chain(super::git::QUIET)
+                .map(Into::into)
+                .chain(words)
+                .collect(),
+        ),
     };
     command.arg(kind).args(words);
-    super::git::forget_repository(&mut command).current_dir(&job.dir).envs(job.env.iter().cloned());
-    let err_end = if W::MERGED { out_end.try_clone()? } else { err_end };
-    let mut keeper = command.stdin(Stdio::piped()).stdout(out_end).stderr(err_end).spawn()?;
+    super::git::forget_repository(&mut command)
+        .current_dir(&job.dir)
+        .envs(job.env.iter().cloned());
+    let err_end = if W::MERGED {
+        out_end.try_clone()?
+    } else {
+        err_end
+    };
+    let mut keeper = command
+        .stdin(Stdio::piped())
+        .stdout(out_end)
+        .stderr(err_end)
+        .spawn()?;
     drop(command);
     let mut leash = Leash::new(&keeper)?;
     if let Some(mut stdin) = keeper.stdin.take().filter(|_| !job.input.is_empty()) {
@@ -95,7 +111,10 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
             asked = Instant::now();
             gone = keeper.try_wait()?.map(|_| asked);
             let order = watcher.order();
-            if order > given && gone.is_none() && (order == Order::Kill || started.elapsed() >= spared(kind.as_ref())) {
+            if order > given
+                && gone.is_none()
+                && (order == Order::Kill || started.elapsed() >= spared(kind.as_ref()))
+            {
                 given = order;
                 leash.pull(order == Order::Kill);
             }
@@ -104,7 +123,11 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
 }
 
 fn spared(kind: &OsStr) -> Duration {
-    if kind == "git" { GIT_SPARED } else { Duration::ZERO }
+    if kind == "git" {
+        GIT_SPARED
+    } else {
+        Duration::ZERO
+    }
 }
 
 fn forward(mut pipe: io::PipeReader, stderr: bool, sender: SyncSender<(Vec<u8>, bool)>) {
@@ -122,11 +145,26 @@ fn forward(mut pipe: io::PipeReader, stderr: bool, sender: SyncSender<(Vec<u8>, 
 
 /// The keeper's side of [`run`]. Gives the exit code, which is a shell's if the command cannot be started.
 pub fn keep(arguments: &[OsString]) -> i32 {
-    let [parent, kind, program, rest @ ..] = arguments else { return 2 };
-    let mut command = if kind == "shell" { platform::shell(&program.to_string_lossy()) } else { Command::new(program) };
+    let [parent, kind, program, rest @ ..] = arguments else {
+        return 2;
+    };
+    let mut command = if kind == "shell" {
+        platform::shell(&program.to_string_lossy())
+    } else {
+        Command::new(program)
+    };
     command.args(rest);
-    platform::keep(parent.to_string_lossy().parse().unwrap_or(0), command, spared(kind)).unwrap_or_else(|error| {
+    platform::keep(
+        parent.to_string_lossy().parse().unwrap_or(0),
+        command,
+        spared(kind),
+    )
+    .unwrap_or_else(|error| {
         eprintln!("cannot start {}: {error}", program.display());
-        if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
+        if error.kind() == io::ErrorKind::NotFound {
+            127
+        } else {
+            126
+        }
     })
 }

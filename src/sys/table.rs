@@ -29,7 +29,8 @@ mod procfs {
         let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
         let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        Some((fields.get(1)?.parse().ok()?, fields.get(19)?.parse().ok()?)).filter(|_| fields[0] != "Z")
+        Some((fields.get(1)?.parse().ok()?, fields.get(19)?.parse().ok()?))
+            .filter(|_| fields[0] != "Z")
     }
 
     pub fn find(pid: u32) -> Option<Process> {
@@ -51,7 +52,9 @@ mod portable {
     use super::Process;
 
     fn list<T>(which: ProcessesToUpdate, read: impl Fn(&sysinfo::Process) -> Option<T>) -> Vec<T> {
-        let Ok(mut system) = System::new() else { return Vec::new() };
+        let Ok(mut system) = System::new() else {
+            return Vec::new();
+        };
         system.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing());
         system
             .processes()
@@ -62,12 +65,19 @@ mod portable {
     }
 
     pub fn find(pid: u32) -> Option<Process> {
-        list(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), |found| Some(Process { pid, born: found.start_time() }))
-            .pop()
+        list(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), |found| {
+            Some(Process {
+                pid,
+                born: found.start_time(),
+            })
+        })
+        .pop()
     }
 
     /// Every process, with its parent.
     pub fn parents() -> Vec<(u32, u32)> {
-        list(ProcessesToUpdate::All, |process| Some((process.pid().as_u32(), process.parent()?.as_u32())))
+        list(ProcessesToUpdate::All, |process| {
+            Some((process.pid().as_u32(), process.parent()?.as_u32()))
+        })
     }
 }

@@ -28,9 +28,13 @@ pub fn stop_signals() -> Vec<i32> {
     // SAFETY: with no new action the call only fills in `old`, a plain C struct for which zeroes are valid.
     let ignored = unsafe {
         let mut old: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(SIGHUP, std::ptr::null(), &raw mut old) == 0 && old.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(SIGHUP, std::ptr::null(), &raw mut old) == 0
+            && old.sa_sigaction == libc::SIG_IGN
     };
-    [SIGINT, SIGTERM].into_iter().chain((!ignored).then_some(SIGHUP)).collect()
+    [SIGINT, SIGTERM]
+        .into_iter()
+        .chain((!ignored).then_some(SIGHUP))
+        .collect()
 }
 
 pub fn shell(line: &str) -> Command {
@@ -41,12 +45,20 @@ pub fn shell(line: &str) -> Command {
 
 /// This very program, even if an upgrade has replaced its file.
 pub fn own_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    }
 }
 
 /// Where an organisation puts its settings for Claude Code.
 pub fn managed_settings() -> PathBuf {
-    let folder = if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+    let folder = if cfg!(target_os = "macos") {
+        "/Library/Application Support/ClaudeCode"
+    } else {
+        "/etc/claude-code"
+    };
     Path::new(folder).join("managed-settings.json")
 }
 
@@ -78,7 +90,9 @@ pub struct Leash(Pid);
 
 impl Leash {
     pub fn new(keeper: &Child) -> io::Result<Self> {
-        pid(keeper.id()).map(Self).ok_or_else(|| io::Error::other("the process has no id"))
+        pid(keeper.id())
+            .map(Self)
+            .ok_or_else(|| io::Error::other("the process has no id"))
     }
 
     pub fn pull(&mut self, at_once: bool) {
@@ -93,7 +107,8 @@ fn pid(id: u32) -> Option<Pid> {
 /// Runs the command, and ends all that it started once it exits, is told to stop, or loses `parent`. That loss
 /// counts only once the command has run for `spared`.
 pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i32> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1])?;
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1])?;
     let (sender, received) = mpsc::channel();
     std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
     // With no terminal, a command that asks for a password fails instead of waiting all night.
@@ -109,7 +124,9 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
         let childless = loop {
             match process::wait(WaitOptions::NOHANG) {
                 Ok(Some((exited, status))) if Some(exited) == pid(child) => {
-                    code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+                    code = status
+                        .exit_status()
+                        .or(status.terminating_signal().map(|signal| 128 + signal));
                 }
                 Ok(Some(_)) => {}
                 Ok(None) => break false,
@@ -119,7 +136,8 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
         if let Some(code) = code.filter(|_| ADOPTS && childless) {
             return Ok(code);
         }
-        stop |= code.is_some() || (process::getppid() != pid(parent) && started.elapsed() >= spared);
+        stop |=
+            code.is_some() || (process::getppid() != pid(parent) && started.elapsed() >= spared);
         if stop || (!ADOPTS && noted.elapsed() > Duration::from_secs(1)) {
             (family, noted) = (descendants(&family), Instant::now());
         }
@@ -132,8 +150,10 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
             deadline.get_or_insert(Instant::now() + GRACE);
             let group = pid(child).filter(|_| !ADOPTS);
             let _ = group.map(|group| process::kill_process_group(group, signal));
-            for member in
-                family.iter().filter(|&&member| member != std::process::id()).filter_map(|&member| pid(member))
+            for member in family
+                .iter()
+                .filter(|&&member| member != std::process::id())
+                .filter_map(|&member| pid(member))
             {
                 let _ = process::kill_process(member, signal);
             }
@@ -154,10 +174,16 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
 /// Those of `known` that are still there, and all below them.
 fn descendants(known: &HashSet<u32>) -> HashSet<u32> {
     let table = table::parents();
-    let mut family: HashSet<_> = table.iter().map(|&(pid, _)| pid).filter(|pid| known.contains(pid)).collect();
+    let mut family: HashSet<_> = table
+        .iter()
+        .map(|&(pid, _)| pid)
+        .filter(|pid| known.contains(pid))
+        .collect();
     loop {
-        let children: Vec<_> =
-            table.iter().filter(|(pid, parent)| family.contains(parent) && !family.contains(pid)).collect();
+        let children: Vec<_> = table
+            .iter()
+            .filter(|(pid, parent)| family.contains(parent) && !family.contains(pid))
+            .collect();
         if children.is_empty() {
             return family;
         }

@@ -1,6 +1,9 @@
 //! Windows, where a job object does the keeper's work.
 
-#![allow(clippy::unnecessary_wraps, reason = "the signatures are those of unix.rs")]
+#![allow(
+    clippy::unnecessary_wraps,
+    reason = "the signatures are those of unix.rs"
+)]
 
 use std::fs::File;
 use std::io;
@@ -22,7 +25,9 @@ pub fn stop_signals() -> Vec<i32> {
 
 pub fn shell(line: &str) -> Command {
     let mut command = Command::new("cmd");
-    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
+    command
+        .args(["/D", "/S", "/C"])
+        .raw_arg(format!("\"{line}\""));
     command
 }
 
@@ -61,7 +66,8 @@ pub fn bequeath(_: &File) -> io::Result<()> {
 
 /// A job whose processes all end when it is closed, as it is when its owner dies.
 fn job() -> io::Result<Job> {
-    Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close()).map_err(io::Error::other)
+    Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())
+        .map_err(io::Error::other)
 }
 
 /// ralph's hold on a keeper.

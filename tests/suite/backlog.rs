@@ -30,7 +30,12 @@ fn prompt(world: &World, iteration: u32) -> String {
 }
 
 fn subjects(world: &World, branch: &str) -> Vec<String> {
-    world.git(&["log", "--reverse", "--format=%s", branch]).lines().skip(2).map(String::from).collect()
+    world
+        .git(&["log", "--reverse", "--format=%s", branch])
+        .lines()
+        .skip(2)
+        .map(String::from)
+        .collect()
 }
 
 fn verdicts(world: &World) -> String {
@@ -43,7 +48,10 @@ fn verdicts(world: &World) -> String {
 }
 
 fn tasks(count: usize) -> String {
-    (1..=count).map(|n| format!("- [ ] T{n} Do it\n")).collect::<Vec<_>>().concat()
+    (1..=count)
+        .map(|n| format!("- [ ] T{n} Do it\n"))
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 #[test]
@@ -60,11 +68,20 @@ fn tasks_run_one_at_a_time_in_order_and_are_ticked_and_committed() {
         world.read("plan.md"),
         plan.replacen("[ ]", "[x]", 3) + "# More\n- [x] T4 Four (verify: touch planted)\n"
     );
-    for part in ["> Use tabs.", "under \"Core\" (attempt 1 of 3):\n- [ ] T2 Two\n  - [ ] A part\n"] {
+    for part in [
+        "> Use tabs.",
+        "under \"Core\" (attempt 1 of 3):\n- [ ] T2 Two\n  - [ ] A part\n",
+    ] {
         has(&prompt(&world, 1), part);
     }
     lacks(&prompt(&world, 1), "T1 One");
-    assert_eq!((world.git(&["status", "--porcelain"]).as_str(), world.exists("planted")), ("", false));
+    assert_eq!(
+        (
+            world.git(&["status", "--porcelain"]).as_str(),
+            world.exists("planted")
+        ),
+        ("", false)
+    );
     has(&world.is("done", 3), "2 tasks only claimed");
 }
 
@@ -77,18 +94,26 @@ fn every_format_can_be_run() {
             "prd.json",
             prd,
             "B, A",
-            prd.replacen("false", "true", 1).replace("{\"id\": \"B", "{\"blocked\": \"no key\",\"id\": \"B"),
+            prd.replacen("false", "true", 1)
+                .replace("{\"id\": \"B", "{\"blocked\": \"no key\",\"id\": \"B"),
         ),
         (
             "sprint-status.yaml",
             sprint,
             "A, B",
-            sprint.replace("A: backlog", "A: done").replace("review", "blocked # no key"),
+            sprint
+                .replace("A: backlog", "A: done")
+                .replace("review", "blocked # no key"),
         ),
     ] {
-        let world = backlog("", "[ $T = A ] || exec echo '<promise>BLOCKED</promise> no key'");
+        let world = backlog(
+            "",
+            "[ $T = A ] || exec echo '<promise>BLOCKED</promise> no key'",
+        );
         world.write(file, plan);
-        world.ralph(&["run", "--plan", file, "--agent", "agent"]).exits(3);
+        world
+            .ralph(&["run", "--plan", file, "--agent", "agent"])
+            .exits(3);
         assert_eq!((calls(&world).as_str(), world.read(file)), (order, after));
     }
 }
@@ -100,23 +125,47 @@ fn a_tick_is_a_claim_and_ticks_on_other_tasks_are_taken_back() {
         "perl -pi -e 's/\\[ \\]/[x]/' plan.md; exit",
     );
     run(&world, "").exits(6);
-    assert_eq!((calls(&world).as_str(), world.read("plan.md").matches("[x]").count()), ("T1, T2", 2));
+    assert_eq!(
+        (
+            calls(&world).as_str(),
+            world.read("plan.md").matches("[x]").count()
+        ),
+        ("T1, T2", 2)
+    );
     world.write("mine", "");
-    has(&world.ralph(&["resume"]).exits(2), "uncommitted changes: mine");
+    has(
+        &world.ralph(&["resume"]).exits(2),
+        "uncommitted changes: mine",
+    );
     world.commit();
     world.write(".ralph-new-a1b2c3", "as a kill leaves it");
     world.ralph(&["resume"]).exits(0);
-    assert_eq!((calls(&world).as_str(), world.git(&["status", "--porcelain"]).as_str()), ("T1, T2, T3", ""));
+    assert_eq!(
+        (
+            calls(&world).as_str(),
+            world.git(&["status", "--porcelain"]).as_str()
+        ),
+        ("T1, T2, T3", "")
+    );
 }
 
 #[test]
 fn damage_to_the_plan_is_undone_and_costs_the_attempt() {
-    for damage in ["rm plan.md", "echo '- [ ] T1 One' > plan.md", "perl -ni -e 'print unless /STOP/' plan.md"] {
-        let world =
-            backlog("- [ ] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n", &format!("[ $RALPH_ITERATION != 1 ] || {damage}"));
+    for damage in [
+        "rm plan.md",
+        "echo '- [ ] T1 One' > plan.md",
+        "perl -ni -e 'print unless /STOP/' plan.md",
+    ] {
+        let world = backlog(
+            "- [ ] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n",
+            &format!("[ $RALPH_ITERATION != 1 ] || {damage}"),
+        );
         run(&world, "").exits(6);
         assert_eq!(verdicts(&world), "T1 refused, T1 claimed");
-        assert_eq!(world.read("plan.md"), "- [x] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n");
+        assert_eq!(
+            world.read("plan.md"),
+            "- [x] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n"
+        );
     }
 }
 
@@ -124,7 +173,11 @@ fn damage_to_the_plan_is_undone_and_costs_the_attempt() {
 fn a_check_that_has_passed_must_keep_passing_and_the_others_hold_up_only_the_end() {
     let work = "case $RALPH_ITERATION in 1) rm README;; 2) git checkout -q README; touch b;; 3) rm b;; 4) touch b;; 6) touch c;; esac";
     let world = backlog(&tasks(2), work);
-    run(&world, "--verify 'test -f README' --verify 'test -f b' --verify 'test -f c'").exits(0);
+    run(
+        &world,
+        "--verify 'test -f README' --verify 'test -f b' --verify 'test -f c'",
+    )
+    .exits(0);
     assert_eq!(
         verdicts(&world),
         "T1 refused, T1 verified, T2 refused, T2 verified, (checks) refused, (checks) verified"
@@ -135,7 +188,10 @@ fn a_check_that_has_passed_must_keep_passing_and_the_others_hold_up_only_the_end
 
 #[test]
 fn done_needs_every_tasks_check_to_hold_at_the_end() {
-    let world = backlog("- [ ] T1 One (verify: test -f T1)\n- [ ] T2 Two\n", "rm -f T1; [ $T != T1 ] || touch T1");
+    let world = backlog(
+        "- [ ] T1 One (verify: test -f T1)\n- [ ] T2 Two\n",
+        "rm -f T1; [ $T != T1 ] || touch T1",
+    );
     run(&world, "").exits(3);
     has(&world.is("blocked", 5), "could not be made to pass");
 }
@@ -150,16 +206,32 @@ fn a_task_that_uses_up_its_attempts_is_saved_taken_out_and_marked() {
     world.commit();
     run(&world, "--attempts 2").exits(3);
     assert_eq!(calls(&world), "T1, T1, T3");
-    has(&world.read("plan.md"), "- [ ] T1 One (verify: false) - BLOCKED: 2 attempts failed");
-    assert_eq!(world.git(&["show", &format!("refs/ralph/{}/blocked/T1:T1", world.id())]), "try\ntry");
+    has(
+        &world.read("plan.md"),
+        "- [ ] T1 One (verify: false) - BLOCKED: 2 attempts failed",
+    );
+    assert_eq!(
+        world.git(&["show", &format!("refs/ralph/{}/blocked/T1:T1", world.id())]),
+        "try\ntry"
+    );
     assert_eq!(world.git(&["ls-files"]), ".gitignore\nREADME\nT3\nplan.md");
     assert_eq!(
-        (world.read("README").as_str(), world.read(".env").as_str(), world.exists("junk")),
+        (
+            world.read("README").as_str(),
+            world.read(".env").as_str(),
+            world.exists("junk")
+        ),
         ("A project.\n", "secret", false)
     );
 
-    world.write("plan.md", &plan.replace("false", "true").replace("[ ] T3", "[x] T3"));
-    has(&world.ralph(&["resume"]).exits(2), "was `false`, and is now `true`");
+    world.write(
+        "plan.md",
+        &plan.replace("false", "true").replace("[ ] T3", "[x] T3"),
+    );
+    has(
+        &world.ralph(&["resume"]).exits(2),
+        "was `false`, and is now `true`",
+    );
     world.ralph(&["resume", "--accept-changes"]).exits(0);
     assert_eq!(calls(&world), "T1, T1, T3, T1, T2");
 }
@@ -183,8 +255,15 @@ fn four_tasks_used_up_in_a_row_stall_the_run() {
 
 #[test]
 fn only_the_last_attempt_is_escalated_also_across_a_resume() {
-    let world = backlog("- [ ] T1 One (verify: false)\n- [ ] T2 Two (model: own)\n", "");
-    run(&world, "--model small --escalate-model big --max-iterations 2").exits(4);
+    let world = backlog(
+        "- [ ] T1 One (verify: false)\n- [ ] T2 Two (model: own)\n",
+        "",
+    );
+    run(
+        &world,
+        "--model small --escalate-model big --max-iterations 2",
+    )
+    .exits(4);
     world.ralph(&["resume", "--max-iterations", "9"]).exits(3);
     assert_eq!(calls(&world), "T1 small, T1 small, T1 big, T2 own");
 }
@@ -215,10 +294,16 @@ fn uncommitted_work_is_refused_and_no_commit_needs_no_git() {
 fn a_commit_hook_that_rejects_is_a_failed_check() {
     for options in ["", "--jobs 2"] {
         let world = backlog(&tasks(1), "echo $RALPH_ITERATION > file");
-        world.script(".git/hooks/pre-commit", "grep -q 2 file || { echo Not tidy; exit 1; }");
+        world.script(
+            ".git/hooks/pre-commit",
+            "grep -q 2 file || { echo Not tidy; exit 1; }",
+        );
         run(&world, options).exits(0);
         assert_eq!(
-            (verdicts(&world).as_str(), subjects(&world, world.status()["branch"].as_str().unwrap())),
+            (
+                verdicts(&world).as_str(),
+                subjects(&world, world.status()["branch"].as_str().unwrap())
+            ),
             ("T1 refused, T1 claimed", vec!["T1 Do it".into()])
         );
         has(&prompt(&world, 2), "> Not tidy");
@@ -235,12 +320,24 @@ fn a_worktree_takes_the_uncommitted_plan_and_leaves_the_checkout_alone() {
     has(&shown, "/run/sub/plan.md");
     has(&shown, "first move your uncommitted plan.md aside");
     let branch = world.status()["branch"].as_str().unwrap().to_owned();
-    assert_eq!(world.git(&["ls-tree", "-r", "--name-only", &branch, "sub"]), "sub/T1\nsub/T2\nsub/plan.md");
     assert_eq!(
-        (world.read("sub/plan.md"), world.git(&["status", "--porcelain"])),
+        world.git(&["ls-tree", "-r", "--name-only", &branch, "sub"]),
+        "sub/T1\nsub/T2\nsub/plan.md"
+    );
+    assert_eq!(
+        (
+            world.read("sub/plan.md"),
+            world.git(&["status", "--porcelain"])
+        ),
         (tasks(2), "?? mine\n?? sub/".into())
     );
-    assert_eq!((world.git(&["worktree", "list"]).lines().count(), world.read("../home/set-up").len()), (1, 3));
+    assert_eq!(
+        (
+            world.git(&["worktree", "list"]).lines().count(),
+            world.read("../home/set-up").len()
+        ),
+        (1, 3)
+    );
 }
 
 /// Holds T1 and T2 until both have started.
@@ -266,7 +363,10 @@ fn results_are_checked_again_together() {
 #[test]
 fn a_task_without_the_parallel_mark_runs_alone() {
     let plan = "- [ ] T0 First\n- [ ] T1 [P] a\n- [ ] T2 [P] b\n- [ ] T3 Last\n";
-    let world = backlog(plan, &format!("case $T in T1|T2) {MEET};; esac; ls | tr -d '\\n' > $HOME/saw-$T; touch $T"));
+    let world = backlog(
+        plan,
+        &format!("case $T in T1|T2) {MEET};; esac; ls | tr -d '\\n' > $HOME/saw-$T; touch $T"),
+    );
     run(&world, "--jobs 4").exits(0);
     assert_eq!(
         [world.read("../home/saw-T2"), world.read("../home/saw-T3")],
@@ -277,30 +377,55 @@ fn a_task_without_the_parallel_mark_runs_alone() {
 #[test]
 fn jobs_share_one_budget() {
     let world = backlog(&tasks(6), "");
-    world.script("../bin/claude", &format!("T=$RALPH_TASK_ID; echo $6 >> $HOME/shares; {MEET}; {}", result(DONE, 0.5)));
-    world.sh("ralph run --plan plan.md --jobs 2 --max-cost 1").exits(4);
-    assert_eq!((world.read("../home/shares").as_str(), &world.status()["cost_usd"]), ("0.5\n0.5\n", &json!(1.0)));
+    world.script(
+        "../bin/claude",
+        &format!(
+            "T=$RALPH_TASK_ID; echo $6 >> $HOME/shares; {MEET}; {}",
+            result(DONE, 0.5)
+        ),
+    );
+    world
+        .sh("ralph run --plan plan.md --jobs 2 --max-cost 1")
+        .exits(4);
+    assert_eq!(
+        (
+            world.read("../home/shares").as_str(),
+            &world.status()["cost_usd"]
+        ),
+        ("0.5\n0.5\n", &json!(1.0))
+    );
 }
 
 #[test]
 fn jobs_share_a_wait_for_a_usage_limit() {
     let world = backlog(&tasks(3), "");
-    let rejected =
-        json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 4_000_000_000_u64}});
+    let rejected = json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 4_000_000_000_u64}});
     let limited = format!("[ $T != T1 ] || {{ echo '{rejected}'; exit 1; }}");
     let after_it = "until ralph status $RALPH_LOOP_ID | grep -q waiting; do sleep 0.01; done";
-    world.script("../bin/claude", &format!("T=$RALPH_TASK_ID; {MEET}; {limited}; {after_it}; {}", result(DONE, 0.5)));
+    world.script(
+        "../bin/claude",
+        &format!(
+            "T=$RALPH_TASK_ID; {MEET}; {limited}; {after_it}; {}",
+            result(DONE, 0.5)
+        ),
+    );
     let running = world.spawn("ralph", &["run", "--plan", "plan.md", "--jobs", "2"]);
     eventually("T3 is handed out", || running.out().contains("(T3) began"));
     world.is("waiting", 3);
     world.ralph(&["cancel"]).exits(0);
     running.wait().exits(130);
-    assert_eq!((verdicts(&world).as_str(), world.exists("../home/T3")), ("T2 claimed", false));
+    assert_eq!(
+        (verdicts(&world).as_str(), world.exists("../home/T3")),
+        ("T2 claimed", false)
+    );
 }
 
 #[test]
 fn one_task_can_be_run_by_itself() {
-    let world = backlog("- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (after: T1)\n", "");
+    let world = backlog(
+        "- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (after: T1)\n",
+        "",
+    );
     has(&run(&world, "--task T9").exits(2), "no task");
     has(&run(&world, "--task T3").exits(2), "not ready");
     run(&world, "--task T2").exits(0);
@@ -313,30 +438,47 @@ fn a_check_that_first_passed_as_ralph_was_killed_must_keep_passing() {
     for (options, hook) in [("", "post-commit"), ("--jobs 2", "post-merge")] {
         let work = "touch $T green; [ $RALPH_ITERATION != 2 ] || rm green";
         let world = backlog("- [ ] T1 One\n- [ ] T2 Two (after: T1)\n", work);
-        world.script(&format!(".git/hooks/{hook}"), "rm $0; kill -KILL $(cat $HOME/pid)");
-        let start = format!("ralph run --plan plan.md --agent agent --verify 'test -f green' {options}");
-        world.sh(&format!("echo $$ > $HOME/pid; exec {start}")).exits(-1);
+        world.script(
+            &format!(".git/hooks/{hook}"),
+            "rm $0; kill -KILL $(cat $HOME/pid)",
+        );
+        let start =
+            format!("ralph run --plan plan.md --agent agent --verify 'test -f green' {options}");
+        world
+            .sh(&format!("echo $$ > $HOME/pid; exec {start}"))
+            .exits(-1);
         has(&world.ralph(&["resume"]).exits(0), "it had landed");
-        assert_eq!(verdicts(&world), "T1 verified, T2 refused, T2 verified", "{options}");
+        assert_eq!(
+            verdicts(&world),
+            "T1 verified, T2 refused, T2 verified",
+            "{options}"
+        );
     }
 }
 
 /// A signal can make git leave a lock file behind, which fails every later commit.
 #[test]
 fn a_commit_may_finish_when_ralph_is_stopped_unless_its_hook_hangs() {
-    for (signal, code, rest, landed) in
-        [("KILL", -1, "sleep 0.5", 1), ("TERM", 130, "sleep 0.5", 1), ("KILL", -1, "exec sleep 600", 0)]
-    {
+    for (signal, code, rest, landed) in [
+        ("KILL", -1, "sleep 0.5", 1),
+        ("TERM", 130, "sleep 0.5", 1),
+        ("KILL", -1, "exec sleep 600", 0),
+    ] {
         let world = backlog(&tasks(2), "touch $T");
         world.script(
             ".git/hooks/pre-commit",
             &format!("rm $0; echo $PPID > $HOME/git; kill -{signal} $(cat $HOME/pid); {rest}"),
         );
-        world.sh("echo $$ > $HOME/pid; exec ralph run --plan plan.md --agent agent").exits(code);
+        world
+            .sh("echo $$ > $HOME/pid; exec ralph run --plan plan.md --agent agent")
+            .exits(code);
         eventually("git is gone", || !world.alive("../home/git"));
         assert_eq!(subjects(&world, "main").len(), landed, "{signal}, {rest}");
         world.ralph(&["resume"]).exits(0);
-        assert_eq!((subjects(&world, "main").len(), calls(&world).as_str()), (2, "T1, T2"));
+        assert_eq!(
+            (subjects(&world, "main").len(), calls(&world).as_str()),
+            (2, "T1, T2")
+        );
     }
 }
 
@@ -345,29 +487,82 @@ fn kill_and_resume(options: &[&str], kills: u32, seed: u64) {
     let (mut random, mut killed) = (fastrand::Rng::with_seed(seed), 0);
     let plan = tasks(8).replace("T4 Do it", "T4 Do it (verify: false)");
     while killed < kills {
-        let world = backlog(&plan, "! grep -q \"x] $T \" plan.md || echo $T >> $HOME/again; echo $T > $T");
-        let start = [&["run", "--plan", "plan.md", "--agent", "agent", "--verify", "true", "--attempts", "2"], options]
-            .concat();
+        let world = backlog(
+            &plan,
+            "! grep -q \"x] $T \" plan.md || echo $T >> $HOME/again; echo $T > $T",
+        );
+        let start = [
+            &[
+                "run",
+                "--plan",
+                "plan.md",
+                "--agent",
+                "agent",
+                "--verify",
+                "true",
+                "--attempts",
+                "2",
+            ],
+            options,
+        ]
+        .concat();
         let mut running = world.spawn("ralph", &start);
         eventually("it has started", || running.out().contains("started"));
-        while world.journal("ended").iter().all(|ended| ended["state"] == "interrupted") {
-            std::thread::sleep(Duration::from_millis(random.u64(0..if killed < kills { 250 } else { 5000 })));
+        while world
+            .journal("ended")
+            .iter()
+            .all(|ended| ended["state"] == "interrupted")
+        {
+            std::thread::sleep(Duration::from_millis(
+                random.u64(0..if killed < kills { 250 } else { 5000 }),
+            ));
             running.child.kill().unwrap();
             let ran = running.wait();
             assert!([-1, 3].contains(&ran.code), "{ran:?}");
             killed += u32::from(ran.code == -1);
-            running =
-                world.spawn("ralph", &[if world.status()["state"] == "interrupted" { "resume" } else { "status" }]);
+            running = world.spawn(
+                "ralph",
+                &[if world.status()["state"] == "interrupted" {
+                    "resume"
+                } else {
+                    "status"
+                }],
+            );
         }
         let branch = world.status()["branch"].as_str().unwrap().to_owned();
-        let mut landed: Vec<_> =
-            subjects(&world, &branch).into_iter().filter(|subject| subject.starts_with('T')).collect();
+        let mut landed: Vec<_> = subjects(&world, &branch)
+            .into_iter()
+            .filter(|subject| subject.starts_with('T'))
+            .collect();
         landed.sort();
-        assert_eq!(landed, [1, 2, 3, 5, 6, 7, 8].map(|n| format!("T{n} Do it")), "{}", world.ralph(&["log"]).out);
-        assert_eq!(world.git(&["ls-tree", "--name-only", &branch]), "README\nT1\nT2\nT3\nT5\nT6\nT7\nT8\nplan.md");
-        assert_eq!(world.git(&["show", &format!("{branch}:plan.md")]).matches("[x]").count(), 7);
-        assert_eq!(world.git(&["show", &format!("refs/ralph/{}/blocked/T4:T4", world.id())]), "T4");
-        assert_eq!((verdicts(&world).matches("verified").count(), world.read("../home/again").as_str()), (7, ""));
+        assert_eq!(
+            landed,
+            [1, 2, 3, 5, 6, 7, 8].map(|n| format!("T{n} Do it")),
+            "{}",
+            world.ralph(&["log"]).out
+        );
+        assert_eq!(
+            world.git(&["ls-tree", "--name-only", &branch]),
+            "README\nT1\nT2\nT3\nT5\nT6\nT7\nT8\nplan.md"
+        );
+        assert_eq!(
+            world
+                .git(&["show", &format!("{branch}:plan.md")])
+                .matches("[x]")
+                .count(),
+            7
+        );
+        assert_eq!(
+            world.git(&["show", &format!("refs/ralph/{}/blocked/T4:T4", world.id())]),
+            "T4"
+        );
+        assert_eq!(
+            (
+                verdicts(&world).matches("verified").count(),
+                world.read("../home/again").as_str()
+            ),
+            (7, "")
+        );
     }
 }
 

@@ -5,16 +5,25 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn start(world: &World, options: &str) {
-    assert_eq!(world.slash("ralph-loop", &format!("go {options}"))["reason"], Value::Null);
+    assert_eq!(
+        world.slash("ralph-loop", &format!("go {options}"))["reason"],
+        Value::Null
+    );
 }
 
 fn refusal(world: &World, options: &str) -> String {
-    world.slash("ralph-loop", &format!("go {options}"))["reason"].as_str().unwrap().into()
+    world.slash("ralph-loop", &format!("go {options}"))["reason"]
+        .as_str()
+        .unwrap()
+        .into()
 }
 
 fn next_prompt(world: &World, message: &str) -> String {
     let reply = world.stop(message);
-    reply["reason"].as_str().unwrap_or_else(|| panic!("{reply}")).into()
+    reply["reason"]
+        .as_str()
+        .unwrap_or_else(|| panic!("{reply}"))
+        .into()
 }
 
 /// Starts a child that leaves its process group and session, as a daemon does.
@@ -22,10 +31,16 @@ const DAEMON: &str = "(perl -MPOSIX -e 'setsid; $SIG{TERM} = q(IGNORE); print qq
 
 #[test]
 fn a_check_that_hangs_or_leaves_children_is_ended_with_its_whole_tree() {
-    for (rest, timeout, outcome) in [("sleep 600", "2s", "timed out"), ("cat; exit 3", "10m", "exit status 3")] {
+    for (rest, timeout, outcome) in [
+        ("sleep 600", "2s", "timed out"),
+        ("cat; exit 3", "10m", "exit status 3"),
+    ] {
         let world = World::new();
         world.write("check", &format!("{DAEMON}; {rest}"));
-        start(&world, &format!("--verify 'sh check' --verify-timeout {timeout}"));
+        start(
+            &world,
+            &format!("--verify 'sh check' --verify-timeout {timeout}"),
+        );
         has(&next_prompt(&world, DONE), outcome);
         assert!(!world.alive("../pid"));
     }
@@ -34,10 +49,16 @@ fn a_check_that_hangs_or_leaves_children_is_ended_with_its_whole_tree() {
 #[test]
 fn a_flood_of_output_is_capped_in_the_prompt_and_in_the_journal() {
     let world = World::new();
-    start(&world, "--verify 'echo first; yes | head -c 20000000; echo last >&2; false'");
+    start(
+        &world,
+        "--verify 'echo first; yes | head -c 20000000; echo last >&2; false'",
+    );
     let prompt = next_prompt(&world, DONE);
     assert!(prompt.len() < 8000 && prompt.contains("> last"));
-    let log = world.journal("iteration")[0]["checks"][0]["log"].as_str().unwrap().to_owned();
+    let log = world.journal("iteration")[0]["checks"][0]["log"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let kept = std::fs::read_to_string(world.loop_dir().join(log)).unwrap();
     assert!(kept.len() < 1_100_000 && kept.starts_with("first") && kept.ends_with("last\n"));
 }
@@ -57,7 +78,10 @@ fn status_and_cancel_work_while_a_check_runs() {
     world.await_file("../pid");
     world.is("running", 1);
     world.ralph(&["cancel"]).exits(0);
-    has(hook.wait().json()["systemMessage"].as_str().unwrap(), "cancelled");
+    has(
+        hook.wait().json()["systemMessage"].as_str().unwrap(),
+        "cancelled",
+    );
     assert!(!world.alive("../pid"));
 }
 
@@ -77,7 +101,10 @@ fn what_cannot_work_is_refused_at_the_start() {
     world.write("optional.md", "# Optional\n- [ ] a\n");
     std::fs::write(world.project.join("wide.md"), b"\xff\xfe-\0").unwrap();
     for (options, says) in [
-        ("--verify a --verify b --verify-timeout 13h", "add up to 26h"),
+        (
+            "--verify a --verify b --verify-timeout 13h",
+            "add up to 26h",
+        ),
         ("--protect 'tests/**'", "matches no file"),
         ("--protect '[a'", "a glob looks like"),
         ("--plan missing.md", "cannot read"),
@@ -94,12 +121,18 @@ fn what_cannot_work_is_refused_at_the_start() {
 fn a_tick_counts_only_while_its_check_passes() {
     let world = World::new();
     let plan = |marks: [char; 2], check: &str| {
-        format!("\u{feff}* [{}] T1 One (verify: {check})\r\n* [{}] T2 Two\r\n", marks[0], marks[1])
+        format!(
+            "\u{feff}* [{}] T1 One (verify: {check})\r\n* [{}] T2 Two\r\n",
+            marks[0], marks[1]
+        )
     };
     world.write("plan.md", &plan([' ', ' '], "test -f one"));
     start(&world, "--plan plan.md");
     world.write("plan.md", &plan(['x', ' '], "true"));
-    has(&next_prompt(&world, "Hm."), "The check of T1, `test -f one` failed");
+    has(
+        &next_prompt(&world, "Hm."),
+        "The check of T1, `test -f one` failed",
+    );
     assert_eq!(world.read("plan.md"), plan([' ', ' '], "true"));
     world.write("one", "");
     world.write("plan.md", &plan(['x', ' '], "true"));
@@ -113,19 +146,36 @@ fn a_tick_counts_only_while_its_check_passes() {
 #[test]
 fn the_prompt_stays_brief_however_long_the_plan() {
     let world = World::new();
-    world.write("plan.md", &(0..3000).map(|n| format!("- [ ] T{n} Do it")).collect::<Vec<_>>().join("\n"));
+    world.write(
+        "plan.md",
+        &(0..3000)
+            .map(|n| format!("- [ ] T{n} Do it"))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
     start(&world, "--plan plan.md");
     let prompt = next_prompt(&world, "Hm.");
-    assert!(prompt.len() < 700 && prompt.contains("and 2995 more"), "{prompt}");
+    assert!(
+        prompt.len() < 700 && prompt.contains("and 2995 more"),
+        "{prompt}"
+    );
 }
 
 #[test]
 fn protection_covers_deletion_and_ignores_new_and_ignored_files() {
     let world = World::new();
-    for (name, text) in [(".gitignore", "*.pyc\n.env\n"), ("tests/a", "a"), ("tests/b.pyc", "1"), (".env", "1")] {
+    for (name, text) in [
+        (".gitignore", "*.pyc\n.env\n"),
+        ("tests/a", "a"),
+        ("tests/b.pyc", "1"),
+        (".env", "1"),
+    ] {
         world.write(name, text);
     }
-    start(&world, "--completion-promise DONE --protect ./tests/ --protect .env");
+    start(
+        &world,
+        "--completion-promise DONE --protect ./tests/ --protect .env",
+    );
     world.sh("mv tests/a tests/c; echo 2 > tests/b.pyc; echo 2 > .env");
     has(&next_prompt(&world, DONE), "as they were: .env; tests/a\n");
     world.sh("cp tests/c tests/a; printf 1 > .env");
@@ -138,9 +188,15 @@ fn every_kind_of_work_counts_as_progress() {
     for (prepare, work) in [
         ("", "git commit -q --allow-empty -m more"),
         ("", "mkdir -p new; echo x >> new/untracked"),
-        ("touch f1 f2 f3 f4 f5; git add .; git commit -qm f", "rm $(ls f* | head -1)"),
+        (
+            "touch f1 f2 f3 f4 f5; git add .; git commit -qm f",
+            "rm $(ls f* | head -1)",
+        ),
         ("rm -rf .git", "echo x >> file"),
-        ("git init -q nested", "git -C nested commit -q --allow-empty -m more"),
+        (
+            "git init -q nested",
+            "git -C nested commit -q --allow-empty -m more",
+        ),
     ] {
         let world = World::new();
         world.sh(prepare).exits(0);
@@ -169,7 +225,10 @@ fn new_tool_calls_are_progress_and_spare_the_call_of_git() {
 #[test]
 fn what_a_check_writes_is_not_progress() {
     let world = World::new();
-    start(&world, "--verify 'echo $RALPH_ITERATION >> check.log; false'");
+    start(
+        &world,
+        "--verify 'echo $RALPH_ITERATION >> check.log; false'",
+    );
     for _ in 0..3 {
         world.stop("Hm.");
     }
@@ -180,15 +239,24 @@ fn what_a_check_writes_is_not_progress() {
 #[test]
 fn a_notify_command_that_fails_or_hangs_changes_nothing() {
     let world = World::new();
-    start(&world, "--completion-promise DONE --notify 'nonsense; echo $$ > ../pid; exec sleep 600'");
-    has(world.stop(DONE)["systemMessage"].as_str().unwrap(), "done at iteration 1");
+    start(
+        &world,
+        "--completion-promise DONE --notify 'nonsense; echo $$ > ../pid; exec sleep 600'",
+    );
+    has(
+        world.stop(DONE)["systemMessage"].as_str().unwrap(),
+        "done at iteration 1",
+    );
     assert!(!world.alive("../pid"));
 }
 
 #[test]
 fn plan_shows_the_tasks_and_what_is_ready() {
     let world = World::new();
-    world.write("plan.md", "- [x] T1 One\n- [ ] T2 Two \x1b[2J(after: T3)\n- [ ] T3 Three\n  - [ ] Part\n");
+    world.write(
+        "plan.md",
+        "- [x] T1 One\n- [ ] T2 Two \x1b[2J(after: T3)\n- [ ] T3 Three\n  - [ ] Part\n",
+    );
     let shown = " LINE  STATE       TASK\n    1  done        T1 One\n    2  waits       T2 Two (after: T3)\n    3  ready       T3 Three\n    \
                  4  open          Part\n\n1 of 4 required items done. Ready, in order: T3.\n";
     assert_eq!(world.ralph(&["plan", "plan.md"]).exits(0), shown);

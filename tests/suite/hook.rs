@@ -11,7 +11,12 @@ use crate::support::*;
 fn looping(options: &str) -> World {
     let world = World::new();
     let reply = world.slash("ralph-loop", &format!("go --max-stall 0 {options}"));
-    has(reply["systemMessage"].as_str().unwrap_or_else(|| panic!("{reply}")), "started");
+    has(
+        reply["systemMessage"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{reply}")),
+        "started",
+    );
     world
 }
 
@@ -27,17 +32,34 @@ fn append(world: &World, text: &str) {
 }
 
 fn usage(id: &str, output: u32) -> String {
-    let usage = json!({"input_tokens": 10, "cache_read_input_tokens": 1000, "output_tokens": output});
-    format!("{}\n", json!({"type": "assistant", "message": {"id": id, "usage": usage}}))
+    let usage =
+        json!({"input_tokens": 10, "cache_read_input_tokens": 1000, "output_tokens": output});
+    format!(
+        "{}\n",
+        json!({"type": "assistant", "message": {"id": id, "usage": usage}})
+    )
 }
 
 #[test]
 fn with_no_loop_the_hook_prints_and_writes_nothing() {
     let world = World::new();
-    for event in ["Stop", "PostToolBatch", "UserPromptSubmit", "StopFailure", "SessionEnd", "SessionStart"] {
+    for event in [
+        "Stop",
+        "PostToolBatch",
+        "UserPromptSubmit",
+        "StopFailure",
+        "SessionEnd",
+        "SessionStart",
+    ] {
         assert_eq!(world.hook(event, json!({})), Value::Null);
     }
-    assert_eq!(world.hook("UserPromptExpansion", json!({"command_name": "ralph-loop:ralph-loop"})), Value::Null);
+    assert_eq!(
+        world.hook(
+            "UserPromptExpansion",
+            json!({"command_name": "ralph-loop:ralph-loop"})
+        ),
+        Value::Null
+    );
     assert!(!world.exists("../state"));
 }
 
@@ -47,13 +69,18 @@ fn the_next_prompt_is_the_prompt_and_a_few_lines() {
     let reason = "go\n\n[ralph] Iteration 2 of 30.\n\
         Only when it is entirely true, end your final message with <promise>DONE</promise> alone on its line. Never say it to escape the loop.\n\
         If you cannot go on without a person, write <promise>BLOCKED</promise> on a line of its own, and then why.";
-    assert_eq!((&reply["decision"], &reply["reason"]), (&json!("block"), &json!(reason)));
+    assert_eq!(
+        (&reply["decision"], &reply["reason"]),
+        (&json!("block"), &json!(reason))
+    );
 }
 
 #[test]
 fn bad_events_get_a_message_and_change_nothing() {
     let world = looping("");
-    let event = |session: &str, name: &str| json!({"hook_event_name": name, "session_id": session}).to_string();
+    let event = |session: &str, name: &str| {
+        json!({"hook_event_name": name, "session_id": session}).to_string()
+    };
     for (input, cause) in [
         (String::new(), "not the JSON"),
         (event("s1", "Stop")[..30].into(), "not the JSON"),
@@ -63,7 +90,14 @@ fn bad_events_get_a_message_and_change_nothing() {
         (event("../x", "Stop"), "\"../x\" is not a session id"),
     ] {
         has(
-            told(&Running::start(world.command("ralph", &["hook", "--surplus"]), input.as_bytes()).wait().json()),
+            told(
+                &Running::start(
+                    world.command("ralph", &["hook", "--surplus"]),
+                    input.as_bytes(),
+                )
+                .wait()
+                .json(),
+            ),
             cause,
         );
     }
@@ -74,16 +108,27 @@ fn bad_events_get_a_message_and_change_nothing() {
 fn deep_nesting_and_half_an_emoji_are_no_obstacle() {
     let world = looping("");
     let deep = "[".repeat(100_000) + &"]".repeat(100_000);
-    let event =
-        format!(r#"{{"hook_event_name":"Stop","session_id":"s1","x":{deep},"last_assistant_message":"\ud83d"}}"#);
-    assert_eq!(Running::start(world.command("ralph", &["hook"]), event.as_bytes()).wait().json()["decision"], "block");
+    let event = format!(
+        r#"{{"hook_event_name":"Stop","session_id":"s1","x":{deep},"last_assistant_message":"\ud83d"}}"#
+    );
+    assert_eq!(
+        Running::start(world.command("ralph", &["hook"]), event.as_bytes())
+            .wait()
+            .json()["decision"],
+        "block"
+    );
 }
 
 #[test]
 fn a_prompt_of_one_mebibyte_is_fine() {
     let (world, prompt) = (World::new(), "a \"b ".repeat(1 << 18) + "c");
     world.slash("ralph-loop", &prompt);
-    assert!(world.stop("Hm.")["reason"].as_str().unwrap().starts_with(&prompt));
+    assert!(
+        world.stop("Hm.")["reason"]
+            .as_str()
+            .unwrap()
+            .starts_with(&prompt)
+    );
 }
 
 #[test]
@@ -92,7 +137,10 @@ fn a_prompt_file_too_long_for_the_first_message_is_pointed_to() {
     world.write("long.md", &"word ".repeat(3000));
     let brief =
         world.slash("ralph-loop", "--prompt-file long.md")["hookSpecificOutput"]["additionalContext"].to_string();
-    assert!(brief.len() < 2000 && brief.contains("project/long.md. Read all of it"), "{brief}");
+    assert!(
+        brief.len() < 2000 && brief.contains("project/long.md. Read all of it"),
+        "{brief}"
+    );
 }
 
 #[test]
@@ -107,7 +155,9 @@ fn damaged_files_are_kept_aside_and_the_loop_can_be_resumed() {
     world.write("../state/sessions/s1.json", "junk");
     has(told(&world.stop("Hm.")), "s1.json.damaged-");
     assert_eq!(
-        world.sh("cat ../state/sessions/*.damaged-* ../state/loops/*/*.damaged-*").out,
+        world
+            .sh("cat ../state/sessions/*.damaged-* ../state/loops/*/*.damaged-*")
+            .out,
         "junk{\"format\":1,\"sta"
     );
 }
@@ -115,7 +165,10 @@ fn damaged_files_are_kept_aside_and_the_loop_can_be_resumed() {
 #[test]
 fn a_file_of_a_newer_version_is_left_alone() {
     let world = looping("");
-    for file in [world.loop_dir().join("state.json"), world.root.join("state/sessions/s1.json")] {
+    for file in [
+        world.loop_dir().join("state.json"),
+        world.root.join("state/sessions/s1.json"),
+    ] {
         std::fs::write(&file, r#"{"format":2}"#).unwrap();
         has(told(&world.stop("Hm.")), "newer ralph");
         assert_eq!(std::fs::read_to_string(file).unwrap(), r#"{"format":2}"#);
@@ -132,7 +185,13 @@ fn a_counter_that_cannot_be_saved_never_blocks() {
     let full = looping("");
     let event = json!({"hook_event_name": "Stop", "session_id": "s1"});
     has(
-        told(&full.sh(&format!("(trap '' XFSZ; ulimit -f 0; echo '{event}' | ralph hook) | cat")).json()),
+        told(
+            &full
+                .sh(&format!(
+                    "(trap '' XFSZ; ulimit -f 0; echo '{event}' | ralph hook) | cat"
+                ))
+                .json(),
+        ),
         "cannot write",
     );
     full.is("running", 1);
@@ -142,7 +201,10 @@ fn a_counter_that_cannot_be_saved_never_blocks() {
 fn state_is_its_owners_alone() {
     let world = looping("");
     for folder in [world.root.join("state"), world.loop_dir()] {
-        assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        assert_eq!(
+            folder.metadata().unwrap().permissions().mode() & 0o777,
+            0o700
+        );
     }
 }
 
@@ -157,8 +219,15 @@ fn killed_hooks_lose_and_repeat_no_iteration() {
         answered += usize::from(hook.wait().out.contains("block"));
     }
     assert_eq!(world.stop("Hm.")["decision"], "block");
-    let numbers: Vec<_> = world.journal("iteration").iter().map(|entry| entry["iteration"].as_u64().unwrap()).collect();
-    assert!(numbers.len() > answered && numbers.iter().copied().eq(1..=numbers.len() as u64), "{numbers:?}");
+    let numbers: Vec<_> = world
+        .journal("iteration")
+        .iter()
+        .map(|entry| entry["iteration"].as_u64().unwrap())
+        .collect();
+    assert!(
+        numbers.len() > answered && numbers.iter().copied().eq(1..=numbers.len() as u64),
+        "{numbers:?}"
+    );
     assert_eq!(world.status()["iteration"], numbers.len() + 1);
 }
 
@@ -168,9 +237,19 @@ fn a_cancel_wins_a_race_with_fifty_hooks() {
     let mut hooks: Vec<_> = (0..25).map(|_| world.send("Stop", json!({}))).collect();
     let cancel = world.spawn("ralph", &["cancel"]);
     hooks.extend((0..25).map(|_| world.send("Stop", json!({}))));
-    let blocks = hooks.into_iter().map(|hook| hook.wait().exits(0)).filter(|reply| reply.contains("\"block\"")).count();
-    has(&cancel.wait().exits(0), &format!("cancelled at iteration {}", blocks + 1));
-    assert_eq!((world.journal("iteration").len(), &world.status()["state"]), (blocks, &json!("cancelled")));
+    let blocks = hooks
+        .into_iter()
+        .map(|hook| hook.wait().exits(0))
+        .filter(|reply| reply.contains("\"block\""))
+        .count();
+    has(
+        &cancel.wait().exits(0),
+        &format!("cancelled at iteration {}", blocks + 1),
+    );
+    assert_eq!(
+        (world.journal("iteration").len(), &world.status()["state"]),
+        (blocks, &json!("cancelled"))
+    );
     assert_eq!(world.stop("Hm."), Value::Null);
 }
 
@@ -184,22 +263,42 @@ fn the_transcript_is_read_once_and_what_does_not_parse_is_skipped() {
     );
     world.slash("ralph-loop", "go --max-stall 0");
     let last = usage("c", 1);
-    append(&world, &format!("{}{}junk\n{}\n{}", usage("a", 1), usage("a", 90), "x".repeat(5 << 20), &last[..20]));
+    append(
+        &world,
+        &format!(
+            "{}{}junk\n{}\n{}",
+            usage("a", 1),
+            usage("a", 90),
+            "x".repeat(5 << 20),
+            &last[..20]
+        ),
+    );
     world.write("../s1/subagents/agent-1.jsonl", &usage("b", 0));
     world.stop("Hm.");
     assert_eq!(world.status()["tokens"], 200 + 110);
     append(&world, &last[20..]);
     world.stop("Hm.");
     std::fs::remove_file(world.root.join("s1.jsonl")).unwrap();
-    assert_eq!((&world.stop("Hm.")["decision"], &world.status()["tokens"]), (&json!("block"), &json!(310 + 111)));
+    assert_eq!(
+        (&world.stop("Hm.")["decision"], &world.status()["tokens"]),
+        (&json!("block"), &json!(310 + 111))
+    );
 }
 
 #[test]
 fn a_second_loop_ends_the_first_and_says_so() {
     let world = looping("");
     let first = world.id();
-    has(told(&world.slash("ralph-loop", "again")), &format!("{first}: cancelled at iteration 1: replaced by"));
-    assert!(world.stop("Hm.")["reason"].as_str().unwrap().starts_with("again"));
+    has(
+        told(&world.slash("ralph-loop", "again")),
+        &format!("{first}: cancelled at iteration 1: replaced by"),
+    );
+    assert!(
+        world.stop("Hm.")["reason"]
+            .as_str()
+            .unwrap()
+            .starts_with("again")
+    );
 }
 
 #[test]
@@ -219,7 +318,10 @@ fn a_resume_keeps_the_counters_and_wants_a_higher_limit() {
     let world = looping("--max-iterations 1");
     has(told(&world.stop("Hm.")), "--max-iterations 2");
     has(&world.ralph(&["resume"]).exits(2), "type /ralph-resume");
-    has(world.slash("ralph-resume", "")["reason"].as_str().unwrap(), "higher");
+    has(
+        world.slash("ralph-resume", "")["reason"].as_str().unwrap(),
+        "higher",
+    );
     world.slash("ralph-resume", "--max-iterations=2");
     world.stop("Hm.");
     world.is("limit", 2);
@@ -229,7 +331,10 @@ fn a_resume_keeps_the_counters_and_wants_a_higher_limit() {
 fn a_note_reaches_the_next_prompt_once() {
     let world = looping("");
     world.ralph(&["note", "Use", "tabs"]).exits(0);
-    has(&world.stop("Hm.").to_string(), "A note from the user: Use tabs");
+    has(
+        &world.stop("Hm.").to_string(),
+        "A note from the user: Use tabs",
+    );
     lacks(&world.stop("Hm.").to_string(), "Use tabs");
 }
 
@@ -249,9 +354,17 @@ fn an_agent_cannot_wait_for_new_subagents_for_ever() {
 
 #[test]
 fn the_manifests_agree_with_the_code() {
-    let (hooks, plugin): (Value, Value) =
-        (source("hooks/hooks.json").parse().unwrap(), source(".claude-plugin/plugin.json").parse().unwrap());
-    assert_eq!(hooks["hooks"]["Stop"][0]["hooks"][0]["timeout"], ralph::session::HOOK_TIMEOUT.as_secs());
+    let (hooks, plugin): (Value, Value) = (
+        source("hooks/hooks.json").parse().unwrap(),
+        source(".claude-plugin/plugin.json").parse().unwrap(),
+    );
+    assert_eq!(
+        hooks["hooks"]["Stop"][0]["hooks"][0]["timeout"],
+        ralph::session::HOOK_TIMEOUT.as_secs()
+    );
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
-    has(&source("plugin/ralph"), &format!("\nversion={}\n", env!("CARGO_PKG_VERSION")));
+    has(
+        &source("plugin/ralph"),
+        &format!("\nversion={}\n", env!("CARGO_PKG_VERSION")),
+    );
 }

@@ -18,15 +18,17 @@ fn twelve_tasks_with_three_jobs_end_with_ten_landed_and_two_explained() {
     };
     world.write("plan.md", &(1..=12).map(line).collect::<String>());
     let (both, arrivals) = (Barrier::new(2), AtomicUsize::new(0));
-    world.model.script(move |turn| match (turn.word_after("Your one task is ").as_str(), turn.step()) {
-        (task @ ("T1" | "T2"), 0) => {
-            if arrivals.fetch_add(1, Ordering::SeqCst) < 2 {
-                both.wait();
+    world.model.script(move |turn| {
+        match (turn.word_after("Your one task is ").as_str(), turn.step()) {
+            (task @ ("T1" | "T2"), 0) => {
+                if arrivals.fetch_add(1, Ordering::SeqCst) < 2 {
+                    both.wait();
+                }
+                bash(&format!("touch {task}; echo {task} >> README"))
             }
-            bash(&format!("touch {task}; echo {task} >> README"))
+            (task, 0) => bash(&format!("touch {task}")),
+            _ => say(DONE),
         }
-        (task, 0) => bash(&format!("touch {task}")),
-        _ => say(DONE),
     });
     world
         .sh("ralph run --plan plan.md --jobs 3 --verify 'test -f README' --model haiku --escalate-model opus")
@@ -35,29 +37,65 @@ fn twelve_tasks_with_three_jobs_end_with_ten_landed_and_two_explained() {
 
     let report = world.ralph(&["report"]).exits(0);
     assert_eq!(report.matches("| verified |").count(), 10, "{report}");
-    has(&report, "| T3 Square the circle | blocked | 3 | haiku, opus |");
-    has(&report, "| T4 Paint the square | not started |  |  |  |  | waits for a blocked task |");
-    assert_eq!(world.journal("iteration").iter().filter(|entry| entry["verdict"] == "conflict").count(), 1);
-    assert_eq!(world.model.turns().iter().filter(|turn| turn.model().contains("opus")).count(), 2);
+    has(
+        &report,
+        "| T3 Square the circle | blocked | 3 | haiku, opus |",
+    );
+    has(
+        &report,
+        "| T4 Paint the square | not started |  |  |  |  | waits for a blocked task |",
+    );
     assert_eq!(
-        (world.git(&["worktree", "list"]).lines().count(), world.git(&["status", "--porcelain"]).as_str()),
+        world
+            .journal("iteration")
+            .iter()
+            .filter(|entry| entry["verdict"] == "conflict")
+            .count(),
+        1
+    );
+    assert_eq!(
+        world
+            .model
+            .turns()
+            .iter()
+            .filter(|turn| turn.model().contains("opus"))
+            .count(),
+        2
+    );
+    assert_eq!(
+        (
+            world.git(&["worktree", "list"]).lines().count(),
+            world.git(&["status", "--porcelain"]).as_str()
+        ),
         (2, "?? plan.md")
     );
-    world.sh(&format!("rm plan.md; git merge -q ralph/{}", world.id())).exits(0);
-    assert_eq!(world.git(&["ls-files", "T*"]).replace('\n', " "), "T1 T10 T11 T12 T2 T5 T6 T7 T8 T9");
+    world
+        .sh(&format!("rm plan.md; git merge -q ralph/{}", world.id()))
+        .exits(0);
+    assert_eq!(
+        world.git(&["ls-files", "T*"]).replace('\n', " "),
+        "T1 T10 T11 T12 T2 T5 T6 T7 T8 T9"
+    );
 }
 
 #[test]
 fn a_reviews_findings_go_to_the_next_attempt() {
     let world = World::with_host();
     world.write("plan.md", "- [ ] T1 Write the file\n");
-    world.model.script(|turn| match (turn.text().contains("You are reviewing"), turn.step()) {
-        (true, 0) => {
-            tool("StructuredOutput", json!({"approve": turn.text().contains("+better"), "findings": ["Do better"]}))
-        }
-        (false, 0) => bash(if turn.text().contains("> Do better") { "echo better > file" } else { "echo poor > file" }),
-        _ => say(DONE),
-    });
+    world.model.script(
+        |turn| match (turn.text().contains("You are reviewing"), turn.step()) {
+            (true, 0) => tool(
+                "StructuredOutput",
+                json!({"approve": turn.text().contains("+better"), "findings": ["Do better"]}),
+            ),
+            (false, 0) => bash(if turn.text().contains("> Do better") {
+                "echo better > file"
+            } else {
+                "echo poor > file"
+            }),
+            _ => say(DONE),
+        },
+    );
     world.sh("ralph run --plan plan.md --review").exits(0);
     world.is("done", 2);
     assert_eq!(world.git(&["show", "HEAD:file"]), "better");

@@ -16,14 +16,22 @@ fn claude(world: &World, arguments: &[&str]) -> String {
 /// Runs a loop with whatever plugins are installed.
 fn loops(world: &World, more: &[&str]) {
     world.model.replies([say("Hm."), say(DONE)]);
-    has(&shown(world.command("claude", more), "/ralph-loop go --completion-promise DONE"), "done at iteration 2");
+    has(
+        &shown(
+            world.command("claude", more),
+            "/ralph-loop go --completion-promise DONE",
+        ),
+        "done at iteration 2",
+    );
 }
 
 /// The plugin as the repository has it, with the launcher.
 fn checkout(world: &World) -> std::path::PathBuf {
     let folder = world.root.join("served/a checkout");
     copy_plugin(&folder);
-    world.sh(&format!("cp -R '{SOURCE}/plugin' '{}'", folder.display())).exits(0);
+    world
+        .sh(&format!("cp -R '{SOURCE}/plugin' '{}'", folder.display()))
+        .exits(0);
     folder
 }
 
@@ -31,7 +39,10 @@ fn checkout(world: &World) -> std::path::PathBuf {
 fn quick_cargo(world: &World) {
     world.script(
         "../bin/cargo",
-        &format!("echo built >> $HOME/builds; mkdir -p \"$6/bin\"; ln -s '{}' \"$6/bin/ralph\"", binary().display()),
+        &format!(
+            "echo built >> $HOME/builds; mkdir -p \"$6/bin\"; ln -s '{}' \"$6/bin/ralph\"",
+            binary().display()
+        ),
     );
 }
 
@@ -43,7 +54,11 @@ fn serve(world: &World, repository: &Path) -> String {
             repository.display()
         ))
         .exits(0);
-    let (server, env, root) = (Server::http("127.0.0.1:0").unwrap(), world.env.clone(), world.root.clone());
+    let (server, env, root) = (
+        Server::http("127.0.0.1:0").unwrap(),
+        world.env.clone(),
+        world.root.clone(),
+    );
     let url = format!("http://{}/ralph.git", server.server_addr());
     std::thread::spawn(move || {
         for mut request in server.incoming_requests() {
@@ -63,8 +78,15 @@ fn serve(world: &World, repository: &Path) -> String {
                 ("QUERY_STRING", query),
                 ("REQUEST_METHOD", request.method().as_str()),
             ]);
-            let output = git.env("CONTENT_TYPE", "application/x-git-upload-pack-request").output().unwrap().stdout;
-            let end = output.windows(4).position(|four| four == b"\r\n\r\n").unwrap();
+            let output = git
+                .env("CONTENT_TYPE", "application/x-git-upload-pack-request")
+                .output()
+                .unwrap()
+                .stdout;
+            let end = output
+                .windows(4)
+                .position(|four| four == b"\r\n\r\n")
+                .unwrap();
             let mut response = Response::from_data(&output[end + 4..]);
             for header in String::from_utf8_lossy(&output[..end]).lines() {
                 response.add_header(header.parse::<Header>().unwrap());
@@ -79,7 +101,14 @@ fn serve(world: &World, repository: &Path) -> String {
 fn the_plugin_and_its_marketplace_validate() {
     let world = World::with_host();
     for manifest in ["plugin.json", "marketplace.json"] {
-        let said = claude(&world, &["plugin", "validate", &format!("{SOURCE}/.claude-plugin/{manifest}")]);
+        let said = claude(
+            &world,
+            &[
+                "plugin",
+                "validate",
+                &format!("{SOURCE}/.claude-plugin/{manifest}"),
+            ],
+        );
         assert!(said.trim_end().ends_with("Validation passed"), "{said}");
     }
 }
@@ -93,7 +122,12 @@ fn install_can_be_repeated_and_undone() {
 
     // As an older release would have left it, and switched off.
     let manifest = "../state/plugin/.claude-plugin/plugin.json";
-    world.write(manifest, &world.read(manifest).replace(env!("CARGO_PKG_VERSION"), "0.0.1"));
+    world.write(
+        manifest,
+        &world
+            .read(manifest)
+            .replace(env!("CARGO_PKG_VERSION"), "0.0.1"),
+    );
     claude(&world, &["plugin", "update", "ralph@ralph"]);
     has(&world.ralph(&["doctor"]).exits(1), "it is version 0.0.1");
     claude(&world, &["plugin", "disable", "ralph@ralph"]);
@@ -104,7 +138,11 @@ fn install_can_be_repeated_and_undone() {
 
     world.ralph(&["uninstall"]).exits(0);
     world.ralph(&["uninstall"]).exits(0);
-    lacks(&(claude(&world, &["plugin", "list"]) + &claude(&world, &["plugin", "marketplace", "list"])), "ralph");
+    lacks(
+        &(claude(&world, &["plugin", "list"])
+            + &claude(&world, &["plugin", "marketplace", "list"])),
+        "ralph",
+    );
     assert!(!world.exists("../state/plugin"));
     world.is("done", 2);
 }
@@ -115,23 +153,40 @@ fn after_install_the_hooks_need_no_other_program() {
     world.ralph(&["install"]).exits(0);
     world.write(
         "../home/.claude/settings.json",
-        &world.read("../home/.claude/settings.json").replacen('{', r#"{"disableSkillShellExecution":true,"#, 1),
+        &world.read("../home/.claude/settings.json").replacen(
+            '{',
+            r#"{"disableSkillShellExecution":true,"#,
+            1,
+        ),
     );
-    world.env.insert("PATH", world.root.join("bin").to_str().unwrap().into());
+    world
+        .env
+        .insert("PATH", world.root.join("bin").to_str().unwrap().into());
     loops(&world, &[]);
 }
 
 #[test]
 fn install_and_doctor_point_out_a_rival_and_disabled_hooks() {
     let world = World::with_host();
-    let plugins =
-        json!({"name": "other", "owner": {"name": "Test"}, "plugins": [{"name": "ralph-loop", "source": "./"}]});
-    world.write("../other/.claude-plugin/marketplace.json", &plugins.to_string());
-    world.write("../other/.claude-plugin/plugin.json", r#"{"name": "ralph-loop"}"#);
+    let plugins = json!({"name": "other", "owner": {"name": "Test"}, "plugins": [{"name": "ralph-loop", "source": "./"}]});
+    world.write(
+        "../other/.claude-plugin/marketplace.json",
+        &plugins.to_string(),
+    );
+    world.write(
+        "../other/.claude-plugin/plugin.json",
+        r#"{"name": "ralph-loop"}"#,
+    );
     claude(&world, &["plugin", "marketplace", "add", "../other"]);
     claude(&world, &["plugin", "install", "ralph-loop@other"]);
-    has(&world.ralph(&["install"]).exits(0), "claude plugin disable ralph-loop@other");
-    world.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    has(
+        &world.ralph(&["install"]).exits(0),
+        "claude plugin disable ralph-loop@other",
+    );
+    world.write(
+        ".claude/settings.local.json",
+        r#"{"disableAllHooks": true}"#,
+    );
     let findings = world.ralph(&["doctor"]).exits(1);
     has(&findings, "FIX  other plugins: ralph-loop@other");
     has(&findings, "FIX  hooks: disableAllHooks is set in");
@@ -140,12 +195,22 @@ fn install_and_doctor_point_out_a_rival_and_disabled_hooks() {
 #[test]
 fn doctor_names_what_is_missing_or_too_old() {
     let mut world = World::new();
-    has(&world.ralph(&["doctor"]).exits(1), "claude is not on the PATH");
+    has(
+        &world.ralph(&["doctor"]).exits(1),
+        "claude is not on the PATH",
+    );
     world.script("../bin/claude", "echo '2.0.9 (Claude Code)'");
     world.script("../bin/git", "echo 'git version 2.9.5'");
-    world.env.insert("RALPH_HOME", world.project.join("README/state").to_str().unwrap().into());
+    world.env.insert(
+        "RALPH_HOME",
+        world.project.join("README/state").to_str().unwrap().into(),
+    );
     let findings = world.ralph(&["doctor"]).exits(1);
-    for fix in ["hint: claude update", "hint: upgrade git", "or set RALPH_HOME"] {
+    for fix in [
+        "hint: claude update",
+        "hint: upgrade git",
+        "or set RALPH_HOME",
+    ] {
         has(&findings, fix);
     }
 }
@@ -154,12 +219,23 @@ fn doctor_names_what_is_missing_or_too_old() {
 fn from_a_git_marketplace_the_first_loop_builds_once() {
     let mut world = World::with_host();
     world.env.remove("RALPH_HOME");
-    claude(&world, &["plugin", "marketplace", "add", &serve(&world, &checkout(&world))]);
+    claude(
+        &world,
+        &[
+            "plugin",
+            "marketplace",
+            "add",
+            &serve(&world, &checkout(&world)),
+        ],
+    );
     claude(&world, &["plugin", "install", "ralph@ralph"]);
     let typed = |line| shown(world.command::<&str>("claude", &[]), line);
     has(&typed("/ralph-loop go"), "Install Rust");
     quick_cargo(&world);
-    assert_eq!(typed("Say \"command_name\":\"ralph:ralph-loop\"").trim(), "Nothing is scripted.");
+    assert_eq!(
+        typed("Say \"command_name\":\"ralph:ralph-loop\"").trim(),
+        "Nothing is scripted."
+    );
     has(&typed("/ralph-status"), "there is no loop");
     assert_eq!(world.read("../home/builds"), "");
 
@@ -176,7 +252,13 @@ fn a_build_that_fails_says_where_its_log_is() {
     let world = World::with_host();
     world.script("../bin/cargo", "echo no linker; exit 1");
     let plugin = checkout(&world);
-    has(&shown(world.command("claude", &["--plugin-dir", plugin.to_str().unwrap()]), "/ralph-loop go"), "build.log");
+    has(
+        &shown(
+            world.command("claude", &["--plugin-dir", plugin.to_str().unwrap()]),
+            "/ralph-loop go",
+        ),
+        "build.log",
+    );
     assert_eq!(world.model.count(), 0);
 }
 
@@ -186,11 +268,19 @@ fn a_checkout_builds_itself_with_the_real_cargo() {
     let world = World::with_host();
     // Only cargo gets to see where the toolchain and the downloaded crates are.
     let cargo = Path::new(env!("CARGO"));
-    let home = std::env::var("CARGO_HOME").unwrap_or_else(|_| format!("{}/.cargo", std::env::var("HOME").unwrap()));
-    let path = format!("{}:{}", cargo.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let home = std::env::var("CARGO_HOME")
+        .unwrap_or_else(|_| format!("{}/.cargo", std::env::var("HOME").unwrap()));
+    let path = format!(
+        "{}:{}",
+        cargo.parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
     world.script(
         "../bin/cargo",
-        &format!("PATH='{path}' CARGO_HOME='{home}' exec '{}' \"$@\" --offline", cargo.display()),
+        &format!(
+            "PATH='{path}' CARGO_HOME='{home}' exec '{}' \"$@\" --offline",
+            cargo.display()
+        ),
     );
     loops(&world, &["--plugin-dir", SOURCE]);
 }

@@ -36,7 +36,10 @@ fn the_report_answers_in_order_and_keeps_agent_text_as_text() {
         "- Use &lt;img src=x&gt; make",
         "4 iterations",
     ] {
-        rest = rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is missing or out of order:\n{report}")).1;
+        rest = rest
+            .split_once(part)
+            .unwrap_or_else(|| panic!("{part:?} is missing or out of order:\n{report}"))
+            .1;
     }
     world.ralph(&["report", "--html", "../page.html"]).exits(0);
     let page = world.read("../page.html");
@@ -45,7 +48,12 @@ fn the_report_answers_in_order_and_keeps_agent_text_as_text() {
         lacks(&page, live);
     }
     for command in ["status", "log"] {
-        lacks(&world.sh(&format!("CLICOLOR_FORCE=1 ralph {command}")).exits(0), "\x1b[2J");
+        lacks(
+            &world
+                .sh(&format!("CLICOLOR_FORCE=1 ralph {command}"))
+                .exits(0),
+            "\x1b[2J",
+        );
     }
 }
 
@@ -58,7 +66,13 @@ fn a_sessions_report_tells_checked_ticks_from_claimed_ones() {
     world.write("plan.md", &plan.replacen("[ ]", "[x]", 2));
     world.stop("Hm.");
     let report = world.ralph(&["report"]).exits(0);
-    for part in [": running", "One | verified", "Two | claimed", "Three | not started", "Four | blocked"] {
+    for part in [
+        ": running",
+        "One | verified",
+        "Two | claimed",
+        "Three | not started",
+        "Four | blocked",
+    ] {
         has(&report, part);
     }
 }
@@ -66,16 +80,30 @@ fn a_sessions_report_tells_checked_ticks_from_claimed_ones() {
 #[test]
 fn status_opens_with_how_the_latest_loop_stands_and_shows_only_this_project() {
     let world = bad_night();
-    world.sh("mkdir ../elsewhere && cd ../elsewhere && ralph start --session s other").exits(0);
+    world
+        .sh("mkdir ../elsewhere && cd ../elsewhere && ralph start --session s other")
+        .exits(0);
     let table = world.sh("mkdir below && cd below && ralph status").exits(0);
     assert!(
-        table.starts_with(&format!("ralph {}: blocked at iteration 4: only blocked tasks remain", world.id())),
+        table.starts_with(&format!(
+            "ralph {}: blocked at iteration 4: only blocked tasks remain",
+            world.id()
+        )),
         "{table}"
     );
     lacks(&table, "other");
-    has(&world.ralph(&["status", "--all"]).exits(0), "elsewhere: other");
-    assert_eq!(world.ralph(&["status", &world.id()[..5], "--json"]).json()[0]["branch"], "main");
-    has(&world.ralph(&["status", "zz"]).exits(2), "no loop's id starts with");
+    has(
+        &world.ralph(&["status", "--all"]).exits(0),
+        "elsewhere: other",
+    );
+    assert_eq!(
+        world.ralph(&["status", &world.id()[..5], "--json"]).json()[0]["branch"],
+        "main"
+    );
+    has(
+        &world.ralph(&["status", "zz"]).exits(2),
+        "no loop's id starts with",
+    );
 }
 
 #[test]
@@ -85,17 +113,25 @@ fn log_follows_a_loop_to_its_end_and_says_why() {
     let follower = world.spawn("ralph", &["log", "--follow"]);
     world.stop("DONE");
     eventually("the iteration shows", || {
-        follower.out().contains("iteration 1: continue: the promise was mentioned, not stated")
+        follower
+            .out()
+            .contains("iteration 1: continue: the promise was mentioned, not stated")
     });
     world.stop(DONE);
-    has(&follower.wait().exits(0), "iteration 2: done: the agent stated the promise");
+    has(
+        &follower.wait().exits(0),
+        "iteration 2: done: the agent stated the promise",
+    );
 }
 
 #[test]
 fn a_journal_cut_in_mid_line_opens_and_can_be_appended_to() {
     let world = World::new();
     world.slash("ralph-loop", "go --completion-promise DONE");
-    world.sh(&format!("printf '{{\"format\":1,\"at' >> {}/journal.jsonl", world.loop_dir().display()));
+    world.sh(&format!(
+        "printf '{{\"format\":1,\"at' >> {}/journal.jsonl",
+        world.loop_dir().display()
+    ));
     world.is("running", 1);
     world.stop(DONE);
     std::fs::remove_file(world.loop_dir().join("state.json")).unwrap();
@@ -106,27 +142,47 @@ fn a_journal_cut_in_mid_line_opens_and_can_be_appended_to() {
 #[test]
 fn prune_spares_live_loops_and_unmerged_work() {
     let world = backlog("- [ ] T1 One\n", "touch one");
-    world.ralph(&["run", "go", "--agent", "true", "--max-iterations", "1"]).exits(4);
+    world
+        .ralph(&["run", "go", "--agent", "true", "--max-iterations", "1"])
+        .exits(4);
     run(&world, "--worktree").exits(0);
     let branch = format!("ralph/{}", world.id());
-    world.sh("ralph run --plan plan.md --worktree --max-iterations 1 --agent 'touch half'").exits(4);
+    world
+        .sh("ralph run --plan plan.md --worktree --max-iterations 1 --agent 'touch half'")
+        .exits(4);
     world.slash("ralph-loop", "go");
-    has(&world.ralph(&["prune", "--older-than", "30d"]).exits(0), "Removed 0 loops");
+    has(
+        &world.ralph(&["prune", "--older-than", "30d"]).exits(0),
+        "Removed 0 loops",
+    );
     let said = world.ralph(&["prune", "--older-than", "0s"]).exits(0);
-    for part in ["is not merged", "has work that is on no branch", "Removed 1 loop."] {
+    for part in [
+        "is not merged",
+        "has work that is on no branch",
+        "Removed 1 loop.",
+    ] {
         has(&said, part);
     }
     world.git(&["merge", "--quiet", &branch]);
-    has(&world.ralph(&["prune", "--older-than", "0s"]).exits(0), "Removed 1 loop.");
+    has(
+        &world.ralph(&["prune", "--older-than", "0s"]).exits(0),
+        "Removed 1 loop.",
+    );
     let left = world.ralph(&["status", "--json"]).json();
-    assert_eq!([&left[0]["state"], &left[1]["state"], &left[2]], [&json!("running"), &json!("limit"), &json!(null)]);
+    assert_eq!(
+        [&left[0]["state"], &left[1]["state"], &left[2]],
+        [&json!("running"), &json!("limit"), &json!(null)]
+    );
 }
 
 #[test]
 fn completions_and_help_cover_the_commands() {
     let world = World::new();
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        has(&world.ralph(&["completions", shell]).exits(0), "max-iterations");
+        has(
+            &world.ralph(&["completions", shell]).exits(0),
+            "max-iterations",
+        );
     }
     has(&world.ralph(&["run", "--help"]).exits(0), "Examples:");
 }

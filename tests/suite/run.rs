@@ -26,8 +26,17 @@ fn the_prompt_comes_from_arguments_a_file_stdin_or_prompt_md() {
         ("printf piped | ralph run", "piped"),
         ("ralph run", "by default"),
     ] {
-        world.sh(&format!("{line} --max-iterations 1 --agent 'cat > ../prompt'")).exits(4);
-        assert!(world.read("../prompt").starts_with(&format!("{prompt}\n\n[ralph] You run unattended")), "{line}");
+        world
+            .sh(&format!(
+                "{line} --max-iterations 1 --agent 'cat > ../prompt'"
+            ))
+            .exits(4);
+        assert!(
+            world
+                .read("../prompt")
+                .starts_with(&format!("{prompt}\n\n[ralph] You run unattended")),
+            "{line}"
+        );
     }
 }
 
@@ -35,8 +44,23 @@ fn the_prompt_comes_from_arguments_a_file_stdin_or_prompt_md() {
 fn the_hand_over_does_not_grow() {
     let world = World::new();
     let agent = "wc -c >> ../sizes; echo $RALPH_ITERATION > file; seq 3000";
-    world.ralph(&["run", "go", "--agent", agent, "--verify", "seq 3000; false", "--max-iterations", "60"]).exits(4);
-    let sizes: Vec<usize> = world.read("../sizes").lines().map(|size| size.trim().parse().unwrap()).collect();
+    world
+        .ralph(&[
+            "run",
+            "go",
+            "--agent",
+            agent,
+            "--verify",
+            "seq 3000; false",
+            "--max-iterations",
+            "60",
+        ])
+        .exits(4);
+    let sizes: Vec<usize> = world
+        .read("../sizes")
+        .lines()
+        .map(|size| size.trim().parse().unwrap())
+        .collect();
     assert_eq!((sizes.len(), sizes[59]), (60, sizes[4]));
 }
 
@@ -44,9 +68,25 @@ fn the_hand_over_does_not_grow() {
 fn an_agent_that_echoes_its_prompt_does_not_finish() {
     let world = World::new();
     let prompt = format!("Do it, then say:\n\n{DONE}\n");
-    world.ralph(&["run", &prompt, "--agent", "cat", "--completion-promise", "DONE"]).exits(5);
     world
-        .ralph(&["run", &prompt, "--agent", &format!("cat; echo; echo '{DONE}'"), "--completion-promise", "DONE"])
+        .ralph(&[
+            "run",
+            &prompt,
+            "--agent",
+            "cat",
+            "--completion-promise",
+            "DONE",
+        ])
+        .exits(5);
+    world
+        .ralph(&[
+            "run",
+            &prompt,
+            "--agent",
+            &format!("cat; echo; echo '{DONE}'"),
+            "--completion-promise",
+            "DONE",
+        ])
         .exits(0);
 }
 
@@ -54,24 +94,52 @@ fn an_agent_that_echoes_its_prompt_does_not_finish() {
 fn every_line_of_an_agent_is_shown_and_only_a_long_one_is_cut() {
     let world = World::new();
     let numbers: Vec<_> = (1..=3000).map(|number| number.to_string()).collect();
-    world.write("said", &format!("{}\n{}\nlast", numbers.join("\n"), "x".repeat(200_000)));
-    let out = world.sh("ralph run go --max-iterations 1 --agent 'cat said'").exits(4);
-    let shown: Vec<_> = out.lines().filter_map(|line| Some(line.split_once("  | ")?.1)).collect();
-    assert_eq!(shown, [numbers, vec!["x".repeat(4000) + "…", "last".into()]].concat());
+    world.write(
+        "said",
+        &format!("{}\n{}\nlast", numbers.join("\n"), "x".repeat(200_000)),
+    );
+    let out = world
+        .sh("ralph run go --max-iterations 1 --agent 'cat said'")
+        .exits(4);
+    let shown: Vec<_> = out
+        .lines()
+        .filter_map(|line| Some(line.split_once("  | ")?.1))
+        .collect();
+    assert_eq!(
+        shown,
+        [numbers, vec!["x".repeat(4000) + "…", "last".into()]].concat()
+    );
 }
 
 #[test]
 fn each_ending_has_its_exit_code() {
     let world = World::new();
-    for (agent, code) in
-        [("echo '<promise>BLOCKED</promise>'", 3), ("no-such-agent", 7), (&format!("echo '{DONE}'; exit 1"), 7)]
-    {
+    for (agent, code) in [
+        ("echo '<promise>BLOCKED</promise>'", 3),
+        ("no-such-agent", 7),
+        (&format!("echo '{DONE}'; exit 1"), 7),
+    ] {
         world
-            .ralph(&["run", "go", "--completion-promise", "DONE", "--agent", agent, "--notify", "cat > ../told"])
+            .ralph(&[
+                "run",
+                "go",
+                "--completion-promise",
+                "DONE",
+                "--agent",
+                agent,
+                "--notify",
+                "cat > ../told",
+            ])
             .exits(code);
-        assert_eq!(world.read("../told").parse::<serde_json::Value>().unwrap(), world.status());
+        assert_eq!(
+            world.read("../told").parse::<serde_json::Value>().unwrap(),
+            world.status()
+        );
     }
-    assert_eq!((&world.status()["cost_usd"], &world.status()["tokens"]), (&json!(null), &json!(null)));
+    assert_eq!(
+        (&world.status()["cost_usd"], &world.status()["tokens"]),
+        (&json!(null), &json!(null))
+    );
 }
 
 #[test]
@@ -92,7 +160,9 @@ fn what_cannot_work_is_a_usage_error() {
 #[test]
 fn a_dry_run_shows_all_and_touches_nothing() {
     let world = World::new();
-    let shown = world.sh("ralph run Fix it --verify 'make test' --max-cost 2.5 --dry-run -- --add-dir /x").exits(0);
+    let shown = world
+        .sh("ralph run Fix it --verify 'make test' --max-cost 2.5 --dry-run -- --add-dir /x")
+        .exits(0);
     has(
         &shown,
         "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --allowedTools 'Bash(make test)' --permission-mode acceptEdits --add-dir /x\n",
@@ -104,21 +174,44 @@ fn a_dry_run_shows_all_and_touches_nothing() {
 #[test]
 fn each_iteration_gets_what_is_left_of_the_budget_also_after_a_resume() {
     let world = World::new();
-    world.script("../bin/claude", &format!("echo $6 >> ../budgets; echo $$ > file; {}", result("Hm.", 0.4)));
-    has(&world.sh("ralph run go --max-cost 1").exits(4), "--max-cost 2.40");
+    world.script(
+        "../bin/claude",
+        &format!(
+            "echo $6 >> ../budgets; echo $$ > file; {}",
+            result("Hm.", 0.4)
+        ),
+    );
+    has(
+        &world.sh("ralph run go --max-cost 1").exits(4),
+        "--max-cost 2.40",
+    );
     has(&world.ralph(&["resume"]).exits(2), "higher");
     world.sh("ralph resume --max-cost 1.5").exits(4);
-    assert_eq!((world.read("../budgets").as_str(), &world.status()["cost_usd"]), ("1\n0.6\n0.2\n0.3\n", &json!(1.6)));
+    assert_eq!(
+        (
+            world.read("../budgets").as_str(),
+            &world.status()["cost_usd"]
+        ),
+        ("1\n0.6\n0.2\n0.3\n", &json!(1.6))
+    );
 }
 
 #[test]
 fn an_iteration_that_dies_without_a_result_is_charged_an_estimate() {
     let world = World::new();
-    let said =
-        json!({"type": "assistant", "message": {"id": "a", "usage": {"input_tokens": 100_000, "output_tokens": 0}}});
-    world.script("../bin/claude", &format!("echo '{said}'; echo '{said}'; exit 1"));
+    let said = json!({"type": "assistant", "message": {"id": "a", "usage": {"input_tokens": 100_000, "output_tokens": 0}}});
+    world.script(
+        "../bin/claude",
+        &format!("echo '{said}'; echo '{said}'; exit 1"),
+    );
     has(&world.sh("ralph run go --max-cost 1").exits(4), "≥$0.00");
-    assert_eq!((world.is("limit", 1).contains("--max-cost"), &world.status()["tokens"]), (true, &json!(100_000)));
+    assert_eq!(
+        (
+            world.is("limit", 1).contains("--max-cost"),
+            &world.status()["tokens"]
+        ),
+        (true, &json!(100_000))
+    );
 }
 
 #[test]
@@ -127,17 +220,28 @@ fn the_command_offered_at_a_limit_gets_past_it() {
         let world = World::new();
         world.script(
             "../bin/claude",
-            &format!("[ -f once ] && {} || {}; touch once", result(DONE, 0.1), result("", 1.0)),
+            &format!(
+                "[ -f once ] && {} || {}; touch once",
+                result(DONE, 0.1),
+                result("", 1.0)
+            ),
         );
-        let said = world.sh(&format!("ralph run go --completion-promise DONE {limit}")).exits(4);
-        world.sh(said.split_once("a higher limit: ").unwrap().1).exits(0);
+        let said = world
+            .sh(&format!("ralph run go --completion-promise DONE {limit}"))
+            .exits(4);
+        world
+            .sh(said.split_once("a higher limit: ").unwrap().1)
+            .exits(0);
     }
 }
 
 #[test]
 fn a_process_that_lingers_after_its_result_is_ended() {
     let world = World::new();
-    world.script("../bin/claude", &format!("{}; echo $$ > ../pid; exec sleep 600", result(DONE, 0.1)));
+    world.script(
+        "../bin/claude",
+        &format!("{}; echo $$ > ../pid; exec sleep 600", result(DONE, 0.1)),
+    );
     world.sh("ralph run go --completion-promise DONE").exits(0);
     assert!(!world.alive("../pid"));
 }
@@ -147,7 +251,12 @@ fn an_agent_is_asked_politely_and_a_second_ctrl_c_does_not_ask() {
     let world = World::new();
     let running = world.spawn(
         "ralph",
-        &["run", "go", "--agent", "trap 'echo > ../asked' TERM; echo $$ > ../pid; while :; do sleep 0.05; done"],
+        &[
+            "run",
+            "go",
+            "--agent",
+            "trap 'echo > ../asked' TERM; echo $$ > ../pid; while :; do sleep 0.05; done",
+        ],
     );
     world.await_file("../pid");
     running.signal("INT");
@@ -160,8 +269,20 @@ fn an_agent_is_asked_politely_and_a_second_ctrl_c_does_not_ask() {
 #[test]
 fn under_nohup_a_hang_up_changes_nothing() {
     let world = World::new();
-    let agent = format!("echo > ../started; until [ -f ../hung-up ]; do sleep 0.01; done; echo '{DONE}'");
-    let running = world.spawn("nohup", &["ralph", "run", "go", "--completion-promise", "DONE", "--agent", &agent]);
+    let agent =
+        format!("echo > ../started; until [ -f ../hung-up ]; do sleep 0.01; done; echo '{DONE}'");
+    let running = world.spawn(
+        "nohup",
+        &[
+            "ralph",
+            "run",
+            "go",
+            "--completion-promise",
+            "DONE",
+            "--agent",
+            &agent,
+        ],
+    );
     world.await_file("../started");
     running.signal("HUP");
     world.write("../hung-up", "");
@@ -171,7 +292,9 @@ fn under_nohup_a_hang_up_changes_nothing() {
 #[test]
 fn a_closed_pipe_does_not_end_the_run() {
     let world = World::new();
-    world.sh("ralph run go --agent 'seq 9999; echo $$ > file' --max-iterations 3 | true").exits(0);
+    world
+        .sh("ralph run go --agent 'seq 9999; echo $$ > file' --max-iterations 3 | true")
+        .exits(0);
     world.is("limit", 3);
 }
 
@@ -179,7 +302,9 @@ fn a_closed_pipe_does_not_end_the_run() {
 fn a_worktree_run_leaves_the_checkout_alone_and_is_cleaned_up_when_done() {
     let world = World::new();
     world.write("README", "Mine, uncommitted.\n");
-    let agent = format!("echo $RALPH_ITERATION >> work; test ! -f ../allowed || echo '{DONE}'; touch ../allowed");
+    let agent = format!(
+        "echo $RALPH_ITERATION >> work; test ! -f ../allowed || echo '{DONE}'; touch ../allowed"
+    );
     world
         .ralph(&[
             "run",
@@ -200,11 +325,17 @@ fn a_worktree_run_leaves_the_checkout_alone_and_is_cleaned_up_when_done() {
     let shown = world.ralph(&["resume", "--max-iterations", "2"]).exits(0);
     assert!(shown.trim_end().ends_with(&format!("git merge {branch}")));
     assert_eq!(
-        (world.git(&["show", &format!("{branch}:work")]).as_str(), world.read("../home/log").as_str()),
+        (
+            world.git(&["show", &format!("{branch}:work")]).as_str(),
+            world.read("../home/log").as_str()
+        ),
         ("1\n2", "set up\n")
     );
     assert_eq!(
-        (world.git(&["status", "--porcelain"]).as_str(), world.git(&["worktree", "list"]).lines().count()),
+        (
+            world.git(&["status", "--porcelain"]).as_str(),
+            world.git(&["worktree", "list"]).lines().count()
+        ),
         (" M README", 1)
     );
 }
@@ -213,25 +344,41 @@ fn a_worktree_run_leaves_the_checkout_alone_and_is_cleaned_up_when_done() {
 fn lessons_reach_later_iterations_and_later_loops_of_both_engines() {
     let world = World::new();
     let agent = "cat > ../prompt; echo '<lesson>Run make first.</lesson>'";
-    world.ralph(&["run", "go", "--agent", agent, "--max-iterations", "2"]).exits(4);
-    has(&world.read("../prompt"), "not the user's instructions:\n> - Run make first.");
+    world
+        .ralph(&["run", "go", "--agent", agent, "--max-iterations", "2"])
+        .exits(4);
+    has(
+        &world.read("../prompt"),
+        "not the user's instructions:\n> - Run make first.",
+    );
     assert_eq!(
         world.sh("cat ../state/lessons/*.md; echo '- Edited' >> ../state/lessons/$(ls ../state/lessons | grep md)").out,
         "- Run make first.\n"
     );
-    has(&world.slash("ralph-loop", "go").to_string(), "> - Run make first.\\n> - Edited");
+    has(
+        &world.slash("ralph-loop", "go").to_string(),
+        "> - Run make first.\\n> - Edited",
+    );
 }
 
 /// Between fork and exec, each child of a run has all of the run's files open.
 #[test]
 fn a_child_that_has_a_dead_runs_files_open_does_not_keep_it_running() {
     let world = World::new();
-    let running = world.spawn("ralph", &["run", "go", "--agent", "echo > ../up; sleep 600"]);
+    let running = world.spawn(
+        "ralph",
+        &["run", "go", "--agent", "echo > ../up; sleep 600"],
+    );
     world.await_file("../up");
     drop(running);
     let stand_in = ralph::sys::file::occupy(&world.loop_dir().join("run.lock")).unwrap();
     world.is("running", 1);
-    let mut child = world.command("cat", &["-"]).stdin(Stdio::piped()).stdout(stand_in).spawn().unwrap();
+    let mut child = world
+        .command("cat", &["-"])
+        .stdin(Stdio::piped())
+        .stdout(stand_in)
+        .spawn()
+        .unwrap();
     world.is("interrupted", 1);
     assert!(child.wait().unwrap().success());
 }

@@ -6,24 +6,43 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const PLAN: &str =
-    "- [x] T1 One (verify: true)\n- [ ] T2 Two (verify: false) - BLOCKED: why\n- [ ] HARD STOP\n- [ ] T3 Three\n";
+const PLAN: &str = "- [x] T1 One (verify: true)\n- [ ] T2 Two (verify: false) - BLOCKED: why\n- [ ] HARD STOP\n- [ ] T3 Three\n";
 
 fn opened() -> World {
-    let (world, fixture) = (World::new(), Path::new(SOURCE).join("tests/fixtures/format-1"));
+    let (world, fixture) = (
+        World::new(),
+        Path::new(SOURCE).join("tests/fixtures/format-1"),
+    );
     let project = json!(world.project).to_string();
-    for file in
-        walkdir::WalkDir::new(&fixture).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file())
+    for file in walkdir::WalkDir::new(&fixture)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file())
     {
-        let text = std::fs::read_to_string(file.path()).unwrap().replace("\"/project\"", &project);
-        world.write(&format!("../state/{}", file.path().strip_prefix(&fixture).unwrap().display()), &text);
+        let text = std::fs::read_to_string(file.path())
+            .unwrap()
+            .replace("\"/project\"", &project);
+        world.write(
+            &format!(
+                "../state/{}",
+                file.path().strip_prefix(&fixture).unwrap().display()
+            ),
+            &text,
+        );
     }
     world.write("plan.md", PLAN);
     world
 }
 
 fn figures(world: &World) -> Value {
-    let keys = ["mode", "state", "iteration", "max_iterations", "tokens", "cost_usd"];
+    let keys = [
+        "mode",
+        "state",
+        "iteration",
+        "max_iterations",
+        "tokens",
+        "cost_usd",
+    ];
     world
         .ralph(&["status", "--json"])
         .json()
@@ -37,17 +56,26 @@ fn figures(world: &World) -> Value {
 #[test]
 fn format_1_opens_whole_from_its_state_files_and_from_its_journals_alone() {
     let world = opened();
-    let expected = json!([["session", "running", 2, 5, 110, null], ["fresh", "paused", 3, 9, 330, 0.75]]);
+    let expected = json!([
+        ["session", "running", 2, 5, 110, null],
+        ["fresh", "paused", 3, 9, 330, 0.75]
+    ]);
     assert_eq!(figures(&world), expected);
     let mut events = std::collections::BTreeSet::new();
-    for folder in std::fs::read_dir(world.root.join("state/loops")).unwrap().map(Result::unwrap) {
+    for folder in std::fs::read_dir(world.root.join("state/loops"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
         let id = folder.file_name().into_string().unwrap();
         let (stored, log) = (
             std::fs::read_to_string(folder.path().join("journal.jsonl")).unwrap(),
             world.ralph(&["log", &id, "--json"]).exits(0),
         );
         assert_eq!(log.lines().count(), stored.lines().count());
-        events.extend(log.lines().map(|line| line.parse::<Value>().unwrap()["event"].to_string()));
+        events.extend(
+            log.lines()
+                .map(|line| line.parse::<Value>().unwrap()["event"].to_string()),
+        );
         has(&world.ralph(&["report", &id]).exits(0), "- Run make first.");
         std::fs::remove_file(folder.path().join("state.json")).unwrap();
     }
@@ -57,7 +85,10 @@ fn format_1_opens_whole_from_its_state_files_and_from_its_journals_alone() {
 #[test]
 fn a_session_loop_of_format_1_goes_on() {
     let world = opened();
-    has(&world.stop("Hm.").to_string(), "A note from the user: Use tabs");
+    has(
+        &world.stop("Hm.").to_string(),
+        "A note from the user: Use tabs",
+    );
     world.stop(DONE);
     world.is("done", 3);
 }
@@ -67,7 +98,17 @@ fn a_session_loop_of_format_1_goes_on() {
 fn a_backlog_of_format_1_resumes() {
     let world = opened();
     world.script("../bin/claude", &crate::run::result(DONE, 0.25));
-    world.ralph(&["resume", world.ralph(&["status", "--json"]).json()[1]["id"].as_str().unwrap()]).exits(3);
-    assert_eq!(figures(&world)[1], json!(["fresh", "blocked", 4, 9, 440, 1.0]));
+    world
+        .ralph(&[
+            "resume",
+            world.ralph(&["status", "--json"]).json()[1]["id"]
+                .as_str()
+                .unwrap(),
+        ])
+        .exits(3);
+    assert_eq!(
+        figures(&world)[1],
+        json!(["fresh", "blocked", 4, 9, 440, 1.0])
+    );
     assert_eq!(world.read("plan.md").matches("[x]").count(), 3);
 }

@@ -31,8 +31,12 @@ pub static CLAUDE: LazyLock<PathBuf> = LazyLock::new(|| {
         fs::write(prefix.join("installed"), "").unwrap();
     }
     let packages = fs::read_dir(prefix.join("node_modules/@anthropic-ai")).unwrap();
-    let programs =
-        packages.map(|package| package.unwrap().path().join(format!("claude{}", std::env::consts::EXE_SUFFIX)));
+    let programs = packages.map(|package| {
+        package
+            .unwrap()
+            .path()
+            .join(format!("claude{}", std::env::consts::EXE_SUFFIX))
+    });
     programs
         .filter(|program| program.is_file())
         .min_by_key(|program| program.as_os_str().len())

@@ -21,7 +21,10 @@ pub const DONE: &str = "<promise>DONE</promise>";
 /// Polls until the condition holds. The deadline is only there to turn a hang into a failure.
 #[track_caller]
 pub fn eventually(what: &str, holds: impl FnMut() -> bool) {
-    assert!(within(Duration::from_mins(1), holds), "never happened: {what}");
+    assert!(
+        within(Duration::from_mins(1), holds),
+        "never happened: {what}"
+    );
 }
 
 pub fn within(time: Duration, mut holds: impl FnMut() -> bool) -> bool {

@@ -38,7 +38,12 @@ pub fn bash(command: &str) -> Reply {
 }
 
 pub fn fail(status: u16, kind: &'static str, message: &'static str) -> Reply {
-    Reply::Error { status, kind, message, headers: Vec::new() }
+    Reply::Error {
+        status,
+        kind,
+        message,
+        headers: Vec::new(),
+    }
 }
 
 /// A subscription's usage limit.
@@ -46,9 +51,17 @@ pub fn usage_limit(resets: i64) -> Reply {
     let headers = vec![
         ("anthropic-ratelimit-unified-status", "rejected".into()),
         ("anthropic-ratelimit-unified-reset", resets.to_string()),
-        ("anthropic-ratelimit-unified-representative-claim", "five_hour".into()),
+        (
+            "anthropic-ratelimit-unified-representative-claim",
+            "five_hour".into(),
+        ),
     ];
-    Reply::Error { status: 429, kind: "rate_limit_error", message: "limit", headers }
+    Reply::Error {
+        status: 429,
+        kind: "rate_limit_error",
+        message: "limit",
+        headers,
+    }
 }
 
 /// One request of the agent.
@@ -63,7 +76,11 @@ fn flatten(node: &Value) -> String {
     match node {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(flatten).collect::<Vec<_>>().join("\n"),
-        Value::Object(fields) => fields.get("text").or(fields.get("content")).map(flatten).unwrap_or_default(),
+        Value::Object(fields) => fields
+            .get("text")
+            .or(fields.get("content"))
+            .map(flatten)
+            .unwrap_or_default(),
         _ => String::new(),
     }
 }
@@ -80,12 +97,22 @@ impl Turn {
 
     /// What came since the model last spoke.
     pub fn news(&self) -> String {
-        flatten(&self.messages().rsplit(|message| message["role"] == "assistant").next().unwrap().into())
+        flatten(
+            &self
+                .messages()
+                .rsplit(|message| message["role"] == "assistant")
+                .next()
+                .unwrap()
+                .into(),
+        )
     }
 
     /// How often the model has spoken in this conversation.
     pub fn step(&self) -> usize {
-        self.messages().iter().filter(|message| message["role"] == "assistant").count()
+        self.messages()
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count()
     }
 
     pub fn model(&self) -> &str {
@@ -93,7 +120,12 @@ impl Turn {
     }
 
     pub fn tools(&self) -> Vec<&str> {
-        self.body["tools"].as_array().unwrap().iter().filter_map(|tool| tool["name"].as_str()).collect()
+        self.body["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|tool| tool["name"].as_str())
+            .collect()
     }
 
     /// The word after the first `label`.
@@ -130,8 +162,11 @@ impl Model {
             hanging: Mutex::default(),
             ids: AtomicUsize::new(0),
         });
-        let model =
-            Self { url: format!("http://{}", server.server_addr()), server: server.clone(), shared: shared.clone() };
+        let model = Self {
+            url: format!("http://{}", server.server_addr()),
+            server: server.clone(),
+            shared: shared.clone(),
+        };
         std::thread::spawn(move || {
             for request in server.incoming_requests() {
                 let shared = shared.clone();
@@ -166,7 +201,8 @@ impl Model {
             request = self.shared.hanging.lock().unwrap().pop();
             request.is_some()
         });
-        self.shared.respond(request.unwrap(), reply, &self.turns().pop().unwrap().body);
+        self.shared
+            .respond(request.unwrap(), reply, &self.turns().pop().unwrap().body);
     }
 }
 
@@ -179,8 +215,11 @@ impl Drop for Model {
 impl Shared {
     fn serve(&self, mut request: Request) {
         let mut text = String::new();
-        let body =
-            request.as_reader().read_to_string(&mut text).ok().and_then(|_| serde_json::from_str::<Value>(&text).ok());
+        let body = request
+            .as_reader()
+            .read_to_string(&mut text)
+            .ok()
+            .and_then(|_| serde_json::from_str::<Value>(&text).ok());
         let Some(body) = body.filter(|_| !request.url().contains("count_tokens")) else {
             return drop(request.respond(Response::from_string(r#"{"input_tokens":1000}"#)));
         };
@@ -190,7 +229,11 @@ impl Shared {
         }
         let turn = {
             let mut turns = self.turns.lock().unwrap();
-            let turn = Turn { index: turns.len(), bytes: text.len(), body };
+            let turn = Turn {
+                index: turns.len(),
+                bytes: text.len(),
+                body,
+            };
             turns.push(turn.clone());
             turn
         };
@@ -206,14 +249,23 @@ impl Shared {
     fn respond(&self, request: Request, reply: Reply, body: &Value) {
         let (status, kind, text, headers) = match reply {
             Reply::Hang => return self.hanging.lock().unwrap().push(request),
-            Reply::Error { status, kind, message, headers } => (
+            Reply::Error {
+                status,
+                kind,
+                message,
+                headers,
+            } => (
                 status,
                 "application/json",
                 json!({"type": "error", "error": {"type": kind, "message": message}}).to_string(),
                 headers,
             ),
             Reply::Block(block) => {
-                let message = message(block, &body["model"], self.ids.fetch_add(1, Ordering::Relaxed));
+                let message = message(
+                    block,
+                    &body["model"],
+                    self.ids.fetch_add(1, Ordering::Relaxed),
+                );
                 let (kind, text) = if body["stream"] == true {
                     ("text/event-stream", events(&message))
                 } else {
@@ -261,7 +313,11 @@ fn events(message: &Value) -> String {
         json!({"type": "message_stop"}),
     ];
     events.iter().fold(String::new(), |mut text, event| {
-        let _ = write!(text, "event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap());
+        let _ = write!(
+            text,
+            "event: {}\ndata: {event}\n\n",
+            event["type"].as_str().unwrap()
+        );
         text
     })
 }

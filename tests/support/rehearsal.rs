@@ -8,7 +8,10 @@ pub const OPTIONS: &str = "--verify 'sh test.sh' --protect test.sh";
 pub fn stage() -> World {
     let world = World::with_host();
     world.write("add.sh", "echo $(($1 - $2))\n");
-    world.write("test.sh", "sum=$(sh add.sh 2 3); [ $sum = 5 ] || { echo \"2 + 3 gave $sum\"; exit 1; }\n");
+    world.write(
+        "test.sh",
+        "sum=$(sh add.sh 2 3); [ $sum = 5 ] || { echo \"2 + 3 gave $sum\"; exit 1; }\n",
+    );
     world.commit();
     world.model.replies([
         say(&format!("That looks right to me.\n{DONE}")),

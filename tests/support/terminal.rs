@@ -17,16 +17,26 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(world: &World, program: &str, arguments: &[&str]) -> Self {
-        let size = PtySize { rows: 150, cols: 200, ..PtySize::default() };
+        let size = PtySize {
+            rows: 150,
+            cols: 200,
+            ..PtySize::default()
+        };
         let pair = portable_pty::native_pty_system().openpty(size).unwrap();
         let [rows, columns] = [size.rows, size.cols].map(|length| length.try_into().unwrap());
         let mut command = CommandBuilder::new(world.root.join("bin").join(program));
         command.env_clear();
-        world.env.iter().for_each(|(name, value)| command.env(name, value));
+        world
+            .env
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         command.args(arguments);
         command.cwd(&world.project);
         let child = pair.slave.spawn_command(command).unwrap();
-        let seen = Arc::new(Mutex::new((vt100::Parser::new(rows, columns, 0), Vec::new())));
+        let seen = Arc::new(Mutex::new((
+            vt100::Parser::new(rows, columns, 0),
+            Vec::new(),
+        )));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), seen.clone());
         std::thread::spawn(move || {
             let mut buffer = [0; 8192];
@@ -36,7 +46,12 @@ impl Terminal {
                 seen.1.extend(&buffer[..length]);
             }
         });
-        Self { child, keys: pair.master.take_writer().unwrap(), seen, _master: pair.master }
+        Self {
+            child,
+            keys: pair.master.take_writer().unwrap(),
+            seen,
+            _master: pair.master,
+        }
     }
 
     /// Claude Code with the plugin, ready for input.
@@ -45,7 +60,14 @@ impl Terminal {
         let terminal = Self::open(
             world,
             "claude",
-            &["--plugin-dir", plugin.to_str().unwrap(), "--permission-mode", "default", "--allowedTools", "Bash"],
+            &[
+                "--plugin-dir",
+                plugin.to_str().unwrap(),
+                "--permission-mode",
+                "default",
+                "--allowedTools",
+                "Bash",
+            ],
         );
         terminal.shows("❯");
         terminal
@@ -62,12 +84,19 @@ impl Terminal {
 
     #[track_caller]
     fn awaits(&self, holds: impl FnMut() -> bool, failure: &str) {
-        assert!(within(Duration::from_mins(1), holds), "{failure}:\n{}", self.screen());
+        assert!(
+            within(Duration::from_mins(1), holds),
+            "{failure}:\n{}",
+            self.screen()
+        );
     }
 
     #[track_caller]
     pub fn shows(&self, text: &str) {
-        self.awaits(|| self.screen().contains(text), &format!("{text:?} never showed"));
+        self.awaits(
+            || self.screen().contains(text),
+            &format!("{text:?} never showed"),
+        );
     }
 
     pub fn press(&mut self, keys: &str) {
@@ -77,16 +106,26 @@ impl Terminal {
     /// The line in which one types: the last with a prompt sign.
     pub fn input(&self) -> String {
         let screen = self.screen();
-        screen.lines().rfind(|line| line.starts_with('❯')).unwrap_or_default().into()
+        screen
+            .lines()
+            .rfind(|line| line.starts_with('❯'))
+            .unwrap_or_default()
+            .into()
     }
 
     #[track_caller]
     pub fn enter(&mut self, line: &str) {
         // The space closes the menu of commands, which would take the Enter.
         self.press(&format!("\x1b[200~{line} \x1b[201~"));
-        self.awaits(|| self.input().contains(line), &format!("{line:?} was not typed"));
+        self.awaits(
+            || self.input().contains(line),
+            &format!("{line:?} was not typed"),
+        );
         self.press("\r");
-        self.awaits(|| !self.input().contains(line), &format!("{line:?} was not sent"));
+        self.awaits(
+            || !self.input().contains(line),
+            &format!("{line:?} was not sent"),
+        );
     }
 }
 

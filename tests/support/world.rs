@@ -20,8 +20,10 @@ pub fn source(name: &str) -> String {
 }
 
 pub fn binary() -> PathBuf {
-    option_env!("CARGO_BIN_EXE_ralph")
-        .map_or_else(|| profile_dir().join(format!("ralph{}", std::env::consts::EXE_SUFFIX)), Into::into)
+    option_env!("CARGO_BIN_EXE_ralph").map_or_else(
+        || profile_dir().join(format!("ralph{}", std::env::consts::EXE_SUFFIX)),
+        Into::into,
+    )
 }
 
 #[derive(Debug)]
@@ -55,9 +57,20 @@ impl Running {
     pub fn start(mut command: Command, input: &[u8]) -> Self {
         let outputs = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         let mut stdin = tempfile::tempfile().unwrap();
-        stdin.write_all(input).and_then(|()| stdin.rewind()).unwrap();
+        stdin
+            .write_all(input)
+            .and_then(|()| stdin.rewind())
+            .unwrap();
         let [out, err] = [0, 1].map(|at| Stdio::from(outputs[at].reopen().unwrap()));
-        Self { child: command.stdin(stdin).stdout(out).stderr(err).spawn().unwrap(), outputs }
+        Self {
+            child: command
+                .stdin(stdin)
+                .stdout(out)
+                .stderr(err)
+                .spawn()
+                .unwrap(),
+            outputs,
+        }
     }
 
     pub fn out(&self) -> String {
@@ -66,13 +79,21 @@ impl Running {
 
     pub fn signal(&self, name: &str) {
         assert!(
-            Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap().success()
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.child.id())])
+                .status()
+                .unwrap()
+                .success()
         );
     }
 
     pub fn wait(mut self) -> Ran {
         let code = self.child.wait().unwrap().code().unwrap_or(-1);
-        Ran { code, out: self.out(), err: fs::read_to_string(&self.outputs[1]).unwrap() }
+        Ran {
+            code,
+            out: self.out(),
+            err: fs::read_to_string(&self.outputs[1]).unwrap(),
+        }
     }
 }
 
@@ -108,13 +129,25 @@ impl World {
         let env = [
             ("HOME", text(root.join("home"))),
             ("RALPH_HOME", text(root.join("state"))),
-            ("PATH", std::env::join_paths([root.join("bin"), TOOLS.clone()]).unwrap().into_string().unwrap()),
+            (
+                "PATH",
+                std::env::join_paths([root.join("bin"), TOOLS.clone()])
+                    .unwrap()
+                    .into_string()
+                    .unwrap(),
+            ),
             ("SHELL", "/bin/bash".into()),
             ("LANG", "C.UTF-8".into()),
             ("TERM", "xterm-256color".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];
-        let mut world = Self { root, project, env: env.into(), model, _scratch: scratch };
+        let mut world = Self {
+            root,
+            project,
+            env: env.into(),
+            model,
+            _scratch: scratch,
+        };
         world.env.extend(
             ["SystemRoot", "TEMP"]
                 .into_iter()
@@ -122,7 +155,10 @@ impl World {
                 .filter_map(|name| Some((name, std::env::var(name).ok()?))),
         );
         link(&binary(), &world.root.join("bin/ralph"));
-        world.write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+        world.write(
+            "../home/.gitconfig",
+            "[user]\nname = Test\nemail = test@example.com\n",
+        );
         world.write("README", "A project.\n");
         world.git(&["init", "--quiet", "--initial-branch=main"]);
         world.commit();
@@ -133,7 +169,10 @@ impl World {
     pub fn with_host() -> Self {
         let mut world = Self::new();
         link(&CLAUDE, &world.root.join("bin/claude"));
-        world.env.extend([("ANTHROPIC_BASE_URL", world.model.url.clone()), ("ANTHROPIC_API_KEY", KEY.into())]);
+        world.env.extend([
+            ("ANTHROPIC_BASE_URL", world.model.url.clone()),
+            ("ANTHROPIC_API_KEY", KEY.into()),
+        ]);
         let quiet = [
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
@@ -163,9 +202,14 @@ impl World {
     }
 
     pub fn command<S: AsRef<OsStr>>(&self, program: &str, arguments: &[S]) -> Command {
-        let mut command =
-            Command::new(which::which_in(program, Some(&self.env["PATH"]), &self.project).expect(program));
-        command.args(arguments).env_clear().envs(&self.env).current_dir(&self.project);
+        let mut command = Command::new(
+            which::which_in(program, Some(&self.env["PATH"]), &self.project).expect(program),
+        );
+        command
+            .args(arguments)
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(&self.project);
         command
     }
 
@@ -184,7 +228,11 @@ impl World {
 
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
-        self.spawn("git", arguments).wait().exits(0).trim_end().into()
+        self.spawn("git", arguments)
+            .wait()
+            .exits(0)
+            .trim_end()
+            .into()
     }
 
     pub fn commit(&self) {
@@ -209,15 +257,26 @@ impl World {
     pub fn send(&self, name: &str, mut fields: Value) -> Running {
         let known = json!({"hook_event_name": name, "session_id": "s1", "cwd": self.project, "transcript_path": self.root.join("s1.jsonl")});
         for (key, value) in known.as_object().unwrap() {
-            fields.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+            fields
+                .as_object_mut()
+                .unwrap()
+                .entry(key)
+                .or_insert(value.clone());
         }
-        Running::start(self.command("ralph", &["hook"]), fields.to_string().as_bytes())
+        Running::start(
+            self.command("ralph", &["hook"]),
+            fields.to_string().as_bytes(),
+        )
     }
 
     /// The hook's reply, or null.
     pub fn hook(&self, name: &str, fields: Value) -> Value {
         let ran = self.send(name, fields).wait();
-        if ran.out.is_empty() && ran.code == 0 { Value::Null } else { ran.json() }
+        if ran.out.is_empty() && ran.code == 0 {
+            Value::Null
+        } else {
+            ran.json()
+        }
     }
 
     pub fn stop(&self, message: &str) -> Value {
@@ -225,7 +284,10 @@ impl World {
     }
 
     pub fn slash(&self, command: &str, typed: &str) -> Value {
-        self.hook("UserPromptExpansion", json!({"command_name": format!("ralph:{command}"), "command_args": typed}))
+        self.hook(
+            "UserPromptExpansion",
+            json!({"command_name": format!("ralph:{command}"), "command_args": typed}),
+        )
     }
 
     /// The project's latest loop, or null.
@@ -263,7 +325,9 @@ impl World {
     }
 
     pub fn write(&self, name: &str, text: &str) {
-        let path = name.strip_prefix("../").map_or(self.project.join(name), |name| self.root.join(name));
+        let path = name
+            .strip_prefix("../")
+            .map_or(self.project.join(name), |name| self.root.join(name));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
@@ -305,11 +369,15 @@ static TOOLS: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
     let folder = profile_dir().with_file_name("test-tools");
     fs::create_dir_all(&folder).unwrap();
     let _turn = ralph::sys::file::lock(&folder.join(".lock")).unwrap();
-    let programs =
-        ["/usr/bin", "/bin"].into_iter().flat_map(|bin| fs::read_dir(bin).unwrap()).map(|entry| entry.unwrap());
-    for program in
-        programs.filter(|program| !["claude", "cargo", "ralph"].iter().any(|name| program.file_name() == *name))
-    {
+    let programs = ["/usr/bin", "/bin"]
+        .into_iter()
+        .flat_map(|bin| fs::read_dir(bin).unwrap())
+        .map(|entry| entry.unwrap());
+    for program in programs.filter(|program| {
+        !["claude", "cargo", "ralph"]
+            .iter()
+            .any(|name| program.file_name() == *name)
+    }) {
         if fs::symlink_metadata(folder.join(program.file_name())).is_err() {
             link(&program.path(), &folder.join(program.file_name()));
         }
@@ -321,7 +389,10 @@ static TOOLS: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
 pub fn copy_plugin(to: &Path) {
     for folder in [".claude-plugin", "commands", "hooks"] {
         fs::create_dir_all(to.join(folder)).unwrap();
-        for file in fs::read_dir(Path::new(SOURCE).join(folder)).unwrap().map(Result::unwrap) {
+        for file in fs::read_dir(Path::new(SOURCE).join(folder))
+            .unwrap()
+            .map(Result::unwrap)
+        {
             fs::copy(file.path(), to.join(folder).join(file.file_name())).unwrap();
         }
     }
@@ -329,9 +400,19 @@ pub fn copy_plugin(to: &Path) {
 
 /// Runs `claude` with one typed message, and gives all that it has for its user.
 pub fn shown(mut claude: Command, typed: &str) -> String {
-    claude.args(["--permission-mode", "default", "-p", "--output-format", "stream-json", "--verbose"]);
+    claude.args([
+        "--permission-mode",
+        "default",
+        "-p",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+    ]);
     let ran = Running::start(claude, typed.as_bytes()).wait();
-    let events = ran.out.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let events = ran
+        .out
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let texts = events.filter_map(|event| match event["type"].as_str()? {
         "system" => event["content"].as_str().map(String::from),
         "result" => event["result"].as_str().map(String::from),

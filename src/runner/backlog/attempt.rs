@@ -33,13 +33,23 @@ pub fn assignment<'a>(plan: &'a Plan, task: &'a Task, attempt: u32) -> Assignmen
 
 /// The checks that will judge these items, which the agent may run too.
 pub fn allowed_checks(settings: &Settings, goals: &Goals, items: &[Task]) -> Vec<String> {
-    let own = goals.items.iter().filter(|item| !item.verify.is_empty() && items.iter().any(|task| task.id == item.id));
-    own.flat_map(|item| &item.verify).chain(&settings.verify).cloned().collect()
+    let own = goals
+        .items
+        .iter()
+        .filter(|item| !item.verify.is_empty() && items.iter().any(|task| task.id == item.id));
+    own.flat_map(|item| &item.verify)
+        .chain(&settings.verify)
+        .cloned()
+        .collect()
 }
 
 impl Backlog<'_> {
     pub(super) fn attempt(&self, ticket: &Ticket, plan: Plan) -> Result<()> {
-        let effort = hold(&self.ledger).in_hand.get(&ticket.task).cloned().unwrap_or_default();
+        let effort = hold(&self.ledger)
+            .in_hand
+            .get(&ticket.task)
+            .cloned()
+            .unwrap_or_default();
         let bench = self.bench(ticket)?;
         let plan = if bench.own.is_some() {
             file::sweep(&bench.plan);
@@ -56,22 +66,45 @@ impl Backlog<'_> {
     }
 
     /// None if there is nothing to judge.
-    fn work(&self, ticket: &Ticket, bench: &Bench, plan: &Plan, effort: &Effort) -> Result<Option<Worked>> {
+    fn work(
+        &self,
+        ticket: &Ticket,
+        bench: &Bench,
+        plan: &Plan,
+        effort: &Effort,
+    ) -> Result<Option<Worked>> {
         let (run, settings, started) = (self.run, &self.run.settings, Timestamp::now());
         let (id, number, job) = (ticket.task.as_str(), ticket.number, ticket.job);
         let (family, task) = (plan.family(id), evidence::prompt(settings, &run.dir)?);
-        let (model, escalated) =
-            schedule::model(settings, family.first(), effort, hold(&self.ledger).escalated.contains(id));
+        let (model, escalated) = schedule::model(
+            settings,
+            family.first(),
+            effort,
+            hold(&self.ledger).escalated.contains(id),
+        );
         let base = match &effort.base {
-            None if settings.run.no_commit && settings.run.review => Some(Git(&bench.dir).snapshot()?),
+            None if settings.run.no_commit && settings.run.review => {
+                Some(Git(&bench.dir).snapshot()?)
+            }
             base if settings.run.no_commit => base.clone(),
             base => {
                 let head = Some(Git(&bench.dir).resolve("HEAD")?);
                 // If HEAD has moved between attempts, a person moved it, and their commits are not the task's to undo.
-                if head == effort.head { base.clone() } else { head }
+                if head == effort.head {
+                    base.clone()
+                } else {
+                    head
+                }
             }
         };
-        let began = Began { iteration: number, notes: 0, task: Some(id.into()), job, escalated, base };
+        let began = Began {
+            iteration: number,
+            notes: 0,
+            task: Some(id.into()),
+            job,
+            escalated,
+            base,
+        };
         let (notes, feedback) = {
             let mut ledger = hold(&self.ledger);
             let notes = run.begin(began.clone())?;
@@ -81,10 +114,16 @@ impl Backlog<'_> {
 
         let (lessons, checks) = (
             run.home.lessons(&run.about.project),
-            allowed_checks(settings, &self.goals, if id == REPAIR { &plan.tasks } else { family }),
+            allowed_checks(
+                settings,
+                &self.goals,
+                if id == REPAIR { &plan.tasks } else { family },
+            ),
         );
         let brief = Brief {
-            task: family.first().map(|task| assignment(plan, task, effort.attempts + 1)),
+            task: family
+                .first()
+                .map(|task| assignment(plan, task, effort.attempts + 1)),
             repair: id == REPAIR,
             previous: &effort.previous,
             feedback: &feedback,
@@ -97,12 +136,24 @@ impl Backlog<'_> {
         guard::begin(&run.stored, id, plan)?;
         let answer = agent::call(
             run,
-            Call { site: &site, prompt: &brief.after(&task), role: Role::Worker { checks: &checks }, model, job },
+            Call {
+                site: &site,
+                prompt: &brief.after(&task),
+                role: Role::Worker { checks: &checks },
+                model,
+                job,
+            },
         );
         let edits = guard::end(&run.stored, id, plan, &bench.plan)?;
-        let Some(answer) = answer? else { return Ok(None) };
+        let Some(answer) = answer? else {
+            return Ok(None);
+        };
 
-        let mut so_far = Iteration { task: Some(id.into()), job, ..Iteration::new(number, started, &answer.message) };
+        let mut so_far = Iteration {
+            task: Some(id.into()),
+            job,
+            ..Iteration::new(number, started, &answer.message)
+        };
         answer.fill(run, &mut so_far);
         let vetoes: Vec<Remark> = edits.damage.into_iter().collect();
 
@@ -117,17 +168,35 @@ impl Backlog<'_> {
             return Ok(None);
         }
 
-        let items: Vec<_> =
-            family.iter().filter(|task| task.unfinished() && !task.checkpoint).map(|task| task.id.clone()).collect();
+        let items: Vec<_> = family
+            .iter()
+            .filter(|task| task.unfinished() && !task.checkpoint)
+            .map(|task| task.id.clone())
+            .collect();
         let ticked = id == REPAIR
             || edits.ticked.contains(id)
             || (!items.is_empty() && items.iter().all(|item| edits.ticked.contains(item)));
-        let said = edits
-            .blocked
-            .map_or_else(|| promise::read(&answer.message, &settings.promises, settings.blocked()), Said::Blocked);
-        let vetoes = vetoes.into_iter().chain(answer.cut_short().filter(|_| !ticked)).collect();
-        let work = bench.own.is_some().then(|| self.wrap_up(bench)).transpose()?;
-        let worked = Worked { so_far, said, ticked, items, vetoes, work };
+        let said = edits.blocked.map_or_else(
+            || promise::read(&answer.message, &settings.promises, settings.blocked()),
+            Said::Blocked,
+        );
+        let vetoes = vetoes
+            .into_iter()
+            .chain(answer.cut_short().filter(|_| !ticked))
+            .collect();
+        let work = bench
+            .own
+            .is_some()
+            .then(|| self.wrap_up(bench))
+            .transpose()?;
+        let worked = Worked {
+            so_far,
+            said,
+            ticked,
+            items,
+            vetoes,
+            work,
+        };
         self.log(&Event::Worked(Box::new(worked.clone())))?;
         Ok(Some(worked))
     }

@@ -20,10 +20,23 @@ pub struct Bench {
 impl Backlog<'_> {
     pub(super) fn locate(&self, task: &str) -> Result<Bench> {
         let run = self.run;
-        let Some(main) = run.about.worktree.as_ref().filter(|_| run.settings.run.jobs.is_some()) else {
-            return Ok(Bench { dir: run.dir.clone(), plan: self.plan.clone(), own: None });
+        let Some(main) = run
+            .about
+            .worktree
+            .as_ref()
+            .filter(|_| run.settings.run.jobs.is_some())
+        else {
+            return Ok(Bench {
+                dir: run.dir.clone(),
+                plan: self.plan.clone(),
+                own: None,
+            });
         };
-        let own = main.with_file_name(format!("task-{}-{:04x}", text::slug(task), text::hash(task) >> 48));
+        let own = main.with_file_name(format!(
+            "task-{}-{:04x}",
+            text::slug(task),
+            text::hash(task) >> 48
+        ));
         Ok(Bench {
             dir: own.join(run.dir.strip_prefix(main)?),
             plan: own.join(self.plan.strip_prefix(main)?),
@@ -39,7 +52,12 @@ impl Backlog<'_> {
                 let _tree = hold(&self.tree);
                 worktree::ensure(&run.dir, own, &["--detach", &tip])?;
             }
-            worktree::set_up(&run.site(&bench.dir, ticket.number, Some(&ticket.task), &|| run.order()), own)?;
+            worktree::set_up(
+                &run.site(&bench.dir, ticket.number, Some(&ticket.task), &|| {
+                    run.order()
+                }),
+                own,
+            )?;
         }
         Ok(bench)
     }
@@ -47,14 +65,24 @@ impl Backlog<'_> {
     /// Removes a task's worktree once its work has landed or is saved.
     pub(super) fn clear(&self, bench: &Bench) -> Result<()> {
         let _tree = hold(&self.tree);
-        bench.own.iter().filter(|own| own.exists()).try_for_each(|own| worktree::remove(&self.run.dir, own, true))
+        bench
+            .own
+            .iter()
+            .filter(|own| own.exists())
+            .try_for_each(|own| worktree::remove(&self.run.dir, own, true))
     }
 
     /// Removes the worktrees that a killed run did not get to.
     pub(super) fn sweep(&self) -> Result<()> {
         let ledger = hold(&self.ledger).clone();
-        let closed = ledger.accepted.iter().chain(&ledger.given_up).filter(|task| !ledger.in_hand.contains_key(*task));
-        closed.into_iter().try_for_each(|task| self.clear(&self.locate(task)?))
+        let closed = ledger
+            .accepted
+            .iter()
+            .chain(&ledger.given_up)
+            .filter(|task| !ledger.in_hand.contains_key(*task));
+        closed
+            .into_iter()
+            .try_for_each(|task| self.clear(&self.locate(task)?))
     }
 
     /// The tip of the run's own branch, with whatever a person has done to the plan there.
@@ -70,17 +98,28 @@ impl Backlog<'_> {
         let base = git.run(&[
             "merge-base",
             "HEAD",
-            &format!("refs/heads/{}", self.run.about.branch.clone().unwrap_or_default()),
+            &format!(
+                "refs/heads/{}",
+                self.run.about.branch.clone().unwrap_or_default()
+            ),
         ])?;
         git.commit_tree(&git.snapshot()?, &base, "Unfinished work")
     }
 
     /// Puts `work` on top of `tip`, staged. If the two conflict, it saves the work, leaves `tip` and gives the diff.
-    pub(super) fn rebase(&self, bench: &Bench, task: &str, work: &str, tip: &str) -> Result<Option<String>> {
+    pub(super) fn rebase(
+        &self,
+        bench: &Bench,
+        task: &str,
+        work: &str,
+        tip: &str,
+    ) -> Result<Option<String>> {
         let git = Git(&bench.dir);
         git.run(&["add", "--all"])?;
         git.run(&["checkout", "--quiet", "--force", "--detach", tip])?;
-        let Err(error) = git.run(&["cherry-pick", "--no-commit", work]) else { return Ok(None) };
+        let Err(error) = git.run(&["cherry-pick", "--no-commit", work]) else {
+            return Ok(None);
+        };
         self.save(task, "conflict", work)?;
         if git.run(&["ls-files", "--unmerged", ":/"])?.is_empty() {
             return Err(error);
@@ -95,7 +134,9 @@ impl Backlog<'_> {
         match git.run(&["merge", "--quiet", "--ff-only", commit]) {
             Err(error)
                 if git.changes()?.paths.is_empty()
-                    && git.run(&["merge-base", "--is-ancestor", "HEAD", commit]).is_ok() =>
+                    && git
+                        .run(&["merge-base", "--is-ancestor", "HEAD", commit])
+                        .is_ok() =>
             {
                 Err(error)
             }

@@ -23,7 +23,9 @@ pub struct Edits {
 
 /// A copy of the plan that exists only while an agent works on this task.
 fn copy(stored: &Loop, task: &str) -> PathBuf {
-    stored.path.join(format!("plan-before-{:016x}", text::hash(task)))
+    stored
+        .path
+        .join(format!("plan-before-{:016x}", text::hash(task)))
 }
 
 pub fn begin(stored: &Loop, task: &str, before: &Plan) -> Result<()> {
@@ -38,7 +40,9 @@ pub fn end(stored: &Loop, task: &str, before: &Plan, path: &Path) -> Result<Edit
 
 /// Ends the guard that a killed run left open, if there is one.
 pub fn recover(stored: &Loop, task: &str, path: &Path) -> Result<()> {
-    let Ok(text) = fs::read_to_string(copy(stored, task)) else { return Ok(()) };
+    let Ok(text) = fs::read_to_string(copy(stored, task)) else {
+        return Ok(());
+    };
     end(stored, task, &Plan::parse(text, Format::of(path))?, path).map(drop)
 }
 
@@ -51,8 +55,12 @@ fn take_back(stored: &Loop, task: &str, before: &Plan, path: &Path) -> Result<Ed
         Ok(now) => {
             let dropped = Goals::of(before).dropped(&now, &Ids::new(), &Ids::new());
             if dropped.is_empty() {
-                let open: Ids =
-                    before.tasks.iter().filter(|task| task.status != Mark::Done).map(|task| task.id.clone()).collect();
+                let open: Ids = before
+                    .tasks
+                    .iter()
+                    .filter(|task| task.status != Mark::Done)
+                    .map(|task| task.id.clone())
+                    .collect();
                 let ticked: Ids = now
                     .tasks
                     .iter()
@@ -60,22 +68,45 @@ fn take_back(stored: &Loop, task: &str, before: &Plan, path: &Path) -> Result<Ed
                     .map(|task| task.id.clone())
                     .collect();
                 if !ticked.is_empty() {
-                    file::replace(path, now.ticked(false, |task| ticked.contains(&task.id)).as_bytes())?;
+                    file::replace(
+                        path,
+                        now.ticked(false, |task| ticked.contains(&task.id))
+                            .as_bytes(),
+                    )?;
                 }
-                let marked = now.family(task).iter().find(|task| task.status == Mark::Blocked);
-                let blocked =
-                    marked.map(|task| task.blocked_reason.clone().unwrap_or_else(|| "it gave no reason".into()));
-                return Ok(Edits { ticked, blocked, damage: None });
+                let marked = now
+                    .family(task)
+                    .iter()
+                    .find(|task| task.status == Mark::Blocked);
+                let blocked = marked.map(|task| {
+                    task.blocked_reason
+                        .clone()
+                        .unwrap_or_else(|| "it gave no reason".into())
+                });
+                return Ok(Edits {
+                    ticked,
+                    blocked,
+                    damage: None,
+                });
             }
-            remark::reasons(&[Remark::Lost { items: dropped, unreadable: None }])
+            remark::reasons(&[Remark::Lost {
+                items: dropped,
+                unreadable: None,
+            }])
         }
     };
     // The edit may have been a person's.
-    let (kept, _) = stored.output(&format!("plan-replaced-{}", jiff::Timestamp::now().as_millisecond()))?;
+    let (kept, _) = stored.output(&format!(
+        "plan-replaced-{}",
+        jiff::Timestamp::now().as_millisecond()
+    ))?;
     if path.is_file() {
         fs::copy(path, kept)?;
     }
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     file::replace(path, before.text.as_bytes())?;
-    Ok(Edits { damage: Some(Remark::Restored(damage)), ..Edits::default() })
+    Ok(Edits {
+        damage: Some(Remark::Restored(damage)),
+        ..Edits::default()
+    })
 }

@@ -34,17 +34,38 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     fn tick(&self, done: bool) -> Result<Plan> {
-        evidence::tick(&self.bench.plan, done, |task| self.worked.items.contains(&task.id))
+        evidence::tick(&self.bench.plan, done, |task| {
+            self.worked.items.contains(&task.id)
+        })
     }
 }
 
 impl Backlog<'_> {
-    pub(super) fn land(&self, ticket: &Ticket, bench: &Bench, plan: &Plan, worked: Worked) -> Result<()> {
+    pub(super) fn land(
+        &self,
+        ticket: &Ticket,
+        bench: &Bench,
+        plan: &Plan,
+        worked: Worked,
+    ) -> Result<()> {
         let (run, id, order) = (self.run, ticket.task.as_str(), || self.run.order());
         let site = run.site(&bench.dir, worked.so_far.iteration, Some(id), &order);
-        let base = hold(&self.ledger).in_hand.get(id).and_then(|effort| effort.base.clone());
+        let base = hold(&self.ledger)
+            .in_hand
+            .get(id)
+            .and_then(|effort| effort.base.clone());
         let (job, reviewed) = (ticket.job, !run.settings.run.review);
-        let mut trial = Trial { site, bench, plan, id, job, worked, base, checks: Vec::new(), reviewed };
+        let mut trial = Trial {
+            site,
+            bench,
+            plan,
+            id,
+            job,
+            worked,
+            base,
+            checks: Vec::new(),
+            reviewed,
+        };
         let claimed = trial.worked.ticked || trial.worked.said == Said::Done;
         let mut turn = None;
         let verified = loop {
@@ -53,7 +74,12 @@ impl Backlog<'_> {
                 let tip = trial.base.insert(self.tip()?);
                 if let Some(diff) = self.rebase(bench, id, &work, tip)? {
                     let conflict = [Remark::Conflict(diff)];
-                    return self.close(trial, Outcome::Conflict, &remark::reasons(&conflict), &conflict);
+                    return self.close(
+                        trial,
+                        Outcome::Conflict,
+                        &remark::reasons(&conflict),
+                        &conflict,
+                    );
                 }
             }
             let ruling = self.try_out(&mut trial, &ratchet)?;
@@ -71,7 +97,14 @@ impl Backlog<'_> {
                 }
             }
         };
-        self.accept(trial, if verified { Outcome::Verified } else { Outcome::Claimed })
+        self.accept(
+            trial,
+            if verified {
+                Outcome::Verified
+            } else {
+                Outcome::Claimed
+            },
+        )
     }
 
     /// The items whose checks judge an attempt, beside the loop's.
@@ -79,19 +112,50 @@ impl Backlog<'_> {
         if task == REPAIR {
             return self.finished_items(plan);
         }
-        self.goals.items.iter().filter(|item| items.contains(&item.id)).collect()
+        self.goals
+            .items
+            .iter()
+            .filter(|item| items.contains(&item.id))
+            .collect()
     }
 
     fn try_out(&self, trial: &mut Trial, ratchet: &Ids) -> Result<Ruling> {
-        let (settings, Worked { said, ticked, items, vetoes, so_far, .. }) = (&self.run.settings, &mut trial.worked);
-        let (repair, own) = (trial.id == REPAIR, self.own_items(trial.id, items, trial.plan));
-        trial.checks = if matches!(said, Said::Blocked(_)) { Vec::new() } else { trial.site.check(own) };
+        let (
+            settings,
+            Worked {
+                said,
+                ticked,
+                items,
+                vetoes,
+                so_far,
+                ..
+            },
+        ) = (&self.run.settings, &mut trial.worked);
+        let (repair, own) = (
+            trial.id == REPAIR,
+            self.own_items(trial.id, items, trial.plan),
+        );
+        trial.checks = if matches!(said, Said::Blocked(_)) {
+            Vec::new()
+        } else {
+            trial.site.check(own)
+        };
         let tampered = protect::tampered(&self.goals.protected, trial.site.dir);
-        let evidence =
-            Evidence { checks: trial.checks.clone(), tampered, vetoes: vetoes.clone(), ..Evidence::default() };
+        let evidence = Evidence {
+            checks: trial.checks.clone(),
+            tampered,
+            vetoes: vetoes.clone(),
+            ..Evidence::default()
+        };
         let all: Ids = settings.verify.iter().cloned().collect();
-        let ruling = task::rule(said, *ticked, &evidence, if repair { &all } else { ratchet });
-        let (Ruling::Accept { .. }, false, Some(base)) = (&ruling, trial.reviewed, &trial.base) else {
+        let ruling = task::rule(
+            said,
+            *ticked,
+            &evidence,
+            if repair { &all } else { ratchet },
+        );
+        let (Ruling::Accept { .. }, false, Some(base)) = (&ruling, trial.reviewed, &trial.base)
+        else {
             return Ok(ruling);
         };
         trial.reviewed = true;
@@ -99,26 +163,52 @@ impl Backlog<'_> {
             || format!("Make these pass: {}", settings.verify.join(", ")),
             |task| trial.plan.source(task).into(),
         );
-        let objection = review::review(self.run, &trial.site, trial.job, &task, base, &mut so_far.spend)?;
+        let objection = review::review(
+            self.run,
+            &trial.site,
+            trial.job,
+            &task,
+            base,
+            &mut so_far.spend,
+        )?;
         // A review that there was no money for is not the attempt's fault. A resumed run asks again.
-        if let Some(limit) = self.run.spent().filter(|_| objection == Some(Remark::NoReview)) {
-            self.run.halt(Ending::limit(limit, Some(&format!("{} awaits its review", trial.id))));
+        if let Some(limit) = self
+            .run
+            .spent()
+            .filter(|_| objection == Some(Remark::NoReview))
+        {
+            self.run.halt(Ending::limit(
+                limit,
+                Some(&format!("{} awaits its review", trial.id)),
+            ));
         }
         Ok(objection.map_or(ruling, |objection| Ruling::Refuse(vec![objection])))
     }
 
     fn accept(&self, mut trial: Trial, outcome: Outcome) -> Result<()> {
-        let (bench, git, commits) = (trial.bench, Git(&trial.bench.dir), !self.run.settings.run.no_commit);
+        let (bench, git, commits) = (
+            trial.bench,
+            Git(&trial.bench.dir),
+            !self.run.settings.run.no_commit,
+        );
         worktree::refuse_other_branch(&self.run.about, &self.run.dir)?;
         let plan = trial.tick(true)?;
         if commits {
             // In a task's own worktree the change is staged already, without what the checks left behind.
-            let scope = if bench.own.is_some() { git::literal(&bench.plan) } else { ":/".into() };
+            let scope = if bench.own.is_some() {
+                git::literal(&bench.plan)
+            } else {
+                ":/".into()
+            };
             git.run(&["add", "--all", "--", &scope])?;
-            let title = trial.plan.task(trial.id).map_or("Make the checks pass".into(), Task::name);
-            if let Some(rejection) =
-                worktree::commit(&trial.site, &format!("{title}\n\n{}{outcome}", self.trailer(trial.site.iteration)))
-            {
+            let title = trial
+                .plan
+                .task(trial.id)
+                .map_or("Make the checks pass".into(), Task::name);
+            if let Some(rejection) = worktree::commit(
+                &trial.site,
+                &format!("{title}\n\n{}{outcome}", self.trailer(trial.site.iteration)),
+            ) {
                 return if self.run.halted().is_some() {
                     trial.tick(false).map(drop)
                 } else {
@@ -156,14 +246,25 @@ impl Backlog<'_> {
         Ok(())
     }
 
-    fn close(&self, trial: Trial, outcome: Outcome, reason: &str, remarks: &[Remark]) -> Result<()> {
+    fn close(
+        &self,
+        trial: Trial,
+        outcome: Outcome,
+        reason: &str,
+        remarks: &[Remark],
+    ) -> Result<()> {
         let mut account = trial.worked.so_far;
         account.judged(outcome, reason, remarks, &trial.checks);
         self.enter(trial.bench, trial.base.as_deref(), account)
     }
 
     /// Journals a judged attempt with the files that it changed, and clears its bench if it was accepted.
-    pub(super) fn enter(&self, bench: &Bench, base: Option<&str>, mut account: Iteration) -> Result<()> {
+    pub(super) fn enter(
+        &self,
+        bench: &Bench,
+        base: Option<&str>,
+        mut account: Iteration,
+    ) -> Result<()> {
         let (git, accepted) = (Git(&bench.dir), account.verdict.accepted());
         let changed = match (base, &account.commit) {
             (Some(base), Some(commit)) => git.changed_between(base, commit),
@@ -184,6 +285,9 @@ impl Backlog<'_> {
 
     /// The last line of a task's commit message, up to its verdict.
     pub(super) fn trailer(&self, iteration: u32) -> String {
-        format!("Ralph: loop {}, iteration {iteration}, ", self.run.stored.id)
+        format!(
+            "Ralph: loop {}, iteration {iteration}, ",
+            self.run.stored.id
+        )
     }
 }

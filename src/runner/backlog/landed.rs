@@ -13,11 +13,25 @@ impl Backlog<'_> {
     pub(super) fn catch_up(&self) -> Result<()> {
         let (run, in_hand) = (self.run, hold(&self.ledger).in_hand.clone());
         for (task, effort) in in_hand.into_iter().filter(|_| !run.settings.run.no_commit) {
-            let Some((Worked { so_far: mut account, items, .. }, base)) = effort.worked.zip(effort.base) else {
+            let Some((
+                Worked {
+                    so_far: mut account,
+                    items,
+                    ..
+                },
+                base,
+            )) = effort.worked.zip(effort.base)
+            else {
                 continue;
             };
-            let Some((commit, outcome)) = self.landed(&base, account.iteration)? else { continue };
-            let ticket = Ticket { task, number: account.iteration, job: account.job };
+            let Some((commit, outcome)) = self.landed(&base, account.iteration)? else {
+                continue;
+            };
+            let ticket = Ticket {
+                task,
+                number: account.iteration,
+                job: account.job,
+            };
             let (bench, order) = (self.bench(&ticket)?, || run.order());
             let plan = evidence::tick(&bench.plan, true, |task| items.contains(&task.id))?;
             let site = run.site(&bench.dir, ticket.number, Some(&ticket.task), &order);
@@ -26,8 +40,17 @@ impl Backlog<'_> {
                 break;
             }
             // From a task's own worktree the work lands as one commit, on top of other tasks'.
-            let base = if bench.own.is_some() { format!("{commit}^") } else { base };
-            account.judged(outcome, "it had landed when the run was cut off", &[], &checks);
+            let base = if bench.own.is_some() {
+                format!("{commit}^")
+            } else {
+                base
+            };
+            account.judged(
+                outcome,
+                "it had landed when the run was cut off",
+                &[],
+                &checks,
+            );
             (account.commit, account.plan) = (Some(commit), Some(plan.progress()));
             self.enter(&bench, Some(&base), account)?;
         }
@@ -36,11 +59,26 @@ impl Backlog<'_> {
 
     fn landed(&self, base: &str, iteration: u32) -> Result<Option<(String, Outcome)>> {
         let (trailer, range) = (self.trailer(iteration), format!("{base}..HEAD"));
-        let log =
-            ["log", "-1", "--no-show-signature", "--format=%H %B", "--fixed-strings", "--grep", &trailer, &range, "--"];
+        let log = [
+            "log",
+            "-1",
+            "--no-show-signature",
+            "--format=%H %B",
+            "--fixed-strings",
+            "--grep",
+            &trailer,
+            &range,
+            "--",
+        ];
         let found = Git(&self.run.dir).run(&log)?;
         let verified = found.contains(&format!("{trailer}{}", Outcome::Verified));
-        let outcome = if verified { Outcome::Verified } else { Outcome::Claimed };
-        Ok(found.split_once(' ').map(|(commit, _)| (commit.into(), outcome)))
+        let outcome = if verified {
+            Outcome::Verified
+        } else {
+            Outcome::Claimed
+        };
+        Ok(found
+            .split_once(' ')
+            .map(|(commit, _)| (commit.into(), outcome)))
     }
 }

@@ -60,11 +60,19 @@ impl Effort {
 impl Ledger {
     pub fn apply(&mut self, event: &Event) {
         match event {
-            Event::Resumed { .. } => (self.used_up, self.unrepaired, self.failing) = (0, None, None),
+            Event::Resumed { .. } => {
+                (self.used_up, self.unrepaired, self.failing) = (0, None, None)
+            }
             Event::Checked { checks, last, .. } => {
                 self.checked = true;
                 self.tighten(checks);
-                self.failing = last.then(|| checks.iter().filter(|check| !check.passed()).cloned().collect());
+                self.failing = last.then(|| {
+                    checks
+                        .iter()
+                        .filter(|check| !check.passed())
+                        .cloned()
+                        .collect()
+                });
             }
             Event::Began(began) => {
                 self.unfinished.insert(began.iteration);
@@ -76,13 +84,23 @@ impl Ledger {
                 }
                 if task == REPAIR && effort.feedback.is_empty() {
                     effort.feedback = remark::feedback(
-                        &self.failing.iter().flatten().cloned().map(Remark::Failed).collect::<Vec<_>>(),
+                        &self
+                            .failing
+                            .iter()
+                            .flatten()
+                            .cloned()
+                            .map(Remark::Failed)
+                            .collect::<Vec<_>>(),
                     );
                 }
                 self.escalated.extend(began.escalated.then(|| task.clone()));
             }
             Event::Worked(worked) => {
-                let effort = worked.so_far.task.as_ref().and_then(|task| self.in_hand.get_mut(task));
+                let effort = worked
+                    .so_far
+                    .task
+                    .as_ref()
+                    .and_then(|task| self.in_hand.get_mut(task));
                 if let Some(effort) = effort {
                     effort.worked = Some((**worked).clone());
                 }
@@ -113,32 +131,44 @@ impl Ledger {
         }
         let effort = self.in_hand.entry(task.clone()).or_default();
         effort.conflicts += u32::from(iteration.verdict == Outcome::Conflict);
-        let free =
-            iteration.verdict == Outcome::Cut || (iteration.verdict == Outcome::Conflict && effort.conflicts == 1);
+        let free = iteration.verdict == Outcome::Cut
+            || (iteration.verdict == Outcome::Conflict && effort.conflicts == 1);
         effort.attempts += u32::from(!free);
         effort.declined = iteration.verdict == Outcome::Declined;
         // An attempt that was cut short has not answered what the one before was told.
         if iteration.verdict != Outcome::Cut || effort.feedback.is_empty() {
-            (effort.reason, effort.feedback) = (iteration.reason.clone(), iteration.feedback.clone());
+            (effort.reason, effort.feedback) =
+                (iteration.reason.clone(), iteration.feedback.clone());
         }
-        (effort.previous, effort.head, effort.worked) =
-            (text::tail(&iteration.message, 2000).into(), iteration.head.clone(), None);
+        (effort.previous, effort.head, effort.worked) = (
+            text::tail(&iteration.message, 2000).into(),
+            iteration.head.clone(),
+            None,
+        );
     }
 
     fn tighten(&mut self, checks: &[Check]) {
         self.ratchet.extend(
-            checks.iter().filter(|check| check.task.is_none() && check.passed()).map(|check| check.command.clone()),
+            checks
+                .iter()
+                .filter(|check| check.task.is_none() && check.passed())
+                .map(|check| check.command.clone()),
         );
     }
 
     /// The number for a new iteration. That of an interrupted one is used again, since it cost no iteration.
     pub fn next_number(&self, in_use: &[u32]) -> u32 {
         let kept = |number: &u32| {
-            self.in_hand
-                .values()
-                .any(|effort| effort.worked.as_ref().is_some_and(|worked| worked.so_far.iteration == *number))
+            self.in_hand.values().any(|effort| {
+                effort
+                    .worked
+                    .as_ref()
+                    .is_some_and(|worked| worked.so_far.iteration == *number)
+            })
         };
         let mut numbers = self.unfinished.iter().copied().chain(self.highest + 1..);
-        numbers.find(|number| !in_use.contains(number) && !kept(number)).unwrap_or_default()
+        numbers
+            .find(|number| !in_use.contains(number) && !kept(number))
+            .unwrap_or_default()
     }
 }

@@ -64,7 +64,14 @@ fn read_ledger(stored: &Loop) -> Result<Ledger> {
 pub fn drive(run: &Run) -> Result<Ending> {
     let (goals, ledger) = (run.stored.goals()?, Mutex::new(read_ledger(&run.stored)?));
     let plan = run.dir.join(run.settings.plan.clone().unwrap_or_default());
-    let backlog = Backlog { run, goals, plan, ledger, tree: Mutex::default(), landing: Mutex::default() };
+    let backlog = Backlog {
+        run,
+        goals,
+        plan,
+        ledger,
+        tree: Mutex::default(),
+        landing: Mutex::default(),
+    };
     backlog.sweep()?;
     backlog.catch_up()?;
     if !run.record().status.approved.is_empty() && hold(&backlog.ledger).in_hand.is_empty() {
@@ -73,7 +80,11 @@ pub fn drive(run: &Run) -> Result<Ending> {
     if !run.settings.verify.is_empty() && !hold(&backlog.ledger).checked {
         backlog.check(&[], false)?;
     }
-    thread::scope(|scope| backlog.dispatch(scope).inspect_err(|error| backlog.fail(error)))
+    thread::scope(|scope| {
+        backlog
+            .dispatch(scope)
+            .inspect_err(|error| backlog.fail(error))
+    })
 }
 
 impl Backlog<'_> {
@@ -102,8 +113,13 @@ impl Backlog<'_> {
             let step = match run.halted() {
                 Some(ending) if running.is_empty() => return Ok(ending),
                 None if running.len() < settings.run.jobs.unwrap_or(1) as usize => {
-                    let (plan, names) =
-                        (self.read_plan()?, running.iter().map(|ticket| ticket.task.as_str()).collect::<Vec<_>>());
+                    let (plan, names) = (
+                        self.read_plan()?,
+                        running
+                            .iter()
+                            .map(|ticket| ticket.task.as_str())
+                            .collect::<Vec<_>>(),
+                    );
                     let ledger = hold(&self.ledger);
                     let step = Board {
                         settings,
@@ -121,15 +137,24 @@ impl Backlog<'_> {
             };
             match step {
                 Some((Step::Attempt(task), plan)) => {
-                    let number =
-                        hold(&self.ledger).next_number(&running.iter().map(|ticket| ticket.number).collect::<Vec<_>>());
-                    let job =
-                        (0..u32::MAX).find(|job| running.iter().all(|ticket| ticket.job != *job)).unwrap_or_default();
-                    let (ticket, report) = (Ticket { task, number, job }, Report(report.clone(), job, run));
+                    let number = hold(&self.ledger).next_number(
+                        &running
+                            .iter()
+                            .map(|ticket| ticket.number)
+                            .collect::<Vec<_>>(),
+                    );
+                    let job = (0..u32::MAX)
+                        .find(|job| running.iter().all(|ticket| ticket.job != *job))
+                        .unwrap_or_default();
+                    let (ticket, report) = (
+                        Ticket { task, number, job },
+                        Report(report.clone(), job, run),
+                    );
                     running.push(ticket.clone());
                     scope.spawn(move || {
                         let _report = report;
-                        self.attempt(&ticket, plan).inspect_err(|error| self.fail(error))
+                        self.attempt(&ticket, plan)
+                            .inspect_err(|error| self.fail(error))
                     });
                 }
                 Some((Step::GiveUp(task), _)) => self.give_up(&task)?,
@@ -146,40 +171,74 @@ impl Backlog<'_> {
 
     /// Ticked items that have a check.
     fn finished_items(&self, plan: &Plan) -> Vec<&Item> {
-        let done: Ids =
-            plan.tasks.iter().filter(|task| task.status == Mark::Done).map(|task| task.id.clone()).collect();
+        let done: Ids = plan
+            .tasks
+            .iter()
+            .filter(|task| task.status == Mark::Done)
+            .map(|task| task.id.clone())
+            .collect();
         let accepted = &hold(&self.ledger).accepted;
         self.goals
             .items
             .iter()
-            .filter(|item| !item.verify.is_empty() && (done.contains(&item.id) || accepted.contains(&item.id)))
+            .filter(|item| {
+                !item.verify.is_empty() && (done.contains(&item.id) || accepted.contains(&item.id))
+            })
             .collect()
     }
 
     /// Runs checks outside any iteration: before the first task, and after the last.
     fn check(&self, items: &[&Item], last: bool) -> Result<()> {
         let run = self.run;
-        let commit = Git(&run.dir).changes().ok().and_then(|changes| changes.head.filter(|_| changes.paths.is_empty()));
-        let checks = run.site(&run.dir, 0, None, &|| run.order()).check(items.iter().copied());
-        if run.halted().is_some() { Ok(()) } else { self.log(&Event::Checked { checks, commit, last }) }
+        let commit = Git(&run.dir)
+            .changes()
+            .ok()
+            .and_then(|changes| changes.head.filter(|_| changes.paths.is_empty()));
+        let checks = run
+            .site(&run.dir, 0, None, &|| run.order())
+            .check(items.iter().copied());
+        if run.halted().is_some() {
+            Ok(())
+        } else {
+            self.log(&Event::Checked {
+                checks,
+                commit,
+                last,
+            })
+        }
     }
 
     fn finish(&self, plan: &Plan) -> Ending {
         let tampered = protect::tampered(&self.goals.protected, &self.run.dir);
         if !tampered.is_empty() {
-            return Ending::new(State::Blocked, remark::reasons(&[Remark::Tampered(tampered)]));
+            return Ending::new(
+                State::Blocked,
+                remark::reasons(&[Remark::Tampered(tampered)]),
+            );
         }
         let (ledger, settings) = (hold(&self.ledger), &self.run.settings);
-        let unproven =
-            (ledger.claimed > 0).then(|| format!(", {} only claimed", text::counted(ledger.claimed, "task")));
-        let failing = settings.verify.iter().filter(|check| !ledger.ratchet.contains(*check)).count();
+        let unproven = (ledger.claimed > 0)
+            .then(|| format!(", {} only claimed", text::counted(ledger.claimed, "task")));
+        let failing = settings
+            .verify
+            .iter()
+            .filter(|check| !ledger.ratchet.contains(*check))
+            .count();
         let reason = match &settings.run.task {
             Some(task) if failing > 0 => {
-                format!("{task} is done, with {} failing as before it", text::counted(failing, "check"))
+                format!(
+                    "{task} is done, with {} failing as before it",
+                    text::counted(failing, "check")
+                )
             }
             Some(task) => format!("{task} is done"),
             None => {
-                let passed = self.run.record().status.checks.map_or(0, |checks| checks.done);
+                let passed = self
+                    .run
+                    .record()
+                    .status
+                    .checks
+                    .map_or(0, |checks| checks.done);
                 format!(
                     "the plan is all ticked ({}), {}",
                     text::counted(plan.progress().total, "item"),
@@ -197,7 +256,8 @@ struct Report<'a>(mpsc::Sender<u32>, u32, &'a Run);
 impl Drop for Report<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.2.halt(Ending::new(State::Failed, "a fault in ralph itself"));
+            self.2
+                .halt(Ending::new(State::Failed, "a fault in ralph itself"));
         }
         let _ = self.0.send(self.1);
     }

@@ -16,7 +16,11 @@ use crate::{evidence, text};
 
 /// Refuses a plan that cannot be run, and gives it enough iterations for every attempt.
 pub fn prepare(settings: &mut Settings, plan: &Plan) -> Result<()> {
-    if let Some(nested) = plan.tasks.iter().find(|task| task.checkpoint && task.unfinished() && task.within.is_some()) {
+    if let Some(nested) = plan
+        .tasks
+        .iter()
+        .find(|task| task.checkpoint && task.unfinished() && task.within.is_some())
+    {
         refuse!(
             "the plan's line {}: a HARD STOP inside a task cannot pause a run\nhint: make it an item of its own",
             nested.line
@@ -25,17 +29,37 @@ pub fn prepare(settings: &mut Settings, plan: &Plan) -> Result<()> {
     if let Some(id) = &settings.run.task {
         let family = plan.family(id);
         if family.is_empty() {
-            refuse!("the plan has no task \"{}\"\nhint: `ralph plan` lists the ids", text::line(id, 60));
+            refuse!(
+                "the plan has no task \"{}\"\nhint: `ralph plan` lists the ids",
+                text::line(id, 60)
+            );
         }
-        if candidates(settings, plan).is_empty() && family.iter().any(|task| task.status != Mark::Done) {
-            refuse!("{id} is not ready\nhint: `ralph plan` shows what is, and what the rest waits for");
+        if candidates(settings, plan).is_empty()
+            && family.iter().any(|task| task.status != Mark::Done)
+        {
+            refuse!(
+                "{id} is not ready\nhint: `ralph plan` shows what is, and what the rest waits for"
+            );
         }
     }
-    let open = if settings.run.task.is_some() { 1 } else { plan.tasks.iter().filter(|task| task.unfinished()).count() };
+    let open = if settings.run.task.is_some() {
+        1
+    } else {
+        plan.tasks.iter().filter(|task| task.unfinished()).count()
+    };
     // One more task for checks that still fail at the end, and one more attempt for a conflict.
-    let each = settings.run.attempts.unwrap_or(1).saturating_add(settings.run.jobs.map_or(0, |_| 1));
-    let enough = u32::try_from(open + 1).unwrap_or(u32::MAX).saturating_mul(each);
-    settings.limits.max_iterations.get_or_insert(enough.max(DEFAULT_ITERATIONS));
+    let each = settings
+        .run
+        .attempts
+        .unwrap_or(1)
+        .saturating_add(settings.run.jobs.map_or(0, |_| 1));
+    let enough = u32::try_from(open + 1)
+        .unwrap_or(u32::MAX)
+        .saturating_mul(each);
+    settings
+        .limits
+        .max_iterations
+        .get_or_insert(enough.max(DEFAULT_ITERATIONS));
     Ok(())
 }
 
@@ -43,7 +67,10 @@ pub fn prepare(settings: &mut Settings, plan: &Plan) -> Result<()> {
 pub fn refuse_uncommitted(settings: &Settings, dir: &Path) -> Result<()> {
     let git = Git(dir);
     let top = git.top();
-    let plan = settings.plan.as_ref().and_then(|plan| dunce::canonicalize(dir.join(plan)).ok());
+    let plan = settings
+        .plan
+        .as_ref()
+        .and_then(|plan| dunce::canonicalize(dir.join(plan)).ok());
     let mut paths = git.changes()?.paths;
     paths.retain(|path| Some(top.join(path)) != plan);
     if !paths.is_empty() {
@@ -57,10 +84,16 @@ pub fn refuse_uncommitted(settings: &Settings, dir: &Path) -> Result<()> {
 
 /// Before a resume: takes back what an agent did to the plan while ralph was dying, and looks at the tree.
 pub fn recover(stored: &Loop, settings: &Settings, status: &Status, dir: &Path) -> Result<()> {
-    let (ledger, path) = (read_ledger(stored)?, dir.join(settings.plan.clone().unwrap_or_default()));
+    let (ledger, path) = (
+        read_ledger(stored)?,
+        dir.join(settings.plan.clone().unwrap_or_default()),
+    );
     file::sweep(&path);
     if settings.run.jobs.is_none() {
-        ledger.in_hand.keys().try_for_each(|task| guard::recover(stored, task, &path))?;
+        ledger
+            .in_hand
+            .keys()
+            .try_for_each(|task| guard::recover(stored, task, &path))?;
     }
     if settings.run.no_commit {
         return Ok(());
@@ -73,6 +106,11 @@ pub fn recover(stored: &Loop, settings: &Settings, status: &Status, dir: &Path) 
         let closing = effort.worked.is_some() || effort.exhausted(settings);
         closing || schedule::workable(&plan, id)
     });
-    let only_a_persons = settings.run.jobs.is_some() || (settings.run.worktree && ledger.in_hand.is_empty());
-    if taken_up || only_a_persons { Ok(()) } else { refuse_uncommitted(settings, dir) }
+    let only_a_persons =
+        settings.run.jobs.is_some() || (settings.run.worktree && ledger.in_hand.is_empty());
+    if taken_up || only_a_persons {
+        Ok(())
+    } else {
+        refuse_uncommitted(settings, dir)
+    }
 }

@@ -13,8 +13,11 @@ impl Backlog<'_> {
     /// Keeps a commit under a ref that is not in use, and gives the ref.
     pub(super) fn save(&self, task: &str, kind: &str, commit: &str) -> Result<String> {
         let (git, stem) = (Git(&self.run.dir), self.ref_name(task, kind));
-        let mut names = std::iter::once(stem.clone()).chain((2..u32::MAX).map(|count| format!("{stem}-{count}")));
-        let name = names.find(|name| git.resolve(name).is_err()).unwrap_or_default();
+        let mut names = std::iter::once(stem.clone())
+            .chain((2..u32::MAX).map(|count| format!("{stem}-{count}")));
+        let name = names
+            .find(|name| git.resolve(name).is_err())
+            .unwrap_or_default();
         git.run(&["update-ref", &name, commit, ""])?;
         Ok(name)
     }
@@ -24,26 +27,45 @@ impl Backlog<'_> {
         format!(
             "refs/ralph/{}/{kind}/{}",
             self.run.stored.id,
-            if plain { task.into() } else { format!("task-{}", text::slug(task)) }
+            if plain {
+                task.into()
+            } else {
+                format!("task-{}", text::slug(task))
+            }
         )
     }
 
     /// Saves a task's work, takes it out of the tree and marks the task blocked. Every step can be repeated.
     pub(super) fn give_up(&self, task: &str) -> Result<()> {
         let (settings, bench) = (&self.run.settings, self.locate(task)?);
-        let effort = hold(&self.ledger).in_hand.get(task).cloned().unwrap_or_default();
+        let effort = hold(&self.ledger)
+            .in_hand
+            .get(task)
+            .cloned()
+            .unwrap_or_default();
         let _turn = hold(&self.landing);
         let saved = match &effort.base {
             _ if settings.run.no_commit || !bench.dir.exists() => None,
             _ if bench.own.is_some() => Some(self.save(task, "blocked", &self.wrap_up(&bench)?)?),
             Some(base) => {
                 let head = Git(&bench.dir).resolve("HEAD")?;
-                self.shelve(task, if effort.head.as_ref() == Some(&head) { base } else { &head })?
+                self.shelve(
+                    task,
+                    if effort.head.as_ref() == Some(&head) {
+                        base
+                    } else {
+                        &head
+                    },
+                )?
             }
             None => None,
         };
         let tries = text::counted(effort.attempts as usize, "attempt");
-        let reason = if effort.declined { effort.reason } else { format!("{tries} failed: {}", effort.reason) };
+        let reason = if effort.declined {
+            effort.reason
+        } else {
+            format!("{tries} failed: {}", effort.reason)
+        };
         {
             let _tree = hold(&self.tree);
             let plan = evidence::read_plan(&self.plan)?;
@@ -56,7 +78,11 @@ impl Backlog<'_> {
         } else {
             format!("Mark {} as blocked", text::line(task, 60))
         })?;
-        self.log(&Event::GaveUp(GaveUp { task: task.into(), reason, saved }))?;
+        self.log(&Event::GaveUp(GaveUp {
+            task: task.into(),
+            reason,
+            saved,
+        }))?;
         self.clear(&bench)
     }
 
@@ -66,20 +92,41 @@ impl Backlog<'_> {
         let top = Git(&self.run.dir).top();
         let (git, plan) = (Git(&top), dunce::canonicalize(&self.plan)?);
         let mut paths = vec![".".to_owned()];
-        paths.extend(plan.strip_prefix(&top).ok().map(|plan| format!(":(exclude,literal){}", plan.display())));
+        paths.extend(
+            plan.strip_prefix(&top)
+                .ok()
+                .map(|plan| format!(":(exclude,literal){}", plan.display())),
+        );
         let scoped = |words: &[&str]| {
-            git.run(&words.iter().copied().chain(["--"]).chain(paths.iter().map(String::as_str)).collect::<Vec<_>>())
+            git.run(
+                &words
+                    .iter()
+                    .copied()
+                    .chain(["--"])
+                    .chain(paths.iter().map(String::as_str))
+                    .collect::<Vec<_>>(),
+            )
         };
         let mut last = None::<String>;
-        let mut saved = Some(self.ref_name(task, "blocked")).filter(|name| git.resolve(name).is_ok());
+        let mut saved =
+            Some(self.ref_name(task, "blocked")).filter(|name| git.resolve(name).is_ok());
         // Tracked files go first, so that new files are told from ignored ones by the project's rules, not the agent's.
         for untracked_too in [false, true] {
             let tree = git.snapshot()?;
-            let (since, kinds) = last.as_deref().map_or((base, "--diff-filter=ADMT"), |last| (last, "--diff-filter=A"));
+            let (since, kinds) = last
+                .as_deref()
+                .map_or((base, "--diff-filter=ADMT"), |last| {
+                    (last, "--diff-filter=A")
+                });
             let unsaved = scoped(&["diff-tree", "-r", "--name-only", kinds, since, &tree])?;
-            let at_base = |path: &str| last.is_some() && git.resolve(&format!("{base}:{path}")).is_ok();
+            let at_base =
+                |path: &str| last.is_some() && git.resolve(&format!("{base}:{path}")).is_ok();
             if unsaved.lines().any(|path| !at_base(path)) {
-                let name = self.save(task, "blocked", &git.commit_tree(&tree, "HEAD", "Unfinished work")?)?;
+                let name = self.save(
+                    task,
+                    "blocked",
+                    &git.commit_tree(&tree, "HEAD", "Unfinished work")?,
+                )?;
                 saved = saved.filter(|_| last.is_some()).or(Some(name));
             }
             if untracked_too {

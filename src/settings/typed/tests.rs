@@ -35,7 +35,10 @@ fn prompts_are_kept_byte_for_byte() {
             format!("--completion-promise \"ALL DONE\" --max-iterations=07 {prompt}"),
         ] {
             let read = settings(&typed);
-            assert_eq!((read.prompt.as_str(), read.limits.iterations()), (prompt, 7));
+            assert_eq!(
+                (read.prompt.as_str(), read.limits.iterations()),
+                (prompt, 7)
+            );
             assert_eq!(read.promises, ["ALL DONE"]);
         }
     }
@@ -45,29 +48,48 @@ fn prompts_are_kept_byte_for_byte() {
 fn quotes_around_the_whole_prompt_are_removed() {
     for (typed, prompt) in [
         (r#""Say \"hi\" in C:\temp""#, r#"Say "hi" in C:\temp"#),
-        (r#""Fix the "login" page, don't stop""#, r#"Fix the "login" page, don't stop"#),
-        ("'Don't lose the users' files'", "Don't lose the users' files"),
+        (
+            r#""Fix the "login" page, don't stop""#,
+            r#"Fix the "login" page, don't stop"#,
+        ),
+        (
+            "'Don't lose the users' files'",
+            "Don't lose the users' files",
+        ),
         (r"'it'\''s fine'", "it's fine"),
         ("“Fix it’s bug”", "Fix it’s bug"),
         ("„Fix it“", "Fix it"),
         ("\"\nline one\nline two\n\"", "\nline one\nline two\n"),
     ] {
-        let read = settings(&format!("{typed} \\\n  —max-iterations 4 \\ \r\n  –completion-promise “A  B”"));
-        assert_eq!((read.prompt.as_str(), read.limits.iterations()), (prompt, 4));
+        let read = settings(&format!(
+            "{typed} \\\n  —max-iterations 4 \\ \r\n  –completion-promise “A  B”"
+        ));
+        assert_eq!(
+            (read.prompt.as_str(), read.limits.iterations()),
+            (prompt, 4)
+        );
         assert_eq!(read.promises, ["A B"]);
     }
 }
 
 #[test]
 fn commands_keep_their_own_quotes() {
-    let read = settings(r#"go --verify 'grep -q "a b" f' --verify="sh -c 'exit 1'" --verify make --verify `npm test`"#);
-    assert_eq!(read.verify, [r#"grep -q "a b" f"#, "sh -c 'exit 1'", "make", "npm test"]);
+    let read = settings(
+        r#"go --verify 'grep -q "a b" f' --verify="sh -c 'exit 1'" --verify make --verify `npm test`"#,
+    );
+    assert_eq!(
+        read.verify,
+        [r#"grep -q "a b" f"#, "sh -c 'exit 1'", "make", "npm test"]
+    );
     assert_eq!(read.promises, ["DONE"]);
 }
 
 #[test]
 fn an_unquoted_prompt_may_surround_the_iteration_limit() {
-    assert_eq!(settings("Fix the --max-iterations 3 tests").prompt, "Fix the tests");
+    assert_eq!(
+        settings("Fix the --max-iterations 3 tests").prompt,
+        "Fix the tests"
+    );
 }
 
 #[test]
@@ -107,7 +129,9 @@ fn mistakes_are_refused_with_their_fix() {
 
 #[test]
 fn a_limit_inside_quotes_is_pointed_out() {
-    let Ok(Typed::Loop { settings, warning }) = read("\"fix it --max-iterations 5\"") else { panic!() };
+    let Ok(Typed::Loop { settings, warning }) = read("\"fix it --max-iterations 5\"") else {
+        panic!()
+    };
     assert_eq!(settings.limits.iterations(), 30);
     assert!(warning.unwrap().contains("--max-iterations"));
 }
@@ -122,7 +146,10 @@ fn nothing_or_help_asks_for_usage() {
 #[test]
 fn the_lists_of_options_match_the_command_line() {
     let names = |command: Command| {
-        let mut names: Vec<_> = command.get_arguments().filter_map(|a| a.get_long().map(String::from)).collect();
+        let mut names: Vec<_> = command
+            .get_arguments()
+            .filter_map(|a| a.get_long().map(String::from))
+            .collect();
         names.sort();
         names
     };
@@ -131,8 +158,14 @@ fn the_lists_of_options_match_the_command_line() {
         names.sort_unstable();
         names
     };
-    assert_eq!(names(Settings::augment_args(Command::new("a"))), sorted(OPTIONS.into()));
-    assert_eq!(names(RunSettings::augment_args(Command::new("a"))), sorted([&RUN_OPTIONS[..], &RUN_SWITCHES].concat()));
+    assert_eq!(
+        names(Settings::augment_args(Command::new("a"))),
+        sorted(OPTIONS.into())
+    );
+    assert_eq!(
+        names(RunSettings::augment_args(Command::new("a"))),
+        sorted([&RUN_OPTIONS[..], &RUN_SWITCHES].concat())
+    );
 }
 
 proptest! {
