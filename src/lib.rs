@@ -1,10 +1,10 @@
 //! The inside of the `ralph` binary. `docs/architecture.md` is the map.
 
+pub mod agent;
 pub mod cli;
 pub mod control;
 pub mod error;
 pub mod evidence;
-pub mod host;
 pub mod judge;
 pub mod plan;
 pub mod report;

@@ -1,6 +1,6 @@
 #![no_main]
 
-use ralph::host::stream::Stream;
+use ralph::agent::claude::stream::Stream;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Where the pipe happens to split the bytes makes no difference.

@@ -1,7 +1,7 @@
 #![no_main]
 
-use ralph::host::calls::Calls;
-use ralph::host::transcript::Transcript;
+use ralph::agent::claude::calls::Calls;
+use ralph::agent::claude::transcript::Transcript;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut transcript, mut calls) = (Transcript::default(), Calls::default());

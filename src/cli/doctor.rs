@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::{here, print};
-use crate::host::plugin::{self, ID, Installed};
+use crate::agent::claude::plugin::{self, ID, Installed};
 use crate::store::Home;
 use crate::sys::git::Git;
 use crate::sys::platform;

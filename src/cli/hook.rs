@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::host::event::{Event, SIZE_LIMIT};
-use crate::host::reply::Reply;
+use crate::agent::claude::event::{Event, SIZE_LIMIT};
+use crate::agent::claude::reply::Reply;
 use crate::session;
 
 pub fn run() -> ExitCode {

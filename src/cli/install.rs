@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 
 use super::{print, warn};
-use crate::host::plugin::{self, ID, MARKETPLACE, claude};
+use crate::agent::claude::plugin::{self, ID, MARKETPLACE, claude};
 use crate::store::Home;
 
 const FOLDER: &str = "plugin";

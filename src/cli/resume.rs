@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use super::{changeable, own_session, print};
+use crate::agent::claude;
 use crate::control::{Found, Resume};
 use crate::error::refuse;
 use crate::settings::units;
 use crate::store::{Home, Mode};
-use crate::{host, runner, session};
+use crate::{runner, session};
 
 #[derive(clap::Args)]
 #[command(
@@ -41,7 +42,7 @@ pub fn run(mut args: Args) -> Result<u8> {
         };
         return print(&session::confirm(&home, &session)?).map(|()| 0);
     }
-    if host::in_agent_shell() {
+    if claude::in_agent_shell() {
         refuse!(
             "an agent's shell may not resume a loop\nhint: a person can, with /ralph-resume or from a terminal of their own"
         );

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use super::tree::Snapshot;
 use super::{Site, protect, read_plan, tick};
-use crate::host::calls::Calls;
+use crate::agent::calls::Calls;
+use crate::judge::feedback::{self, Check, Feedback};
 use crate::judge::goals::{Goals, Ids, Standing};
-use crate::judge::remark::{self, Check, Remark};
 use crate::judge::{self, Evidence, Verdict};
 use crate::plan::{Mark, Task};
 use crate::store::journal::{Iteration, Outcome};
@@ -156,12 +156,12 @@ impl Gathered {
     /// The journal's account of the iteration.
     pub fn account(&self, verdict: &Verdict, iteration: u32, started: Timestamp) -> Iteration {
         let objections = judge::objections(&self.evidence);
-        let (outcome, reason, remarks) = match verdict {
-            Verdict::Continue { reason, remarks } => (Outcome::Continue, reason, remarks),
+        let (outcome, reason, feedback) = match verdict {
+            Verdict::Continue { reason, feedback } => (Outcome::Continue, reason, feedback),
             Verdict::End(ending) => (Outcome::End(ending.state), &ending.reason, &objections),
         };
         let mut account = Iteration::new(iteration, started, &self.evidence.message);
-        account.judged(outcome, reason, remarks, &self.evidence.checks);
+        account.judged(outcome, reason, feedback, &self.evidence.checks);
         account.set_changed(self.changed.clone());
         Iteration {
             plan: self.evidence.plan.as_ref().and_then(|plan| plan.progress),
@@ -181,18 +181,24 @@ impl Iteration {
         }
     }
 
-    pub fn judged(&mut self, verdict: Outcome, reason: &str, remarks: &[Remark], checks: &[Check]) {
+    pub fn judged(
+        &mut self,
+        verdict: Outcome,
+        reason: &str,
+        feedback: &[Feedback],
+        checks: &[Check],
+    ) {
         (self.verdict, self.reason, self.feedback, self.checks) = (
             verdict,
             reason.into(),
-            remark::feedback(remarks),
+            feedback::for_agent(feedback),
             checks.into(),
         );
         self.moved.extend(
-            remarks
+            feedback
                 .iter()
-                .filter(|remark| remark.moves_goalposts())
-                .filter_map(Remark::reason),
+                .filter(|item| item.moves_goalposts())
+                .filter_map(Feedback::reason),
         );
     }
 

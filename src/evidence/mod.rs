@@ -11,8 +11,8 @@ use anyhow::Result;
 
 pub use self::gather::{Gathered, gather};
 use crate::error::{Mistake, refuse};
+use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Item};
-use crate::judge::remark::Check;
 use crate::plan::{self, Format, Plan, Task};
 use crate::settings::{PROMPT_LIMIT, Settings};
 use crate::store::Loop;

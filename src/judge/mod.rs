@@ -1,22 +1,23 @@
 //! Decides, from the evidence of an iteration, whether the loop goes on. Both engines ask here, and nothing here
 //! touches the system.
 
+pub mod failure;
+pub mod feedback;
 pub mod goals;
 pub mod lessons;
 pub mod limits;
 pub mod promise;
 pub mod prompt;
-pub mod remark;
 pub mod stall;
 mod state;
 pub mod task;
 
 use serde::{Deserialize, Serialize};
 
+use self::feedback::{Check, Feedback};
 use self::goals::Standing;
 use self::limits::Used;
 use self::promise::Said;
-use self::remark::{Check, Remark};
 pub use self::state::{Ending, State};
 use crate::settings::Settings;
 use crate::text;
@@ -33,7 +34,7 @@ pub struct Evidence {
     pub tampered: Vec<String>,
     pub plan: Option<Standing>,
     /// Objections that only an engine can raise, such as a review's.
-    pub vetoes: Vec<Remark>,
+    pub vetoes: Vec<Feedback>,
     pub progressed: bool,
 }
 
@@ -49,10 +50,10 @@ pub struct Memory {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
-    /// The reason is for people, the remarks for the agent.
+    /// The reason is for people, the feedback for the agent.
     Continue {
         reason: String,
-        remarks: Vec<Remark>,
+        feedback: Vec<Feedback>,
     },
     End(Ending),
 }
@@ -84,23 +85,23 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
         return Verdict::End(Ending::stuck(&plan.stuck));
     }
 
-    let mut remarks = objections(evidence);
+    let mut feedback = objections(evidence);
     let claimed = match plan {
         Some(plan) if settings.promises.is_empty() => plan.all_ticked,
         _ => said == Said::Done,
     };
     let lost = plan.map(|plan| plan.lost.clone()).unwrap_or_default();
     let told = std::mem::replace(&mut memory.lost, lost);
-    if claimed && remarks.is_empty() {
+    if claimed && feedback.is_empty() {
         return end(State::Done, proof(settings, evidence));
     }
     if claimed
         && told == memory.lost
-        && remarks
+        && feedback
             .iter()
-            .all(|remark| matches!(remark, Remark::Lost { .. }))
+            .all(|item| matches!(item, Feedback::Lost { .. }))
     {
-        return end(State::Blocked, remark::reasons(&remarks));
+        return end(State::Blocked, feedback::reasons(&feedback));
     }
 
     let unstartable = evidence
@@ -119,7 +120,7 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
         return Verdict::End(Ending::unstartable(command));
     }
 
-    let reason = match (claimed, remark::reasons(&remarks)) {
+    let reason = match (claimed, feedback::reasons(&feedback)) {
         (true, reasons) => format!("done refused: {reasons}"),
         (false, reasons) if !reasons.is_empty() => reasons,
         _ if said == Said::NearMiss => "the promise was mentioned, not stated".into(),
@@ -133,38 +134,38 @@ pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> V
         settings.limits.stall(),
         evidence.progressed,
         claimed,
-        &remarks,
+        &feedback,
     ) {
-        Ok(warning) => remarks.extend(warning),
+        Ok(warning) => feedback.extend(warning),
         Err(stall) => return end(State::Stalled, format!("{stall}; {reason}")),
     }
     if claimed {
-        remarks.insert(0, Remark::Refused);
+        feedback.insert(0, Feedback::Refused);
     }
-    remarks.extend((said == Said::NearMiss).then_some(Remark::NearMiss));
-    Verdict::Continue { reason, remarks }
+    feedback.extend((said == Said::NearMiss).then_some(Feedback::NearMiss));
+    Verdict::Continue { reason, feedback }
 }
 
 /// Everything that stands between a claim and done.
-pub fn objections(evidence: &Evidence) -> Vec<Remark> {
+pub fn objections(evidence: &Evidence) -> Vec<Feedback> {
     let failed = evidence.checks.iter().filter(|check| !check.passed());
-    let mut remarks: Vec<_> = failed.cloned().map(Remark::Failed).collect();
+    let mut feedback: Vec<_> = failed.cloned().map(Feedback::Failed).collect();
     if !evidence.tampered.is_empty() {
-        remarks.push(Remark::Tampered(evidence.tampered.clone()));
+        feedback.push(Feedback::Tampered(evidence.tampered.clone()));
     }
     if let Some(plan) = &evidence.plan {
         if !plan.lost.is_empty() || plan.unreadable.is_some() {
-            remarks.push(Remark::Lost {
+            feedback.push(Feedback::Lost {
                 items: plan.lost.clone(),
                 unreadable: plan.unreadable.clone(),
             });
         }
         if !plan.open.is_empty() {
-            remarks.push(Remark::Open(plan.open.clone()));
+            feedback.push(Feedback::Open(plan.open.clone()));
         }
     }
-    remarks.extend(evidence.vetoes.iter().cloned());
-    remarks
+    feedback.extend(evidence.vetoes.iter().cloned());
+    feedback
 }
 
 /// What "done" rests on, so that nobody takes the agent's word for a checked fact.

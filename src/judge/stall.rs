@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::remark::Remark;
+use super::feedback::Feedback;
 use crate::text;
 
 /// Durations, clock times, and long numbers such as process ids, which differ between runs of one failure.
@@ -29,12 +29,12 @@ impl Streaks {
         most: u32,
         progressed: bool,
         claimed: bool,
-        remarks: &[Remark],
-    ) -> Result<Option<Remark>, String> {
+        feedback: &[Feedback],
+    ) -> Result<Option<Feedback>, String> {
         if most == 0 {
             return Ok(None);
         }
-        let failure = signature(remarks);
+        let failure = signature(feedback);
         if failure != self.failure {
             *self = Self {
                 idle: self.idle,
@@ -42,9 +42,9 @@ impl Streaks {
                 ..Self::default()
             };
         }
-        let failing = remarks
+        let failing = feedback
             .iter()
-            .any(|remark| matches!(remark, Remark::Failed(_)));
+            .any(|item| matches!(item, Feedback::Failed(_)));
         let count = |streak: u32, goes_on: bool| if goes_on { streak + 1 } else { 0 };
         self.idle = count(self.idle, !progressed);
         self.same_failures = count(self.same_failures, failing);
@@ -61,18 +61,18 @@ impl Streaks {
                 self.same_claims
             ))
         } else if self.idle > 0 && self.idle + 1 >= most {
-            Ok(Some(Remark::Idle))
+            Ok(Some(Feedback::Idle))
         } else if self.same_claims >= most {
-            Ok(Some(Remark::SameClaim))
+            Ok(Some(Feedback::SameClaim))
         } else {
-            Ok((self.same_failures >= most.max(2)).then_some(Remark::SameFailure))
+            Ok((self.same_failures >= most.max(2)).then_some(Feedback::SameFailure))
         }
     }
 }
 
-fn signature(remarks: &[Remark]) -> u64 {
-    let parts = remarks.iter().map(|remark| match remark {
-        Remark::Failed(check) => {
+fn signature(feedback: &[Feedback]) -> u64 {
+    let parts = feedback.iter().map(|item| match item {
+        Feedback::Failed(check) => {
             // Where the output was cut depends on the length of its timings, so only its last lines count.
             let whole = check
                 .output

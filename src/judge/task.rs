@@ -1,7 +1,7 @@
 //! The verdict on one attempt at one task of a backlog.
 
+use super::feedback::Feedback;
 use super::promise::Said;
-use super::remark::Remark;
 use super::{Evidence, goals::Ids, objections};
 
 #[derive(Debug, PartialEq)]
@@ -10,7 +10,7 @@ pub enum Ruling {
     Accept {
         verified: bool,
     },
-    Refuse(Vec<Remark>),
+    Refuse(Vec<Feedback>),
     Blocked(String),
 }
 
@@ -19,24 +19,24 @@ pub fn rule(said: &Said, ticked: bool, evidence: &Evidence, ratchet: &Ids) -> Ru
     if let Said::Blocked(why) = said {
         return Ruling::Blocked(why.clone());
     }
-    let mut remarks = objections(evidence);
-    remarks.retain(
-        |remark| !matches!(remark, Remark::Failed(check) if check.task.is_none() && !ratchet.contains(&check.command)),
+    let mut feedback = objections(evidence);
+    feedback.retain(
+        |item| !matches!(item, Feedback::Failed(check) if check.task.is_none() && !ratchet.contains(&check.command)),
     );
     if *said != Said::Done && !ticked {
-        remarks.extend(
-            (!remarks
+        feedback.extend(
+            (!feedback
                 .iter()
-                .any(|remark| matches!(remark, Remark::CutShort(_))))
-            .then_some(Remark::NoClaim),
+                .any(|item| matches!(item, Feedback::CutShort(_))))
+            .then_some(Feedback::NoClaim),
         );
-        remarks.extend((*said == Said::NearMiss).then_some(Remark::NearMiss));
+        feedback.extend((*said == Said::NearMiss).then_some(Feedback::NearMiss));
     }
-    if remarks.is_empty() {
+    if feedback.is_empty() {
         Ruling::Accept {
-            verified: evidence.checks.iter().any(super::remark::Check::passed),
+            verified: evidence.checks.iter().any(super::feedback::Check::passed),
         }
     } else {
-        Ruling::Refuse(remarks)
+        Ruling::Refuse(feedback)
     }
 }

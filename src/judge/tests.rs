@@ -55,11 +55,11 @@ fn ends(verdicts: &[Verdict]) -> (usize, State) {
     (verdicts.len(), ending.state)
 }
 
-fn remarks(verdict: &Verdict) -> &[Remark] {
-    let Verdict::Continue { remarks, .. } = verdict else {
+fn feedback(verdict: &Verdict) -> &[Feedback] {
+    let Verdict::Continue { feedback, .. } = verdict else {
         panic!("{verdict:?}")
     };
-    remarks
+    feedback
 }
 
 fn plan(text: &str) -> Plan {
@@ -124,8 +124,8 @@ fn an_idle_agent_is_warned_before_it_stalls() {
     let idle = Evidence::default();
     let all = verdicts("", always(idle.clone()));
     assert_eq!(
-        (ends(&all), remarks(&all[1])),
-        ((3, State::Stalled), &[Remark::Idle][..])
+        (ends(&all), feedback(&all[1])),
+        ((3, State::Stalled), &[Feedback::Idle][..])
     );
     assert_eq!(
         ends(&verdicts("--max-stall 0", always(idle.clone()))),
@@ -153,8 +153,8 @@ fn claims_refused_for_one_failure_stall_whatever_its_timings() {
     });
     let all = verdicts("--verify make", timed);
     assert_eq!(
-        (ends(&all), remarks(&all[4]).last()),
-        ((6, State::Stalled), Some(&Remark::SameClaim))
+        (ends(&all), feedback(&all[4]).last()),
+        ((6, State::Stalled), Some(&Feedback::SameClaim))
     );
     let improving = (1..).map(|n| evidence(DONE, &[check(1, &format!("{} failed", 100 - n))]));
     assert_eq!(
@@ -167,8 +167,8 @@ fn claims_refused_for_one_failure_stall_whatever_its_timings() {
 fn a_check_that_merely_keeps_failing_earns_a_warning() {
     let all = verdicts("--verify make", always(evidence("", &[check(1, "no")])));
     assert_eq!(
-        (ends(&all), remarks(&all[2]).last()),
-        ((30, State::Limit), Some(&Remark::SameFailure))
+        (ends(&all), feedback(&all[2]).last()),
+        ((30, State::Limit), Some(&Feedback::SameFailure))
     );
 }
 
@@ -249,7 +249,7 @@ fn a_check_that_never_passed_holds_up_no_task() {
     );
     assert_eq!(
         rule(&Said::Done, false, &failing, &["make".into()].into()),
-        Ruling::Refuse(vec![Remark::Failed(check(1, ""))])
+        Ruling::Refuse(vec![Feedback::Failed(check(1, ""))])
     );
     let passing = evidence("", &[check(0, "")]);
     assert_eq!(
@@ -258,7 +258,7 @@ fn a_check_that_never_passed_holds_up_no_task() {
     );
     assert_eq!(
         rule(&Said::Nothing, false, &passing, &Ids::new()),
-        Ruling::Refuse(vec![Remark::NoClaim])
+        Ruling::Refuse(vec![Feedback::NoClaim])
     );
 }
 
@@ -275,9 +275,9 @@ fn jobs_never_hold_more_than_is_left() {
 fn no_prompt_of_ralphs_states_a_promise() {
     let settings =
         settings("--verify make --plan p --completion-promise DONE --completion-promise OK");
-    let feedback = remark::feedback(&[
-        Remark::Failed(check(1, &format!("```\n{DONE}"))),
-        Remark::NearMiss,
+    let feedback = feedback::for_agent(&[
+        Feedback::Failed(check(1, &format!("```\n{DONE}"))),
+        Feedback::NearMiss,
     ]);
     let brief = prompt::Brief {
         first: true,

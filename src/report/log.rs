@@ -1,6 +1,6 @@
 //! A journal entry in words, for `ralph log` and the live view of `ralph run`.
 
-use crate::judge::remark::Check;
+use crate::judge::feedback::Check;
 use crate::settings::units::{Span, show_tokens};
 use crate::store::journal::{Entry, Event, Iteration};
 use crate::text;

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 
 use super::lines;
+use crate::judge::feedback::Check;
 use crate::judge::goals::{self, Goals, Ids};
 use crate::judge::limits::Spend;
-use crate::judge::remark::Check;
 use crate::plan::Plan;
 use crate::runner::REPAIR;
 use crate::settings::Limits;

@@ -6,13 +6,13 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::run::{GLANCE, Run};
-use super::trouble::{self, Trouble};
+use super::trouble::{self, Failure};
 use super::watch::Watch;
+use crate::agent::calls::Calls;
+use crate::agent::claude::command::{self, Role};
 use crate::evidence::Site;
-use crate::host::calls::Calls;
-use crate::host::command::{self, Role};
+use crate::judge::feedback::Feedback;
 use crate::judge::limits::Spend;
-use crate::judge::remark::Remark;
 use crate::judge::{Ending, State, promise};
 use crate::store::journal::Iteration;
 use crate::sys::process::{self, Job, Program};
@@ -34,7 +34,7 @@ pub struct Answer {
     pub structured: Option<String>,
     pub calls: Calls,
     /// A budget, a timeout or a crash.
-    pub trouble: Option<Trouble>,
+    pub trouble: Option<Failure>,
     pub spend: Spend,
     last_words: String,
     model: Option<String>,
@@ -42,10 +42,10 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub fn cut_short(&self) -> Option<Remark> {
+    pub fn cut_short(&self) -> Option<Feedback> {
         match self.trouble.as_ref()? {
-            Trouble::Crash(why) => Some(Remark::CutShort(format!("the agent crashed ({why})"))),
-            Trouble::Budget(why) | Trouble::Overran(why) => Some(Remark::CutShort(why.clone())),
+            Failure::Crash(why) => Some(Feedback::CutShort(format!("the agent crashed ({why})"))),
+            Failure::Budget(why) | Failure::Overran(why) => Some(Feedback::CutShort(why.clone())),
             _ => None,
         }
     }
@@ -71,7 +71,7 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
         }
         if let Some(limit) = run.spent() {
             return Ok(Some(Answer {
-                trouble: Some(Trouble::Budget(limit.to_string())),
+                trouble: Some(Failure::Budget(limit.to_string())),
                 spend,
                 ..Answer::default()
             }));
@@ -93,11 +93,11 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
         spend += answer.spend;
         match &answer.trouble {
             _ if run.halted().is_some() => {}
-            Some(Trouble::UsageLimit(until)) => {
+            Some(Failure::UsageLimit(until)) => {
                 outages = 0;
                 run.wait("for a usage limit to reset".into(), *until)?;
             }
-            Some(Trouble::Outage(why)) => {
+            Some(Failure::Outage(why)) => {
                 outages += 1;
                 match trouble::backoff(outages) {
                     Some(wait) => run.wait(
@@ -112,7 +112,7 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
                     }
                 }
             }
-            Some(Trouble::Fatal(why)) => run.halt(Ending::new(State::Failed, why)),
+            Some(Failure::Fatal(why)) => run.halt(Ending::new(State::Failed, why)),
             _ => return Ok(Some(Answer { spend, ..answer })),
         }
     }
@@ -126,7 +126,7 @@ fn once(run: &Run, call: Call) -> Result<Answer> {
         Ok(claude) => claude,
         Err(error) => {
             return Ok(Answer {
-                trouble: Some(Trouble::Fatal(error.to_string())),
+                trouble: Some(Failure::Fatal(error.to_string())),
                 ..Answer::default()
             });
         }

@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use super::agent::{self, Call};
 use super::run::Run;
 use super::{review, worktree};
+use crate::agent::claude::command::Role;
 use crate::evidence::{self, Gathered, Site};
-use crate::host::command::Role;
+use crate::judge::feedback::Feedback;
 use crate::judge::limits::{Spend, Used};
 use crate::judge::prompt::Brief;
-use crate::judge::remark::Remark;
 use crate::judge::{self, Ending, Memory, Verdict};
 use crate::store::journal::{Began, Event};
 use crate::sys::git::Git;
@@ -90,9 +90,9 @@ fn iterate(run: &Run) -> Result<()> {
         answer.cut_short(),
     ) {
         (Some(ending), ..) => verdict = Verdict::End(ending),
-        (None, Verdict::Continue { reason, remarks }, Some(cut)) => {
+        (None, Verdict::Continue { reason, feedback }, Some(cut)) => {
             *reason = format!("{}; {reason}", cut.reason().unwrap_or_default());
-            remarks.insert(0, cut);
+            feedback.insert(0, cut);
         }
         _ => {}
     }
@@ -116,7 +116,7 @@ fn last_hurdles(
     task: &str,
     gathered: &mut Gathered,
     spend: &mut Spend,
-) -> Result<Option<Remark>> {
+) -> Result<Option<Feedback>> {
     if let Some(start) = run.stored.goals()?.tree
         && let Some(objection) = review::review(run, site, 0, task, &start, spend)?
     {

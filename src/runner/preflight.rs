@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::backlog;
+use crate::agent::claude::command::{self, Role};
 use crate::error::refuse;
-use crate::host::command::{self, Role};
 use crate::judge::goals::Goals;
 use crate::judge::prompt::Brief;
 use crate::plan::Plan;

@@ -5,11 +5,11 @@ use serde::Deserialize;
 
 use super::agent::{self, Call};
 use super::run::Run;
+use crate::agent::claude::command::Role;
 use crate::evidence::Site;
-use crate::host::command::Role;
+use crate::judge::feedback::Feedback;
 use crate::judge::limits::Spend;
 use crate::judge::prompt::Review;
-use crate::judge::remark::Remark;
 use crate::sys::git::Git;
 
 #[derive(Deserialize)]
@@ -27,7 +27,7 @@ pub fn review(
     task: &str,
     base: &str,
     spend: &mut Spend,
-) -> Result<Option<Remark>> {
+) -> Result<Option<Feedback>> {
     let git = Git(site.dir);
     let prompt = Review {
         task,
@@ -58,8 +58,8 @@ pub fn review(
             .and_then(|answer| serde_json::from_str(&answer).ok())
         {
             Some(Opinion { approve: true, .. }) => None,
-            Some(Opinion { findings, .. }) => Some(Remark::Findings(findings)),
-            None => Some(Remark::NoReview),
+            Some(Opinion { findings, .. }) => Some(Feedback::Findings(findings)),
+            None => Some(Feedback::NoReview),
         },
     )
 }

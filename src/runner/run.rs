@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::trouble::Trouble;
+use super::trouble::Failure;
 use super::view::View;
 use crate::evidence::Site;
 use crate::judge::limits::{self, Limit, Spend, Used};
@@ -268,8 +268,8 @@ impl Run {
     }
 
     /// Counts crashes in a row, and gives the ending at the third.
-    pub fn crashed(&self, trouble: Option<&Trouble>) -> Option<Ending> {
-        let why = if let Some(Trouble::Crash(why)) = trouble {
+    pub fn crashed(&self, trouble: Option<&Failure>) -> Option<Ending> {
+        let why = if let Some(Failure::Crash(why)) = trouble {
             Some(why)
         } else {
             None

@@ -2,31 +2,17 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::host::stream::Stream;
-use crate::host::usage::Quota;
+use crate::agent::claude::stream::Stream;
+use crate::agent::claude::usage::Quota;
+pub use crate::judge::failure::Failure;
 use crate::text;
 
 /// Added to a reset time, for clocks that disagree.
 const MARGIN: SignedDuration = SignedDuration::from_secs(3);
 const MOST_BACKOFFS: u32 = 8;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Trouble {
-    /// Over at this time.
-    UsageLimit(Timestamp),
-    /// May pass.
-    Outage(String),
-    /// Needs a person. The text has the fix.
-    Fatal(String),
-    /// It reached its share of a budget.
-    Budget(String),
-    /// It was ended, but its work is to be judged.
-    Overran(String),
-    Crash(String),
-}
-
 /// The errors that no retry cures.
-pub fn fatal(kind: &str) -> Option<Trouble> {
+pub fn fatal(kind: &str) -> Option<Failure> {
     let fix = match kind {
         "billing_error" => "the account has no credit: add some, or sign in with another",
         "authentication_failed" => {
@@ -40,7 +26,7 @@ pub fn fatal(kind: &str) -> Option<Trouble> {
         }
         _ => return None,
     };
-    Some(Trouble::Fatal(format!("{fix} ({kind})")))
+    Some(Failure::Fatal(format!("{fix} ({kind})")))
 }
 
 /// What went wrong with a `claude -p` that ralph did not cut short.
@@ -49,7 +35,7 @@ pub fn of_claude(
     exit: Option<i32>,
     stderr: &str,
     now: Timestamp,
-) -> Option<Trouble> {
+) -> Option<Failure> {
     let outcome = stream.outcome.as_ref();
     if outcome.is_some_and(|outcome| !outcome.is_error && outcome.subtype == "success") {
         return None;
@@ -66,47 +52,47 @@ pub fn of_claude(
     Some(
         match (outcome.map(|outcome| outcome.subtype.as_str()), kind) {
             (Some("error_max_budget_usd"), _) => {
-                Trouble::Budget("it reached its share of --max-cost".into())
+                Failure::Budget("it reached its share of --max-cost".into())
             }
-            (Some("error_max_turns"), _) => Trouble::Overran("it reached --max-turns".into()),
+            (Some("error_max_turns"), _) => Failure::Overran("it reached --max-turns".into()),
             (Some("error_max_structured_output_retries"), _) => {
-                Trouble::Overran("it gave no valid answer".into())
+                Failure::Overran("it gave no valid answer".into())
             }
-            _ if quota.is_some_and(Quota::needs_credits) => Trouble::Fatal(
+            _ if quota.is_some_and(Quota::needs_credits) => Failure::Fatal(
                 "the plan's usage is spent and waiting will not help: add usage credits".into(),
             ),
             _ if let Some(reset) = quota
                 .and_then(Quota::resets)
                 .filter(|&reset| now.duration_since(reset) < MARGIN) =>
             {
-                Trouble::UsageLimit(reset.checked_add(MARGIN).unwrap_or(reset))
+                Failure::UsageLimit(reset.checked_add(MARGIN).unwrap_or(reset))
             }
             (_, Some(kind)) if let Some(fatal) = fatal(kind) => fatal,
-            (_, Some("max_output_tokens")) => Trouble::Overran("its answer was too long".into()),
+            (_, Some("max_output_tokens")) => Failure::Overran("its answer was too long".into()),
             (_, Some(kind @ ("rate_limit" | "overloaded" | "server_error"))) => {
-                Trouble::Outage(format!("{kind}: {said}"))
+                Failure::Outage(format!("{kind}: {said}"))
             }
             (_, Some("unknown")) | (Some("success"), None)
                 if status.is_none_or(|status| status >= 500 || status == 429) =>
             {
-                Trouble::Outage(said)
+                Failure::Outage(said)
             }
-            (Some(subtype), _) => Trouble::Crash(format!("{}: {said}", kind.unwrap_or(subtype))),
+            (Some(subtype), _) => Failure::Crash(format!("{}: {said}", kind.unwrap_or(subtype))),
             (None, _) => of_exit(exit, stderr)
-                .unwrap_or_else(|| Trouble::Crash("it exited without a result".into())),
+                .unwrap_or_else(|| Failure::Crash("it exited without a result".into())),
         },
     )
 }
 
 /// What an exit status alone says.
-pub fn of_exit(exit: Option<i32>, stderr: &str) -> Option<Trouble> {
+pub fn of_exit(exit: Option<i32>, stderr: &str) -> Option<Failure> {
     let said = text::line(&text::tail(stderr, 300), 300);
     match exit? {
         0 => None,
-        126 | 127 => Some(Trouble::Fatal(format!(
+        126 | 127 => Some(Failure::Fatal(format!(
             "the agent cannot be started: install it, or correct its command ({said})"
         ))),
-        code => Some(Trouble::Crash(
+        code => Some(Failure::Crash(
             format!("exit status {code} {said}").trim_end().into(),
         )),
     }
@@ -123,7 +109,7 @@ pub fn backoff(outages: u32) -> Option<SignedDuration> {
 mod tests {
     use super::*;
 
-    fn trouble(lines: &[&str]) -> Option<Trouble> {
+    fn trouble(lines: &[&str]) -> Option<Failure> {
         let mut stream = Stream::default();
         stream.feed((lines.join("\n") + "\n").as_bytes(), drop);
         of_claude(
@@ -159,23 +145,23 @@ mod tests {
         let waits = trouble(&[&quota(r#""resetsAt":2000"#), LIMITED, FAILED]);
         assert_eq!(
             waits,
-            Some(Trouble::UsageLimit(Timestamp::from_second(2003).unwrap()))
+            Some(Failure::UsageLimit(Timestamp::from_second(2003).unwrap()))
         );
         let past = trouble(&[&quota(r#""resetsAt":5"#), LIMITED, FAILED]);
-        assert_eq!(past, Some(Trouble::Outage("rate_limit: words".into())));
+        assert_eq!(past, Some(Failure::Outage("rate_limit: words".into())));
         let credits = trouble(&[
             &quota(r#""resetsAt":2000,"errorCode":"credits_required""#),
             LIMITED,
             FAILED,
         ]);
-        assert!(matches!(credits, Some(Trouble::Fatal(_))));
+        assert!(matches!(credits, Some(Failure::Fatal(_))));
     }
 
     #[test]
     fn no_result_is_a_crash() {
         assert_eq!(
             trouble(&["not json"]),
-            Some(Trouble::Crash("exit status 1 boom".into()))
+            Some(Failure::Crash("exit status 1 boom".into()))
         );
     }
 

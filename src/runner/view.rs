@@ -7,7 +7,7 @@ use anstyle::Style;
 use jiff::Timestamp;
 
 use super::run::hold;
-use crate::host::stream::Sight;
+use crate::agent::claude::stream::Sight;
 use crate::report::{colour, log};
 use crate::store::journal::{Entry, Event};
 use crate::text;

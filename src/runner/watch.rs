@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::agent::Call;
 use super::run::Run;
-use super::trouble::{self, Trouble};
-use crate::host::stream::{MESSAGE_LIMIT, Sight, Stream};
+use super::trouble::{self, Failure};
+use crate::agent::claude::stream::{MESSAGE_LIMIT, Sight, Stream};
 use crate::sys::capture::Tail;
 use crate::sys::process::{Order, Watcher};
 use crate::text;
@@ -34,7 +34,7 @@ pub struct Watch<'a> {
     heard: Instant,
     finished: Option<Instant>,
     doomed: Option<Instant>,
-    pub ended_for: Option<Trouble>,
+    pub ended_for: Option<Failure>,
 }
 
 impl<'a> Watch<'a> {
@@ -96,7 +96,7 @@ impl<'a> Watch<'a> {
         self.show(b"\n");
     }
 
-    fn overdue(&self) -> Option<Trouble> {
+    fn overdue(&self) -> Option<Failure> {
         let limits = &self.run.settings.run;
         let kind = self.stream.error.as_deref().unwrap_or_default();
         if let Some(fatal) =
@@ -104,19 +104,19 @@ impl<'a> Watch<'a> {
         {
             Some(fatal)
         } else if self.started.elapsed() > limits.timeout.duration() {
-            Some(Trouble::Overran(format!(
+            Some(Failure::Overran(format!(
                 "it timed out after {} (--timeout)",
                 limits.timeout
             )))
         } else if self.heard.elapsed() > limits.idle_timeout.duration() {
-            Some(Trouble::Overran(format!(
+            Some(Failure::Overran(format!(
                 "it timed out, idle for {} (--idle-timeout)",
                 limits.idle_timeout
             )))
         } else {
             self.run
                 .spent()
-                .map(|limit| Trouble::Budget(limit.to_string()))
+                .map(|limit| Failure::Budget(limit.to_string()))
         }
     }
 }

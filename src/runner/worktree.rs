@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::error::refuse;
 use crate::evidence::Site;
-use crate::judge::remark::Remark;
+use crate::judge::feedback::Feedback;
 use crate::store::Identity;
 use crate::sys::git::{self, Git};
 use crate::sys::process::Program;
@@ -81,7 +81,7 @@ pub fn remove(repository: &Path, path: &Path, saved: bool) -> Result<()> {
 }
 
 /// Commits the index. A commit hook is the project's own code, so it runs as a check does, and may reject like one.
-pub fn commit(site: &Site, message: &str) -> Option<Remark> {
+pub fn commit(site: &Site, message: &str) -> Option<Feedback> {
     let words = [
         "commit",
         "--quiet",
@@ -91,7 +91,7 @@ pub fn commit(site: &Site, message: &str) -> Option<Remark> {
         message,
     ];
     let check = site.run("git commit", Program::Git(words.map(Into::into).into()));
-    (!check.passed()).then_some(Remark::Failed(check))
+    (!check.passed()).then_some(Feedback::Failed(check))
 }
 
 /// Commits whatever is there on a branch of ralph's own. It claims nothing, so no hook has a say.

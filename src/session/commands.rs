@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::start::{self, Opening};
+use crate::agent::claude;
+use crate::agent::claude::event::Event;
+use crate::agent::claude::reply::Reply;
 use crate::control::{self, Selector};
 use crate::error::refuse;
-use crate::host;
-use crate::host::event::Event;
-use crate::host::reply::Reply;
 use crate::report::status;
 use crate::settings::typed::{self, Typed};
 use crate::store::Home;
@@ -28,7 +28,7 @@ pub fn answer(event: &Event) -> Option<Reply> {
     let typed = event.command_args.as_ref().map_or("", |typed| &typed.0);
     let answered = Home::locate().and_then(|home| {
         // The host gives a hook this variable, and the agent's shell not.
-        if host::in_agent_shell() && std::env::var_os("CLAUDE_PROJECT_DIR").is_none() {
+        if claude::in_agent_shell() && std::env::var_os("CLAUDE_PROJECT_DIR").is_none() {
             refuse!("an agent's shell may not run slash commands\nhint: a person can type them");
         }
         act(&home, event, typed)

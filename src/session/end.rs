@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::turn::{Hook, Kind};
-use crate::host::reply::Reply;
-use crate::host::transcript::ApiError;
+use crate::agent::claude::reply::Reply;
+use crate::agent::claude::transcript::ApiError;
 use crate::judge::{Ending, State};
 use crate::report::lines;
 use crate::store::Locked;

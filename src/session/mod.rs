@@ -11,8 +11,8 @@ use anyhow::{Result, bail};
 
 pub use self::start::{NO_HOOK, confirm, start};
 pub use self::turn::abandoned;
-use crate::host::event::Event;
-use crate::host::reply::Reply;
+use crate::agent::claude::event::Event;
+use crate::agent::claude::reply::Reply;
 use crate::store::Home;
 
 /// The `timeout` of the Stop hook in `hooks/hooks.json`.

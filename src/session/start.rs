@@ -8,11 +8,12 @@ use jiff::{SignedDuration, Timestamp};
 use super::HOOK_TIMEOUT;
 use super::place::Place;
 use super::stop::unseen_lessons;
+use crate::agent::claude;
+use crate::agent::claude::event::Event as HookEvent;
+use crate::agent::claude::reply::STRING_LIMIT;
+use crate::agent::claude::transcript::Transcript;
 use crate::control::{self, Found, Resume, Selector};
 use crate::error::refuse;
-use crate::host::event::Event as HookEvent;
-use crate::host::reply::STRING_LIMIT;
-use crate::host::transcript::Transcript;
 use crate::judge::State;
 use crate::judge::goals::Goals;
 use crate::judge::prompt::{Brief, Elsewhere};
@@ -20,7 +21,7 @@ use crate::settings::Settings;
 use crate::settings::units::Span;
 use crate::store::journal::{Began, Event};
 use crate::store::{Home, Identity, Locked, Loop, Mode, Watch};
-use crate::{evidence, host, text};
+use crate::{evidence, text};
 
 pub struct Opening {
     /// For the person.
@@ -54,7 +55,7 @@ pub fn start(
         home,
         session,
         &stored,
-        event.is_none() && host::in_agent_shell(),
+        event.is_none() && claude::in_agent_shell(),
     )?;
     let about = Identity {
         mode: Mode::Session,
@@ -257,7 +258,7 @@ fn open(
         now,
     );
     let (host, turn) = (
-        event.and_then(|_| host::process()),
+        event.and_then(|_| claude::process()),
         event.and_then(|event| event.prompt_id.clone()),
     );
     locked.watch = Watch {

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 
 use super::place::Place;
 use super::turn::Hook;
+use crate::agent::claude;
+use crate::agent::claude::reply::Reply;
 use crate::evidence::{self, Gathered, Site};
-use crate::host::reply::Reply;
 use crate::judge::prompt::Brief;
 use crate::judge::{self, Ending, State, Verdict, limits};
 use crate::report::lines;
@@ -17,7 +18,7 @@ use crate::store::journal::{Began, Event, Iteration};
 use crate::store::{Home, Locked, Record};
 use crate::sys::process::Order;
 use crate::sys::signals;
-use crate::{host, text};
+use crate::text;
 
 /// Without a bound, an agent that starts a subagent in every turn would never use up an iteration.
 const MOST_WAITS: u32 = 10;
@@ -142,7 +143,7 @@ impl Hook<'_> {
         };
         let mut prompt = String::new();
         if matches!(verdict, Verdict::Continue { .. }) {
-            let cap = host::block_cap();
+            let cap = claude::block_cap();
             match place.prompt(settings) {
                 Err(error) => verdict = Verdict::End(Ending::failed(&error)),
                 // The host would end the turn without telling anyone.

@@ -6,14 +6,15 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::place::Place;
-use crate::host::event::Event;
-use crate::host::reply::Reply;
-use crate::host::transcript::{self, Transcript};
+use crate::agent::claude;
+use crate::agent::claude::event::Event;
+use crate::agent::claude::reply::Reply;
+use crate::agent::claude::transcript::{self, Transcript};
+use crate::evidence;
 use crate::judge::{Ending, State, limits};
 use crate::settings::Settings;
 use crate::store::journal::Event as Entry;
 use crate::store::{Home, Loop, Record};
-use crate::{evidence, host};
 
 /// How long after a usage limit resets the host may take to go on.
 const PATIENCE: SignedDuration = SignedDuration::from_mins(15);
@@ -151,7 +152,7 @@ impl Hook<'_> {
 
     fn observe(&self, record: &mut Record) {
         if record.watch.host.is_none() {
-            record.watch.host = host::process();
+            record.watch.host = claude::process();
         }
         for call in self.event.tool_calls.iter().flatten() {
             record

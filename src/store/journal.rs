@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, format};
+use crate::judge::feedback::{Check, Feedback};
 use crate::judge::limits::Spend;
 use crate::judge::promise::Said;
-use crate::judge::remark::{Check, Remark};
 use crate::judge::{Ending, State};
 use crate::plan::Progress;
 
@@ -85,7 +85,7 @@ pub struct Worked {
     pub ticked: bool,
     /// The items that an acceptance ticks.
     pub items: Vec<String>,
-    pub vetoes: Vec<Remark>,
+    pub vetoes: Vec<Feedback>,
     /// A commit of the files as the agent left them.
     pub work: Option<String>,
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Status;
 use super::journal::{Entry, Event};
-use crate::host::calls::Calls;
-use crate::host::transcript::Transcript;
+use crate::agent::calls::Calls;
+use crate::agent::claude::transcript::Transcript;
 use crate::judge::Memory;
 use crate::judge::goals::Ids;
 use crate::sys::table::Process;

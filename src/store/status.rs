@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::journal::{Entry, Event};
 use crate::judge::State;
+use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
-use crate::judge::remark::Check;
 use crate::plan::Progress;
 use crate::settings::units::Span;
 

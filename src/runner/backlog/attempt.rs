@@ -6,16 +6,16 @@ use jiff::Timestamp;
 use super::bench::Bench;
 use super::ledger::Effort;
 use super::{Backlog, REPAIR, Ticket, guard, schedule};
+use crate::agent::claude::command::Role;
 use crate::evidence;
-use crate::host::command::Role;
+use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::Goals;
 use crate::judge::promise::{self, Said};
 use crate::judge::prompt::{Assignment, Brief};
-use crate::judge::remark::{self, Remark};
 use crate::plan::{Plan, Task};
 use crate::runner::agent::{self, Call};
 use crate::runner::run::hold;
-use crate::runner::trouble::Trouble;
+use crate::runner::trouble::Failure;
 use crate::settings::Settings;
 use crate::store::journal::{Began, Event, Iteration, Outcome, Worked};
 use crate::sys::file;
@@ -155,12 +155,12 @@ impl Backlog<'_> {
             ..Iteration::new(number, started, &answer.message)
         };
         answer.fill(run, &mut so_far);
-        let vetoes: Vec<Remark> = edits.damage.into_iter().collect();
+        let vetoes: Vec<Feedback> = edits.damage.into_iter().collect();
 
         let ending = run.crashed(answer.trouble.as_ref());
-        if matches!(answer.trouble, Some(Trouble::Crash(_) | Trouble::Budget(_))) {
-            let remarks: Vec<_> = answer.cut_short().into_iter().chain(vetoes).collect();
-            so_far.judged(Outcome::Cut, &remark::reasons(&remarks), &remarks, &[]);
+        if matches!(answer.trouble, Some(Failure::Crash(_) | Failure::Budget(_))) {
+            let feedback: Vec<_> = answer.cut_short().into_iter().chain(vetoes).collect();
+            so_far.judged(Outcome::Cut, &feedback::reasons(&feedback), &feedback, &[]);
             self.conclude(bench, so_far)?;
             if let Some(ending) = ending {
                 run.halt(ending);

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::{Goals, Ids};
-use crate::judge::remark::{self, Remark};
 use crate::plan::{Format, Mark, Plan};
 use crate::store::Loop;
 use crate::sys::file;
@@ -18,7 +18,7 @@ pub struct Edits {
     pub ticked: Ids,
     /// Why it marked its own task blocked.
     pub blocked: Option<String>,
-    pub damage: Option<Remark>,
+    pub damage: Option<Feedback>,
 }
 
 /// A copy of the plan that exists only while an agent works on this task.
@@ -89,7 +89,7 @@ fn take_back(stored: &Loop, task: &str, before: &Plan, path: &Path) -> Result<Ed
                     damage: None,
                 });
             }
-            remark::reasons(&[Remark::Lost {
+            feedback::reasons(&[Feedback::Lost {
                 items: dropped,
                 unreadable: None,
             }])
@@ -106,7 +106,7 @@ fn take_back(stored: &Loop, task: &str, before: &Plan, path: &Path) -> Result<Ed
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     file::replace(path, before.text.as_bytes())?;
     Ok(Edits {
-        damage: Some(Remark::Restored(damage)),
+        damage: Some(Feedback::Restored(damage)),
         ..Edits::default()
     })
 }

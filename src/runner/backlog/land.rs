@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::bench::Bench;
 use super::{Backlog, REPAIR, Ticket};
 use crate::evidence::{self, Site, protect};
+use crate::judge::feedback::{self, Check, Feedback};
 use crate::judge::goals::{Ids, Item};
 use crate::judge::promise::Said;
-use crate::judge::remark::{self, Check, Remark};
 use crate::judge::task::{self, Ruling};
 use crate::judge::{self, Ending, Evidence};
 use crate::plan::{Plan, Task};
@@ -73,11 +73,11 @@ impl Backlog<'_> {
             if let Some(work) = trial.worked.work.clone().filter(|_| claimed) {
                 let tip = trial.base.insert(self.tip()?);
                 if let Some(diff) = self.rebase(bench, id, &work, tip)? {
-                    let conflict = [Remark::Conflict(diff)];
+                    let conflict = [Feedback::Conflict(diff)];
                     return self.close(
                         trial,
                         Outcome::Conflict,
-                        &remark::reasons(&conflict),
+                        &feedback::reasons(&conflict),
                         &conflict,
                     );
                 }
@@ -86,7 +86,7 @@ impl Backlog<'_> {
             match ruling {
                 _ if run.halted().is_some() => return Ok(()),
                 Ruling::Blocked(why) => return self.close(trial, Outcome::Declined, &why, &[]),
-                Ruling::Refuse(remarks) => return self.refuse(trial, &remarks),
+                Ruling::Refuse(feedback) => return self.refuse(trial, &feedback),
                 Ruling::Accept { verified } if bench.own.is_none() => break verified,
                 Ruling::Accept { verified } => {
                     // Results land one at a time. If another landed meanwhile, the two are checked together.
@@ -175,7 +175,7 @@ impl Backlog<'_> {
         if let Some(limit) = self
             .run
             .spent()
-            .filter(|_| objection == Some(Remark::NoReview))
+            .filter(|_| objection == Some(Feedback::NoReview))
         {
             self.run.halt(Ending::limit(
                 limit,
@@ -231,7 +231,7 @@ impl Backlog<'_> {
         self.close(trial, outcome, &reason, &[])
     }
 
-    fn refuse(&self, trial: Trial, remarks: &[Remark]) -> Result<()> {
+    fn refuse(&self, trial: Trial, feedback: &[Feedback]) -> Result<()> {
         trial.tick(false)?;
         // The agent was told of it when the repair began.
         let missing = trial
@@ -239,7 +239,12 @@ impl Backlog<'_> {
             .iter()
             .find(|check| trial.id == REPAIR && check.task.is_none() && check.unstartable())
             .map(|check| Ending::unstartable(&check.command));
-        self.close(trial, Outcome::Refused, &remark::reasons(remarks), remarks)?;
+        self.close(
+            trial,
+            Outcome::Refused,
+            &feedback::reasons(feedback),
+            feedback,
+        )?;
         if let Some(ending) = missing {
             self.run.halt(ending);
         }
@@ -251,10 +256,10 @@ impl Backlog<'_> {
         trial: Trial,
         outcome: Outcome,
         reason: &str,
-        remarks: &[Remark],
+        feedback: &[Feedback],
     ) -> Result<()> {
         let mut account = trial.worked.so_far;
-        account.judged(outcome, reason, remarks, &trial.checks);
+        account.judged(outcome, reason, feedback, &trial.checks);
         self.enter(trial.bench, trial.base.as_deref(), account)
     }
 

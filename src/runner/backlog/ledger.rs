@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::REPAIR;
+use crate::judge::feedback::{self, Check, Feedback};
 use crate::judge::goals::Ids;
-use crate::judge::remark::{self, Check, Remark};
 use crate::settings::Settings;
 use crate::store::journal::{Event, Iteration, Outcome, Worked};
 use crate::text;
@@ -83,13 +83,13 @@ impl Ledger {
                     (effort.base, effort.head) = (began.base.clone(), began.base.clone());
                 }
                 if task == REPAIR && effort.feedback.is_empty() {
-                    effort.feedback = remark::feedback(
+                    effort.feedback = feedback::for_agent(
                         &self
                             .failing
                             .iter()
                             .flatten()
                             .cloned()
-                            .map(Remark::Failed)
+                            .map(Feedback::Failed)
                             .collect::<Vec<_>>(),
                     );
                 }

@@ -23,8 +23,8 @@ pub use self::schedule::candidates;
 use self::schedule::{Board, Step};
 use super::run::{Run, hold};
 use crate::evidence::{self, protect};
+use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::{Goals, Ids, Item};
-use crate::judge::remark::{self, Remark};
 use crate::judge::{self, Ending, State};
 use crate::plan::{Mark, Plan};
 use crate::store::Loop;
@@ -213,7 +213,7 @@ impl Backlog<'_> {
         if !tampered.is_empty() {
             return Ending::new(
                 State::Blocked,
-                remark::reasons(&[Remark::Tampered(tampered)]),
+                feedback::reasons(&[Feedback::Tampered(tampered)]),
             );
         }
         let (ledger, settings) = (hold(&self.ledger), &self.run.settings);

@@ -2,9 +2,9 @@
 
 use super::REPAIR;
 use super::ledger::{Effort, Ledger};
+use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::{self, Goals, Ids};
 use crate::judge::limits::{self, Used};
-use crate::judge::remark::{self, Remark};
 use crate::judge::{Ending, State};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
@@ -168,7 +168,7 @@ impl Board<'_> {
             .goals
             .dropped(self.plan, &self.ledger.accepted, self.approved);
         if !items.is_empty() {
-            return blocked(remark::reasons(&[Remark::Lost {
+            return blocked(feedback::reasons(&[Feedback::Lost {
                 items,
                 unreadable: None,
             }]));

@@ -1,6 +1,5 @@
 //! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its plugins.
 
-pub mod calls;
 pub mod command;
 pub mod event;
 pub mod message;

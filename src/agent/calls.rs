@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::message::{Block, Input};
+use super::claude::message::{Block, Input};
 use crate::text;
 
 /// The tool calls of an iteration, each as a hash of its tool, input and result.

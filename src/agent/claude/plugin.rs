@@ -13,7 +13,7 @@ pub const ID: &str = "ralph@ralph";
 pub const MARKETPLACE: &str = "ralph";
 
 macro_rules! embedded {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../", $name)))),*] };
 }
 
 const FILES: [(&str, &str); 7] = embedded![

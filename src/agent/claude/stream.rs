@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::calls::Calls;
 use super::command;
 use super::message::{Input, Message, Text};
 use super::usage::{Meter, Quota, Usage};
+use crate::agent::calls::Calls;
 use crate::judge::limits::Spend;
 use crate::text;
 

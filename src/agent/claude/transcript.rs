@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::calls::Calls;
 use super::message::Message;
 use super::usage::{Meter, Quota};
+use crate::agent::calls::Calls;
 
 /// Only a tool's result is ever longer, and the hook's memory must not follow it.
 const LINE_LIMIT: u64 = 2 << 20;

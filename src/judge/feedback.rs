@@ -52,8 +52,8 @@ impl Check {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Template)]
 #[serde(rename_all = "snake_case")]
-#[template(path = "judge/prompts/remark.txt")]
-pub enum Remark {
+#[template(path = "judge/prompts/feedback.txt")]
+pub enum Feedback {
     Failed(Check),
     Tampered(Vec<String>),
     Lost {
@@ -77,8 +77,8 @@ pub enum Remark {
     SameFailure,
 }
 
-impl Remark {
-    /// None for a remark that is only advice.
+impl Feedback {
+    /// None for a item that is only advice.
     pub fn reason(&self) -> Option<String> {
         Some(match self {
             Self::Failed(
@@ -126,11 +126,11 @@ impl Remark {
     }
 }
 
-pub fn reasons(remarks: &[Remark]) -> String {
+pub fn reasons(feedback: &[Feedback]) -> String {
     text::head(
-        &remarks
+        &feedback
             .iter()
-            .filter_map(Remark::reason)
+            .filter_map(Feedback::reason)
             .collect::<Vec<_>>()
             .join("; "),
         600,
@@ -138,15 +138,15 @@ pub fn reasons(remarks: &[Remark]) -> String {
     .into()
 }
 
-/// The remarks as a part of the next prompt, of bounded length.
-pub fn feedback(remarks: &[Remark]) -> String {
+/// The feedback as a part of the next prompt, of bounded length.
+pub fn for_agent(feedback: &[Feedback]) -> String {
     let mut failures = 0;
-    let parts = remarks.iter().filter_map(|remark| {
-        failures += usize::from(matches!(remark, Remark::Failed(_)));
-        match remark {
-            Remark::Failed(_) if failures > MOST_SHOWN * 5 => None,
-            Remark::Failed(_) if failures > MOST_SHOWN => remark.reason(),
-            _ => Some(remark.to_string().trim().to_owned()),
+    let parts = feedback.iter().filter_map(|item| {
+        failures += usize::from(matches!(item, Feedback::Failed(_)));
+        match item {
+            Feedback::Failed(_) if failures > MOST_SHOWN * 5 => None,
+            Feedback::Failed(_) if failures > MOST_SHOWN => item.reason(),
+            _ => Some(item.to_string().trim().to_owned()),
         }
     });
     parts.collect::<Vec<_>>().join("\n\n")

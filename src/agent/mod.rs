@@ -1,0 +1,4 @@
+//! The coding agents that ralph drives.
+
+pub mod calls;
+pub mod claude;
