@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<()> {
         shown?;
         match status {
             Some(status) if status.state.live() && args.follow => {
-                std::thread::sleep(Duration::from_millis(200))
+                std::thread::sleep(Duration::from_millis(200));
             }
             // A loop that was killed could not write its own ending.
             Some(status) if !status.state.live() && !ended && !args.json => {

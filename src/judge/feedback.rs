@@ -78,7 +78,7 @@ pub enum Feedback {
 }
 
 impl Feedback {
-    /// None for a item that is only advice.
+    /// None for feedback that is only advice.
     pub fn reason(&self) -> Option<String> {
         Some(match self {
             Self::Failed(

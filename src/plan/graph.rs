@@ -42,9 +42,9 @@ pub fn link(tasks: &mut [Task]) -> Result<()> {
             .filter(|&need| tasks[need].unfinished() && roots[need] != root);
         let waits = waits.map(|need| roots[need]);
         if root == index {
-            lifted[root] = waits.collect()
+            lifted[root] = waits.collect();
         } else {
-            lifted[root].extend(waits)
+            lifted[root].extend(waits);
         }
     }
     for index in order(tasks, &lifted)? {

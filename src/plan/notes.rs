@@ -195,9 +195,9 @@ fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
 /// Most such lists have one item, and `push` would make room for four.
 fn add(list: &mut Vec<String>, item: String) {
     if list.is_empty() {
-        *list = vec![item]
+        *list = vec![item];
     } else {
-        list.push(item)
+        list.push(item);
     }
 }
 

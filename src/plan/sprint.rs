@@ -45,7 +45,7 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
                 depth += 1;
             }
             Event::MappingEnd | Event::SequenceEnd => {
-                (depth, listing, key) = (depth - 1, false, None)
+                (depth, listing, key) = (depth - 1, false, None);
             }
             Event::Alias(_) => key = None,
             Event::Scalar(value, style, ..) => {

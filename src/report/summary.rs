@@ -174,7 +174,7 @@ fn green(entries: &[Entry]) -> Result<String, &'static str> {
             Some(commit) => found = Ok(short(commit)),
             None => {
                 found =
-                    found.map_err(|_| "All checks last passed on files that were not committed.")
+                    found.map_err(|_| "All checks last passed on files that were not committed.");
             }
         }
     }

@@ -145,7 +145,7 @@ fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> 
             .line(&format!("Branch: {branch}, in {}", run.dir.display()));
         settings.plan.iter().for_each(|plan| {
             run.view
-                .line(&format!("Plan: {}", run.dir.join(plan).display()))
+                .line(&format!("Plan: {}", run.dir.join(plan).display()));
         });
     }
     let set_up = about
@@ -184,7 +184,7 @@ fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> 
         };
         let _ = tidied.inspect_err(|error| {
             run.view
-                .line(&format!("The worktree stays as it is: {error:#}"))
+                .line(&format!("The worktree stays as it is: {error:#}"));
         });
     }
     drop(locks);

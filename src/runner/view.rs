@@ -83,7 +83,7 @@ impl View {
                 }
             }
             Sight::Ran { tool, gist } => {
-                self.styled(&format!("  {label}> {tool} {gist}"), Style::new().dimmed())
+                self.styled(&format!("  {label}> {tool} {gist}"), Style::new().dimmed());
             }
             Sight::Retrying(error) => self.styled(
                 &format!(

@@ -76,7 +76,7 @@ impl Loop {
     fn catch_up(&self, record: Option<Record>) -> Result<Record> {
         let mut record = record.unwrap_or_default();
         record.journal_bytes = journal::read(&self.journal(), record.journal_bytes, |entry| {
-            record.apply(&entry)
+            record.apply(&entry);
         })?;
         Ok(record)
     }

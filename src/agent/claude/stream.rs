@@ -125,7 +125,7 @@ impl Stream {
                 self.working.extend(line.task_id);
             }
             ("system", Some("task_notification")) => {
-                self.working.retain(|id| Some(id) != line.task_id.as_ref())
+                self.working.retain(|id| Some(id) != line.task_id.as_ref());
             }
             ("rate_limit_event", _) => self.quota = line.rate_limit_info.filter(Quota::rejected),
             ("assistant" | "user", _) => self.converse(line, see),

@@ -95,7 +95,7 @@ impl Transcript {
             return;
         };
         self.offset = read_lines(&path, self.offset, |line| {
-            self.take(line, turn, calls.as_deref_mut())
+            self.take(line, turn, calls.as_deref_mut());
         });
         for (name, file) in subagent_files(&path) {
             let offset = self.subagents.get(&name).copied().unwrap_or(0);

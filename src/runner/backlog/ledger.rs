@@ -61,7 +61,7 @@ impl Ledger {
     pub fn apply(&mut self, event: &Event) {
         match event {
             Event::Resumed { .. } => {
-                (self.used_up, self.unrepaired, self.failing) = (0, None, None)
+                (self.used_up, self.unrepaired, self.failing) = (0, None, None);
             }
             Event::Checked { checks, last, .. } => {
                 self.checked = true;
