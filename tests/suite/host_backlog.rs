@@ -1,6 +1,5 @@
 //! `ralph run --plan` with the real Claude Code.
 
-use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
@@ -17,13 +16,14 @@ fn twelve_tasks_with_three_jobs_end_with_ten_landed_and_two_explained() {
         n => format!("- [ ] T{n} Build it (verify: test -f T{n})\n"),
     };
     world.write("plan.md", &(1..=12).map(line).collect::<String>());
-    let (both, arrivals) = (Barrier::new(2), AtomicUsize::new(0));
+    let arrivals = AtomicUsize::new(0);
     world.model.script(move |turn| {
         match (turn.word_after("Your one task is ").as_str(), turn.step()) {
             (task @ ("T1" | "T2"), 0) => {
-                if arrivals.fetch_add(1, Ordering::SeqCst) < 2 {
-                    both.wait();
-                }
+                arrivals.fetch_add(1, Ordering::SeqCst);
+                eventually("T1 and T2 have both begun", || {
+                    arrivals.load(Ordering::SeqCst) >= 2
+                });
                 bash(&format!("touch {task}; echo {task} >> README"))
             }
             (task, 0) => bash(&format!("touch {task}")),

@@ -17,9 +17,11 @@ fn claude(world: &World, arguments: &[&str]) -> String {
 fn loops(world: &World, more: &[&str]) {
     world.model.replies([say("Hm."), say(DONE)]);
     has(
-        &shown(
+        &shown_within(
             world.command("claude", more),
             "/ralph-loop go --completion-promise DONE",
+            // The first loop may build ralph from scratch.
+            std::time::Duration::from_mins(30),
         ),
         "done at iteration 2",
     );

@@ -286,10 +286,7 @@ fn a_run_on_a_terminal_has_a_progress_line_and_honours_no_color() {
         terminal.press("\x03");
         terminal.shows("interrupted at iteration 1");
         assert_eq!(
-            (
-                terminal.child.wait().unwrap().exit_code(),
-                terminal.raw().contains("\x1b[1m")
-            ),
+            (terminal.exit_code(), terminal.raw().contains("\x1b[1m")),
             (130, colour)
         );
     }

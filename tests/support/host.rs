@@ -4,6 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::time::Duration;
+
+use super::Running;
 
 const PINNED: &str = "2.1.358";
 
@@ -22,12 +25,13 @@ pub static CLAUDE: LazyLock<PathBuf> = LazyLock::new(|| {
     if !prefix.join("installed").exists() {
         let npm = which::which("npm").expect("npm is needed to install the pinned Claude Code");
         let package = format!("@anthropic-ai/claude-code@{version}");
-        let status = Command::new(npm)
+        let mut install = Command::new(npm);
+        install
             .args(["install", "--silent", "--ignore-scripts", "--prefix"])
             .arg(&prefix)
-            .arg(&package)
-            .status();
-        assert!(status.unwrap().success(), "npm could not install {package}");
+            .arg(&package);
+        let ran = Running::start(install, b"").wait_at_most(Duration::from_mins(10));
+        assert_eq!(ran.code, 0, "npm could not install {package}: {}", ran.err);
         fs::write(prefix.join("installed"), "").unwrap();
     }
     let packages = fs::read_dir(prefix.join("node_modules/@anthropic-ai")).unwrap();

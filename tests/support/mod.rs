@@ -6,6 +6,7 @@
 mod host;
 mod model;
 pub mod rehearsal;
+mod running;
 mod terminal;
 mod world;
 
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use self::host::*;
 pub use self::model::*;
+pub use self::running::*;
 pub use self::terminal::*;
 pub use self::world::*;
 
@@ -33,7 +35,9 @@ pub fn within(time: Duration, mut holds: impl FnMut() -> bool) -> bool {
         if started.elapsed() > time {
             return false;
         }
-        std::thread::sleep(Duration::from_millis(15));
+        // Most waits are for a process that takes a millisecond or two.
+        let pause = started.elapsed() / 8;
+        std::thread::sleep(pause.clamp(Duration::from_micros(250), Duration::from_millis(15)));
     }
     true
 }

@@ -99,6 +99,15 @@ impl Terminal {
         );
     }
 
+    #[track_caller]
+    pub fn exit_code(&mut self) -> u32 {
+        let exited = within(Duration::from_mins(1), || {
+            self.child.try_wait().unwrap().is_some()
+        });
+        assert!(exited, "it never exited:\n{}", self.screen());
+        self.child.wait().unwrap().exit_code()
+    }
+
     pub fn press(&mut self, keys: &str) {
         self.keys.write_all(keys.as_bytes()).unwrap();
     }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{CLAUDE, Model, profile_dir};
+use super::{CLAUDE, Model, Ran, Running, profile_dir};
 
 const KEY: &str = "a-made-up-key-for-the-scripted-model";
 pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
@@ -24,83 +24,6 @@ pub fn binary() -> PathBuf {
         || profile_dir().join(format!("ralph{}", std::env::consts::EXE_SUFFIX)),
         Into::into,
     )
-}
-
-#[derive(Debug)]
-pub struct Ran {
-    pub code: i32,
-    pub out: String,
-    pub err: String,
-}
-
-impl Ran {
-    #[track_caller]
-    pub fn exits(self, code: i32) -> String {
-        assert_eq!(self.code, code, "{}{}", self.out, self.err);
-        self.out + &self.err
-    }
-
-    #[track_caller]
-    pub fn json(self) -> Value {
-        assert_eq!(self.code, 0, "{}", self.err);
-        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {}", self.out))
-    }
-}
-
-/// A process in the background, which does not outlive its test.
-pub struct Running {
-    pub child: Child,
-    outputs: [tempfile::NamedTempFile; 2],
-}
-
-impl Running {
-    pub fn start(mut command: Command, input: &[u8]) -> Self {
-        let outputs = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
-        let mut stdin = tempfile::tempfile().unwrap();
-        stdin
-            .write_all(input)
-            .and_then(|()| stdin.rewind())
-            .unwrap();
-        let [out, err] = [0, 1].map(|at| Stdio::from(outputs[at].reopen().unwrap()));
-        Self {
-            child: command
-                .stdin(stdin)
-                .stdout(out)
-                .stderr(err)
-                .spawn()
-                .unwrap(),
-            outputs,
-        }
-    }
-
-    pub fn out(&self) -> String {
-        String::from_utf8_lossy(&fs::read(&self.outputs[0]).unwrap()).into()
-    }
-
-    pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {}", self.child.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
-    }
-
-    pub fn wait(mut self) -> Ran {
-        let code = self.child.wait().unwrap().code().unwrap_or(-1);
-        Ran {
-            code,
-            out: self.out(),
-            err: fs::read_to_string(&self.outputs[1]).unwrap(),
-        }
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.child.kill().and_then(|()| self.child.wait());
-    }
 }
 
 pub struct World {
@@ -399,7 +322,11 @@ pub fn copy_plugin(to: &Path) {
 }
 
 /// Runs `claude` with one typed message, and gives all that it has for its user.
-pub fn shown(mut claude: Command, typed: &str) -> String {
+pub fn shown(claude: Command, typed: &str) -> String {
+    shown_within(claude, typed, super::PATIENCE)
+}
+
+pub fn shown_within(mut claude: Command, typed: &str, time: Duration) -> String {
     claude.args([
         "--permission-mode",
         "default",
@@ -408,7 +335,7 @@ pub fn shown(mut claude: Command, typed: &str) -> String {
         "stream-json",
         "--verbose",
     ]);
-    let ran = Running::start(claude, typed.as_bytes()).wait();
+    let ran = Running::start(claude, typed.as_bytes()).wait_at_most(time);
     let events = ran
         .out
         .lines()
