@@ -1,14 +1,15 @@
 #![no_main]
 
+use ralph::agent::Decoder;
 use ralph::agent::claude::stream::Stream;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Where the pipe happens to split the bytes makes no difference.
     let [whole, pieces] = [usize::MAX, 7].map(|size| {
         let mut stream = Stream::default();
-        bytes
-            .chunks(size)
-            .for_each(|piece| stream.feed(piece, drop));
+        for piece in bytes.chunks(size) {
+            stream.feed(piece, Default::default());
+        }
         stream
     });
     assert_eq!(

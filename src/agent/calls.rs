@@ -3,10 +3,20 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
-use super::claude::message::{Block, Input};
 use crate::text;
+
+const MOST_CALLS: usize = 500;
+const MOST_EDITED: usize = 50;
+
+/// One use of a tool.
+pub struct Call<'a> {
+    pub tool: &'a str,
+    /// The names and values that decide what it does, in a fixed order.
+    pub arguments: Vec<(&'a str, &'a str)>,
+    /// The file that it edits.
+    pub edits: Option<String>,
+}
 
 /// The tool calls of an iteration, each as a hash of its tool, input and result.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,33 +28,33 @@ pub struct Calls {
     pending: VecDeque<(u64, u64)>,
 }
 
-const MOST_CALLS: usize = 500;
-
 impl Calls {
-    pub fn add(&mut self, tool: &str, input: Option<&RawValue>, result: Option<&RawValue>) {
-        let call = self.call(tool, input);
-        self.finish(call, result);
+    /// Notes a call that comes with its result.
+    pub fn add(&mut self, call: &Call, result: &str) {
+        self.note_edit(call);
+        self.insert(call.hash(), result);
     }
 
-    pub fn observe(&mut self, blocks: &[Block]) {
-        for block in blocks {
-            let Some(id) = block.id.as_ref().map(text::hash) else {
-                continue;
-            };
-            if block.kind == "tool_use" && self.pending.len() < MOST_CALLS {
-                let call = self.call(block.name.as_deref().unwrap_or_default(), block.input);
-                self.pending.push_back((id, call));
-            } else if let Some(at) = self.pending.iter().position(|&(pending, _)| pending == id) {
-                let (_, call) = self.pending.remove(at).unwrap_or_default();
-                self.finish(call, block.content);
-            }
+    /// Notes a call whose result will come under the same `id`.
+    pub fn begin(&mut self, id: &str, call: &Call) {
+        if self.pending.len() < MOST_CALLS {
+            self.note_edit(call);
+            self.pending.push_back((text::hash(id), call.hash()));
+        }
+    }
+
+    pub fn end(&mut self, id: &str, result: &str) {
+        let id = text::hash(id);
+        let position = self.pending.iter().position(|&(pending, _)| pending == id);
+        if let Some((_, call)) = position.and_then(|at| self.pending.remove(at)) {
+            self.insert(call, result);
         }
     }
 
     /// Takes the calls so far, those without a result too.
     pub fn close(&mut self) -> Self {
         while let Some((_, call)) = self.pending.pop_front() {
-            self.finish(call, None);
+            self.insert(call, "");
         }
         std::mem::take(self)
     }
@@ -53,21 +63,28 @@ impl Calls {
         self.made.len() >= MOST_CALLS || !self.made.is_subset(before)
     }
 
-    fn call(&mut self, tool: &str, input: Option<&RawValue>) -> u64 {
-        let input = Input::of(input);
-        if ["Write", "Edit", "NotebookEdit"].contains(&tool) && self.edited.len() < 50 {
-            self.edited.insert(text::line(&input.gist(), 300));
+    fn note_edit(&mut self, call: &Call) {
+        if let Some(file) = &call.edits
+            && self.edited.len() < MOST_EDITED
+        {
+            self.edited.insert(text::line(file, 300));
         }
-        let fields = input.0.iter().filter(|(name, _)| *name != "description");
-        fields.fold(text::hash(tool), |hash, (name, value)| {
-            text::hash(format!("{hash} {name} {}", text::hash(value.get())))
-        })
     }
 
-    fn finish(&mut self, call: u64, result: Option<&RawValue>) {
+    fn insert(&mut self, call: u64, result: &str) {
         if self.made.len() < MOST_CALLS {
-            self.made
-                .insert(call ^ text::hash(result.map_or("", RawValue::get)));
+            self.made.insert(call ^ text::hash(result));
         }
+    }
+}
+
+impl Call<'_> {
+    /// Stored loops hold these hashes, so the recipe must not change.
+    fn hash(&self) -> u64 {
+        let mut hash = text::hash(self.tool);
+        for (name, value) in &self.arguments {
+            hash = text::hash(format!("{hash} {name} {}", text::hash(value)));
+        }
+        hash
     }
 }

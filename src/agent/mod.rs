@@ -1,4 +1,58 @@
-//! The coding agents that ralph drives.
+//! The coding agents that ralph drives. A new one is an [`Agent`] in a file or folder of its own,
+//! and a line in [`choose`].
 
+mod answer;
+mod call;
 pub mod calls;
 pub mod claude;
+mod decoder;
+mod observer;
+mod patience;
+mod request;
+mod shell;
+mod watch;
+
+use anyhow::Result;
+
+pub use self::answer::Answer;
+pub use self::call::call;
+pub use self::calls::Calls;
+use self::claude::ClaudeCode;
+pub use self::decoder::{Decoder, Exit, Phase};
+pub use self::observer::{AgentEvent, Observer};
+pub use self::request::{Request, Role};
+use self::shell::ShellCommand;
+use crate::settings::Settings;
+use crate::sys::process::Program;
+
+pub trait Agent {
+    /// What to run, with the prompt on its stdin. It need not be installed.
+    fn command(&self, request: Request) -> Program;
+
+    /// The same, ready to run. The error tells a person how to install the agent.
+    fn installed_command(&self, request: Request) -> Result<Program> {
+        Ok(self.command(request))
+    }
+
+    /// A reader for the output of one process.
+    fn decoder(&self, request: Request) -> Box<dyn Decoder>;
+
+    /// How the name of the file that keeps the output ends.
+    fn output_suffix(&self, role: Role) -> &'static str;
+
+    /// Whether it tells its tokens and cost, so that limits on them can hold.
+    fn reports_usage(&self) -> bool;
+}
+
+/// A reviewer is always Claude Code, because ralph cannot make another command read-only.
+pub fn choose(settings: &Settings, role: Role) -> Box<dyn Agent> {
+    match (role, &settings.run.agent) {
+        (Role::Worker { .. }, Some(line)) => Box::new(ShellCommand { line: line.clone() }),
+        _ => Box::new(ClaudeCode),
+    }
+}
+
+/// The command as a person would type it.
+pub fn command_line(agent: &dyn Agent, request: Request) -> String {
+    agent.command(request).to_string()
+}

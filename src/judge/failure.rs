@@ -1,6 +1,8 @@
 //! The ways in which a call of an agent fails. Each has its own owner, and so its own consequence.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+
+const MOST_BACKOFFS: u32 = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Failure {
@@ -17,4 +19,27 @@ pub enum Failure {
     /// The model would not work on this prompt.
     Refusal(String),
     Crash(String),
+}
+
+/// How long to wait after this many outages in a row, each of which the agent has already retried.
+/// None is to give up.
+pub fn backoff(outages: u32) -> Option<SignedDuration> {
+    if !(1..=MOST_BACKOFFS).contains(&outages) {
+        return None;
+    }
+    Some(SignedDuration::from_secs(1 << outages))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backing_off_is_bounded() {
+        let seconds: Vec<_> = (1..)
+            .map_while(backoff)
+            .map(|wait| wait.as_secs())
+            .collect();
+        assert_eq!(seconds, [2, 4, 8, 16, 32, 64, 128, 256]);
+    }
 }

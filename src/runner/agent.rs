@@ -1,21 +1,17 @@
 //! One call of the agent, seen through limits and outages to an answer.
 
-use std::fs::File;
-
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 
 use super::run::{GLANCE, Run};
-use super::trouble::{self, Failure};
-use super::watch::Watch;
-use crate::agent::calls::Calls;
-use crate::agent::claude::command::{self, Role};
+use crate::agent::{self, AgentEvent, Calls, Observer, Request, Role};
 use crate::evidence::Site;
+use crate::judge::failure::{self, Failure};
 use crate::judge::feedback::Feedback;
-use crate::judge::limits::Spend;
-use crate::judge::{Ending, State, promise};
+use crate::judge::limits::{Limit, Spend};
+use crate::judge::{Ending, State};
 use crate::store::journal::Iteration;
-use crate::sys::process::{self, Job, Program};
+use crate::sys::process::Order;
 use crate::text;
 
 #[derive(Clone, Copy)]
@@ -99,7 +95,7 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
             }
             Some(Failure::Outage(why)) => {
                 outages += 1;
-                match trouble::backoff(outages) {
+                match failure::backoff(outages) {
                     Some(wait) => run.wait(
                         format!("after an API error ({why})"),
                         Timestamp::now() + wait,
@@ -118,105 +114,64 @@ pub fn call(run: &Run, call: Call) -> Result<Option<Answer>> {
     }
 }
 
+struct Shown<'a> {
+    run: &'a Run,
+    job: u32,
+    label: String,
+}
+
+impl Observer for Shown<'_> {
+    fn event(&mut self, event: &AgentEvent) {
+        self.run.view.sight(&self.label, event);
+    }
+
+    fn spending(&mut self, so_far: Spend) {
+        self.run.spending(self.job, so_far);
+    }
+
+    fn order(&mut self) -> Order {
+        self.run.order()
+    }
+
+    fn budget_spent(&mut self) -> Option<Limit> {
+        self.run.spent()
+    }
+}
+
 fn once(run: &Run, call: Call) -> Result<Answer> {
-    let (site, settings) = (call.site, &run.settings);
-    let reviews = matches!(call.role, Role::Reviewer);
-    let other = settings.run.agent.as_ref().filter(|_| !reviews);
-    let claude = match other.is_none().then(command::locate).transpose() {
-        Ok(claude) => claude,
-        Err(error) => {
-            return Ok(Answer {
-                trouble: Some(Failure::Fatal(error.to_string())),
-                ..Answer::default()
-            });
-        }
+    let (output_stem, _) = run.stored.output(&call.site.iteration.to_string())?;
+    let request = Request {
+        role: call.role,
+        prompt: call.prompt,
+        model: call.model,
+        budget: run.share(call.job),
+        dir: call.site.dir,
+        env: &call.site.env(),
+        output_stem: &output_stem,
+        settings: &run.settings,
     };
-    let name = format!(
-        "{}-{}",
-        site.iteration,
-        if reviews {
-            "review.jsonl"
-        } else if other.is_some() {
-            "agent.log"
-        } else {
-            "stream.jsonl"
-        }
-    );
-    let (path, _) = run.stored.output(&name)?;
-    let raw = File::options()
-        .create(true)
-        .append(true)
-        .open(&path)
-        .with_context(|| format!("cannot write {}", path.display()))?;
-
-    let budget = run.share(call.job);
-    let words = claude.map(|claude| {
-        [claude.into()].into_iter().chain(
-            command::arguments(call.role, call.model, budget, &settings.run.claude_args)
-                .into_iter()
-                .map(Into::into),
-        )
-    });
-    let program = words.map_or_else(
-        || Program::Shell(other.cloned().unwrap_or_default()),
-        |words| Program::Direct(words.collect()),
-    );
-    let mut env = site.env();
-    env.extend(call.model.map(|model| ("RALPH_MODEL", model.into())));
-    let mut watch = Watch::new(run, call, raw, other.is_none());
-    let ran = process::run(
-        Job {
-            program,
-            dir: site.dir.into(),
-            env: &env,
-            input: call.prompt.into(),
-        },
-        &mut watch,
-    );
-    watch.output_ends();
-    let spend = watch.stream.spend();
-    let exit = ran.with_context(|| format!("cannot start the agent in {}", site.dir.display()))?;
-
-    let Watch {
-        mut stream,
-        mut stdout,
-        mut stderr,
-        ended_for,
-        ..
-    } = watch;
-    let (trouble, said) = if other.is_some() {
-        stream.last_words = promise::without_echo(&stdout.text(), call.prompt);
-        (
-            ended_for.or_else(|| trouble::of_exit(exit, &stderr.text())),
-            stream.last_words.clone(),
-        )
-    } else {
-        // A result that came just before ralph ended the process still counts.
-        let trouble = trouble::of_claude(&stream, exit, &stderr.text(), Timestamp::now());
-        (
-            trouble.map(|trouble| ended_for.unwrap_or(trouble)),
-            stream
-                .outcome
-                .as_ref()
-                .map(|outcome| outcome.text.clone())
-                .unwrap_or_default(),
-        )
+    let label = match call.site.task {
+        Some(task) if run.settings.run.jobs > Some(1) => format!("{} ", text::line(task, 16)),
+        _ => String::new(),
     };
+    let mut shown = Shown {
+        run,
+        job: call.job,
+        label,
+    };
+    let answer = agent::call(
+        &*agent::choose(&run.settings, call.role),
+        request,
+        &mut shown,
+    )?;
     Ok(Answer {
-        message: if trouble.is_none() {
-            said
-        } else {
-            String::new()
-        },
-        structured: stream
-            .outcome
-            .and_then(|outcome| outcome.structured)
-            .filter(|_| trouble.is_none()),
-        calls: stream.calls.close(),
-        trouble,
-        spend,
-        last_words: text::tail(&stream.last_words, 4000).into(),
-        model: call.model.map(Into::into).or(stream.model),
-        denied: stream.denied.into_iter().collect(),
+        message: answer.message,
+        structured: answer.structured,
+        calls: answer.calls,
+        trouble: answer.failure,
+        spend: answer.spend,
+        last_words: answer.last_words,
+        model: answer.model,
+        denied: answer.denied,
     })
 }

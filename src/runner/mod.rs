@@ -8,9 +8,7 @@ mod plain;
 mod preflight;
 mod review;
 mod run;
-mod trouble;
 mod view;
-mod watch;
 pub mod worktree;
 
 pub use self::backlog::REPAIR;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::agent::{self, Call};
 use super::run::Run;
 use super::{review, worktree};
-use crate::agent::claude::command::Role;
+use crate::agent::Role;
 use crate::evidence::{self, Gathered, Site};
 use crate::judge::feedback::Feedback;
 use crate::judge::limits::{Spend, Used};

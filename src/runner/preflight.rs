@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::backlog;
-use crate::agent::claude::command::{self, Role};
+use crate::agent::{self, Request, Role};
 use crate::error::refuse;
 use crate::judge::goals::Goals;
 use crate::judge::prompt::Brief;
@@ -101,20 +101,18 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
     let checks = first.map_or(settings.verify.clone(), |(plan, task)| {
         backlog::allowed_checks(&settings, &goals, plan.family(&task.id))
     });
-    let words = command::arguments(
-        Role::Worker { checks: &checks },
+    let role = Role::Worker { checks: &checks };
+    let request = Request {
+        role,
+        prompt: "",
         model,
-        settings.limits.max_cost,
-        &settings.run.claude_args,
-    );
-    let claude = format!(
-        "claude {}",
-        words
-            .iter()
-            .map(|word| text::shell_word(word))
-            .collect::<Vec<_>>()
-            .join(" ")
-    );
+        budget: settings.limits.max_cost,
+        dir,
+        env: &[],
+        output_stem: dir,
+        settings: &settings,
+    };
+    let command = agent::command_line(&*agent::choose(&settings, role), request);
     let brief = Brief {
         lessons: &lessons,
         task: first.map(|(plan, task)| backlog::assignment(plan, task, 1)),
@@ -128,7 +126,6 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         .err()
         .map(|error| format!("\nA real run would be refused: {error}"))
         .unwrap_or_default();
-    let command = settings.run.agent.as_ref().unwrap_or(&claude);
     Ok(text::plain(&format!(
         "{}{refusal}\n\nCommand:\n{command}\n\nFirst prompt:\n{prompt}",
         describe(&settings)

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::agent::{self, Call};
 use super::run::Run;
-use crate::agent::claude::command::Role;
+use crate::agent::Role;
 use crate::evidence::Site;
 use crate::judge::feedback::Feedback;
 use crate::judge::limits::Spend;

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::trouble::Failure;
 use super::view::View;
 use crate::evidence::Site;
+use crate::judge::failure::Failure;
 use crate::judge::limits::{self, Limit, Spend, Used};
 use crate::judge::{Ending, State};
 use crate::report::lines;

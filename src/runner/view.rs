@@ -7,7 +7,7 @@ use anstyle::Style;
 use jiff::Timestamp;
 
 use super::run::hold;
-use crate::agent::claude::stream::Sight;
+use crate::agent::AgentEvent;
 use crate::report::{colour, log};
 use crate::store::journal::{Entry, Event};
 use crate::text;
@@ -69,9 +69,9 @@ impl View {
     }
 
     /// The agent's words are indented, so that they cannot pass for ralph's.
-    pub fn sight(&self, label: &str, sight: &Sight) {
+    pub fn sight(&self, label: &str, sight: &AgentEvent) {
         match sight {
-            Sight::Said(words) => {
+            AgentEvent::Said(words) => {
                 let words = text::plain(words);
                 let lines: Vec<_> = words
                     .lines()
@@ -82,16 +82,12 @@ impl View {
                     self.line(&lines.join("\n"));
                 }
             }
-            Sight::Ran { tool, gist } => {
+            AgentEvent::Ran { tool, gist } => {
                 self.styled(&format!("  {label}> {tool} {gist}"), Style::new().dimmed());
             }
-            Sight::Retrying(error) => self.styled(
-                &format!(
-                    "  {label}! {}; Claude Code tries again",
-                    text::line(error, 60)
-                ),
-                Style::new().dimmed(),
-            ),
+            AgentEvent::Notice(words) => {
+                self.styled(&format!("  {label}! {words}"), Style::new().dimmed());
+            }
         }
     }
 

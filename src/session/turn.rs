@@ -155,10 +155,12 @@ impl Hook<'_> {
             record.watch.host = claude::process();
         }
         for call in self.event.tool_calls.iter().flatten() {
-            record
-                .watch
-                .calls
-                .add(&call.tool_name, call.tool_input, call.tool_response);
+            claude::tools::add(
+                &mut record.watch.calls,
+                &call.tool_name,
+                call.tool_input,
+                call.tool_response,
+            );
             record.watch.batches = true;
         }
         self.read(record);

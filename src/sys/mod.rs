@@ -1,10 +1,12 @@
-//! Processes, git and files. Only `unix.rs`, `windows.rs` and `table.rs` know which system this is.
+//! Processes, git and files. `platform` declares all that differs between systems, and only the
+//! files behind it and `table` know which system this is.
 
 pub mod capture;
 pub mod file;
 pub mod git;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
+mod native;
 pub mod platform;
 pub mod process;
 pub mod signals;

@@ -2,6 +2,7 @@
 //! it, even if this process is killed.
 
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -9,6 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use super::platform::{self, Leash};
+use crate::text;
 
 /// The first argument of a keeper.
 pub const KEEP: &str = "__keep";
@@ -25,6 +27,25 @@ pub enum Program {
     Direct(Vec<OsString>),
     /// The arguments of a git command that runs the project's hooks.
     Git(Vec<OsString>),
+}
+
+/// As a person would type it.
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Shell(line) => f.write_str(line),
+            Self::Direct(words) => f.write_str(&quoted(words)),
+            Self::Git(words) => write!(f, "git {}", quoted(words)),
+        }
+    }
+}
+
+fn quoted(words: &[OsString]) -> String {
+    words
+        .iter()
+        .map(|word| text::shell_word(&word.to_string_lossy()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 pub struct Job<'a> {

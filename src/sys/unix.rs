@@ -1,8 +1,10 @@
 //! Linux and macOS.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -43,7 +45,6 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
-/// This very program, even if an upgrade has replaced its file.
 pub fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") {
         Ok("/proc/self/exe".into())
@@ -52,7 +53,6 @@ pub fn own_program() -> io::Result<PathBuf> {
     }
 }
 
-/// Where an organisation puts its settings for Claude Code.
 pub fn managed_settings() -> PathBuf {
     let folder = if cfg!(target_os = "macos") {
         "/Library/Application Support/ClaudeCode"
@@ -62,11 +62,18 @@ pub fn managed_settings() -> PathBuf {
     Path::new(folder).join("managed-settings.json")
 }
 
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(original, link)
+}
+
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// Keeps a Ctrl-C at the terminal from cutting the command in half.
 pub fn shield(command: &mut Command) {
     command.process_group(0);
 }
@@ -85,7 +92,6 @@ pub fn bequeath(file: &File) -> io::Result<()> {
     Ok(fcntl_setfd(file, FdFlags::empty())?)
 }
 
-/// ralph's hold on a keeper.
 pub struct Leash(Pid);
 
 impl Leash {
@@ -104,8 +110,6 @@ fn pid(id: u32) -> Option<Pid> {
     Pid::from_raw(id.try_into().ok()?)
 }
 
-/// Runs the command, and ends all that it started once it exits, is told to stop, or loses `parent`. That loss
-/// counts only once the command has run for `spared`.
 pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i32> {
     let mut signals =
         signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1])?;

@@ -2,7 +2,7 @@
 
 #![allow(
     clippy::unnecessary_wraps,
-    reason = "the signatures are those of unix.rs"
+    reason = "the signatures are those of platform.rs"
 )]
 
 use std::fs::File;
@@ -35,9 +35,18 @@ pub fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 
-/// Where an organisation puts its settings for Claude Code.
 pub fn managed_settings() -> PathBuf {
     r"C:\Program Files\ClaudeCode\managed-settings.json".into()
+}
+
+/// Git for Windows prints paths in UTF-8.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// This needs Developer Mode or an administrator.
+pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
+    std::os::windows::fs::symlink_dir(original, link)
 }
 
 /// The folder inherits its access rules from the user's profile.
@@ -45,7 +54,6 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     std::fs::create_dir_all(path)
 }
 
-/// Keeps a Ctrl-C at the console from cutting the command in half.
 pub fn shield(command: &mut Command) {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP);
 }
@@ -70,7 +78,6 @@ fn job() -> io::Result<Job> {
         .map_err(io::Error::other)
 }
 
-/// ralph's hold on a keeper.
 pub struct Leash(Option<Job>);
 
 impl Leash {

@@ -5,21 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::message::Input;
+use crate::agent::Role;
 use crate::text;
 
 const REVIEW_SCHEMA: &str = r#"{"type":"object","properties":{"approve":{"type":"boolean"},"findings":{"type":"array","items":{"type":"string"}}},"required":["approve","findings"]}"#;
 
 pub fn locate() -> Result<PathBuf> {
     which::which("claude").ok().context("claude is not on the PATH: install Claude Code (npm install -g @anthropic-ai/claude-code), or add its folder to PATH")
-}
-
-#[derive(Clone, Copy)]
-pub enum Role<'a> {
-    /// May edit files and run these checks.
-    Worker {
-        checks: &'a [String],
-    },
-    Reviewer,
 }
 
 pub fn arguments(

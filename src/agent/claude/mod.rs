@@ -2,15 +2,19 @@
 
 pub mod command;
 pub mod event;
+mod failure;
+mod headless;
 pub mod message;
 pub mod plugin;
 pub mod reply;
 pub mod stream;
+pub mod tools;
 pub mod transcript;
 pub mod usage;
 
 use std::env;
 
+pub use self::headless::ClaudeCode;
 use crate::sys::table::{self, Process};
 
 /// The Claude Code process that started this one.

@@ -2,27 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::command;
 use super::message::{Input, Message, Text};
 use super::usage::{Meter, Quota, Usage};
-use crate::agent::calls::Calls;
+use super::{command, failure, tools};
+use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase};
 use crate::judge::limits::Spend;
 use crate::text;
 
 const LINE_LIMIT: usize = 32 << 20;
-/// How much of the end of a final message is judged.
-pub const MESSAGE_LIMIT: usize = 1 << 20;
-
-/// What a person watching would want to see.
-#[derive(Debug, PartialEq)]
-pub enum Sight {
-    Said(String),
-    Ran { tool: String, gist: String },
-    Retrying(String),
-}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
@@ -79,8 +71,9 @@ struct Line<'a> {
     structured_output: Option<&'a RawValue>,
 }
 
-impl Stream {
-    pub fn feed(&mut self, bytes: &[u8], mut see: impl FnMut(Sight)) {
+impl Decoder for Stream {
+    fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
+        let mut events = Vec::new();
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.overlong |= self.line.len() + piece.len() > LINE_LIMIT;
             if !self.overlong {
@@ -92,14 +85,15 @@ impl Stream {
                     serde_json::from_slice(&line),
                     std::mem::take(&mut self.overlong),
                 ) {
-                    self.take(line, &mut see);
+                    self.take(line, &mut |event| events.push(event));
                 }
             }
         }
+        events
     }
 
     /// What was reported, and an estimate for whatever came after the last report.
-    pub fn spend(&self) -> Spend {
+    fn spend(&self) -> Spend {
         let (mut spend, metered) = self.reported;
         spend += Spend {
             tokens: self.meter.tokens - metered.tokens,
@@ -109,16 +103,44 @@ impl Stream {
         spend
     }
 
-    /// Whether the process has nothing left to do but exit.
-    pub fn finished(&self) -> bool {
-        self.outcome.is_some() && self.working.is_empty()
+    fn phase(&self) -> Phase {
+        if self.outcome.is_some() && self.working.is_empty() {
+            return Phase::Finished;
+        }
+        match self.error.as_deref().and_then(failure::fatal) {
+            Some(fatal) => Phase::Doomed(fatal),
+            None => Phase::Working,
+        }
     }
 
-    fn take(&mut self, line: Line, see: &mut impl FnMut(Sight)) {
+    fn finish(mut self: Box<Self>, exit: Exit) -> Answer {
+        // A result that came just before ralph ended the process still counts.
+        let failure = failure::of(&self, &exit).map(|own| exit.ended_for.unwrap_or(own));
+        let spend = self.spend();
+        let outcome = self.outcome.unwrap_or_default();
+        Answer {
+            message: outcome.text,
+            last_words: self.last_words,
+            structured: outcome.structured,
+            calls: self.calls.close(),
+            failure,
+            spend,
+            model: self.model,
+            denied: self.denied.into_iter().collect(),
+            ..Answer::default()
+        }
+    }
+}
+
+impl Stream {
+    fn take(&mut self, line: Line, see: &mut impl FnMut(AgentEvent)) {
         match (line.kind, line.subtype) {
             ("system", Some("init")) => self.model = line.model.map(|model| text::line(&model, 80)),
             ("system", Some("api_retry")) => {
-                see(Sight::Retrying(line.error.clone().unwrap_or_default()));
+                let error = text::line(line.error.as_deref().unwrap_or_default(), 60);
+                see(AgentEvent::Notice(format!(
+                    "{error}; Claude Code tries again"
+                )));
                 self.error = line.error;
             }
             ("system", Some("task_started")) if line.task_type != Some("local_bash") => {
@@ -134,10 +156,10 @@ impl Stream {
         }
     }
 
-    fn converse(&mut self, line: Line, see: &mut impl FnMut(Sight)) {
+    fn converse(&mut self, line: Line, see: &mut impl FnMut(AgentEvent)) {
         let Some(message) = line.message else { return };
         let blocks = message.blocks();
-        self.calls.observe(&blocks);
+        tools::observe(&mut self.calls, &blocks);
         if line.kind == "user" {
             return;
         }
@@ -150,10 +172,10 @@ impl Stream {
         }
         for block in blocks {
             if let Some(Text(said)) = block.text.filter(|_| main) {
-                self.last_words = text::tail(&said, 4000).into();
-                see(Sight::Said(text::head(&said, 4000).into()));
+                self.last_words = text::tail(&said, REMARK_LIMIT).into();
+                see(AgentEvent::Said(text::head(&said, REMARK_LIMIT).into()));
             } else if let Some(tool) = block.name {
-                see(Sight::Ran {
+                see(AgentEvent::Ran {
                     tool: text::line(&tool, 60),
                     gist: text::line(&Input::of(block.input).gist(), 160),
                 });

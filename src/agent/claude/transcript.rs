@@ -131,7 +131,7 @@ impl Transcript {
             .filter(|_| matches!(line.kind, "assistant" | "user"));
         let blocks = spoken.map(Message::blocks).unwrap_or_default();
         if let Some(calls) = calls {
-            calls.observe(&blocks);
+            super::tools::observe(calls, &blocks);
         }
         match (line.kind, &line.message) {
             ("queue-operation", _) => match (line.operation, content()) {

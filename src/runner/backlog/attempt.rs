@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use super::bench::Bench;
 use super::ledger::Effort;
 use super::{Backlog, REPAIR, Ticket, guard, schedule};
-use crate::agent::claude::command::Role;
+use crate::agent::Role;
 use crate::evidence;
+use crate::judge::failure::Failure;
 use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::Goals;
 use crate::judge::promise::{self, Said};
@@ -15,7 +16,6 @@ use crate::judge::prompt::{Assignment, Brief};
 use crate::plan::{Plan, Task};
 use crate::runner::agent::{self, Call};
 use crate::runner::run::hold;
-use crate::runner::trouble::Failure;
 use crate::settings::Settings;
 use crate::store::journal::{Began, Event, Iteration, Outcome, Worked};
 use crate::sys::file;
@@ -66,6 +66,7 @@ impl Backlog<'_> {
     }
 
     /// None if there is nothing to judge.
+    #[allow(clippy::too_many_lines)]
     fn work(
         &self,
         ticket: &Ticket,

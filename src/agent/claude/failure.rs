@@ -1,15 +1,15 @@
 //! Tells the ways in which an agent process fails apart, by its structured events and never by its prose.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
-use crate::agent::claude::stream::Stream;
-use crate::agent::claude::usage::Quota;
-pub use crate::judge::failure::Failure;
+use super::stream::Stream;
+use super::usage::Quota;
+use crate::agent::Exit;
+use crate::judge::failure::Failure;
 use crate::text;
 
 /// Added to a reset time, for clocks that disagree.
 const MARGIN: SignedDuration = SignedDuration::from_secs(3);
-const MOST_BACKOFFS: u32 = 8;
 
 /// The errors that no retry cures.
 pub fn fatal(kind: &str) -> Option<Failure> {
@@ -30,12 +30,7 @@ pub fn fatal(kind: &str) -> Option<Failure> {
 }
 
 /// What went wrong with a `claude -p` that ralph did not cut short.
-pub fn of_claude(
-    stream: &Stream,
-    exit: Option<i32>,
-    stderr: &str,
-    now: Timestamp,
-) -> Option<Failure> {
+pub fn of(stream: &Stream, exit: &Exit) -> Option<Failure> {
     let outcome = stream.outcome.as_ref();
     if outcome.is_some_and(|outcome| !outcome.is_error && outcome.subtype == "success") {
         return None;
@@ -63,7 +58,7 @@ pub fn of_claude(
             ),
             _ if let Some(reset) = quota
                 .and_then(Quota::resets)
-                .filter(|&reset| now.duration_since(reset) < MARGIN) =>
+                .filter(|&reset| exit.at.duration_since(reset) < MARGIN) =>
             {
                 Failure::UsageLimit(reset.checked_add(MARGIN).unwrap_or(reset))
             }
@@ -78,46 +73,31 @@ pub fn of_claude(
                 Failure::Outage(said)
             }
             (Some(subtype), _) => Failure::Crash(format!("{}: {said}", kind.unwrap_or(subtype))),
-            (None, _) => of_exit(exit, stderr)
+            (None, _) => exit
+                .failure()
                 .unwrap_or_else(|| Failure::Crash("it exited without a result".into())),
         },
     )
 }
 
-/// What an exit status alone says.
-pub fn of_exit(exit: Option<i32>, stderr: &str) -> Option<Failure> {
-    let said = text::line(&text::tail(stderr, 300), 300);
-    match exit? {
-        0 => None,
-        126 | 127 => Some(Failure::Fatal(format!(
-            "the agent cannot be started: install it, or correct its command ({said})"
-        ))),
-        code => Some(Failure::Crash(
-            format!("exit status {code} {said}").trim_end().into(),
-        )),
-    }
-}
-
-/// How long to wait after this many outages in a row, each of which the host has already retried. None is to give up.
-pub fn backoff(outages: u32) -> Option<SignedDuration> {
-    (1..=MOST_BACKOFFS)
-        .contains(&outages)
-        .then(|| SignedDuration::from_secs(1 << outages))
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use jiff::Timestamp;
 
-    fn trouble(lines: &[&str]) -> Option<Failure> {
+    use super::*;
+    use crate::agent::Decoder;
+
+    fn failure(lines: &[&str]) -> Option<Failure> {
         let mut stream = Stream::default();
-        stream.feed((lines.join("\n") + "\n").as_bytes(), drop);
-        of_claude(
-            &stream,
-            Some(1),
-            "boom",
-            Timestamp::from_second(1000).unwrap(),
-        )
+        let at = Timestamp::from_second(1000).unwrap();
+        stream.feed((lines.join("\n") + "\n").as_bytes(), at);
+        let exit = Exit {
+            code: Some(1),
+            stderr: "boom".into(),
+            ended_for: None,
+            at,
+        };
+        of(&stream, &exit)
     }
 
     const FAILED: &str =
@@ -133,7 +113,7 @@ mod tests {
     #[test]
     fn prose_about_limits_is_not_a_limit() {
         assert_eq!(
-            trouble(&[
+            failure(&[
                 r#"{"type":"result","subtype":"success","result":"You've hit your limit. API Error: 429"}"#
             ]),
             None
@@ -142,14 +122,14 @@ mod tests {
 
     #[test]
     fn a_usage_limit_is_waited_for_only_if_waiting_helps() {
-        let waits = trouble(&[&quota(r#""resetsAt":2000"#), LIMITED, FAILED]);
+        let waits = failure(&[&quota(r#""resetsAt":2000"#), LIMITED, FAILED]);
         assert_eq!(
             waits,
             Some(Failure::UsageLimit(Timestamp::from_second(2003).unwrap()))
         );
-        let past = trouble(&[&quota(r#""resetsAt":5"#), LIMITED, FAILED]);
+        let past = failure(&[&quota(r#""resetsAt":5"#), LIMITED, FAILED]);
         assert_eq!(past, Some(Failure::Outage("rate_limit: words".into())));
-        let credits = trouble(&[
+        let credits = failure(&[
             &quota(r#""resetsAt":2000,"errorCode":"credits_required""#),
             LIMITED,
             FAILED,
@@ -160,17 +140,8 @@ mod tests {
     #[test]
     fn no_result_is_a_crash() {
         assert_eq!(
-            trouble(&["not json"]),
+            failure(&["not json"]),
             Some(Failure::Crash("exit status 1 boom".into()))
         );
-    }
-
-    #[test]
-    fn backing_off_is_bounded() {
-        let seconds: Vec<_> = (1..)
-            .map_while(backoff)
-            .map(|wait| wait.as_secs())
-            .collect();
-        assert_eq!(seconds, [2, 4, 8, 16, 32, 64, 128, 256]);
     }
 }

@@ -1,0 +1,30 @@
+//! What came of one call of an agent.
+
+use super::Calls;
+use crate::judge::failure::Failure;
+use crate::judge::limits::Spend;
+
+/// How much of the end of a final message is judged.
+pub const MESSAGE_LIMIT: usize = 1 << 20;
+/// How many bytes of one remark are shown or kept.
+pub const REMARK_LIMIT: usize = 4000;
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    /// The final message. Empty if the call failed.
+    pub message: String,
+    /// The end of what the agent said last, even if the call failed.
+    pub last_words: String,
+    /// A reviewer's answer, as JSON.
+    pub structured: Option<String>,
+    pub calls: Calls,
+    pub failure: Option<Failure>,
+    pub spend: Spend,
+    pub model: Option<String>,
+    /// The options that would allow what the agent was denied.
+    pub denied: Vec<String>,
+    /// Background commands that were still running when ralph ended the agent.
+    pub ended_commands: Vec<String>,
+    /// What the person and the report should know about the call.
+    pub notices: Vec<String>,
+}

@@ -1,0 +1,65 @@
+//! One process of an agent, from its prompt to its answer.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::patience::Patience;
+use super::watch::Watch;
+use super::{Agent, Answer, Observer, Request};
+use crate::judge::failure::Failure;
+use crate::sys::process::{self, Job};
+
+/// Nothing is retried. A failure of the agent is in the answer, and an error is ralph's own.
+pub fn call(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Result<Answer> {
+    let program = match agent.installed_command(request) {
+        Ok(program) => program,
+        Err(missing) => {
+            return Ok(Answer {
+                failure: Some(Failure::Fatal(missing.to_string())),
+                ..Answer::default()
+            });
+        }
+    };
+    let mut env = request.env.to_vec();
+    if let Some(model) = request.model {
+        env.push(("RALPH_MODEL", model.into()));
+    }
+    let job = Job {
+        program,
+        dir: request.dir.into(),
+        env: &env,
+        input: request.prompt.into(),
+    };
+    let patience = Patience {
+        timeout: request.settings.run.timeout,
+        idle_timeout: request.settings.run.idle_timeout,
+    };
+    let path = output_path(agent, request);
+    let saved = File::options()
+        .create(true)
+        .append(true)
+        .open(&path)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+
+    let mut watch = Watch::new(agent.decoder(request), observer, patience, saved);
+    let code = process::run(job, &mut watch)
+        .with_context(|| format!("cannot start the agent in {}", request.dir.display()))?;
+
+    let mut answer = watch.finish(code);
+    if answer.failure.is_some() {
+        answer.message.clear();
+        answer.structured = None;
+    }
+    if let Some(model) = request.model {
+        answer.model = Some(model.into());
+    }
+    Ok(answer)
+}
+
+fn output_path(agent: &dyn Agent, request: Request) -> PathBuf {
+    let mut path = request.output_stem.as_os_str().to_owned();
+    path.push(agent.output_suffix(request.role));
+    path.into()
+}

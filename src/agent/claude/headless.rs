@@ -1,0 +1,45 @@
+//! `claude -p` as an agent.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use super::command;
+use super::stream::Stream;
+use crate::agent::{Agent, Decoder, Request, Role};
+use crate::sys::process::Program;
+
+pub struct ClaudeCode;
+
+impl Agent for ClaudeCode {
+    fn command(&self, request: Request) -> Program {
+        program("claude".into(), request)
+    }
+
+    fn installed_command(&self, request: Request) -> Result<Program> {
+        Ok(program(command::locate()?.into(), request))
+    }
+
+    fn decoder(&self, _: Request) -> Box<dyn Decoder> {
+        Box::new(Stream::default())
+    }
+
+    fn output_suffix(&self, role: Role) -> &'static str {
+        match role {
+            Role::Worker { .. } => "-stream.jsonl",
+            Role::Reviewer => "-review.jsonl",
+        }
+    }
+
+    fn reports_usage(&self) -> bool {
+        true
+    }
+}
+
+fn program(executable: OsString, request: Request) -> Program {
+    let passed_on = &request.settings.run.claude_args;
+    let arguments = command::arguments(request.role, request.model, request.budget, passed_on);
+    let mut words = vec![executable];
+    words.extend(arguments.into_iter().map(OsString::from));
+    Program::Direct(words)
+}

@@ -1,0 +1,44 @@
+//! Claude Code's uses of tools, as neutral calls.
+
+use serde_json::value::RawValue;
+
+use super::message::{Block, Input};
+use crate::agent::calls::{Call, Calls};
+
+const EDITORS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
+
+/// Notes a call that a hook reports together with its result.
+pub fn add(calls: &mut Calls, tool: &str, input: Option<&RawValue>, result: Option<&RawValue>) {
+    let input = Input::of(input);
+    calls.add(&call(tool, &input), result.map_or("", RawValue::get));
+}
+
+/// Notes the calls and the results in one message.
+pub fn observe(calls: &mut Calls, blocks: &[Block]) {
+    for block in blocks {
+        let Some(id) = &block.id else {
+            continue;
+        };
+        if block.kind == "tool_use" {
+            let tool = block.name.as_deref().unwrap_or_default();
+            calls.begin(id, &call(tool, &Input::of(block.input)));
+        } else {
+            calls.end(id, block.content.map_or("", RawValue::get));
+        }
+    }
+}
+
+fn call<'a>(tool: &'a str, input: &'a Input) -> Call<'a> {
+    // A new description does not make a new attempt.
+    let arguments = input
+        .0
+        .iter()
+        .filter(|(name, _)| *name != "description")
+        .map(|(name, value)| (name.as_str(), value.get()))
+        .collect();
+    Call {
+        tool,
+        arguments,
+        edits: EDITORS.contains(&tool).then(|| input.gist()),
+    }
+}

@@ -1,0 +1,55 @@
+//! Turns one agent's output into what holds for all agents.
+
+use jiff::Timestamp;
+
+use super::{AgentEvent, Answer};
+use crate::judge::failure::Failure;
+use crate::judge::limits::Spend;
+use crate::text;
+
+pub trait Decoder {
+    /// Takes stdout, in pieces of any size.
+    fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent>;
+    /// The total so far.
+    fn spend(&self) -> Spend;
+    fn phase(&self) -> Phase;
+    fn finish(self: Box<Self>, exit: Exit) -> Answer;
+}
+
+/// What a running agent is doing, as far as its output shows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Phase {
+    Working,
+    /// It is retrying an error that no retry cures.
+    Doomed(Failure),
+    /// It has nothing left to do but exit.
+    Finished,
+}
+
+/// How the process ended.
+pub struct Exit {
+    /// None if ralph ended it.
+    pub code: Option<i32>,
+    /// The last of it.
+    pub stderr: String,
+    /// Why ralph ended it before it had finished.
+    pub ended_for: Option<Failure>,
+    pub at: Timestamp,
+}
+
+impl Exit {
+    /// What the exit status alone says.
+    pub fn failure(&self) -> Option<Failure> {
+        let said = text::line(&text::tail(&self.stderr, 300), 300);
+        match self.code? {
+            0 => None,
+            126 | 127 => Some(Failure::Fatal(format!(
+                "the agent cannot be started: install it, or correct its command ({said})"
+            ))),
+            code => {
+                let why = format!("exit status {code} {said}");
+                Some(Failure::Crash(why.trim_end().into()))
+            }
+        }
+    }
+}

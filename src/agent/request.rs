@@ -1,0 +1,27 @@
+//! What an agent is asked to do.
+
+use std::path::Path;
+
+use crate::settings::Settings;
+
+#[derive(Clone, Copy)]
+pub enum Role<'a> {
+    /// May edit files and run these checks.
+    Worker { checks: &'a [String] },
+    /// May only read, and gives a structured answer.
+    Reviewer,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub role: Role<'a>,
+    pub prompt: &'a str,
+    pub model: Option<&'a str>,
+    /// The dollars that this call may spend.
+    pub budget: Option<f64>,
+    pub dir: &'a Path,
+    pub env: &'a [(&'static str, String)],
+    /// Where the output is saved, without the agent's own suffix.
+    pub output_stem: &'a Path,
+    pub settings: &'a Settings,
+}

@@ -1,0 +1,83 @@
+//! What differs between systems. `unix.rs` and `windows.rs` each supply all of it.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use super::native;
+
+/// The signals that ask ralph to stop.
+pub fn stop_signals() -> Vec<i32> {
+    native::stop_signals()
+}
+
+/// The system's shell, set to run this line.
+pub fn shell(line: &str) -> Command {
+    native::shell(line)
+}
+
+/// This very program, where possible even if an upgrade has replaced its file.
+pub fn own_program() -> io::Result<PathBuf> {
+    native::own_program()
+}
+
+/// Where an organisation puts its settings for Claude Code.
+pub fn managed_settings() -> PathBuf {
+    native::managed_settings()
+}
+
+/// A path as git prints it under `-z`.
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    native::path_from_bytes(bytes)
+}
+
+/// Makes `link` lead to the folder `original`.
+pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
+    native::symlink_dir(original, link)
+}
+
+/// Creates a folder, and any above it, that other users cannot read.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    native::create_private_dir(path)
+}
+
+/// Keeps a Ctrl-C at the terminal from cutting the command in half.
+pub fn shield(command: &mut Command) {
+    native::shield(command);
+}
+
+/// Takes a lock in which no child process has a share.
+pub fn occupy(file: &File) -> io::Result<()> {
+    native::occupy(file)
+}
+
+/// Whether another process has called [`occupy`] on this file, and lives.
+pub fn is_occupied(file: &File) -> bool {
+    native::is_occupied(file)
+}
+
+/// Keeps this file's lock held for as long as a child process outlives ralph.
+pub fn bequeath(file: &File) -> io::Result<()> {
+    native::bequeath(file)
+}
+
+/// Runs the command, and ends all that it started once it exits, the leash is pulled, or `parent`
+/// is lost. That loss counts only once the command has run for `spared`.
+pub fn keep(parent: u32, command: Command, spared: Duration) -> io::Result<i32> {
+    native::keep(parent, command, spared)
+}
+
+/// ralph's hold on a process that runs [`keep`].
+pub struct Leash(native::Leash);
+
+impl Leash {
+    pub fn new(keeper: &Child) -> io::Result<Self> {
+        native::Leash::new(keeper).map(Self)
+    }
+
+    pub fn pull(&mut self, at_once: bool) {
+        self.0.pull(at_once);
+    }
+}
