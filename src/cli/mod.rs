@@ -41,7 +41,7 @@ pub enum Command {
     /// End a loop, from any terminal
     Cancel(cancel::Args),
     /// Go on with a run after a pause, a limit, a failure or a crash
-    Resume(resume::Args),
+    Resume(Box<resume::Args>),
     /// Add guidance to the next iteration's prompt
     Note(note::Args),
     /// Show how a plan file is read
@@ -79,7 +79,7 @@ pub fn main() -> ExitCode {
     let finished = |result: Result<()>| result.map(|()| 0);
     let result = match Command::parse() {
         Command::Run(args) => run::run(*args),
-        Command::Resume(args) => resume::run(args),
+        Command::Resume(args) => resume::run(*args),
         Command::Doctor => doctor::run(),
         Command::Status(args) => finished(status::run(&args)),
         Command::Log(args) => finished(log::run(&args)),

@@ -6,7 +6,7 @@ use super::{changeable, own_session, print};
 use crate::agent::claude;
 use crate::control::{Found, Resume};
 use crate::error::refuse;
-use crate::settings::units;
+use crate::settings::{commit, units};
 use crate::store::{Home, Mode};
 use crate::{runner, session};
 
@@ -23,6 +23,9 @@ pub struct Args {
     /// Go on with another model
     #[arg(long, value_name = "M")]
     model: Option<String>,
+    /// Word commits like 'feat: {title}' from now on
+    #[arg(long, value_name = "TEMPLATE", value_parser = commit::template)]
+    commit_message: Option<String>,
     /// Passed on to claude, besides what the run was started with
     #[arg(last = true, value_name = "CLAUDE_ARGS")]
     passed_on: Vec<String>,
@@ -59,10 +62,9 @@ pub fn run(mut args: Args) -> Result<u8> {
             stored.id
         );
     }
-    (
-        args.resume.limits.max_cost,
-        args.resume.model,
-        args.resume.claude_args,
-    ) = (args.max_cost, args.model, args.passed_on);
+    args.resume.limits.max_cost = args.max_cost;
+    args.resume.model = args.model;
+    args.resume.commit_message = args.commit_message;
+    args.resume.claude_args = args.passed_on;
     runner::resume(home, stored, &status.about, &args.resume)
 }

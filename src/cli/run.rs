@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::{here, print, warn};
 use crate::error::refuse;
 use crate::runner;
-use crate::settings::{PROMPT_LIMIT, RunSettings, Settings, units};
+use crate::settings::{Options, PROMPT_LIMIT, RunOptions, units};
 use crate::store::Home;
 
 const DEFAULT_PROMPT: &str = "PROMPT.md";
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(value_name = "PROMPT")]
     words: Vec<String>,
     #[command(flatten)]
-    settings: Settings,
+    options: Options,
     /// Stop after spending this many US dollars
     #[arg(long, value_name = "USD", value_parser = units::dollars)]
     max_cost: Option<f64>,
@@ -34,24 +34,26 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    run: RunSettings,
+    run: RunOptions,
 }
 
 pub fn run(args: Args) -> Result<u8> {
-    let (home, dir, mut settings) = (Home::locate()?, here()?, args.settings);
+    let home = Home::locate()?;
+    let dir = here()?;
+    let mut options = args.options;
     let mut prompt = args.words.join(" ");
-    if args.words.is_empty() && settings.prompt_file.is_none() {
+    if args.words.is_empty() && options.prompt_file.is_none() {
         prompt = piped()?;
         if prompt.trim().is_empty() && dir.join(DEFAULT_PROMPT).exists() {
-            settings.prompt_file = Some(DEFAULT_PROMPT.into());
-        } else if prompt.trim().is_empty() && settings.plan.is_none() {
+            options.prompt_file = Some(DEFAULT_PROMPT.into());
+        } else if prompt.trim().is_empty() && options.plan.is_none() {
             refuse!(
                 "there is no prompt\nhint: give one as an argument, on stdin, in {DEFAULT_PROMPT} or with --prompt-file, or give --plan"
             );
         }
     }
-    settings.limits.max_cost = args.max_cost;
-    let settings = settings.with_run(args.run)?.settle(prompt)?;
+    options.limits.max_cost = args.max_cost;
+    let settings = options.resolve(prompt, Some(args.run))?;
     if args.dry_run {
         return print(&runner::dry_run(&home, settings, &dir)?).map(|()| 0);
     }

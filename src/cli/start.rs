@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{here, own_session, print};
 use crate::error::refuse;
 use crate::session;
-use crate::settings::Settings;
+use crate::settings::Options;
 use crate::store::Home;
 
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     #[command(flatten)]
-    settings: Settings,
+    options: Options,
     /// Only check that the hook has just started a loop
     #[arg(long, hide = true, conflicts_with = "words")]
     confirm: bool,
@@ -40,7 +40,7 @@ pub fn run(args: Args) -> Result<()> {
         &home,
         &session,
         &here()?,
-        args.settings.settle(args.words.join(" "))?,
+        args.options.resolve(args.words.join(" "), None)?,
         None,
     )?;
     print(&crate::text::plain(&format!(

@@ -11,7 +11,7 @@ use crate::evidence::{self, protect};
 use crate::judge::goals::Goals;
 use crate::judge::{Memory, limits};
 use crate::report::lines;
-use crate::settings::{Limits, Settings};
+use crate::settings::{LimitOptions, Settings};
 use crate::store::journal::Event;
 use crate::store::{Locked, Loop};
 use crate::text;
@@ -23,12 +23,14 @@ pub struct Resume {
     #[arg(value_name = "LOOP")]
     pub id: Option<String>,
     #[command(flatten)]
-    pub limits: Limits,
+    pub limits: LimitOptions,
     /// Adopt the checks, required items and protected files as they are now
     #[arg(long)]
     pub accept_changes: bool,
     #[arg(skip)]
     pub model: Option<String>,
+    #[arg(skip)]
+    pub commit_message: Option<String>,
     #[arg(skip)]
     pub claude_args: Vec<String>,
 }
@@ -49,8 +51,9 @@ pub fn resume(
         );
     }
     let mut settings = stored.settings()?;
-    settings.limits = asked.limits.or(&settings.limits);
+    settings.limits = settings.limits.with(&asked.limits);
     settings.run.model = asked.model.clone().or(settings.run.model);
+    settings.run.commit_message = asked.commit_message.clone().or(settings.run.commit_message);
     settings
         .run
         .claude_args

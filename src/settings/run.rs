@@ -1,63 +1,39 @@
-//! The options that only `ralph run` has.
+//! The settings that only `ralph run` has, and the combinations that cannot work.
 
 use anyhow::Result;
-use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::units::{self, Span};
-use super::{Settings, command};
+use super::Settings;
+use super::units::Span;
 use crate::error::refuse;
 
-#[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[command(about = None, long_about = None)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RunSettings {
-    /// End an iteration that takes longer
-    #[arg(long, value_name = "D", default_value = "60m")]
     pub timeout: Span,
-    /// End an iteration that prints nothing for this long
-    #[arg(long, value_name = "D", default_value = "15m")]
     pub idle_timeout: Span,
-    /// The model to use, unless a task names its own
-    #[arg(long, value_name = "M")]
     pub model: Option<String>,
-    /// The model for a task's last attempt
-    #[arg(long, value_name = "M", requires = "plan")]
     pub escalate_model: Option<String>,
-    /// Tries at a task before it is marked blocked [default: 3]
-    #[arg(long, value_name = "N", value_parser = units::positive, requires = "plan")]
+    /// Set in every backlog, and nowhere else.
     pub attempts: Option<u32>,
-    #[arg(skip)]
     pub review: bool,
-    /// Have a fresh, read-only agent approve the change before it is accepted
-    #[arg(long = "review", value_name = "MODEL", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub review_model: Option<String>,
-    /// Work on a branch ralph/<loop> and leave this checkout alone
-    #[arg(long)]
+    /// Read through [`Settings::workspace`].
     pub worktree: bool,
-    /// Run up to N tasks side by side, each in its own worktree
-    #[arg(long, value_name = "N", value_parser = units::positive, requires = "plan")]
     pub jobs: Option<u32>,
-    /// Prepare each new worktree with this command
-    #[arg(long, value_name = "CMD", value_parser = command)]
     pub setup: Option<String>,
-    /// Run this one task of the plan
-    #[arg(long, value_name = "ID", requires = "plan")]
     pub task: Option<String>,
-    /// Never commit or remove anything; works without git
-    #[arg(long, conflicts_with_all = ["worktree", "jobs"])]
+    /// Read through [`Settings::workspace`].
     pub no_commit: bool,
-    /// Run another agent: prompt on stdin, final message on stdout
-    #[arg(long, value_name = "CMD", value_parser = command)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit_message: Option<String>,
     pub agent: Option<String>,
-    /// Passed on to claude
-    #[arg(last = true, value_name = "CLAUDE_ARGS")]
     pub claude_args: Vec<String>,
 }
 
 const MOST_JOBS: u32 = 64;
 
 /// Claude Code's options that ralph depends on, and what to give instead.
-const RESERVED: [(&str, &str); 9] = [
+const RESERVED: [(&str, &str); 8] = [
     (
         "--output-format",
         "ralph reads stream-json, and keeps it with the journal",
@@ -65,7 +41,6 @@ const RESERVED: [(&str, &str); 9] = [
     ("--input-format", "ralph sends the prompt as text"),
     ("--max-budget-usd", "give ralph --max-cost"),
     ("--model", "give ralph --model, before the --"),
-    ("--worktree", "give ralph --worktree, before the --"),
     ("--continue", "every iteration starts afresh"),
     ("-c", "every iteration starts afresh"),
     ("--resume", "every iteration starts afresh"),
@@ -73,48 +48,29 @@ const RESERVED: [(&str, &str); 9] = [
 ];
 
 impl Settings {
-    /// Adds the options of `ralph run`, with what they imply.
-    pub fn with_run(mut self, mut run: RunSettings) -> Result<Self> {
-        run.review = run.review_model.is_some();
-        run.review_model = run.review_model.filter(|model| !model.is_empty());
-        run.worktree |= run.jobs.is_some();
-        if self.plan.is_some() {
-            run.attempts.get_or_insert(3);
-            if self.promises.is_empty() {
-                self.promises.push("DONE".into());
-            }
-        }
-        if run.setup.is_some() && !run.worktree {
+    /// Also asked on a resume, which can change some of the settings.
+    pub fn refuse_unworkable(&self) -> Result<()> {
+        let run = &self.run;
+        let workspace = self.workspace();
+        if run.setup.is_some() && !workspace.own_branch() {
             refuse!(
                 "--setup prepares worktrees, and this run has none\nhint: add --worktree or --jobs"
+            );
+        }
+        if run.commit_message.is_some() && !workspace.commits() {
+            refuse!(
+                "--commit-message words commits, and this run makes none\n\
+                 hint: leave it out, or start a run with --worktree, or with --plan and without --no-commit"
             );
         }
         if run.jobs > Some(MOST_JOBS) {
             refuse!("--jobs is over {MOST_JOBS}\nhint: give a smaller number");
         }
-        self.run = run;
-        self.refuse_unworkable()?;
-        Ok(self)
-    }
-
-    /// Also asked on a resume, which can change the limits and the options for claude.
-    pub fn refuse_unworkable(&self) -> Result<()> {
-        let (run, limits) = (&self.run, &self.limits);
-        // A model after `--` is harmless unless ralph chooses models too.
-        let routed = self.plan.is_some() || run.model.is_some();
-        for name in run
-            .claude_args
-            .iter()
-            .filter_map(|argument| argument.split('=').next())
-        {
-            let reserved = RESERVED
-                .iter()
-                .find(|(option, _)| *option == name && (routed || name != "--model"));
-            if let Some((option, instead)) = reserved {
-                refuse!("{option} cannot be passed on to claude\nhint: {instead}");
-            }
+        for argument in &run.claude_args {
+            self.refuse_reserved(argument)?;
         }
-        if run.agent.is_some() && (limits.max_cost.is_some() || limits.max_tokens.is_some()) {
+        let metered = self.limits.max_cost.is_some() || self.limits.max_tokens.is_some();
+        if run.agent.is_some() && metered {
             refuse!(
                 "--max-cost and --max-tokens cannot be measured with --agent\nhint: use --max-time or --max-iterations"
             );
@@ -126,4 +82,37 @@ impl Settings {
         }
         Ok(())
     }
+
+    fn refuse_reserved(&self, argument: &str) -> Result<()> {
+        if let Some(option) = worktree_option(argument) {
+            refuse!(
+                "{option} cannot be passed on to claude\nhint: give ralph --worktree, before the --"
+            );
+        }
+        let name = option_name(argument);
+        // A model after `--` is harmless unless ralph chooses models too.
+        if name == "--model" && self.plan.is_none() && self.run.model.is_none() {
+            return Ok(());
+        }
+        if let Some((option, instead)) = RESERVED.iter().find(|(option, _)| *option == name) {
+            refuse!("{option} cannot be passed on to claude\nhint: {instead}");
+        }
+        Ok(())
+    }
+}
+
+fn option_name(argument: &str) -> &str {
+    argument.split_once('=').map_or(argument, |(name, _)| name)
+}
+
+/// The option, if this argument would make claude work in a worktree of its own, where ralph does not look.
+pub(super) fn worktree_option(argument: &str) -> Option<&'static str> {
+    if option_name(argument) == "--worktree" {
+        return Some("--worktree");
+    }
+    // With a space in it, it is the text of some other option.
+    if argument.starts_with("-w") && !argument.contains(char::is_whitespace) {
+        return Some("-w");
+    }
+    None
 }

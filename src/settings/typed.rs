@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, Command, FromArgMatches};
 
 use super::quotes::Scanned;
-use super::{PROMPT_LIMIT, Settings};
+use super::{Options, PROMPT_LIMIT, Settings};
 use crate::error::{Mistake, refuse};
 
 const OPTIONS: [&str; 12] = [
@@ -23,6 +23,7 @@ const OPTIONS: [&str; 12] = [
     "max-stall",
     "notify",
 ];
+/// Refused at the edge of a prompt. Options newer than 0.1.0 are not listed: text that was a prompt stays one.
 const RUN_OPTIONS: [&str; 10] = [
     "max-cost",
     "timeout",
@@ -94,7 +95,7 @@ pub fn read(text: &str) -> Result<Typed> {
             );
         }
     }
-    let settings = parse::<Settings>(&options)?.settle(prompt(&scanned, &pieces)?)?;
+    let settings = parse::<Options>(&options)?.resolve(prompt(&scanned, &pieces)?, None)?;
     let unread = OPTIONS
         .iter()
         .find(|name| name.starts_with("max-") && settings.prompt.contains(&format!("--{name}")));

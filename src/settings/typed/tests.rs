@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::settings::RunSettings;
+use crate::settings::RunOptions;
 
 fn settings(text: &str) -> Settings {
     match read(text) {
@@ -28,6 +28,8 @@ fn prompts_are_kept_byte_for_byte() {
         "\"Quoted\" at the start and at the \"end\"",
         "Add --verbose, --model and --help flags to tsc --project x now",
         "Document --plan, then the \"--verify x y\" and `--protect` options",
+        "Give the tool a --commit-message",
+        "--commit-message is missing",
         "- [ ] a list — with a dash -- or two",
     ] {
         for typed in [
@@ -159,12 +161,12 @@ fn the_lists_of_options_match_the_command_line() {
         names
     };
     assert_eq!(
-        names(Settings::augment_args(Command::new("a"))),
+        names(Options::augment_args(Command::new("a"))),
         sorted(OPTIONS.into())
     );
     assert_eq!(
-        names(RunSettings::augment_args(Command::new("a"))),
-        sorted([&RUN_OPTIONS[..], &RUN_SWITCHES].concat())
+        names(RunOptions::augment_args(Command::new("a"))),
+        sorted([&RUN_OPTIONS[..], &RUN_SWITCHES, &["commit-message"]].concat())
     );
 }
 

@@ -1,0 +1,89 @@
+//! The settings in words.
+
+use super::Settings;
+use super::units::{show_dollars, show_tokens};
+use crate::text;
+
+impl Settings {
+    /// The settings in force, for the person who starts the loop.
+    pub fn describe(&self) -> String {
+        let mut lines = vec![
+            format!("Done when: {}", self.conditions()),
+            format!("Limits: {}", self.stops()),
+        ];
+        if !self.protect.is_empty() {
+            lines.push(format!("Protected: {}", self.protect.join(", ")));
+        }
+        if let Some(file) = &self.prompt_file {
+            lines.push(format!("Prompt file: {}", file.display()));
+        }
+        if let Some(command) = &self.notify {
+            lines.push(format!("Notify: {command}"));
+        }
+        if let Some(template) = &self.run.commit_message {
+            lines.push(format!("Commit message: {}", text::line(template, 200)));
+        }
+        text::plain(&lines.join("\n"))
+    }
+
+    fn conditions(&self) -> String {
+        let mut needs = Vec::new();
+        if !self.promises.is_empty() {
+            let tags: Vec<_> = self
+                .promises
+                .iter()
+                .map(|phrase| format!("<promise>{phrase}</promise>"))
+                .collect();
+            needs.push(format!("the agent states {}", tags.join(" or ")));
+        }
+        if let Some(plan) = &self.plan {
+            needs.push(format!("{} is all ticked", plan.display()));
+        }
+        needs.extend(self.verify.iter().map(|check| format!("`{check}` passes")));
+        if self.run.review {
+            needs.push("a review approves".into());
+        }
+        if needs.is_empty() {
+            return "nothing was given, so the loop runs to its limit".into();
+        }
+        needs.join(", and ")
+    }
+
+    fn stops(&self) -> String {
+        let limits = &self.limits;
+        let mut stops = vec![match limits.iterations() {
+            0 => "no iteration limit".into(),
+            most => text::counted(most as usize, "iteration"),
+        }];
+        if let Some(time) = limits.max_time {
+            stops.push(time.to_string());
+        }
+        if let Some(tokens) = limits.max_tokens {
+            stops.push(format!("{} tokens", show_tokens(tokens)));
+        }
+        if let Some(cost) = limits.max_cost {
+            stops.push(show_dollars(cost));
+        }
+        stops.push(match (self.run.attempts, limits.stall()) {
+            (Some(attempts), _) => {
+                format!("{} a task", text::counted(attempts as usize, "attempt"))
+            }
+            (None, 0) => "no stall rule".into(),
+            (None, most) => format!("{most} in a row without progress"),
+        });
+        stops.join(", ")
+    }
+
+    /// What the loop is about, in a few words.
+    pub fn title(&self) -> String {
+        let file = self
+            .plan
+            .as_ref()
+            .or(self.prompt_file.as_ref())
+            .and_then(|path| path.file_name());
+        match file {
+            Some(name) if self.prompt.trim().is_empty() => text::line(&name.to_string_lossy(), 80),
+            _ => text::line(&self.prompt, 80),
+        }
+    }
+}

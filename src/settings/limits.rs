@@ -1,0 +1,41 @@
+//! The bounds of a loop.
+
+use serde::{Deserialize, Serialize};
+
+use super::LimitOptions;
+use super::units::Span;
+
+pub const DEFAULT_ITERATIONS: u32 = 30;
+const DEFAULT_STALL: u32 = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// None if it was not given, until a backlog works out its own default from its plan.
+    pub max_iterations: Option<u32>,
+    pub max_time: Option<Span>,
+    pub max_tokens: Option<u64>,
+    pub max_stall: Option<u32>,
+    pub max_cost: Option<f64>,
+}
+
+impl Limits {
+    /// Zero is unlimited.
+    pub fn iterations(&self) -> u32 {
+        self.max_iterations.unwrap_or(DEFAULT_ITERATIONS)
+    }
+
+    pub fn stall(&self) -> u32 {
+        self.max_stall.unwrap_or(DEFAULT_STALL)
+    }
+
+    /// These limits, with each that was given in place of its own.
+    pub fn with(&self, given: &LimitOptions) -> Self {
+        Self {
+            max_iterations: given.max_iterations.or(self.max_iterations),
+            max_time: given.max_time.or(self.max_time),
+            max_tokens: given.max_tokens.or(self.max_tokens),
+            max_stall: given.max_stall.or(self.max_stall),
+            max_cost: given.max_cost.or(self.max_cost),
+        }
+    }
+}

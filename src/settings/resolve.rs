@@ -1,0 +1,95 @@
+//! From what was given to what holds: defaults, what is implied, and all that can be refused without the system.
+
+use anyhow::Result;
+
+use super::units::Span;
+use super::{Limits, Options, PROMPT_LIMIT, RunOptions, RunSettings, Settings};
+use crate::error::refuse;
+
+const MINUTE: u64 = 60_000;
+const VERIFY_TIMEOUT: Span = Span(10 * MINUTE);
+const TIMEOUT: Span = Span(60 * MINUTE);
+const IDLE_TIMEOUT: Span = Span(15 * MINUTE);
+const ATTEMPTS: u32 = 3;
+
+impl Options {
+    /// `run` is None for a loop in a session.
+    pub fn resolve(self, prompt: String, run: Option<RunOptions>) -> Result<Settings> {
+        let has_plan = self.plan.is_some();
+        let mut settings = Settings {
+            prompt,
+            prompt_file: self.prompt_file,
+            promises: self.promises,
+            blocked_promise: self.blocked_promise.unwrap_or_else(|| "BLOCKED".into()),
+            verify: self.verify,
+            verify_timeout: self.verify_timeout.unwrap_or(VERIFY_TIMEOUT),
+            plan: self.plan,
+            protect: self.protect,
+            limits: Limits::default().with(&self.limits),
+            notify: self.notify,
+            run: run.map(|run| run.resolve(has_plan)).unwrap_or_default(),
+        };
+        settings.refuse_unworkable()?;
+        settings.refuse_unclear_prompt()?;
+        settings.imply_promise();
+        Ok(settings)
+    }
+}
+
+impl RunOptions {
+    fn resolve(self, has_plan: bool) -> RunSettings {
+        let mut attempts = self.attempts;
+        if has_plan {
+            attempts.get_or_insert(ATTEMPTS);
+        }
+        RunSettings {
+            timeout: self.timeout.unwrap_or(TIMEOUT),
+            idle_timeout: self.idle_timeout.unwrap_or(IDLE_TIMEOUT),
+            model: self.model,
+            escalate_model: self.escalate_model,
+            attempts,
+            review: self.review.is_some(),
+            review_model: self.review.filter(|model| !model.is_empty()),
+            worktree: self.worktree || self.jobs.is_some(),
+            jobs: self.jobs,
+            setup: self.setup,
+            task: self.task,
+            no_commit: self.no_commit,
+            commit_message: self.commit_message,
+            agent: self.agent,
+            claude_args: self.claude_args,
+        }
+    }
+}
+
+impl Settings {
+    fn refuse_unclear_prompt(&self) -> Result<()> {
+        if self.prompt.len() > PROMPT_LIMIT {
+            refuse!(
+                "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
+            );
+        }
+        let has_prompt = !self.prompt.trim().is_empty();
+        if has_prompt && self.prompt_file.is_some() {
+            refuse!("there is both a prompt and --prompt-file\nhint: give one of them");
+        }
+        if !has_prompt && self.prompt_file.is_none() && self.plan.is_none() {
+            refuse!("there is no prompt\nhint: say what to do, or give --prompt-file or --plan");
+        }
+        Ok(())
+    }
+
+    /// Gives the loop a promise if it has none and needs the agent to claim its work.
+    pub fn imply_promise(&mut self) {
+        let needs_claim = if self.plan.is_some() {
+            // In a session the ticks are the claim. In a backlog ralph does the ticking.
+            self.run.attempts.is_some()
+        } else {
+            // Checks that were green all along prove nothing alone, and a review needs a claim to review.
+            !self.verify.is_empty() || self.run.review
+        };
+        if needs_claim && self.promises.is_empty() {
+            self.promises.push("DONE".into());
+        }
+    }
+}
