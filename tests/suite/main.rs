@@ -30,3 +30,5 @@ mod host_session;
 mod morning;
 #[cfg(unix)]
 mod run;
+#[cfg(unix)]
+mod stored_backlogs;
