@@ -1,19 +1,22 @@
 use std::process::ExitCode;
 
+use ralph::control::{self, NOTIFIER};
+use ralph::sys::process::{self, KEEP};
+
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    // These two skip the argument parser: the hook runs in every turn, and must never exit 2, which means "block".
-    match arguments.first().and_then(|first| first.to_str()) {
-        Some(ralph::sys::process::KEEP) => {
-            std::process::exit(ralph::sys::process::keep(&arguments[1..]))
-        }
-        Some("hook")
-            if !arguments
-                .iter()
-                .any(|argument| argument == "--help" || argument == "-h") =>
-        {
-            ralph::cli::hook::run()
-        }
+    let wants_help = arguments
+        .iter()
+        .any(|argument| argument == "--help" || argument == "-h");
+    // These skip the argument parser. The hook runs in every turn, and must never exit 2, which
+    // means "block".
+    match arguments.as_slice() {
+        [first, rest @ ..] if first == KEEP => std::process::exit(process::keep(rest)),
+        [first, id] if first == NOTIFIER => match control::run_notifier(&id.to_string_lossy()) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(_) => ExitCode::FAILURE,
+        },
+        [first, ..] if first == "hook" && !wants_help => ralph::cli::hook::run(),
         _ => ralph::cli::main(),
     }
 }

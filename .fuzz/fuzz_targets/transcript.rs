@@ -1,13 +1,13 @@
 #![no_main]
 
-use ralph::agent::claude::calls::Calls;
+use ralph::agent::calls::Calls;
 use ralph::agent::claude::transcript::Transcript;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (mut transcript, mut calls) = (Transcript::default(), Calls::default());
     for line in bytes.split(|&byte| byte == b'\n') {
-        let before = transcript.meter.tokens;
+        let before = transcript.tokens();
         transcript.take(line, Some("turn"), Some(&mut calls));
-        assert!(transcript.meter.tokens >= before);
+        assert!(transcript.tokens() >= before);
     }
 });

@@ -10,6 +10,7 @@ mod observer;
 mod patience;
 mod request;
 mod shell;
+pub mod turn;
 mod watch;
 
 use anyhow::Result;

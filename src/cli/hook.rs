@@ -4,27 +4,30 @@ use std::io::{self, Read, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use jiff::Timestamp;
 
 use crate::agent::claude::event::{Event, SIZE_LIMIT};
 use crate::agent::claude::reply::Reply;
+use crate::agent::turn::Response;
 use crate::session;
 
 pub fn run() -> ExitCode {
     super::trace();
     let answered = std::panic::catch_unwind(answer)
         .unwrap_or_else(|_| Err(anyhow!("a fault in ralph itself")));
-    let reply = answered.unwrap_or_else(|error| {
-        Some(Reply::tell(&format!(
-            "ralph cannot keep a loop going: {error:#}"
-        )))
+    let response = answered.unwrap_or_else(|error| {
+        let message = format!("ralph cannot keep a loop going: {error:#}");
+        Some(Response::Tell(message))
     });
-    if let Some(json) = reply.and_then(|reply| serde_json::to_string(&reply).ok()) {
+    if let Some(response) = response
+        && let Ok(json) = serde_json::to_string(&Reply::from(response))
+    {
         let _ = io::stdout().write_all((json + "\n").as_bytes());
     }
     ExitCode::SUCCESS
 }
 
-fn answer() -> Result<Option<Reply>> {
+fn answer() -> Result<Option<Response>> {
     let mut input = Vec::with_capacity(8192);
     io::stdin()
         .take(SIZE_LIMIT as u64 + 1)
@@ -42,5 +45,8 @@ fn answer() -> Result<Option<Reply>> {
     let event: Event = serde_json::from_slice(&input)
         .context("the hook's event is not the JSON that Claude Code sends")?;
     tracing::debug!("{} in {}", event.hook_event_name, event.session_id);
-    session::answer(&event)
+    match event.translate(Timestamp::now())? {
+        Some(event) => session::answer(&event),
+        None => Ok(None),
+    }
 }

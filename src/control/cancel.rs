@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::watch::Watch;
 use super::{notify, settle};
 use crate::judge::{Ending, State};
 use crate::report::lines;
@@ -28,15 +29,11 @@ pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Resul
     } else {
         locked.end(ending)?;
     }
-    let to_be_told = mid_turn && was == State::Running && locked.watch.host.is_some();
-    if let Some(session) = locked
-        .status
-        .about
-        .session_id
-        .as_ref()
-        .filter(|_| !to_be_told)
-    {
-        home.unbind(session, stored)?;
+    // A session at work stays bound, so that its next hook can end the turn and say why.
+    let has_host = Watch::of(&locked).is_ok_and(|watch| watch.host.is_some());
+    let to_be_told = mid_turn && was == State::Running && has_host;
+    if !to_be_told {
+        home.release(stored, &locked.status)?;
     }
     let status = locked.status.clone();
     drop(locked);

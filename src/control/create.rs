@@ -37,7 +37,8 @@ pub fn create<'a>(
     let snapshot = Snapshot::take(dir, settings.plan_in(dir).as_deref());
     let mut locked = stored.lock()?;
     locked.log([Event::Started(Box::new(about))])?;
-    (locked.trail.tree, locked.trail.head) = (snapshot.hash, snapshot.head);
+    locked.trail.tree = snapshot.hash;
+    locked.trail.head = snapshot.head;
     locked.trail.plan = plan.as_ref().map(|plan| text::hash(&plan.text));
     Ok(locked)
 }

@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::watch::Watch;
 use crate::error::refuse;
 use crate::judge::{Ending, State};
 use crate::store::journal::{Entry, Event};
 use crate::store::{Home, Locked, Loop, Mode, Record, Status};
 use crate::sys::{file, git};
-use crate::{session, text};
+use crate::text;
 
 pub struct Found {
     pub stored: Loop,
@@ -19,12 +20,18 @@ pub struct Found {
 
 /// Why a loop that the records call live is not.
 fn gone(stored: &Loop, record: &Record) -> Option<Ending> {
-    let why = match record.status.about.mode {
-        _ if !record.status.state.live() => None,
-        Mode::Fresh => (!file::is_occupied(&stored.run_lock())).then_some("its process went away"),
-        Mode::Session => session::abandoned(record, Timestamp::now()),
+    let status = &record.status;
+    if !status.state.live() {
+        return None;
+    }
+    let why = match status.about.mode {
+        Mode::Fresh if file::is_occupied(&stored.run_lock()) => return None,
+        Mode::Fresh => "its process went away",
+        Mode::Session => Watch::of(record)
+            .ok()?
+            .abandoned(status, Timestamp::now())?,
     };
-    why.map(|why| Ending::new(State::Interrupted, why))
+    Some(Ending::new(State::Interrupted, why))
 }
 
 /// The status of a loop, which is never "running" if nothing runs it. Writes nothing.
@@ -53,12 +60,7 @@ pub fn settle<'a>(home: &Home, stored: &'a Loop) -> Result<Locked<'a>> {
     let mut locked = stored.lock()?;
     if let Some(ending) = gone(stored, &locked) {
         locked.end_at(locked.status.updated, ending)?;
-        locked
-            .status
-            .about
-            .session_id
-            .iter()
-            .try_for_each(|session| home.unbind(session, stored))?;
+        home.release(stored, &locked.status)?;
     }
     Ok(locked)
 }
@@ -72,16 +74,12 @@ pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::
             ours == theirs || (ours.starts_with(theirs) && !ours.join(".git").exists())
         })
     };
-    let (mut found, mut errors) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut errors = Vec::new();
     for stored in home.loops()? {
         match look(&stored) {
-            Ok(status) => {
-                found.extend(
-                    status
-                        .filter(|status| ours(&status.about.project))
-                        .map(|status| Found { stored, status }),
-                );
-            }
+            Ok(Some(status)) if ours(&status.about.project) => found.push(Found { stored, status }),
+            Ok(_) => {}
             Err(error) => errors.push(error),
         }
     }
@@ -100,32 +98,15 @@ pub struct Selector<'a> {
 impl Selector<'_> {
     /// The loop with that id, or those of the session, or those of the project.
     pub fn all(&self, home: &Home) -> Result<Vec<Found>> {
-        let Some(id) = self.id else {
-            let (mut found, _) = list(home, self.session.is_none().then_some(self.dir))?;
-            found.retain(|found| {
-                self.session.is_none() || found.status.about.session_id.as_deref() == self.session
-            });
-            return Ok(found);
+        if let Some(id) = self.id {
+            return Ok(vec![with_id(home, id)?]);
+        }
+        let Some(session) = self.session else {
+            return Ok(list(home, Some(self.dir))?.0);
         };
-        let mut found = Vec::new();
-        for stored in home
-            .loops()?
-            .into_iter()
-            .filter(|stored| stored.id.starts_with(id) && !id.is_empty())
-        {
-            found.extend(look(&stored)?.map(|status| Found { stored, status }));
-        }
-        match found.len() {
-            0 => refuse!(
-                "no loop's id starts with \"{}\"\nhint: `ralph status --all` lists them",
-                text::line(id, 40)
-            ),
-            1 => Ok(found),
-            _ => refuse!(
-                "\"{id}\" could be any of {}\nhint: give more of the id",
-                ids(&found)
-            ),
-        }
+        let (mut found, _) = list(home, None)?;
+        found.retain(|found| found.status.about.session_id.as_deref() == Some(session));
+        Ok(found)
     }
 
     pub fn latest(&self, home: &Home) -> Result<Found> {
@@ -160,6 +141,30 @@ impl Found {
             refuse_several(&found)?;
         }
         Ok(found.into_iter().next())
+    }
+}
+
+/// The one loop whose id starts so.
+fn with_id(home: &Home, id: &str) -> Result<Found> {
+    let mut found = Vec::new();
+    for stored in home.loops()? {
+        if !id.is_empty()
+            && stored.id.starts_with(id)
+            && let Some(status) = look(&stored)?
+        {
+            found.push(Found { stored, status });
+        }
+    }
+    match found.len() {
+        0 => refuse!(
+            "no loop's id starts with \"{}\"\nhint: `ralph status --all` lists them",
+            text::line(id, 40)
+        ),
+        1 => Ok(found.remove(0)),
+        _ => refuse!(
+            "\"{id}\" could be any of {}\nhint: give more of the id",
+            ids(&found)
+        ),
     }
 }
 

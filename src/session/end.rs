@@ -1,111 +1,109 @@
 //! How a session's loop ends, and how its user hears of it.
 
 use anyhow::Result;
+use jiff::Timestamp;
 
-use super::turn::{Hook, Kind};
-use crate::agent::claude::reply::Reply;
+use super::held::Held;
+use super::turn::Hook;
 use crate::agent::claude::transcript::ApiError;
+use crate::agent::turn::{Kind, Response};
 use crate::judge::{Ending, State};
 use crate::report::lines;
-use crate::store::Locked;
 use crate::store::journal::Event;
 use crate::{control, text};
 
 impl Hook<'_> {
-    pub(super) fn failed(&self, mut locked: Locked) -> Result<Option<Reply>> {
-        self.read_to_the_end(&mut locked);
-        let kind = self.event.error.clone().unwrap_or_else(|| "unknown".into());
-        let recorded = locked.watch.transcript.error.take();
-        let until = recorded
-            .as_ref()
-            .and_then(|error| error.quota.as_ref()?.resets());
+    /// An error of the model's API has ended the turn.
+    pub(super) fn failed(
+        &self,
+        mut held: Held,
+        cause: &str,
+        rate_limit: bool,
+    ) -> Result<Option<Response>> {
+        self.read_to_the_end(&mut held);
+        let recorded = held.watch.transcript.error();
+        let until = recorded.and_then(ApiError::resets);
         // A 429 with no reset time is no usage limit, and the host will not go on by itself.
-        if kind == "rate_limit" && (until.is_some() || recorded.is_none()) {
-            locked.log([Event::Waiting {
-                reason: "for a usage limit to reset".into(),
-                until,
-                timed: false,
-            }])?;
-            locked.watch.transcript.last_words.clear();
-            return locked.save().map(|()| None);
+        let usage_limit = rate_limit && (until.is_some() || recorded.is_none());
+        if !usage_limit {
+            let words = text::line(self.event.message, 300);
+            return self.end(held, api_failure(cause, &words));
         }
-        self.end(
-            locked,
-            api_failure(&ApiError {
-                kind,
-                text: text::line(self.event.message(), 300),
-                quota: None,
-            }),
-        )
+        held.locked.log([Event::Waiting {
+            reason: "for a usage limit to reset".into(),
+            until,
+            timed: false,
+        }])?;
+        held.watch.last_wait = None;
+        held.watch.transcript.forget_message();
+        held.save()?;
+        Ok(None)
     }
 
-    pub(super) fn session_ended(&self, locked: Locked) -> Result<Option<Reply>> {
+    pub(super) fn session_ended(&self, held: Held, cleared: bool) -> Result<Option<Response>> {
+        let interrupted = |reason| Ending::new(State::Interrupted, reason);
         // Under -p the process exits before its StopFailure hook has run.
-        let ending = match (&locked.watch.transcript.error, self.event.reason.as_deref()) {
-            (Some(error), _)
-                if error
-                    .quota
-                    .as_ref()
-                    .is_some_and(|quota| quota.resets().is_some()) =>
-            {
-                Ending::new(State::Interrupted, "its session ended at a usage limit")
+        let ending = match held.watch.transcript.error() {
+            Some(error) if error.resets().is_some() => {
+                interrupted("its session ended at a usage limit")
             }
-            (Some(error), _) => api_failure(error),
-            (None, Some("clear")) => Ending::new(State::Interrupted, "its session was cleared"),
-            (None, _) => Ending::new(State::Interrupted, "its session ended"),
+            Some(error) => api_failure(&error.kind, &error.text),
+            None if cleared => interrupted("its session was cleared"),
+            None => interrupted("its session ended"),
         };
-        self.end(locked, ending)
+        self.end(held, ending)
     }
 
-    pub(super) fn end(&self, mut locked: Locked, ending: Ending) -> Result<Option<Reply>> {
-        locked.end(ending)?;
-        self.conclude(locked)
+    pub(super) fn end(&self, mut held: Held, ending: Ending) -> Result<Option<Response>> {
+        held.end_at(Timestamp::now(), ending)?;
+        self.conclude(held)
     }
 
-    /// The session is about to stop for an error of ralph's own. If that can still be put on record, it is.
+    /// The session is about to stop for an error of ralph's own. If that can still be put on
+    /// record, it is.
     pub(super) fn abandon(&self, error: &anyhow::Error) {
-        if let Some(locked) = self
-            .stored
-            .lock()
-            .ok()
-            .filter(|locked| locked.status.state.live())
+        if let Ok(held) = Held::lock(self.stored)
+            && held.is_live()
         {
-            let _ = self.end(locked, Ending::failed(error));
+            let _ = self.end(held, Ending::failed(error));
         }
     }
 
     /// For a loop that this very hook has ended.
-    pub(super) fn conclude(&self, locked: Locked) -> Result<Option<Reply>> {
-        let status = locked.status.clone();
-        let reply = self.announce(locked)?;
-        control::notify(self.stored, &status);
-        Ok(reply)
+    pub(super) fn conclude(&self, held: Held) -> Result<Option<Response>> {
+        let status = held.status().clone();
+        let response = self.announce(held)?;
+        // A host that is leaving, or that a person has interrupted, does not wait for its hooks.
+        let hurried = matches!(self.event.kind, Kind::End { .. } | Kind::Failure { .. })
+            || status.state == State::Interrupted;
+        if hurried {
+            control::notify_detached(self.stored);
+        } else {
+            control::notify(self.stored, &status);
+        }
+        Ok(response)
     }
 
     /// Tells the person that the loop is over, and stops the turn if it is the loop's.
-    pub(super) fn announce(&self, locked: Locked) -> Result<Option<Reply>> {
+    pub(super) fn announce(&self, held: Held) -> Result<Option<Response>> {
+        let event = self.event;
         // A subagent's hook stops only the subagent. The main agent must still hear of it.
-        if self.event.agent_id.is_none() {
-            self.home.unbind(&self.event.session_id, self.stored)?;
+        if !event.in_subagent {
+            self.home.unbind(event.origin.session, self.stored)?;
         }
-        let (status, turn) = (&locked.status.clone(), locked.watch.turn.clone());
-        drop(locked);
-        let same_turn =
-            self.event.agent_id.is_some() || turn.is_none() || turn == self.event.prompt_id;
-        let message = lines::ending(status);
-        let halts = self.kind == Kind::Batch && same_turn && status.state != State::Interrupted;
-        let reply = if halts {
-            Reply::halt(&message)
-        } else {
-            Reply::tell(&message)
-        };
-        Ok(Some(reply.notify(&lines::outcome(status))))
+        let Held { locked, watch } = held;
+        let status = &locked.status;
+        let turn = watch.turn.as_deref();
+        let same_turn = event.in_subagent || turn.is_none() || turn == event.origin.turn;
+        let mid_turn = matches!(event.kind, Kind::Batch(_));
+        Ok(Some(Response::Over {
+            message: lines::ending(status),
+            alert: lines::outcome(status),
+            halt: mid_turn && same_turn && status.state != State::Interrupted,
+        }))
     }
 }
 
-fn api_failure(error: &ApiError) -> Ending {
-    Ending::new(
-        State::Failed,
-        format!("API error ({}): {}", error.kind, error.text),
-    )
+fn api_failure(cause: &str, words: &str) -> Ending {
+    Ending::new(State::Failed, format!("API error ({cause}): {words}"))
 }

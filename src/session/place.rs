@@ -51,13 +51,11 @@ impl Place {
     }
 
     pub fn prompt(&self, settings: &Settings) -> Result<String> {
-        evidence::prompt(
-            settings,
-            settings
-                .prompt_file
-                .as_ref()
-                .map_or(&self.dir, |file| self.holder(file)),
-        )
+        let dir = match &settings.prompt_file {
+            Some(file) => self.holder(file),
+            None => &self.dir,
+        };
+        evidence::prompt(settings, dir)
     }
 }
 

@@ -1,221 +1,217 @@
-//! The end of a turn: gather the evidence, ask the judge, and either block with the next prompt or let the session stop.
+//! The end of a turn: gather the evidence, ask the judge, and either block with the next prompt or
+//! let the session stop.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow::{Break, Continue};
 
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::held::Held;
+use super::hold::unlock;
+use super::open::unseen_lessons;
 use super::place::Place;
+use super::transcript::{NO_TRANSCRIPT, warning_due};
 use super::turn::Hook;
-use crate::agent::claude;
-use crate::agent::claude::reply::Reply;
+use super::wait;
+use crate::agent::calls::Calls;
+use crate::agent::turn::{Response, Stop};
+use crate::control::watch::Watch;
 use crate::evidence::{self, Gathered, Site};
 use crate::judge::prompt::Brief;
-use crate::judge::{self, Ending, State, Verdict, limits};
+use crate::judge::{self, Ending, State, Verdict};
 use crate::report::lines;
 use crate::settings::Settings;
+use crate::store::Record;
 use crate::store::journal::{Began, Event, Iteration};
-use crate::store::{Home, Locked, Record};
 use crate::sys::process::Order;
-use crate::sys::signals;
-use crate::text;
 
-/// Without a bound, an agent that starts a subagent in every turn would never use up an iteration.
-const MOST_WAITS: u32 = 10;
-
-impl Hook<'_> {
-    pub(super) fn stop<'a>(
-        &'a self,
-        mut locked: Locked<'a>,
+impl<'a> Hook<'a> {
+    pub(super) fn stop(
+        &self,
+        mut held: Held<'a>,
         settings: &Settings,
-    ) -> Result<Option<Reply>> {
+        stop: &Stop,
+    ) -> Result<Option<Response>> {
         if settings.limits.max_tokens.is_some() {
-            self.read_to_the_end(&mut locked);
-        }
-        if self.waits(&mut locked, settings) {
-            if locked.status.state != State::Waiting {
-                locked.log([Event::Waiting {
-                    reason: "for background work".into(),
-                    until: None,
-                    timed: true,
-                }])?;
+            self.read_to_the_end(&mut held);
+            if !self.claims(held.status(), settings)
+                && let Some(ending) = self.uncountable(&mut held, settings)
+            {
+                return self.end(held, ending);
             }
-            locked.watch.transcript.last_words.clear();
-            locked.save()?;
-            return Ok(Some(Reply::tell(&lines::progress(
-                &locked.status,
-                &settings.limits,
-                Timestamp::now(),
-            ))));
         }
-        if locked.status.state == State::Waiting {
-            locked.log([Event::Woke])?;
+        let mut held = match self.wait(held, settings, stop)? {
+            Continue(held) => held,
+            Break(response) => return Ok(response),
+        };
+        held.wake()?;
+        wait::reset(&mut held.watch, &stop.background);
+        let calls = held.watch.calls.close();
+        if !held.watch.batches && !calls.made.is_empty() {
+            held.watch.bare_blocks = 0;
         }
-        let place = self.place(&locked, settings);
-        let calls = locked.watch.calls.close();
-        let used_tools = !calls.made.is_empty();
+        held.watch.bare_blocks = bare_blocks(&held.watch, stop);
+        self.finish_iteration(held, settings, calls)
+    }
+
+    fn finish_iteration(
+        &self,
+        held: Held<'a>,
+        settings: &Settings,
+        calls: Calls,
+    ) -> Result<Option<Response>> {
+        let place = self.place(held.status(), settings);
+        if settings.verify.is_empty() && settings.plan.is_none() && settings.protect.is_empty() {
+            let gathered = self.gather(&held.locked, settings, &place, calls, &|| Order::GoOn)?;
+            return self.decide(held, settings, &place, gathered);
+        }
+        // Checks can take hours, during which status and cancel must work.
+        let record = held.locked.clone();
+        let follower = RefCell::new(unlock(held)?);
+        let order = || self.order(&mut follower.borrow_mut(), record.status.state);
+        let gathered = self.gather(&record, settings, &place, calls, &order)?;
+        match self.relock(&follower.into_inner(), "a person interrupted its checks")? {
+            Continue(held) => self.decide(held, settings, &place, gathered),
+            Break(response) => Ok(response),
+        }
+    }
+
+    fn gather(
+        &self,
+        record: &Record,
+        settings: &Settings,
+        place: &Place,
+        calls: Calls,
+        order: &dyn Fn() -> Order,
+    ) -> Result<Gathered> {
         let site = Site {
             stored: self.stored,
             settings,
             dir: &place.dir,
             plan: place.plan.as_deref(),
-            iteration: locked.status.iteration,
+            iteration: record.status.iteration,
             task: None,
-            order: &|| Order::GoOn,
+            order,
         };
-        let mut gathered;
-        if settings.verify.is_empty() && settings.plan.is_none() && settings.protect.is_empty() {
-            gathered = evidence::gather(&site, &locked, self.event.message(), calls)?;
-        } else {
-            // Checks can take hours, during which status and cancel must work.
-            locked.save()?;
-            let record = locked.clone();
-            drop(locked);
-            signals::listen()?;
-            let follower = RefCell::new(record.clone());
-            gathered = evidence::gather(
-                &Site {
-                    order: &|| self.order(&mut follower.borrow_mut()),
-                    ..site
-                },
-                &record,
-                self.event.message(),
-                calls,
-            )?;
-            locked = self.stored.lock()?;
-            if !locked.status.state.live() || locked.watch.since != record.watch.since {
-                return if locked.status.state.live() {
-                    Ok(None)
-                } else {
-                    self.announce(locked)
-                };
-            }
-            self.read(&mut locked);
-            // On Esc the host sends the hook SIGTERM.
-            let escaped = (signals::count() > 0)
-                .then(|| Ending::new(State::Interrupted, "a person interrupted its checks"));
-            if let Some(ending) = Self::called_off(&locked).or(escaped) {
-                return self.end(locked, ending);
-            }
-        }
-        gathered.evidence.used = locked.status.used(Timestamp::now());
+        evidence::gather(&site, record, self.event.message, calls)
+    }
+
+    fn judge(&self, held: &mut Held, settings: &Settings, gathered: &mut Gathered) -> Verdict {
+        gathered.evidence.used = held.status().used(Timestamp::now());
         gathered.evidence.used.iterations += 1;
-        self.decide(locked, settings, &place, gathered, used_tools)
-    }
-
-    fn waits(&self, record: &mut Record, settings: &Settings) -> bool {
-        let (awaited, watch) = (self.event.awaited(), &mut record.watch);
-        watch.waits += u32::from(awaited.iter().any(|id| !watch.awaited.contains(id)));
-        watch.awaited = awaited;
-        let affordable =
-            limits::spent(&settings.limits, &record.status.used(Timestamp::now())).is_none();
-        !watch.awaited.is_empty() && watch.waits <= MOST_WAITS && affordable
-    }
-
-    /// Whether the checks are still wanted.
-    fn order(&self, follower: &mut Record) -> Order {
-        self.read(follower);
-        let ended = self
-            .stored
-            .read()
-            .is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
-        match signals::count() {
-            0 if ended || Self::called_off(follower).is_some() => Order::Stop,
-            0 => Order::GoOn,
-            _ => Order::Kill,
+        let verdict = judge::judge(settings, &mut held.locked.memory, &gathered.evidence);
+        match (verdict, self.cap_reached(&held.watch)) {
+            (Verdict::Continue { .. }, Some(cap)) => {
+                let reason = format!(
+                    "Claude Code allows only {cap} repeats in a row with no tool call (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
+                );
+                Verdict::End(Ending::new(State::Stalled, reason))
+            }
+            (verdict, _) => verdict,
         }
+    }
+
+    /// The host's cap on blocks, if it would ignore one more and end the turn without telling anyone.
+    fn cap_reached(&self, watch: &Watch) -> Option<u32> {
+        let cap = self.event.origin.host.block_cap;
+        if watch.host.is_some() && cap > 0 && watch.bare_blocks > cap {
+            return Some(cap);
+        }
+        None
     }
 
     fn decide(
         &self,
-        mut locked: Locked,
+        mut held: Held,
         settings: &Settings,
         place: &Place,
-        gathered: Gathered,
-        used_tools: bool,
-    ) -> Result<Option<Reply>> {
-        let mut verdict = judge::judge(settings, &mut locked.memory, &gathered.evidence);
-        let watch = &mut locked.watch;
-        watch.bare_blocks = if used_tools || self.event.stop_hook_active == Some(false) {
-            1
-        } else {
-            watch.bare_blocks + 1
-        };
+        mut gathered: Gathered,
+    ) -> Result<Option<Response>> {
+        let mut verdict = self.judge(&mut held, settings, &mut gathered);
         let mut prompt = String::new();
         if matches!(verdict, Verdict::Continue { .. }) {
-            let cap = claude::block_cap();
             match place.prompt(settings) {
-                Err(error) => verdict = Verdict::End(Ending::failed(&error)),
-                // The host would end the turn without telling anyone.
-                Ok(_) if watch.host.is_some() && cap > 0 && watch.bare_blocks > cap => {
-                    let reason = format!(
-                        "Claude Code allows only {cap} repeats in a row with no tool call (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
-                    );
-                    verdict = Verdict::End(Ending::new(State::Stalled, reason));
-                }
                 Ok(text) => prompt = text,
+                Err(error) => verdict = Verdict::End(Ending::failed(&error)),
             }
         }
         if matches!(verdict, Verdict::End(_)) {
-            self.read_to_the_end(&mut locked);
+            self.read_to_the_end(&mut held);
         }
+        // Beginning the next iteration takes the notes off the record.
+        let notes = held.status().notes.clone();
+        self.record(&mut held, gathered, verdict)?;
+        if !held.is_live() {
+            held.save()?;
+            return self.conclude(held);
+        }
+        self.again(held, settings, place, &prompt, &notes).map(Some)
+    }
 
-        let (number, spend) = (locked.status.finished + 1, locked.status.unsettled);
-        let lessons = self
-            .home
-            .learn(&locked.status.about.project, self.event.message());
+    /// Journals the iteration, and the start of the next or the end of the loop.
+    fn record(&self, held: &mut Held, gathered: Gathered, verdict: Verdict) -> Result<()> {
+        let status = held.status();
+        let number = status.finished + 1;
+        let spend = status.unsettled;
         let account = Iteration {
             spend,
-            lessons,
-            ..gathered.account(&verdict, number, locked.began)
+            lessons: self.home.learn(&status.about.project, self.event.message),
+            ..gathered.account(&verdict, number, held.locked.began)
         };
-        let notes = locked.status.notes.clone();
-        let next = match verdict {
+        let mut events = Vec::new();
+        if spend.tokens > 0 {
+            events.push(Event::Spent { spend, task: None });
+        }
+        events.push(Event::Iteration(Box::new(account)));
+        events.push(match verdict {
             Verdict::End(ending) => Event::Ended(ending),
             Verdict::Continue { .. } => Event::Began(Began {
                 iteration: number + 1,
-                notes: notes.len(),
+                notes: status.notes.len(),
                 ..Began::default()
             }),
-        };
-        let spent = (spend.tokens > 0).then_some(Event::Spent { spend, task: None });
-        locked.log(
-            spent
-                .into_iter()
-                .chain([Event::Iteration(Box::new(account)), next]),
-        )?;
-        (locked.trail, locked.watch.waits) = (gathered.trail, 0);
-        locked.watch.transcript.last_words.clear();
-        let lessons = unseen_lessons(self.home, &mut locked);
-        locked.save()?;
-        if !locked.status.state.live() {
-            return self.conclude(locked);
+        });
+        held.locked.log(events)?;
+        held.locked.trail = gathered.trail;
+        held.watch.transcript.forget_message();
+        Ok(())
+    }
+
+    /// Blocks the stop with the next iteration's prompt.
+    fn again(
+        &self,
+        mut held: Held,
+        settings: &Settings,
+        place: &Place,
+        prompt: &str,
+        notes: &[String],
+    ) -> Result<Response> {
+        let now = Timestamp::now();
+        let mut message = lines::progress(held.status(), &settings.limits, now);
+        if held.status().finished > 1 && warning_due(&held.watch, now) {
+            held.watch.warned = true;
+            message = format!("{message}\n{NO_TRANSCRIPT}");
         }
+        let lessons = unseen_lessons(self.home, &mut held);
+        held.save()?;
         let brief = Brief {
-            feedback: &locked.feedback,
-            notes: &notes,
+            feedback: &held.locked.feedback,
+            notes,
             lessons: &lessons,
             plan: place.plan_name(settings),
-            ..Brief::new(settings, number + 1)
+            ..Brief::new(settings, held.status().finished + 1)
         };
-        Ok(Some(
-            Reply::tell(&lines::progress(
-                &locked.status,
-                &settings.limits,
-                Timestamp::now(),
-            ))
-            .again(brief.after(&prompt)),
-        ))
+        let prompt = brief.after(prompt);
+        Ok(Response::Again { message, prompt })
     }
 }
 
-/// The conversation remembers them, so they are repeated only when they change.
-pub fn unseen_lessons(home: &Home, record: &mut Record) -> String {
-    let lessons = home.lessons(&record.status.about.project);
-    let seen = std::mem::replace(&mut record.watch.lessons, text::hash(&lessons));
-    if seen == record.watch.lessons {
-        String::new()
+/// How many blocks in a row with no tool call there will have been, if this stop is blocked.
+pub fn bare_blocks(watch: &Watch, stop: &Stop) -> u32 {
+    if stop.blocked_before {
+        watch.bare_blocks + 1
     } else {
-        lessons
+        1
     }
 }

@@ -1,267 +1,151 @@
-//! What every hook event of a session with a loop goes through: is the loop still in charge of this turn?
-
-use std::time::{Duration, Instant};
+//! What every event of a session with a loop goes through: is the loop still in charge of this turn?
 
 use anyhow::Result;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
+use super::held::Held;
 use super::place::Place;
-use crate::agent::claude;
-use crate::agent::claude::event::Event;
-use crate::agent::claude::reply::Reply;
-use crate::agent::claude::transcript::{self, Transcript};
+use crate::agent::turn::{Kind, Response, TurnEvent};
+use crate::control::watch::ESCAPED;
 use crate::evidence;
 use crate::judge::{Ending, State, limits};
 use crate::settings::Settings;
-use crate::store::journal::Event as Entry;
-use crate::store::{Home, Loop, Record};
-
-/// How long after a usage limit resets the host may take to go on.
-const PATIENCE: SignedDuration = SignedDuration::from_mins(15);
-/// How long the transcript may lag behind an event.
-const LAG: Duration = Duration::from_millis(300);
-/// An event that ends the loop, or may be a usage limit, is worth a longer wait on a busy machine.
-const LONG_LAG: Duration = Duration::from_secs(5);
-const ESCAPED: &str = "a person interrupted it";
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Submit,
-    Batch,
-    Stop,
-    Failure,
-    End,
-}
+use crate::store::{Home, Loop, Status};
 
 pub struct Hook<'a> {
     pub home: &'a Home,
     pub stored: &'a Loop,
-    pub event: &'a Event<'a>,
-    pub kind: Kind,
+    pub event: &'a TurnEvent<'a>,
 }
 
-/// Why a live loop has lost its session, as far as that shows between hook events.
-pub fn abandoned(record: &Record, now: Timestamp) -> Option<&'static str> {
-    let (status, watch) = (&record.status, &record.watch);
-    if let Some(why) = host_gone(record) {
-        return Some(why);
-    }
-    let mut transcript = watch.transcript.clone();
-    transcript.catch_up(None, own_turn(record), None);
-    let idle = transcript
-        .path()
-        .zip(watch.host)
-        .and_then(|(path, host)| transcript::idle_since(path, host.pid));
-    match status.state {
-        _ if transcript.interrupted => Some(ESCAPED),
-        State::Running if idle.is_some_and(|idle| idle > status.updated) => {
-            Some("its turn ended without it")
+impl<'a> Hook<'a> {
+    pub fn answer(&self) -> Result<Option<Response>> {
+        let mut held = Held::lock(self.stored)?;
+        if !held.is_live() {
+            return self.announce(held);
         }
-        _ => overdue(record, now),
-    }
-}
-
-fn host_gone(record: &Record) -> Option<&'static str> {
-    record
-        .watch
-        .host
-        .is_some_and(|host| !host.alive())
-        .then_some("its Claude Code process went away")
-}
-
-fn overdue(record: &Record, now: Timestamp) -> Option<&'static str> {
-    let late = record
-        .status
-        .until
-        .is_some_and(|until| now.duration_since(until) > PATIENCE);
-    late.then_some("Claude Code did not go on after the usage limit")
-}
-
-/// While the loop waits, any turn may be the one that takes it up again.
-fn own_turn(record: &Record) -> Option<&str> {
-    record
-        .watch
-        .turn
-        .as_deref()
-        .filter(|_| record.status.state == State::Running)
-}
-
-impl Hook<'_> {
-    pub fn answer(&self) -> Result<Option<Reply>> {
-        let mut locked = self.stored.lock()?;
-        if let Some(damage) = locked.damage.take().filter(|_| locked.status.state.live()) {
-            return self.end(locked, Ending::new(State::Failed, damage));
-        }
-        if !locked.status.state.live() {
-            return self.announce(locked);
+        if let Some(damage) = held.locked.damage.take() {
+            return self.end(held, Ending::new(State::Failed, damage));
         }
         let settings = match self.stored.settings() {
             Ok(settings) => settings,
-            Err(error) => return self.end(locked, Ending::failed(&error)),
+            Err(error) => return self.end(held, Ending::failed(&error)),
         };
-        if let Some(why) = self.foreign(&locked) {
-            self.read(&mut locked);
-            let at = locked.status.updated;
-            locked.end_at(at, Ending::new(State::Interrupted, why))?;
-            return self.conclude(locked);
+        if let Some(why) = self.foreign(&held) {
+            self.read(&mut held);
+            let last_seen = held.status().updated;
+            held.end_at(last_seen, Ending::new(State::Interrupted, why))?;
+            return self.conclude(held);
         }
-        self.observe(&mut locked);
-        if let Some(ending) = Self::called_off(&locked) {
-            self.read_to_the_end(&mut locked);
-            return self.end(locked, ending);
+        self.observe(&mut held);
+        if let Some(ending) = held.called_off() {
+            self.read_to_the_end(&mut held);
+            return self.end(held, ending);
         }
-        if self.kind == Kind::End {
-            return self.session_ended(locked);
+        self.dispatch(held, &settings)
+    }
+
+    fn dispatch(&self, mut held: Held<'a>, settings: &Settings) -> Result<Option<Response>> {
+        if let Kind::End { cleared } = self.event.kind {
+            return self.session_ended(held, cleared);
         }
-        if self.event.agent_id.is_none() {
-            locked.watch.turn.clone_from(&self.event.prompt_id);
-            let still_waiting = self.kind == Kind::Stop
-                && locked.status.until.is_none()
-                && !self.event.awaited().is_empty();
-            if locked.status.state == State::Waiting && !still_waiting {
-                locked.log([Entry::Woke])?;
+        if !self.event.in_subagent {
+            held.watch.turn = self.event.origin.turn.map(Into::into);
+        }
+        // A stop may be one more wait, so it does not wake the loop by itself.
+        if let Kind::Stop(stop) = &self.event.kind {
+            let answered = self.stop(held, settings, stop);
+            return answered.inspect_err(|error| self.abandon(error));
+        }
+        if !self.event.in_subagent {
+            held.wake()?;
+        }
+        match self.event.kind {
+            Kind::Failure { cause, rate_limit } if !self.event.in_subagent => {
+                return self.failed(held, cause, rate_limit);
             }
-        }
-        match self.kind {
-            Kind::Stop => self
-                .stop(locked, &settings)
-                .inspect_err(|error| self.abandon(error)),
-            Kind::Failure if self.event.agent_id.is_none() => self.failed(locked),
-            Kind::Batch => match self.mid_turn(&locked, &settings)? {
-                Some(ending) => {
-                    self.read_to_the_end(&mut locked);
-                    self.end(locked, ending)
+            Kind::Batch(_) => {
+                if let Some(ending) = self.mid_turn(&mut held, settings)? {
+                    self.read_to_the_end(&mut held);
+                    return self.end(held, ending);
                 }
-                None => locked.save().map(|()| None),
-            },
-            _ => locked.save().map(|()| None),
+            }
+            _ => {}
         }
+        held.save()?;
+        Ok(None)
     }
 
     /// Why this event shows that the loop's own turn is over. Esc, for one, fires no hook.
-    fn foreign(&self, record: &Record) -> Option<&'static str> {
-        let other_turn = own_turn(record)
-            .zip(self.event.prompt_id.as_deref())
+    fn foreign(&self, held: &Held) -> Option<&'static str> {
+        let event = self.event;
+        let ours = held.watch.own_turn(held.status().state);
+        let other_turn = ours
+            .zip(event.origin.turn)
             .is_some_and(|(ours, its)| ours != its);
-        if other_turn && self.event.agent_id.is_none() && self.kind != Kind::End {
-            Some(ESCAPED)
-        } else {
-            host_gone(record).or_else(|| overdue(record, Timestamp::now()))
+        if other_turn && !event.in_subagent && !matches!(event.kind, Kind::End { .. }) {
+            return Some(ESCAPED);
         }
+        let watch = &held.watch;
+        watch
+            .host_gone()
+            .or_else(|| watch.overdue(held.status(), Timestamp::now()))
     }
 
-    fn observe(&self, record: &mut Record) {
-        if record.watch.host.is_none() {
-            record.watch.host = claude::process();
+    fn observe(&self, held: &mut Held) {
+        let watch = &mut held.watch;
+        if watch.host.is_none() {
+            watch.host = (self.event.origin.host.process)();
         }
-        for call in self.event.tool_calls.iter().flatten() {
-            claude::tools::add(
-                &mut record.watch.calls,
-                &call.tool_name,
-                call.tool_input,
-                call.tool_response,
-            );
-            record.watch.batches = true;
+        if let Kind::Batch(batch) = self.event.kind {
+            batch.add_to(&mut watch.calls);
+            watch.batches = true;
+            watch.bare_blocks = 0;
         }
-        self.read(record);
-        record.status.tick(Timestamp::now());
+        self.read(held);
+        held.locked.status.tick(Timestamp::now());
     }
 
-    /// Catches up with the transcript.
-    pub(super) fn read(&self, record: &mut Record) {
-        let turn = own_turn(record).map(String::from);
-        let watch = &mut record.watch;
-        let calls = (!watch.batches).then_some(&mut watch.calls);
-        watch.transcript.catch_up(
-            self.event.transcript_path.as_deref(),
-            turn.as_deref(),
-            calls,
-        );
-        record.status.unsettled.tokens = watch
-            .transcript
-            .meter
-            .tokens
-            .saturating_sub(record.status.spend.tokens);
+    /// What ends the loop between two batches of tool calls, if anything.
+    fn mid_turn(&self, held: &mut Held, settings: &Settings) -> Result<Option<Ending>> {
+        if let Some(ending) = self.passed_checkpoint(held.status(), settings)? {
+            return Ok(Some(ending));
+        }
+        if let Some(ending) = self.uncountable(held, settings) {
+            return Ok(Some(ending));
+        }
+        let used = held.status().used(Timestamp::now());
+        let limit = limits::spent(&settings.limits, &used);
+        Ok(limit.map(|limit| Ending::limit(limit, None)))
     }
 
-    /// Reads until the transcript has the message that caused this event. That takes a moment, so it is done sparingly.
-    pub(super) fn read_to_the_end(&self, record: &mut Record) {
-        let deadline = Instant::now()
-            + if matches!(self.kind, Kind::Failure | Kind::Batch) {
-                LONG_LAG
-            } else {
-                LAG
-            };
-        let message = self.event.message().trim();
-        // A subagent's calls are not in this transcript.
-        let calls = self
-            .event
-            .tool_calls
-            .iter()
-            .flatten()
-            .filter(|_| self.event.agent_id.is_none());
-        let calls: Vec<_> = calls.filter_map(|call| call.tool_use_id.as_ref()).collect();
-        let behind = |Transcript {
-                          last_words,
-                          last_call,
-                          ..
-                      }: &Transcript| {
-            (!message.is_empty() && (last_words.is_empty() || !message.ends_with(last_words)))
-                || (!calls.is_empty()
-                    && last_call.as_ref().is_none_or(|call| !calls.contains(&call)))
+    fn passed_checkpoint(&self, status: &Status, settings: &Settings) -> Result<Option<Ending>> {
+        if settings.plan.is_none() {
+            return Ok(None);
+        }
+        let goals = self.stored.goals()?;
+        if !goals.awaits_approval(&status.approved) {
+            return Ok(None);
+        }
+        let path = self.place(status, settings).plan;
+        let Some(Ok(plan)) = path.as_deref().map(evidence::read_plan) else {
+            return Ok(None);
         };
-        while record.watch.host.is_some()
-            && behind(&record.watch.transcript)
-            && Instant::now() < deadline
-        {
-            std::thread::sleep(Duration::from_millis(10));
-            self.read(record);
-        }
+        let Some(checkpoint) = goals.crossed(&plan, &status.approved) else {
+            return Ok(None);
+        };
+        let mut ending = Ending::pause(&checkpoint);
+        ending.reason.push_str(", which the agent went past");
+        Ok(Some(ending))
     }
 
-    pub(super) fn called_off(record: &Record) -> Option<Ending> {
-        let transcript = &record.watch.transcript;
-        if transcript.cancels > 0 {
-            return Some(Ending::new(State::Cancelled, "by /cancel-ralph"));
-        }
-        transcript
-            .interrupted
-            .then(|| Ending::new(State::Interrupted, ESCAPED))
-    }
-
-    fn mid_turn(&self, record: &Record, settings: &Settings) -> Result<Option<Ending>> {
-        let approved = &record.status.approved;
-        if settings.plan.is_some()
-            && let goals = self.stored.goals()?
-            && goals.awaits_approval(approved)
-            && let Some(Ok(plan)) = self
-                .place(record, settings)
-                .plan
-                .as_deref()
-                .map(evidence::read_plan)
-            && let Some(checkpoint) = goals.crossed(&plan, approved)
-        {
-            let ending = Ending::pause(&checkpoint);
-            return Ok(Some(Ending {
-                reason: format!("{}, which the agent went past", ending.reason),
-                ..ending
-            }));
-        }
-        Ok(
-            limits::spent(&settings.limits, &record.status.used(Timestamp::now()))
-                .map(|limit| Ending::limit(limit, None)),
-        )
-    }
-
-    /// A subagent may have a worktree of its own, which is not the loop's.
-    pub(super) fn place(&self, record: &Record, settings: &Settings) -> Place {
-        Place::find(
-            settings,
-            &record.status.about.dir,
-            self.event
-                .cwd
-                .as_deref()
-                .filter(|_| self.event.agent_id.is_none()),
-        )
+    pub(super) fn place(&self, status: &Status, settings: &Settings) -> Place {
+        // A subagent may have a worktree of its own, which is not the loop's.
+        let cwd = if self.event.in_subagent {
+            None
+        } else {
+            self.event.origin.cwd
+        };
+        Place::find(settings, &status.about.dir, cwd)
     }
 }

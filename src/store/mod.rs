@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-pub use self::record::{Record, Trail, Watch};
+pub use self::record::{Opaque, Record, Trail};
 pub use self::status::{Identity, Mode, Status};
 pub use self::stored::{Locked, Loop};
 use crate::error::refuse;
@@ -34,10 +34,8 @@ struct Binding {
 
 impl Home {
     pub fn locate() -> Result<Self> {
-        if let Some(home) = std::env::var_os("RALPH_HOME")
-            .filter(|home| !home.is_empty())
-            .map(PathBuf::from)
-        {
+        let home = PathBuf::from(std::env::var_os("RALPH_HOME").unwrap_or_default());
+        if !home.as_os_str().is_empty() {
             if home.is_relative() {
                 refuse!(
                     "RALPH_HOME is a relative path, which every cd would change\nhint: make it absolute"
@@ -139,18 +137,24 @@ impl Home {
     /// Leaves the session alone if it has moved on to another loop.
     pub fn unbind(&self, session: &str, from: &Loop) -> Result<()> {
         let path = self.binding(session)?;
-        if format::read::<Binding>(&path)
-            .is_ok_and(|binding| binding.is_some_and(|binding| binding.id == from.id))
-        {
-            fs::remove_file(&path).or_else(|error| {
-                if error.kind() == ErrorKind::NotFound {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            })?;
+        let Ok(Some(Binding { id })) = format::read(&path) else {
+            return Ok(());
+        };
+        if id != from.id {
+            return Ok(());
         }
-        Ok(())
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Unbinds a loop from the session that its status names, if it names one.
+    pub fn release(&self, stored: &Loop, status: &Status) -> Result<()> {
+        match &status.about.session_id {
+            Some(session) => self.unbind(session, stored),
+            None => Ok(()),
+        }
     }
 }
 

@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::Status;
 use super::journal::{Entry, Event};
-use crate::agent::calls::Calls;
-use crate::agent::claude::transcript::Transcript;
 use crate::judge::Memory;
 use crate::judge::goals::Ids;
-use crate::sys::table::Process;
 use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,7 +25,8 @@ pub struct Record {
     /// The end of the last final message, and what the agent is to be told about it.
     pub previous: String,
     pub feedback: String,
-    pub watch: Watch,
+    /// The working memory of a loop in a session.
+    pub watch: Opaque,
 }
 
 /// What the last iteration left, for comparing the next with.
@@ -40,25 +40,32 @@ pub struct Trail {
     pub ticked: Ids,
 }
 
-/// What the hook knows about the session that a loop runs in.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Watch {
-    pub host: Option<Process>,
-    /// The turn in which the loop runs. Any other is a person's.
-    pub turn: Option<String>,
-    /// When the loop came to this session.
-    pub since: Timestamp,
-    pub transcript: Transcript,
-    pub calls: Calls,
-    /// Whether tool calls come from hook events, which unlike the transcript never lag.
-    pub batches: bool,
-    /// Blocks in a row with no tool call between them.
-    pub bare_blocks: u32,
-    /// The background work last waited for, and how often the iteration has waited for new work.
-    pub awaited: Vec<String>,
-    pub waits: u32,
-    /// A hash of the lessons that the agent has been shown.
-    pub lessons: u64,
+/// JSON that an engine keeps here, and that the store hands back unread.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Opaque(Option<Box<RawValue>>);
+
+impl Opaque {
+    pub fn pack(value: &impl Serialize) -> serde_json::Result<Self> {
+        Ok(Self(Some(serde_json::value::to_raw_value(value)?)))
+    }
+
+    pub fn unpack<T: DeserializeOwned + Default>(&self) -> serde_json::Result<T> {
+        match self.json() {
+            Some(json) => serde_json::from_str(json),
+            None => Ok(T::default()),
+        }
+    }
+
+    fn json(&self) -> Option<&str> {
+        self.0.as_deref().map(RawValue::get)
+    }
+}
+
+impl PartialEq for Opaque {
+    fn eq(&self, other: &Self) -> bool {
+        self.json() == other.json()
+    }
 }
 
 impl Record {

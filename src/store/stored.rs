@@ -70,7 +70,11 @@ impl Loop {
             Err(error) if error.is::<format::Damaged>() => None,
             record => record?,
         };
-        Ok(Some(self.catch_up(record)?).filter(|record| !record.status.about.id.is_empty()))
+        let record = self.catch_up(record)?;
+        if record.status.about.id.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(record))
     }
 
     fn catch_up(&self, record: Option<Record>) -> Result<Record> {
@@ -83,15 +87,14 @@ impl Loop {
 
     pub fn lock(&self) -> Result<Locked<'_>> {
         let lock = file::lock(&self.path.join("lock"))?;
-        let (record, damage) = match format::read(&self.state()) {
-            Err(error) if error.is::<format::Damaged>() => (
-                None,
-                Some(format!(
-                    "{error}; it was kept as {}",
-                    format::set_aside(&self.state())?.display()
-                )),
-            ),
-            record => (record?, None),
+        let mut damage = None;
+        let record = match format::read(&self.state()) {
+            Err(error) if error.is::<format::Damaged>() => {
+                let aside = format::set_aside(&self.state())?;
+                damage = Some(format!("{error}; it was kept as {}", aside.display()));
+                None
+            }
+            record => record?,
         };
         Ok(Locked {
             record: self.catch_up(record)?,
@@ -131,8 +134,12 @@ impl Locked<'_> {
     /// Ends the loop, accounts for the iteration that this cuts short, and saves.
     pub fn end_at(&mut self, at: Timestamp, ending: Ending) -> Result<()> {
         let spend = self.status.unsettled;
-        let spent = (spend != Spend::default()).then_some(Event::Spent { spend, task: None });
-        self.log_at(at, spent.into_iter().chain([Event::Ended(ending)]))?;
+        let mut events = Vec::new();
+        if spend != Spend::default() {
+            events.push(Event::Spent { spend, task: None });
+        }
+        events.push(Event::Ended(ending));
+        self.log_at(at, events)?;
         self.save()
     }
 
@@ -142,7 +149,8 @@ impl Locked<'_> {
 
     /// Not synced to the disk: after a power cut the journal rebuilds it.
     pub fn save(&self) -> Result<()> {
-        let (path, new) = (self.stored.state(), self.stored.path.join("state.new"));
+        let path = self.stored.state();
+        let new = self.stored.path.join("state.new");
         let saved =
             fs::write(&new, format::encode(&self.record)?).and_then(|()| fs::rename(&new, &path));
         saved.with_context(|| format!("cannot write {}", path.display()))

@@ -1,39 +1,65 @@
-//! What a hook receives.
+//! What a hook receives, and its translation into a neutral event.
 
+use std::env;
 use std::path::PathBuf;
 
+use anyhow::{Result, bail};
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::message::Text;
+use super::reply::STRING_LIMIT;
+use crate::agent::calls::Calls;
+use crate::agent::turn::{
+    Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent, Work, WorkKind,
+};
+use crate::text;
 
 pub const SIZE_LIMIT: usize = 64 << 20;
+
+/// Events that the plugin does not ask for, but that a person's own settings might send.
+const IGNORED: [&str; 9] = [
+    "SessionStart",
+    "Notification",
+    "PreToolUse",
+    "PostToolUse",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+    "PostCompact",
+    "PermissionRequest",
+];
+
+/// The longest delay that `ScheduleWakeup` takes.
+const LONGEST_WAKEUP: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Deserialize)]
 pub struct Event<'a> {
     pub hook_event_name: String,
     pub session_id: String,
-    /// The same for all events of one turn.
-    pub prompt_id: Option<String>,
+    prompt_id: Option<String>,
     /// Set inside a subagent.
-    pub agent_id: Option<String>,
-    pub cwd: Option<PathBuf>,
-    pub transcript_path: Option<PathBuf>,
-    pub last_assistant_message: Option<Text>,
-    pub stop_hook_active: Option<bool>,
-    pub background_tasks: Option<Vec<BackgroundTask>>,
+    agent_id: Option<String>,
+    cwd: Option<PathBuf>,
+    transcript_path: Option<PathBuf>,
+    last_assistant_message: Option<Text>,
+    stop_hook_active: Option<bool>,
+    background_tasks: Option<Vec<BackgroundTask>>,
+    session_crons: Option<Vec<Cron>>,
     #[serde(borrow)]
-    pub tool_calls: Option<Vec<ToolCall<'a>>>,
+    tool_calls: Option<Vec<ToolCall<'a>>>,
     #[serde(borrow)]
     prompt: Option<&'a RawValue>,
-    pub command_name: Option<String>,
-    pub command_args: Option<Text>,
-    pub error: Option<String>,
-    pub reason: Option<String>,
+    command_name: Option<String>,
+    command_args: Option<Text>,
+    error: Option<String>,
+    reason: Option<String>,
 }
 
 #[derive(Deserialize)]
-pub struct BackgroundTask {
+struct BackgroundTask {
     id: Option<String>,
     #[serde(rename = "type")]
     kind: Option<String>,
@@ -41,61 +67,182 @@ pub struct BackgroundTask {
 }
 
 #[derive(Deserialize)]
-pub struct ToolCall<'a> {
+struct Cron {
+    id: Option<String>,
+    recurring: Option<bool>,
+    /// Unix milliseconds. It is undocumented, so no shape of it may spoil the event.
+    next_fire_at: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[allow(clippy::struct_field_names, reason = "the names are the host's")]
+pub(super) struct ToolCall<'a> {
     pub tool_name: String,
-    pub tool_use_id: Option<String>,
+    tool_use_id: Option<String>,
     #[serde(borrow)]
     pub tool_input: Option<&'a RawValue>,
     #[serde(borrow)]
-    pub tool_response: Option<&'a RawValue>,
+    tool_response: Option<&'a RawValue>,
+}
+
+/// The Claude Code that started this process.
+pub fn host() -> Host {
+    let skips_history = env::var("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
+        .is_ok_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()));
+    Host {
+        process: super::process,
+        block_cap: super::block_cap(),
+        keeps_transcript: !skips_history,
+        brief_limit: STRING_LIMIT,
+    }
 }
 
 impl Event<'_> {
-    pub fn message(&self) -> &str {
-        self.last_assistant_message
-            .as_ref()
-            .map_or("", |message| &message.0)
+    /// None if the event is of no concern to ralph.
+    pub fn translate(&self, now: Timestamp) -> Result<Option<SessionEvent<'_>>> {
+        let kind = match self.hook_event_name.as_str() {
+            "UserPromptExpansion" => return Ok(self.command().map(SessionEvent::Command)),
+            "UserPromptSubmit" if self.submits_command() => return Ok(None),
+            "UserPromptSubmit" if self.pastes_command() => {
+                return Ok(Some(SessionEvent::PastedCommand));
+            }
+            "UserPromptSubmit" => Kind::Submit,
+            "PostToolBatch" => Kind::Batch(self),
+            "Stop" => Kind::Stop(self.stop(now)),
+            "StopFailure" => {
+                let cause = self.error.as_deref().unwrap_or("unknown");
+                Kind::Failure {
+                    cause,
+                    rate_limit: cause == "rate_limit",
+                }
+            }
+            "SessionEnd" => Kind::End {
+                cleared: self.reason.as_deref() == Some("clear"),
+            },
+            other if IGNORED.contains(&other) => return Ok(None),
+            other => bail!(
+                "the hook event \"{}\" is unknown\nhint: run `ralph install` again",
+                text::line(other, 40)
+            ),
+        };
+        Ok(Some(SessionEvent::Turn(TurnEvent {
+            origin: self.origin(),
+            kind,
+            in_subagent: self.agent_id.is_some(),
+            message: or_empty(self.last_assistant_message.as_ref()),
+        })))
     }
 
-    /// Background work that will finish and wake the session. A shell may be a server, which never does.
-    pub fn awaited(&self) -> Vec<String> {
-        let tasks = self.background_tasks.iter().flatten().filter(|task| {
-            matches!(task.kind.as_deref(), Some("subagent" | "workflow"))
-                && matches!(task.status.as_deref(), Some("running" | "pending") | None)
-        });
-        tasks
-            .map(|task| task.id.clone().unwrap_or_default())
-            .collect()
+    fn origin(&self) -> Origin<'_> {
+        Origin {
+            session: &self.session_id,
+            turn: self.prompt_id.as_deref(),
+            cwd: self.cwd.as_deref(),
+            transcript: self.transcript_path.as_deref(),
+            host: host(),
+        }
+    }
+
+    fn command(&self) -> Option<Command<'_>> {
+        let name = match self.command_name.as_deref()? {
+            "ralph:ralph-loop" => CommandName::Start,
+            "ralph:cancel-ralph" => CommandName::Cancel,
+            "ralph:ralph-status" => CommandName::Status,
+            "ralph:ralph-resume" => CommandName::Resume,
+            _ => return None,
+        };
+        // The host gives a hook this variable, and the agent's shell not.
+        let in_hook = env::var_os("CLAUDE_PROJECT_DIR").is_some();
+        Some(Command {
+            origin: self.origin(),
+            name,
+            typed: or_empty(self.command_args.as_ref()),
+            by_agent: super::in_agent_shell() && !in_hook,
+        })
+    }
+
+    fn stop(&self, now: Timestamp) -> Stop {
+        let tasks = self.background_tasks.iter().flatten();
+        let crons = self.session_crons.iter().flatten();
+        let mut background: Vec<_> = tasks.filter_map(BackgroundTask::work).collect();
+        background.extend(crons.filter_map(|cron| cron.work(now)));
+        Stop {
+            blocked_before: self.stop_hook_active != Some(false),
+            background,
+        }
     }
 
     /// Whether the person submitted a slash command, which may never reach the model.
-    pub fn submits_command(&self) -> bool {
+    fn submits_command(&self) -> bool {
         self.prompt
             .is_some_and(|prompt| prompt.get().starts_with("\"/"))
     }
 
-    /// Whether the message is one paste that opens with `/ralph-loop`. The host takes no pasted block for a command.
-    pub fn pastes_command(&self) -> bool {
-        let pasted = self
-            .prompt
-            .filter(|prompt| prompt.get().contains("<pasted_content"));
-        let Some(Text(prompt)) = pasted.and_then(|prompt| serde_json::from_str(prompt.get()).ok())
-        else {
+    /// Whether the message is one paste that opens with `/ralph-loop`. The host takes no pasted
+    /// block for a command.
+    fn pastes_command(&self) -> bool {
+        let raw = self.prompt.map_or("", RawValue::get);
+        if !raw.contains("<pasted_content") {
+            return false;
+        }
+        let Ok(Text(prompt)) = serde_json::from_str(raw) else {
             return false;
         };
+        let prompt = prompt.trim();
         let inside = prompt
-            .trim()
             .strip_prefix("<pasted_content")
             .and_then(|rest| rest.split_once('>'));
-        let last_line = prompt.trim().lines().next_back().unwrap_or_default();
         let command = inside.and_then(|(_, inside)| inside.split_whitespace().next());
+        let last_line = prompt.lines().next_back().unwrap_or_default();
         matches!(command, Some("/ralph-loop" | "/ralph:ralph-loop"))
             && last_line.starts_with("</pasted_content")
             && last_line.ends_with('>')
     }
+}
 
-    /// Which of this plugin's slash commands was typed.
-    pub fn command(&self) -> Option<&str> {
-        self.command_name.as_deref()?.strip_prefix("ralph:")
+impl Batch for Event<'_> {
+    fn add_to(&self, calls: &mut Calls) {
+        for call in self.tool_calls.iter().flatten() {
+            super::tools::add(calls, &call.tool_name, call.tool_input, call.tool_response);
+        }
     }
+
+    fn ids(&self) -> Vec<&str> {
+        let calls = self.tool_calls.iter().flatten();
+        calls
+            .filter_map(|call| call.tool_use_id.as_deref())
+            .collect()
+    }
+}
+
+impl BackgroundTask {
+    fn work(&self) -> Option<Work> {
+        if !matches!(self.status.as_deref(), Some("running" | "pending") | None) {
+            return None;
+        }
+        let kind = match self.kind.as_deref()? {
+            "subagent" | "workflow" => WorkKind::Agent,
+            _ => WorkKind::Process,
+        };
+        let id = self.id.clone().unwrap_or_default();
+        Some(Work { id, kind })
+    }
+}
+
+impl Cron {
+    fn work(&self, now: Timestamp) -> Option<Work> {
+        let due = match self.next_fire_at.as_ref().and_then(Value::as_i64) {
+            Some(at) => Timestamp::from_millisecond(at).ok()?,
+            None if self.recurring == Some(true) => return None,
+            None => now + LONGEST_WAKEUP,
+        };
+        Some(Work {
+            id: self.id.clone().unwrap_or_default(),
+            kind: WorkKind::Wakeup(due),
+        })
+    }
+}
+
+fn or_empty(text: Option<&Text>) -> &str {
+    text.map_or("", |text| &text.0)
 }

@@ -6,6 +6,7 @@ mod failure;
 mod headless;
 pub mod message;
 pub mod plugin;
+mod queue;
 pub mod reply;
 pub mod stream;
 pub mod tools;

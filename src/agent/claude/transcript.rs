@@ -9,9 +9,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::message::Message;
+use super::message::{Block, Message};
+use super::queue::Queue;
 use super::usage::{Meter, Quota};
 use crate::agent::calls::Calls;
+use crate::agent::turn::{Kind, TurnEvent};
+use crate::text;
 
 /// Only a tool's result is ever longer, and the hook's memory must not follow it.
 const LINE_LIMIT: u64 = 2 << 20;
@@ -22,26 +25,39 @@ pub struct Transcript {
     path: Option<PathBuf>,
     offset: u64,
     subagents: BTreeMap<PathBuf, u64>,
-    /// Set until the first read, if the file was unknown at the start: what is older is not the loop's.
+    /// When the loop started, until the model has spoken in it. What is older is not the loop's.
     since: Option<Timestamp>,
-    pub meter: Meter,
-    /// How many times `/cancel-ralph` is in the queue of typed messages.
-    pub cancels: u32,
-    pub interrupted: bool,
+    /// Set until the slash command that started the loop has been written. If it was queued before
+    /// Esc, that interruption is written ahead of it, late and with the id of the new turn.
+    #[serde(default)]
+    before_command: bool,
+    meter: Meter,
+    /// How many times `/cancel-ralph` is in the queue.
+    cancels: u32,
+    #[serde(default)]
+    queue: Queue,
+    interrupted: bool,
     /// Set while the model's last message is an API error.
-    pub error: Option<ApiError>,
+    error: Option<ApiError>,
     /// The end of the model's last message, unless something has followed it.
-    pub last_words: String,
+    last_words: String,
     /// The id of the model's last tool call.
     #[serde(default)]
-    pub last_call: Option<String>,
+    last_call: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ApiError {
     pub kind: String,
     pub text: String,
-    pub quota: Option<Quota>,
+    quota: Option<Quota>,
+}
+
+impl ApiError {
+    /// When waiting will have helped, if this is a usage limit.
+    pub fn resets(&self) -> Option<Timestamp> {
+        self.quota.as_ref()?.resets()
+    }
 }
 
 #[derive(Deserialize)]
@@ -60,8 +76,20 @@ struct Line<'a> {
     quota_limits: Option<Quota>,
 }
 
+impl Line<'_> {
+    fn text(&self) -> Option<String> {
+        serde_json::from_str(self.content?.get()).ok()
+    }
+
+    fn is_older(&self, than: Timestamp) -> bool {
+        let written = self.timestamp.and_then(|at| at.parse::<Timestamp>().ok());
+        written.is_some_and(|at| at.as_millisecond() < than.as_millisecond())
+    }
+}
+
 impl Transcript {
-    /// Starts at the end of what is there now, with this many tokens already counted.
+    /// Starts at the end of what is there now, with this many tokens already counted. The path is
+    /// known only if a slash command starts the loop.
     pub fn follow(path: Option<&Path>, tokens: u64, now: Timestamp) -> Self {
         let length = |path: &Path| fs::metadata(path).map_or(0, |about| about.len());
         let subagents = path
@@ -69,22 +97,67 @@ impl Transcript {
             .flat_map(subagent_files)
             .map(|(name, file)| (name, length(&file)))
             .collect();
-        let (offset, since) = (path.map_or(0, length), path.is_none().then_some(now));
         Self {
             path: path.map(Into::into),
-            offset,
+            offset: path.map_or(0, length),
             subagents,
-            since,
+            since: Some(now),
+            before_command: path.is_some(),
             meter: Meter::starting_at(tokens),
             ..Self::default()
         }
     }
 
-    pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
+    pub fn tokens(&self) -> u64 {
+        self.meter.tokens
     }
 
-    /// Reads what is new. The file moves when the session enters a worktree, so each event says where it is.
+    pub fn interrupted(&self) -> bool {
+        self.interrupted
+    }
+
+    pub fn cancel_queued(&self) -> bool {
+        self.cancels > 0
+    }
+
+    /// What the host will give the model as soon as the turn ends.
+    pub fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    /// Whether it has had no word of the model's since the loop started.
+    pub fn is_silent(&self) -> bool {
+        self.since.is_some()
+    }
+
+    pub fn error(&self) -> Option<&ApiError> {
+        self.error.as_ref()
+    }
+
+    /// Whether the message or the tool calls of this event have yet to be written.
+    pub fn lags(&self, event: &TurnEvent) -> bool {
+        let message = event.message.trim();
+        let has_message = !self.last_words.is_empty() && message.ends_with(&self.last_words);
+        if !message.is_empty() && !has_message {
+            return true;
+        }
+        // A subagent's calls are not in this transcript.
+        let calls = match event.kind {
+            Kind::Batch(batch) if !event.in_subagent => batch.ids(),
+            _ => return false,
+        };
+        let last_call = self.last_call.as_deref();
+        !calls.is_empty() && last_call.is_none_or(|call| !calls.contains(&call))
+    }
+
+    /// The last message has been dealt with, and must not pass for the next.
+    pub fn forget_message(&mut self) {
+        self.last_words.clear();
+        self.error = None;
+    }
+
+    /// Reads what is new. The file moves when the session enters a worktree, so each event says
+    /// where it is.
     pub fn catch_up(
         &mut self,
         path: Option<&Path>,
@@ -94,9 +167,7 @@ impl Transcript {
         let Some(path) = path.or(self.path.as_deref()).map(PathBuf::from) else {
             return;
         };
-        self.offset = read_lines(&path, self.offset, |line| {
-            self.take(line, turn, calls.as_deref_mut());
-        });
+        // The subagents come first, since the model's first word ends the test of a line's age.
         for (name, file) in subagent_files(&path) {
             let offset = self.subagents.get(&name).copied().unwrap_or(0);
             let offset = read_lines(&file, offset, |line| {
@@ -106,85 +177,114 @@ impl Transcript {
             });
             self.subagents.insert(name, offset);
         }
-        (self.path, self.since) = (Some(path), None);
+        self.offset = read_lines(&path, self.offset, |line| {
+            self.take(line, turn, calls.as_deref_mut());
+        });
+        self.path = Some(path);
     }
 
     fn parse<'a>(&self, line: &'a [u8]) -> Option<Line<'a>> {
         let line: Line = serde_json::from_slice(line).ok()?;
-        let older = |since: Timestamp| {
-            line.timestamp
-                .and_then(|at| at.parse::<Timestamp>().ok())
-                .is_some_and(|at| at.as_millisecond() < since.as_millisecond())
-        };
-        (!self.since.is_some_and(older)).then_some(line)
+        if self.since.is_some_and(|since| line.is_older(since)) {
+            return None;
+        }
+        Some(line)
     }
 
     pub fn take(&mut self, line: &[u8], turn: Option<&str>, calls: Option<&mut Calls>) {
         let Some(line) = self.parse(line) else { return };
-        let content = || {
-            line.content
-                .and_then(|content| serde_json::from_str::<String>(content.get()).ok())
-        };
-        let spoken = line
-            .message
-            .as_ref()
-            .filter(|_| matches!(line.kind, "assistant" | "user"));
-        let blocks = spoken.map(Message::blocks).unwrap_or_default();
-        if let Some(calls) = calls {
-            super::tools::observe(calls, &blocks);
-        }
         match (line.kind, &line.message) {
-            ("queue-operation", _) => match (line.operation, content()) {
-                (Some("enqueue"), Some(typed)) => self.cancels += u32::from(is_cancel(&typed)),
-                (Some("enqueue"), None) => {}
-                (_, Some(typed)) => {
-                    self.cancels = self.cancels.saturating_sub(
-                        typed
-                            .lines()
-                            .filter(|line| is_cancel(line))
-                            .map(|_| 1)
-                            .sum(),
-                    );
+            ("queue-operation", _) => self.take_queue_operation(&line),
+            ("assistant" | "user", Some(message)) => {
+                let blocks = message.blocks();
+                if let Some(calls) = calls {
+                    super::tools::observe(calls, &blocks);
                 }
-                // The queue is being run, so a cancel in it will arrive by itself.
-                (_, None) => self.cancels = 0,
-            },
-            ("assistant", Some(message)) => {
-                self.meter.count(message);
-                let (call, text) = blocks
-                    .into_iter()
-                    .next_back()
-                    .map(|block| (block.id, block.text))
-                    .unwrap_or_default();
-                self.last_call = call.or(self.last_call.take());
-                let text = text.unwrap_or_default().0;
-                self.last_words = crate::text::tail(text.trim(), 60)
-                    .trim_start_matches('…')
-                    .into();
-                self.error = line.error.map(|kind| ApiError {
-                    kind: kind.into(),
-                    text: crate::text::line(&text, 300),
-                    quota: line.quota_limits,
-                });
-            }
-            ("user", Some(message)) => {
-                self.last_words.clear();
-                // The end of an earlier turn can be written after the loop has started.
-                let this_turn = turn
-                    .zip(line.prompt_id)
-                    .is_none_or(|(ours, its)| ours == its);
-                let opening = blocks.first().and_then(|block| block.text.as_ref());
-                let marked = opening.is_some_and(|text| text.0.starts_with(INTERRUPTED))
-                    || message.is_text_starting(INTERRUPTED);
-                self.interrupted |= this_turn && marked;
+                if line.kind == "assistant" {
+                    self.meter.count(message);
+                    self.take_answer(&line, blocks);
+                } else {
+                    self.take_question(&line, message, &blocks, turn);
+                }
             }
             // Esc during the wait for a usage limit leaves only this notice.
             ("system", _) => {
-                self.interrupted |=
-                    content().is_some_and(|text| text.starts_with("Automatic continue cancelled"));
+                let notice = line.text().unwrap_or_default();
+                self.interrupted |= notice.starts_with("Automatic continue cancelled");
             }
             _ => {}
         }
+    }
+
+    fn take_queue_operation(&mut self, line: &Line) {
+        let text = line.text();
+        self.queue.apply(line.operation, text.as_deref());
+        match (line.operation, text) {
+            (Some("enqueue"), Some(typed)) => self.cancels += u32::from(is_cancel(&typed)),
+            (Some("enqueue"), None) => {}
+            (_, Some(withdrawn)) => {
+                for _ in withdrawn.lines().filter(|line| is_cancel(line)) {
+                    self.cancels = self.cancels.saturating_sub(1);
+                }
+            }
+            // The queue is being run, so a cancel in it will arrive by itself.
+            (_, None) => self.cancels = 0,
+        }
+    }
+
+    fn take_answer(&mut self, line: &Line, mut blocks: Vec<Block>) {
+        self.since = None;
+        self.before_command = false;
+        let mut words = String::new();
+        if let Some(block) = blocks.pop() {
+            self.last_call = block.id.or(self.last_call.take());
+            words = block.text.unwrap_or_default().0;
+        }
+        self.last_words = text::tail(words.trim(), 60).trim_start_matches('…').into();
+        self.error = line.error.map(|kind| ApiError {
+            kind: kind.into(),
+            text: text::line(&words, 300),
+            quota: line.quota_limits.clone(),
+        });
+    }
+
+    fn take_question(
+        &mut self,
+        line: &Line,
+        message: &Message,
+        blocks: &[Block],
+        turn: Option<&str>,
+    ) {
+        self.last_words.clear();
+        if message.is_text_starting("<command-") {
+            self.before_command = false;
+        }
+        let opening = blocks.first().and_then(|block| block.text.as_ref());
+        let marked = opening.is_some_and(|text| text.0.starts_with(INTERRUPTED))
+            || message.is_text_starting(INTERRUPTED);
+        // The end of an earlier turn can be written after the loop has started.
+        let other_turn = turn
+            .zip(line.prompt_id)
+            .is_some_and(|(ours, its)| ours != its);
+        self.interrupted |= marked && !other_turn && !self.before_command;
+    }
+
+    /// When the host says that its session went idle. Esc before the model's first word leaves no
+    /// other trace.
+    pub fn idle_since(&self, host: u32) -> Option<Timestamp> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Registration {
+            status: String,
+            status_updated_at: i64,
+        }
+        let config = self.path.as_ref()?.ancestors().nth(3)?;
+        let bytes = fs::read(config.join(format!("sessions/{host}.json"))).ok()?;
+        let session: Registration = serde_json::from_slice(&bytes).ok()?;
+        if session.status != "idle" {
+            return None;
+        }
+        Timestamp::from_millisecond(session.status_updated_at).ok()
     }
 }
 
@@ -240,22 +340,4 @@ fn read_lines(path: &Path, mut offset: u64, mut take: impl FnMut(&[u8])) -> u64 
         tracing::debug!("cannot read {}: {error}", path.display());
     }
     offset
-}
-
-/// When the host says that its session went idle. Esc before the model's first word leaves no other trace.
-pub fn idle_since(transcript: &Path, pid: u32) -> Option<Timestamp> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Registration {
-        status: String,
-        status_updated_at: i64,
-    }
-    let file = transcript
-        .ancestors()
-        .nth(3)?
-        .join(format!("sessions/{pid}.json"));
-    let session: Registration = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
-    Timestamp::from_millisecond(session.status_updated_at)
-        .ok()
-        .filter(|_| session.status == "idle")
 }

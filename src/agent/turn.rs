@@ -1,0 +1,133 @@
+//! What an interactive agent tells ralph about its session, and what ralph can answer, in no
+//! agent's own words.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::calls::Calls;
+use crate::sys::table::Process;
+
+pub enum SessionEvent<'a> {
+    Command(Command<'a>),
+    /// `/ralph-loop` arrived as plain text, and would run once with no loop.
+    PastedCommand,
+    Turn(TurnEvent<'a>),
+}
+
+/// Where an event comes from.
+pub struct Origin<'a> {
+    pub session: &'a str,
+    /// The same for all events of one turn.
+    pub turn: Option<&'a str>,
+    pub cwd: Option<&'a Path>,
+    pub transcript: Option<&'a Path>,
+    pub host: Host,
+}
+
+/// The program that runs the session.
+#[derive(Clone, Copy)]
+pub struct Host {
+    /// Finding it takes time, so it is found only when needed.
+    pub process: fn() -> Option<Process>,
+    /// How many blocked stops in a row, with no tool call between them, it obeys. Zero is any number.
+    pub block_cap: u32,
+    /// False if it is known to write no transcript.
+    pub keeps_transcript: bool,
+    /// A brief must have fewer UTF-16 units than this.
+    pub brief_limit: usize,
+}
+
+/// One of ralph's slash commands.
+pub struct Command<'a> {
+    pub origin: Origin<'a>,
+    pub name: CommandName,
+    /// What followed the name, verbatim.
+    pub typed: &'a str,
+    /// Whether an agent's shell sent it, and not the host.
+    pub by_agent: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum CommandName {
+    Start,
+    Cancel,
+    Status,
+    Resume,
+}
+
+pub struct TurnEvent<'a> {
+    pub origin: Origin<'a>,
+    pub kind: Kind<'a>,
+    pub in_subagent: bool,
+    /// The agent's last message, if the event has it.
+    pub message: &'a str,
+}
+
+pub enum Kind<'a> {
+    /// A message was sent to the agent.
+    Submit,
+    /// Tools have run.
+    Batch(&'a dyn Batch),
+    /// The agent is about to end its turn.
+    Stop(Stop),
+    /// An error of the model's API ended the turn.
+    Failure { cause: &'a str, rate_limit: bool },
+    /// The session is over, and the host gives the hook only a moment.
+    End { cleared: bool },
+}
+
+/// Tool calls and their results. They can be large, so they are read only if there is a loop.
+pub trait Batch {
+    fn add_to(&self, calls: &mut Calls);
+    fn ids(&self) -> Vec<&str>;
+}
+
+pub struct Stop {
+    /// Whether an earlier stop of this turn was blocked.
+    pub blocked_before: bool,
+    pub background: Vec<Work>,
+}
+
+/// Something that may wake an idle session.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Work {
+    pub id: String,
+    pub kind: WorkKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WorkKind {
+    /// Another agent, which will finish.
+    Agent,
+    /// A command or a monitor. It may be a server, which never does.
+    Process,
+    /// A prompt that is due at this time.
+    Wakeup(Timestamp),
+}
+
+/// The text of each is for the person, unless it says otherwise.
+#[derive(Debug, PartialEq)]
+pub enum Response {
+    Tell(String),
+    /// Ends a slash command before it reaches the model.
+    Halt(String),
+    /// Refuses what was typed, and gives it back.
+    Refuse(String),
+    /// Keeps the turn from stopping, with a prompt for the model.
+    Again {
+        message: String,
+        prompt: String,
+    },
+    /// Lets a slash command through, with a brief for the model.
+    Open {
+        message: String,
+        brief: String,
+    },
+    /// The loop is over. `alert` is for the desktop, and `halt` ends the turn too.
+    Over {
+        message: String,
+        alert: String,
+        halt: bool,
+    },
+}

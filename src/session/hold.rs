@@ -1,0 +1,209 @@
+//! A stop at which the agent is only waiting, and the long parts of a stop, which run with no lock.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::held::Held;
+use super::transcript::called_off;
+use super::turn::Hook;
+use super::wait::{self, Situation};
+use crate::agent::turn::{Response, Stop};
+use crate::control::watch::{ESCAPED, Wait, Watch};
+use crate::evidence;
+use crate::judge::promise::{self, Said};
+use crate::judge::{Ending, State, limits};
+use crate::plan::Task;
+use crate::report::lines;
+use crate::settings::Settings;
+use crate::store::Status;
+use crate::store::journal::Event;
+use crate::sys::process::Order;
+use crate::sys::signals;
+
+const STILL_WAITING: &str = include_str!("prompts/waiting.txt");
+const POLL: Duration = Duration::from_millis(100);
+
+/// Either the hook has its answer, or the stop goes on towards the judge.
+pub type Next<'a> = ControlFlow<Option<Response>, Held<'a>>;
+
+impl<'a> Hook<'a> {
+    pub(super) fn wait(
+        &self,
+        mut held: Held<'a>,
+        settings: &Settings,
+        stop: &Stop,
+    ) -> Result<Next<'a>> {
+        if stop.background.is_empty() && !held.watch.transcript.queue().has_notice() {
+            return Ok(Continue(held));
+        }
+        if self.claims(held.status(), settings) || is_spent(held.status(), settings) {
+            return Ok(Continue(held));
+        }
+        self.read_the_queue(&mut held);
+        let made = &held.watch.calls.made;
+        let situation = Situation {
+            background: &stop.background,
+            notice: held.watch.transcript.queue().has_notice(),
+            tried: made.difference(&held.locked.trail.calls).count(),
+            now: Timestamp::now(),
+        };
+        let Some(wait) = wait::decide(&mut held.watch, &situation) else {
+            return Ok(Continue(held));
+        };
+        held.watch.transcript.forget_message();
+        match wait {
+            Wait::Process(until) => self.hold(held, settings, stop, until),
+            _ => release(held, settings, wait),
+        }
+    }
+
+    /// Whether the agent says that it is done or blocked, which no background work puts off.
+    pub(super) fn claims(&self, status: &Status, settings: &Settings) -> bool {
+        let said = promise::read(self.event.message, &settings.promises, settings.blocked());
+        if matches!(said, Said::Done | Said::Blocked(_)) {
+            return true;
+        }
+        if !settings.promises.is_empty() {
+            return false;
+        }
+        let path = self.place(status, settings).plan;
+        let plan = path.as_deref().map(evidence::read_plan);
+        matches!(plan, Some(Ok(plan)) if !plan.tasks.iter().any(Task::unfinished))
+    }
+
+    /// Keeps the turn from ending until something is queued that will start the next.
+    fn hold(
+        &self,
+        mut held: Held<'a>,
+        settings: &Settings,
+        stop: &Stop,
+        until: Timestamp,
+    ) -> Result<Next<'a>> {
+        let wait = Wait::Process(until);
+        record_wait(&mut held, wait)?;
+        let status = held.status().clone();
+        let mut follower = unlock(held)?;
+        while self.order(&mut follower, status.state) == Order::GoOn
+            && !follower.transcript.queue().will_wake()
+            && follower.host_gone().is_none()
+            && !is_spent(&status, settings)
+            && Timestamp::now() < until
+        {
+            std::thread::sleep(POLL);
+        }
+        let held = match self.relock(&follower, ESCAPED)? {
+            Continue(held) => held,
+            answered @ Break(_) => return Ok(answered),
+        };
+        if let Some(why) = held.watch.host_gone() {
+            let ending = Ending::new(State::Interrupted, why);
+            return self.end(held, ending).map(Break);
+        }
+        if is_spent(held.status(), settings) {
+            return Ok(Continue(held));
+        }
+        if held.watch.transcript.queue().will_wake() {
+            return release(held, settings, wait);
+        }
+        self.ask(held, settings, stop)
+    }
+
+    /// Only the agent knows whether a process that has been quiet is a build or a server.
+    fn ask(&self, mut held: Held<'a>, settings: &Settings, stop: &Stop) -> Result<Next<'a>> {
+        let now = Timestamp::now();
+        if wait::next_hold(&held.watch, now).is_none() {
+            wait::give_up(&mut held.watch);
+            return Ok(Continue(held));
+        }
+        // One block is kept for the next iteration's prompt.
+        let blocks = super::stop::bare_blocks(&held.watch, stop);
+        let cap = self.event.origin.host.block_cap;
+        if cap > 0 && blocks >= cap {
+            return Ok(Continue(held));
+        }
+        held.watch.bare_blocks = blocks;
+        held.wake()?;
+        held.save()?;
+        Ok(Break(Some(Response::Again {
+            message: lines::progress(held.status(), &settings.limits, now),
+            prompt: STILL_WAITING.trim_end().into(),
+        })))
+    }
+
+    /// Whether what runs with no lock is still wanted.
+    pub(super) fn order(&self, follower: &mut Watch, state: State) -> Order {
+        if signals::count() > 0 {
+            return Order::Kill;
+        }
+        self.follow(follower, state);
+        let record = self.stored.read();
+        let ended =
+            record.is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
+        if ended || called_off(follower).is_some() {
+            return Order::Stop;
+        }
+        Order::GoOn
+    }
+
+    /// Takes the lock again, and deals with what has happened since [`unlock`].
+    pub(super) fn relock(&self, follower: &Watch, if_escaped: &str) -> Result<Next<'a>> {
+        let mut held = Held::lock(self.stored)?;
+        if !held.is_live() {
+            return self.announce(held).map(Break);
+        }
+        let resumed_meanwhile = held.watch.since != follower.since;
+        if resumed_meanwhile {
+            return Ok(Break(None));
+        }
+        self.read(&mut held);
+        if let Some(ending) = held.called_off() {
+            return self.end(held, ending).map(Break);
+        }
+        // On Esc the host sends the hook SIGTERM.
+        if signals::count() > 0 {
+            let ending = Ending::new(State::Interrupted, if_escaped);
+            return self.end(held, ending).map(Break);
+        }
+        Ok(Continue(held))
+    }
+}
+
+/// Lets status and cancel work meanwhile. Gives a copy of the watch to follow the session with.
+pub fn unlock(mut held: Held) -> Result<Watch> {
+    signals::listen()?;
+    held.save()?;
+    Ok(held.watch)
+}
+
+fn is_spent(status: &Status, settings: &Settings) -> bool {
+    limits::spent(&settings.limits, &status.used(Timestamp::now())).is_some()
+}
+
+/// Lets the turn end, with the loop waiting for the next.
+fn release<'a>(mut held: Held, settings: &Settings, wait: Wait) -> Result<Next<'a>> {
+    record_wait(&mut held, wait)?;
+    held.save()?;
+    let message = lines::progress(held.status(), &settings.limits, Timestamp::now());
+    Ok(Break(Some(Response::Tell(message))))
+}
+
+fn record_wait(held: &mut Held, wait: Wait) -> Result<()> {
+    let (reason, until) = match wait {
+        Wait::Agent => ("for background work", None),
+        Wait::Notice => ("for background work", Some(Timestamp::now())),
+        Wait::Process(until) => ("for background work", Some(until)),
+        Wait::Wakeup(due) => ("for a scheduled wakeup", Some(due)),
+    };
+    let status = held.status();
+    if status.state == State::Waiting && status.reason == reason && status.until == until {
+        return Ok(());
+    }
+    held.locked.log([Event::Waiting {
+        reason: reason.into(),
+        until,
+        timed: true,
+    }])
+}

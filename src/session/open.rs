@@ -1,0 +1,138 @@
+//! Binding a loop to a session, new or resumed, and what the person and the model are told then.
+
+use anyhow::{Result, bail};
+use jiff::{SignedDuration, Timestamp};
+
+use super::held::Held;
+use super::place::Place;
+use super::transcript::NO_TRANSCRIPT;
+use crate::agent::claude::transcript::Transcript;
+use crate::agent::turn::{Host, Origin};
+use crate::control::watch::Watch;
+use crate::judge::State;
+use crate::judge::prompt::{Brief, Elsewhere};
+use crate::settings::Settings;
+use crate::store::journal::{Began, Event};
+use crate::store::{Home, Locked, Loop, Status};
+use crate::text;
+
+pub const NO_HOOK: &str = "ralph's hook did not run, so the command did nothing\n\
+    hint: hooks may be off (disableAllHooks or allowManagedHooksOnly in the settings); `ralph doctor` checks";
+
+pub struct Opening {
+    /// For the person.
+    pub message: String,
+    /// For the model's first iteration.
+    pub brief: String,
+}
+
+/// A loop on its way into a session.
+pub struct Arrival<'a> {
+    pub home: &'a Home,
+    pub stored: &'a Loop,
+    pub settings: &'a Settings,
+    pub place: &'a Place,
+    pub prompt: &'a str,
+    pub session: &'a str,
+    pub host: Host,
+    /// The slash command, if one was typed. Without it the loop takes the session's next turn.
+    pub origin: Option<&'a Origin<'a>>,
+}
+
+impl Arrival<'_> {
+    /// Binds the loop and begins an iteration. `lines` are the start of the message.
+    pub fn open(&self, locked: Locked, mut lines: Vec<String>) -> Result<Opening> {
+        let watch = self.watch(&locked.status);
+        let mut held = Held { locked, watch };
+        let notes = held.status().notes.clone();
+        let iteration = held.status().finished + 1;
+        held.locked.log([Event::Began(Began {
+            iteration,
+            notes: notes.len(),
+            ..Began::default()
+        })])?;
+        let mut lessons = String::new();
+        if self.origin.is_some() {
+            lessons = unseen_lessons(self.home, &mut held);
+        }
+        held.save()?;
+        self.home.bind(self.session, self.stored)?;
+
+        lines.push(self.settings.describe());
+        if !self.host.keeps_transcript {
+            lines.push(NO_TRANSCRIPT.into());
+        }
+        let feedback = text::head(&held.locked.feedback, 3500);
+        let brief = Brief {
+            first: true,
+            feedback: &feedback,
+            notes: &notes,
+            lessons: &lessons,
+            plan: self.place.plan_name(self.settings),
+            ..Brief::new(self.settings, iteration)
+        };
+        Ok(Opening {
+            message: lines.join("\n"),
+            brief: self.fit(&brief)?,
+        })
+    }
+
+    fn watch(&self, status: &Status) -> Watch {
+        let now = Timestamp::now();
+        let path = self.origin.and_then(|origin| origin.transcript);
+        let mut watch = Watch {
+            since: now,
+            transcript: Transcript::follow(path, status.spend.tokens, now),
+            warned: !self.host.keeps_transcript,
+            ..Watch::default()
+        };
+        if let Some(origin) = self.origin {
+            watch.host = (origin.host.process)();
+            watch.turn = origin.turn.map(Into::into);
+        }
+        watch
+    }
+
+    /// The prompt and the brief. A prompt that the host would cut is pointed to instead.
+    fn fit(&self, brief: &Brief) -> Result<String> {
+        let whole = brief.after(self.prompt);
+        if whole.encode_utf16().count() < self.host.brief_limit {
+            return Ok(whole);
+        }
+        let file = if let Some(file) = &self.settings.prompt_file {
+            self.place.holder(file).join(file)
+        } else {
+            let (path, _) = self.stored.output("prompt.md")?;
+            std::fs::write(&path, &self.settings.prompt)?;
+            path
+        };
+        Ok(brief.after(&Elsewhere { file: &file }.to_string()))
+    }
+}
+
+/// The conversation remembers them, so they are repeated only when they change.
+pub fn unseen_lessons(home: &Home, held: &mut Held) -> String {
+    let lessons = home.lessons(&held.status().about.project);
+    let hash = text::hash(&lessons);
+    if hash == held.watch.lessons {
+        return String::new();
+    }
+    held.watch.lessons = hash;
+    lessons
+}
+
+/// Whether the hook has just brought a loop to this session. Only reads, since it may run in the
+/// sandbox.
+pub fn confirm(home: &Home, session: &str) -> Result<String> {
+    let Some(stored) = home.bound(session)? else {
+        bail!(NO_HOOK)
+    };
+    let Some(record) = stored.read()? else {
+        bail!(NO_HOOK)
+    };
+    let age = Timestamp::now().duration_since(Watch::of(&record)?.since);
+    if record.status.state != State::Running || age >= SignedDuration::from_mins(1) {
+        bail!(NO_HOOK);
+    }
+    Ok(format!("The ralph loop {} is running.", stored.id))
+}

@@ -1,0 +1,96 @@
+//! `/ralph-resume`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::open::{Arrival, Opening};
+use super::place::Place;
+use super::start::vacate_bound;
+use super::transcript::refuse_uncountable;
+use crate::agent::turn::Origin;
+use crate::control::watch::{TURN_LOST, Watch};
+use crate::control::{self, Found, Resume, Selector};
+use crate::error::refuse;
+use crate::judge::{Ending, State};
+use crate::store::{Home, Locked, Mode};
+
+pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Result<Opening> {
+    let session = origin.session;
+    let Found { stored, status } = find(home, session, dir, asked.id.as_deref())?;
+    let settings = stored.settings()?;
+    let max_tokens = asked.limits.max_tokens.or(settings.limits.max_tokens);
+    refuse_uncountable(origin.host, max_tokens)?;
+    let place = Place::find(&settings, &status.about.dir, Some(dir));
+    let prompt = place.prompt(&settings)?;
+
+    let mut locked = control::settle(home, &stored)?;
+    if has_lost_its_turn(&locked, session) {
+        let last_seen = locked.status.updated;
+        locked.end_at(last_seen, Ending::new(State::Interrupted, TURN_LOST))?;
+    }
+    let before = locked.status.clone();
+    let work = (place.dir.as_path(), place.plan.as_deref());
+    let (settings, adopted) = control::resume(&stored, &mut locked, asked, work, Some(session))?;
+    home.release(&stored, &before)?;
+
+    let mut lines = vacate_bound(home, session, &stored)?;
+    let iteration = before.iteration.max(before.finished + 1);
+    lines.push(format!(
+        "ralph {} resumed at iteration {iteration}.",
+        stored.id
+    ));
+    if before.checkpoint.is_some() {
+        lines.push(format!("Approved: the pause {}", before.reason));
+    }
+    lines.extend(adopted.iter().map(|change| format!("Adopted: {change}")));
+    let arrival = Arrival {
+        home,
+        stored: &stored,
+        settings: &settings,
+        place: &place,
+        prompt: &prompt,
+        session,
+        host: origin.host,
+        origin: Some(origin),
+    };
+    arrival.open(locked, lines)
+}
+
+/// The loop with that id, or else the session's latest, or else the project's.
+fn find(home: &Home, session: &str, dir: &Path, id: Option<&str>) -> Result<Found> {
+    let own = Selector {
+        id,
+        session: Some(session),
+        dir,
+    };
+    let mut found = own.all(home)?.into_iter().next();
+    if found.is_none() {
+        let (mut all, _) = control::list(home, Some(dir))?;
+        all.retain(|found| found.status.about.mode == Mode::Session);
+        found = Found::to_resume(all)?;
+    }
+    let Some(found) = found else {
+        refuse!("this project has no in-session loop\nhint: start one with /ralph-loop")
+    };
+    if found.status.about.mode == Mode::Fresh {
+        refuse!(
+            "{0} is a run of its own, not a session's loop\nhint: in a terminal, run `ralph resume {0}`",
+            found.stored.id
+        );
+    }
+    Ok(found)
+}
+
+/// The command runs in a turn of its own, so whatever turn the loop had in this session is over.
+/// That also ends a wait for background work, though not one for a usage limit.
+fn has_lost_its_turn(locked: &Locked, session: &str) -> bool {
+    if locked.status.about.session_id.as_deref() != Some(session) {
+        return false;
+    }
+    match locked.status.state {
+        State::Running => true,
+        State::Waiting => Watch::of(locked).is_ok_and(|watch| watch.last_wait.is_some()),
+        _ => false,
+    }
+}
