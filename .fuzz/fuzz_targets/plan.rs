@@ -1,5 +1,6 @@
 #![no_main]
 
+use ralph::judge::goals::{Goals, Ids};
 use ralph::plan::{Format, Mark, Plan};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -17,6 +18,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             Plan::parse(plan.ticked(true, |_| true), format).expect("a ticked plan can be read");
         assert_eq!(ids(&ticked), ids(&plan));
         assert!(ticked.tasks.iter().all(|task| task.status == Mark::Done));
+        // ralph's own ticks are never damage.
+        let dropped = Goals::of(&plan).dropped(&ticked, &Ids::new(), &Ids::new());
+        assert_eq!(dropped, [""; 0]);
         // A backlog must be able to get past any task that it hands out.
         if let Some(task) = plan.ready().first().filter(|task| task.unfinished()) {
             plan.source(task);

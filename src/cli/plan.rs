@@ -47,7 +47,9 @@ pub fn run(args: &Args) -> Result<()> {
             .filter(|id| unfinished.contains(id))
             .collect();
         let mut notes = Vec::new();
-        notes.extend((!waits.is_empty()).then(|| format!("after: {}", text::some_of(&waits, 5))));
+        if !waits.is_empty() {
+            notes.push(format!("after: {}", text::some_of(&waits, 5)));
+        }
         notes.extend(
             task.priority
                 .map(|priority| format!("priority: {priority}")),
@@ -68,14 +70,10 @@ pub fn run(args: &Args) -> Result<()> {
             task.name()
         ))
     }));
-    let (progress, ready) = (
-        plan.progress(),
-        plan.ready()
-            .iter()
-            .map(|task| task.id.as_str())
-            .collect::<Vec<_>>(),
-    );
-    let next = match Goals::of(&plan).reached(&plan, &Ids::new()) {
+    let progress = plan.progress();
+    let ready: Vec<_> = plan.ready().iter().map(|task| task.id.as_str()).collect();
+    // With no earlier plan to compare with, there is no need to copy every task into goals.
+    let next = match Goals::default().reached(&plan, &Ids::new()) {
         Some(checkpoint) => format!(" Next: a pause at \"{}\".", checkpoint.name),
         None if ready.is_empty() => String::new(),
         None => format!(" Ready, in order: {}.", text::some_of(&ready, 5)),

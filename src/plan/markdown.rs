@@ -145,7 +145,7 @@ fn read_clean(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
     Ok((tasks, instructions.into()))
 }
 
-fn without<'a>(
+pub fn without<'a>(
     text: &str,
     whole: Range<usize>,
     parts: impl Iterator<Item = &'a Range<usize>>,

@@ -1,10 +1,12 @@
 //! Plans: the formats, the task graph, and edits that change only a mark. Nothing here touches the system.
 
 mod graph;
+mod limit;
 mod markdown;
 mod notes;
 mod prd;
 mod sprint;
+pub mod wording;
 
 use std::ops::Range;
 use std::path::Path;
@@ -12,6 +14,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+pub use self::limit::TASK_LIMIT;
 use crate::error::refuse;
 use crate::text;
 
@@ -135,7 +138,10 @@ impl Plan {
     pub fn parse(text: String, format: Format) -> Result<Self> {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         let (mut tasks, instructions) = match format {
-            Format::Markdown => markdown::read(&text, start)?,
+            Format::Markdown => {
+                limit::check_boxes(&text)?;
+                markdown::read(&text, start)?
+            }
             Format::Prd => prd::read(&text, start)?,
             Format::Sprint => sprint::read(&text, start)?,
         };
@@ -177,6 +183,28 @@ impl Plan {
     /// The task as it is written, with its indented text and sub-items.
     pub fn source(&self, task: &Task) -> &str {
         self.text[task.place.whole.clone()].trim_end()
+    }
+
+    /// What the task at this index asks for: its text without its mark and its sub-items.
+    pub fn own_text(&self, index: usize) -> String {
+        let task = &self.tasks[index];
+        match self.format {
+            Format::Markdown => self.between_sub_items(index),
+            Format::Prd => prd::own_text(self.source(task)),
+            Format::Sprint => task.id.clone(),
+        }
+    }
+
+    fn between_sub_items(&self, index: usize) -> String {
+        let place = &self.tasks[index].place;
+        let sub_items = self.tasks[index + 1..]
+            .iter()
+            .take_while(|task| task.within >= Some(index))
+            .filter(|task| task.within == Some(index))
+            .map(|task| &task.place.whole);
+        let after_box = place.mark.end + 1..place.whole.end;
+        let text = markdown::without(&self.text, after_box, sub_items);
+        text.trim().replace("\r\n", "\n").replace('\r', "\n")
     }
 
     /// The tasks that could start now, by priority and then in file order.

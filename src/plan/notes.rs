@@ -9,17 +9,7 @@ use crate::text;
 /// Fills in the task from its text. The id is left as the label, or empty, for the graph to settle.
 pub fn read(task: &mut Task, words: &str) -> Result<()> {
     let rest = take_notes(task, words)?;
-    let blocked = rest
-        .contains("BLOCKED")
-        .then(|| marker(&rest, "BLOCKED"))
-        .flatten()
-        .filter(|&at| {
-            let after = rest[at + "BLOCKED".len()..].trim_start_matches([' ', '*']);
-            !after.starts_with(char::is_alphabetic)
-                || ["on ", "by ", "until ", "pending ", "waiting "]
-                    .iter()
-                    .any(|word| after.starts_with(word))
-        });
+    let blocked = blocked_marker(&rest);
     let mut title = rest
         .lines()
         .find(|line| !line.trim().is_empty())
@@ -64,6 +54,20 @@ pub fn read(task: &mut Task, words: &str) -> Result<()> {
     Ok(())
 }
 
+/// Where `BLOCKED` stands, if it says that the task is.
+pub fn blocked_marker(text: &str) -> Option<usize> {
+    if !text.contains("BLOCKED") {
+        return None;
+    }
+    marker(text, "BLOCKED").filter(|&at| {
+        let after = text[at + "BLOCKED".len()..].trim_start_matches([' ', '*']);
+        !after.starts_with(char::is_alphabetic)
+            || ["on ", "by ", "until ", "pending ", "waiting "]
+                .iter()
+                .any(|word| after.starts_with(word))
+    })
+}
+
 fn is_checkpoint(title: &str) -> bool {
     let loud = title.to_ascii_uppercase();
     loud.contains("HARD")
@@ -104,7 +108,7 @@ fn marker(text: &str, word: &str) -> Option<usize> {
 }
 
 /// A leading `T1`, `US-001`, `7.`, `1.2` or `Task 3:`, and the text after it.
-fn label(title: &str) -> Option<(&str, &str)> {
+pub fn label(title: &str) -> Option<(&str, &str)> {
     let (title, named) = title
         .strip_prefix("Task ")
         .map_or((title, false), |rest| (rest, true));
@@ -201,7 +205,7 @@ fn add(list: &mut Vec<String>, item: String) {
     }
 }
 
-fn key(text: &str) -> Option<(&'static str, &str)> {
+pub fn key(text: &str) -> Option<(&'static str, &str)> {
     let text = text.trim_start_matches(' ');
     ["verify", "model", "after", "depends on"]
         .into_iter()
@@ -218,7 +222,7 @@ fn key(text: &str) -> Option<(&'static str, &str)> {
 }
 
 /// The parenthesis that ends a note. One inside a command's own quotes or parentheses does not.
-fn closing(value: &str) -> Option<usize> {
+pub fn closing(value: &str) -> Option<usize> {
     let (mut depth, mut quote, mut escaped) = (0, None, false);
     for (at, c) in value.char_indices() {
         match (c, quote) {

@@ -8,10 +8,24 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Lines, Mark, Place, Task, notes};
+use super::{Lines, Mark, Place, Task, limit, notes};
 use crate::error::refuse;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+/// A story's marks, and the fields in which agents record their progress.
+const PROGRESS_FIELDS: [&str; 10] = [
+    "passes",
+    "blocked",
+    "notes",
+    "status",
+    "inProgress",
+    "completed",
+    "completionNotes",
+    "startedAt",
+    "completedAt",
+    "updatedAt",
+];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -50,6 +64,7 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
             lines.at(span(text, list).start)
         );
     };
+    limit::check(stories.len(), lines.at(span(text, list).start))?;
     let mut tasks = Vec::new();
     for raw in stories {
         let whole = span(text, raw);
@@ -118,6 +133,26 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
         .map(|(key, value)| format!("{key}: {value}"))
         .collect();
     Ok((tasks, instructions.join("\n")))
+}
+
+/// The story's title, then a line for each other field and for each entry of a list, whatever the file's layout.
+pub fn own_text(story: &str) -> String {
+    let mut fields: BTreeMap<String, Value> = serde_json::from_str(story).unwrap_or_default();
+    let title = fields.remove("title").as_ref().and_then(scalar);
+    let mut lines = vec![title.unwrap_or_default()];
+    for (key, value) in fields {
+        if PROGRESS_FIELDS.contains(&key.as_str()) {
+            continue;
+        }
+        match value {
+            Value::Null => {}
+            Value::Array(entries) => {
+                lines.extend(entries.iter().map(|entry| format!("{key}: {entry}")));
+            }
+            value => lines.push(format!("{key}: {value}")),
+        }
+    }
+    lines.join("\n")
 }
 
 /// Sets the story's `blocked` field to the reason.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
-use super::{Mark, Place, Task};
+use super::{Mark, Place, Task, limit};
 use crate::error::refuse;
 
 pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
@@ -70,6 +70,7 @@ pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
                         mark,
                         note,
                     };
+                    limit::check(tasks.len() + 1, line)?;
                     tasks.push(story(
                         id,
                         &value,
