@@ -53,7 +53,7 @@ pub struct Changes {
 pub struct Git<'a>(pub &'a Path);
 
 impl Git<'_> {
-    fn call<S: AsRef<OsStr>>(self, arguments: &[S], index: Option<&Path>) -> Result<String> {
+    fn output<S: AsRef<OsStr>>(self, arguments: &[S], index: Option<&Path>) -> Result<Vec<u8>> {
         let mut command = Command::new("git");
         forget_repository(&mut command)
             .args(QUIET)
@@ -78,7 +78,24 @@ impl Git<'_> {
                 text::line(&String::from_utf8_lossy(&output.stderr), 600)
             );
         }
-        Ok(String::from_utf8_lossy(&output.stdout)
+        Ok(output.stdout)
+    }
+
+    pub fn bytes<S: AsRef<OsStr>>(self, arguments: &[S]) -> Result<Vec<u8>> {
+        self.output(arguments, None)
+    }
+
+    /// For commands that list paths under `-z`.
+    pub fn paths<S: AsRef<OsStr>>(self, arguments: &[S]) -> Result<Vec<PathBuf>> {
+        let listing = self.bytes(arguments)?;
+        let paths = listing
+            .split(|&byte| byte == 0)
+            .filter(|path| !path.is_empty());
+        Ok(paths.map(platform::path_from_bytes).collect())
+    }
+
+    fn call<S: AsRef<OsStr>>(self, arguments: &[S], index: Option<&Path>) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.output(arguments, index)?)
             .trim_end_matches('\n')
             .into())
     }

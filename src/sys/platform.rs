@@ -33,6 +33,11 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     native::path_from_bytes(bytes)
 }
 
+/// Always false where files have no such bit.
+pub fn is_executable(about: &std::fs::Metadata) -> bool {
+    native::is_executable(about)
+}
+
 /// Makes `link` lead to the folder `original`.
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     native::symlink_dir(original, link)

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -64,6 +64,10 @@ pub fn managed_settings() -> PathBuf {
 
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
+}
+
+pub fn is_executable(about: &std::fs::Metadata) -> bool {
+    about.mode() & 0o100 != 0
 }
 
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {

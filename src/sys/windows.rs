@@ -45,6 +45,10 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
 }
 
 /// This needs Developer Mode or an administrator.
+pub fn is_executable(_: &std::fs::Metadata) -> bool {
+    false
+}
+
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_dir(original, link)
 }

@@ -1,0 +1,75 @@
+//! `--protect`: files that must stay as they were.
+
+mod find;
+mod fingerprint;
+mod key;
+mod pattern;
+mod sparse;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+pub use self::fingerprint::hash;
+use self::pattern::Pattern;
+use self::sparse::Sparse;
+use crate::error::refuse;
+
+/// Fingerprints every file that matches. The plan is left out, since it is meant to change.
+pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMap<String, u64>> {
+    let mut protected = BTreeMap::new();
+    let mut sparse = Sparse::default();
+    let plan = plan.and_then(|plan| dunce::canonicalize(plan).ok());
+    for glob in globs {
+        let pattern = Pattern::new(glob, dir)?;
+        let mut matched = false;
+        // Ignored files count only for a glob that means nothing else, or every test run would disturb its own caches.
+        for source in [find::Source::Git, find::Source::Disk] {
+            for name in find::matches(&pattern, dir, source) {
+                let path = dir.join(&name);
+                if plan.is_some() && dunce::canonicalize(&path).ok() == plan {
+                    continue;
+                }
+                let found = fingerprint::of(&path, &mut sparse)
+                    .with_context(|| format!("cannot read {}", name.display()))?;
+                if let Some(fingerprint) = found {
+                    protected.insert(key::of(&name), fingerprint);
+                    matched = true;
+                }
+            }
+            if matched {
+                break;
+            }
+        }
+        if !matched {
+            refuse!(
+                "--protect {glob} matches no file in {}\nhint: give it from that folder, such as 'tests/**'",
+                dir.display()
+            );
+        }
+    }
+    Ok(protected)
+}
+
+/// The files that are no longer as they were, named for a reader.
+pub fn tampered(protected: &BTreeMap<String, u64>, dir: &Path) -> Vec<String> {
+    let mut sparse = Sparse::default();
+    protected
+        .iter()
+        .filter(|&(name, &was)| !fingerprint::holds(was, &dir.join(key::path(name)), &mut sparse))
+        .map(|(name, _)| key::shown(name))
+        .collect()
+}
+
+/// The same files as they are now, without those that are gone.
+pub fn renew(protected: &BTreeMap<String, u64>, dir: &Path) -> BTreeMap<String, u64> {
+    let mut sparse = Sparse::default();
+    let mut renewed = BTreeMap::new();
+    for name in protected.keys() {
+        if let Ok(Some(now)) = fingerprint::of(&dir.join(key::path(name)), &mut sparse) {
+            renewed.insert(name.clone(), now);
+        }
+    }
+    renewed
+}
