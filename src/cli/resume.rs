@@ -6,13 +6,13 @@ use super::{changeable, own_session, print};
 use crate::agent::claude;
 use crate::control::{Found, Resume};
 use crate::error::refuse;
-use crate::settings::{commit, units};
+use crate::settings::{commit, options, units};
 use crate::store::{Home, Mode};
 use crate::{runner, session};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60\n  ralph resume -- --allowedTools 'Bash(make *)'"
+    after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60\n  ralph resume --verify 'make test' --accept-changes\n  ralph resume -- --allowedTools 'Bash(make *)'"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -23,6 +23,9 @@ pub struct Args {
     /// Go on with another model
     #[arg(long, value_name = "M")]
     model: Option<String>,
+    /// Prepare worktrees with this command from now on
+    #[arg(long, value_name = "CMD", value_parser = options::command)]
+    setup: Option<String>,
     /// Word commits like 'feat: {title}' from now on
     #[arg(long, value_name = "TEMPLATE", value_parser = commit::template)]
     commit_message: Option<String>,
@@ -64,6 +67,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     }
     args.resume.limits.max_cost = args.max_cost;
     args.resume.model = args.model;
+    args.resume.setup = args.setup;
     args.resume.commit_message = args.commit_message;
     args.resume.claude_args = args.passed_on;
     runner::resume(home, stored, &status.about, &args.resume)

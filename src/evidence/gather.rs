@@ -11,7 +11,7 @@ use crate::agent::calls::Calls;
 use crate::judge::feedback::{self, Check, Feedback};
 use crate::judge::goals::{Goals, Ids, Standing};
 use crate::judge::{self, Evidence, Verdict};
-use crate::plan::{Mark, Task};
+use crate::plan::Task;
 use crate::store::journal::{Iteration, Outcome};
 use crate::store::{Mode, Record, Trail};
 use crate::sys::process::Order;
@@ -129,12 +129,8 @@ fn check_plan(
         }
         claimed => claimed,
     };
-    for task in plan.iter().flat_map(|plan| &plan.tasks) {
-        if task.status == Mark::Done {
-            trail.ticked.insert(task.id.clone());
-        } else {
-            trail.ticked.remove(&task.id);
-        }
+    if let Ok(plan) = &plan {
+        goals.count_ticks(plan, &mut trail.ticked);
     }
     trail.plan = plan.as_ref().ok().map(|plan| text::hash(&plan.text));
     let mut standing = goals.standing(

@@ -83,6 +83,19 @@ impl Settings {
         Ok(())
     }
 
+    /// 0.1.0 let `-w` through, and a resume has no way to take an argument back. Says whether there was one.
+    pub fn drop_worktree_option(&mut self) -> bool {
+        let arguments = &mut self.run.claude_args;
+        let count = arguments.len();
+        let mut name_may_follow = false;
+        arguments.retain(|argument| {
+            let is_name = name_may_follow && !argument.starts_with('-');
+            name_may_follow = argument == "-w";
+            !is_name && worktree_option(argument).is_none()
+        });
+        arguments.len() < count
+    }
+
     fn refuse_reserved(&self, argument: &str) -> Result<()> {
         if let Some(option) = worktree_option(argument) {
             refuse!(
@@ -106,7 +119,7 @@ fn option_name(argument: &str) -> &str {
 }
 
 /// The option, if this argument would make claude work in a worktree of its own, where ralph does not look.
-pub(super) fn worktree_option(argument: &str) -> Option<&'static str> {
+fn worktree_option(argument: &str) -> Option<&'static str> {
     if option_name(argument) == "--worktree" {
         return Some("--worktree");
     }

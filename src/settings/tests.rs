@@ -92,3 +92,11 @@ fn claude_may_not_be_sent_to_a_worktree_of_its_own() {
     }
     assert!(resolved("-- --append-system-prompt '-w is fine'").is_ok());
 }
+
+#[test]
+fn a_stored_worktree_option_is_dropped_with_its_name() {
+    let mut settings = Settings::default();
+    settings.run.claude_args = ["-w", "mine", "--effort", "low"].map(String::from).into();
+    assert!(settings.drop_worktree_option());
+    assert_eq!(settings.run.claude_args, ["--effort", "low"]);
+}

@@ -111,14 +111,26 @@ pub fn read(text: &str) -> Result<Typed> {
 /// Reads the text after a slash command that takes no prompt.
 pub fn arguments<T: Args + FromArgMatches>(text: &str) -> Result<T> {
     let scanned = Scanned::new(text);
-    let word = |range: Range<usize>| match option(&text[range.clone()]) {
-        Some((name, Some(value))) => format!("--{name}={value}"),
-        Some((name, None)) => format!("--{name}"),
-        None => scanned
+    let value = |range: Range<usize>| {
+        scanned
             .unquoted(&range)
-            .unwrap_or_else(|| text[range].into()),
+            .unwrap_or_else(|| without_backticks(&text[range]).into())
+    };
+    let word = |range: Range<usize>| match option(&text[range.clone()]) {
+        Some((name, Some(attached))) => {
+            format!("--{name}={}", value(range.end - attached.len()..range.end))
+        }
+        Some((name, None)) => format!("--{name}"),
+        None => value(range),
     };
     parse(&scanned.words().into_iter().map(word).collect::<Vec<_>>())
+}
+
+fn without_backticks(value: &str) -> &str {
+    value
+        .strip_prefix('`')
+        .and_then(|code| code.strip_suffix('`'))
+        .unwrap_or(value)
 }
 
 fn parse<T: Args + FromArgMatches>(arguments: &[String]) -> Result<T> {
@@ -215,12 +227,7 @@ fn split(scanned: &Scanned) -> Result<Split> {
                         "it is unclear where the command after --{name} ends\nhint: quote it: --{name} \"{first} {second}\""
                     );
                 }
-                let value = &text[range];
-                value
-                    .strip_prefix('`')
-                    .and_then(|code| code.strip_suffix('`'))
-                    .unwrap_or(value)
-                    .to_owned()
+                without_backticks(&text[range]).to_owned()
             }
         };
         split.options.push(format!("--{name}={value}"));

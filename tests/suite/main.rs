@@ -13,6 +13,8 @@ mod docs;
 #[cfg(unix)]
 mod evidence;
 #[cfg(unix)]
+mod goalposts;
+#[cfg(unix)]
 mod hook;
 #[cfg(unix)]
 mod host_backlog;
@@ -28,6 +30,8 @@ mod host_screen;
 mod host_session;
 #[cfg(unix)]
 mod morning;
+#[cfg(unix)]
+mod protect;
 #[cfg(unix)]
 mod run;
 #[cfg(unix)]
