@@ -9,7 +9,7 @@ pub const MESSAGE_LIMIT: usize = 1 << 20;
 /// How many bytes of one remark are shown or kept.
 pub const REMARK_LIMIT: usize = 4000;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Answer {
     /// The final message. Empty if the call failed.
     pub message: String,

@@ -1,11 +1,10 @@
 //! One process of an agent, from its prompt to its answer.
 
-use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::patience::Patience;
+use super::saved::SavedOutput;
 use super::watch::Watch;
 use super::{Agent, Answer, Observer, Request};
 use crate::judge::failure::Failure;
@@ -32,18 +31,11 @@ pub fn call(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) ->
         env: &env,
         input: request.prompt.into(),
     };
-    let patience = Patience {
-        timeout: request.settings.run.timeout,
-        idle_timeout: request.settings.run.idle_timeout,
-    };
     let path = output_path(agent, request);
-    let saved = File::options()
-        .create(true)
-        .append(true)
-        .open(&path)
-        .with_context(|| format!("cannot write {}", path.display()))?;
+    let saved =
+        SavedOutput::open(&path).with_context(|| format!("cannot write {}", path.display()))?;
 
-    let mut watch = Watch::new(agent.decoder(request), observer, patience, saved);
+    let mut watch = Watch::new(agent, request, observer, saved);
     let code = process::run(job, &mut watch)
         .with_context(|| format!("cannot start the agent in {}", request.dir.display()))?;
 

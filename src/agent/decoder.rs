@@ -13,6 +13,8 @@ pub trait Decoder {
     /// The total so far.
     fn spend(&self) -> Spend;
     fn phase(&self) -> Phase;
+    /// ralph is about to end the process, so what follows is not the agent's own doing.
+    fn expect_end(&mut self) {}
     fn finish(self: Box<Self>, exit: Exit) -> Answer;
 }
 
@@ -22,8 +24,19 @@ pub enum Phase {
     Working,
     /// It is retrying an error that no retry cures.
     Doomed(Failure),
+    /// It means to wait for a usage limit, which is over at this time.
+    Limited(Timestamp),
+    /// It has ended its turn without a promise, and will go on if a background command ends.
+    Awaiting,
     /// It has nothing left to do but exit.
     Finished,
+}
+
+impl Phase {
+    /// Whether there is an answer that stands if the process is ended now.
+    pub fn has_answer(&self) -> bool {
+        matches!(self, Self::Awaiting | Self::Finished)
+    }
 }
 
 /// How the process ended.

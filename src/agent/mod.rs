@@ -6,9 +6,11 @@ mod call;
 pub mod calls;
 pub mod claude;
 mod decoder;
+mod final_message;
 mod observer;
 mod patience;
 mod request;
+mod saved;
 mod shell;
 pub mod turn;
 mod watch;
@@ -24,7 +26,7 @@ pub use self::observer::{AgentEvent, Observer};
 pub use self::request::{Request, Role};
 use self::shell::ShellCommand;
 use crate::settings::Settings;
-use crate::sys::process::Program;
+use crate::sys::process::{Program, StopSignal};
 
 pub trait Agent {
     /// What to run, with the prompt on its stdin. It need not be installed.
@@ -40,6 +42,11 @@ pub trait Agent {
 
     /// How the name of the file that keeps the output ends.
     fn output_suffix(&self, role: Role) -> &'static str;
+
+    /// How it is first asked to stop.
+    fn stop_signal(&self) -> StopSignal {
+        StopSignal::Terminate
+    }
 
     /// Whether it tells its tokens and cost, so that limits on them can hold.
     fn reports_usage(&self) -> bool;

@@ -11,6 +11,8 @@ use crate::settings::units::Span;
 const LINGER: Duration = Duration::from_secs(5);
 /// How long an agent may retry an error that no retry cures, in case it is only renewing a sign-in.
 const DOOM: Duration = Duration::from_secs(3);
+/// How long a background command is waited for. It may be a server, which never ends.
+const BACKGROUND: Duration = Duration::from_mins(3);
 
 #[derive(Clone, Copy)]
 pub struct Patience {
@@ -39,6 +41,15 @@ impl Patience {
         match phase {
             Phase::Finished if elapsed.in_phase > LINGER => Decision::Dismiss,
             Phase::Finished => Decision::Wait,
+            Phase::Awaiting => {
+                let out_of_time = elapsed.running > self.timeout.duration();
+                if elapsed.in_phase > BACKGROUND || out_of_time || spent.is_some() {
+                    Decision::Dismiss
+                } else {
+                    Decision::Wait
+                }
+            }
+            Phase::Limited(reset) => Decision::CutShort(Failure::UsageLimit(*reset)),
             Phase::Doomed(failure) if elapsed.in_phase > DOOM => {
                 Decision::CutShort(failure.clone())
             }
@@ -59,5 +70,35 @@ impl Patience {
             return Some(Failure::Overran(why));
         }
         spent.map(|limit| Failure::Budget(limit.to_string()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn awaiting(seconds: u64, spent: Option<Limit>) -> Decision {
+        let patience = Patience {
+            timeout: "1h".parse().unwrap(),
+            idle_timeout: "10s".parse().unwrap(),
+        };
+        let time = Duration::from_secs(seconds);
+        let elapsed = Elapsed {
+            running: time,
+            silent: time,
+            in_phase: time,
+        };
+        patience.decide(&Phase::Awaiting, elapsed, spent)
+    }
+
+    #[test]
+    fn a_background_command_gets_three_minutes() {
+        assert_eq!(awaiting(180, None), Decision::Wait);
+        assert_eq!(awaiting(181, None), Decision::Dismiss);
+    }
+
+    #[test]
+    fn a_limit_ends_the_wait_for_a_background_command() {
+        assert_eq!(awaiting(1, Some(Limit::Tokens(1))), Decision::Dismiss);
     }
 }

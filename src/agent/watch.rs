@@ -1,50 +1,57 @@
 //! Follows a running agent: saves its output, tells the observer, and ends it when it must go.
 
-use std::fs::File;
-use std::io::Write;
 use std::time::Instant;
 
 use jiff::Timestamp;
 
 use super::patience::{Decision, Elapsed, Patience};
-use super::{Answer, Decoder, Exit, Observer, Phase};
+use super::saved::SavedOutput;
+use super::{Agent, Answer, Decoder, Exit, Observer, Phase, Request};
 use crate::judge::failure::Failure;
 use crate::sys::capture::Tail;
-use crate::sys::process::{Order, Watcher};
+use crate::sys::process::{Order, StopSignal, Watcher};
 
 const STDERR_KEPT: usize = 2000;
 
 pub struct Watch<'a> {
     decoder: Box<dyn Decoder>,
+    stop_signal: StopSignal,
     observer: &'a mut dyn Observer,
     patience: Patience,
-    saved: File,
+    saved: SavedOutput,
     stderr: Tail,
     started: Instant,
     heard: Instant,
     phase: Phase,
     phase_began: Instant,
+    /// Whether ralph has begun to end the process.
+    ending: bool,
     ended_for: Option<Failure>,
 }
 
 impl<'a> Watch<'a> {
     pub fn new(
-        decoder: Box<dyn Decoder>,
+        agent: &dyn Agent,
+        request: Request,
         observer: &'a mut dyn Observer,
-        patience: Patience,
-        saved: File,
+        saved: SavedOutput,
     ) -> Self {
         let now = Instant::now();
         Self {
-            decoder,
+            decoder: agent.decoder(request),
+            stop_signal: agent.stop_signal(),
             observer,
-            patience,
+            patience: Patience {
+                timeout: request.settings.run.timeout,
+                idle_timeout: request.settings.run.idle_timeout,
+            },
             saved,
             stderr: Tail::new(STDERR_KEPT),
             started: now,
             heard: now,
             phase: Phase::Working,
             phase_began: now,
+            ending: false,
             ended_for: None,
         }
     }
@@ -52,12 +59,30 @@ impl<'a> Watch<'a> {
     pub fn finish(mut self, code: Option<i32>) -> Answer {
         // The last line may lack its end.
         self.decode(b"\n");
-        self.decoder.finish(Exit {
+        let mut answer = self.decoder.finish(Exit {
             code,
             stderr: self.stderr.text(),
             ended_for: self.ended_for,
             at: Timestamp::now(),
-        })
+        });
+        answer.notices.extend(self.saved.close());
+        answer
+    }
+
+    fn decide(&mut self, order: Order) -> Decision {
+        if order == Order::GoOn {
+            let elapsed = Elapsed {
+                running: self.started.elapsed(),
+                silent: self.heard.elapsed(),
+                in_phase: self.phase_began.elapsed(),
+            };
+            let spent = self.observer.budget_spent();
+            return self.patience.decide(&self.phase, elapsed, spent);
+        }
+        if self.phase.has_answer() {
+            return Decision::Dismiss;
+        }
+        Decision::CutShort(Failure::Overran("the run was stopped".into()))
     }
 
     fn decode(&mut self, bytes: &[u8]) {
@@ -86,32 +111,28 @@ impl Watcher for Watch<'_> {
             self.stderr.push(bytes);
             return;
         }
-        // If the disk is full, the journal will say so.
-        let _ = self.saved.write_all(bytes);
+        self.saved.push(bytes);
         self.decode(bytes);
     }
 
     fn order(&mut self) -> Order {
         let order = self.observer.order();
-        if order != Order::GoOn {
-            return order;
-        }
-        if self.ended_for.is_some() {
-            return Order::Stop;
-        }
-        let elapsed = Elapsed {
-            running: self.started.elapsed(),
-            silent: self.heard.elapsed(),
-            in_phase: self.phase_began.elapsed(),
-        };
-        let spent = self.observer.budget_spent();
-        match self.patience.decide(&self.phase, elapsed, spent) {
-            Decision::Wait => Order::GoOn,
-            Decision::Dismiss => Order::Stop,
-            Decision::CutShort(failure) => {
-                self.ended_for = Some(failure);
-                Order::Stop
+        if !self.ending {
+            match self.decide(order) {
+                Decision::Wait => return Order::GoOn,
+                Decision::Dismiss => {}
+                Decision::CutShort(failure) => self.ended_for = Some(failure),
             }
+            self.ending = true;
+            self.decoder.expect_end();
         }
+        match order {
+            Order::Kill => Order::Kill,
+            Order::GoOn | Order::Stop => Order::Stop,
+        }
+    }
+
+    fn stop_signal(&self) -> StopSignal {
+        self.stop_signal
     }
 }

@@ -25,8 +25,12 @@ impl Tail {
             .drain(..self.bytes.len().saturating_sub(self.most));
     }
 
+    pub fn bytes(&mut self) -> &[u8] {
+        self.bytes.make_contiguous()
+    }
+
     pub fn text(&mut self) -> String {
-        String::from_utf8_lossy(self.bytes.make_contiguous()).into()
+        String::from_utf8_lossy(self.bytes()).into()
     }
 }
 
@@ -64,12 +68,11 @@ impl Watcher for Capture<'_> {
 
 /// Runs a job to its end or its timeout. Gives its exit status, and the start and end of its output.
 pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Option<i32>, String) {
-    let (tail, started) = (Tail::new(KEPT_AT_EACH_END), Instant::now());
     let mut capture = Capture {
         head: Vec::new(),
-        tail,
+        tail: Tail::new(KEPT_AT_EACH_END),
         total: 0,
-        started,
+        started: Instant::now(),
         timeout,
         order,
     };

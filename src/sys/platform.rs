@@ -74,6 +74,15 @@ pub fn keep(parent: u32, command: Command, spared: Duration) -> io::Result<i32> 
     native::keep(parent, command, spared)
 }
 
+/// Where a keeper begins in ending its command. It goes on down the list, with a grace period
+/// between steps. Windows has only the last.
+#[derive(Clone, Copy)]
+pub enum Pull {
+    Interrupt,
+    Terminate,
+    Kill,
+}
+
 /// ralph's hold on a process that runs [`keep`].
 pub struct Leash(native::Leash);
 
@@ -82,7 +91,7 @@ impl Leash {
         native::Leash::new(keeper).map(Self)
     }
 
-    pub fn pull(&mut self, at_once: bool) {
-        self.0.pull(at_once);
+    pub fn pull(&mut self, pull: Pull) {
+        self.0.pull(pull);
     }
 }

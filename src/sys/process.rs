@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
-use super::platform::{self, Leash};
+use super::platform::{self, Leash, Pull};
 use crate::text;
 
 /// The first argument of a keeper.
@@ -62,18 +62,30 @@ pub enum Order {
     Kill,
 }
 
+/// How a command is first asked to stop. SIGTERM and then SIGKILL follow for whatever stays.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum StopSignal {
+    Interrupt,
+    Terminate,
+}
+
 pub trait Watcher {
     /// Whether stderr should arrive as stdout, in the order in which the two were written.
     const MERGED: bool;
     fn output(&mut self, bytes: &[u8], stderr: bool);
     /// Asked several times a second.
     fn order(&mut self) -> Order;
+
+    fn stop_signal(&self) -> StopSignal {
+        StopSignal::Terminate
+    }
 }
 
 /// The exit status, or None if the watcher ended the job.
 pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     tracing::debug!("running {:?} in {}", job.program, job.dir.display());
-    let ((out, out_end), (err, err_end)) = (io::pipe()?, io::pipe()?);
+    let (out, out_end) = io::pipe()?;
+    let (err, err_end) = io::pipe()?;
     let mut command = Command::new(platform::own_program()?);
     command.args([KEEP, &std::process::id().to_string()]);
     let (kind, words) = match job.program {
@@ -105,7 +117,9 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
         .spawn()?;
     drop(command);
     let mut leash = Leash::new(&keeper)?;
-    if let Some(mut stdin) = keeper.stdin.take().filter(|_| !job.input.is_empty()) {
+    if let Some(mut stdin) = keeper.stdin.take()
+        && !job.input.is_empty()
+    {
         std::thread::spawn(move || stdin.write_all(job.input.as_bytes()));
     }
     let (sender, chunks) = mpsc::sync_channel(4);
@@ -115,7 +129,9 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     forward(out, false, sender);
 
     let started = Instant::now();
-    let (mut given, mut asked, mut gone) = (Order::GoOn, started, None::<Instant>);
+    let mut given = Order::GoOn;
+    let mut asked = started;
+    let mut gone = None::<Instant>;
     loop {
         let chunk = chunks.recv_timeout(TICK);
         if let Ok((bytes, stderr)) = &chunk {
@@ -137,7 +153,11 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
                 && (order == Order::Kill || started.elapsed() >= spared(kind.as_ref()))
             {
                 given = order;
-                leash.pull(order == Order::Kill);
+                leash.pull(match (order, watcher.stop_signal()) {
+                    (Order::Kill, _) => Pull::Kill,
+                    (_, StopSignal::Interrupt) => Pull::Interrupt,
+                    (_, StopSignal::Terminate) => Pull::Terminate,
+                });
             }
         }
     }

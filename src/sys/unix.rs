@@ -15,11 +15,12 @@ use std::time::{Duration, Instant};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{self, Pid, Signal, WaitOptions};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 
+use super::platform::Pull;
 use super::table;
 
-/// How long processes have between SIGTERM and SIGKILL.
+/// How long processes have between SIGINT and SIGTERM, and between that and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
 /// Whether orphans are handed to the keeper. Elsewhere it has to note its descendants while it can.
 const ADOPTS: bool = cfg!(target_os = "linux");
@@ -33,10 +34,10 @@ pub fn stop_signals() -> Vec<i32> {
         libc::sigaction(SIGHUP, std::ptr::null(), &raw mut old) == 0
             && old.sa_sigaction == libc::SIG_IGN
     };
-    [SIGINT, SIGTERM]
-        .into_iter()
-        .chain((!ignored).then_some(SIGHUP))
-        .collect()
+    if ignored {
+        return vec![SIGINT, SIGTERM];
+    }
+    vec![SIGINT, SIGTERM, SIGHUP]
 }
 
 pub fn shell(line: &str) -> Command {
@@ -105,8 +106,13 @@ impl Leash {
             .ok_or_else(|| io::Error::other("the process has no id"))
     }
 
-    pub fn pull(&mut self, at_once: bool) {
-        let _ = process::kill_process(self.0, if at_once { Signal::USR1 } else { Signal::TERM });
+    pub fn pull(&mut self, pull: Pull) {
+        let signal = match pull {
+            Pull::Interrupt => Signal::USR2,
+            Pull::Terminate => Signal::TERM,
+            Pull::Kill => Signal::USR1,
+        };
+        let _ = process::kill_process(self.0, signal);
     }
 }
 
@@ -116,7 +122,7 @@ fn pid(id: u32) -> Option<Pid> {
 
 pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i32> {
     let mut signals =
-        signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1])?;
+        signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2])?;
     let (sender, received) = mpsc::channel();
     std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
     // With no terminal, a command that asks for a password fails instead of waiting all night.
@@ -126,8 +132,12 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
 
     let child = command.process_group(0).spawn()?.id();
     let mut family = HashSet::from([std::process::id()]);
-    let (mut code, mut deadline, mut stop) = (None, None::<Instant>, false);
-    let (started, mut noted) = (Instant::now(), Instant::now());
+    let mut code = None;
+    let mut interrupted = None::<Instant>;
+    let mut stop = false;
+    let mut deadline = None::<Instant>;
+    let started = Instant::now();
+    let mut noted = started;
     loop {
         let childless = loop {
             match process::wait(WaitOptions::NOHANG) {
@@ -141,13 +151,18 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
                 Err(_) => break true,
             }
         };
-        if let Some(code) = code.filter(|_| ADOPTS && childless) {
+        if ADOPTS
+            && childless
+            && let Some(code) = code
+        {
             return Ok(code);
         }
         stop |=
             code.is_some() || (process::getppid() != pid(parent) && started.elapsed() >= spared);
+        stop |= interrupted.is_some_and(|at| at.elapsed() > GRACE);
         if stop || (!ADOPTS && noted.elapsed() > Duration::from_secs(1)) {
-            (family, noted) = (descendants(&family), Instant::now());
+            family = descendants(&family);
+            noted = Instant::now();
         }
         let signal = match deadline {
             None if stop => Some(Signal::TERM),
@@ -156,8 +171,9 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
         };
         if let Some(signal) = signal {
             deadline.get_or_insert(Instant::now() + GRACE);
-            let group = pid(child).filter(|_| !ADOPTS);
-            let _ = group.map(|group| process::kill_process_group(group, signal));
+            if !ADOPTS {
+                signal_group(child, signal);
+            }
             for member in family
                 .iter()
                 .filter(|&&member| member != std::process::id())
@@ -172,10 +188,25 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
             return Ok(code.unwrap_or(137));
         }
         match received.recv_timeout(Duration::from_millis(if stop { 20 } else { 200 })) {
-            Ok(SIGUSR1) => (stop, deadline) = (true, Some(Instant::now())),
+            Ok(SIGUSR1) => {
+                stop = true;
+                deadline = Some(Instant::now());
+            }
+            Ok(SIGUSR2) if !stop => {
+                // Its children must be known before it exits and leaves them to the system.
+                family = descendants(&family);
+                signal_group(child, Signal::INT);
+                interrupted = Some(Instant::now());
+            }
             Ok(SIGTERM | SIGINT | SIGHUP) => stop = true,
             _ => {}
         }
+    }
+}
+
+fn signal_group(leader: u32, signal: Signal) {
+    if let Some(group) = pid(leader) {
+        let _ = process::kill_process_group(group, signal);
     }
 }
 

@@ -17,6 +17,8 @@ use fs2::FileExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use win32job::{ExtendedLimitInfo, Job};
 
+use super::platform::Pull;
+
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 pub fn stop_signals() -> Vec<i32> {
@@ -93,7 +95,7 @@ impl Leash {
     }
 
     /// Windows has no polite way to ask.
-    pub fn pull(&mut self, _at_once: bool) {
+    pub fn pull(&mut self, _: Pull) {
         self.0.take();
     }
 }

@@ -133,10 +133,10 @@ fn subagents_are_paid_for() {
 
 #[test]
 fn budgets_hold_inside_an_iteration() {
-    for (option, reason, exact) in [
-        ("--max-cost 0.02", "--max-cost", true),
-        ("--max-tokens 3k", "--max-tokens", false),
-        ("--max-time 3s", "--max-time", false),
+    for (option, reason) in [
+        ("--max-cost 0.02", "--max-cost"),
+        ("--max-tokens 3k", "--max-tokens"),
+        ("--max-time 3s", "--max-time"),
     ] {
         let world = World::with_host();
         world
@@ -145,10 +145,7 @@ fn budgets_hold_inside_an_iteration() {
         run(&world, option).exits(4);
         has(&world.is("limit", 1), reason);
         assert!(world.model.count() <= if option.contains("time") { 10 } else { 4 });
-        assert_eq!(
-            world.status()["cost_is_lower_bound"],
-            !exact && world.status()["tokens"] != 0
-        );
+        assert_eq!(world.status()["cost_is_lower_bound"], false);
     }
 }
 
@@ -262,7 +259,7 @@ fn a_hang_ends_the_iteration_and_the_next_one_is_told() {
                 &status["cost_is_lower_bound"],
                 world.alive("../pid")
             ),
-            (&json!(2200), &json!(true), false)
+            (&json!(2200), &json!(false), false)
         );
     }
 }

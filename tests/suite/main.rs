@@ -17,6 +17,8 @@ mod goalposts;
 #[cfg(unix)]
 mod hook;
 #[cfg(unix)]
+mod host_agent;
+#[cfg(unix)]
 mod host_backlog;
 #[cfg(unix)]
 mod host_install;

@@ -165,7 +165,7 @@ fn a_dry_run_shows_all_and_touches_nothing() {
         .exits(0);
     has(
         &shown,
-        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --allowedTools 'Bash(make test)' --permission-mode acceptEdits --add-dir /x\n",
+        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --disallowedTools EnterWorktree 'Agent(isolation:worktree)' --allowedTools 'Bash(make test)' --permission-mode acceptEdits --add-dir /x\n",
     );
     has(&shown, "Fix it\n\n[ralph] You run unattended");
     assert!(!world.exists("../state"));
@@ -246,24 +246,59 @@ fn a_process_that_lingers_after_its_result_is_ended() {
     assert!(!world.alive("../pid"));
 }
 
-#[test]
-fn an_agent_is_asked_politely_and_a_second_ctrl_c_does_not_ask() {
-    let world = World::new();
-    let running = world.spawn(
-        "ralph",
-        &[
-            "run",
-            "go",
-            "--agent",
-            "trap 'echo > ../asked' TERM; echo $$ > ../pid; while :; do sleep 0.05; done",
-        ],
-    );
+/// Writes down each signal that it can catch, and exits for none.
+const STUBBORN: &str = "trap 'echo INT >> ../signals' INT; trap 'echo TERM >> ../signals' TERM
+    echo $$ > ../pid; while :; do sleep 0.05; done";
+
+/// Presses Ctrl-C at a run of a stubborn agent, and gives the signals that came before SIGKILL.
+fn signals_after(presses: u32, world: &World, arguments: &[&str]) -> String {
+    let running = world.spawn("ralph", arguments);
     world.await_file("../pid");
-    running.signal("INT");
-    world.await_file("../asked");
-    running.signal("INT");
+    for _ in 0..presses {
+        running.signal("INT");
+        world.await_file("../signals");
+    }
     running.wait().exits(130);
     assert!(!world.alive("../pid"));
+    world.read("../signals")
+}
+
+#[test]
+fn another_agent_is_asked_to_stop_with_sigterm() {
+    let signals = signals_after(1, &World::new(), &["run", "go", "--agent", STUBBORN]);
+    assert_eq!(signals, "TERM\n");
+}
+
+#[test]
+fn claude_is_asked_to_stop_with_sigint_and_then_sigterm() {
+    let world = World::new();
+    world.script("../bin/claude", STUBBORN);
+    assert_eq!(signals_after(1, &world, &["run", "go"]), "INT\nTERM\n");
+}
+
+#[test]
+fn a_second_ctrl_c_kills_without_asking_again() {
+    let world = World::new();
+    world.script("../bin/claude", STUBBORN);
+    assert_eq!(signals_after(2, &world, &["run", "go"]), "INT\n");
+}
+
+#[test]
+fn saved_output_keeps_its_start_and_its_end() {
+    let world = World::new();
+    let flood = "yes $(printf %01000d 0) | head -n 20000";
+    world.script(
+        "../bin/claude",
+        &format!("echo first; {flood}; {}", result(DONE, 0.1)),
+    );
+    world.sh("ralph run go --completion-promise DONE").exits(0);
+    let saved = std::fs::read_to_string(world.loop_dir().join("output/1-stream.jsonl")).unwrap();
+    assert!(saved.len() < 17 << 20);
+    let others: Vec<_> = saved.lines().filter(|line| line.len() != 1000).collect();
+    assert_eq!(others.len(), 3);
+    assert_eq!(others[0], "first");
+    has(others[1], "bytes left out");
+    has(others[2], DONE);
 }
 
 #[test]

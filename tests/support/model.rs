@@ -257,7 +257,7 @@ impl Shared {
             } => (
                 status,
                 "application/json",
-                json!({"type": "error", "error": {"type": kind, "message": message}}).to_string(),
+                json!({"type": "error", "error": {"type": kind, "message": message, "details": {"error_code": message}}}).to_string(),
                 headers,
             ),
             Reply::Block(block) => {
@@ -291,7 +291,7 @@ fn message(mut block: Value, model: &Value, id: usize) -> Value {
     }
     json!({
         "id": format!("msg_{id:020}"), "type": "message", "role": "assistant", "model": model, "content": [block],
-        "stop_reason": if uses_tool { "tool_use" } else { "end_turn" },
+        "stop_reason": block["stop_reason"].as_str().unwrap_or(if uses_tool { "tool_use" } else { "end_turn" }),
         "usage": {"input_tokens": 1000, "output_tokens": 100},
     })
 }

@@ -20,56 +20,81 @@ pub fn arguments(
     budget: Option<f64>,
     passed_on: &[String],
 ) -> Vec<String> {
-    let mut words: Vec<String> = ["-p", "--output-format", "stream-json", "--verbose"]
-        .map(String::from)
-        .into();
-    let mut add = |more: &[&str]| words.extend(more.iter().map(|&word| word.into()));
+    let mut words = owned(&["-p", "--output-format", "stream-json", "--verbose"]);
     if let Some(model) = model {
-        add(&["--model", model]);
+        words.extend(owned(&["--model", model]));
     }
     if let Some(usd) = budget {
-        add(&[
+        let millionths = (usd * 1e6).round().max(1.0);
+        words.extend(owned(&[
             "--max-budget-usd",
-            &((usd * 1e6).round().max(1.0) / 1e6).to_string(),
-        ]);
+            &(millionths / 1e6).to_string(),
+        ]));
     }
-    match role {
-        Role::Worker { checks } => {
-            let rules: Vec<_> = checks.iter().flat_map(|check| shell_rules(check)).collect();
-            if !rules.is_empty() {
-                add(&["--allowedTools"]);
-                add(&rules.iter().map(String::as_str).collect::<Vec<_>>());
+    words.extend(match role {
+        Role::Worker { checks } => worker_arguments(checks, passed_on),
+        Role::Reviewer => reviewer_arguments(passed_on),
+    });
+    words
+}
+
+fn worker_arguments(checks: &[String], passed_on: &[String]) -> Vec<String> {
+    // Work in a worktree of Claude Code's own would be neither checked nor committed. The host adds
+    // a user's `--disallowedTools` to these.
+    let mut words = owned(&[
+        "--disallowedTools",
+        "EnterWorktree",
+        "Agent(isolation:worktree)",
+    ]);
+    let rules: Vec<_> = checks.iter().flat_map(|check| shell_rules(check)).collect();
+    if !rules.is_empty() {
+        words.push("--allowedTools".into());
+        words.extend(rules);
+    }
+    let has_mode = passed_on.iter().any(|word| {
+        word.starts_with("--permission-mode") || word == "--dangerously-skip-permissions"
+    });
+    if !has_mode {
+        words.extend(owned(&["--permission-mode", "acceptEdits"]));
+    }
+    words.extend_from_slice(passed_on);
+    words
+}
+
+fn reviewer_arguments(passed_on: &[String]) -> Vec<String> {
+    let mut words = owned(&[
+        "--tools",
+        "Read,Grep,Glob",
+        "--strict-mcp-config",
+        "--permission-mode",
+        "dontAsk",
+        "--json-schema",
+        REVIEW_SCHEMA,
+    ]);
+    // Only what signing in may depend on: other options could hand the reviewer more tools.
+    for (at, word) in passed_on.iter().enumerate() {
+        match word.split('=').next() {
+            Some("--settings" | "--setting-sources") if !word.contains('=') => {
+                words.extend(passed_on[at..].iter().take(2).cloned());
             }
-            if !passed_on.iter().any(|word| {
-                word.starts_with("--permission-mode") || word == "--dangerously-skip-permissions"
-            }) {
-                add(&["--permission-mode", "acceptEdits"]);
-            }
-            words.extend_from_slice(passed_on);
-        }
-        Role::Reviewer => {
-            add(&[
-                "--tools",
-                "Read,Grep,Glob",
-                "--strict-mcp-config",
-                "--permission-mode",
-                "dontAsk",
-                "--json-schema",
-                REVIEW_SCHEMA,
-            ]);
-            // Only what signing in may depend on: other options could hand the reviewer more tools.
-            for (at, word) in passed_on.iter().enumerate() {
-                match word.split('=').next() {
-                    Some("--settings" | "--setting-sources") if !word.contains('=') => {
-                        words.extend(passed_on[at..].iter().take(2).cloned());
-                    }
-                    Some("--settings" | "--setting-sources" | "--bare") => words.push(word.clone()),
-                    _ => {}
-                }
-            }
+            Some("--settings" | "--setting-sources" | "--bare") => words.push(word.clone()),
+            _ => {}
         }
     }
     words
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.into()).collect()
+}
+
+/// Whether ralph's own rule denied this call, which no option of the user's would change.
+pub fn is_denied_by_ralph(tool: &str, input: &Input) -> bool {
+    match tool {
+        "EnterWorktree" => true,
+        "Agent" | "Task" => input.text("isolation").as_deref() == Some("worktree"),
+        _ => false,
+    }
 }
 
 /// The option that would allow this call.
@@ -95,7 +120,10 @@ pub fn allowing(tool: &str, input: &Input) -> String {
 
 /// The host wants a rule for each command of a pipeline or list.
 fn shell_rules(line: &str) -> Vec<String> {
-    let (mut commands, mut start, mut quote, mut before) = (Vec::new(), 0, None, ' ');
+    let mut commands = Vec::new();
+    let mut start = 0;
+    let mut quote = None;
+    let mut before = ' ';
     for (at, c) in line.char_indices() {
         match (c, quote) {
             _ if before == '\\' && quote != Some('\'') => {}

@@ -1,147 +1,227 @@
-//! Tells the ways in which an agent process fails apart, by its structured events and never by its prose.
+//! Tells the ways in which Claude Code fails apart, by its structured events and never by its prose.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
-use super::stream::Stream;
+use super::line::Line;
 use super::usage::Quota;
-use crate::agent::Exit;
+use crate::agent::{Exit, Phase};
 use crate::judge::failure::Failure;
 use crate::text;
 
 /// Added to a reset time, for clocks that disagree.
 const MARGIN: SignedDuration = SignedDuration::from_secs(3);
+/// The host backs off for five minutes at most, plus jitter. A longer wait is for a reset.
+const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(7);
+const LONGEST_QUOTE: usize = 400;
 
-/// The errors that no retry cures.
-pub fn fatal(kind: &str) -> Option<Failure> {
-    let fix = match kind {
-        "billing_error" => "the account has no credit: add some, or sign in with another",
-        "authentication_failed" => {
-            "Claude Code cannot sign in: correct ANTHROPIC_API_KEY, or run `claude auth login`"
-        }
-        "oauth_org_not_allowed" => {
-            "the organisation does not allow this sign-in: use an API key, or ask its administrator"
-        }
-        "model_not_found" => {
-            "the model does not exist, or the account may not use it: correct --model or the task's (model: ...)"
-        }
-        _ => return None,
-    };
-    Some(Failure::Fatal(format!("{fix} ({kind})")))
+/// The kinds of error that no retry cures, each with its fix.
+const FATAL: [(&str, &str); 7] = [
+    (
+        "billing_error",
+        "the account has no credit: add some, or sign in with another",
+    ),
+    (
+        "authentication_failed",
+        "Claude Code cannot sign in: correct ANTHROPIC_API_KEY, or run `claude auth login`",
+    ),
+    (
+        "oauth_org_not_allowed",
+        "the organisation does not allow this sign-in: use an API key, or ask its administrator",
+    ),
+    (
+        "model_not_found",
+        "the model does not exist, or the account may not use it: correct --model or the task's (model: ...)",
+    ),
+    (
+        "cloud_credential_error",
+        "the cloud provider's credentials are missing or have expired: sign in to it again",
+    ),
+    (
+        "account_on_hold",
+        "the account is on hold: take it up with Anthropic, or sign in with another",
+    ),
+    (
+        "verification_required",
+        "the account must be verified first: do that, or sign in with another",
+    ),
+];
+
+/// All that a stream has shown of how its process fares.
+#[derive(Debug, Default)]
+pub struct Symptoms {
+    /// Whether it got as far as a turn.
+    pub started: bool,
+    /// The last result, unless a turn has begun since.
+    pub outcome: Option<Outcome>,
+    /// The kind of API error, while the last thing heard is one.
+    pub error: Option<String>,
+    pub quota: Option<Quota>,
+    /// The end of a usage limit that the process means to wait out itself.
+    pub waits_until: Option<Timestamp>,
 }
 
-/// What went wrong with a `claude -p` that ralph did not cut short.
-pub fn of(stream: &Stream, exit: &Exit) -> Option<Failure> {
-    let outcome = stream.outcome.as_ref();
-    if outcome.is_some_and(|outcome| !outcome.is_error && outcome.subtype == "success") {
+/// A `result` line.
+#[derive(Debug)]
+pub struct Outcome {
+    subtype: String,
+    is_error: bool,
+    refused: bool,
+    failed_to_start: bool,
+    http_status: Option<u16>,
+    words: String,
+}
+
+impl Outcome {
+    pub fn of(line: &Line) -> Self {
+        let texts = line.result.iter().chain(line.errors.iter().flatten());
+        let words: Vec<_> = texts
+            .map(|text| text::line(&text.0, LONGEST_QUOTE))
+            .collect();
+        Self {
+            subtype: line.subtype.unwrap_or_default().into(),
+            is_error: line.is_error.unwrap_or_default(),
+            refused: line.stop_reason == Some("refusal"),
+            failed_to_start: line.startup_failure_reason.is_some(),
+            http_status: line.api_error_status,
+            words: text::line(&words.join(" "), LONGEST_QUOTE),
+        }
+    }
+
+    /// For an error of no known kind: whether the server or the network is at fault.
+    fn may_pass(&self) -> bool {
+        self.http_status
+            .is_none_or(|status| status >= 500 || status == 429)
+    }
+}
+
+impl Symptoms {
+    pub fn succeeded(&self) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| {
+            outcome.subtype == "success" && !outcome.is_error && !outcome.refused
+        })
+    }
+
+    /// The phase of a process that has yet to answer.
+    pub fn phase(&self) -> Phase {
+        if let Some(reset) = self.waits_until {
+            return Phase::Limited(reset);
+        }
+        let kind = self.error.as_deref().unwrap_or_default();
+        fatal(kind, "").map_or(Phase::Working, Phase::Doomed)
+    }
+
+    /// What went wrong, as it would be had ralph not cut the process short.
+    pub fn failure(&self, exit: &Exit) -> Option<Failure> {
+        if self.succeeded() {
+            return None;
+        }
+        Some(match &self.outcome {
+            Some(outcome) => self.of_outcome(outcome, exit.at),
+            None => self.without_outcome(exit),
+        })
+    }
+
+    fn of_outcome(&self, outcome: &Outcome, now: Timestamp) -> Failure {
+        let words = &outcome.words;
+        let subtype = outcome.subtype.as_str();
+        if outcome.failed_to_start {
+            return cannot_start(words);
+        }
+        if let Some(limit) = own_limit(subtype) {
+            return limit;
+        }
+        if outcome.refused {
+            return Failure::Refusal(words.clone());
+        }
+        if let Some(failure) = self.of_api_error(words, now) {
+            return failure;
+        }
+        match (self.error.as_deref(), subtype) {
+            (Some("unknown"), _) | (None, "success") if outcome.may_pass() => {
+                Failure::Outage(words.clone())
+            }
+            (kind, _) => Failure::Crash(format!("{}: {words}", kind.unwrap_or(subtype))),
+        }
+    }
+
+    fn without_outcome(&self, exit: &Exit) -> Failure {
+        // A bad option or settings file is told only on stderr, before the prompt is read.
+        let complaint = text::line(&exit.stderr, LONGEST_QUOTE);
+        if !self.started && exit.code == Some(1) && !complaint.is_empty() {
+            return cannot_start(&complaint);
+        }
+        self.of_api_error("", exit.at)
+            .or_else(|| exit.failure())
+            .unwrap_or_else(|| Failure::Crash("it exited without a result".into()))
+    }
+
+    fn of_api_error(&self, words: &str, now: Timestamp) -> Option<Failure> {
+        let kind = self.error.as_deref();
+        if matches!(kind, None | Some("rate_limit"))
+            && let Some(failure) = self.of_quota(now)
+        {
+            return Some(failure);
+        }
+        match kind? {
+            "max_output_tokens" => Some(Failure::Overran("its answer was too long".into())),
+            kind @ ("rate_limit" | "overloaded" | "server_error") => {
+                Some(Failure::Outage(format!("{kind}: {words}")))
+            }
+            kind => fatal(kind, words),
+        }
+    }
+
+    fn of_quota(&self, now: Timestamp) -> Option<Failure> {
+        let quota = self.quota.as_ref()?;
+        if quota.needs_credits() {
+            let fix = "the plan's usage is spent and waiting will not help: add usage credits";
+            return Some(Failure::Fatal(fix.into()));
+        }
+        after_reset(quota.resets()?, now).map(Failure::UsageLimit)
+    }
+}
+
+/// When to go on, if this retry waits for a usage limit, as `CLAUDE_CODE_RETRY_WATCHDOG` makes it.
+pub fn awaited_reset(retry: &Line, now: Timestamp) -> Option<Timestamp> {
+    if retry.error.as_deref() != Some("rate_limit") {
         return None;
     }
-    let said = text::line(outcome.map_or("", |outcome| &outcome.text), 200);
-    let (kind, status) = (
-        stream.error.as_deref(),
-        outcome.and_then(|outcome| outcome.http_status),
-    );
-    let quota = stream
-        .quota
-        .as_ref()
-        .filter(|_| matches!(kind, None | Some("rate_limit")));
-    Some(
-        match (outcome.map(|outcome| outcome.subtype.as_str()), kind) {
-            (Some("error_max_budget_usd"), _) => {
-                Failure::Budget("it reached its share of --max-cost".into())
-            }
-            (Some("error_max_turns"), _) => Failure::Overran("it reached --max-turns".into()),
-            (Some("error_max_structured_output_retries"), _) => {
-                Failure::Overran("it gave no valid answer".into())
-            }
-            _ if quota.is_some_and(Quota::needs_credits) => Failure::Fatal(
-                "the plan's usage is spent and waiting will not help: add usage credits".into(),
-            ),
-            _ if let Some(reset) = quota
-                .and_then(Quota::resets)
-                .filter(|&reset| exit.at.duration_since(reset) < MARGIN) =>
-            {
-                Failure::UsageLimit(reset.checked_add(MARGIN).unwrap_or(reset))
-            }
-            (_, Some(kind)) if let Some(fatal) = fatal(kind) => fatal,
-            (_, Some("max_output_tokens")) => Failure::Overran("its answer was too long".into()),
-            (_, Some(kind @ ("rate_limit" | "overloaded" | "server_error"))) => {
-                Failure::Outage(format!("{kind}: {said}"))
-            }
-            (_, Some("unknown")) | (Some("success"), None)
-                if status.is_none_or(|status| status >= 500 || status == 429) =>
-            {
-                Failure::Outage(said)
-            }
-            (Some(subtype), _) => Failure::Crash(format!("{}: {said}", kind.unwrap_or(subtype))),
-            (None, _) => exit
-                .failure()
-                .unwrap_or_else(|| Failure::Crash("it exited without a result".into())),
-        },
-    )
+    if let Some(second) = retry.usage_limit.as_ref().and_then(|limit| limit.resets_at) {
+        return after_reset(Timestamp::from_second(second).ok()?, now);
+    }
+    let delay = SignedDuration::try_from_secs_f64(retry.retry_delay_ms? / 1000.0).ok()?;
+    if delay <= LONGEST_BACKOFF {
+        return None;
+    }
+    now.checked_add(delay).ok()
 }
 
-#[cfg(test)]
-mod tests {
-    use jiff::Timestamp;
+/// None if the reset is past, and so explains nothing.
+fn after_reset(reset: Timestamp, now: Timestamp) -> Option<Timestamp> {
+    let safe = reset.checked_add(MARGIN).unwrap_or(reset);
+    (safe > now).then_some(safe)
+}
 
-    use super::*;
-    use crate::agent::Decoder;
+/// A limit that the process was given on its command line.
+fn own_limit(subtype: &str) -> Option<Failure> {
+    Some(match subtype {
+        "error_max_budget_usd" => Failure::Budget("it reached its share of --max-cost".into()),
+        "error_max_turns" => Failure::Overran("it reached --max-turns".into()),
+        "error_max_structured_output_retries" => Failure::Overran("it gave no valid answer".into()),
+        _ => return None,
+    })
+}
 
-    fn failure(lines: &[&str]) -> Option<Failure> {
-        let mut stream = Stream::default();
-        let at = Timestamp::from_second(1000).unwrap();
-        stream.feed((lines.join("\n") + "\n").as_bytes(), at);
-        let exit = Exit {
-            code: Some(1),
-            stderr: "boom".into(),
-            ended_for: None,
-            at,
-        };
-        of(&stream, &exit)
+fn fatal(kind: &str, words: &str) -> Option<Failure> {
+    let (_, fix) = FATAL.iter().find(|(fatal, _)| *fatal == kind)?;
+    if words.is_empty() {
+        return Some(Failure::Fatal(format!("{fix} ({kind})")));
     }
+    Some(Failure::Fatal(format!("{fix} ({kind}: {words})")))
+}
 
-    const FAILED: &str =
-        r#"{"type":"result","subtype":"success","is_error":true,"result":"words"}"#;
-    const LIMITED: &str = r#"{"type":"assistant","error":"rate_limit","message":{}}"#;
-
-    fn quota(fields: &str) -> String {
-        format!(
-            r#"{{"type":"rate_limit_event","rate_limit_info":{{"status":"rejected",{fields}}}}}"#
-        )
-    }
-
-    #[test]
-    fn prose_about_limits_is_not_a_limit() {
-        assert_eq!(
-            failure(&[
-                r#"{"type":"result","subtype":"success","result":"You've hit your limit. API Error: 429"}"#
-            ]),
-            None
-        );
-    }
-
-    #[test]
-    fn a_usage_limit_is_waited_for_only_if_waiting_helps() {
-        let waits = failure(&[&quota(r#""resetsAt":2000"#), LIMITED, FAILED]);
-        assert_eq!(
-            waits,
-            Some(Failure::UsageLimit(Timestamp::from_second(2003).unwrap()))
-        );
-        let past = failure(&[&quota(r#""resetsAt":5"#), LIMITED, FAILED]);
-        assert_eq!(past, Some(Failure::Outage("rate_limit: words".into())));
-        let credits = failure(&[
-            &quota(r#""resetsAt":2000,"errorCode":"credits_required""#),
-            LIMITED,
-            FAILED,
-        ]);
-        assert!(matches!(credits, Some(Failure::Fatal(_))));
-    }
-
-    #[test]
-    fn no_result_is_a_crash() {
-        assert_eq!(
-            failure(&["not json"]),
-            Some(Failure::Crash("exit status 1 boom".into()))
-        );
-    }
+fn cannot_start(words: &str) -> Failure {
+    Failure::Fatal(format!(
+        "Claude Code cannot start: correct its settings or the options after -- ({words})"
+    ))
 }

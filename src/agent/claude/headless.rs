@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::command;
 use super::stream::Stream;
 use crate::agent::{Agent, Decoder, Request, Role};
-use crate::sys::process::Program;
+use crate::sys::process::{Program, StopSignal};
 
 pub struct ClaudeCode;
 
@@ -20,8 +20,8 @@ impl Agent for ClaudeCode {
         Ok(program(command::locate()?.into(), request))
     }
 
-    fn decoder(&self, _: Request) -> Box<dyn Decoder> {
-        Box::new(Stream::default())
+    fn decoder(&self, request: Request) -> Box<dyn Decoder> {
+        Box::new(Stream::new(request.settings))
     }
 
     fn output_suffix(&self, role: Role) -> &'static str {
@@ -29,6 +29,11 @@ impl Agent for ClaudeCode {
             Role::Worker { .. } => "-stream.jsonl",
             Role::Reviewer => "-review.jsonl",
         }
+    }
+
+    /// Only after SIGINT does it report its cost.
+    fn stop_signal(&self) -> StopSignal {
+        StopSignal::Interrupt
     }
 
     fn reports_usage(&self) -> bool {

@@ -1,14 +1,19 @@
 //! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its plugins.
 
+mod bill;
 pub mod command;
 pub mod event;
 mod failure;
 mod headless;
+mod line;
 pub mod message;
 pub mod plugin;
 mod queue;
 pub mod reply;
 pub mod stream;
+mod tasks;
+#[cfg(test)]
+mod tests;
 pub mod tools;
 pub mod transcript;
 pub mod usage;

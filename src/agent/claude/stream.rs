@@ -1,229 +1,265 @@
 //! Reads the output of `claude -p --output-format stream-json`, in pieces of any size.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::mem;
 
 use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::message::{Input, Message, Text};
-use super::usage::{Meter, Quota, Usage};
-use super::{command, failure, tools};
+use super::bill::Bill;
+use super::failure::{self, Outcome, Symptoms};
+use super::line::Line;
+use super::message::{Block, Input, Text};
+use super::tasks::Tasks;
+use super::usage::Quota;
+use super::{command, tools};
 use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::final_message::FinalMessage;
 use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase};
 use crate::judge::limits::Spend;
+use crate::settings::Settings;
 use crate::text;
 
 const LINE_LIMIT: usize = 32 << 20;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outcome {
-    pub subtype: String,
-    pub is_error: bool,
-    pub text: String,
-    pub http_status: Option<u16>,
-    pub structured: Option<String>,
-}
+const MOST_DENIALS: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Stream {
     line: Vec<u8>,
     overlong: bool,
-    meter: Meter,
-    /// The totals of the last result, and where the meter stood then.
-    reported: (Spend, Spend),
-    working: BTreeSet<String>,
-    pub calls: Calls,
-    pub model: Option<String>,
-    /// The last result, unless the model has spoken since.
-    pub outcome: Option<Outcome>,
-    pub last_words: String,
-    /// The kind of API error, while the last thing heard is one.
-    pub error: Option<String>,
-    pub quota: Option<Quota>,
+    events: Vec<AgentEvent>,
+    bill: Bill,
+    tasks: Tasks,
+    calls: Calls,
+    symptoms: Symptoms,
+    model: Option<String>,
+    /// The replies that ended earlier turns.
+    earlier: FinalMessage,
+    /// The agent's last text, until it is known whether that ended a turn.
+    reply: Option<String>,
+    /// The final message as of the last result.
+    message: FinalMessage,
+    /// Whether that holds a promise.
+    promised: bool,
+    last_words: String,
+    structured: Option<String>,
     /// `--allowedTools` options that would allow what was denied.
-    pub denied: BTreeSet<String>,
+    denied: BTreeSet<String>,
+    ending: Option<Ending>,
 }
 
-#[derive(Deserialize)]
-struct Line<'a> {
-    #[serde(rename = "type")]
-    kind: &'a str,
-    subtype: Option<&'a str>,
-    #[serde(borrow)]
-    message: Option<Message<'a>>,
-    parent_tool_use_id: Option<&'a str>,
-    model: Option<String>,
-    error: Option<String>,
-    rate_limit_info: Option<Quota>,
-    task_id: Option<String>,
-    task_type: Option<&'a str>,
-    is_error: Option<bool>,
-    result: Option<Text>,
-    api_error_status: Option<u16>,
-    total_cost_usd: Option<f64>,
-    usage: Option<Usage>,
-    #[serde(rename = "modelUsage")]
-    model_usage: Option<BTreeMap<String, Usage>>,
-    #[serde(borrow)]
-    permission_denials: Option<Vec<super::event::ToolCall<'a>>>,
-    #[serde(borrow)]
-    structured_output: Option<&'a RawValue>,
+/// Where the agent stood when ralph began to end it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ending {
+    AtWork,
+    Answered,
 }
 
 impl Decoder for Stream {
-    fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
-        let mut events = Vec::new();
+    fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.overlong |= self.line.len() + piece.len() > LINE_LIMIT;
             if !self.overlong {
                 self.line.extend(piece);
             }
-            if piece.ends_with(b"\n") {
-                let line = std::mem::take(&mut self.line);
-                if let (Ok(line), false) = (
-                    serde_json::from_slice(&line),
-                    std::mem::take(&mut self.overlong),
-                ) {
-                    self.take(line, &mut |event| events.push(event));
-                }
+            if !piece.ends_with(b"\n") {
+                continue;
+            }
+            let line = mem::take(&mut self.line);
+            let overlong = mem::take(&mut self.overlong);
+            if !overlong && let Ok(line) = serde_json::from_slice(&line) {
+                self.take(&line, now);
             }
         }
-        events
+        mem::take(&mut self.events)
     }
 
-    /// What was reported, and an estimate for whatever came after the last report.
     fn spend(&self) -> Spend {
-        let (mut spend, metered) = self.reported;
-        spend += Spend {
-            tokens: self.meter.tokens - metered.tokens,
-            usd: 0.0,
-            estimated_usd: self.meter.estimated_usd - metered.estimated_usd,
-        };
-        spend
+        self.bill.total()
     }
 
     fn phase(&self) -> Phase {
-        if self.outcome.is_some() && self.working.is_empty() {
-            return Phase::Finished;
+        if !self.has_answered() {
+            return self.symptoms.phase();
         }
-        match self.error.as_deref().and_then(failure::fatal) {
-            Some(fatal) => Phase::Doomed(fatal),
-            None => Phase::Working,
+        let in_background = !self.tasks.background_commands().is_empty();
+        if in_background && self.symptoms.succeeded() && !self.promised {
+            return Phase::Awaiting;
         }
+        Phase::Finished
+    }
+
+    fn expect_end(&mut self) {
+        self.ending = Some(if self.has_answered() {
+            Ending::Answered
+        } else {
+            Ending::AtWork
+        });
     }
 
     fn finish(mut self: Box<Self>, exit: Exit) -> Answer {
-        // A result that came just before ralph ended the process still counts.
-        let failure = failure::of(&self, &exit).map(|own| exit.ended_for.unwrap_or(own));
-        let spend = self.spend();
-        let outcome = self.outcome.unwrap_or_default();
+        // An answer that crossed with ralph's signal still counts. But an agent whose subagents
+        // are interrupted reports success too.
+        let own = self.symptoms.failure(&exit);
+        let failure = if own.is_some() || self.tasks.has_agents() {
+            exit.ended_for.or(own)
+        } else {
+            None
+        };
+        let ended_commands = match self.ending {
+            Some(_) => self.tasks.background_commands(),
+            None => Vec::new(),
+        };
         Answer {
-            message: outcome.text,
+            message: self.message.into_text(),
             last_words: self.last_words,
-            structured: outcome.structured,
+            structured: self.structured,
             calls: self.calls.close(),
             failure,
-            spend,
+            spend: self.bill.total(),
             model: self.model,
             denied: self.denied.into_iter().collect(),
-            ..Answer::default()
+            ended_commands,
+            notices: Vec::new(),
         }
     }
 }
 
 impl Stream {
-    fn take(&mut self, line: Line, see: &mut impl FnMut(AgentEvent)) {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            earlier: FinalMessage::new(settings),
+            ..Self::default()
+        }
+    }
+
+    fn has_answered(&self) -> bool {
+        self.symptoms.outcome.is_some() && !self.tasks.has_agents()
+    }
+
+    fn take(&mut self, line: &Line, now: Timestamp) {
+        match (line.kind, &line.message) {
+            ("assistant", Some(message)) => self.bill.count(message),
+            ("result", _) => self.bill.take_result(line),
+            _ => {}
+        }
+        // What ralph's signal causes must not replace the answer.
+        if self.ending == Some(Ending::Answered) {
+            return;
+        }
         match (line.kind, line.subtype) {
-            ("system", Some("init")) => self.model = line.model.map(|model| text::line(&model, 80)),
-            ("system", Some("api_retry")) => {
-                let error = text::line(line.error.as_deref().unwrap_or_default(), 60);
-                see(AgentEvent::Notice(format!(
-                    "{error}; Claude Code tries again"
-                )));
-                self.error = line.error;
+            ("system", Some("init")) => self.begin_turn(line),
+            ("system", Some("api_retry")) => self.retry(line, now),
+            ("system", Some("task_started")) => self.tasks.start(line),
+            ("system", Some("task_updated")) => self.tasks.update(line),
+            ("system", Some("task_notification")) => self.end_task(line),
+            ("rate_limit_event", _) => {
+                self.symptoms.quota = line.rate_limit_info.clone().filter(Quota::rejected);
             }
-            ("system", Some("task_started")) if line.task_type != Some("local_bash") => {
-                self.working.extend(line.task_id);
-            }
-            ("system", Some("task_notification")) => {
-                self.working.retain(|id| Some(id) != line.task_id.as_ref());
-            }
-            ("rate_limit_event", _) => self.quota = line.rate_limit_info.filter(Quota::rejected),
-            ("assistant" | "user", _) => self.converse(line, see),
+            ("assistant" | "user", _) => self.converse(line),
             ("result", _) => self.conclude(line),
             _ => {}
         }
     }
 
-    fn converse(&mut self, line: Line, see: &mut impl FnMut(AgentEvent)) {
-        let Some(message) = line.message else { return };
-        let blocks = message.blocks();
-        tools::observe(&mut self.calls, &blocks);
-        if line.kind == "user" {
-            return;
-        }
-        self.meter.count(&message);
-        let main = line.parent_tool_use_id.is_none();
-        if main {
-            (self.outcome, self.error) = (None, line.error);
-        } else if line.error.is_none() {
-            self.error = None;
-        }
-        for block in blocks {
-            if let Some(Text(said)) = block.text.filter(|_| main) {
-                self.last_words = text::tail(&said, REMARK_LIMIT).into();
-                see(AgentEvent::Said(text::head(&said, REMARK_LIMIT).into()));
-            } else if let Some(tool) = block.name {
-                see(AgentEvent::Ran {
-                    tool: text::line(&tool, 60),
-                    gist: text::line(&Input::of(block.input).gist(), 160),
-                });
-            }
+    /// Background work that ends starts a further turn, with an `init` of its own.
+    fn begin_turn(&mut self, line: &Line) {
+        self.model = line.model.as_ref().map(|model| text::line(model, 80));
+        self.symptoms.started = true;
+        self.symptoms.outcome = None;
+        self.settle_reply();
+    }
+
+    fn retry(&mut self, line: &Line, now: Timestamp) {
+        self.symptoms.error.clone_from(&line.error);
+        self.symptoms.waits_until = failure::awaited_reset(line, now);
+        if self.symptoms.waits_until.is_none() {
+            let error = text::line(line.error.as_deref().unwrap_or_default(), 60);
+            let notice = format!("{error}; Claude Code tries again");
+            self.events.push(AgentEvent::Notice(notice));
         }
     }
 
-    fn conclude(&mut self, line: Line) {
-        // These two add up over a process and include subagents. `usage` does neither.
-        let by_model = line
-            .model_usage
-            .filter(|models| !models.is_empty())
-            .map(|models| models.values().map(|usage| usage.spend().tokens).sum());
-        let tokens = by_model.unwrap_or_else(|| {
-            self.meter
-                .tokens
-                .max(line.usage.map_or(0, |usage| usage.spend().tokens))
-        });
-        if let Some(usd) = line
-            .total_cost_usd
-            .filter(|&usd| usd > 0.0 || tokens == 0 || by_model.is_some())
-        {
-            let metered = Spend {
-                tokens: self.meter.tokens,
-                usd: 0.0,
-                estimated_usd: self.meter.estimated_usd,
-            };
-            self.reported = (
-                Spend {
-                    tokens,
-                    usd: usd.max(self.reported.0.usd),
-                    estimated_usd: 0.0,
-                },
-                metered,
-            );
+    fn end_task(&mut self, line: &Line) {
+        // The tasks that ralph's signal stops stay on the list, to be named.
+        if self.ending.is_some() {
+            return;
         }
-        for denial in line.permission_denials.iter().flatten().take(20) {
-            self.denied.insert(command::allowing(
-                &denial.tool_name,
-                &Input::of(denial.tool_input),
-            ));
+        self.tasks.end(line);
+        if line.status == Some("failed") {
+            self.settle_reply();
+            self.earlier.doubt();
         }
-        self.outcome = Some(Outcome {
-            subtype: line.subtype.unwrap_or_default().into(),
-            is_error: line.is_error.unwrap_or_default(),
-            text: text::tail(&line.result.unwrap_or_default().0, MESSAGE_LIMIT).into(),
-            http_status: line.api_error_status,
-            structured: line.structured_output.map(|output| output.get().into()),
-        });
+    }
+
+    fn converse(&mut self, line: &Line) {
+        let Some(message) = &line.message else {
+            return;
+        };
+        let blocks = message.blocks();
+        tools::observe(&mut self.calls, &blocks);
+        self.tasks.observe(&blocks);
+        let in_subagent = line.parent_tool_use_id.is_some();
+        if line.kind == "user" {
+            // A Stop hook that blocks is heard as the user.
+            if !in_subagent {
+                self.settle_reply();
+            }
+            return;
+        }
+        self.symptoms.started = true;
+        if !in_subagent {
+            self.symptoms.outcome = None;
+        }
+        if !in_subagent || line.error.is_none() {
+            self.symptoms.error.clone_from(&line.error);
+        }
+        for block in &blocks {
+            self.hear(block, in_subagent);
+        }
+    }
+
+    fn hear(&mut self, block: &Block, in_subagent: bool) {
+        if let Some(tool) = &block.name {
+            let only_looks = tools::only_looks(tool);
+            if !only_looks {
+                self.earlier.clear();
+            }
+            if !only_looks || !in_subagent {
+                self.reply = None;
+            }
+            self.events.push(AgentEvent::Ran {
+                tool: text::line(tool, 60),
+                gist: text::line(&Input::of(block.input).gist(), 160),
+            });
+        } else if !in_subagent && let Some(Text(said)) = &block.text {
+            self.reply = Some(text::tail(said, MESSAGE_LIMIT).into());
+            self.last_words = text::tail(said, REMARK_LIMIT).into();
+            self.events
+                .push(AgentEvent::Said(text::head(said, REMARK_LIMIT).into()));
+        }
+    }
+
+    fn settle_reply(&mut self) {
+        if let Some(reply) = self.reply.take() {
+            self.earlier.add(&reply);
+        }
+    }
+
+    fn conclude(&mut self, line: &Line) {
+        for denial in line.permission_denials.iter().flatten().take(MOST_DENIALS) {
+            let input = Input::of(denial.tool_input);
+            if !command::is_denied_by_ralph(&denial.tool_name, &input) {
+                self.denied
+                    .insert(command::allowing(&denial.tool_name, &input));
+            }
+        }
+        let last_reply = line.result.as_ref().map_or("", |result| &result.0);
+        self.message = self.earlier.clone();
+        self.message.add(&text::tail(last_reply, MESSAGE_LIMIT));
+        self.promised = self.message.has_promise();
+        if let Some(output) = line.structured_output {
+            self.structured = Some(output.get().into());
+        }
+        self.symptoms.outcome = Some(Outcome::of(line));
     }
 }

@@ -6,6 +6,20 @@ use super::message::{Block, Input};
 use crate::agent::calls::{Call, Calls};
 
 const EDITORS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
+/// The tools with which an agent looks at what its background work gave, or tidies it away.
+const LOOKERS: [&str; 6] = [
+    "Read",
+    "Grep",
+    "Glob",
+    "ToolSearch",
+    "TaskOutput",
+    "TaskStop",
+];
+
+/// Whether the tool leaves the work as it is.
+pub fn only_looks(tool: &str) -> bool {
+    LOOKERS.contains(&tool)
+}
 
 /// Notes a call that a hook reports together with its result.
 pub fn add(calls: &mut Calls, tool: &str, input: Option<&RawValue>, result: Option<&RawValue>) {

@@ -1,0 +1,63 @@
+//! What one process has spent.
+
+use super::line::Line;
+use super::message::Message;
+use super::usage::Meter;
+use crate::judge::limits::Spend;
+
+#[derive(Debug, Default)]
+pub struct Bill {
+    meter: Meter,
+    /// The totals of the last result.
+    reported: Spend,
+    /// Where the meter stood then.
+    metered: Spend,
+}
+
+impl Bill {
+    pub fn count(&mut self, message: &Message) {
+        self.meter.count(message);
+    }
+
+    pub fn take_result(&mut self, result: &Line) {
+        let Some(usd) = result.total_cost_usd else {
+            return;
+        };
+        // `modelUsage` and the cost add up over a process and include subagents. `usage` does not.
+        let tokens = match &result.model_usage {
+            Some(models) if !models.is_empty() => {
+                models.values().map(|usage| usage.spend().tokens).sum()
+            }
+            _ => {
+                let last_turn = result.usage.map_or(0, |usage| usage.spend().tokens);
+                let tokens = self.meter.tokens.max(last_turn);
+                // A process that breaks down reports zeroes, whatever it has spent.
+                if usd <= 0.0 && tokens > 0 {
+                    return;
+                }
+                tokens
+            }
+        };
+        self.reported = Spend {
+            tokens,
+            usd: usd.max(self.reported.usd),
+            estimated_usd: 0.0,
+        };
+        self.metered = Spend {
+            tokens: self.meter.tokens,
+            usd: 0.0,
+            estimated_usd: self.meter.estimated_usd,
+        };
+    }
+
+    /// What was reported, and an estimate for whatever came after the last report.
+    pub fn total(&self) -> Spend {
+        let mut total = self.reported;
+        total += Spend {
+            tokens: self.meter.tokens - self.metered.tokens,
+            usd: 0.0,
+            estimated_usd: self.meter.estimated_usd - self.metered.estimated_usd,
+        };
+        total
+    }
+}

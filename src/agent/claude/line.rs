@@ -1,0 +1,69 @@
+//! One line of `--output-format stream-json`. Each kind of line has only some of the fields.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::message::{Message, Text};
+use super::usage::{Quota, Usage};
+
+#[derive(Deserialize)]
+pub struct Line<'a> {
+    #[serde(rename = "type")]
+    pub kind: &'a str,
+    pub subtype: Option<&'a str>,
+    pub model: Option<String>,
+
+    #[serde(borrow)]
+    pub message: Option<Message<'a>>,
+    /// Set inside a subagent.
+    pub parent_tool_use_id: Option<&'a str>,
+
+    /// The kind of an API error.
+    pub error: Option<String>,
+    pub retry_delay_ms: Option<f64>,
+    pub usage_limit: Option<UsageLimit>,
+    pub rate_limit_info: Option<Quota>,
+
+    pub task_id: Option<String>,
+    pub task_type: Option<&'a str>,
+    pub tool_use_id: Option<&'a str>,
+    pub description: Option<Text>,
+    pub is_backgrounded: Option<bool>,
+    pub patch: Option<TaskPatch>,
+    pub status: Option<&'a str>,
+
+    pub is_error: Option<bool>,
+    pub result: Option<Text>,
+    pub errors: Option<Vec<Text>>,
+    pub stop_reason: Option<&'a str>,
+    pub startup_failure_reason: Option<&'a str>,
+    pub api_error_status: Option<u16>,
+    pub total_cost_usd: Option<f64>,
+    pub usage: Option<Usage>,
+    #[serde(rename = "modelUsage")]
+    pub model_usage: Option<BTreeMap<String, Usage>>,
+    #[serde(borrow)]
+    pub permission_denials: Option<Vec<Denial<'a>>>,
+    #[serde(borrow)]
+    pub structured_output: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub struct UsageLimit {
+    /// In Unix seconds.
+    pub resets_at: Option<i64>,
+}
+
+#[derive(Deserialize)]
+pub struct TaskPatch {
+    pub is_backgrounded: Option<bool>,
+}
+
+#[derive(Deserialize)]
+pub struct Denial<'a> {
+    pub tool_name: String,
+    #[serde(borrow)]
+    pub tool_input: Option<&'a RawValue>,
+}

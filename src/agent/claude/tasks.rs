@@ -1,0 +1,85 @@
+//! The subagents and commands that a process has running.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::line::Line;
+use super::message::{Block, Input};
+use crate::text;
+
+const LONGEST_COMMAND: usize = 200;
+
+#[derive(Debug, Default)]
+pub struct Tasks {
+    /// Subagents and workflows, which finish by themselves.
+    agents: BTreeSet<String>,
+    shells: BTreeMap<String, Shell>,
+    /// The commands of unanswered tool calls, by the call's id. A task's own line does not have it.
+    commands: BTreeMap<String, String>,
+}
+
+#[derive(Debug)]
+struct Shell {
+    command: String,
+    in_background: bool,
+}
+
+impl Tasks {
+    pub fn observe(&mut self, blocks: &[Block]) {
+        for block in blocks {
+            let Some(id) = &block.id else {
+                continue;
+            };
+            match Input::of(block.input).text("command") {
+                Some(command) => self
+                    .commands
+                    .insert(id.clone(), text::line(&command, LONGEST_COMMAND)),
+                None => self.commands.remove(id),
+            };
+        }
+    }
+
+    pub fn start(&mut self, line: &Line) {
+        let Some(id) = line.task_id.clone() else {
+            return;
+        };
+        if line.task_type != Some("local_bash") {
+            self.agents.insert(id);
+            return;
+        }
+        let known = line.tool_use_id.and_then(|call| self.commands.remove(call));
+        let description = line.description.as_ref().map_or("", |words| &words.0);
+        let shell = Shell {
+            command: known.unwrap_or_else(|| text::line(description, LONGEST_COMMAND)),
+            in_background: line.is_backgrounded.unwrap_or(true),
+        };
+        self.shells.insert(id, shell);
+    }
+
+    /// A command that outlasts its own timeout is moved to the background.
+    pub fn update(&mut self, line: &Line) {
+        let shell = line.task_id.as_ref().and_then(|id| self.shells.get_mut(id));
+        let moved = line.patch.as_ref().and_then(|patch| patch.is_backgrounded);
+        if let (Some(shell), Some(moved)) = (shell, moved) {
+            shell.in_background = moved;
+        }
+    }
+
+    pub fn end(&mut self, line: &Line) {
+        if let Some(id) = &line.task_id {
+            self.agents.remove(id);
+            self.shells.remove(id);
+        }
+    }
+
+    pub fn has_agents(&self) -> bool {
+        !self.agents.is_empty()
+    }
+
+    pub fn background_commands(&self) -> Vec<String> {
+        self.shells
+            .values()
+            .filter(|shell| shell.in_background)
+            .map(|shell| shell.command.clone())
+            .collect()
+    }
+}
