@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{here, print};
 use crate::agent::claude::plugin::{self, ID, Installed};
 use crate::store::Home;
-use crate::sys::git::Git;
+use crate::sys::git::{self, Git};
 use crate::sys::platform;
 use crate::{control, text};
 
@@ -105,33 +105,40 @@ fn rivals(installed: &[Installed]) -> Result<String> {
     }
 }
 
+/// The settings files of a session that starts in `dir`, but for the managed one. The first that has
+/// a setting decides it.
+fn settings_files(dir: &Path) -> Vec<PathBuf> {
+    let home = std::env::home_dir();
+    let mut files = Vec::new();
+    // Of the repository's own files only this one is read from a subfolder or a worktree.
+    let root = git::project(dir);
+    if !cfg!(windows) && Some(&root) != home.as_ref() {
+        files.push(root.join(".claude/settings.local.json"));
+    }
+    files.push(dir.join(".claude/settings.local.json"));
+    files.push(dir.join(".claude/settings.json"));
+    let config = std::env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from);
+    if let Some(config) = config.or(home.map(|home| home.join(".claude"))) {
+        files.push(config.join("settings.json"));
+    }
+    files
+}
+
+fn flag(file: &Path, key: &str) -> Option<bool> {
+    let text = std::fs::read_to_string(file).ok()?;
+    let settings: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+    settings.get(key)?.as_bool()
+}
+
 fn hooks(dir: &Path) -> Result<String> {
-    let user = std::env::var_os("CLAUDE_CONFIG_DIR")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".claude")));
-    let project = Git(dir).top().join(".claude");
-    // In order of precedence: the first file that has a setting decides it.
-    let files = [
-        platform::managed_settings(),
-        project.join("settings.local.json"),
-        project.join("settings.json"),
-    ];
-    let files: Vec<_> = files
-        .into_iter()
-        .chain(user.map(|user| user.join("settings.json")))
-        .collect();
+    let mut files = vec![platform::managed_settings()];
+    files.extend(settings_files(dir));
     for (key, files) in [
         ("disableAllHooks", &files[..]),
         ("allowManagedHooksOnly", &files[..1]),
     ] {
-        let set_in = |file: &PathBuf| {
-            let text = std::fs::read_to_string(file).ok()?;
-            serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'))
-                .ok()?
-                .get(key)?
-                .as_bool()
-        };
-        if let Some((file, true)) = files.iter().find_map(|file| Some((file, set_in(file)?))) {
+        let decided = files.iter().find_map(|file| Some((file, flag(file, key)?)));
+        if let Some((file, true)) = decided {
             bail!(
                 "{key} is set in {}, so /ralph-loop cannot work\nhint: remove it there, or use `ralph run`",
                 file.display()
@@ -167,12 +174,9 @@ fn state() -> Result<String> {
         );
     }
     let (found, errors) = control::list(&home, None)?;
-    errors.into_iter().next().map_or(
-        Ok(format!(
-            "{}, with {}",
-            home.0.display(),
-            text::counted(found.len(), "loop")
-        )),
-        Err,
-    )
+    if let Some(error) = errors.into_iter().next() {
+        return Err(error);
+    }
+    let loops = text::counted(found.len(), "loop");
+    Ok(format!("{}, with {loops}", home.0.display()))
 }

@@ -195,6 +195,24 @@ fn install_and_doctor_point_out_a_rival_and_disabled_hooks() {
 }
 
 #[test]
+fn in_a_subfolder_doctor_reads_the_settings_that_the_host_reads() {
+    for (file, is_read) in [
+        (".claude/settings.json", false),
+        (".claude/settings.local.json", true),
+        ("sub/.claude/settings.json", true),
+        ("sub/.claude/settings.local.json", true),
+    ] {
+        let mut world = World::with_host();
+        world.write(file, r#"{"disableAllHooks": true}"#);
+        world.write("sub/file", "");
+        world.project.push("sub");
+        let host_obeys = world.typed("/ralph-status").contains("hook did not run");
+        let doctor_objects = world.ralph(&["doctor"]).out.contains("FIX  hooks");
+        assert_eq!((host_obeys, doctor_objects), (is_read, is_read), "{file}");
+    }
+}
+
+#[test]
 fn doctor_names_what_is_missing_or_too_old() {
     let mut world = World::new();
     has(
