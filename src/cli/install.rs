@@ -1,11 +1,12 @@
 //! `ralph install` and `ralph uninstall`.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
 use super::{print, warn};
-use crate::agent::claude::plugin::{self, ID, MARKETPLACE, claude};
+use crate::agent::claude::plugin::{self, ID, MARKETPLACE, Marketplace, claude};
 use crate::store::Home;
 
 const FOLDER: &str = "plugin";
@@ -14,32 +15,15 @@ pub fn install() -> Result<()> {
     let registered = plugin::marketplace()?;
     let folder = dunce::canonicalize(Home::locate()?.folder(FOLDER)?)?;
     plugin::write(&folder)?;
-    match registered {
-        Some(marketplace) if marketplace.path.as_ref() == Some(&folder) => {
-            claude(&["plugin", "marketplace", "update", MARKETPLACE])?
-        }
-        other => {
-            other
-                .map(|_| claude(&["plugin", "marketplace", "remove", MARKETPLACE]))
-                .transpose()?;
-            claude(&[
-                "plugin",
-                "marketplace",
-                "add",
-                folder
-                    .to_str()
-                    .context("the state folder's path is not UTF-8: set RALPH_HOME")?,
-            ])?
-        }
-    };
+    register(registered, &folder)?;
     let installed = plugin::installed()?;
     match installed.iter().find(|plugin| plugin.id == ID) {
         None => claude(&["plugin", "install", ID]).map(drop)?,
         Some(ours) => {
             claude(&["plugin", "update", ID])?;
-            (!ours.enabled)
-                .then(|| claude(&["plugin", "enable", ID]))
-                .transpose()?;
+            if !ours.enabled {
+                claude(&["plugin", "enable", ID])?;
+            }
         }
     }
     for rival in installed.iter().filter(|plugin| plugin.rival()) {
@@ -53,6 +37,20 @@ pub fn install() -> Result<()> {
         env!("CARGO_PKG_VERSION"),
         folder.display()
     ))
+}
+
+/// Makes the folder ralph's marketplace, in place of any other.
+fn register(registered: Option<Marketplace>, folder: &Path) -> Result<()> {
+    if let Some(marketplace) = registered {
+        if marketplace.path.as_deref() == Some(folder) {
+            return claude(&["plugin", "marketplace", "update", MARKETPLACE]).map(drop);
+        }
+        claude(&["plugin", "marketplace", "remove", MARKETPLACE])?;
+    }
+    let folder = folder
+        .to_str()
+        .context("the state folder's path is not UTF-8: set RALPH_HOME")?;
+    claude(&["plugin", "marketplace", "add", folder]).map(drop)
 }
 
 pub fn uninstall() -> Result<()> {

@@ -24,7 +24,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (home, text) = (Home::locate()?, args.words.join(" "));
+    let home = Home::locate()?;
+    let text = args.words.join(" ");
     let Some(Found { stored, .. }) = Found::sole(changeable(&home, args.id.as_deref(), None)?)?
     else {
         refuse!(
@@ -39,9 +40,8 @@ pub fn run(args: &Args) -> Result<()> {
             lines::outcome(&locked.status)
         );
     }
-    if text.trim().is_empty()
-        || locked.status.notes.iter().map(String::len).sum::<usize>() + text.len() > SIZE_LIMIT
-    {
+    let pending: usize = locked.status.notes.iter().map(String::len).sum();
+    if text.trim().is_empty() || pending + text.len() > SIZE_LIMIT {
         refuse!(
             "the notes for one prompt are 1 to {SIZE_LIMIT} bytes\nhint: put more in a file, and name it in the note"
         );
@@ -49,13 +49,13 @@ pub fn run(args: &Args) -> Result<()> {
     locked.log([Event::Note { text }])?;
     locked.save()?;
     drop(locked);
+    let when = if state.live() {
+        ""
+    } else {
+        ", once it is resumed"
+    };
     print(&format!(
-        "The next prompt of {} will carry the note{}.",
-        stored.id,
-        if state.live() {
-            ""
-        } else {
-            ", once it is resumed"
-        }
+        "The next prompt of {} will carry the note{when}.",
+        stored.id
     ))
 }

@@ -29,10 +29,12 @@ pub fn run(args: &Args) -> Result<()> {
     if args.confirm {
         bail!(session::NO_HOOK);
     }
-    let (home, now) = (Home::locate()?, Timestamp::now());
+    let home = Home::locate()?;
+    let now = Timestamp::now();
     let (found, errors) = match &args.id {
         Some(id) => (vec![latest(&home, Some(id))?], Vec::new()),
-        None => control::list(&home, (!args.all).then(here).transpose()?.as_deref())?,
+        None if args.all => control::list(&home, None)?,
+        None => control::list(&home, Some(&here()?))?,
     };
     for error in errors {
         warn(&format!("{error:#}"));

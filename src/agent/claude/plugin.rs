@@ -30,7 +30,8 @@ const FILES: [(&str, &str); 7] = embedded![
 pub fn write(folder: &Path) -> Result<()> {
     let program = format!("plugin/ralph{}", std::env::consts::EXE_SUFFIX);
     let put = |name: &str, fill: &dyn Fn(&Path) -> std::io::Result<()>| {
-        let (path, new) = (folder.join(name), folder.join(format!("{name}.new")));
+        let path = folder.join(name);
+        let new = folder.join(format!("{name}.new"));
         let placed = fs::create_dir_all(path.parent().unwrap_or(folder))
             .and_then(|()| fill(&new))
             .and_then(|()| fs::rename(&new, &path));
