@@ -128,3 +128,55 @@ pub fn hook() {
     );
     show("the launcher adds", launched - idle, "ms");
 }
+
+/// A state folder with this many loops that no index knows, each of a session of its own.
+fn with_stored_loops(count: usize) -> World {
+    let world = World::new();
+    let model = format!("{SOURCE}/tests/fixtures/format-1/loops/e65e310f");
+    for file in std::fs::read_dir(model).unwrap().map(Result::unwrap) {
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        for number in 0..count {
+            let id = format!("{number:08x}");
+            let copy = text
+                .replace("e65e310f", &id)
+                .replace("\"s1\"", &format!("\"s-{id}\""));
+            let name = format!("../state/loops/{id}/{}", file.file_name().display());
+            world.write(&name, &copy);
+        }
+    }
+    let event = json!({
+        "hook_event_name": "UserPromptExpansion", "session_id": "s1", "cwd": world.project,
+        "command_name": "ralph:ralph-loop", "command_args": "Fix the tests",
+    });
+    world.write("../event", &event.to_string());
+    world
+}
+
+fn start_a_loop(world: &World) -> f64 {
+    let event = File::open(world.root.join("event")).unwrap();
+    time(world.command("ralph", &["hook"]).stdin(event), 0)
+}
+
+pub fn start() {
+    let few = with_stored_loops(10);
+    let many = with_stored_loops(10_000);
+    few.sh("sync").exits(0);
+    start_a_loop(&few);
+    let first = start_a_loop(&many);
+    let mut with_few = Vec::new();
+    let mut with_many = Vec::new();
+    for _ in 0..21 {
+        with_few.push(start_a_loop(&few));
+        with_many.push(start_a_loop(&many));
+    }
+    many.is("running", 1);
+    let usual = median(with_few);
+    show("/ralph-loop with 10 stored loops", usual, "ms");
+    target(
+        "  with 10,000, against that",
+        median(with_many) / usual,
+        "x",
+        ..=2.0,
+    );
+    show("  the one start that indexes them", first, "ms");
+}

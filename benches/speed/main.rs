@@ -19,8 +19,9 @@ use support::World;
 static MISSED: AtomicBool = AtomicBool::new(false);
 
 fn main() -> ExitCode {
-    let all: [(&str, fn()); 8] = [
+    let all: [(&str, fn()); 9] = [
         ("hook", hook::hook),
+        ("start", hook::start),
         ("plan", reading::plan),
         ("status", reading::status),
         ("iteration", runner::iteration),

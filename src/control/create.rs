@@ -22,7 +22,7 @@ pub fn create<'a>(
     (goals, plan): &(Goals, Option<Plan>),
     dir: &Path,
 ) -> Result<Locked<'a>> {
-    home.folder(&stored.path)?;
+    home.admit(stored, about.session_id.as_deref())?;
     stored.set_settings(settings)?;
     stored.set_goals(goals)?;
     let about = Identity {

@@ -87,6 +87,21 @@ pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::
     Ok((found, errors))
 }
 
+/// A session's latest loop and all that are live or paused, newest first. It takes no longer for
+/// there being many loops, but unlike [`list`] it writes.
+pub fn of_session(home: &Home, session: &str) -> Result<Vec<Found>> {
+    let mut found = Vec::new();
+    for stored in home.loops_of(session)? {
+        if let Ok(Some(status)) = look(&stored)
+            && status.about.session_id.as_deref() == Some(session)
+        {
+            found.push(Found { stored, status });
+        }
+    }
+    found.sort_by_key(|found| std::cmp::Reverse(found.status.started));
+    Ok(found)
+}
+
 /// Which loop a command means.
 #[derive(Clone, Copy)]
 pub struct Selector<'a> {

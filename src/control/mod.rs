@@ -9,6 +9,6 @@ pub mod watch;
 
 pub use self::cancel::cancel;
 pub use self::create::{create, portable};
-pub use self::find::{Found, Selector, list, look, settle};
+pub use self::find::{Found, Selector, list, look, of_session, settle};
 pub use self::notify::{NOTIFIER, notify, notify_detached, run_notifier};
 pub use self::resume::{Resume, resume};

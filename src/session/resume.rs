@@ -24,6 +24,7 @@ pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Resul
     let place = Place::find(&settings, &status.about.dir, Some(dir));
     let prompt = place.prompt(&settings)?;
 
+    home.readmit(&stored, session)?;
     let mut locked = control::settle(home, &stored)?;
     if has_lost_its_turn(&locked, session) {
         let last_seen = locked.status.updated;

@@ -11,14 +11,14 @@ use super::place::Place;
 use super::transcript::refuse_uncountable;
 use crate::agent::claude;
 use crate::agent::turn::Origin;
-use crate::control::{self, Selector};
+use crate::control::Found;
 use crate::error::refuse;
 use crate::judge::State;
 use crate::judge::goals::Goals;
 use crate::settings::Settings;
 use crate::settings::units::Span;
 use crate::store::{Home, Identity, Loop, Mode};
-use crate::{evidence, text};
+use crate::{control, evidence, text};
 
 /// `origin` is the slash command, if one was typed. Without it the loop takes the session's next turn.
 pub fn start(
@@ -87,20 +87,12 @@ fn refuse_overlong(settings: &Settings, goals: &Goals) -> Result<()> {
 
 /// Ends the loops that the session still has, and says so.
 fn vacate(home: &Home, session: &str, successor: &Loop, by_agent: bool) -> Result<Vec<String>> {
-    let selector = Selector {
-        id: None,
-        session: Some(session),
-        dir: Path::new(""),
-    };
-    let earlier = selector.all(home)?;
+    let earlier = control::of_session(home, session)?;
     // Otherwise an agent could cancel its loop and start an easier one.
-    if by_agent
-        && let Some(latest) = earlier.first()
-        && latest.status.state != State::Done
-    {
+    if by_agent && let Some(unfinished) = unfinished(&earlier) {
         refuse!(
             "an agent's shell may not replace the loop {}\nhint: a person can, with /ralph-loop",
-            latest.stored.id
+            unfinished.stored.id
         );
     }
     let mut lines = vacate_bound(home, session, successor)?;
@@ -110,6 +102,16 @@ fn vacate(home: &Home, session: &str, successor: &Loop, by_agent: bool) -> Resul
         }
     }
     Ok(lines)
+}
+
+/// An older loop counts only if it has been resumed since, and is still to finish.
+fn unfinished(newest_first: &[Found]) -> Option<&Found> {
+    let latest = newest_first.first()?;
+    if latest.status.state != State::Done {
+        return Some(latest);
+    }
+    let open = |state: State| state.live() || state == State::Paused;
+    newest_first.iter().find(|found| open(found.status.state))
 }
 
 /// Ends the loop that the session is bound to, and says so.

@@ -1,6 +1,7 @@
 //! The state folder. `docs/reference.md` lists its files.
 
 mod format;
+mod index;
 pub mod journal;
 mod lessons;
 mod record;
