@@ -368,3 +368,23 @@ fn the_manifests_agree_with_the_code() {
         &format!("\nversion={}\n", env!("CARGO_PKG_VERSION")),
     );
 }
+
+#[test]
+fn an_interruption_written_ahead_of_the_loops_command_is_not_the_loops() {
+    let world = looping("");
+    let said = |text: &str| {
+        format!(
+            "{}\n",
+            json!({"type": "user", "message": {"content": text}})
+        )
+    };
+    let escape = said("[Request interrupted by user for tool use]");
+    append(&world, &escape);
+    append(
+        &world,
+        &said("<command-message>ralph:ralph-loop</command-message>"),
+    );
+    world.is("running", 1);
+    append(&world, &escape);
+    world.is("interrupted", 1);
+}

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::support::*;
 
 /// Runs until the test's scratch folder is removed.
-const SERVER: &str = "sh -c 'while [ -d \"$HOME\" ]; do sleep 0.2; done'";
+pub const SERVER: &str = "sh -c 'while [ -d \"$HOME\" ]; do sleep 0.2; done'";
 
 fn queue_has(world: &World, operation: &str) {
     let line = format!(
@@ -15,7 +15,7 @@ fn queue_has(world: &World, operation: &str) {
     eventually(operation, || world.sh(&line).code == 0);
 }
 
-fn start(world: &World, typed: &str, requests: usize) -> Terminal {
+pub fn start(world: &World, typed: &str, requests: usize) -> Terminal {
     let mut terminal = Terminal::claude(world);
     terminal.enter(typed);
     eventually("the model is asked", || world.model.count() == requests);

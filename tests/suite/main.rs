@@ -31,9 +31,15 @@ mod host_screen;
 #[cfg(unix)]
 mod host_session;
 #[cfg(unix)]
+mod host_turn;
+#[cfg(unix)]
+mod host_wait;
+#[cfg(unix)]
 mod morning;
 #[cfg(unix)]
 mod protect;
+#[cfg(unix)]
+mod replace;
 #[cfg(unix)]
 mod run;
 #[cfg(unix)]
