@@ -66,7 +66,7 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
     if settings.run.review && settings.plan.is_none() {
         start.0.tree = Some(Git(&work).snapshot()?);
     }
-    home.folder(&stored.path)?;
+    home.admit(&stored, None)?;
     let alive = file::occupy(&stored.run_lock())?;
     let locked = control::create(&home, &stored, about, &settings, &start, &work)?;
     locked.save()?;

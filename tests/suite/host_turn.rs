@@ -71,6 +71,25 @@ fn a_token_limit_fails_the_loop_if_the_transcript_stays_empty() {
 }
 
 #[test]
+fn a_transcript_that_stays_empty_is_warned_of_once() {
+    let world = World::with_host();
+    // A transcript may lag by five seconds.
+    world.model.replies([
+        bash("sleep 5"),
+        say("Hm."),
+        say("Hm."),
+        say("Hm."),
+        say(DONE),
+    ]);
+    let shown = world.session(
+        LOOP,
+        &["--no-session-persistence", "--allowedTools", "Bash"],
+    );
+    world.is("done", 4);
+    assert_eq!(shown.matches("Transcripts are off").count(), 1, "{shown}");
+}
+
+#[test]
 fn notify_outlives_the_session() {
     let world = World::with_host();
     world.model.replies([Reply::Hang]);

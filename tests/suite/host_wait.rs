@@ -199,3 +199,13 @@ fn under_print_mode_a_build_is_waited_for_too() {
     world.is("done", 1);
     lacks(&world.model.turns()[2].news(), "If you are waiting");
 }
+
+#[test]
+fn a_resume_ends_the_wait_for_a_wakeup() {
+    let world = World::with_host();
+    let mut terminal = waiting_after(&world, wakeup());
+    terminal.shows("waiting for a scheduled wakeup");
+    terminal.enter("/ralph-resume");
+    terminal.shows("done at iteration 1");
+    assert_eq!(world.journal("resumed").len(), 1);
+}
