@@ -30,7 +30,8 @@ pub struct Origin<'a> {
 pub struct Host {
     /// Finding it takes time, so it is found only when needed.
     pub process: fn() -> Option<Process>,
-    /// How many blocked stops in a row, with no tool call between them, it obeys. Zero is any number.
+    /// How many blocked stops in a row, with no tool call between them, it obeys. Zero is any
+    /// number.
     pub block_cap: u32,
     /// False if it is known to write no transcript.
     pub keeps_transcript: bool,

@@ -9,8 +9,8 @@ use crate::report::lines;
 use crate::store::journal::Event;
 use crate::store::{Home, Loop, Mode};
 
-/// Says what happened. `mid_turn` is whether the loop's session may be at work now, with no way to hear of this but
-/// its next hook.
+/// Says what happened. `mid_turn` is whether the loop's session may be at work now, with no way to
+/// hear of this but its next hook.
 pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Result<String> {
     let mut locked = settle(home, stored)?;
     let was = locked.status.state;

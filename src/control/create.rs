@@ -43,7 +43,8 @@ pub fn create<'a>(
     Ok(locked)
 }
 
-/// A path that means the same file in any worktree: from `dir` if it is in the same repository, otherwise absolute.
+/// A path that means the same file in any worktree: from `dir` if it is in the same repository,
+/// otherwise absolute.
 pub fn portable(file: &Path, dir: &Path) -> PathBuf {
     let whole = dunce::canonicalize(dir.join(file)).unwrap_or_else(|_| dir.join(file));
     let top = Git(dir).top();

@@ -135,7 +135,8 @@ impl Selector<'_> {
 }
 
 impl Found {
-    /// For a command that changes a loop: the only live one, or else the last to have been live. It never guesses.
+    /// For a command that changes a loop: the only live one, or else the last to have been live. It
+    /// never guesses.
     pub fn sole(found: Vec<Self>) -> Result<Option<Self>> {
         let (mut live, rest): (Vec<_>, Vec<_>) = found
             .into_iter()

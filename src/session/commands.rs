@@ -1,4 +1,5 @@
-//! The slash commands. The hook gets what was typed, verbatim, and answers before any token is spent.
+//! The slash commands. The hook gets what was typed, verbatim, and answers before any token is
+//! spent.
 
 use std::path::{Path, PathBuf};
 

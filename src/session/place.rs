@@ -1,4 +1,5 @@
-//! Where a session's loop works: where it started, unless the session has moved into another worktree.
+//! Where a session's loop works: where it started, unless the session has moved into another
+//! worktree.
 
 use std::path::{Path, PathBuf};
 

@@ -20,7 +20,8 @@ use crate::settings::units::Span;
 use crate::store::{Home, Identity, Loop, Mode};
 use crate::{control, evidence, text};
 
-/// `origin` is the slash command, if one was typed. Without it the loop takes the session's next turn.
+/// `origin` is the slash command, if one was typed. Without it the loop takes the session's next
+/// turn.
 pub fn start(
     home: &Home,
     session: &str,

@@ -112,7 +112,8 @@ impl<'a> Hook<'a> {
         }
     }
 
-    /// The host's cap on blocks, if it would ignore one more and end the turn without telling anyone.
+    /// The host's cap on blocks, if it would ignore one more and end the turn without telling
+    /// anyone.
     fn cap_reached(&self, watch: &Watch) -> Option<u32> {
         let cap = self.event.origin.host.block_cap;
         if watch.host.is_some() && cap > 0 && watch.bare_blocks > cap {

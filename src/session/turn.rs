@@ -1,4 +1,5 @@
-//! What every event of a session with a loop goes through: is the loop still in charge of this turn?
+//! What every event of a session with a loop goes through: is the loop still in charge of this
+//! turn?
 
 use anyhow::Result;
 use jiff::Timestamp;

@@ -1,8 +1,8 @@
 //! Which loops a session has had, so that starting one need not read them all.
 //!
-//! The index is only a cache. It is believed while the `loops` folder has the modification time that
-//! it noted, and built again once anything else has added or removed a loop: an older ralph, `ralph
-//! prune`, or a person.
+//! The index is only a cache. It is believed while the `loops` folder has the modification time
+//! that it noted, and built again once anything else has added or removed a loop: an older ralph,
+//! `ralph prune`, or a person.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};

@@ -16,7 +16,8 @@ use crate::text;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub status: Status,
-    /// How much of the journal the status covers. A reader applies the rest, so a crash between the two loses nothing.
+    /// How much of the journal the status covers. A reader applies the rest, so a crash between the
+    /// two loses nothing.
     pub(super) journal_bytes: u64,
     pub memory: Memory,
     pub trail: Trail,

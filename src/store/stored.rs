@@ -64,7 +64,8 @@ impl Loop {
         Ok((folder.join(name), format!("output/{name}")))
     }
 
-    /// Reads without writing or locking, so it works in a sandbox. None if the loop has not started.
+    /// Reads without writing or locking, so it works in a sandbox. None if the loop has not
+    /// started.
     pub fn read(&self) -> Result<Option<Record>> {
         let record = match format::read(&self.state()) {
             Err(error) if error.is::<format::Damaged>() => None,

@@ -101,13 +101,13 @@ fn a_scheduled_wakeup_is_a_wait_until_it_is_due() {
 fn the_loop_goes_on_at_the_wakeup() {
     let world = World::with_host();
     let terminal = waiting_after(&world, wakeup());
-    let done = || world.status()["state"] == "done";
+    let woken = || world.model.count() == 3;
     assert!(
-        within(Duration::from_mins(3), done),
+        within(Duration::from_mins(3), woken),
         "{}",
         terminal.screen()
     );
-    world.is("done", 1);
+    terminal.shows("done at iteration 1");
 }
 
 #[test]
