@@ -14,6 +14,7 @@ pub mod settings;
 pub mod store;
 pub mod sys;
 pub mod text;
+pub mod workspace;
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

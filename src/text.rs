@@ -88,6 +88,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// As much of a commit's id as people need.
+pub fn short_commit(commit: &str) -> String {
+    commit.chars().take(10).collect()
+}
+
 /// Lower-case words joined by hyphens, safe as a file name and in a git ref.
 pub fn slug(text: &str) -> String {
     let mut slug = String::new();

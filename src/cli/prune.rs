@@ -8,12 +8,12 @@ use jiff::Timestamp;
 use super::{print, warn};
 use crate::control::{self, Found};
 use crate::judge::State;
-use crate::runner::worktree;
 use crate::settings::units::Span;
 use crate::store::Home;
 use crate::sys::file;
 use crate::sys::git::Git;
 use crate::text;
+use crate::workspace::Workspaces;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ralph prune --older-than 30d")]
@@ -83,22 +83,12 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     {
         bail!("its branch ralph/{} is not merged", stored.id);
     }
-    let worktrees: Vec<_> = fs::read_dir(home.worktrees(&stored.id))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.is_dir())
-        .collect();
-    for path in &worktrees {
-        let changes = Git(path).changes()?;
-        if !changes.paths.is_empty()
-            || Git(path)
-                .run(&["for-each-ref", "--contains", "HEAD"])?
-                .is_empty()
-        {
-            bail!("{} has work that is on no branch", path.display());
-        }
+    // A run's worktrees can be looked into only through its repository.
+    let mut workspaces = None;
+    if home.worktrees(&stored.id).exists() {
+        let found = Workspaces::open_quietly(stored, about, &stored.settings()?)?;
+        found.refuse_unsaved()?;
+        workspaces = Some(found);
     }
     if dry_run {
         return Ok(());
@@ -107,9 +97,7 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     if locked.status.state.live() || file::is_occupied(&stored.run_lock()) {
         bail!("it is running");
     }
-    worktrees
-        .iter()
-        .try_for_each(|path| worktree::remove(&about.dir, path, false))?;
+    workspaces.iter().try_for_each(Workspaces::remove_all)?;
     about
         .session_id
         .iter()

@@ -13,9 +13,9 @@ use crate::plan::{Format, Plan};
 use crate::report::html::Page;
 use crate::report::markdown::Markdown;
 use crate::report::summary::{Sources, Summary};
-use crate::runner::worktree;
 use crate::store::{Home, Identity, journal};
 use crate::sys::git::Git;
+use crate::workspace;
 
 #[derive(clap::Args)]
 #[command(
@@ -69,7 +69,7 @@ fn current_plan(about: &Identity, plan: &std::path::Path) -> Option<Plan> {
     match &about.worktree {
         None => evidence::read_plan(&about.dir.join(plan)).ok(),
         Some(top) if top.exists() => {
-            evidence::read_plan(&worktree::twin(&about.dir, top).ok()?.join(plan)).ok()
+            evidence::read_plan(&workspace::twin(&about.dir, top).ok()?.join(plan)).ok()
         }
         Some(_) => {
             let text = Git(&about.dir).run(&[

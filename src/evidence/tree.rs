@@ -54,11 +54,17 @@ impl Snapshot {
     /// The plan is left out: its ticks count only once ralph has checked them.
     pub fn take(dir: &Path, plan: Option<&Path>) -> Self {
         let top = git::tops(dir).next();
-        let changes = top.and_then(|top| Some((top, Git(dir).changes().ok()?)));
-        let (top, head, paths) = changes
-            .map_or((dir, None, vec![String::new()]), |(top, changes)| {
-                (top, changes.head, changes.paths)
-            });
+        let status = top.and_then(|_| Git(dir).status().ok());
+        let (top, head, paths) = match top.zip(status) {
+            Some((top, status)) => {
+                let paths = status
+                    .paths
+                    .iter()
+                    .map(|(path, _)| path.display().to_string());
+                (top, status.head, paths.collect())
+            }
+            None => (dir, None, vec![String::new()]),
+        };
         let below = |name: String| -> Vec<String> {
             let path = top.join(&name);
             if !fs::symlink_metadata(&path).is_ok_and(|about| about.is_dir()) && !name.is_empty() {
@@ -118,8 +124,11 @@ impl Snapshot {
             .zip(self.head.as_deref())
             .filter(|(from, to)| from != to);
         let committed = moved
-            .and_then(|(from, to)| Git(dir).changed_between(from, to).ok())
+            .and_then(|(from, to)| Git(dir).changes_between(from, to).ok())
             .unwrap_or_default();
+        let committed = committed
+            .iter()
+            .map(|change| change.path.display().to_string());
         // File times come from a clock that lags by a few milliseconds.
         let written = self
             .files

@@ -1,5 +1,7 @@
 //! The ways in which a call of an agent fails. Each has its own owner, and so its own consequence.
 
+use std::fmt;
+
 use jiff::{SignedDuration, Timestamp};
 
 const MOST_BACKOFFS: u32 = 8;
@@ -19,6 +21,20 @@ pub enum Failure {
     /// The model would not work on this prompt.
     Refusal(String),
     Crash(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UsageLimit(until) => write!(f, "a usage limit, until {until}"),
+            Self::Outage(why)
+            | Self::Fatal(why)
+            | Self::Budget(why)
+            | Self::Overran(why)
+            | Self::Refusal(why)
+            | Self::Crash(why) => f.write_str(why),
+        }
+    }
 }
 
 /// How long to wait after this many outages in a row, each of which the agent has already retried.

@@ -3,52 +3,11 @@
 use askama::Template;
 use serde::{Deserialize, Serialize};
 
-use crate::settings::units::Span;
+pub use super::check::Check;
 use crate::text;
 
 /// How many failures the next prompt shows in full.
 const MOST_SHOWN: usize = 4;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    pub command: String,
-    /// The task whose `(verify: ...)` this is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub task: Option<String>,
-    /// None if it was ended before it finished.
-    pub exit: Option<i32>,
-    pub took: Span,
-    /// The end of its output.
-    pub output: String,
-    /// The file in the loop's folder that has the rest.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub log: Option<String>,
-}
-
-impl Check {
-    pub fn passed(&self) -> bool {
-        self.exit == Some(0)
-    }
-
-    pub fn unstartable(&self) -> bool {
-        matches!(self.exit, Some(126 | 127))
-    }
-
-    pub fn outcome(&self) -> String {
-        match self.exit {
-            Some(0) => "passed".into(),
-            Some(code) if self.unstartable() => {
-                format!("could not be started (exit status {code})")
-            }
-            Some(code) => format!("failed (exit status {code})"),
-            None => "timed out".into(),
-        }
-    }
-
-    pub fn summary(&self) -> String {
-        format!("`{}` {}", text::line(&self.command, 80), self.outcome())
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Template)]
 #[serde(rename_all = "snake_case")]
@@ -59,12 +18,37 @@ pub enum Feedback {
     Lost {
         items: Vec<String>,
         unreadable: Option<String>,
+        /// How the first few were written.
+        #[serde(default)]
+        originals: Vec<String>,
     },
     /// How the agent damaged a backlog's plan, which ralph has put back.
     Restored(String),
     Open(Vec<String>),
     Findings(Vec<String>),
-    NoReview,
+    /// Work that no commit can hold.
+    Uncommittable {
+        obstacle: Obstacle,
+        paths: Vec<String>,
+    },
+    /// The agent left the run's branch or rewrote it. This ref has what it did.
+    OffBranch {
+        saved: String,
+    },
+    /// New files that look like source, and that git ignores.
+    Ignored(Vec<String>),
+    /// A commit hook objected to the files, or to the agent's wording.
+    Rejected(Check),
+    /// A commit hook objected to ralph's wording.
+    Unworded(Check),
+    /// The checks failed only once the commit hooks had changed the files.
+    AlteredByHooks,
+    /// The checks passed in the workspace, and failed in a clean checkout.
+    OnlyInWorkspace,
+    /// The work of a recorded claim was no longer there at a resume.
+    Vanished,
+    /// Background commands that were still running when ralph ended the agent.
+    EndedCommands(Vec<String>),
     /// The task's earlier change, which no longer applies.
     Conflict(String),
     /// Why the iteration ended without a final message.
@@ -77,7 +61,54 @@ pub enum Feedback {
     SameFailure,
 }
 
+/// Why a commit cannot hold something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    /// A merge or the like that is half done.
+    Unfinished,
+    InSubmodule,
+    /// A submodule's commit that would exist nowhere else.
+    UnsharedCommit,
+    /// A nested repository.
+    Repository,
+    Large,
+    /// A file that the person has told git not to look at.
+    Hidden,
+}
+
+impl Obstacle {
+    fn phrase(self) -> &'static str {
+        match self {
+            Self::Unfinished => "git is in the middle of something",
+            Self::InSubmodule => "a commit cannot hold changes inside a submodule",
+            Self::UnsharedCommit => "a submodule is at a commit that nobody else could get",
+            Self::Repository => "a commit cannot hold a nested repository",
+            Self::Large => "new files are over 50 MB",
+            Self::Hidden => "files that are hidden from git were changed",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Warning {
+    /// The program of this check is not on the PATH.
+    MissingProgram(String),
+    CommitMessage,
+    /// git ignores this file.
+    Ignored(String),
+}
+
 impl Feedback {
+    pub fn lost(items: Vec<String>) -> Self {
+        Self::Lost {
+            items,
+            unreadable: None,
+            originals: Vec::new(),
+        }
+    }
+
     /// None for feedback that is only advice.
     pub fn reason(&self) -> Option<String> {
         Some(match self {
@@ -90,7 +121,9 @@ impl Feedback {
             Self::Tampered(files) => {
                 format!("protected files changed: {}", text::some_of(files, 3))
             }
-            Self::Lost { items, unreadable } => {
+            Self::Lost {
+                items, unreadable, ..
+            } => {
                 let cause = unreadable
                     .iter()
                     .map(|cause| text::line(cause.lines().next().unwrap_or_default(), 200));
@@ -106,15 +139,49 @@ impl Feedback {
             Self::Findings(findings) => {
                 format!("the review objects: {}", text::some_of(findings, 2))
             }
-            Self::NoReview => "the review gave no answer".into(),
+            Self::Uncommittable { obstacle, paths } => {
+                format!("{}: {}", obstacle.phrase(), text::some_of(paths, 3))
+            }
+            Self::OffBranch { .. } => "the agent left or rewrote the run's branch".into(),
+            Self::Ignored(files) => {
+                format!("git ignores new source files: {}", text::some_of(files, 3))
+            }
+            Self::Rejected(check) | Self::Unworded(check) => {
+                format!("a commit hook objects: {}", check.last_words())
+            }
+            Self::OnlyInWorkspace => "that is in a clean checkout, and not in the workspace".into(),
+            Self::Vanished => "its work was no longer there to be judged".into(),
             Self::Conflict(_) => "its change conflicts with work that landed meanwhile".into(),
             Self::CutShort(why) => why.clone(),
             Self::Restored(damage) => format!("{damage} (ralph put the plan back)"),
             Self::NoClaim => "the agent did not claim the task".into(),
-            Self::Refused | Self::NearMiss | Self::Idle | Self::SameClaim | Self::SameFailure => {
+            Self::AlteredByHooks
+            | Self::EndedCommands(_)
+            | Self::Refused
+            | Self::NearMiss
+            | Self::Idle
+            | Self::SameClaim
+            | Self::SameFailure => {
                 return None;
             }
         })
+    }
+
+    /// Whether it stands in the way of a claim.
+    pub fn objects(&self) -> bool {
+        self.reason().is_some()
+    }
+
+    /// What the agent could not have known, and is therefore told once at no cost.
+    pub fn warnings(&self) -> Vec<Warning> {
+        match self {
+            Self::Failed(check) if check.lacks_program() => {
+                vec![Warning::MissingProgram(check.command.clone())]
+            }
+            Self::Unworded(_) => vec![Warning::CommitMessage],
+            Self::Ignored(files) => files.iter().cloned().map(Warning::Ignored).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// Whether the agent changed the goal rather than reach it.

@@ -1,196 +1,188 @@
-//! Decides, from the evidence of an iteration, whether the loop goes on. Both engines ask here, and nothing here
-//! touches the system.
+//! Every decision of both engines. Nothing here touches the system.
+//!
+//! - [`rule`] turns the [`Evidence`] of an attempt into a [`Ruling`].
+//! - The [`Ledger`] adds up the rulings.
+//! - [`schedule`] reads the ledger and the plan, and gives a run's next step.
 
+pub mod account;
+mod check;
 pub mod failure;
 pub mod feedback;
 pub mod goals;
+pub mod ledger;
 pub mod lessons;
 pub mod limits;
 pub mod promise;
 pub mod prompt;
-pub mod stall;
+pub mod schedule;
+mod stall;
 mod state;
-pub mod task;
+mod task;
+mod unit;
+mod whole;
 
-use serde::{Deserialize, Serialize};
-
+use self::account::Outcome;
+use self::failure::Failure;
 use self::feedback::{Check, Feedback};
 use self::goals::Standing;
+pub use self::ledger::Ledger;
 use self::limits::Used;
 use self::promise::Said;
 pub use self::state::{Ending, State};
+pub use self::unit::Unit;
+pub use self::whole::Memory;
 use crate::settings::Settings;
 use crate::text;
 
-/// All that is known about an iteration. A cancelled loop is never judged.
+/// Crashes in a row after which a unit is not tried again.
+const MOST_CRASHES: u32 = 3;
+
+/// All that is known about an attempt. A cancelled loop is never judged.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
-    pub message: String,
+    pub unit: Unit,
+    pub said: Said,
+    /// Whether the agent ticked its task, which is a claim too.
+    pub ticked: bool,
+    /// Why the agent did not finish, if it did not.
+    pub failure: Option<Failure>,
     /// Everything so far, this iteration included.
     pub used: Used,
-    /// The loop's own checks and those of newly ticked tasks.
+    /// The loop's own checks, and those of the tasks that are claimed.
     pub checks: Vec<Check>,
     /// Protected files that were changed or deleted.
     pub tampered: Vec<String>,
+    /// Where the plan stands, in a session.
     pub plan: Option<Standing>,
-    /// Objections that only an engine can raise, such as a review's.
-    pub vetoes: Vec<Feedback>,
+    /// New files that look like source, and that git ignores.
+    pub ignored_source: Vec<String>,
+    /// What else was seen: in the workspace, by a reviewer or by a commit hook.
+    pub observations: Vec<Feedback>,
     pub progressed: bool,
+    /// How the loop ends if it should go on, because its engine could not make it.
+    pub dead_end: Option<Ending>,
 }
 
-/// What the judge carries from one iteration to the next.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Memory {
-    streaks: stall::Streaks,
-    /// Checks that could not be started last time, as the agent was told.
-    unstartable: Vec<String>,
-    /// Items that the agent was told to put back.
-    lost: Vec<String>,
+impl Evidence {
+    pub fn claims(&self) -> bool {
+        self.said == Said::Done || self.ticked
+    }
+
+    fn crash(&self) -> Option<&str> {
+        match &self.failure {
+            Some(Failure::Crash(why)) => Some(why),
+            _ => None,
+        }
+    }
+
+    /// Tells the next agent why this one did not finish.
+    fn cut_short(&self) -> Option<Feedback> {
+        let why = match self.failure.as_ref()? {
+            Failure::Crash(why) => format!("the agent crashed ({why})"),
+            Failure::Budget(why) | Failure::Overran(why) => why.clone(),
+            _ => return None,
+        };
+        Some(Feedback::CutShort(why))
+    }
+
+    /// Whether running checks could change the ruling or help the next agent.
+    pub fn is_worth_checking(&self) -> bool {
+        let no_candidate = |item: &Feedback| {
+            matches!(
+                item,
+                Feedback::Uncommittable { .. } | Feedback::OffBranch { .. } | Feedback::Vanished
+            )
+        };
+        if self.observations.iter().any(no_candidate) {
+            return false;
+        }
+        let declined = matches!(self.said, Said::Blocked(_));
+        let finished = matches!(self.failure, None | Some(Failure::Overran(_)));
+        self.unit == Unit::Whole || (finished && !declined)
+    }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
-    /// The reason is for people, the feedback for the agent.
-    Continue {
-        reason: String,
-        feedback: Vec<Feedback>,
-    },
-    End(Ending),
+/// What the judge knows of earlier attempts.
+#[derive(Clone, Copy)]
+pub struct Past<'a> {
+    pub ledger: &'a Ledger,
+    pub memory: &'a Memory,
 }
 
-impl Verdict {
-    pub fn is_done(&self) -> bool {
-        matches!(
-            self,
-            Self::End(Ending {
-                state: State::Done,
-                ..
-            })
-        )
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ruling {
+    pub outcome: Outcome,
+    /// For people.
+    pub reason: String,
+    /// For the next agent.
+    pub feedback: Vec<Feedback>,
+    pub charge: Charge,
+    /// Set if the loop is over.
+    pub ending: Option<Ending>,
+    pub memory: Memory,
+}
+
+/// Who pays for an attempt that was not accepted.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Charge {
+    #[default]
+    Unit,
+    Nobody,
+    /// The run stops, and the attempt is judged again when a person has mended the machine.
+    Machine,
+}
+
+pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
+    match evidence.unit {
+        Unit::Whole => whole::rule(settings, past, evidence),
+        Unit::Task(_) | Unit::Repair => task::rule(past.ledger, evidence),
     }
 }
 
-/// The order is checkpoint, blocked, done, limits, stall: success on the last iteration is success.
-pub fn judge(settings: &Settings, memory: &mut Memory, evidence: &Evidence) -> Verdict {
-    let end = |state, reason| Verdict::End(Ending::new(state, reason));
-    let plan = evidence.plan.as_ref();
-    if let Some(checkpoint) = plan.and_then(|plan| plan.reached.as_ref()) {
-        return Verdict::End(Ending::pause(checkpoint));
-    }
-    let said = promise::read(&evidence.message, &settings.promises, settings.blocked());
-    if let Said::Blocked(why) = &said {
-        return end(State::Blocked, format!("the agent is blocked: {why}"));
-    }
-    if let Some(plan) = plan.filter(|plan| plan.open.is_empty() && !plan.stuck.is_empty()) {
-        return Verdict::End(Ending::stuck(&plan.stuck));
-    }
-
-    let mut feedback = objections(evidence);
-    let claimed = match plan {
-        Some(plan) if settings.promises.is_empty() => plan.all_ticked,
-        _ => said == Said::Done,
-    };
-    let lost = plan.map(|plan| plan.lost.clone()).unwrap_or_default();
-    let told = std::mem::replace(&mut memory.lost, lost);
-    if claimed && feedback.is_empty() {
-        return end(State::Done, proof(settings, evidence));
-    }
-    if claimed
-        && told == memory.lost
-        && feedback
-            .iter()
-            .all(|item| matches!(item, Feedback::Lost { .. }))
-    {
-        return end(State::Blocked, feedback::reasons(&feedback));
-    }
-
-    let unstartable = evidence
-        .checks
-        .iter()
-        .filter(|check| check.task.is_none() && check.unstartable());
-    let told = std::mem::replace(
-        &mut memory.unstartable,
-        unstartable.map(|check| check.command.clone()).collect(),
-    );
-    if let Some(command) = memory
-        .unstartable
-        .iter()
-        .find(|command| told.contains(command))
-    {
-        return Verdict::End(Ending::unstartable(command));
-    }
-
-    let reason = match (claimed, feedback::reasons(&feedback)) {
-        (true, reasons) => format!("done refused: {reasons}"),
-        (false, reasons) if !reasons.is_empty() => reasons,
-        _ if said == Said::NearMiss => "the promise was mentioned, not stated".into(),
-        _ if settings.promises.is_empty() => "nothing ends this loop but its limit".into(),
-        _ => "the promise was not stated".into(),
-    };
-    if let Some(limit) = limits::reached(&settings.limits, &evidence.used) {
-        return Verdict::End(Ending::limit(limit, Some(&reason)));
-    }
-    match memory.streaks.advance(
-        settings.limits.stall(),
-        evidence.progressed,
-        claimed,
-        &feedback,
-    ) {
-        Ok(warning) => feedback.extend(warning),
-        Err(stall) => return end(State::Stalled, format!("{stall}; {reason}")),
-    }
-    if claimed {
-        feedback.insert(0, Feedback::Refused);
-    }
-    feedback.extend((said == Said::NearMiss).then_some(Feedback::NearMiss));
-    Verdict::Continue { reason, feedback }
-}
-
-/// Everything that stands between a claim and done.
-pub fn objections(evidence: &Evidence) -> Vec<Feedback> {
+/// All that was seen and that stands between a claim and its acceptance, with any advice.
+fn findings(ledger: &Ledger, evidence: &Evidence) -> Vec<Feedback> {
     let failed = evidence.checks.iter().filter(|check| !check.passed());
-    let mut feedback: Vec<_> = failed.cloned().map(Feedback::Failed).collect();
+    let mut findings: Vec<_> = failed.cloned().map(Feedback::Failed).collect();
     if !evidence.tampered.is_empty() {
-        feedback.push(Feedback::Tampered(evidence.tampered.clone()));
+        findings.push(Feedback::Tampered(evidence.tampered.clone()));
     }
     if let Some(plan) = &evidence.plan {
         if !plan.lost.is_empty() || plan.unreadable.is_some() {
-            feedback.push(Feedback::Lost {
+            findings.push(Feedback::Lost {
                 items: plan.lost.clone(),
                 unreadable: plan.unreadable.clone(),
+                originals: plan.originals.clone(),
             });
         }
         if !plan.open.is_empty() {
-            feedback.push(Feedback::Open(plan.open.clone()));
+            findings.push(Feedback::Open(plan.open.clone()));
         }
     }
-    feedback.extend(evidence.vetoes.iter().cloned());
-    feedback
+    findings.extend(evidence.observations.iter().cloned());
+    let unnamed = ledger.yet_to_name(&evidence.unit, &evidence.ignored_source);
+    if !unnamed.is_empty() {
+        findings.push(Feedback::Ignored(unnamed));
+    }
+    findings
 }
 
-/// What "done" rests on, so that nobody takes the agent's word for a checked fact.
-fn proof(settings: &Settings, evidence: &Evidence) -> String {
-    let mut facts = Vec::new();
-    facts
-        .extend((!settings.promises.is_empty()).then(|| "the agent stated the promise".to_owned()));
-    facts.extend(
-        evidence
-            .plan
-            .as_ref()
-            .map(|_| "the plan is all ticked".into()),
-    );
-    facts.push(checks_passed(evidence.checks.len()));
-    facts.extend((!settings.protect.is_empty()).then(|| "protected files are intact".into()));
-    facts.extend(settings.run.review.then(|| "the review approved".into()));
-    facts.join(", ")
+/// How the run ends if the agent was told of something that it cannot be expected to mend.
+fn machine_fault(ledger: &Ledger, unit: &Unit, findings: &[Feedback]) -> Option<Ending> {
+    findings.iter().find_map(|item| {
+        let warned = item.warnings().iter().any(|it| ledger.has_warned(unit, it));
+        match item {
+            Feedback::Failed(check) if warned => Some(Ending::unstartable(check)),
+            Feedback::Unworded(check) if warned => Some(Ending::unworded(check)),
+            _ => None,
+        }
+    })
 }
 
 pub fn checks_passed(count: usize) -> String {
     if count == 0 {
-        "no check was given".into()
-    } else {
-        format!("{} passed", text::counted(count, "check"))
+        return "no check was given".into();
     }
+    format!("{} passed", text::counted(count, "check"))
 }
 
 #[cfg(test)]

@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::text;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Said {
     Done,
     /// With the agent's explanation.
     Blocked(String),
     NearMiss,
+    #[default]
     Nothing,
 }
 
@@ -52,6 +53,13 @@ pub fn read(message: &str, done: &[String], blocked: Option<&str>) -> Said {
     } else {
         said
     }
+}
+
+/// What the last `<name>...</name>` holds, as plain text of at most `most` bytes.
+pub fn last_tag(message: &str, name: &str, most: usize) -> Option<String> {
+    let (_, inside) = tags(message, name).pop()?;
+    let inside = text::plain(&text::head(inside.trim(), most));
+    inside.contains(char::is_alphanumeric).then_some(inside)
 }
 
 /// Each `<name>...</name>` outside code and block quotes, with what is inside it.

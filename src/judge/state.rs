@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::feedback::Check;
 use super::goals::Item;
 use super::limits::Limit;
 use crate::text;
@@ -104,11 +105,25 @@ impl Ending {
         )
     }
 
-    pub fn unstartable(check: &str) -> Self {
-        Self::new(
-            State::Failed,
-            format!("the check `{check}` cannot be started: create it, or correct --verify"),
-        )
+    pub fn unstartable(check: &Check) -> Self {
+        let fix = match check.task {
+            Some(_) => "correct it in the plan and resume with --accept-changes",
+            None => "resume with --verify CMD --accept-changes to correct it",
+        };
+        let command = &check.command;
+        let words = check.last_words();
+        let reason =
+            format!("the check `{command}` cannot be started ({words}): provide it, or {fix}");
+        Self::new(State::Failed, reason)
+    }
+
+    pub fn unworded(hook: &Check) -> Self {
+        let reason = format!(
+            "a commit hook rejects ralph's message ({}): resume with a --commit-message that it \
+             accepts, such as 'feat: {{title}}'",
+            hook.last_words()
+        );
+        Self::new(State::Failed, reason)
     }
 
     pub fn pause(checkpoint: &Item) -> Self {

@@ -2,7 +2,6 @@ use proptest::prelude::*;
 
 use super::goals::{Goals, Ids};
 use super::limits::Spend;
-use super::task::{Ruling, rule};
 use super::*;
 use crate::plan::{Format, Plan};
 use crate::settings::units::Span;
@@ -28,38 +27,43 @@ fn check(exit: i32, output: &str) -> Check {
 
 fn evidence(message: &str, checks: &[Check]) -> Evidence {
     Evidence {
-        message: message.into(),
+        said: promise::read(message, &["DONE".into()], Some("BLOCKED")),
         checks: checks.into(),
         progressed: true,
         ..Evidence::default()
     }
 }
 
-/// The verdicts on iterations in a row, up to the one that ends the loop.
-fn verdicts(options: &str, iterations: impl IntoIterator<Item = Evidence>) -> Vec<Verdict> {
-    let (settings, mut memory, mut verdicts) = (settings(options), Memory::default(), Vec::new());
+/// The rulings on iterations in a row, up to the one that ends the loop.
+fn verdicts(options: &str, iterations: impl IntoIterator<Item = Evidence>) -> Vec<Ruling> {
+    let settings = settings(options);
+    let mut rulings: Vec<Ruling> = Vec::new();
     for (mut evidence, count) in iterations.into_iter().zip(1..100) {
         evidence.used.iterations = count;
-        verdicts.push(judge(&settings, &mut memory, &evidence));
-        if matches!(verdicts.last(), Some(Verdict::End(_))) {
+        let memory = rulings
+            .last()
+            .map(|last| last.memory.clone())
+            .unwrap_or_default();
+        rulings.push(rule_whole(&settings, &memory, &evidence));
+        if rulings.last().unwrap().ending.is_some() {
             break;
         }
     }
-    verdicts
+    rulings
 }
 
-fn ends(verdicts: &[Verdict]) -> (usize, State) {
-    let Some(Verdict::End(ending)) = verdicts.last() else {
-        panic!("{verdicts:?}")
-    };
-    (verdicts.len(), ending.state)
+fn rule_whole(settings: &Settings, memory: &Memory, evidence: &Evidence) -> Ruling {
+    let ledger = &Ledger::default();
+    rule(settings, Past { ledger, memory }, evidence)
 }
 
-fn feedback(verdict: &Verdict) -> &[Feedback] {
-    let Verdict::Continue { feedback, .. } = verdict else {
-        panic!("{verdict:?}")
-    };
-    feedback
+fn ends(rulings: &[Ruling]) -> (usize, State) {
+    let ending = rulings.last().unwrap().ending.as_ref();
+    (rulings.len(), ending.unwrap().state)
+}
+
+fn feedback(ruling: &Ruling) -> &[Feedback] {
+    &ruling.feedback
 }
 
 fn plan(text: &str) -> Plan {
@@ -104,19 +108,23 @@ fn green_checks_alone_prove_nothing() {
         (30, State::Limit)
     );
     assert_eq!(
-        ends(&verdicts("--protect x", always(evidence(DONE, &[])))),
+        ends(&verdicts("--protect x", always(evidence("", &[])))),
         (30, State::Limit)
     );
 }
 
 #[test]
 fn a_phrase_given_as_a_completion_promise_is_only_that() {
-    let said = [evidence("<promise>BLOCKED</promise>", &[])];
-    assert_eq!(
-        ends(&verdicts("--completion-promise BLOCKED", said.clone())),
-        (1, State::Done)
-    );
-    assert_eq!(ends(&verdicts("", said)), (1, State::Blocked));
+    let read = |options| {
+        let settings = settings(options);
+        promise::read(
+            "<promise>BLOCKED</promise>",
+            &settings.promises,
+            settings.blocked(),
+        )
+    };
+    assert_eq!(read("--completion-promise BLOCKED"), Said::Done);
+    assert!(matches!(read(""), Said::Blocked(_)));
 }
 
 #[test]
@@ -197,8 +205,8 @@ fn a_dropped_item_is_asked_for_and_then_blocks() {
     ] {
         let all = verdicts("--plan p", always(with_plan("- [ ] T1 a\n- [ ] T2 b", now)));
         assert_eq!(
-            all[1],
-            Verdict::End(Ending::new(
+            all[1].ending,
+            Some(Ending::new(
                 State::Blocked,
                 "dropped from the plan unticked: T2 b"
             ))
@@ -227,39 +235,11 @@ fn a_checkpoint_pauses_however_the_agent_treats_it() {
     ] {
         let verdict = verdicts("--plan p", [with_plan(start, now)]).remove(0);
         assert_eq!(
-            matches!(
-                verdict,
-                Verdict::End(Ending {
-                    state: State::Paused,
-                    ..
-                })
-            ),
+            verdict.outcome == Outcome::End(State::Paused),
             pauses,
             "{now}"
         );
     }
-}
-
-#[test]
-fn a_check_that_never_passed_holds_up_no_task() {
-    let failing = evidence("", &[check(1, "")]);
-    assert_eq!(
-        rule(&Said::Done, false, &failing, &Ids::new()),
-        Ruling::Accept { verified: false }
-    );
-    assert_eq!(
-        rule(&Said::Done, false, &failing, &["make".into()].into()),
-        Ruling::Refuse(vec![Feedback::Failed(check(1, ""))])
-    );
-    let passing = evidence("", &[check(0, "")]);
-    assert_eq!(
-        rule(&Said::Nothing, true, &passing, &Ids::new()),
-        Ruling::Accept { verified: true }
-    );
-    assert_eq!(
-        rule(&Said::Nothing, false, &passing, &Ids::new()),
-        Ruling::Refuse(vec![Feedback::NoClaim])
-    );
 }
 
 #[test]
@@ -304,7 +284,7 @@ prop_compose! {
         let holds = message == DONE && exits.iter().all(|&exit| exit == Some(0)) && now.ends_with("[x] b") && !tampered;
         let used = Used { iterations: 0, time: Span(spent), spend: Spend { tokens: 29 - spent, ..Spend::default() } };
         let tampered = if tampered { vec!["t".into()] } else { Vec::new() };
-        (Evidence { message: message.into(), checks, tampered, progressed, used, ..with_plan("- [ ] a\n- [ ] b", now) }, holds)
+        (Evidence { said: evidence(message, &[]).said, checks, tampered, progressed, used, ..with_plan("- [ ] a\n- [ ] b", now) }, holds)
     }
 }
 
@@ -320,15 +300,14 @@ proptest! {
         let mut memory = Memory::default();
         for ((mut evidence, holds), count) in iterations.into_iter().zip(1..) {
             evidence.used.iterations = count;
-            let verdict = judge(&settings, &mut memory, &evidence);
-            prop_assert_eq!(verdict.is_done(), holds);
-            match verdict {
-                Verdict::End(ending) => prop_assert!(!ending.reason.is_empty()),
-                Verdict::Continue { reason, .. } => {
-                    prop_assert!(!reason.is_empty() && (most == 0 || count < most));
-                    prop_assert!(evidence.used.time < Span(27) && evidence.used.spend.tokens < 27);
-                }
+            let ruling = rule_whole(&settings, &memory, &evidence);
+            prop_assert_eq!(ruling.outcome.accepted(), holds);
+            prop_assert!(!ruling.reason.is_empty());
+            if ruling.ending.is_none() {
+                prop_assert!(most == 0 || count < most);
+                prop_assert!(evidence.used.time < Span(27) && evidence.used.spend.tokens < 27);
             }
+            memory = ruling.memory;
         }
     }
 

@@ -13,9 +13,10 @@ use jiff::Timestamp;
 use super::summary::Summary;
 use super::{lines, local};
 use crate::judge::State;
+use crate::judge::account::{Iteration, Outcome};
 use crate::judge::limits::Spend;
 use crate::settings::units::{Span, show_dollars, show_tokens};
-use crate::store::journal::{Entry, Event, Iteration, Outcome};
+use crate::store::journal::{Entry, Event};
 use crate::text;
 
 #[derive(Template)]
@@ -162,7 +163,7 @@ impl<'a> Page<'a> {
             &format!(
                 "{} {} {}",
                 iteration.iteration,
-                iteration.task.as_deref().unwrap_or_default(),
+                iteration.unit.id().unwrap_or_default(),
                 iteration.verdict
             ),
             60,

@@ -1,93 +1,46 @@
 //! A journal entry in words, for `ralph log` and the live view of `ralph run`.
 
+use jiff::Timestamp;
+
+use crate::judge::account::Iteration;
 use crate::judge::feedback::Check;
+use crate::judge::{self, Unit};
 use crate::settings::units::{Span, show_tokens};
-use crate::store::journal::{Entry, Event, Iteration};
+use crate::store::journal::{Entry, Event};
 use crate::text;
+
+/// How many of the last lines of a command's output are shown.
+const OUTPUT_LINES: usize = 15;
 
 /// None for an entry that only keeps the books.
 pub fn describe(entry: &Entry) -> Option<String> {
-    let about = |task: &Option<String>| {
-        task.as_ref()
-            .map(|task| format!(" ({task})"))
-            .unwrap_or_default()
-    };
     let words = match &entry.event {
-        Event::Started(about) => format!(
-            "loop {} started in {}: {}",
-            about.id,
-            about.dir.display(),
-            about.title
-        ),
+        Event::Started(about) => {
+            let dir = about.dir.display();
+            format!("loop {} started in {dir}: {}", about.id, about.title)
+        }
         Event::Resumed { .. } => "resumed".into(),
-        Event::Checked { checks, .. } if checks.is_empty() => return None,
-        Event::Checked { checks, .. } if checks.len() > 3 && checks.iter().all(Check::passed) => {
-            crate::judge::checks_passed(checks.len())
-        }
-        Event::Checked { checks, .. } => {
-            format!(
-                "checks: {}",
-                checks
-                    .iter()
-                    .map(Check::summary)
-                    .collect::<Vec<_>>()
-                    .join("; ")
-            )
-        }
+        Event::Checked { checks, .. } => checked(checks)?,
         Event::Began(began) => {
-            format!(
-                "iteration {}{} began{}",
-                began.iteration,
-                about(&began.task),
-                if began.escalated { ", escalated" } else { "" }
-            )
+            let escalated = if began.escalated { ", escalated" } else { "" };
+            format!("{} began{escalated}", named(began.iteration, &began.unit))
         }
-        Event::Iteration(iteration) => {
-            let Iteration {
-                iteration: number,
-                task,
-                verdict,
-                reason,
-                spend,
-                ..
-            } = &**iteration;
-            let mut used = vec![Span::between(iteration.started, entry.at).to_string()];
-            used.extend((spend.charged() > 0.0).then(|| spend.show_cost()));
-            used.extend(
-                (spend.tokens > 0).then(|| format!("{} tokens", show_tokens(spend.tokens))),
-            );
-            let mut lines = vec![format!(
-                "iteration {number}{}: {verdict}: {} [{}]",
-                about(task),
-                text::squeeze(reason),
-                used.join(", ")
-            )];
-            lines.extend(
-                iteration
-                    .denied
-                    .iter()
-                    .map(|option| format!("  a tool was denied; to allow it, add: -- {option}")),
-            );
-            lines.extend(
-                iteration
-                    .lessons
-                    .iter()
-                    .map(|lesson| format!("  lesson: {lesson}")),
-            );
-            lines.join("\n")
-        }
+        Event::Iteration(iteration) => judged(iteration, entry.at),
         Event::GaveUp(gave_up) => {
-            let saved = gave_up
-                .saved
-                .as_ref()
-                .map(|saved| format!("; its work is saved as {saved}"))
-                .unwrap_or_default();
+            let reason = text::squeeze(&gave_up.reason);
+            let blocked = format!("{} is blocked: {reason}", gave_up.unit.label());
+            match &gave_up.saved {
+                Some(saved) => format!("{blocked}; its work is saved as {saved}"),
+                None => blocked,
+            }
+        }
+        Event::Reopened { task } => {
             format!(
-                "{} is blocked: {}{saved}",
-                gave_up.task,
-                text::squeeze(&gave_up.reason)
+                "the work on {} is no longer on the branch, so it is open again",
+                task.label()
             )
         }
+        Event::Notice { text } => text::squeeze(text),
         Event::Waiting { reason, until, .. } => super::lines::waiting(reason, *until),
         Event::Woke => "going on".into(),
         Event::Note { text } => format!("note: {}", text::line(text, 200)),
@@ -97,7 +50,70 @@ pub fn describe(entry: &Entry) -> Option<String> {
     Some(text::plain(&words))
 }
 
-pub fn stamped(at: jiff::Timestamp, words: &str) -> String {
+fn named(iteration: u32, unit: &Unit) -> String {
+    match unit.id() {
+        Some(id) => format!("iteration {iteration} ({id})"),
+        None => format!("iteration {iteration}"),
+    }
+}
+
+fn checked(checks: &[Check]) -> Option<String> {
+    if checks.is_empty() {
+        return None;
+    }
+    if checks.len() > 3 && checks.iter().all(Check::passed) {
+        return Some(judge::checks_passed(checks.len()));
+    }
+    let summaries: Vec<_> = checks.iter().map(Check::summary).collect();
+    let mut lines = vec![format!("checks: {}", summaries.join("; "))];
+    for failed in checks.iter().filter(|check| !check.passed()).take(3) {
+        lines.extend(output("check", &failed.output));
+    }
+    Some(lines.join("\n"))
+}
+
+fn judged(iteration: &Iteration, at: Timestamp) -> String {
+    let spend = iteration.spend;
+    let mut used = vec![Span::between(iteration.started, at).to_string()];
+    if spend.charged() > 0.0 {
+        used.push(spend.show_cost());
+    }
+    if spend.tokens > 0 {
+        used.push(format!("{} tokens", show_tokens(spend.tokens)));
+    }
+    let mut lines = output("hook", &iteration.hooks);
+    lines.push(format!(
+        "{}: {}: {} [{}]",
+        named(iteration.iteration, &iteration.unit),
+        iteration.verdict,
+        text::squeeze(&iteration.reason),
+        used.join(", ")
+    ));
+    for option in &iteration.denied {
+        lines.push(format!(
+            "  a tool was denied; to allow it, add: -- {option}"
+        ));
+    }
+    for lesson in &iteration.lessons {
+        lines.push(format!("  lesson: {lesson}"));
+    }
+    lines.join("\n")
+}
+
+/// The end of what a command printed, indented so that it cannot pass for ralph's words.
+fn output(source: &str, printed: &str) -> Vec<String> {
+    let printed = text::plain(printed);
+    let lines: Vec<_> = printed
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let last = &lines[lines.len().saturating_sub(OUTPUT_LINES)..];
+    last.iter()
+        .map(|line| format!("  {source} | {line}"))
+        .collect()
+}
+
+pub fn stamped(at: Timestamp, words: &str) -> String {
     let stamp = super::local(at, "%Y-%m-%d %H:%M:%S");
     words
         .lines()

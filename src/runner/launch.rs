@@ -1,74 +1,79 @@
 //! The start and the end of a run.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver};
 
 use anyhow::Result;
 
-use super::claim::Claim;
-use super::preflight::{Start, commits, describe, prepare, refuse_unfit_repository};
+use super::job::Errand;
+use super::link::{Link, Message};
+use super::occupancy::Occupancy;
 use super::run::Run;
-use super::{backlog, plain, worktree};
+use super::supervisor::Supervisor;
+use super::view::View;
+use super::{preflight, recovery};
 use crate::control::{self, Resume};
-use crate::judge::{Ending, State};
+use crate::evidence::{self, Gate};
+use crate::judge::State;
+use crate::judge::goals::Goals;
 use crate::plan::Plan;
 use crate::report::{colour, lines};
-use crate::settings::Settings;
+use crate::settings::{Settings, WorkspaceMode};
 use crate::store::journal::Event;
-use crate::store::{Home, Identity, Loop, Mode};
-use crate::sys::git::{self, Git};
+use crate::store::{Home, Identity, Loop, Mode, Record};
+use crate::sys::git::Git;
 use crate::sys::{file, signals};
-use crate::{evidence, text};
+use crate::text;
+use crate::workspace::{self, Workspaces};
 
-/// A run that commits in place has the whole work tree to itself.
-fn claim(home: &Home, settings: &Settings, dir: &Path, id: &str) -> Result<Vec<Claim>> {
-    let top = (commits(settings) && !settings.run.worktree).then(|| Git(dir).top());
-    top.iter()
-        .map(PathBuf::as_path)
-        .filter(|top| *top != dir)
-        .chain([dir])
-        .map(|folder| Claim::take(home, folder, id))
-        .collect()
+/// A run that is ready for its supervisor.
+struct Launch {
+    home: Home,
+    stored: Loop,
+    settings: Settings,
+    record: Record,
+    workspaces: Workspaces,
+    channel: (Link, Receiver<Message>),
+    opening: Vec<String>,
+    stopped_in_order: bool,
+    /// Show that the run is alive and has its folders. They are held until all is tidy.
+    locks: (File, Vec<Occupancy>),
 }
 
 pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
-    let mut start = prepare(&mut settings, dir)?;
+    let mut start = preflight::prepare(&mut settings, dir)?;
+    preflight::refuse_unfit_repository(&settings, dir)?;
     let stored = home.new_loop();
-    let mut claims = if settings.run.worktree {
-        Vec::new()
-    } else {
-        claim(&home, &settings, dir, &stored.id)?
-    };
-    refuse_unfit_repository(&settings, dir)?;
+    let about = identify(&home, &stored, &settings, dir)?;
+    let occupancies = occupy(&home, &stored, &about, &settings)?;
+    if let Some(plan) = &mut settings.plan
+        && plan.is_absolute()
+        && about.worktree.is_some()
+    {
+        *plan = format!("ralph-{}", plan.file_name().unwrap_or_default().display()).into();
+    }
+    let (link, inbox) = channel();
+    let plan = start.1.as_ref().map_or("", |plan| &plan.text);
+    let workspaces = open_workspaces(&stored, &about, &settings, plan, &link)?;
+    workspaces.refuse_uncommitted()?;
     signals::listen()?;
-    let mut about = Identity {
-        mode: Mode::Fresh,
-        dir: dir.into(),
-        ..Identity::default()
-    };
-    let mut work = dir.to_owned();
-    if settings.run.worktree {
-        let (top, branch) = (
-            dunce::canonicalize(home.folder(home.worktrees(&stored.id))?)?.join("run"),
-            format!("ralph/{}", stored.id),
-        );
-        work = worktree::twin(dir, &top)?;
-        claims = claim(&home, &settings, &work, &stored.id)?;
-        worktree::ensure(dir, &top, &["-b", &branch, "HEAD"])?;
-        start = move_in(&mut settings, &work, start.1.as_ref()).inspect_err(|_| {
-            let _ = worktree::remove(dir, &top, true)
-                .and_then(|()| Git(dir).run(&["branch", "-D", &branch]));
-        })?;
-        (about.branch, about.worktree) = (Some(branch), Some(top));
-    } else if commits(&settings) {
-        about.branch = Git(dir).branch();
-    }
-    if settings.run.review && settings.plan.is_none() {
-        start.0.tree = Some(Git(&work).snapshot()?);
-    }
+
     home.admit(&stored, None)?;
+    move_in(&stored, &settings, &workspaces, &mut start).inspect_err(|_| {
+        workspaces.discard();
+        let _ = fs::remove_dir_all(&stored.path);
+    })?;
     let alive = file::occupy(&stored.run_lock())?;
-    let locked = control::create(&home, &stored, about, &settings, &start, &work)?;
+    let locked = control::create(
+        &home,
+        &stored,
+        about,
+        &settings,
+        &start,
+        &workspaces.main.dir,
+    )?;
     locked.save()?;
     let record = locked.clone();
     drop(locked);
@@ -76,122 +81,190 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
         "ralph {} started. Ctrl-C stops it, and `ralph resume` goes on.",
         stored.id
     );
-    drive(
-        &Run::new(home, stored, record, settings, work),
-        &opening,
-        (alive, claims),
-    )
-}
-
-/// Brings the plan, committed or not, onto the run's branch, and notes the goalposts as they stand there.
-fn move_in(settings: &mut Settings, work: &Path, plan: Option<&Plan>) -> Result<Start> {
-    fs::create_dir_all(work)?;
-    if let Some((path, plan)) = settings.plan.as_mut().zip(plan) {
-        if path.is_absolute() {
-            *path = format!("ralph-{}", path.file_name().unwrap_or_default().display()).into();
-        }
-        let copy = work.join(&path);
-        fs::create_dir_all(copy.parent().unwrap_or(work))?;
-        fs::write(&copy, &plan.text)?;
-        Git(work).run(&["add", "--force", "--", &git::literal(path)])?;
-        worktree::record(work, "Add the plan")?;
-    }
-    evidence::goals(settings, work, settings.plan_in(work).as_deref())
+    drive(Launch {
+        home,
+        stored,
+        settings,
+        record,
+        workspaces,
+        channel: (link, inbox),
+        opening: vec![opening],
+        stopped_in_order: true,
+        locks: (alive, occupancies),
+    })
 }
 
 pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Result<u8> {
     let settings = stored.settings()?;
-    let work = about
-        .worktree
-        .as_ref()
-        .map_or(Ok(about.dir.clone()), |top| worktree::twin(&about.dir, top))?;
-    let claims = claim(&home, &settings, &work, &stored.id)?;
+    let occupancies = occupy(&home, &stored, about, &settings)?;
     let mut locked = control::settle(&home, &stored)?;
     let alive = file::occupy(&stored.run_lock())?;
     signals::listen()?;
-    if locked.status.state.resumable() {
-        if let Some((top, branch)) = about.worktree.as_ref().zip(about.branch.as_ref()) {
-            worktree::ensure(&about.dir, top, &[branch])?;
+    let (link, inbox) = channel();
+    let first_plan = fs::read_to_string(recovery::first_plan(&stored)).unwrap_or_default();
+    let workspaces = open_workspaces(&stored, about, &settings, &first_plan, &link)?;
+    let state = locked.status.state;
+    if state.resumable() {
+        let recovered = recovery::recover(&stored, &mut locked, &settings, &workspaces);
+        // What was moved must be on record even if the resume is then refused.
+        for message in inbox.try_iter() {
+            if let Message::Notice(text) = message {
+                View::new().line(&text);
+                locked.log([Event::Notice { text }])?;
+            }
         }
-        if settings.plan.is_some() {
-            backlog::recover(&stored, &settings, &locked.status, &work)?;
-        }
+        recovered?;
     }
-    let plan = settings.plan_in(&work);
-    let (settings, adopted) =
-        control::resume(&stored, &mut locked, asked, (&work, plan.as_deref()), None)?;
+    let plan = workspaces.main.plan();
+    let place = (workspaces.main.dir.as_path(), plan.as_deref());
+    let (settings, adopted) = control::resume(&stored, &mut locked, asked, place, None)?;
     locked.save()?;
     let record = locked.clone();
     drop(locked);
-    let mut opening = vec![format!(
-        "ralph {} resumed after {}.",
-        stored.id,
-        text::counted(record.status.finished as usize, "iteration")
-    )];
+    let iterations = text::counted(record.status.finished as usize, "iteration");
+    let mut opening = vec![format!("ralph {} resumed after {iterations}.", stored.id)];
     opening.extend(adopted.iter().map(|change| format!("Adopted: {change}")));
-    drive(
-        &Run::new(home, stored, record, settings, work),
-        &opening.join("\n"),
-        (alive, claims),
-    )
+    drive(Launch {
+        home,
+        stored,
+        settings,
+        record,
+        workspaces,
+        channel: (link, inbox),
+        opening,
+        stopped_in_order: state != State::Interrupted,
+        locks: (alive, occupancies),
+    })
 }
 
-/// Runs to the end, and gives the exit code. The locks are held until all is tidy.
-fn drive(run: &Run, opening: &str, locks: (fs::File, Vec<Claim>)) -> Result<u8> {
-    let (about, settings) = (&run.about, &run.settings);
-    run.view.line(&format!("{opening}\n{}", describe(settings)));
-    if let Some(branch) = about.own_branch() {
-        run.view
-            .line(&format!("Branch: {branch}, in {}", run.dir.display()));
-        settings.plan.iter().for_each(|plan| {
-            run.view
-                .line(&format!("Plan: {}", run.dir.join(plan).display()));
-        });
-    }
-    let set_up = about
-        .worktree
-        .iter()
-        .try_for_each(|top| worktree::set_up(&run.site(&run.dir, 0, None, &|| run.order()), top));
-    let driven = set_up.and_then(|()| {
-        if settings.plan.is_some() {
-            backlog::drive(run)
-        } else {
-            plain::drive(run)
-        }
-    });
-    let ending =
-        driven.unwrap_or_else(|error| run.halted().unwrap_or_else(|| Ending::failed(&error)));
-    run.view.progress(String::new);
-    // A cancel that came first stands.
-    run.update(|record| {
-        record
-            .status
-            .state
-            .live()
-            .then_some(Event::Ended(ending))
-            .into_iter()
-            .collect()
-    })?;
+fn channel() -> (Link, Receiver<Message>) {
+    let (sender, inbox) = mpsc::channel();
+    (Link::new(sender), inbox)
+}
 
-    let status = run.record().status;
-    if let Some(top) = &about.worktree {
-        let tidied = match status.state {
-            State::Done => worktree::remove(&about.dir, top, false),
-            _ if settings.plan.is_none() => {
-                worktree::record(&run.dir, &format!("Unfinished: {}", about.title))
-            }
-            _ => Ok(()),
-        };
-        let _ = tidied.inspect_err(|error| {
-            run.view
-                .line(&format!("The worktree stays as it is: {error:#}"));
-        });
+fn identify(home: &Home, stored: &Loop, settings: &Settings, dir: &Path) -> Result<Identity> {
+    let mut about = Identity {
+        mode: Mode::Fresh,
+        dir: dir.into(),
+        ..Identity::default()
+    };
+    match settings.workspace() {
+        WorkspaceMode::Folder => {}
+        WorkspaceMode::InPlace => about.branch = Git(dir).branch(),
+        WorkspaceMode::Branch | WorkspaceMode::Jobs => {
+            let folder = dunce::canonicalize(home.folder(home.worktrees(&stored.id))?)?;
+            about.worktree = Some(folder.join("run"));
+            about.branch = Some(format!("ralph/{}", stored.id));
+        }
     }
-    drop(locks);
+    Ok(about)
+}
+
+/// A run that commits in place has the whole work tree to itself.
+fn occupy(
+    home: &Home,
+    stored: &Loop,
+    about: &Identity,
+    settings: &Settings,
+) -> Result<Vec<Occupancy>> {
+    let mut folders = match &about.worktree {
+        Some(worktree) => vec![workspace::twin(&about.dir, worktree)?],
+        None => vec![about.dir.clone()],
+    };
+    if settings.workspace() == WorkspaceMode::InPlace {
+        folders.insert(0, Git(&about.dir).top());
+        folders.dedup();
+    }
+    let take = |folder: &Path| Occupancy::take(home, folder, &stored.id);
+    folders.iter().map(|folder| take(folder)).collect()
+}
+
+fn open_workspaces(
+    stored: &Loop,
+    about: &Identity,
+    settings: &Settings,
+    plan: &str,
+    link: &Link,
+) -> Result<Workspaces> {
+    let prompt = evidence::prompt(settings, &about.dir).unwrap_or_default();
+    let link = link.clone();
+    let mut workspaces = Workspaces::new(
+        stored,
+        about,
+        settings,
+        Box::new(move |text| link.notice(text)),
+    )?;
+    workspaces.find_what_to_carry(&format!("{prompt}\n{plan}"))?;
+    Ok(workspaces)
+}
+
+/// Readies the main workspace, and notes the goalposts as they stand there.
+fn move_in(
+    stored: &Loop,
+    settings: &Settings,
+    workspaces: &Workspaces,
+    (goals, plan): &mut (Goals, Option<Plan>),
+) -> Result<()> {
+    workspaces.create()?;
+    let main = &workspaces.main;
+    if workspaces.mode.own_branch() {
+        if let Some((plan, copy)) = plan.as_ref().zip(main.plan()) {
+            fs::create_dir_all(copy.parent().unwrap_or(&main.dir))?;
+            fs::write(&copy, &plan.text)?;
+            fs::write(recovery::first_plan(stored), &plan.text)?;
+        }
+        *goals = evidence::goals(settings, &main.dir, main.plan().as_deref())?.0;
+    }
+    if settings.run.review && plan.is_none() {
+        goals.tree = match main.head()? {
+            Some(head) => Some(head),
+            None => Some(Git(&main.dir).tree_of_files()?),
+        };
+    }
+    Ok(())
+}
+
+/// Runs to the end, and gives the exit code.
+fn drive(launch: Launch) -> Result<u8> {
+    let run = Run {
+        goals: launch.stored.goals()?,
+        about: launch.record.status.about.clone(),
+        home: launch.home,
+        stored: launch.stored,
+        settings: launch.settings,
+        workspaces: launch.workspaces,
+        view: View::new(),
+        gate: Gate::default(),
+        landing: Mutex::default(),
+        plan_editing: Mutex::default(),
+    };
+    let mut opening = launch.opening;
+    opening.push(preflight::describe(&run.settings));
+    if let Some(branch) = run.about.own_branch() {
+        opening.push(format!(
+            "Branch: {branch}, in {}",
+            run.workspaces.main.dir.display()
+        ));
+        opening.extend(
+            run.plan_path()
+                .map(|plan| format!("Plan: {}", plan.display())),
+        );
+    }
+    opening.extend_from_slice(&run.workspaces.uncommitted);
+    run.view.line(&opening.join("\n"));
+
+    let ledger = recovery::ledger(&run.stored, &run.workspaces)?;
+    let (link, inbox) = launch.channel;
+    let stopped_in_order = launch.stopped_in_order;
+    let supervisor = Supervisor::new(&run, link, inbox, launch.record, ledger);
+    let status = supervisor.drive(Errand::Open { stopped_in_order })?.status;
+    drop(launch.locks);
+
     run.view
         .styled(&lines::ending(&status), colour(status.state));
-    worktree::directions(about, settings.plan.as_deref())
-        .inspect(|directions| run.view.line(directions));
+    if let Some(directions) = run.workspaces.directions() {
+        run.view.line(&directions);
+    }
     control::notify(&run.stored, &status);
     Ok(status.state.exit_code())
 }

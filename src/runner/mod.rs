@@ -1,16 +1,23 @@
 //! The fresh-context engine: a new agent process for every iteration.
+//!
+//! One [`supervisor`] asks the judge for the next step and gives it to a [`job`], which is a thread.
+//! Most steps are an [`attempt`]. A job reaches the journal and the budget only by its [`link`].
 
-mod agent;
-mod backlog;
-mod claim;
+mod attempt;
+mod budget;
+mod call;
+mod dry_run;
+mod guard;
+mod job;
 mod launch;
-mod plain;
+mod link;
+mod occupancy;
 mod preflight;
+mod recovery;
 mod review;
 mod run;
+mod supervisor;
 mod view;
-pub mod worktree;
 
-pub use self::backlog::REPAIR;
+pub use self::dry_run::dry_run;
 pub use self::launch::{resume, start};
-pub use self::preflight::dry_run;

@@ -1,16 +1,21 @@
 //! `--review`: a fresh, read-only agent judges a change.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::agent::{self, Call};
-use super::run::Run;
+use super::call::Call;
+use super::job::Job;
+use super::link::Request;
 use crate::agent::Role;
 use crate::evidence::Site;
+use crate::judge::Ending;
 use crate::judge::feedback::Feedback;
 use crate::judge::limits::Spend;
 use crate::judge::prompt::Review;
-use crate::sys::git::Git;
+use crate::text;
+
+/// How often a reviewer is asked before its silence is taken for a fault of the machine.
+const MOST_ASKED: u32 = 2;
 
 #[derive(Deserialize)]
 struct Opinion {
@@ -19,47 +24,52 @@ struct Opinion {
     findings: Vec<String>,
 }
 
-/// Reviews the files against `base`, adds the cost to `spend`, and gives the objection unless the answer was approval.
-pub fn review(
-    run: &Run,
-    site: &Site,
-    job: u32,
-    task: &str,
-    base: &str,
-    spend: &mut Spend,
-) -> Result<Option<Feedback>> {
-    let git = Git(site.dir);
-    let prompt = Review {
-        task,
-        diff: &git.diff(base, &git.snapshot()?)?,
-    }
-    .to_string();
-    let model = run
-        .settings
-        .run
-        .review_model
-        .as_deref()
-        .or(run.settings.run.model.as_deref());
-    let answer = agent::call(
-        run,
-        Call {
+impl Job<'_> {
+    /// Gives the findings unless the reviewer approves or the run is halted, and adds the cost.
+    pub fn review(
+        &self,
+        site: &Site,
+        review: &Review,
+        spend: &mut Spend,
+    ) -> Result<Option<Feedback>> {
+        let settings = &self.run.settings.run;
+        let call = Call {
             site,
-            prompt: &prompt,
             role: Role::Reviewer,
-            model,
-            job,
-        },
-    )?
-    .unwrap_or_default();
-    *spend += answer.spend;
-    Ok(
-        match answer
-            .structured
-            .and_then(|answer| serde_json::from_str(&answer).ok())
-        {
-            Some(Opinion { approve: true, .. }) => None,
-            Some(Opinion { findings, .. }) => Some(Feedback::Findings(findings)),
-            None => Some(Feedback::NoReview),
-        },
-    )
+            prompt: &review.to_string(),
+            model: settings
+                .review_model
+                .as_deref()
+                .or(settings.model.as_deref()),
+        };
+        let mut last_words = String::new();
+        for _ in 0..MOST_ASKED {
+            let Some(answer) = self.call(call)? else {
+                return Ok(None);
+            };
+            *spend += answer.spend;
+            match answer
+                .structured
+                .and_then(|json| serde_json::from_str(&json).ok())
+            {
+                Some(Opinion { approve: true, .. }) => return Ok(None),
+                Some(Opinion { findings, .. }) => return Ok(Some(Feedback::Findings(findings))),
+                None => last_words = answer.last_words,
+            }
+            if let Some(failure) = answer.failure {
+                last_words = failure.to_string();
+            }
+        }
+        // A review that there was no money for is asked for again at a resume.
+        if let Some(limit) = self.link.spent() {
+            let left = format!("{} awaits its review", self.unit.id().unwrap_or("the work"));
+            self.link
+                .ask(Request::Halt(Ending::limit(limit, Some(&left))))?;
+            return Ok(None);
+        }
+        bail!(
+            "the reviewer gave no verdict, {MOST_ASKED} times: {}",
+            text::line(&last_words, 300)
+        )
+    }
 }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::run::hold;
 use crate::agent::AgentEvent;
+use crate::judge::State;
 use crate::report::{colour, log};
 use crate::store::journal::{Entry, Event};
 use crate::text;
@@ -59,18 +60,17 @@ impl View {
         let style = match &entry.event {
             // The run says more about its ending, once it has cleaned up.
             Event::Ended(_) => return,
-            Event::GaveUp(_) => colour(crate::judge::State::Blocked),
-            Event::Iteration(iteration) if iteration.verdict.accepted() => {
-                colour(crate::judge::State::Done)
-            }
+            Event::Notice { .. } | Event::Reopened { .. } => colour(State::Paused),
+            Event::GaveUp(_) => colour(State::Blocked),
+            Event::Iteration(iteration) if iteration.verdict.accepted() => colour(State::Done),
             _ => Style::new().bold(),
         };
         log::describe(entry).inspect(|words| self.styled(words, style));
     }
 
     /// The agent's words are indented, so that they cannot pass for ralph's.
-    pub fn sight(&self, label: &str, sight: &AgentEvent) {
-        match sight {
+    pub fn agent_event(&self, label: &str, event: &AgentEvent) {
+        match event {
             AgentEvent::Said(words) => {
                 let words = text::plain(words);
                 let lines: Vec<_> = words

@@ -10,9 +10,10 @@ use crate::agent::claude::transcript::Transcript;
 use crate::agent::turn::{Host, Origin};
 use crate::control::watch::Watch;
 use crate::judge::State;
+use crate::judge::account::Began;
 use crate::judge::prompt::{Brief, Elsewhere};
 use crate::settings::Settings;
-use crate::store::journal::{Began, Event};
+use crate::store::journal::Event;
 use crate::store::{Home, Locked, Loop, Status};
 use crate::text;
 

@@ -18,12 +18,13 @@ use crate::agent::calls::Calls;
 use crate::agent::turn::{Response, Stop};
 use crate::control::watch::Watch;
 use crate::evidence::{self, Gathered, Site};
+use crate::judge::account::{Began, Iteration};
 use crate::judge::prompt::Brief;
-use crate::judge::{self, Ending, State, Verdict};
+use crate::judge::{self, Ending, Evidence, Ledger, Past, Ruling, State};
 use crate::report::lines;
 use crate::settings::Settings;
 use crate::store::Record;
-use crate::store::journal::{Began, Event, Iteration};
+use crate::store::journal::Event;
 use crate::sys::process::Order;
 
 impl<'a> Hook<'a> {
@@ -92,24 +93,35 @@ impl<'a> Hook<'a> {
             plan: place.plan.as_deref(),
             iteration: record.status.iteration,
             task: None,
+            job: None,
             order,
         };
         evidence::gather(&site, record, self.event.message, calls)
     }
 
-    fn judge(&self, held: &mut Held, settings: &Settings, gathered: &mut Gathered) -> Verdict {
-        gathered.evidence.used = held.status().used(Timestamp::now());
-        gathered.evidence.used.iterations += 1;
-        let verdict = judge::judge(settings, &mut held.locked.memory, &gathered.evidence);
-        match (verdict, self.cap_reached(&held.watch)) {
-            (Verdict::Continue { .. }, Some(cap)) => {
-                let reason = format!(
-                    "Claude Code allows only {cap} repeats in a row with no tool call (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
-                );
-                Verdict::End(Ending::new(State::Stalled, reason))
-            }
-            (verdict, _) => verdict,
+    /// `prompt` is what the next iteration would be given.
+    fn judge(
+        &self,
+        held: &Held,
+        settings: &Settings,
+        evidence: &mut Evidence,
+        prompt: &Result<String>,
+    ) -> Ruling {
+        evidence.used = held.status().used(Timestamp::now());
+        evidence.used.iterations += 1;
+        if let Err(error) = prompt {
+            evidence.dead_end = Some(Ending::failed(error));
+        } else if let Some(cap) = self.cap_reached(&held.watch) {
+            let reason = format!(
+                "Claude Code allows only {cap} repeats in a row with no tool call (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
+            );
+            evidence.dead_end = Some(Ending::new(State::Stalled, reason));
         }
+        let past = Past {
+            ledger: &Ledger::default(),
+            memory: &held.locked.memory,
+        };
+        judge::rule(settings, past, evidence)
     }
 
     /// The host's cap on blocks, if it would ignore one more and end the turn without telling
@@ -129,52 +141,48 @@ impl<'a> Hook<'a> {
         place: &Place,
         mut gathered: Gathered,
     ) -> Result<Option<Response>> {
-        let mut verdict = self.judge(&mut held, settings, &mut gathered);
-        let mut prompt = String::new();
-        if matches!(verdict, Verdict::Continue { .. }) {
-            match place.prompt(settings) {
-                Ok(text) => prompt = text,
-                Err(error) => verdict = Verdict::End(Ending::failed(&error)),
-            }
-        }
-        if matches!(verdict, Verdict::End(_)) {
+        let prompt = place.prompt(settings);
+        let ruling = self.judge(&held, settings, &mut gathered.evidence, &prompt);
+        if ruling.ending.is_some() {
             self.read_to_the_end(&mut held);
         }
         // Beginning the next iteration takes the notes off the record.
         let notes = held.status().notes.clone();
-        self.record(&mut held, gathered, verdict)?;
+        self.record(&mut held, gathered, ruling)?;
         if !held.is_live() {
             held.save()?;
             return self.conclude(held);
         }
-        self.again(held, settings, place, &prompt, &notes).map(Some)
+        self.again(held, settings, place, &prompt?, &notes)
+            .map(Some)
     }
 
     /// Journals the iteration, and the start of the next or the end of the loop.
-    fn record(&self, held: &mut Held, gathered: Gathered, verdict: Verdict) -> Result<()> {
+    fn record(&self, held: &mut Held, gathered: Gathered, ruling: Ruling) -> Result<()> {
         let status = held.status();
         let number = status.finished + 1;
         let spend = status.unsettled;
         let account = Iteration {
             spend,
             lessons: self.home.learn(&status.about.project, self.event.message),
-            ..gathered.account(&verdict, number, held.locked.began)
+            ..gathered.account(&ruling, number, held.locked.began)
         };
         let mut events = Vec::new();
         if spend.tokens > 0 {
             events.push(Event::Spent { spend, task: None });
         }
         events.push(Event::Iteration(Box::new(account)));
-        events.push(match verdict {
-            Verdict::End(ending) => Event::Ended(ending),
-            Verdict::Continue { .. } => Event::Began(Began {
+        events.push(match ruling.ending {
+            Some(ending) => Event::Ended(ending),
+            None => Event::Began(Began {
                 iteration: number + 1,
                 notes: status.notes.len(),
                 ..Began::default()
             }),
         });
         held.locked.log(events)?;
-        held.locked.trail = gathered.trail;
+        held.locked.memory = ruling.memory;
+        held.locked.trail = gathered.activity.trail;
         held.watch.transcript.forget_message();
         Ok(())
     }

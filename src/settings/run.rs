@@ -123,8 +123,12 @@ fn worktree_option(argument: &str) -> Option<&'static str> {
     if option_name(argument) == "--worktree" {
         return Some("--worktree");
     }
+    // Short options can be run together, as in `-pw`.
+    let switches = argument.strip_prefix('-');
     // With a space in it, it is the text of some other option.
-    if argument.starts_with("-w") && !argument.contains(char::is_whitespace) {
+    if switches.is_some_and(|rest| rest.trim_start_matches(['p', 'c']).starts_with('w'))
+        && !argument.contains(char::is_whitespace)
+    {
         return Some("-w");
     }
     None

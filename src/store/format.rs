@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sys::file;
 
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Debug)]
 pub struct Damaged(String);

@@ -9,11 +9,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, format};
-use crate::judge::feedback::{Check, Feedback};
+use crate::judge::account::{Began, GaveUp, Iteration, Worked};
+use crate::judge::feedback::Check;
 use crate::judge::limits::Spend;
-use crate::judge::promise::Said;
-use crate::judge::{Ending, State};
-use crate::plan::Progress;
+use crate::judge::{Ending, Ledger, Unit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -37,10 +36,17 @@ pub enum Event {
         last: bool,
     },
     Began(Began),
-    /// A backlog's agent has finished. What remains of the iteration can be done again without it.
     Worked(Box<Worked>),
     Iteration(Box<Iteration>),
     GaveUp(GaveUp),
+    /// Work that was accepted is no longer on the run's branch.
+    Reopened {
+        task: Unit,
+    },
+    /// Something that ralph left out, moved or could not do, which a person should know.
+    Notice {
+        text: String,
+    },
     /// The only event that adds to the totals, so that usage counts whether or not its iteration finishes.
     Spent {
         spend: Spend,
@@ -59,115 +65,27 @@ pub enum Event {
     Ended(Ending),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Began {
-    pub iteration: u32,
-    /// How many of the pending notes its prompt took.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub notes: usize,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub task: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub job: u32,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub escalated: bool,
-    /// The commit from which the task started.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub base: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Worked {
-    /// The iteration as far as it is known.
-    pub so_far: Iteration,
-    pub said: Said,
-    /// Whether the agent ticked the task, a tick that ralph has taken back until it is earned.
-    pub ticked: bool,
-    /// The items that an acceptance ticks.
-    pub items: Vec<String>,
-    pub vetoes: Vec<Feedback>,
-    /// A commit of the files as the agent left them.
-    pub work: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Iteration {
-    pub iteration: u32,
-    pub started: Timestamp,
-    pub verdict: Outcome,
-    pub reason: String,
-    pub message: String,
-    pub spend: Spend,
-    /// What the next prompt says about it.
-    #[serde(skip_serializing_if = "is_default")]
-    pub feedback: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub task: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub job: u32,
-    #[serde(skip_serializing_if = "is_default")]
-    pub model: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub checks: Vec<Check>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub plan: Option<Progress>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub changed: Vec<String>,
-    /// The commit that has the very files that were checked, if there is one.
-    #[serde(skip_serializing_if = "is_default")]
-    pub commit: Option<String>,
-    /// Where HEAD stood afterwards.
-    #[serde(skip_serializing_if = "is_default")]
-    pub head: Option<String>,
-    /// Goalposts that the agent moved.
-    #[serde(skip_serializing_if = "is_default")]
-    pub moved: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub denied: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub lessons: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    #[default]
-    Continue,
-    Verified,
-    Claimed,
-    Refused,
-    Conflict,
-    /// The agent said that its task is blocked.
-    Declined,
-    /// A limit or a crash cut it short, at no attempt's cost.
-    Cut,
-    #[serde(untagged)]
-    End(State),
-}
-
-impl Outcome {
-    pub fn accepted(self) -> bool {
-        matches!(self, Self::Verified | Self::Claimed)
+impl Event {
+    /// Enters the event in the ledger, if it has a place there.
+    pub fn post(&self, ledger: &mut Ledger) {
+        match self {
+            Self::Resumed { .. } => ledger.resumed(),
+            Self::Checked { checks, last, .. } => ledger.checked(checks, *last),
+            Self::Began(began) => ledger.began(began),
+            Self::Worked(worked) => ledger.worked(worked),
+            Self::Iteration(iteration) => ledger.judged(iteration),
+            Self::GaveUp(gave_up) => ledger.gave_up(gave_up),
+            Self::Reopened { task } => ledger.reopened(task),
+            _ => {}
+        }
     }
 }
 
-impl std::fmt::Display for Outcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct GaveUp {
-    pub task: String,
-    pub reason: String,
-    /// The git ref that has its work.
-    pub saved: Option<String>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
+/// The ledger of all that a journal holds.
+pub fn ledger(path: &Path) -> Result<Ledger> {
+    let mut ledger = Ledger::default();
+    read(path, 0, |entry| entry.event.post(&mut ledger))?;
+    Ok(ledger)
 }
 
 /// Gives each entry after `offset` to `take`, skipping damaged lines, and returns where the next read starts.

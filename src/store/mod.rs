@@ -1,6 +1,6 @@
 //! The state folder. `docs/reference.md` lists its files.
 
-mod format;
+pub mod format;
 mod index;
 pub mod journal;
 mod lessons;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::journal::{Entry, Event};
 use crate::judge::State;
+use crate::judge::account::Outcome;
 use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
@@ -62,6 +63,9 @@ pub struct Status {
     pub checks: Option<Progress>,
     /// Notes that no prompt has taken yet.
     pub notes: Vec<String>,
+    /// Notes that an iteration has taken, which go back if its agent does not finish.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    taken_notes: Vec<(u32, String)>,
     pub checkpoint: Option<String>,
     pub approved: Ids,
     /// The limit at which it last ended.
@@ -81,7 +85,8 @@ impl Status {
         self.tick(entry.at);
         match &entry.event {
             Event::Started(about) => {
-                let (about, plan) = ((**about).clone(), about.plan);
+                let about = (**about).clone();
+                let plan = about.plan;
                 *self = Self {
                     about,
                     plan,
@@ -95,18 +100,25 @@ impl Status {
                 session_id,
                 max_iterations,
             } => {
-                (self.about.session_id, self.about.max_iterations) =
-                    (session_id.clone(), *max_iterations);
+                self.about.session_id.clone_from(session_id);
+                self.about.max_iterations = *max_iterations;
                 self.approved.extend(self.checkpoint.take());
+                self.return_notes(|_| true);
                 self.enter(State::Running, "resumed", true);
             }
             Event::Checked { checks, .. } => self.tally(checks),
             Event::Began(began) => {
                 self.iteration = self.iteration.max(began.iteration);
-                self.notes.drain(..began.notes.min(self.notes.len()));
+                let taken = self.notes.drain(..began.notes.min(self.notes.len()));
+                self.taken_notes
+                    .extend(taken.map(|note| (began.iteration, note)));
             }
             Event::Iteration(iteration) => {
                 self.finished += 1;
+                if iteration.crashed || iteration.verdict == Outcome::Cut {
+                    self.return_notes(|taker| taker == iteration.iteration);
+                }
+                self.drop_notes(iteration.iteration);
                 self.tally(&iteration.checks);
                 self.plan = iteration.plan.or(self.plan);
                 if self.state == State::Running {
@@ -130,15 +142,22 @@ impl Status {
             Event::Note { text } => self.notes.push(text.clone()),
             Event::Ended(ending) => {
                 self.enter(ending.state, &ending.reason, false);
-                (self.checkpoint, self.limit) = (ending.checkpoint.clone(), ending.limit);
+                self.checkpoint.clone_from(&ending.checkpoint);
+                self.limit = ending.limit;
             }
-            Event::Worked(_) | Event::GaveUp(_) | Event::Waiting { .. } | Event::Woke => {}
+            Event::Worked(worked) => self.drop_notes(worked.so_far.iteration),
+            Event::GaveUp(_)
+            | Event::Reopened { .. }
+            | Event::Notice { .. }
+            | Event::Waiting { .. }
+            | Event::Woke => {}
         }
     }
 
     /// Notes that the loop was there at this moment.
     pub fn tick(&mut self, now: Timestamp) {
-        (self.ran, self.updated) = (self.used(now).time, now);
+        self.ran = self.used(now).time;
+        self.updated = now;
     }
 
     pub fn used(&self, now: Timestamp) -> Used {
@@ -162,7 +181,21 @@ impl Status {
     }
 
     fn enter(&mut self, state: State, reason: &str, timed: bool) {
-        (self.state, self.reason, self.timed, self.until) = (state, reason.into(), timed, None);
+        self.state = state;
+        self.reason = reason.into();
+        self.timed = timed;
+        self.until = None;
+    }
+
+    fn return_notes(&mut self, taken_by: impl Fn(u32) -> bool) {
+        let returned = self
+            .taken_notes
+            .extract_if(.., |(taker, _)| taken_by(*taker));
+        self.notes.splice(..0, returned.map(|(_, note)| note));
+    }
+
+    fn drop_notes(&mut self, iteration: u32) {
+        self.taken_notes.retain(|(taker, _)| *taker != iteration);
     }
 
     fn tally(&mut self, checks: &[Check]) {

@@ -435,12 +435,14 @@ fn one_task_can_be_run_by_itself() {
 
 #[test]
 fn a_check_that_first_passed_as_ralph_was_killed_must_keep_passing() {
-    for (options, hook) in [("", "post-commit"), ("--jobs 2", "post-merge")] {
+    let landed =
+        "[ $1 = committed ] && grep -q refs/heads/ && git log -1 | grep -q Ralph: || exit 0";
+    for options in ["", "--jobs 2"] {
         let work = "touch $T green; [ $RALPH_ITERATION != 2 ] || rm green";
         let world = backlog("- [ ] T1 One\n- [ ] T2 Two (after: T1)\n", work);
         world.script(
-            &format!(".git/hooks/{hook}"),
-            "rm $0; kill -KILL $(cat $HOME/pid)",
+            ".git/hooks/reference-transaction",
+            &format!("{landed}; rm $0; kill -KILL $(cat $HOME/pid)"),
         );
         let start =
             format!("ralph run --plan plan.md --agent agent --verify 'test -f green' {options}");

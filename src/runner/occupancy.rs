@@ -15,13 +15,13 @@ use crate::text;
 /// How long to wait for the children of a run that was killed.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub struct Claim {
+pub struct Occupancy {
     _own: File,
     /// Held by the run's children too. It outlasts a killed ralph for as long as its agent or a git command does.
     inherited: File,
 }
 
-impl Claim {
+impl Occupancy {
     pub fn take(home: &Home, folder: &Path, id: &str) -> Result<Self> {
         let path = home.folder("locks")?.join(format!(
             "{:016x}",
@@ -56,7 +56,7 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for Occupancy {
     fn drop(&mut self) {
         let _ = FileExt::unlock(&self.inherited);
     }

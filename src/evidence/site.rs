@@ -1,0 +1,128 @@
+//! Running checks, and other commands under the same rules.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Instant;
+
+use super::Gate;
+use crate::judge::feedback::Check;
+use crate::judge::goals::Item;
+use crate::settings::Settings;
+use crate::store::Loop;
+use crate::sys::capture::capture;
+use crate::sys::process::{Job, Order, Program};
+use crate::text;
+
+/// How much of the end of its output the journal keeps, of a check that passed and one that failed.
+const KEPT_OF_PASS: usize = 500;
+const KEPT_OF_FAILURE: usize = 3000;
+
+/// A folder in which a loop works, during one iteration.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub stored: &'a Loop,
+    pub settings: &'a Settings,
+    pub dir: &'a Path,
+    /// Where the plan is, if there is one.
+    pub plan: Option<&'a Path>,
+    pub iteration: u32,
+    pub task: Option<&'a str>,
+    /// In a run: the number of the job, and the gate that it shares with the others.
+    pub job: Option<(u32, &'a Gate)>,
+    /// Asked while a command runs, so that a cancel need not wait for it.
+    pub order: &'a dyn Fn() -> Order,
+}
+
+impl<'a> Site<'a> {
+    pub fn in_folder(&self, dir: &'a Path) -> Self {
+        Self { dir, ..*self }
+    }
+
+    pub fn env(&self) -> Vec<(&'static str, String)> {
+        let mut env = vec![
+            ("RALPH_LOOP_ID", self.stored.id.clone()),
+            ("RALPH_ITERATION", self.iteration.to_string()),
+        ];
+        if let Some(task) = self.task {
+            env.push(("RALPH_TASK_ID", task.into()));
+        }
+        if let Some((job, _)) = self.job {
+            env.push(("RALPH_JOB", job.to_string()));
+        }
+        env
+    }
+
+    /// Runs the checks of these items, then the loop's own. A command that appears twice runs once.
+    pub fn check<'i>(&self, items: impl IntoIterator<Item = &'i Item>) -> Vec<Check> {
+        let mut due = Vec::new();
+        for item in items {
+            due.extend(item.verify.iter().map(|command| (command, Some(&item.id))));
+        }
+        let of_loop = self.settings.verify.iter().map(|command| (command, None));
+        let mut ran = HashMap::new();
+        let mut checks = Vec::new();
+        for (command, task) in due.into_iter().chain(of_loop) {
+            let run = || self.run(command, &Program::Shell(command.clone()));
+            let check = ran.entry(command).or_insert_with(run).clone();
+            let task = task.cloned();
+            checks.push(Check { task, ..check });
+        }
+        checks
+    }
+
+    /// Runs a program under the rules of a check, and keeps its output with the journal.
+    pub fn run(&self, name: &str, program: &Program) -> Check {
+        self.run_with(name, program, &[])
+    }
+
+    pub fn run_with(&self, name: &str, program: &Program, env: &[(&'static str, String)]) -> Check {
+        let once = || self.run_once(name, program.clone(), env);
+        match self.job {
+            Some((_, gate)) => gate.pass(once),
+            None => once(),
+        }
+    }
+
+    fn run_once(&self, name: &str, program: Program, env: &[(&'static str, String)]) -> Check {
+        let started = Instant::now();
+        let job = Job {
+            program,
+            dir: self.dir.into(),
+            env: &[&self.env(), env].concat(),
+            input: String::new(),
+        };
+        let (exit, output) = match (self.order)() {
+            Order::GoOn => capture(job, self.settings.verify_timeout.duration(), self.order),
+            _ => (None, String::new()),
+        };
+        let output = text::plain(&output);
+        let kept = if exit == Some(0) {
+            KEPT_OF_PASS
+        } else {
+            KEPT_OF_FAILURE
+        };
+        Check {
+            command: name.into(),
+            task: None,
+            exit,
+            took: started.elapsed().into(),
+            output: text::tail(output.trim_end(), kept).into(),
+            log: self.keep_output(name, &output),
+        }
+    }
+
+    /// Gives the file's name within the loop's folder.
+    fn keep_output(&self, command: &str, output: &str) -> Option<String> {
+        if output.is_empty() {
+            return None;
+        }
+        let file = format!(
+            "{}-check-{:08x}.log",
+            self.iteration,
+            text::hash(command) >> 32
+        );
+        let (path, name) = self.stored.output(&file).ok()?;
+        std::fs::write(path, output).ok()?;
+        Some(name)
+    }
+}

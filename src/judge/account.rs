@@ -1,0 +1,191 @@
+//! The accounts that the journal keeps of an attempt: its beginning, its work and its ruling.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::feedback::{self, Check, Feedback, Warning};
+use super::limits::Spend;
+use super::promise::Said;
+use super::{Charge, Evidence, Ruling, State, Unit};
+use crate::plan::Progress;
+use crate::text;
+
+/// How much of a final message the journal keeps.
+const MESSAGE_KEPT: usize = 16 << 10;
+const MOST_CHANGES_LISTED: usize = 50;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Began {
+    pub iteration: u32,
+    /// How many of the pending notes its prompt took.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: usize,
+    #[serde(default, rename = "task", skip_serializing_if = "is_default")]
+    pub unit: Unit,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub job: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub escalated: bool,
+    /// The commit from which the work on the unit started.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub base: Option<String>,
+}
+
+/// An agent has finished. What remains of the iteration can be done again without it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worked {
+    /// The iteration as far as it is known.
+    pub so_far: Iteration,
+    pub said: Said,
+    /// Whether the agent ticked the task, a tick that ralph has taken back until it is earned.
+    pub ticked: bool,
+    /// The items that an acceptance ticks.
+    pub items: Vec<String>,
+    /// What ralph saw the agent do, before any check ran.
+    #[serde(rename = "vetoes")]
+    pub feedback: Vec<Feedback>,
+    /// The files as the agent left them: a commit, or a fingerprint where nothing is committed.
+    pub work: Option<String>,
+    /// How the agent wants its commit worded.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit_message: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Iteration {
+    pub iteration: u32,
+    pub started: Timestamp,
+    pub verdict: Outcome,
+    pub reason: String,
+    pub message: String,
+    pub spend: Spend,
+    /// What the next prompt says about it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub feedback: String,
+    #[serde(rename = "task", skip_serializing_if = "is_default")]
+    pub unit: Unit,
+    #[serde(skip_serializing_if = "is_default")]
+    pub job: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub checks: Vec<Check>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub plan: Option<Progress>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub changed: Vec<String>,
+    /// The commit that has the very files that were checked, if there is one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
+    /// Where HEAD stood afterwards.
+    #[serde(skip_serializing_if = "is_default")]
+    pub head: Option<String>,
+    /// Goalposts that the agent moved.
+    #[serde(skip_serializing_if = "is_default")]
+    pub moved: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub denied: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub lessons: Vec<String>,
+    /// Whether it was refused at no attempt's cost.
+    #[serde(skip_serializing_if = "is_default")]
+    pub free: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub crashed: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub warnings: Vec<Warning>,
+    /// What the commit hooks printed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hooks: String,
+}
+
+impl Iteration {
+    pub fn new(iteration: u32, started: Timestamp, message: &str) -> Self {
+        Self {
+            iteration,
+            started,
+            message: text::tail(message, MESSAGE_KEPT).into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn enter(&mut self, ruling: &Ruling, evidence: &Evidence) {
+        self.verdict = ruling.outcome;
+        self.reason.clone_from(&ruling.reason);
+        self.feedback = feedback::for_agent(&ruling.feedback);
+        self.checks.clone_from(&evidence.checks);
+        self.free = ruling.outcome == Outcome::Refused && ruling.charge == Charge::Nobody;
+        self.crashed = evidence.crash().is_some();
+        for item in &ruling.feedback {
+            self.warnings.extend(item.warnings());
+            if item.moves_goalposts() {
+                self.moved.extend(item.reason());
+            }
+        }
+    }
+
+    /// Whether it counts against `--attempts`.
+    pub fn costs_an_attempt(&self) -> bool {
+        matches!(self.verdict, Outcome::Refused | Outcome::Declined) && !self.free
+    }
+
+    pub fn set_changed(&mut self, mut files: Vec<String>) {
+        files.sort();
+        files.dedup();
+        if files.len() > MOST_CHANGES_LISTED {
+            let more = files.split_off(MOST_CHANGES_LISTED).len();
+            files.push(format!("and {more} more"));
+        }
+        self.changed = files;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    Continue,
+    /// A task was accepted, and a check passed for it.
+    Verified,
+    /// A task was accepted on the agent's word.
+    Claimed,
+    Refused,
+    Conflict,
+    /// The agent said that its task is blocked, or the model would not work on it.
+    Declined,
+    /// A limit or a crash cut it short, at no attempt's cost.
+    Cut,
+    #[serde(untagged)]
+    End(State),
+}
+
+impl Outcome {
+    pub fn accepted(self) -> bool {
+        matches!(
+            self,
+            Self::Verified | Self::Claimed | Self::End(State::Done)
+        )
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GaveUp {
+    #[serde(rename = "task")]
+    pub unit: Unit,
+    pub reason: String,
+    /// The git ref that has its work.
+    pub saved: Option<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,68 @@
+//! One run of a command whose exit status is evidence.
+
+use serde::{Deserialize, Serialize};
+
+use crate::settings::units::Span;
+use crate::text;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub command: String,
+    /// The task whose `(verify: ...)` this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
+    /// None if it was ended before it finished.
+    pub exit: Option<i32>,
+    pub took: Span,
+    /// The end of its output.
+    pub output: String,
+    /// The file in the loop's folder that has the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
+}
+
+impl Check {
+    pub fn passed(&self) -> bool {
+        self.exit == Some(0)
+    }
+
+    pub fn unstartable(&self) -> bool {
+        matches!(self.exit, Some(126 | 127))
+    }
+
+    /// Whether the shell found a program that the command names nowhere on the PATH. A script with
+    /// a path, or a program that the check starts in its turn, may yet be some task's to create.
+    pub fn lacks_program(&self) -> bool {
+        let words = self
+            .command
+            .split(|c: char| c.is_whitespace() || ";&|()".contains(c));
+        let mut programs = words.filter(|word| !word.is_empty() && !word.contains('/'));
+        self.exit == Some(127)
+            && programs.any(|program| {
+                self.output.contains(&format!(" {program}: not found"))
+                    || self
+                        .output
+                        .contains(&format!(" {program}: command not found"))
+            })
+    }
+
+    pub fn outcome(&self) -> String {
+        match self.exit {
+            Some(0) => "passed".into(),
+            Some(code) if self.unstartable() => {
+                format!("could not be started (exit status {code})")
+            }
+            Some(code) => format!("failed (exit status {code})"),
+            None => "timed out".into(),
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        format!("`{}` {}", text::line(&self.command, 80), self.outcome())
+    }
+
+    /// The end of its output, on one line.
+    pub fn last_words(&self) -> String {
+        text::line(&text::tail(&self.output, 500), 500)
+    }
+}

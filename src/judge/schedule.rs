@@ -1,0 +1,307 @@
+//! What a run does next: a function of the plan, the ledger and the steps that are under way.
+
+use super::account::Outcome;
+use super::feedback::{self, Feedback};
+use super::goals::{self, Goals, Ids};
+use super::ledger::Ledger;
+use super::limits::{self, Used};
+use super::{Ending, State, Unit};
+use crate::plan::{Plan, Task};
+use crate::settings::Settings;
+use crate::text;
+
+/// Tasks in a row that may use up their attempts before the fault is taken to lie elsewhere.
+const MOST_USED_UP: u32 = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// Run the loop's checks before the first task, to see which must keep passing.
+    Baseline,
+    Attempt(Unit),
+    GiveUp(Unit),
+    /// Run every check on the finished plan.
+    LastCheck,
+    /// Wait for a step that is under way.
+    Wait,
+    /// All work is accepted and checked. See [`Board::finish`].
+    Finish,
+    End(Ending),
+}
+
+impl Step {
+    fn unit(&self) -> Option<&Unit> {
+        match self {
+            Self::Attempt(unit) | Self::GiveUp(unit) => Some(unit),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Board<'a> {
+    pub settings: &'a Settings,
+    pub goals: &'a Goals,
+    /// Without a plan, the whole job is the one unit.
+    pub plan: Option<&'a Plan>,
+    pub ledger: &'a Ledger,
+    /// The checkpoints that a person has approved.
+    pub approved: &'a Ids,
+    pub under_way: &'a [Step],
+    pub used: Used,
+}
+
+/// The ready tasks in order, or just the one of `--task`.
+pub fn candidates<'a>(settings: &Settings, plan: &'a Plan) -> Vec<&'a Task> {
+    let mut ready = plan.ready();
+    if let Some(only) = &settings.run.task {
+        ready.retain(|task| task.id == *only);
+    }
+    ready
+}
+
+/// The units whose work has begun and will be taken up again.
+pub fn to_take_up(settings: &Settings, plan: Option<&Plan>, ledger: &Ledger) -> Vec<Unit> {
+    let in_hand = ledger.in_hand.iter().filter(|(unit, effort)| {
+        effort.worked.is_some() || effort.exhausted(settings) || is_workable(plan, unit)
+    });
+    in_hand.map(|(unit, _)| unit.clone()).collect()
+}
+
+fn is_workable(plan: Option<&Plan>, unit: &Unit) -> bool {
+    match (plan, unit) {
+        (Some(plan), Unit::Task(id)) => plan.family(id).iter().any(Task::workable),
+        _ => true,
+    }
+}
+
+/// The model for a unit's next attempt, and whether it is the escalation.
+pub fn model<'a>(
+    settings: &'a Settings,
+    ledger: &Ledger,
+    unit: &Unit,
+    task: Option<&'a Task>,
+) -> (Option<&'a str>, bool) {
+    let last = Some(ledger.effort(unit).attempts + 1) >= settings.run.attempts;
+    if let Some(stronger) = &settings.run.escalate_model
+        && last
+        && !ledger.escalated.contains(unit)
+    {
+        return (Some(stronger), true);
+    }
+    let own = task.and_then(|task| task.model.as_deref());
+    (own.or(settings.run.model.as_deref()), false)
+}
+
+impl Board<'_> {
+    pub fn next(&self) -> Step {
+        let step = self.wanted();
+        let needs_quiet = step.unit().is_none();
+        if needs_quiet && !self.under_way.is_empty() {
+            return Step::Wait;
+        }
+        step
+    }
+
+    fn wanted(&self) -> Step {
+        let jobs = self.settings.run.jobs.unwrap_or(1) as usize;
+        if self.under_way.len() >= jobs || self.under_way.iter().any(|step| self.runs_alone(step)) {
+            return Step::Wait;
+        }
+        if let Some(step) = self.unfinished_business() {
+            return step;
+        }
+        let Some(plan) = self.plan else {
+            return match self.ledger.accepted.get(&Unit::Whole) {
+                Some(accepted) => Step::End(Ending::new(State::Done, &accepted.reason)),
+                None => self.attempt(Unit::Whole),
+            };
+        };
+        // A task's files are in its workspace until it is accepted or given up, so it goes first.
+        let mut in_hand = self.ledger.in_hand.keys();
+        if let Some(unit) = in_hand.find(|unit| self.is_idle(unit) && is_workable(self.plan, unit))
+        {
+            return self.attempt(unit.clone());
+        }
+        let mut checks = self.settings.verify.iter();
+        if checks.any(|check| !self.ledger.latest.contains_key(check)) {
+            return Step::Baseline;
+        }
+        if self.settings.run.task.is_none()
+            && let Some(checkpoint) = self.goals.reached(plan, self.approved)
+        {
+            return Step::End(Ending::pause(&checkpoint));
+        }
+        let mut ready = candidates(self.settings, plan).into_iter();
+        match ready.find(|task| self.is_idle(&Unit::Task(task.id.clone()))) {
+            Some(task) if self.may_join(plan, task) => self.begin(task),
+            Some(_) => Step::Wait,
+            None => self.conclude(plan),
+        }
+    }
+
+    /// A commit that landed unrecorded may have made a check pass, which all others must then keep.
+    fn runs_alone(&self, step: &Step) -> bool {
+        step.unit()
+            .is_none_or(|unit| self.ledger.effort(unit).landed.is_some())
+    }
+
+    fn is_idle(&self, unit: &Unit) -> bool {
+        self.under_way.iter().all(|step| step.unit() != Some(unit))
+    }
+
+    /// It needs no agent, so no limit forbids it.
+    fn unfinished_business(&self) -> Option<Step> {
+        let idle = || {
+            self.ledger
+                .in_hand
+                .iter()
+                .filter(|(unit, _)| self.is_idle(unit))
+        };
+        let landed = idle().find(|(_, effort)| effort.landed.is_some());
+        let unjudged = || idle().find(|(_, effort)| effort.worked.is_some());
+        if let Some((unit, _)) = landed.or_else(unjudged) {
+            return Some(Step::Attempt(unit.clone()));
+        }
+        let (unit, effort) = idle().find(|(_, effort)| effort.exhausted(self.settings))?;
+        if effort.crashed_out() && self.ledger.sitting.crashed_out {
+            let reason = format!("on two tasks running, {}", effort.why_given_up());
+            return Some(Step::End(Ending::new(State::Failed, reason)));
+        }
+        // Until the task that is being given up is in the ledger, this one may be the second.
+        let giving_up = self
+            .under_way
+            .iter()
+            .any(|step| matches!(step, Step::GiveUp(_)));
+        Some(if giving_up {
+            Step::Wait
+        } else {
+            Step::GiveUp(unit.clone())
+        })
+    }
+
+    /// Where any task has `[P]`, one without it runs alone.
+    fn may_join(&self, plan: &Plan, task: &Task) -> bool {
+        if self.under_way.is_empty() || !plan.tasks.iter().any(|task| task.parallel) {
+            return true;
+        }
+        let mut others = self.under_way.iter().filter_map(|step| step.unit()?.id());
+        task.parallel && others.all(|id| plan.task(id).is_some_and(|task| task.parallel))
+    }
+
+    /// The first task had its chance to provide what a check lacks.
+    fn begin(&self, task: &Task) -> Step {
+        let checks = self.settings.verify.iter();
+        let mut latest = checks.filter_map(|check| self.ledger.latest.get(check));
+        match latest.find(|check| check.lacks_program()) {
+            Some(check) if self.ledger.sitting.closed_any => Step::End(Ending::unstartable(check)),
+            Some(_) if !self.under_way.is_empty() => Step::Wait,
+            _ => self.attempt(Unit::Task(task.id.clone())),
+        }
+    }
+
+    fn attempt(&self, unit: Unit) -> Step {
+        let under_way = self.under_way.iter();
+        let attempts = under_way
+            .filter(|step| matches!(step, Step::Attempt(_)))
+            .count();
+        let attempts = u32::try_from(attempts).unwrap_or(u32::MAX);
+        let used = Used {
+            iterations: self.used.iterations.saturating_add(attempts),
+            ..self.used
+        };
+        if let Some(limit) = limits::reached(&self.settings.limits, &used) {
+            return Step::End(Ending::limit(limit, self.plan.map(left_to_do).as_deref()));
+        }
+        let used_up = self.ledger.sitting.used_up;
+        if used_up >= MOST_USED_UP && self.settings.limits.stall() > 0 {
+            let reason = format!("{used_up} tasks in a row used up their attempts");
+            return Step::End(Ending::new(State::Stalled, reason));
+        }
+        Step::Attempt(unit)
+    }
+
+    /// No task can start.
+    fn conclude(&self, plan: &Plan) -> Step {
+        if !self.under_way.is_empty() {
+            return Step::Wait;
+        }
+        let blocked = |reason: String| Step::End(Ending::new(State::Blocked, reason));
+        let only = self.settings.run.task.as_ref();
+        let tasks = only.map_or(&plan.tasks[..], |id| plan.family(id));
+        let stuck = tasks.iter().filter(|task| task.unfinished());
+        let stuck: Vec<_> = stuck.map(goals::stuck_name).collect();
+        if !stuck.is_empty() {
+            return Step::End(Ending::stuck(&stuck));
+        }
+        let items = self
+            .goals
+            .dropped(plan, &self.ledger.accepted_ids(), self.approved);
+        if !items.is_empty() {
+            return blocked(feedback::reasons(&[Feedback::lost(items)]));
+        }
+        if only.is_some() {
+            return Step::Finish;
+        }
+        let sitting = &self.ledger.sitting;
+        let unrepaired = |why: &str| {
+            blocked(format!(
+                "every task is done, but the checks could not be made to pass: {why}"
+            ))
+        };
+        match (&sitting.failing, &sitting.unrepaired) {
+            (_, Some(why)) => unrepaired(why),
+            (None, _) => Step::LastCheck,
+            (Some(failing), _) if failing.is_empty() => Step::Finish,
+            (Some(failing), _) if Some(sitting.repairs) >= self.settings.run.attempts => {
+                unrepaired(&format!(
+                    "after each repair, {} again",
+                    failing[0].summary()
+                ))
+            }
+            (Some(_), _) => self.attempt(Unit::Repair),
+        }
+    }
+
+    /// The ending after [`Step::Finish`], given the protected files that differ and how many checks
+    /// passed last.
+    pub fn finish(&self, tampered: Vec<String>, passed: usize) -> Ending {
+        if !tampered.is_empty() {
+            let reason = feedback::reasons(&[Feedback::Tampered(tampered)]);
+            return Ending::new(State::Blocked, reason);
+        }
+        let checks = self.settings.verify.iter();
+        let failing = checks
+            .filter(|check| !self.ledger.ratchet.contains(*check))
+            .count();
+        let mut facts = Vec::new();
+        if let Some(task) = &self.settings.run.task {
+            facts.push(format!("{task} is done"));
+            if failing > 0 {
+                facts.push(format!(
+                    "with {} failing as before it",
+                    text::counted(failing, "check")
+                ));
+            }
+        } else {
+            let items = self.plan.map_or(0, |plan| plan.progress().total);
+            facts.push(format!(
+                "the plan is all ticked ({})",
+                text::counted(items, "item")
+            ));
+            facts.push(super::checks_passed(passed));
+        }
+        let accepted = self.ledger.accepted.values();
+        let claimed = accepted.filter(|it| it.outcome == Outcome::Claimed).count();
+        if claimed > 0 {
+            facts.push(format!("{} only claimed", text::counted(claimed, "task")));
+        }
+        Ending::new(State::Done, facts.join(", "))
+    }
+}
+
+fn left_to_do(plan: &Plan) -> String {
+    match plan.tasks.iter().filter(|task| task.unfinished()).count() {
+        0 => "checks still fail".into(),
+        left => format!("{} open", text::counted(left, "plan item")),
+    }
+}

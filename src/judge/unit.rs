@@ -1,0 +1,51 @@
+//! What one attempt works on.
+
+use serde::{Deserialize, Serialize};
+
+/// How the work on failing checks is named where a task's id would stand.
+const REPAIR: &str = "(checks)";
+
+/// Stored as the `task` of a journal entry.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "Option<String>", into = "Option<String>")]
+pub enum Unit {
+    /// The whole job: the one unit of a session, and of a run without a plan.
+    #[default]
+    Whole,
+    /// A task of a backlog, by its id.
+    Task(String),
+    /// Checks that still fail when every task of a backlog is done.
+    Repair,
+}
+
+impl Unit {
+    /// As the journal and `RALPH_TASK_ID` have it.
+    pub fn id(&self) -> Option<&str> {
+        match self {
+            Self::Whole => None,
+            Self::Task(id) => Some(id),
+            Self::Repair => Some(REPAIR),
+        }
+    }
+
+    /// A name for refs and messages.
+    pub fn label(&self) -> &str {
+        self.id().unwrap_or("prompt")
+    }
+}
+
+impl From<Option<String>> for Unit {
+    fn from(id: Option<String>) -> Self {
+        match id {
+            None => Self::Whole,
+            Some(id) if id == REPAIR => Self::Repair,
+            Some(id) => Self::Task(id),
+        }
+    }
+}
+
+impl From<Unit> for Option<String> {
+    fn from(unit: Unit) -> Self {
+        unit.id().map(Into::into)
+    }
+}

@@ -1,0 +1,194 @@
+//! The ruling on an iteration that works on the whole job.
+
+use serde::{Deserialize, Serialize};
+
+use super::account::Outcome;
+use super::failure::Failure;
+use super::feedback::{self, Feedback};
+use super::promise::Said;
+use super::stall::Streaks;
+use super::{Charge, Ending, Evidence, MOST_CRASHES, Past, Ruling, State, Unit, limits};
+use crate::settings::Settings;
+
+/// What the judge carries from one such iteration to the next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    streaks: Streaks,
+    /// Checks that could not be started last time, as the agent was told.
+    unstartable: Vec<String>,
+    /// Items that the agent was told to put back.
+    lost: Vec<String>,
+}
+
+/// The order is checkpoint, blocked, done, limits, stall: success on the last iteration is success.
+pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
+    let mut feedback = super::findings(past.ledger, evidence);
+    let claimed = match &evidence.plan {
+        Some(plan) if settings.promises.is_empty() => plan.all_ticked,
+        _ => evidence.said == Said::Done,
+    };
+    let reason = why_not_done(settings, evidence, claimed, &feedback);
+    let mut memory = remember(past.memory, evidence);
+
+    let unworded = feedback
+        .iter()
+        .filter(|it| matches!(it, Feedback::Unworded(_)));
+    let unworded: Vec<_> = unworded.cloned().collect();
+    let machine_fault = super::machine_fault(past.ledger, &Unit::Whole, &unworded);
+    let charge = match machine_fault {
+        Some(_) => Charge::Machine,
+        None => Charge::Unit,
+    };
+    let limit = limits::reached(&settings.limits, &evidence.used);
+    let mut ending = stopped(past, evidence)
+        .or_else(|| settled(settings, past.memory, evidence, claimed, &feedback))
+        .or(machine_fault)
+        .or_else(|| unstartable(past.memory, evidence))
+        .or_else(|| Some(Ending::limit(limit?, Some(&reason))));
+    if ending.is_none() {
+        let most = settings.limits.stall();
+        match memory
+            .streaks
+            .advance(most, evidence.progressed, claimed, &feedback)
+        {
+            Ok(warning) => feedback.extend(warning),
+            Err(stall) => ending = Some(Ending::new(State::Stalled, format!("{stall}; {reason}"))),
+        }
+    }
+    if let Some(ending) = ending.or_else(|| evidence.dead_end.clone()) {
+        return Ruling {
+            outcome: Outcome::End(ending.state),
+            reason: ending.reason.clone(),
+            feedback,
+            charge,
+            ending: Some(ending),
+            memory,
+        };
+    }
+
+    if claimed {
+        feedback.insert(0, Feedback::Refused);
+    }
+    if evidence.said == Said::NearMiss {
+        feedback.push(Feedback::NearMiss);
+    }
+    let mut reason = reason;
+    if let Some(cut) = evidence.cut_short() {
+        reason = format!("{}; {reason}", cut.reason().unwrap_or_default());
+        feedback.insert(0, cut);
+    }
+    Ruling {
+        reason,
+        feedback,
+        memory,
+        ..Ruling::default()
+    }
+}
+
+fn remember(memory: &Memory, evidence: &Evidence) -> Memory {
+    let checks = evidence.checks.iter();
+    let unstartable = checks.filter(|check| check.task.is_none() && check.unstartable());
+    let lost = evidence.plan.as_ref().map(|plan| plan.lost.clone());
+    Memory {
+        streaks: memory.streaks.clone(),
+        unstartable: unstartable.map(|check| check.command.clone()).collect(),
+        lost: lost.unwrap_or_default(),
+    }
+}
+
+/// The endings that come before any claim is weighed.
+fn stopped(past: Past, evidence: &Evidence) -> Option<Ending> {
+    let plan = evidence.plan.as_ref();
+    if let Some(checkpoint) = plan.and_then(|plan| plan.reached.as_ref()) {
+        return Some(Ending::pause(checkpoint));
+    }
+    if let Some(why) = evidence.crash()
+        && past.ledger.effort(&Unit::Whole).crashes + 1 >= MOST_CRASHES
+    {
+        let reason = format!("the agent crashed {MOST_CRASHES} times in a row: {why}");
+        return Some(Ending::new(State::Failed, reason));
+    }
+    if let Some(Failure::Refusal(why)) = &evidence.failure {
+        let reason = format!("the model refused the prompt: {why}");
+        return Some(Ending::new(State::Blocked, reason));
+    }
+    if let Said::Blocked(why) = &evidence.said {
+        return Some(Ending::new(
+            State::Blocked,
+            format!("the agent is blocked: {why}"),
+        ));
+    }
+    let plan = plan.filter(|plan| plan.open.is_empty() && !plan.stuck.is_empty())?;
+    Some(Ending::stuck(&plan.stuck))
+}
+
+/// Done, or blocked if all that stands in the way is items that the agent would not put back.
+fn settled(
+    settings: &Settings,
+    memory: &Memory,
+    evidence: &Evidence,
+    claimed: bool,
+    feedback: &[Feedback],
+) -> Option<Ending> {
+    if !claimed {
+        return None;
+    }
+    let mut objections = feedback.iter().filter(|item| item.objects()).peekable();
+    if objections.peek().is_none() {
+        return Some(Ending::new(State::Done, grounds(settings, evidence)));
+    }
+    let told = evidence
+        .plan
+        .as_ref()
+        .is_some_and(|plan| plan.lost == memory.lost);
+    let only_lost = objections.all(|item| matches!(item, Feedback::Lost { .. }));
+    (told && only_lost).then(|| Ending::new(State::Blocked, feedback::reasons(feedback)))
+}
+
+/// A check may be the agent's to create, so it ends the loop only once the agent was told.
+fn unstartable(memory: &Memory, evidence: &Evidence) -> Option<Ending> {
+    let mut checks = evidence.checks.iter();
+    let check = checks.find(|check| {
+        check.task.is_none() && check.unstartable() && memory.unstartable.contains(&check.command)
+    })?;
+    Some(Ending::unstartable(check))
+}
+
+fn why_not_done(
+    settings: &Settings,
+    evidence: &Evidence,
+    claimed: bool,
+    feedback: &[Feedback],
+) -> String {
+    let reasons = feedback::reasons(feedback);
+    if claimed {
+        format!("done refused: {reasons}")
+    } else if !reasons.is_empty() {
+        reasons
+    } else if evidence.said == Said::NearMiss {
+        "the promise was mentioned, not stated".into()
+    } else if settings.promises.is_empty() {
+        "nothing ends this loop but its limit".into()
+    } else {
+        "the promise was not stated".into()
+    }
+}
+
+/// What "done" rests on, so that nobody takes the agent's word for a checked fact.
+fn grounds(settings: &Settings, evidence: &Evidence) -> String {
+    let mut facts: Vec<String> = Vec::new();
+    if !settings.promises.is_empty() {
+        facts.push("the agent stated the promise".into());
+    }
+    if evidence.plan.is_some() {
+        facts.push("the plan is all ticked".into());
+    }
+    facts.push(super::checks_passed(evidence.checks.len()));
+    if !settings.protect.is_empty() {
+        facts.push("protected files are intact".into());
+    }
+    if settings.run.review {
+        facts.push("the review approved".into());
+    }
+    facts.join(", ")
+}

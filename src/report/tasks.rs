@@ -1,0 +1,173 @@
+//! The report's line for each task. Its verdict and its count of attempts are the ledger's.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+
+use super::summary::{self, Sources};
+use crate::judge::account::Outcome;
+use crate::judge::goals::{self, Goals, Item};
+use crate::judge::limits::Spend;
+use crate::judge::{Ledger, Unit};
+use crate::plan::{Mark, Task};
+use crate::store::journal::Event;
+use crate::text;
+
+#[derive(Default)]
+pub struct TaskLine {
+    pub name: String,
+    pub state: TaskState,
+    pub attempts: u32,
+    pub models: Vec<String>,
+    pub spend: Spend,
+    pub commit: String,
+    pub why: String,
+    /// The ref that has its work, if it was given up.
+    pub saved: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum TaskState {
+    #[default]
+    NotStarted,
+    Unfinished,
+    Blocked,
+    Accepted(Outcome),
+}
+
+impl fmt::Display for TaskState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotStarted => f.write_str("not started"),
+            Self::Unfinished => f.write_str("unfinished"),
+            Self::Blocked => f.write_str("blocked"),
+            Self::Accepted(outcome) => outcome.fmt(f),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    lines: Vec<TaskLine>,
+    positions: HashMap<String, usize>,
+}
+
+impl Table {
+    /// None for the whole job, which is no task.
+    fn line(&mut self, unit: &Unit) -> Option<&mut TaskLine> {
+        let id = unit.id()?;
+        let position = *self.positions.entry(id.into()).or_insert(self.lines.len());
+        if position == self.lines.len() {
+            let name = if *unit == Unit::Repair {
+                "Make the checks pass"
+            } else {
+                id
+            };
+            self.lines.push(TaskLine {
+                name: name.into(),
+                ..TaskLine::default()
+            });
+        }
+        self.lines.get_mut(position)
+    }
+
+    fn apply(&mut self, event: &Event) -> Option<()> {
+        match event {
+            Event::Began(began) => self.line(&began.unit)?.state = TaskState::Unfinished,
+            Event::Reopened { task } => self.line(task)?.state = TaskState::Unfinished,
+            Event::Spent { spend, task } => self.line(&task.clone().into())?.spend += *spend,
+            Event::GaveUp(gave_up) => {
+                let line = self.line(&gave_up.unit)?;
+                line.state = TaskState::Blocked;
+                line.why.clone_from(&gave_up.reason);
+                line.saved.clone_from(&gave_up.saved);
+            }
+            Event::Iteration(iteration) => {
+                let line = self.line(&iteration.unit)?;
+                line.why.clone_from(&iteration.reason);
+                if let Some(model) = iteration
+                    .model
+                    .as_ref()
+                    .filter(|it| !line.models.contains(it))
+                {
+                    line.models.push(model.clone());
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn enter(&mut self, ledger: &Ledger) {
+        for (unit, attempts) in &ledger.attempts {
+            if let Some(line) = self.line(unit) {
+                line.attempts = *attempts;
+            }
+        }
+        for (unit, acceptance) in &ledger.accepted {
+            if let Some(line) = self.line(unit) {
+                line.state = TaskState::Accepted(acceptance.outcome);
+                line.commit = text::short_commit(acceptance.commit.as_deref().unwrap_or_default());
+                line.why.clear();
+            }
+        }
+    }
+
+    /// Says why a task was never started.
+    fn explain(&mut self, stuck: &Task) {
+        let line = self
+            .positions
+            .get(&stuck.id)
+            .map(|&position| &mut self.lines[position]);
+        let Some(line) = line.filter(|line| line.state == TaskState::NotStarted) else {
+            return;
+        };
+        if stuck.status == Mark::Blocked {
+            line.state = TaskState::Blocked;
+            line.why = stuck
+                .blocked_reason
+                .as_deref()
+                .unwrap_or("the plan marks it so")
+                .into();
+        } else {
+            line.why = goals::WAITS.into();
+        }
+    }
+}
+
+pub fn lines(sources: &Sources) -> Vec<TaskLine> {
+    let mut table = Table::default();
+    let last = summary::iterations(sources.entries).next_back();
+    let last_checks = last.map_or(&[][..], |iteration| &iteration.checks);
+    let now = sources.plan.map(Goals::of).unwrap_or_default();
+    for item in listed(sources.goals, &now) {
+        let Some(line) = table.line(&Unit::Task(item.id.clone())) else {
+            continue;
+        };
+        line.name.clone_from(&item.name);
+        if sources.ticked.contains(&item.id) {
+            let outcome = Outcome::of_tick(!item.verify.is_empty(), last_checks);
+            line.state = TaskState::Accepted(outcome);
+        }
+    }
+    let mut ledger = Ledger::default();
+    for entry in sources.entries {
+        entry.event.post(&mut ledger);
+        table.apply(&entry.event);
+    }
+    table.enter(&ledger);
+    let tasks = sources.plan.iter().flat_map(|plan| &plan.tasks);
+    tasks
+        .filter(|task| task.stuck)
+        .for_each(|task| table.explain(task));
+    table.lines
+}
+
+/// The tasks that were open at the start, and those that were added since.
+fn listed<'a>(start: &'a Goals, now: &'a Goals) -> impl Iterator<Item = &'a Item> {
+    let known: BTreeSet<_> = start.items.iter().map(|item| &item.id).collect();
+    let owed = start.items.iter().filter(|item| item.owed());
+    let added = now.items.iter();
+    let added = added.filter(move |item| item.required && !known.contains(&item.id));
+    owed.chain(added)
+        .filter(|item| !item.checkpoint && !item.sub_item)
+}

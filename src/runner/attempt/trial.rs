@@ -1,0 +1,451 @@
+//! The second half of an attempt: gather evidence, ask the judge, and land what it accepts.
+//!
+//! Whenever new evidence comes in, the judge is asked again, so that its last ruling covers all.
+
+use std::sync::MutexGuard;
+
+use anyhow::{Result, bail};
+
+use super::Claim;
+use crate::evidence::{self, Site, protect};
+use crate::judge::feedback::Feedback;
+use crate::judge::goals::Item;
+use crate::judge::ledger::Effort;
+use crate::judge::prompt::Review;
+use crate::judge::{self, Charge, Ending, Evidence, Past, Ruling, Unit};
+use crate::plan::{Plan, Task};
+use crate::runner::job::Job;
+use crate::runner::link::Request;
+use crate::runner::run::hold;
+use crate::sys::file;
+use crate::sys::git::Git;
+use crate::text;
+use crate::workspace::{Candidate, Committed, Kind, Staged, Workspace};
+
+/// How often a candidate is made and checked before the branch is taken never to stand still. Once
+/// is enough for other jobs, which then wait. The third is for a person who commits meanwhile.
+const MOST_PASSES: u32 = 3;
+
+pub struct Trial<'a> {
+    job: &'a Job<'a>,
+    workspace: &'a Workspace,
+    claim: Claim,
+    effort: Effort,
+    /// The items whose checks judge the attempt, beside the loop's.
+    items: Vec<&'a Item>,
+    /// The run's plan, as the candidate has it but for the tick.
+    plan: Option<Plan>,
+    evidence: Evidence,
+    /// The commit whose files are being judged.
+    candidate: Option<Candidate>,
+    reviewed: bool,
+    /// The right to land, which is kept until the journal has the ruling.
+    turn: Option<MutexGuard<'a, ()>>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(
+        job: &'a Job<'a>,
+        workspace: &'a Workspace,
+        claim: Claim,
+        turn: Option<MutexGuard<'a, ()>>,
+    ) -> Result<Self> {
+        let ledger = job.link.books()?.ledger;
+        let plan = job.run.read_plan()?;
+        let items = if let (Unit::Repair, Some(plan)) = (&job.unit, &plan) {
+            job.finished_items(plan, &ledger)
+        } else {
+            let items = job.run.goals.items.iter();
+            items
+                .filter(|item| claim.worked.items.contains(&item.id))
+                .collect()
+        };
+        let evidence = Evidence {
+            unit: job.unit.clone(),
+            said: claim.worked.said.clone(),
+            ticked: claim.worked.ticked,
+            failure: claim.failure.clone(),
+            ignored_source: claim.ignored_source.clone(),
+            observations: claim.worked.feedback.clone(),
+            progressed: claim.activity.as_ref().is_some_and(|it| it.progressed),
+            ..Evidence::default()
+        };
+        Ok(Self {
+            job,
+            workspace,
+            candidate: claim.work.clone(),
+            claim,
+            effort: ledger.effort(&job.unit).clone(),
+            items,
+            plan,
+            evidence,
+            reviewed: !job.run.settings.run.review,
+            turn,
+        })
+    }
+
+    /// Gives the run's ending, if the ruling has one.
+    pub fn hold(mut self) -> Result<Option<Ending>> {
+        let decided = self.decide();
+        let accepted = matches!(&decided, Ok(Some(ruling)) if ruling.outcome.accepted());
+        self.settle_tick(accepted)?;
+        // Without a ruling, or with one against the machine, a resume judges the claim again.
+        let Some(ruling) = decided? else {
+            return Ok(None);
+        };
+        if ruling.charge != Charge::Machine {
+            self.put_on_record(&ruling)?;
+        }
+        self.turn = None;
+        if accepted {
+            self.job.run.workspaces.release(&self.job.unit)?;
+        }
+        Ok(ruling.ending)
+    }
+
+    /// None if the run was halted first.
+    fn decide(&mut self) -> Result<Option<Ruling>> {
+        if let Some(commit) = self.effort.landed.clone() {
+            return self.check_what_landed(commit);
+        }
+        if !self.evidence.is_worth_checking() {
+            return self.rule().map(Some);
+        }
+        let Some(work) = self.claim.work.clone().filter(|_| self.evidence.claims()) else {
+            return self.examine();
+        };
+        for _ in 0..MOST_PASSES {
+            // Checks and reviews run beside other jobs'. With neither, nothing is gained by that.
+            if !self.has_checks() && self.reviewed {
+                self.take_turn();
+            }
+            let had_turn = self.turn.is_some();
+            if !self.stage(&work)? {
+                return self.rule().map(Some);
+            }
+            let ruling = self.examine()?;
+            if !ruling
+                .as_ref()
+                .is_some_and(|ruling| ruling.outcome.accepted())
+            {
+                return Ok(ruling);
+            }
+            self.take_turn();
+            if self.is_current(had_turn)? {
+                return self.commit();
+            }
+        }
+        bail!("commits keep arriving on the run's branch while its checks run");
+    }
+
+    fn take_turn(&mut self) {
+        if self.turn.is_none() {
+            self.turn = Some(hold(&self.job.run.landing));
+        }
+    }
+
+    fn site(&self) -> Site<'a> {
+        self.job.site(&self.workspace.dir)
+    }
+
+    fn has_checks(&self) -> bool {
+        let own = self.items.iter().any(|item| !item.verify.is_empty());
+        own || !self.job.run.settings.verify.is_empty()
+    }
+
+    fn rule(&mut self) -> Result<Ruling> {
+        let books = self.job.link.books()?;
+        self.evidence.used = books.used;
+        self.evidence.used.iterations += 1;
+        let past = Past {
+            ledger: &books.ledger,
+            memory: &books.record.memory,
+        };
+        Ok(judge::rule(&self.job.run.settings, past, &self.evidence))
+    }
+
+    fn is_accepted(&mut self) -> Result<bool> {
+        Ok(!self.job.link.is_halted() && self.rule()?.outcome.accepted())
+    }
+
+    /// Makes the candidate, with the plan ticked. False if the work conflicts with the tip.
+    fn stage(&mut self, work: &Candidate) -> Result<bool> {
+        let run = self.job.run;
+        self.plan = run.read_plan()?;
+        if let Some((plan, path)) = self.plan.as_ref().zip(self.workspace.plan()) {
+            let ticked = plan.ticked(true, |task| self.is_claimed(task));
+            file::replace(&path, ticked.as_bytes())?;
+        }
+        match run.workspaces.stage(self.workspace, &self.job.unit, work)? {
+            Staged::Ready(candidate) => self.candidate = Some(candidate),
+            Staged::Conflict(diff) => {
+                self.evidence.checks.clear();
+                self.evidence.observations.push(Feedback::Conflict(diff));
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn is_claimed(&self, task: &Task) -> bool {
+        self.claim.worked.items.contains(&task.id)
+    }
+
+    /// Whether nothing has landed since the candidate was made.
+    fn is_current(&self, had_turn: bool) -> Result<bool> {
+        let run = self.job.run;
+        let tip = run.workspaces.tip()?;
+        let on_tip = self.candidate.as_ref().is_some_and(|it| it.parent == tip);
+        if had_turn || self.workspace.kind != Kind::Job {
+            return Ok(on_tip);
+        }
+        // The job that landed last ticks the plan just after it has moved the branch.
+        Ok(on_tip && run.read_plan()? == self.plan)
+    }
+
+    /// Gathers all evidence on the candidate: the cheap kinds first, and the rest only if needed.
+    fn examine(&mut self) -> Result<Option<Ruling>> {
+        let site = self.site();
+        let needs_clean_checkout = self.needs_clean_checkout()?;
+        if self.has_checks() {
+            let run_checks = || site.check(self.items.iter().copied());
+            self.evidence.checks = self
+                .workspace
+                .examine(self.candidate.as_ref(), run_checks)?;
+        }
+        self.evidence.tampered = protect::tampered(&self.job.run.goals.protected, site.dir);
+        if needs_clean_checkout && self.is_accepted()? {
+            self.check_clean_checkout()?;
+        }
+        if !self.reviewed && self.is_accepted()? {
+            self.review()?;
+        }
+        if self.job.link.is_halted() {
+            return Ok(None);
+        }
+        self.rule().map(Some)
+    }
+
+    /// Other tasks are covered by the last check of the whole plan.
+    fn needs_clean_checkout(&self) -> Result<bool> {
+        let only_task = self.job.run.settings.run.task.is_some();
+        let ends_the_run = only_task || !matches!(self.job.unit, Unit::Task(_));
+        match &self.candidate {
+            Some(candidate) if ends_the_run && self.has_checks() && self.evidence.claims() => {
+                self.workspace.needs_clean_checkout(&candidate.commit)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn check_clean_checkout(&mut self) -> Result<()> {
+        let Some(candidate) = &self.candidate else {
+            return Ok(());
+        };
+        let workspaces = &self.job.run.workspaces;
+        let run_checks = |site: &Site| site.check(self.items.iter().copied());
+        let clean = workspaces.on_clean_checkout(&self.site(), &candidate.commit, run_checks)?;
+        let mut pairs = self.evidence.checks.iter().zip(&clean);
+        if pairs.any(|(here, there)| here.passed() && !there.passed()) {
+            self.evidence.observations.push(Feedback::OnlyInWorkspace);
+        }
+        self.evidence.checks = clean;
+        Ok(())
+    }
+
+    fn review(&mut self) -> Result<()> {
+        let run = self.job.run;
+        let git = Git(&self.workspace.dir);
+        let base = match (&self.job.unit, &self.candidate) {
+            (Unit::Whole, _) => run.goals.tree.as_ref(),
+            (_, Some(candidate)) if self.workspace.kind == Kind::Job => Some(&candidate.parent),
+            _ => self.effort.base.as_ref(),
+        };
+        let files = match &self.candidate {
+            Some(candidate) => candidate.commit.clone(),
+            None => git.tree_of_files()?,
+        };
+        let task = match (&self.job.unit, self.plan.as_ref().zip(self.task())) {
+            (Unit::Whole, _) => evidence::prompt(&run.settings, &run.workspaces.main.dir)?,
+            (_, Some((plan, task))) => plan.source(task).into(),
+            _ => format!("Make these pass: {}", run.settings.verify.join(", ")),
+        };
+        let review = Review {
+            task: &task,
+            diff: &git.diff(base.map_or("HEAD", String::as_str), &files)?,
+        };
+        let site = self.site();
+        let spend = &mut self.claim.worked.so_far.spend;
+        let findings = self.job.review(&site, &review, spend)?;
+        self.evidence.observations.extend(findings);
+        self.reviewed = true;
+        Ok(())
+    }
+
+    fn task(&self) -> Option<&Task> {
+        self.plan.as_ref()?.task(self.job.unit.id()?)
+    }
+
+    /// Puts the candidate through the commit hooks and onto the branch.
+    fn commit(&mut self) -> Result<Option<Ruling>> {
+        // A check that another job's work has made pass counts from now on.
+        let ruling = self.rule()?;
+        let Some(candidate) = self.candidate.clone().filter(|_| ruling.outcome.accepted()) else {
+            return Ok(Some(ruling));
+        };
+        if candidate.commit == candidate.parent && self.job.unit == Unit::Whole {
+            return Ok(Some(ruling));
+        }
+        let (made, ruling) = match self.try_wordings(&candidate, &ruling)? {
+            Committed::Stopped => return Ok(None),
+            Committed::Rejected { check, for_message } => {
+                let ours = for_message && self.claim.worked.commit_message.is_none();
+                self.claim.worked.so_far.hooks.clone_from(&check.output);
+                let objection = if ours {
+                    Feedback::Unworded(check)
+                } else {
+                    Feedback::Rejected(check)
+                };
+                self.evidence.observations.push(objection);
+                return self.rule().map(Some);
+            }
+            Committed::AsJudged { commit, hooks_said } => {
+                self.claim.worked.so_far.hooks = hooks_said;
+                (
+                    Candidate {
+                        commit,
+                        ..candidate
+                    },
+                    ruling,
+                )
+            }
+            Committed::Altered { commit, hooks_said } => {
+                self.claim.worked.so_far.hooks = hooks_said;
+                self.candidate = Some(commit.clone());
+                self.evidence.observations.push(Feedback::AlteredByHooks);
+                match self.examine()? {
+                    Some(ruling) if ruling.outcome.accepted() => (commit, ruling),
+                    other => return Ok(other),
+                }
+            }
+        };
+        self.job.run.workspaces.land(self.workspace, &made)?;
+        self.candidate = Some(made);
+        Ok(Some(ruling))
+    }
+
+    /// Commits with the agent's wording or, if there is none or a hook rejects it, with ralph's.
+    fn try_wordings(&self, candidate: &Candidate, ruling: &Ruling) -> Result<Committed> {
+        let run = self.job.run;
+        let commit = |words: &str| {
+            let trailer = run.trailer(self.job.iteration);
+            let message = format!("{words}\n\n{trailer}{}", ruling.outcome);
+            self.workspace.commit(&self.site(), candidate, &message)
+        };
+        if let Some(words) = &self.claim.worked.commit_message {
+            let committed = commit(words)?;
+            let disliked = matches!(
+                committed,
+                Committed::Rejected {
+                    for_message: true,
+                    ..
+                }
+            );
+            if !disliked || run.settings.run.commit_message.is_none() {
+                return Ok(committed);
+            }
+        }
+        let subject = match (&self.job.unit, self.task()) {
+            (Unit::Whole, _) => run.subject("", &run.about.title),
+            (_, Some(task)) => {
+                let worded = run
+                    .settings
+                    .commit_subject(&task.id, &text::line(&task.title, 100));
+                worded.unwrap_or_else(|| task.name())
+            }
+            _ => run.subject("", "Make the checks pass"),
+        };
+        commit(&subject)
+    }
+
+    /// The commit reached the branch just before a kill. That proves nothing, so the checks run again.
+    fn check_what_landed(&mut self, commit: String) -> Result<Option<Ruling>> {
+        let run = self.job.run;
+        self.take_turn();
+        self.reviewed = true;
+        self.evidence.ignored_source.clear();
+        self.candidate = Some(run.workspaces.catch_up(self.workspace, &self.job.unit)?);
+        let Some(mut ruling) = self.examine()? else {
+            return Ok(None);
+        };
+        let parent = format!("{commit}^");
+        let landed = Candidate { commit, parent };
+        if ruling.outcome.accepted() {
+            ruling.reason += "; it had landed when the run was cut off";
+            self.candidate = Some(landed);
+        } else {
+            self.workspace.withdraw(&landed)?;
+        }
+        Ok(Some(ruling))
+    }
+
+    /// Leaves the run's plan ticked if the attempt was accepted, and unticked if not.
+    fn settle_tick(&mut self, accepted: bool) -> Result<()> {
+        let run = self.job.run;
+        let Some((path, copy)) = run.plan_path().zip(self.workspace.plan()) else {
+            return Ok(());
+        };
+        let _editing = hold(&run.plan_editing);
+        if accepted && self.workspace.kind == Kind::Job && self.effort.landed.is_none() {
+            // A commit hook may have formatted the plan.
+            if run.read_plan()? == self.plan {
+                file::replace(&path, &std::fs::read(copy)?)?;
+            }
+        }
+        let plan = evidence::tick(&path, accepted, |task| self.is_claimed(task))?;
+        if accepted {
+            self.claim.worked.so_far.plan = Some(plan.progress());
+        }
+        Ok(())
+    }
+
+    fn put_on_record(&mut self, ruling: &Ruling) -> Result<()> {
+        let accepted = ruling.outcome.accepted();
+        let mut account = self.claim.worked.so_far.clone();
+        account.enter(ruling, &self.evidence);
+        if let Some(candidate) = &self.candidate {
+            let base = match &self.effort.base {
+                Some(base) if self.workspace.kind != Kind::Job => base,
+                _ => &candidate.parent,
+            };
+            account.set_changed(self.workspace.changed_paths(base, &candidate.commit));
+            account.commit = accepted.then(|| candidate.commit.clone());
+        }
+        if !accepted {
+            account.head = self.workspace.head()?;
+        }
+        if accepted && !self.claim.ignored_source.is_empty() {
+            let files = text::some_of(&self.claim.ignored_source, 20);
+            let notice = format!(
+                "These look like source, but git ignores them, so they are in no commit: {files}"
+            );
+            self.job.link.notice(notice);
+        }
+        let site = self.site();
+        let mut carried = None;
+        if let Some(mut activity) = self.claim.activity.take() {
+            if !self.evidence.checks.is_empty() {
+                let plan = self.workspace.plan();
+                let plan = plan.as_deref();
+                activity.discount_checks(&Site { plan, ..site });
+            }
+            account.set_changed(activity.changed);
+            account.commit = account.commit.or(activity.commit);
+            carried = Some((ruling.memory.clone(), activity.trail));
+        }
+        self.job
+            .link
+            .ask(Request::Conclude(Box::new(account), carried))
+            .map(drop)
+    }
+}

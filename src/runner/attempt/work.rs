@@ -1,0 +1,276 @@
+//! The first half of an attempt: an agent works, and what it leaves is recorded.
+
+use std::fs;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::{Briefing, Claim};
+use crate::agent::{Answer, Calls, Role};
+use crate::evidence::{self, Activity, Site};
+use crate::judge::account::{Began, Iteration, Worked};
+use crate::judge::failure::Failure;
+use crate::judge::feedback::Feedback;
+use crate::judge::ledger::Effort;
+use crate::judge::promise::{self, Said};
+use crate::judge::{Ledger, Unit};
+use crate::plan::{Plan, Task};
+use crate::runner::call::Call;
+use crate::runner::guard::{self, Edits, Guard};
+use crate::runner::job::Job;
+use crate::runner::run::hold;
+use crate::store::journal::Event;
+use crate::sys::file;
+use crate::sys::git::Git;
+use crate::text;
+use crate::workspace::{Candidate, Kind, Workspace};
+
+const LONGEST_COMMIT_MESSAGE: usize = 4000;
+
+/// None if the run was halted before the agent had finished.
+pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<Claim>> {
+    let run = job.run;
+    let unit = &job.unit;
+    let started = Timestamp::now();
+    let own_prompt = evidence::prompt(&run.settings, &run.workspaces.main.dir)?;
+    let plan = hand_out_plan(job, workspace)?;
+    let base = find_base(job, workspace, ledger.effort(unit))?;
+    let mut briefing = Briefing {
+        settings: &run.settings,
+        goals: &run.goals,
+        plan: plan.as_ref(),
+        ledger,
+        unit,
+    };
+    let (model, escalated) = briefing.model();
+    let notes = job.link.begin(Began {
+        iteration: job.iteration,
+        notes: 0,
+        unit: unit.clone(),
+        job: job.number,
+        escalated,
+        base: base.clone(),
+    })?;
+    let ledger = job.link.books()?.ledger;
+    briefing.ledger = &ledger;
+    let call = Call {
+        site: &job.site(&workspace.dir),
+        role: Role::Worker {
+            checks: &briefing.checks(),
+        },
+        prompt: &briefing.prompt(&own_prompt, &notes, &run.home.lessons(&run.about.project)),
+        model,
+    };
+    let (answer, edits, off_branch) = call_guarded(job, workspace, plan.as_ref(), call)?;
+    let mut snapshot = None;
+    if let Some(base) = base.filter(|_| workspace.kind != Kind::Folder) {
+        snapshot = Some(workspace.snapshot(unit, &base)?);
+    }
+    let Some(mut answer) = answer else {
+        return Ok(None);
+    };
+
+    let mut worked = read_answer(job, &answer, edits, briefing.family(), started);
+    worked.feedback.extend(off_branch);
+    let mut claim = Claim {
+        activity: observe(job, workspace, std::mem::take(&mut answer.calls))?,
+        failure: answer.failure,
+        worked,
+        work: None,
+        ignored_source: Vec::new(),
+    };
+    claim.worked.work = claim.activity.as_ref().map(fingerprint);
+    if let Some(snapshot) = snapshot {
+        claim.worked.feedback.extend(snapshot.objections());
+        claim.worked.work = Some(snapshot.commit.clone());
+        claim.ignored_source = snapshot.ignored_source;
+        claim.work = Some(Candidate {
+            commit: snapshot.commit,
+            parent: snapshot.head,
+        });
+    }
+    if matches!(claim.failure, None | Some(Failure::Overran(_))) {
+        job.link
+            .log(Event::Worked(Box::new(claim.worked.clone())))?;
+    }
+    Ok(Some(claim))
+}
+
+/// A claim from the journal, which counts only if its work is still there.
+pub fn recall(job: &Job, workspace: &Workspace, worked: &Worked, effort: &Effort) -> Result<Claim> {
+    let mut claim = Claim {
+        worked: worked.clone(),
+        failure: None,
+        work: None,
+        ignored_source: Vec::new(),
+        activity: observe(job, workspace, Calls::default())?,
+    };
+    let recorded = worked.work.as_deref();
+    let is_there = if workspace.kind == Kind::Folder {
+        let now = claim.activity.as_ref().map(fingerprint);
+        recorded.is_none() || recorded == now.as_deref()
+    } else {
+        let base = effort.base.as_deref().unwrap_or("HEAD");
+        if let Some((work, ignored_source)) = workspace.confirm(&job.unit, recorded, base)? {
+            claim.work = Some(work);
+            claim.ignored_source = ignored_source;
+        }
+        claim.work.is_some()
+    };
+    if !is_there && effort.landed.is_none() {
+        claim.worked.feedback.push(Feedback::Vanished);
+    }
+    Ok(claim)
+}
+
+/// The run's plan, of which a job's worktree gets a copy.
+fn hand_out_plan(job: &Job, workspace: &Workspace) -> Result<Option<Plan>> {
+    let Some(copy) = workspace.plan().filter(|_| workspace.kind == Kind::Job) else {
+        return job.run.read_plan();
+    };
+    let guard = Guard {
+        stored: &job.run.stored,
+        unit: &job.unit,
+        path: &copy,
+    };
+    if let Some(before) = guard.recover()? {
+        adopt_additions(job, &before, &guard)?;
+    }
+    let plan = job.run.read_plan()?;
+    if let Some(plan) = &plan {
+        fs::create_dir_all(copy.parent().unwrap_or(&copy))?;
+        file::replace(&copy, plan.text.as_bytes())?;
+    }
+    Ok(plan)
+}
+
+/// What the work on the unit is compared with, by a review and when it is given up.
+fn find_base(job: &Job, workspace: &Workspace, effort: &Effort) -> Result<Option<String>> {
+    if effort.conflicted {
+        job.run.workspaces.catch_up(workspace, &job.unit)?;
+    }
+    if let Some(head) = workspace.head()? {
+        return Ok(Some(super::base_of(effort, head)));
+    }
+    if effort.base.is_none() && job.run.settings.run.review && job.unit != Unit::Whole {
+        return Git(&workspace.dir).tree_of_files().map(Some);
+    }
+    Ok(effort.base.clone())
+}
+
+/// Calls the agent, and then takes back what it may not do to the branch and the plan.
+fn call_guarded(
+    job: &Job,
+    workspace: &Workspace,
+    plan: Option<&Plan>,
+    call: Call,
+) -> Result<(Option<Answer>, Edits, Option<Feedback>)> {
+    let Some((before, path)) = plan.zip(workspace.plan()) else {
+        let (answer, off_branch) = workspace.lend(&job.unit, || job.call(call))?;
+        return Ok((answer?, Edits::default(), off_branch));
+    };
+    let guard = Guard {
+        stored: &job.run.stored,
+        unit: &job.unit,
+        path: &path,
+    };
+    guard.begin(before)?;
+    let (answer, off_branch) = workspace.lend(&job.unit, || job.call(call))?;
+    if off_branch.is_some() {
+        guard.restore(before)?;
+    }
+    let edits = guard.end(before)?;
+    if workspace.kind == Kind::Job {
+        adopt_additions(job, before, &guard)?;
+    }
+    Ok((answer?, edits, off_branch))
+}
+
+fn adopt_additions(job: &Job, before: &Plan, copy: &Guard) -> Result<()> {
+    let _editing = hold(&job.run.plan_editing);
+    let own = job.run.plan_path().unwrap_or_default();
+    if let Some(notice) = guard::adopt_additions(copy.stored, before, copy.path, &own)? {
+        job.link.notice(notice);
+    }
+    Ok(())
+}
+
+fn read_answer(
+    job: &Job,
+    answer: &Answer,
+    edits: Edits,
+    family: &[Task],
+    started: Timestamp,
+) -> Worked {
+    let run = job.run;
+    let settings = &run.settings;
+    let message = if answer.message.is_empty() {
+        &answer.last_words
+    } else {
+        &answer.message
+    };
+    let so_far = Iteration {
+        unit: job.unit.clone(),
+        job: job.number,
+        spend: answer.spend,
+        model: answer.model.clone(),
+        denied: answer.denied.clone(),
+        lessons: run.home.learn(&run.about.project, &answer.message),
+        ..Iteration::new(job.iteration, started, message)
+    };
+    let open = family
+        .iter()
+        .filter(|task| task.unfinished() && !task.checkpoint);
+    let items: Vec<String> = open.map(|task| task.id.clone()).collect();
+    let ticked = match &job.unit {
+        Unit::Whole => false,
+        // Checks that pass are all that a repair has to show.
+        Unit::Repair => true,
+        Unit::Task(id) => {
+            let all_items =
+                !items.is_empty() && items.iter().all(|item| edits.ticked.contains(item));
+            all_items || edits.ticked.contains(id)
+        }
+    };
+    let said = match edits.blocked {
+        Some(why) => Said::Blocked(why),
+        None => promise::read(&answer.message, &settings.promises, settings.blocked()),
+    };
+    let mut feedback: Vec<Feedback> = edits.damage.into_iter().collect();
+    if !answer.ended_commands.is_empty() {
+        let commands = text::some_of(&answer.ended_commands, 3);
+        job.link.notice(format!(
+            "Still running when its agent was done, and ended: {commands}"
+        ));
+        feedback.push(Feedback::EndedCommands(answer.ended_commands.clone()));
+    }
+    Worked {
+        so_far,
+        said,
+        ticked,
+        items,
+        feedback,
+        work: None,
+        commit_message: promise::last_tag(&answer.message, "commit", LONGEST_COMMIT_MESSAGE),
+    }
+}
+
+fn observe(job: &Job, workspace: &Workspace, calls: Calls) -> Result<Option<Activity>> {
+    if job.unit != Unit::Whole && workspace.kind != Kind::Folder {
+        return Ok(None);
+    }
+    let plan = workspace.plan();
+    let site = Site {
+        plan: plan.as_deref(),
+        ..job.site(&workspace.dir)
+    };
+    Ok(Some(Activity::observe(
+        &site,
+        &job.link.books()?.record,
+        calls,
+    )))
+}
+
+fn fingerprint(activity: &Activity) -> String {
+    format!("{:016x}", activity.trail.tree.unwrap_or_default())
+}

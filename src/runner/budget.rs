@@ -1,0 +1,57 @@
+//! What running agents have spent, and the dollars that are set aside for them.
+
+use std::collections::BTreeMap;
+
+use super::link::Reservation;
+use crate::judge::limits::{self, Spend, Used};
+use crate::settings::Settings;
+
+#[derive(Default)]
+pub struct Budget {
+    by_job: BTreeMap<u32, Held>,
+}
+
+struct Held {
+    spent: Spend,
+    dollars: f64,
+}
+
+impl Budget {
+    /// What is being spent now, and is not in the journal yet.
+    pub fn unsettled(&self) -> Spend {
+        let mut sum = Spend::default();
+        for held in self.by_job.values() {
+            sum += held.spent;
+        }
+        sum
+    }
+
+    /// None if other jobs hold all that is left, for now.
+    pub fn reserve(&mut self, job: u32, settings: &Settings, used: &Used) -> Option<Reservation> {
+        if let Some(limit) = limits::spent(&settings.limits, used) {
+            return Some(Reservation::Spent(limit));
+        }
+        let mut dollars = None;
+        if let Some(most) = settings.limits.max_cost {
+            let held: Vec<f64> = self.by_job.values().map(|held| held.dollars).collect();
+            let jobs = settings.run.jobs.unwrap_or(1);
+            dollars = Some(limits::share(most - used.spend.charged(), &held, jobs)?);
+        }
+        let held = Held {
+            spent: Spend::default(),
+            dollars: dollars.unwrap_or_default(),
+        };
+        self.by_job.insert(job, held);
+        Some(Reservation::Granted(dollars))
+    }
+
+    pub fn note(&mut self, job: u32, so_far: Spend) {
+        if let Some(held) = self.by_job.get_mut(&job) {
+            held.spent = so_far;
+        }
+    }
+
+    pub fn release(&mut self, job: u32) {
+        self.by_job.remove(&job);
+    }
+}

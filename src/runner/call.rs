@@ -1,0 +1,126 @@
+//! One call of an agent, seen through usage limits and outages to an answer.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::job::Job;
+use super::link::{Message, Request, Reservation};
+use crate::agent::{self, AgentEvent, Answer, Observer, Role};
+use crate::evidence::Site;
+use crate::judge::failure::{self, Failure};
+use crate::judge::limits::{Limit, Spend};
+use crate::judge::{Ending, State};
+use crate::sys::process::Order;
+use crate::text;
+
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub site: &'a Site<'a>,
+    pub role: Role<'a>,
+    pub prompt: &'a str,
+    pub model: Option<&'a str>,
+}
+
+impl Job<'_> {
+    /// None if the run was halted meanwhile.
+    pub fn call(&self, call: Call) -> Result<Option<Answer>> {
+        let mut spend = Spend::default();
+        let mut outages = 0;
+        loop {
+            let answer = match self.link.reserve(self.number)? {
+                Reservation::Halted => return Ok(None),
+                Reservation::Granted(budget) => self.call_once(call, budget)?,
+                Reservation::Spent(limit) => Answer {
+                    failure: Some(Failure::Budget(limit.to_string())),
+                    ..Answer::default()
+                },
+            };
+            spend += answer.spend;
+            if self.link.is_halted() {
+                return Ok(None);
+            }
+            let request = match &answer.failure {
+                Some(Failure::UsageLimit(until)) => {
+                    outages = 0;
+                    Request::Wait {
+                        reason: "for a usage limit to reset".into(),
+                        until: *until,
+                    }
+                }
+                Some(Failure::Outage(why)) => {
+                    outages += 1;
+                    after_outage(why, outages, Timestamp::now())
+                }
+                Some(Failure::Fatal(why)) => Request::Halt(Ending::new(State::Failed, why)),
+                _ => return Ok(Some(Answer { spend, ..answer })),
+            };
+            self.link.ask(request)?;
+        }
+    }
+
+    fn call_once(&self, call: Call, budget: Option<f64>) -> Result<Answer> {
+        let settings = &self.run.settings;
+        let (output_stem, _) = self.run.stored.output(&self.iteration.to_string())?;
+        let request = agent::Request {
+            role: call.role,
+            prompt: call.prompt,
+            model: call.model,
+            budget,
+            dir: call.site.dir,
+            env: &call.site.env(),
+            output_stem: &output_stem,
+            settings,
+        };
+        let mut label = String::new();
+        if settings.run.jobs > Some(1) {
+            label = format!("{} ", text::line(self.unit.label(), 16));
+        }
+        let agent = agent::choose(settings, call.role);
+        let answer = agent::call(&*agent, request, &mut Watcher { job: self, label })?;
+        self.link.ask(Request::Settle {
+            job: self.number,
+            spend: answer.spend,
+            task: self.unit.clone().into(),
+        })?;
+        for notice in &answer.notices {
+            self.link.notice(notice.clone());
+        }
+        Ok(answer)
+    }
+}
+
+fn after_outage(why: &str, outages: u32, now: Timestamp) -> Request {
+    let Some(wait) = failure::backoff(outages) else {
+        let reason = format!("the API failed {outages} times in a row ({why})");
+        return Request::Halt(Ending::new(State::Failed, reason));
+    };
+    Request::Wait {
+        reason: format!("after an API error ({why})"),
+        until: now + wait,
+    }
+}
+
+struct Watcher<'a> {
+    job: &'a Job<'a>,
+    /// Tells this agent's lines from those of other jobs.
+    label: String,
+}
+
+impl Observer for Watcher<'_> {
+    fn event(&mut self, event: &AgentEvent) {
+        self.job.run.view.agent_event(&self.label, event);
+    }
+
+    fn spending(&mut self, so_far: Spend) {
+        let job = self.job.number;
+        self.job.link.tell(Message::Spending { job, so_far });
+    }
+
+    fn order(&mut self) -> Order {
+        self.job.link.order()
+    }
+
+    fn budget_spent(&mut self) -> Option<Limit> {
+        self.job.link.spent()
+    }
+}

@@ -1,0 +1,70 @@
+//! `--dry-run`: the settings, the command line and the first prompt. Writes nothing.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::attempt::Briefing;
+use super::preflight;
+use crate::agent::{self, Request, Role};
+use crate::judge::{Ledger, Unit, schedule};
+use crate::settings::Settings;
+use crate::store::{Home, Identity};
+use crate::sys::git;
+use crate::workspace::Workspaces;
+use crate::{evidence, text};
+
+pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String> {
+    let (goals, plan) = preflight::prepare(&mut settings, dir)?;
+    let ready = plan
+        .as_ref()
+        .map(|plan| schedule::candidates(&settings, plan));
+    let first = ready.as_ref().and_then(|ready| ready.first());
+    let briefing = Briefing {
+        settings: &settings,
+        goals: &goals,
+        plan: plan.as_ref(),
+        ledger: &Ledger::default(),
+        unit: &first.map_or(Unit::Whole, |task| Unit::Task(task.id.clone())),
+    };
+    let mut prompt = String::from("None: no task is ready.");
+    if plan.is_none() || first.is_some() {
+        let lessons = home.lessons(&git::project(dir));
+        prompt = briefing.prompt(&evidence::prompt(&settings, dir)?, &[], &lessons);
+    }
+    let checks = briefing.checks();
+    let role = Role::Worker { checks: &checks };
+    let (model, _) = briefing.model();
+    let request = Request {
+        role,
+        prompt: &prompt,
+        model,
+        budget: settings.limits.max_cost,
+        dir,
+        env: &[],
+        output_stem: dir,
+        settings: &settings,
+    };
+    let command = agent::command_line(&*agent::choose(&settings, role), request);
+
+    let mut lines = vec![preflight::describe(&settings)];
+    lines.extend(model.map(|model| format!("Model: {model}")));
+    if let Err(error) = refuse_as_a_run_would(home, &settings, dir) {
+        lines.push(format!("A real run would be refused: {error}"));
+    }
+    lines.push(format!("\nCommand:\n{command}"));
+    lines.push(format!("\nFirst prompt:\n{prompt}"));
+    Ok(text::plain(&lines.join("\n")))
+}
+
+fn refuse_as_a_run_would(home: &Home, settings: &Settings, dir: &Path) -> Result<()> {
+    preflight::refuse_unfit_repository(settings, dir)?;
+    if settings.workspace().own_branch() {
+        return Ok(());
+    }
+    let about = Identity {
+        dir: dir.into(),
+        ..Identity::default()
+    };
+    Workspaces::open_quietly(&home.new_loop(), &about, settings)?.refuse_uncommitted()
+}

@@ -1,0 +1,205 @@
+//! Keeps the plan honest while an agent can edit it. New items stay; marks and damage are taken back.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::judge::Unit;
+use crate::judge::feedback::{self, Feedback};
+use crate::judge::goals::{Goals, Ids};
+use crate::plan::{Format, Mark, Plan, Task};
+use crate::store::Loop;
+use crate::sys::file;
+use crate::sys::git::Git;
+use crate::{evidence, text};
+
+/// What the agent did to the plan.
+#[derive(Default)]
+pub struct Edits {
+    pub ticked: Ids,
+    /// Why it marked its own task blocked.
+    pub blocked: Option<String>,
+    pub damage: Option<Feedback>,
+}
+
+/// The plan at `path`, while an agent works on a unit.
+pub struct Guard<'a> {
+    pub stored: &'a Loop,
+    pub unit: &'a Unit,
+    pub path: &'a Path,
+}
+
+impl Guard<'_> {
+    /// A copy of the plan that exists only while the agent works.
+    fn copy(&self) -> PathBuf {
+        let hash = text::hash(self.unit.label());
+        self.stored.path.join(format!("plan-before-{hash:016x}"))
+    }
+
+    pub fn begin(&self, before: &Plan) -> Result<()> {
+        file::replace(&self.copy(), before.text.as_bytes())
+    }
+
+    pub fn end(&self, before: &Plan) -> Result<Edits> {
+        let edits = self.take_back(before)?;
+        fs::remove_file(self.copy())?;
+        Ok(edits)
+    }
+
+    /// Ends the guard that a killed run left open, if there is one. Gives the plan as it was.
+    pub fn recover(&self) -> Result<Option<Plan>> {
+        file::sweep(self.path);
+        let Ok(text) = fs::read_to_string(self.copy()) else {
+            return Ok(None);
+        };
+        let before = Plan::parse(text, Format::of(self.path))?;
+        self.end(&before)?;
+        Ok(Some(before))
+    }
+
+    /// Puts the plan back. The other version is kept, since the edit may have been a person's.
+    pub fn restore(&self, before: &Plan) -> Result<()> {
+        if self.is_unchanged(before) {
+            return Ok(());
+        }
+        if self.path.is_file() {
+            keep_copy(self.stored, self.path)?;
+        }
+        fs::create_dir_all(self.path.parent().unwrap_or(self.path))?;
+        file::replace(self.path, before.text.as_bytes())
+    }
+
+    fn is_unchanged(&self, before: &Plan) -> bool {
+        fs::read(self.path).is_ok_and(|now| now == before.text.as_bytes())
+    }
+
+    fn take_back(&self, before: &Plan) -> Result<Edits> {
+        if self.is_unchanged(before) {
+            return Ok(Edits::default());
+        }
+        let damage = match evidence::read_plan(self.path) {
+            Ok(now) => match damage(before, &now) {
+                Some(damage) => damage,
+                None => return self.take_back_marks(before, &now),
+            },
+            Err(error) => text::line(error.to_string().lines().next().unwrap_or_default(), 200),
+        };
+        self.restore(before)?;
+        Ok(Edits {
+            damage: Some(Feedback::Restored(damage)),
+            ..Edits::default()
+        })
+    }
+
+    fn take_back_marks(&self, before: &Plan, now: &Plan) -> Result<Edits> {
+        let family = self.unit.id().map_or(&[][..], |id| now.family(id));
+        let marked = family.iter().find(|task| task.status == Mark::Blocked);
+        let blocked = marked.map(|task| {
+            task.blocked_reason
+                .as_deref()
+                .unwrap_or("it gave no reason")
+        });
+        let unticked = ids(before, |task| task.status != Mark::Done);
+        let edits = Edits {
+            ticked: ids(now, |task| {
+                task.status == Mark::Done && unticked.contains(&task.id)
+            }),
+            blocked: blocked.map(Into::into),
+            damage: None,
+        };
+        let format = Format::of(self.path);
+        let text = with_marks_of(before, now, format)?;
+        file::replace(self.path, text.as_bytes())?;
+        Ok(edits)
+    }
+}
+
+/// Adds to the run's plan what an agent has added to a job's copy of it, which was `before`.
+pub fn adopt_additions(
+    stored: &Loop,
+    before: &Plan,
+    copy: &Path,
+    own: &Path,
+) -> Result<Option<String>> {
+    let theirs = evidence::read_plan(copy)?;
+    if theirs.text == before.text {
+        return Ok(None);
+    }
+    let ours = evidence::read_plan(own)?;
+    let format = Format::of(own);
+    // Without the ticks that have landed meanwhile, which git would take for conflicting edits.
+    let was_done = ids(before, |task| task.status == Mark::Done);
+    let unticked = ours.ticked(false, |task| !was_done.contains(&task.id));
+    let merged = Git(&stored.path).merge_texts(&unticked, &before.text, &theirs.text)?;
+    let merged = merged.and_then(|merged| Plan::parse(merged, format).ok());
+    let most_tasks =
+        ours.tasks.len() + theirs.tasks.len() - before.tasks.len().min(theirs.tasks.len());
+    let merged =
+        merged.filter(|merged| merged.tasks.len() <= most_tasks && damage(&ours, merged).is_none());
+    if let Some(merged) = merged {
+        file::replace(own, with_marks_of(&ours, &merged, format)?.as_bytes())?;
+        return Ok(None);
+    }
+    let kept = keep_copy(stored, copy)?;
+    Ok(Some(format!(
+        "An agent's additions to the plan clash with other changes to it, and are only in {}",
+        kept.display()
+    )))
+}
+
+fn keep_copy(stored: &Loop, plan: &Path) -> Result<PathBuf> {
+    let now = jiff::Timestamp::now().as_millisecond();
+    let (kept, _) = stored.output(&format!("plan-replaced-{now}"))?;
+    fs::copy(plan, &kept)?;
+    Ok(kept)
+}
+
+fn damage(before: &Plan, now: &Plan) -> Option<String> {
+    let items = Goals::of(before).dropped(now, &Ids::new(), &Ids::new());
+    if items.is_empty() {
+        return renamed(before, now);
+    }
+    Some(feedback::reasons(&[Feedback::lost(items)]))
+}
+
+/// The id of a task without a label comes from its first line, so wrapping that anew changes it.
+fn renamed(before: &Plan, now: &Plan) -> Option<String> {
+    let kept = ids(now, |_| true);
+    let mut gone = before
+        .tasks
+        .iter()
+        .filter(|task| task.unfinished() && !kept.contains(&task.id));
+    Some(format!(
+        "the first line of \"{}\" was changed",
+        gone.next()?.name()
+    ))
+}
+
+/// The text of `now`, with the ticks and the BLOCKED notes that `before` has. ralph's latest marks
+/// are not committed yet, so a mere `git checkout .` would lose them.
+fn with_marks_of(before: &Plan, now: &Plan, format: Format) -> Result<String> {
+    let done = ids(before, |task| task.status == Mark::Done);
+    let unticked = ids(before, |task| task.status != Mark::Done);
+    let mut now = Plan::parse(
+        now.ticked(false, |task| unticked.contains(&task.id)),
+        format,
+    )?;
+    now = Plan::parse(now.ticked(true, |task| done.contains(&task.id)), format)?;
+    for was in before
+        .tasks
+        .iter()
+        .filter(|task| task.status == Mark::Blocked)
+    {
+        if let Some(task) = now.task(&was.id).filter(|task| task.status == Mark::Open) {
+            let reason = was.blocked_reason.as_deref().unwrap_or_default();
+            now = Plan::parse(now.blocked(task, reason), format)?;
+        }
+    }
+    Ok(now.text)
+}
+
+fn ids(plan: &Plan, chosen: impl Fn(&Task) -> bool) -> Ids {
+    let tasks = plan.tasks.iter().filter(|task| chosen(task));
+    tasks.map(|task| task.id.clone()).collect()
+}

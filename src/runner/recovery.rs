@@ -1,0 +1,103 @@
+//! Before a resume: brings the plan, the workspaces and the ledger into line with what git has.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::guard::Guard;
+use super::run::trailer;
+use crate::evidence;
+use crate::judge::{Ledger, Unit, schedule};
+use crate::settings::{Settings, WorkspaceMode};
+use crate::store::journal::{self, Event};
+use crate::store::{Locked, Loop};
+use crate::sys::file;
+use crate::workspace::Workspaces;
+
+/// The plan as the run was given it, which is on the run's own branch only from its first commit.
+pub fn first_plan(stored: &Loop) -> PathBuf {
+    stored.path.join("plan-at-start")
+}
+
+pub fn recover(
+    stored: &Loop,
+    locked: &mut Locked,
+    settings: &Settings,
+    workspaces: &Workspaces,
+) -> Result<()> {
+    let ledger = journal::ledger(&stored.journal())?;
+    let worktree_was_gone = !workspaces.main.dir.exists();
+    workspaces.recover_main()?;
+    let Some(path) = workspaces.main.plan() else {
+        workspaces.take_up(&[Unit::Whole])?;
+        return reopen_vanished_work(locked, &ledger, workspaces);
+    };
+    if worktree_was_gone && ledger.accepted.is_empty() && first_plan(stored).exists() {
+        fs::create_dir_all(path.parent().unwrap_or(&path))?;
+        fs::copy(first_plan(stored), &path)?;
+    }
+    file::sweep(&path);
+    // A job's copy of the plan is seen to when its task is taken up again.
+    if workspaces.mode != WorkspaceMode::Jobs {
+        for unit in ledger.in_hand.keys() {
+            let path = &path;
+            Guard { stored, unit, path }.recover()?;
+        }
+    }
+    // A tick goes into the plan before the checks that must earn it.
+    let claims = ledger
+        .in_hand
+        .values()
+        .filter_map(|effort| effort.worked.as_ref());
+    let unearned: Vec<_> = claims.flat_map(|worked| &worked.items).collect();
+    let plan = evidence::tick(&path, false, |task| unearned.contains(&&task.id))?;
+    workspaces.take_up(&schedule::to_take_up(settings, Some(&plan), &ledger))?;
+    workspaces.refuse_uncommitted()?;
+    reopen_vanished_work(locked, &ledger, workspaces)
+}
+
+/// Accepted work that somebody has taken off the branch is to be done again.
+fn reopen_vanished_work(
+    locked: &mut Locked,
+    ledger: &Ledger,
+    workspaces: &Workspaces,
+) -> Result<()> {
+    for (unit, acceptance) in &ledger.accepted {
+        let Some(commit) = &acceptance.commit else {
+            continue;
+        };
+        // A job's work lands as one commit, on top of other jobs'.
+        let base = match &acceptance.base {
+            Some(base) if workspaces.mode != WorkspaceMode::Jobs => base.clone(),
+            _ => format!("{commit}^"),
+        };
+        if !workspaces.has_vanished(&base, commit) {
+            continue;
+        }
+        if let (Some(path), Unit::Task(id)) = (workspaces.main.plan(), unit) {
+            let plan = evidence::read_plan(&path)?;
+            let family = plan.family(id);
+            evidence::tick(&path, false, |task| {
+                family.iter().any(|it| it.id == task.id)
+            })?;
+        }
+        locked.log([Event::Reopened { task: unit.clone() }])?;
+        locked.save()?;
+    }
+    Ok(())
+}
+
+/// The ledger, with the commits that reached the branch before the journal heard of them.
+pub fn ledger(stored: &Loop, workspaces: &Workspaces) -> Result<Ledger> {
+    let mut ledger = journal::ledger(&stored.journal())?;
+    if !workspaces.mode.commits() {
+        return Ok(ledger);
+    }
+    for effort in ledger.in_hand.values_mut() {
+        if let Some((worked, base)) = effort.worked.as_ref().zip(effort.base.as_ref()) {
+            effort.landed = workspaces.find_landed(base, &trailer(stored, worked.so_far.iteration));
+        }
+    }
+    Ok(ledger)
+}

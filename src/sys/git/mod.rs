@@ -1,0 +1,233 @@
+//! Every call of git, read by porcelain output and exit code.
+
+mod status;
+mod tree;
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+pub use self::status::{Listed, PathState, Status};
+pub use self::tree::{Change, Entry};
+use super::platform;
+use crate::text;
+
+/// Options that keep git from starting programs that would outlive it, and from doing in
+/// submodules what it was asked to do in one repository.
+pub(super) const QUIET: [&str; 8] = [
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    "gc.auto=0",
+    "-c",
+    "maintenance.auto=false",
+    "-c",
+    "submodule.recurse=false",
+];
+
+/// A git hook or alias that started ralph may have pointed git at a repository of its own.
+pub fn forget_repository(command: &mut Command) -> &mut Command {
+    for name in [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+    ] {
+        command.env_remove(name);
+    }
+    command
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repository {
+    /// The top of this work tree.
+    pub top: PathBuf,
+    /// The git folder that all its worktrees share.
+    pub common: PathBuf,
+    /// The git folder of this work tree alone, with its HEAD and its index.
+    pub own: PathBuf,
+}
+
+/// git, run in a folder.
+#[derive(Clone, Copy)]
+pub struct Git<'a>(pub &'a Path);
+
+impl Git<'_> {
+    fn call<S: AsRef<OsStr>>(
+        self,
+        arguments: &[S],
+        index: Option<&Path>,
+        input: &[u8],
+    ) -> Result<Vec<u8>> {
+        let mut command = Command::new("git");
+        forget_repository(&mut command).current_dir(self.0);
+        command.args(QUIET).args(arguments);
+        command.env("GIT_OPTIONAL_LOCKS", "0");
+        if let Some(index) = index {
+            command.env("GIT_INDEX_FILE", index);
+        }
+        command.stdin(Stdio::piped());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        platform::shield(&mut command);
+        tracing::debug!("{command:?}");
+        let mut child = command
+            .spawn()
+            .with_context(|| format!("cannot run git in {}", self.0.display()))?;
+        let mut stdin = child.stdin.take().context("git has no input")?;
+        let output = std::thread::scope(|scope| {
+            if input.is_empty() {
+                drop(stdin);
+            } else {
+                // If git stops reading, its own error says why.
+                scope.spawn(move || stdin.write_all(input));
+            }
+            child.wait_with_output()
+        })?;
+        if !output.status.success() {
+            let verb = arguments.first().map(|verb| verb.as_ref().display());
+            let words = text::line(&String::from_utf8_lossy(&output.stderr), 600);
+            bail!(
+                "git {} failed: {words}",
+                verb.context("git got no command")?
+            );
+        }
+        Ok(output.stdout)
+    }
+
+    pub fn bytes<S: AsRef<OsStr>>(self, arguments: &[S]) -> Result<Vec<u8>> {
+        self.call(arguments, None, &[])
+    }
+
+    pub fn run<S: AsRef<OsStr>>(self, arguments: &[S]) -> Result<String> {
+        self.feed(arguments, &[])
+    }
+
+    /// For commands that read their standard input.
+    pub fn feed<S: AsRef<OsStr>>(self, arguments: &[S], input: &[u8]) -> Result<String> {
+        let output = self.call(arguments, None, input)?;
+        Ok(String::from_utf8_lossy(&output)
+            .trim_end_matches('\n')
+            .into())
+    }
+
+    /// For commands given `-z` that list paths.
+    pub fn paths<S: AsRef<OsStr>>(self, arguments: &[S]) -> Result<Vec<PathBuf>> {
+        let output = self.bytes(arguments)?;
+        Ok(fields(&output).map(platform::path_from_bytes).collect())
+    }
+
+    pub fn repository(self) -> Option<Repository> {
+        let found = self.run(&[
+            "rev-parse",
+            "--path-format=absolute",
+            "--show-toplevel",
+            "--git-common-dir",
+            "--git-dir",
+        ]);
+        let found = found.ok()?;
+        let mut folders = found.lines().map(dunce::canonicalize);
+        Some(Repository {
+            top: folders.next()?.ok()?,
+            common: folders.next()?.ok()?,
+            own: folders.next()?.ok()?,
+        })
+    }
+
+    /// The top of the work tree, or the folder itself outside git.
+    pub fn top(self) -> PathBuf {
+        self.repository()
+            .map_or_else(|| self.0.into(), |repository| repository.top)
+    }
+
+    pub fn resolve(self, name: &str) -> Result<String> {
+        self.run(&["rev-parse", "--verify", "--end-of-options", name])
+    }
+
+    pub fn has_commit(self, commit: &str) -> bool {
+        self.resolve(&format!("{commit}^{{commit}}")).is_ok()
+    }
+
+    pub fn branch(self) -> Option<String> {
+        let branch = self.run(&["branch", "--show-current"]).ok()?;
+        (!branch.is_empty()).then_some(branch)
+    }
+
+    /// Whether `later` is `earlier` or descends from it.
+    pub fn is_ancestor(self, earlier: &str, later: &str) -> bool {
+        let asked = ["merge-base", "--is-ancestor", earlier, later];
+        earlier == later || self.run(&asked).is_ok()
+    }
+
+    pub fn is_enabled(self, setting: &str) -> bool {
+        let value = self.run(&["config", "--type=bool", setting]);
+        value.is_ok_and(|value| value == "true")
+    }
+
+    pub fn diff(self, from: &str, to: &str) -> Result<String> {
+        self.run(&["diff-tree", "-r", "-M", "--patch-with-stat", from, to])
+    }
+}
+
+/// The fields of output that was asked for with `-z`.
+fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output
+        .split(|&byte| byte == 0)
+        .filter(|field| !field.is_empty())
+}
+
+/// Paths as input for `-z --stdin`.
+pub fn zero_ended<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<u8> {
+    let mut input = Vec::new();
+    for path in paths {
+        input.extend(path_bytes(path));
+        input.push(0);
+    }
+    input
+}
+
+/// A path inside a repository as git writes it, with forward slashes on every system.
+fn path_bytes(path: &Path) -> Vec<u8> {
+    let names: Vec<_> = path.iter().map(OsStr::as_encoded_bytes).collect();
+    names.join(&b'/')
+}
+
+/// The work trees that `dir` is in, innermost first, found without running git.
+pub fn tops(dir: &Path) -> impl Iterator<Item = &Path> {
+    dir.ancestors()
+        .filter(|folder| folder.join(".git").exists())
+}
+
+/// A pathspec that means this one path, whatever characters it has.
+pub fn literal(path: &Path) -> OsString {
+    let mut pathspec = OsString::from(":(literal)");
+    pathspec.push(path);
+    pathspec
+}
+
+/// The arguments of a command that ends in pathspecs.
+pub fn with_paths<P: AsRef<Path>>(words: &[&str], paths: &[P]) -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = words.iter().map(Into::into).collect();
+    arguments.push("--".into());
+    arguments.extend(paths.iter().map(|path| literal(path.as_ref())));
+    arguments
+}
+
+/// The folder that names a project: the main work tree, which all its worktrees share, or else
+/// the folder itself.
+pub fn project(dir: &Path) -> PathBuf {
+    let Some(Repository { common, .. }) = Git(dir).repository() else {
+        return dir.into();
+    };
+    if common.ends_with(".git") {
+        return common.parent().unwrap_or(&common).into();
+    }
+    // A submodule's git folder records where its work tree is. A bare repository has none.
+    let tree = Git(&common).run(&["config", "core.worktree"]).ok();
+    tree.and_then(|tree| dunce::canonicalize(common.join(tree)).ok())
+        .unwrap_or(common)
+}

@@ -1,0 +1,231 @@
+//! The files in a workspace that are nobody's work, and so must be neither committed nor reverted.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::file_kind::{self, TrackedKinds};
+use super::survey::Found;
+use super::{Workspace, survey};
+use crate::text;
+
+/// Who put a file there.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Author {
+    Person,
+    /// `--setup`, or ralph when it copied a file of the person's.
+    Setup,
+    /// A check or a commit hook.
+    Check,
+    /// An agent's file is a bystander only for as long as git ignores it.
+    Agent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bystander {
+    pub author: Author,
+    ignored: bool,
+    stamp: u64,
+}
+
+impl Bystander {
+    /// Whether it was ignored before any agent had a say in that.
+    pub fn is_private(self) -> bool {
+        self.ignored && matches!(self.author, Author::Person | Author::Setup)
+    }
+
+    /// Whether it stays out of a commit. `changed` is whether it was written since it was noted.
+    fn stays_out(self, path: &Path, changed: bool, kinds: &TrackedKinds) -> bool {
+        match self.author {
+            Author::Agent => false,
+            Author::Person | Author::Setup => {
+                self.ignored || !changed || file_kind::is_output(path)
+            }
+            // An agent that runs the checks itself writes their leftovers anew.
+            Author::Check => !changed || !kinds.looks_like_source(path),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Bystanders {
+    /// By path. A folder stands for all that is in it.
+    files: BTreeMap<String, Bystander>,
+    /// The blobs of tracked files that the person has hidden from git, by path.
+    hidden: BTreeMap<String, String>,
+}
+
+/// A path as a key in JSON, whatever its bytes.
+fn key(path: &Path) -> String {
+    let path: PathBuf = path.components().collect();
+    path.as_os_str()
+        .as_encoded_bytes()
+        .escape_ascii()
+        .to_string()
+}
+
+/// Changes whenever the file is written.
+fn stamp(file: &Path) -> u64 {
+    match fs::symlink_metadata(file) {
+        Ok(about) if !about.is_dir() => {
+            text::hash(format!("{} {:?}", about.len(), about.modified().ok()))
+        }
+        _ => 0,
+    }
+}
+
+impl Bystanders {
+    /// The record of this path, or of the folder that it is in.
+    pub fn find(&self, path: &Path) -> Option<Bystander> {
+        let in_folder = || {
+            let mut folders = path.ancestors().skip(1);
+            folders.find_map(|folder| self.files.get(&key(folder)).filter(|it| it.stamp == 0))
+        };
+        self.files.get(&key(path)).or_else(in_folder).copied()
+    }
+
+    fn changed(&self, top: &Path, path: &Path) -> bool {
+        let noted = self.files.get(&key(path));
+        noted.is_some_and(|noted| noted.stamp != stamp(&top.join(path)))
+    }
+
+    /// Whether a difference at this path stays out of a commit.
+    pub fn stays_out(&self, top: &Path, path: &Path, tracked: bool, kinds: &TrackedKinds) -> bool {
+        let Some(bystander) = self.find(path) else {
+            return false;
+        };
+        let changed = self.changed(top, path);
+        if tracked {
+            return !bystander.ignored && !changed;
+        }
+        bystander.stays_out(path, changed, kinds)
+    }
+
+    /// Whether nothing is lost with this file, since a command would make it again.
+    pub fn is_disposable(&self, top: &Path, found: &Found, kinds: &TrackedKinds) -> bool {
+        if found.is_ignored() && found.is_output() {
+            return true;
+        }
+        let Some(bystander) = self.find(&found.path) else {
+            return false;
+        };
+        let changed = self.changed(top, &found.path);
+        match bystander.author {
+            Author::Person | Author::Agent => false,
+            Author::Setup => !changed || found.is_output(),
+            Author::Check => bystander.stays_out(&found.path, changed, kinds),
+        }
+    }
+
+    /// Notes a file as it is now. One that is known keeps its author.
+    pub fn note(&mut self, top: &Path, found: &Found, author: Author) {
+        let known = self.find(&found.path);
+        if known.is_some() && !self.files.contains_key(&key(&found.path)) {
+            return;
+        }
+        let new = Bystander {
+            author,
+            ignored: found.is_ignored(),
+            stamp: 0,
+        };
+        let stamp = stamp(&top.join(&found.path));
+        let bystander = Bystander {
+            stamp,
+            ..known.unwrap_or(new)
+        };
+        self.files.insert(key(&found.path), bystander);
+    }
+
+    /// Notes an ignored file, unless it is known and nothing is to be learned from its change.
+    pub fn note_ignored(&mut self, top: &Path, found: &Found, author: Author) {
+        let known = self.find(&found.path);
+        let rewritten = known.is_some_and(|known| !known.is_private())
+            && author == Author::Agent
+            && self.changed(top, &found.path);
+        if known.is_none() || (rewritten && known.is_some_and(|it| it.author != Author::Check)) {
+            self.forget(&found.path);
+            self.note(top, found, author);
+        }
+    }
+
+    pub fn forget(&mut self, path: &Path) {
+        self.files.remove(&key(path));
+    }
+
+    /// What the checks left in another workspace they would leave in this one too.
+    pub fn expect_leftovers_of(&mut self, other: &Self) {
+        for (path, bystander) in &other.files {
+            if bystander.author == Author::Check {
+                self.files.entry(path.clone()).or_insert(*bystander);
+            }
+        }
+    }
+
+    pub fn hidden_blob(&self, path: &Path) -> Option<&str> {
+        self.hidden.get(&key(path)).map(String::as_str)
+    }
+}
+
+impl Workspace {
+    pub(super) fn bystanders(&self) -> Result<Bystanders> {
+        self.read_record("bystanders")
+    }
+
+    pub(super) fn update_bystanders<T>(
+        &self,
+        change: impl FnOnce(&mut Bystanders) -> Result<T>,
+    ) -> Result<T> {
+        let before = self.bystanders()?;
+        let mut bystanders = before.clone();
+        let result = change(&mut bystanders)?;
+        if bystanders != before {
+            self.write_record("bystanders", &bystanders)?;
+        }
+        Ok(result)
+    }
+
+    /// Takes all that differs from HEAD for this author's. No work may be in the folder.
+    pub(super) fn note_everything(&self, author: Author) -> Result<()> {
+        let survey = self.survey()?;
+        self.update_bystanders(|bystanders| {
+            for found in &survey.found {
+                bystanders.note(&self.top, found, author);
+            }
+            Ok(())
+        })
+    }
+
+    /// Notes the ignored files that are new, and the files that are hidden from git.
+    pub(super) fn note_what_git_overlooks(&self, author: Author) -> Result<()> {
+        let survey = self.survey()?;
+        self.update_bystanders(|bystanders| {
+            for found in survey.found.iter().filter(|found| found.is_ignored()) {
+                bystanders.note_ignored(&self.top, found, author);
+            }
+            if author != Author::Person {
+                return Ok(());
+            }
+            bystanders.hidden.clear();
+            for path in &survey.hidden {
+                if let Some(blob) = self.blob_of(path)? {
+                    bystanders.hidden.insert(key(path), blob);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Stores a file's very bytes in git. None if it is not there.
+    pub(super) fn blob_of(&self, path: &Path) -> Result<Option<String>> {
+        let file = self.top.join(path);
+        if !survey::is_present(&file) || !file.is_file() {
+            return Ok(None);
+        }
+        let store = ["hash-object", "-w", "--no-filters", "--stdin"];
+        self.git().feed(&store, &fs::read(file)?).map(Some)
+    }
+}

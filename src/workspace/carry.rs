@@ -1,0 +1,227 @@
+//! The person's uncommitted files that a worktree needs. It gets copies, which are not committed.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::bystanders::Author;
+use super::survey::{self, Survey};
+use super::{Workspace, file_kind, listed, normal};
+use crate::sys::git::{self, Git, PathState};
+use crate::sys::platform;
+
+/// Settings for an agent that people keep out of git.
+const AGENT_SETTINGS: [&str; 4] = [
+    ".mcp.json",
+    "CLAUDE.local.md",
+    "CLAUDE.md",
+    ".claude/settings.local.json",
+];
+
+/// The uncommitted files of a checkout, each from its top.
+#[derive(Default)]
+pub struct Uncommitted {
+    pub carried: Vec<PathBuf>,
+    /// By the highest folder that holds nothing else.
+    pub left_behind: Vec<PathBuf>,
+}
+
+impl Uncommitted {
+    /// `instructions` is the text of the prompt and the plan, in which files may be named.
+    pub fn find(checkout: &Workspace, instructions: &str) -> Result<Self> {
+        let survey = checkout.survey()?;
+        let inside = &checkout.origin.inside;
+        let mut wanted: HashSet<PathBuf> = HashSet::new();
+        for word in path_like_words(instructions) {
+            wanted.insert(normal(&inside.join(word)));
+            wanted.insert(normal(word.as_ref()));
+        }
+        for folder in inside.ancestors() {
+            wanted.extend(AGENT_SETTINGS.map(|name| folder.join(name)));
+        }
+
+        let mut carried: BTreeSet<PathBuf> = included(checkout.git())?.into_iter().collect();
+        carried.extend(wanted_files(checkout, &survey, &wanted));
+        let mut left_behind = Vec::new();
+        for path in uncommitted_in_brief(checkout.git())? {
+            let mut files = survey::files_below(&checkout.top, &path).peekable();
+            let deleted = files.peek().is_none();
+            let lacks = files.any(|file| !carried.contains(&file) && !checkout.is_plan(&file));
+            if deleted || lacks {
+                left_behind.push(path);
+            }
+        }
+        // What a package manager made matters most, and the list is cut.
+        left_behind.sort_by_key(|path| !file_kind::is_dependency_folder(path));
+        Ok(Self {
+            carried: carried.into_iter().collect(),
+            left_behind,
+        })
+    }
+
+    pub fn describe(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if !self.carried.is_empty() {
+            let carried = listed(&self.carried);
+            lines.push(format!(
+                "Copied from your checkout, and not committed: {carried}"
+            ));
+        }
+        if !self.left_behind.is_empty() {
+            lines.push(format!(
+                "The worktree lacks these uncommitted files of yours: {}. \
+                 --setup can make what it needs, and .worktreeinclude names ignored files to copy",
+                listed(&self.left_behind)
+            ));
+        }
+        lines
+    }
+}
+
+/// The uncommitted files that are wanted by name, or are in a folder that is.
+fn wanted_files(checkout: &Workspace, survey: &Survey, wanted: &HashSet<PathBuf>) -> Vec<PathBuf> {
+    let hooks = hook_folder(checkout);
+    let mut known = HashMap::new();
+    let mut is_uncommitted = |folder: &Path| {
+        let ask = || !is_tracked(checkout.git(), folder);
+        *known.entry(folder.to_owned()).or_insert_with(ask)
+    };
+    let mut files = Vec::new();
+    for found in &survey.found {
+        if found.in_submodule || found.state == PathState::Repository || found.is_output() {
+            continue;
+        }
+        // Naming a folder such as src/ asks for neither the edits nor the ignored files in it,
+        // unless the folder itself is uncommitted.
+        let folders = found.path.ancestors().skip(1);
+        let mut folders = folders.filter(|folder| !folder.as_os_str().is_empty());
+        let in_wanted_folder = folders.any(|folder| {
+            Some(folder) == hooks.as_deref() || (wanted.contains(folder) && is_uncommitted(folder))
+        });
+        if wanted.contains(&found.path) || in_wanted_folder {
+            files.push(found.path.clone());
+        }
+    }
+    files.retain(|file| checkout.top.join(file).is_file() || checkout.top.join(file).is_symlink());
+    files
+}
+
+/// Edited, untracked and ignored paths, with a folder standing for all that is in it.
+fn uncommitted_in_brief(git: Git) -> Result<Vec<PathBuf>> {
+    let mut paths = git.paths(&["diff", "-z", "--name-only", "--no-renames", "HEAD", "--"])?;
+    paths.extend(git.paths(&[
+        "ls-files",
+        "-z",
+        "--others",
+        "--directory",
+        "--no-empty-directory",
+    ])?);
+    Ok(paths)
+}
+
+fn is_tracked(git: Git, folder: &Path) -> bool {
+    let listed = git.run(&git::with_paths(&["ls-tree", "HEAD"], &[folder]));
+    !listed.is_ok_and(|listed| listed.is_empty())
+}
+
+/// Where `core.hooksPath` looks for hooks, if that is inside each work tree.
+fn hook_folder(checkout: &Workspace) -> Option<PathBuf> {
+    let folder = PathBuf::from(checkout.git().run(&["config", "core.hooksPath"]).ok()?);
+    if !folder.is_relative() {
+        return None;
+    }
+    // husky's folder holds only wrappers of the scripts beside it.
+    let folder = if folder.ends_with("_") {
+        folder.parent()?
+    } else {
+        &folder
+    };
+    Some(normal(folder))
+}
+
+/// The ignored files that `.worktreeinclude` names, as Claude Code reads that file.
+fn included(git: Git) -> Result<Vec<PathBuf>> {
+    if !git.0.join(".worktreeinclude").is_file() {
+        return Ok(Vec::new());
+    }
+    let list = ["ls-files", "-z", "--others", "--ignored"];
+    let mut files = git.paths(&[&list[..], &["--exclude-from=.worktreeinclude"]].concat())?;
+    let ignored = git.paths(&[&list[..], &["--exclude-standard"]].concat())?;
+    let ignored: HashSet<_> = ignored.into_iter().collect();
+    files.retain(|file| ignored.contains(file));
+    Ok(files)
+}
+
+/// The words of a text, and what it has in quotes, without the punctuation around them.
+fn path_like_words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || "`'\"()[]<>*,;:#=“”‘’".contains(c));
+    let quoted = text.lines().flat_map(|line| line.split(['`', '\'', '"']));
+    words
+        .chain(quoted)
+        .map(|word| {
+            word.trim_start_matches('@')
+                .trim_end_matches(['.', '!', '?'])
+        })
+        .filter(|word| !word.is_empty() && word.len() < 256 && *word != "/")
+}
+
+impl Workspace {
+    /// Gives a new worktree its copies.
+    pub(super) fn carry_files(&self) -> Result<()> {
+        if self.origin.carried.is_empty() {
+            return Ok(());
+        }
+        // A version that the run has committed wins over the person's.
+        let theirs = Git(&self.origin.top).resolve("HEAD")?;
+        let changed = self.git().changes_between(&theirs, "HEAD")?;
+        let changed: HashSet<_> = changed.into_iter().map(|change| change.path).collect();
+        for path in self
+            .origin
+            .carried
+            .iter()
+            .filter(|path| !changed.contains(*path))
+        {
+            self.copy_in(path)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a used worktree the copies that went with work which was taken out of it.
+    pub(super) fn carry_missing_files(&self) -> Result<()> {
+        let carried = self.origin.carried.iter();
+        let missing = carried.filter(|path| !survey::is_present(&self.top.join(path)));
+        let missing: Vec<_> = missing.collect();
+        if !self.is_worktree() || missing.is_empty() {
+            return Ok(());
+        }
+        for path in &missing {
+            self.copy_in(path)?;
+        }
+        let survey = self.survey()?;
+        self.update_bystanders(|bystanders| {
+            for found in survey
+                .found
+                .iter()
+                .filter(|found| missing.contains(&&found.path))
+            {
+                bystanders.note(&self.top, found, Author::Setup);
+            }
+            Ok(())
+        })
+    }
+
+    fn copy_in(&self, path: &Path) -> Result<()> {
+        let from = self.origin.top.join(path);
+        let to = self.top.join(path);
+        fs::create_dir_all(to.parent().unwrap_or(&self.top))?;
+        let _ = fs::remove_file(&to);
+        let copied = match fs::read_link(&from) {
+            Ok(target) if !from.is_file() => platform::symlink_dir(&target, &to),
+            _ if !from.exists() => Ok(()),
+            _ => fs::copy(&from, &to).map(drop),
+        };
+        copied.with_context(|| format!("cannot copy {}", from.display()))
+    }
+}

@@ -1,0 +1,93 @@
+//! A clean checkout, for the check that decides whether a run on its own branch is done.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::bystanders::Author;
+use super::notes::Step;
+use super::{Kind, Workspace, Workspaces, file_kind, submodule, survey};
+use crate::evidence::Site;
+use crate::sys::git::PathState;
+use crate::sys::platform;
+
+impl Workspaces {
+    /// Runs checks in a folder with the files of a commit, what `--setup` makes, the dependency
+    /// folders that the run has used, and nothing else.
+    pub fn on_clean_checkout<T>(
+        &self,
+        site: &Site,
+        commit: &str,
+        run: impl FnOnce(&Site) -> T,
+    ) -> Result<T> {
+        let clean = self.worktree_named("clean");
+        // Nobody works in it, so a resume may remove it unseen.
+        let disposable = || clean.note(|notes| notes.step = Some(Step::Making));
+        disposable()?;
+        clean.make(&["--detach", commit])?;
+        disposable()?;
+        let mut used = self.job_worktrees();
+        used.push(self.main.clone());
+        used.retain(|workspace| workspace.top != clean.top && workspace.repository().is_ok());
+        for workspace in &used {
+            submodule::populate(&clean.top, &workspace.top)?;
+        }
+        clean.set_up(site)?;
+        for workspace in &used {
+            for folder in workspace.dependency_folders()? {
+                link(&workspace.top.join(&folder), &clean.top.join(&folder))?;
+            }
+        }
+        let result = run(&site.in_folder(&clean.dir));
+        clean.remove()?;
+        Ok(result)
+    }
+}
+
+fn link(original: &Path, link: &Path) -> Result<()> {
+    if !survey::is_present(link) && link.parent().is_some_and(Path::is_dir) {
+        platform::symlink_dir(original, link)?;
+    }
+    Ok(())
+}
+
+impl Workspace {
+    fn dependency_folders(&self) -> Result<Vec<PathBuf>> {
+        let mut found = self.survey()?.found;
+        found.retain(|found| {
+            found.state == PathState::IgnoredFolder && file_kind::is_dependency_folder(&found.path)
+        });
+        Ok(found.into_iter().map(|found| found.path).collect())
+    }
+
+    /// Whether checks could see something here that a clean checkout of `commit` would lack. In a
+    /// person's own folder that is their business.
+    pub fn needs_clean_checkout(&self, commit: &str) -> Result<bool> {
+        if matches!(self.kind, Kind::Folder | Kind::InPlace) {
+            return Ok(false);
+        }
+        let bystanders = self.bystanders()?;
+        let survey = self.survey()?;
+        let work = self.git().changes_between(&survey.head, commit)?;
+        let is_given = |path: &Path| {
+            let author = bystanders.find(path).map(|noted| noted.author);
+            author == Some(Author::Setup) || path.ancestors().any(file_kind::is_dependency_folder)
+        };
+        let is_work = |path: &Path| work.iter().any(|change| change.path == path);
+        if survey
+            .found
+            .iter()
+            .any(|found| !is_given(&found.path) && !is_work(&found.path))
+        {
+            return Ok(true);
+        }
+        // What --setup made may have been built upon since, and git lists no empty folder.
+        let built = survey.found.iter().any(|found| {
+            found.state == PathState::IgnoredFolder && !file_kind::is_dependency_folder(&found.path)
+        });
+        let list = ["ls-files", "-z", "--others", "--directory"];
+        let untracked = self.git().paths(&list)?;
+        let is_empty = |path: &PathBuf| survey::files_below(&self.top, path).next().is_none();
+        Ok(built || untracked.iter().any(is_empty))
+    }
+}

@@ -1,0 +1,293 @@
+//! From a snapshot to the run's branch.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::notes::Switch;
+use super::{Kind, Workspace, Workspaces};
+use crate::error::refuse;
+use crate::judge::Unit;
+use crate::sys::git::{self, Change, Entry};
+
+/// What would land: a commit whose files are in the workspace, on top of the branch's tip.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Candidate {
+    pub commit: String,
+    pub parent: String,
+}
+
+pub enum Staged {
+    Ready(Candidate),
+    /// The work conflicts with what has landed since it began. This is its diff.
+    Conflict(String),
+}
+
+impl Workspaces {
+    /// Makes the candidate: the work in hand and the workspace's plan, on top of the tip.
+    ///
+    /// `work` is the snapshot's commit and `head` what it builds on.
+    pub fn stage(&self, workspace: &Workspace, unit: &Unit, work: &Candidate) -> Result<Staged> {
+        let git = workspace.git();
+        let tip = self.tip()?;
+        let mut changes = git.changes_between(&work.parent, &work.commit)?;
+        changes.retain(|change| !workspace.is_plan(&change.path));
+        if tip != work.parent {
+            changes = match workspace.kind {
+                Kind::Job => match workspace.rebased(&changes, &work.parent, &tip)? {
+                    Some(changes) => changes,
+                    None => return workspace.give_way(unit, work, &tip),
+                },
+                // A commit was made in this very folder, whose files are therefore up to date.
+                _ => workspace.snapshot(unit, &tip)?.changes,
+            };
+        }
+        changes.extend(workspace.plan_change()?);
+        let candidate = Candidate {
+            commit: workspace.commit_of(&tip, &changes)?,
+            parent: tip,
+        };
+        if workspace.kind == Kind::Job {
+            workspace.show(&candidate)?;
+        }
+        Ok(Staged::Ready(candidate))
+    }
+
+    /// Brings whatever a workspace holds onto the tip, or else saves it and leaves the tip alone
+    /// there. Gives what the workspace then has.
+    pub fn catch_up(&self, workspace: &Workspace, unit: &Unit) -> Result<Candidate> {
+        let snapshot = workspace.snapshot(unit, "HEAD")?;
+        let work = Candidate {
+            commit: snapshot.commit,
+            parent: snapshot.head,
+        };
+        if workspace.kind != Kind::Job {
+            return Ok(work);
+        }
+        match self.stage(workspace, unit, &work)? {
+            Staged::Ready(candidate) => Ok(candidate),
+            Staged::Conflict(_) => self.catch_up(workspace, unit),
+        }
+    }
+
+    /// Moves the run's branch to a commit that was made of a candidate.
+    pub fn land(&self, workspace: &Workspace, made: &Candidate) -> Result<()> {
+        if workspace.kind != Kind::Job {
+            // The commit is off the branch only if a hook had altered it.
+            if workspace.git().resolve("HEAD")? == made.parent {
+                workspace.attach(&made.commit)?;
+            }
+            return Ok(());
+        }
+        let mut known_tip = self.known_tip();
+        self.main.refuse_other_branch()?;
+        if self.main.git().resolve("HEAD")? != made.parent {
+            refuse!("a commit was made on the run's branch while a task was landing");
+        }
+        self.main.keep_edits_from(made)?;
+        self.main.switch(&Switch {
+            files_from: made.parent.clone(),
+            files_to: made.commit.clone(),
+            head_from: made.parent.clone(),
+            head_to: made.commit.clone(),
+        })?;
+        *known_tip = Some(made.commit.clone());
+        workspace.attach(&made.commit)
+    }
+
+    /// The commit with this line in its message that the run's branch has gained since `base`.
+    pub fn find_landed(&self, base: &str, line: &str) -> Option<String> {
+        let range = format!("{base}..HEAD");
+        let search = [
+            "rev-list",
+            "-1",
+            "--fixed-strings",
+            "--grep",
+            line,
+            &range,
+            "--",
+        ];
+        let found = self.main.git().run(&search).ok()?;
+        (!found.is_empty()).then_some(found)
+    }
+
+    /// The tip of the run's branch. If a job's agent has wound it back, it is put forward again.
+    pub fn tip(&self) -> Result<String> {
+        let mut known_tip = self.known_tip();
+        let git = self.main.git();
+        let tip = git.resolve("HEAD");
+        let Some(known) = known_tip.as_mut() else {
+            return tip;
+        };
+        match tip {
+            Ok(tip) if git.is_ancestor(known, &tip) => *known = tip,
+            rewritten => {
+                if let Ok(rewritten) = rewritten {
+                    self.main.save("saved", "branch", &rewritten)?;
+                }
+                self.main.attach(known)?;
+                let what = "The run's branch was rewritten, and ralph put it back";
+                self.main.notice(what.into());
+            }
+        }
+        Ok(known.clone())
+    }
+}
+
+impl Workspace {
+    /// The paths that differ between two commits, for the journal.
+    pub fn changed_paths(&self, from: &str, to: &str) -> Vec<String> {
+        let changes = self.git().changes_between(from, to).unwrap_or_default();
+        super::names(changes.iter().map(|change| &change.path))
+    }
+
+    /// Takes a commit of ralph's that should not have landed off the branch, if it is the latest.
+    pub fn withdraw(&self, landed: &Candidate) -> Result<()> {
+        if self.kind != Kind::Job && self.git().resolve("HEAD")? == landed.commit {
+            self.attach(&self.git().resolve(&landed.parent)?)?;
+        }
+        Ok(())
+    }
+
+    /// The plan as it is in the folder, if it goes into commits.
+    pub(super) fn plan_change(&self) -> Result<Option<Change>> {
+        let Some(path) = &self.origin.committed_plan else {
+            return Ok(None);
+        };
+        let git = self.git();
+        let store = [
+            "hash-object".as_ref(),
+            "-w".as_ref(),
+            "--".as_ref(),
+            path.as_os_str(),
+        ];
+        let blob = git.run::<&std::ffi::OsStr>(&store)?;
+        let listed = git.run(&git::with_paths(&["ls-tree", "HEAD"], &[path]))?;
+        let executable = listed.starts_with("100755");
+        let mode = if executable { "100755" } else { "100644" };
+        Ok(Some(Change {
+            path: path.clone(),
+            before: None,
+            after: Some(Entry::new(mode, &blob)),
+        }))
+    }
+
+    /// Changes that were made on `base`, as changes to `tip`. None if they conflict.
+    fn rebased(&self, changes: &[Change], base: &str, tip: &str) -> Result<Option<Vec<Change>>> {
+        let git = self.git();
+        if !overlap(changes, &git.changes_between(base, tip)?) {
+            return Ok(Some(changes.into()));
+        }
+        let work = self.commit_of(base, changes)?;
+        // A git before 2.38 lacks this, so there the task is done again on the tip.
+        let Ok(tree) = git.run(&["merge-tree", "--write-tree", tip, &work]) else {
+            return Ok(None);
+        };
+        let tree = tree.lines().next().unwrap_or_default();
+        git.changes_between(tip, tree).map(Some)
+    }
+
+    /// Saves work that conflicts, and leaves the job's files at the tip.
+    fn give_way(&self, unit: &Unit, work: &Candidate, tip: &str) -> Result<Staged> {
+        self.save("conflict", unit.label(), &work.commit)?;
+        self.show(&Candidate {
+            commit: tip.into(),
+            parent: tip.into(),
+        })?;
+        self.git()
+            .diff(&work.parent, &work.commit)
+            .map(Staged::Conflict)
+    }
+
+    /// Gives a job the files of a candidate. What it has now must be saved or landed.
+    pub(super) fn show(&self, candidate: &Candidate) -> Result<()> {
+        let head = self.git().resolve("HEAD")?;
+        let files = self.notes()?.files.unwrap_or_else(|| head.clone());
+        let changes = self.git().changes_between(&files, &candidate.commit)?;
+        if head == candidate.parent && changes.iter().all(|change| self.is_plan(&change.path)) {
+            return Ok(());
+        }
+        self.switch(&Switch {
+            files_from: files,
+            files_to: candidate.commit.clone(),
+            head_from: head,
+            head_to: candidate.parent.clone(),
+        })
+    }
+
+    /// Moves away edits that a person made in the run's worktree to files that are about to land.
+    fn keep_edits_from(&self, made: &Candidate) -> Result<()> {
+        /// More paths than this might not fit on a command line, so all are compared.
+        const MOST_NAMED: usize = 100;
+        let git = self.git();
+        let changes = git.changes_between(&made.parent, &made.commit)?;
+        let edits = changes.into_iter().filter(|change| change.before.is_some());
+        let mut paths: Vec<PathBuf> = edits.map(|change| change.path).collect();
+        paths.retain(|path| !self.is_plan(path) && self.top.join(path).is_file());
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let named = if paths.len() > MOST_NAMED {
+            &[]
+        } else {
+            &paths[..]
+        };
+        let compare = ["diff", "-z", "--name-only", "--no-renames"];
+        let edited: HashSet<_> = git
+            .paths(&git::with_paths(&compare, named))?
+            .into_iter()
+            .collect();
+        paths.retain(|path| edited.contains(path) && !self.origin.carried.contains(path));
+        self.move_to_safety(
+            &paths,
+            "Edited in the run's worktree while a task changed them",
+        )
+    }
+
+    /// A commit made anywhere else would not be where the run says that its work is.
+    pub(super) fn refuse_other_branch(&self) -> Result<()> {
+        let Some(branch) = self.own_branch() else {
+            return Ok(());
+        };
+        if self.git().branch().as_ref() == Some(branch) {
+            return Ok(());
+        }
+        let switch = format!("git switch {}", crate::text::shell_word(branch));
+        let status = self.git().status()?;
+        let edited = status
+            .paths
+            .iter()
+            .any(|(_, state)| *state != git::PathState::Untracked);
+        let mut steps = Vec::new();
+        if fs::canonicalize(".").map_or(true, |here| !here.starts_with(&self.top)) {
+            steps.push(format!(
+                "cd {}",
+                crate::text::shell_word(&self.top.to_string_lossy())
+            ));
+        }
+        if let Some(command) = self.unfinished_operation()? {
+            steps.push(format!("git add --update && git {command} --quit"));
+        }
+        if edited {
+            steps.push("git stash".into());
+        }
+        steps.push(switch);
+        refuse!(
+            "{} is no longer on the run's branch\nhint: {}",
+            self.top.display(),
+            steps.join(" && ")
+        )
+    }
+}
+
+/// Whether two sets of changes touch the same path, or one a folder and the other what is in it.
+fn overlap(ours: &[Change], theirs: &[Change]) -> bool {
+    let reaches = |inner: &[Change], outer: &[Change]| {
+        let outer: HashSet<&Path> = outer.iter().map(|change| change.path.as_path()).collect();
+        let mut paths = inner.iter().flat_map(|change| change.path.ancestors());
+        paths.any(|path| outer.contains(path))
+    };
+    reaches(ours, theirs) || reaches(theirs, ours)
+}

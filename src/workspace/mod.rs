@@ -1,0 +1,172 @@
+//! Where work happens, and how it gets from a folder onto a branch without anything being lost.
+//!
+//! An attempt takes a workspace through these steps:
+//!
+//! 1. [`Workspaces::prepare`] gives it one, at the tip of the run's branch.
+//! 2. [`Workspace::lend`] runs the agent, and puts HEAD back where it belongs.
+//! 3. [`Workspace::snapshot`] makes a commit of the agent's work, and of nothing else.
+//! 4. [`Workspaces::stage`] makes the candidate: that work on the tip, with the plan ticked.
+//! 5. [`Workspace::examine`] runs checks on the candidate, and undoes what they change.
+//! 6. [`Workspace::commit`] and [`Workspaces::land`] put it on the branch.
+//!
+//! Work that is given up goes to [`Workspaces::set_aside`]. Each step can be repeated after a kill.
+
+mod bystanders;
+mod carry;
+mod clean;
+mod commit;
+mod examine;
+mod file_kind;
+mod land;
+mod notes;
+mod pool;
+mod recover;
+mod saving;
+mod set_aside;
+mod snapshot;
+mod submodule;
+mod survey;
+mod switch;
+mod track;
+mod worktree;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+pub use self::commit::{Committed, Hooks};
+pub use self::land::{Candidate, Staged};
+pub use self::pool::Workspaces;
+pub use self::snapshot::Snapshot;
+use crate::store::Loop;
+use crate::sys::git::{Git, Repository};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// A folder in which ralph commits and removes nothing. It needs no git.
+    Folder,
+    /// The person's own checkout, on their branch.
+    InPlace,
+    /// The run's worktree, on the run's own branch.
+    Branch,
+    /// A worktree on no branch, for one job or one check.
+    Job,
+}
+
+/// Tells the person something, at the time and in the report.
+pub type Notifier = Box<dyn Fn(String) + Send + Sync>;
+
+/// What the workspaces of a run have in common.
+struct Origin {
+    stored: Loop,
+    /// The top of the person's checkout.
+    top: PathBuf,
+    /// The way from a top to the folder in which the run was started.
+    inside: PathBuf,
+    /// The branch on which the run commits. None on a detached HEAD.
+    branch: Option<String>,
+    /// The plan, from the run's folder unless it is outside the repository.
+    plan: Option<PathBuf>,
+    /// The plan from the top, if it goes into commits.
+    committed_plan: Option<PathBuf>,
+    /// Uncommitted files of the person's that every worktree gets a copy of.
+    carried: Vec<PathBuf>,
+    /// Where things that git cannot hold are moved to.
+    kept: PathBuf,
+    notify: Notifier,
+}
+
+#[derive(Clone)]
+pub struct Workspace {
+    pub kind: Kind,
+    /// Where agents and checks run.
+    pub dir: PathBuf,
+    top: PathBuf,
+    origin: Arc<Origin>,
+}
+
+impl Workspace {
+    fn new(kind: Kind, top: PathBuf, origin: Arc<Origin>) -> Self {
+        let dir = top.join(&origin.inside).components().collect();
+        Self {
+            kind,
+            dir,
+            top,
+            origin,
+        }
+    }
+
+    /// This workspace's copy of the plan.
+    pub fn plan(&self) -> Option<PathBuf> {
+        Some(self.dir.join(self.origin.plan.as_ref()?))
+    }
+
+    /// None in a folder that ralph does not commit in.
+    pub fn head(&self) -> Result<Option<String>> {
+        if self.kind == Kind::Folder {
+            return Ok(None);
+        }
+        self.git().resolve("HEAD").map(Some)
+    }
+
+    fn git(&self) -> Git<'_> {
+        Git(&self.top)
+    }
+
+    fn repository(&self) -> Result<Repository> {
+        // Without its own `.git`, a folder would pass for a part of whatever repository is above it.
+        let repository = self.git().repository();
+        repository
+            .filter(|repository| repository.top == self.top)
+            .with_context(|| format!("{} is no longer a git work tree", self.top.display()))
+    }
+
+    fn is_worktree(&self) -> bool {
+        matches!(self.kind, Kind::Branch | Kind::Job)
+    }
+
+    /// The plan is ralph's to write, so it is never a part of anyone's work.
+    fn is_plan(&self, path: &Path) -> bool {
+        let Some(plan) = &self.origin.plan else {
+            return false;
+        };
+        path.file_name() == plan.file_name() && self.top.join(path) == normal(&self.dir.join(plan))
+    }
+
+    fn notice(&self, text: String) {
+        (self.origin.notify)(text);
+    }
+}
+
+/// The folder in another worktree that corresponds to `dir`.
+pub fn twin(dir: &Path, worktree: &Path) -> Result<PathBuf> {
+    let repository = Git(dir)
+        .repository()
+        .with_context(|| format!("{} is not in a git repository", dir.display()))?;
+    let twin = worktree.join(dir.strip_prefix(&repository.top)?);
+    Ok(twin.components().collect())
+}
+
+/// The path without its `..` steps.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for step in path.components() {
+        if step == std::path::Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(step);
+        }
+    }
+    normal
+}
+
+fn names<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<String> {
+    let name = |path: P| path.as_ref().display().to_string();
+    paths.into_iter().map(name).collect()
+}
+
+/// A few paths, for a sentence.
+fn listed<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> String {
+    crate::text::some_of(&names(paths), 5)
+}

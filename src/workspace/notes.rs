@@ -1,0 +1,109 @@
+//! What ralph was doing in a workspace, kept on the disk so that a resume can finish or undo it.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, Workspace};
+use crate::judge::Unit;
+use crate::store::format;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    pub step: Option<Step>,
+    /// The unit whose unfinished work is in the folder.
+    pub unit: Option<String>,
+    /// The commit that the files matched when ralph last looked, while there is such work.
+    pub files: Option<String>,
+    /// Whether the worktree holds something that git has no copy of, and is not to be used again.
+    pub kept_aside: bool,
+}
+
+impl Notes {
+    pub fn holds(&self, unit: &Unit) -> bool {
+        self.unit.as_deref() == Some(unit.label())
+    }
+}
+
+/// A step that has begun and not ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    /// The worktree is being checked out, and nobody has worked in it.
+    Making,
+    /// An agent is at work.
+    Lent(Loan),
+    /// Checks or hooks are running on the files of this commit, with HEAD at `head`.
+    Examining {
+        files: String,
+        head: String,
+    },
+    Switching(Switch),
+}
+
+/// How the repository stood when an agent began.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loan {
+    pub head: String,
+    /// The tips of all branches, by which older commits are told from the agent's.
+    pub tips: Vec<String>,
+}
+
+/// A move of the files, and of HEAD, from one commit to another.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Switch {
+    pub files_from: String,
+    pub files_to: String,
+    pub head_from: String,
+    pub head_to: String,
+}
+
+impl Workspace {
+    pub(super) fn notes(&self) -> Result<Notes> {
+        self.read_record("notes")
+    }
+
+    pub(super) fn note(&self, change: impl FnOnce(&mut Notes)) -> Result<()> {
+        let before = self.notes()?;
+        let mut notes = before.clone();
+        change(&mut notes);
+        if notes == before {
+            return Ok(());
+        }
+        self.write_record("notes", &notes)
+    }
+
+    /// Does something that a resume must know to have been cut off.
+    pub(super) fn during<T>(&self, step: Step, act: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.note(|notes| notes.step = Some(step))?;
+        let result = act()?;
+        self.note(|notes| notes.step = None)?;
+        Ok(result)
+    }
+
+    pub(super) fn read_record<T: DeserializeOwned + Default>(&self, record: &str) -> Result<T> {
+        Ok(format::read(&self.record_path(record))?.unwrap_or_default())
+    }
+
+    pub(super) fn write_record(&self, record: &str, content: &impl Serialize) -> Result<()> {
+        std::fs::create_dir_all(self.origin.stored.path.join("workspaces"))?;
+        format::write(&self.record_path(record), content)
+    }
+
+    pub(super) fn forget_records(&self) {
+        for record in ["notes", "bystanders"] {
+            let _ = std::fs::remove_file(self.record_path(record));
+        }
+    }
+
+    fn record_path(&self, record: &str) -> PathBuf {
+        let name = match self.kind {
+            Kind::Job => self.top.file_name().unwrap_or_default().to_string_lossy(),
+            Kind::Folder | Kind::InPlace | Kind::Branch => "run".into(),
+        };
+        let folder = self.origin.stored.path.join("workspaces");
+        folder.join(format!("{name}.{record}.json"))
+    }
+}

@@ -1,0 +1,396 @@
+//! The workspaces of one run: its main one, and the worktrees that its jobs take and hand back.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::bystanders::Author;
+use super::carry::Uncommitted;
+use super::commit::Hooks;
+use super::land::Candidate;
+use super::{Kind, Notifier, Origin, Workspace, listed, normal};
+use crate::evidence::Site;
+use crate::judge::Unit;
+use crate::settings::{Settings, WorkspaceMode};
+use crate::store::{Identity, Loop};
+use crate::sys::git::{self, Git};
+use crate::text;
+
+pub struct Workspaces {
+    /// Where the run's branch is checked out, or the folder in which it was started.
+    pub main: Workspace,
+    pub mode: WorkspaceMode,
+    /// What the start tells the person about their uncommitted files.
+    pub uncommitted: Vec<String>,
+    /// The worktrees that jobs have taken in this process and not handed back.
+    taken: Mutex<Vec<PathBuf>>,
+    /// With `--jobs`, where the run's branch last stood. Held while it moves.
+    known_tip: Mutex<Option<String>>,
+}
+
+impl Workspaces {
+    /// Only reads.
+    pub fn new(
+        stored: &Loop,
+        about: &Identity,
+        settings: &Settings,
+        notify: Notifier,
+    ) -> Result<Self> {
+        let mode = settings.workspace();
+        let mut origin = Origin {
+            stored: stored.clone(),
+            top: about.dir.clone(),
+            inside: PathBuf::new(),
+            branch: about.branch.clone(),
+            plan: settings.plan.clone(),
+            committed_plan: None,
+            carried: Vec::new(),
+            kept: PathBuf::new(),
+            notify,
+        };
+        if mode.commits() {
+            let repository = Git(&about.dir).repository();
+            let repository = repository
+                .with_context(|| format!("{} is not in a git repository", about.dir.display()))?;
+            origin.inside = about.dir.strip_prefix(&repository.top)?.into();
+            origin.top = repository.top;
+            origin.committed_plan = origin.plan_to_commit(mode);
+            origin.kept = match &about.worktree {
+                Some(worktree) => worktree.with_file_name("kept"),
+                None => repository.own.join("ralph").join(&stored.id),
+            };
+        }
+        let (kind, top) = match &about.worktree {
+            Some(worktree) => (Kind::Branch, worktree.clone()),
+            None if mode.commits() => (Kind::InPlace, origin.top.clone()),
+            None => (Kind::Folder, origin.top.clone()),
+        };
+        Ok(Self {
+            main: Workspace::new(kind, top, Arc::new(origin)),
+            mode,
+            uncommitted: Vec::new(),
+            taken: Mutex::default(),
+            known_tip: Mutex::default(),
+        })
+    }
+
+    /// For a command that only looks, or removes, and so has nothing to tell.
+    pub fn open_quietly(stored: &Loop, about: &Identity, settings: &Settings) -> Result<Self> {
+        Self::new(stored, about, settings, Box::new(drop))
+    }
+
+    /// `instructions` is the text of the prompt and the plan, in which files may be named.
+    pub fn find_what_to_carry(&mut self, instructions: &str) -> Result<()> {
+        if !self.mode.own_branch() {
+            return Ok(());
+        }
+        let origin = &mut self.main.origin;
+        let checkout = Workspace::new(Kind::InPlace, origin.top.clone(), origin.clone());
+        let found = Uncommitted::find(&checkout, instructions)?;
+        drop(checkout);
+        self.uncommitted = found.describe();
+        let origin = Arc::get_mut(origin).context("a workspace is already in use")?;
+        origin.carried = found.carried;
+        Ok(())
+    }
+
+    /// The last lines of a run that has a branch of its own.
+    pub fn directions(&self) -> Option<String> {
+        let origin = &self.main.origin;
+        let branch = origin.branch.as_ref().filter(|_| self.mode.own_branch())?;
+        let mut kept = String::new();
+        if self.main.top.exists() {
+            kept = format!(", checked out in {}", self.main.top.display());
+        }
+        // git will not merge over an uncommitted version of a file that the branch changes.
+        let git = Git(&origin.top);
+        let fork = git.run(&["merge-base", "HEAD", branch]).ok()?;
+        let changes = git.changes_between(&fork, branch).ok()?;
+        let mut in_the_way = git.status().ok()?.paths;
+        in_the_way.retain(|(path, _)| changes.iter().any(|change| change.path == *path));
+        let from_here = |path: &Path| match path.strip_prefix(&origin.inside) {
+            Ok(inside) => inside.to_owned(),
+            Err(_) => origin.top.join(path),
+        };
+        let mut first = String::new();
+        if !in_the_way.is_empty() {
+            let files = listed(in_the_way.iter().map(|(path, _)| from_here(path)));
+            first = format!(", first move your uncommitted {files} aside, then");
+        }
+        Some(format!(
+            "The work is on the branch {branch}{kept}.\nTo merge it{first}: git merge {branch}"
+        ))
+    }
+
+    /// Makes the run's branch and its worktree, or notes what is the person's in their checkout.
+    pub fn create(&self) -> Result<()> {
+        match (self.main.kind, &self.main.origin.branch) {
+            (Kind::Branch, Some(branch)) => self.main.make(&["-b", branch, "HEAD"]),
+            (Kind::InPlace, _) => self.main.note_what_git_overlooks(Author::Person),
+            _ => Ok(()),
+        }
+    }
+
+    /// Undoes [`Self::create`] for a run that could not start.
+    pub fn discard(&self) {
+        if let (Kind::Branch, Some(branch)) = (self.main.kind, &self.main.origin.branch) {
+            let _ = self.main.remove();
+            let _ = Git(&self.main.origin.top).run(&["branch", "-D", branch]);
+            let _ = self.main.top.parent().map(fs::remove_dir);
+        }
+    }
+
+    /// What must be done before any work, and may take a while.
+    pub fn open(&self, site: &Site) -> Result<()> {
+        if self.mode.commits() {
+            self.main.try_signing(site)?;
+        }
+        if self.mode.own_branch() {
+            self.main.set_up_once(site)?;
+        }
+        if self.mode == WorkspaceMode::Jobs {
+            *self.known_tip() = self.main.head()?;
+        }
+        Ok(())
+    }
+
+    /// The workspace in which to work on a unit: the one with its earlier work, or one at the tip.
+    pub fn prepare(&self, site: &Site, unit: &Unit) -> Result<Workspace> {
+        if self.mode != WorkspaceMode::Jobs {
+            return Ok(self.main.clone());
+        }
+        if let Some(holder) = self.holder_of(unit)? {
+            return Ok(holder);
+        }
+        let tip = self.tip()?;
+        let job = self.take_worktree()?;
+        let reused = job.is_made()? && job.renew(site, &tip).is_ok();
+        if !reused {
+            // A set-up that fails may only dislike what the last task built.
+            if job.is_made()? {
+                job.remove()?;
+            }
+            job.make(&["--detach", &tip])?;
+            let known = self.main.bystanders()?;
+            job.update_bystanders(|bystanders| {
+                bystanders.expect_leftovers_of(&known);
+                Ok(())
+            })?;
+            job.set_up(site)?;
+        }
+        job.note(|notes| notes.unit = Some(unit.label().into()))?;
+        Ok(job)
+    }
+
+    /// The workspace that has the unfinished work on a unit. None if ralph keeps none.
+    pub(super) fn holder_of(&self, unit: &Unit) -> Result<Option<Workspace>> {
+        match self.mode {
+            WorkspaceMode::Folder => return Ok(None),
+            WorkspaceMode::InPlace | WorkspaceMode::Branch => return Ok(Some(self.main.clone())),
+            WorkspaceMode::Jobs => {}
+        }
+        for job in self.job_worktrees() {
+            if job.notes()?.holds(unit) {
+                return Ok(Some(job));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A job's worktree that nobody uses, made or not.
+    fn take_worktree(&self) -> Result<Workspace> {
+        let mut taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
+        for number in 1..u32::MAX {
+            let job = self.worktree_named(&format!("job-{number}"));
+            let notes = job.notes()?;
+            if notes.unit.is_none() && !notes.kept_aside && !taken.contains(&job.top) {
+                taken.push(job.top.clone());
+                return Ok(job);
+            }
+        }
+        bail!("no name is left for a worktree")
+    }
+
+    /// Ends the work on a unit, which has landed or is saved.
+    pub fn release(&self, unit: &Unit) -> Result<()> {
+        let Some(workspace) = self.holder_of(unit)? else {
+            return Ok(());
+        };
+        workspace.drop_work_ref(unit)?;
+        self.hand_back(&workspace)
+    }
+
+    pub(super) fn hand_back(&self, workspace: &Workspace) -> Result<()> {
+        if workspace.kind == Kind::Job {
+            workspace.keep_aside_if_unsaved()?;
+        }
+        workspace.note(|notes| {
+            notes.unit = None;
+            notes.files = None;
+        })?;
+        let mut taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
+        taken.retain(|top| *top != workspace.top);
+        Ok(())
+    }
+
+    /// Commits changes to the plan that no task's commit has taken along.
+    pub fn keep_books(&self, site: &Site, message: &str) -> Result<()> {
+        match self.main.kind {
+            _ if self.main.notes()?.unit.is_some() => Ok(()),
+            Kind::InPlace => self.main.commit_plan(site, message, Hooks::Run),
+            Kind::Branch => self.main.commit_plan(site, message, Hooks::Skip),
+            Kind::Folder | Kind::Job => Ok(()),
+        }
+    }
+
+    /// Commits unfinished work on the run's own branch, where a person will look for it.
+    pub fn commit_unfinished(&self, site: &Site, message: &str) -> Result<()> {
+        if self.main.kind != Kind::Branch || self.main.unfinished_operation()?.is_some() {
+            return Ok(());
+        }
+        let snapshot = self.main.look()?;
+        if !snapshot.changes.is_empty() {
+            self.main.refuse_other_branch()?;
+            self.main.git().set_index(&snapshot.commit)?;
+            self.main.commit_without_hooks(site, &["-m", message])?;
+        }
+        Ok(())
+    }
+
+    /// Removes the jobs' worktrees that hold no work and, if the run is done, its own.
+    pub fn clear(&self, done: bool) -> Result<()> {
+        if !self.mode.own_branch() {
+            return Ok(());
+        }
+        let mut worktrees = self.job_worktrees();
+        if done {
+            worktrees.push(self.main.clone());
+        }
+        for worktree in worktrees {
+            let notes = worktree.notes()?;
+            if notes.kept_aside || (notes.unit.is_some() && !done) {
+                continue;
+            }
+            let never_used = notes.step == Some(super::notes::Step::Making);
+            if never_used || !worktree.keep_aside_if_unsaved()? {
+                worktree.remove()?;
+            }
+        }
+        let _ = self.main.top.parent().map(fs::remove_dir);
+        Ok(())
+    }
+
+    /// Fails if anything would be lost with the worktrees.
+    pub fn refuse_unsaved(&self) -> Result<()> {
+        let unsaved = |folder: &Path| anyhow!("{} has work that is on no branch", folder.display());
+        for worktree in self.all_worktrees() {
+            let holders = ["for-each-ref", "--count=1", "--contains", "HEAD"];
+            if worktree.git().run(&holders)?.is_empty() || !worktree.unsaved()?.is_empty() {
+                return Err(unsaved(&worktree.top));
+            }
+        }
+        if self.mode.own_branch() && self.main.origin.kept.exists() {
+            return Err(unsaved(&self.main.origin.kept));
+        }
+        Ok(())
+    }
+
+    pub fn remove_all(&self) -> Result<()> {
+        for worktree in self.all_worktrees() {
+            worktree.remove()?;
+            let _ = worktree.top.parent().map(fs::remove_dir);
+        }
+        Ok(())
+    }
+
+    fn all_worktrees(&self) -> Vec<Workspace> {
+        if !self.mode.own_branch() {
+            return Vec::new();
+        }
+        let mut worktrees = self.job_worktrees();
+        worktrees.push(self.main.clone());
+        worktrees.retain(|worktree| worktree.top.exists());
+        worktrees
+    }
+
+    pub(super) fn worktree_named(&self, name: &str) -> Workspace {
+        let top = self.main.top.with_file_name(name);
+        Workspace::new(Kind::Job, top, self.main.origin.clone())
+    }
+
+    /// The folders beside the run's worktree that are or were worktrees.
+    pub(super) fn job_worktrees(&self) -> Vec<Workspace> {
+        let entries = self
+            .main
+            .top
+            .parent()
+            .and_then(|folder| folder.read_dir().ok());
+        let mut names: Vec<String> = Vec::new();
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let is_job = name.starts_with("job-") || name.starts_with("task-") || name == "clean";
+            if is_job && !name.contains('.') {
+                names.push(name);
+            }
+        }
+        names.sort();
+        names.iter().map(|name| self.worktree_named(name)).collect()
+    }
+
+    /// The worktree that ralph 0.1 gave to a task.
+    pub(super) fn worktree_of_format_1(&self, unit: &Unit) -> Workspace {
+        let slug = text::slug(unit.label());
+        let hash = text::hash(unit.label()) >> 48;
+        self.worktree_named(&format!("task-{slug}-{hash:04x}"))
+    }
+
+    pub(super) fn known_tip(&self) -> MutexGuard<'_, Option<String>> {
+        self.known_tip
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Origin {
+    /// The run's own branch always gets the plan, which would otherwise go with its worktree.
+    fn plan_to_commit(&self, mode: WorkspaceMode) -> Option<PathBuf> {
+        let plan = self.plan.as_ref().filter(|plan| plan.is_relative())?;
+        let plan = normal(&self.inside.join(plan));
+        let holder: &Path = &self.top.join(&plan);
+        if git::tops(holder).next() != Some(&self.top) {
+            return None;
+        }
+        let ask = ["check-ignore", "-z", "--stdin"];
+        let ignored = Git(&self.top).feed(&ask, &git::zero_ended([&plan])).is_ok();
+        (mode.own_branch() || !ignored).then_some(plan)
+    }
+}
+
+impl Workspace {
+    /// Readies a used worktree for another task.
+    fn renew(&self, site: &Site, tip: &str) -> Result<()> {
+        self.show(&Candidate {
+            commit: tip.into(),
+            parent: tip.into(),
+        })?;
+        self.carry_missing_files()?;
+        self.set_up(site)
+    }
+
+    /// Says whether the worktree must stay, and if so tells the person.
+    fn keep_aside_if_unsaved(&self) -> Result<bool> {
+        let unsaved = self.unsaved()?;
+        if unsaved.is_empty() {
+            return Ok(false);
+        }
+        self.note(|notes| notes.kept_aside = true)?;
+        self.notice(format!(
+            "The worktree {} is kept, since git has no copy of: {}",
+            self.top.display(),
+            listed(unsaved)
+        ));
+        Ok(true)
+    }
+}

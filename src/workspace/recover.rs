@@ -1,0 +1,300 @@
+//! Before a run starts or resumes: trust no folder until it has been checked against git.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::bystanders::Author;
+use super::land::Candidate;
+use super::notes::Step;
+use super::{Kind, Workspace, Workspaces, listed, survey};
+use crate::error::refuse;
+use crate::evidence::Site;
+use crate::judge::Unit;
+use crate::settings::WorkspaceMode;
+use crate::sys::git::{Change, Git};
+
+impl Workspaces {
+    /// Finishes or undoes whatever was cut off in the main workspace.
+    pub fn recover_main(&self) -> Result<()> {
+        let main = &self.main;
+        if main.kind == Kind::Folder {
+            return Ok(());
+        }
+        self.remove_stale_locks()?;
+        if main.kind == Kind::Branch && !main.is_made()? {
+            let branch = main.origin.branch.clone().unwrap_or_default();
+            main.make(&[&branch])?;
+        }
+        main.recover()
+    }
+
+    /// Readies the workspaces of the units that are taken up again, and frees the others.
+    pub fn take_up(&self, in_hand: &[Unit]) -> Result<()> {
+        let main = &self.main;
+        match self.mode {
+            WorkspaceMode::Folder => return Ok(()),
+            WorkspaceMode::Jobs => return self.recover_jobs(in_hand),
+            WorkspaceMode::InPlace | WorkspaceMode::Branch => {}
+        }
+        let unit = in_hand.first().map(|unit| unit.label().to_owned());
+        main.note(|notes| {
+            if unit.is_none() {
+                notes.files = None;
+            }
+            notes.unit = unit;
+        })
+    }
+
+    fn recover_jobs(&self, in_hand: &[Unit]) -> Result<()> {
+        for unit in in_hand {
+            let job = self.worktree_of_format_1(unit);
+            if job.is_made()? && self.holder_of(unit)?.is_none() && !job.notes()?.kept_aside {
+                job.note(|notes| notes.unit = Some(unit.label().into()))?;
+            }
+        }
+        for job in self.job_worktrees() {
+            let notes = job.notes()?;
+            if notes.kept_aside {
+                continue;
+            }
+            if !job.is_made()? {
+                job.discard_unusable()?;
+                continue;
+            }
+            job.recover()?;
+            if !in_hand.iter().any(|unit| notes.holds(unit)) {
+                job.set_aside_strays()?;
+                self.hand_back(&job)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing but this run uses its worktrees and refs, and all its processes have ended.
+    fn remove_stale_locks(&self) -> Result<()> {
+        let origin = &self.main.origin;
+        let Some(repository) = Git(&origin.top).repository() else {
+            return Ok(());
+        };
+        let refs = repository.common.join("refs");
+        let mut places = vec![refs.join("ralph").join(&origin.stored.id)];
+        if self.mode.own_branch() {
+            places.push(refs.join(format!("heads/ralph/{}.lock", origin.stored.id)));
+            for worktree in self.job_worktrees().iter().chain([&self.main]) {
+                places.extend(worktree.repository().map(|repository| repository.own));
+            }
+        }
+        for place in places {
+            for file in survey::files_below(Path::new(""), &place) {
+                if file
+                    .extension()
+                    .is_some_and(|extension| extension == "lock")
+                {
+                    fs::remove_file(file)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Deals with changes in the run's worktree that belong to no unit.
+    ///
+    /// If the run had stopped in good order they are a person's, and are committed with `subject`.
+    /// Otherwise there is none, since nobody can vouch for them, and they are set aside.
+    pub fn settle_strays(&self, site: &Site, subject: Option<&str>) -> Result<()> {
+        if self.main.kind != Kind::Branch || self.main.notes()?.unit.is_some() {
+            return Ok(());
+        }
+        if self.main.look()?.paths().next().is_none() {
+            return Ok(());
+        }
+        if let Some(subject) = subject {
+            self.commit_unfinished(site, subject)?;
+        }
+        self.main.set_aside_strays()
+    }
+
+    /// What ralph commits or takes out of the tree must not be a person's work.
+    pub fn refuse_uncommitted(&self) -> Result<()> {
+        let main = &self.main;
+        if main.kind != Kind::InPlace || main.notes()?.unit.is_some() {
+            return Ok(());
+        }
+        if let Some(command) = main.unfinished_operation()? {
+            refuse!("a {command} is in progress\nhint: finish it, or run `git {command} --abort`");
+        }
+        let survey = main.survey()?;
+        let bystanders = main.bystanders()?;
+        let uncommitted = survey.found.iter().filter(|found| {
+            let tracked = !found.is_untracked();
+            let built_in_submodule = found.in_submodule && found.is_output();
+            !found.is_ignored()
+                && !built_in_submodule
+                && !bystanders.stays_out(&main.top, &found.path, tracked, &survey.kinds)
+        });
+        let uncommitted: Vec<_> = uncommitted.map(|found| &found.path).collect();
+        if !uncommitted.is_empty() {
+            refuse!(
+                "there are uncommitted changes: {}\n\
+                 hint: commit or stash them, or start the run with --worktree or --no-commit",
+                listed(uncommitted)
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether work that landed as `commit`, on top of `base`, has since left the run's branch. A
+    /// rebase or a squash keeps the work, though not the commit.
+    pub fn has_vanished(&self, base: &str, commit: &str) -> bool {
+        let git = self.main.git();
+        if self.main.kind == Kind::Folder || git.is_ancestor(commit, "HEAD") {
+            return false;
+        }
+        let paths = |to: &str| -> Option<HashSet<PathBuf>> {
+            let changes = git.changes_between(base, to).ok()?;
+            let paths = changes.into_iter().map(|change| change.path);
+            Some(paths.filter(|path| !self.main.is_plan(path)).collect())
+        };
+        let Some((work, now)) = paths(commit).zip(paths("HEAD")) else {
+            return false;
+        };
+        !work.is_empty() && work.is_disjoint(&now)
+    }
+}
+
+impl Workspace {
+    /// The work of a recorded claim, if it is still there to be judged.
+    ///
+    /// `recorded` is its commit. Format 1 has none outside a job, and then any change since `base`
+    /// will do. Also gives the new source files that git ignores.
+    pub fn confirm(
+        &self,
+        unit: &Unit,
+        recorded: Option<&str>,
+        base: &str,
+    ) -> Result<Option<(Candidate, Vec<String>)>> {
+        let git = self.git();
+        let now = self.look()?;
+        let differs_from = |commit: &str| -> Result<bool> {
+            let changes = git.changes_between(commit, &now.commit)?;
+            Ok(changes.iter().any(|change| !self.is_plan(&change.path)))
+        };
+        let is_there = match recorded {
+            Some(recorded) if !git.has_commit(recorded) => false,
+            Some(recorded) if self.kind == Kind::Job => {
+                // The files may be those of the work on a later tip, or be gone with the worktree.
+                let known = self.notes()?.files.unwrap_or_else(|| now.head.clone());
+                if differs_from(&known)? && differs_from(recorded)? {
+                    self.save("saved", unit.label(), &now.commit)?;
+                }
+                self.note(|notes| notes.files = Some(now.commit.clone()))?;
+                let parent = git.run(&["merge-base", recorded, &now.head])?;
+                let commit = recorded.into();
+                return Ok(Some((Candidate { commit, parent }, now.ignored_source)));
+            }
+            Some(recorded) => !differs_from(recorded)?,
+            None => differs_from(base)?,
+        };
+        if !is_there || !now.obstacles.is_empty() {
+            return Ok(None);
+        }
+        let work = Candidate {
+            commit: now.commit,
+            parent: now.head,
+        };
+        Ok(Some((work, now.ignored_source)))
+    }
+
+    fn recover(&self) -> Result<()> {
+        let notes = self.notes()?;
+        let unit = notes.unit.as_deref().unwrap_or("run");
+        let head = self.git().resolve("HEAD").unwrap_or_default();
+        match &notes.step {
+            // The move may be the first half of putting HEAD back on its branch.
+            Some(Step::Switching(switch))
+                if [&switch.head_from, &switch.head_to].contains(&&head) =>
+            {
+                if self.kind == Kind::InPlace {
+                    self.save("saved", unit, &self.look()?.commit)?;
+                }
+                self.finish_switch(switch)?;
+                if self.git().branch().is_none() {
+                    self.attach(&switch.head_to)?;
+                }
+            }
+            Some(Step::Lent(loan)) => {
+                // In their own checkout the person may have switched branch since.
+                if self.kind == Kind::InPlace && self.unfinished_operation()? != Some("rebase") {
+                    self.refuse_other_branch()?;
+                }
+                self.note_what_git_overlooks(Author::Agent)?;
+                self.take_back(unit, loan)?;
+            }
+            Some(Step::Examining { files, head }) if self.git().has_commit(files) => {
+                self.refuse_other_branch()?;
+                self.tidy(files, head)?;
+            }
+            _ => {}
+        }
+        self.note(|notes| notes.step = None)?;
+        self.refuse_other_branch()?;
+        if !self.is_worktree() {
+            return self.note_what_git_overlooks(Author::Person);
+        }
+        self.restore_lost_files()
+    }
+
+    /// Brings back files that were there when ralph last looked, and are now gone or empty. That
+    /// is what a power cut does, and an agent that meant it can do it again.
+    fn restore_lost_files(&self) -> Result<()> {
+        let git = self.git();
+        let now = self.look()?;
+        let known = self.notes()?.files;
+        let known = known.filter(|known| git.is_ancestor(&now.head, known));
+        let known = known.as_ref().unwrap_or(&now.head);
+        let is_lost = |change: &Change| {
+            let size = fs::symlink_metadata(self.top.join(&change.path)).map(|about| about.len());
+            change.before.is_some()
+                && !self.is_plan(&change.path)
+                && !size.is_ok_and(|size| size > 0)
+        };
+        let mut lost = git.changes_between(known, &now.commit)?;
+        lost.retain(is_lost);
+        if lost.is_empty() {
+            return Ok(());
+        }
+        self.notice(format!(
+            "Missing or empty in {} at the resume, and put back: {}",
+            self.top.display(),
+            listed(lost.iter().map(|change| &change.path))
+        ));
+        let restorations: Vec<_> = lost.into_iter().map(Change::reversed).collect();
+        let restored = self.commit_of(&now.commit, &restorations)?;
+        self.switch_files(&now.head, &now.commit, &restored)
+    }
+
+    fn set_aside_strays(&self) -> Result<()> {
+        let head = self.git().resolve("HEAD")?;
+        if let Some(saved) = self.revert("saved", "strays", &head)? {
+            self.notice(format!(
+                "Changes in {} belonged to no task in hand. They are saved as {saved}",
+                self.top.display()
+            ));
+        }
+        Ok(())
+    }
+
+    /// Removes a worktree whose checkout was cut off. Any other that git cannot use is kept.
+    fn discard_unusable(&self) -> Result<()> {
+        let own = self.repository().map(|repository| repository.own);
+        let cut_off = own.is_ok_and(|own| own.join("locked").exists());
+        if !cut_off && self.notes()?.step != Some(Step::Making) {
+            let whole = [PathBuf::new()];
+            self.move_to_safety(&whole, "A worktree that git could no longer use")?;
+        }
+        self.remove()
+    }
+}

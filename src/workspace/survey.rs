@@ -1,0 +1,142 @@
+//! Everything in a workspace that is not as HEAD has it, submodules and ignored files included.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::Workspace;
+use super::file_kind::{self, TrackedKinds};
+use crate::sys::git::{Git, PathState};
+
+/// An ignored folder with more files than this is taken as a whole.
+const MOST_FILES_LISTED: usize = 5000;
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub head: String,
+    pub found: Vec<Found>,
+    /// Tracked files that git was told not to look at.
+    pub hidden: Vec<PathBuf>,
+    /// The submodules that are checked out, nested ones included.
+    pub submodules: Vec<PathBuf>,
+    pub kinds: TrackedKinds,
+}
+
+#[derive(Debug)]
+pub struct Found {
+    /// From the top of the workspace.
+    pub path: PathBuf,
+    pub state: PathState,
+    pub in_submodule: bool,
+}
+
+impl Found {
+    pub fn is_ignored(&self) -> bool {
+        matches!(self.state, PathState::Ignored | PathState::IgnoredFolder)
+    }
+
+    pub fn is_untracked(&self) -> bool {
+        matches!(self.state, PathState::Untracked | PathState::Repository)
+    }
+
+    pub fn is_output(&self) -> bool {
+        match self.state {
+            PathState::IgnoredFolder | PathState::Repository => {
+                file_kind::is_output_folder(&self.path)
+            }
+            PathState::Ignored | PathState::Untracked => file_kind::is_output(&self.path),
+            PathState::Staged | PathState::Edited | PathState::Unmerged => false,
+        }
+    }
+}
+
+impl Workspace {
+    pub(super) fn survey(&self) -> Result<Survey> {
+        let mut survey = Survey::default();
+        let head = survey.add_repository(&self.top, Path::new(""))?;
+        survey.head = head.context("HEAD names no commit")?;
+        survey.found.retain(|found| !self.is_plan(&found.path));
+        survey.hidden.retain(|path| !self.is_plan(path));
+        Ok(survey)
+    }
+}
+
+impl Survey {
+    /// Adds the repository at `place` and its submodules. Gives its HEAD.
+    fn add_repository(&mut self, top: &Path, place: &Path) -> Result<Option<String>> {
+        let folder = top.join(place);
+        let git = Git(&folder);
+        let in_submodule = !place.as_os_str().is_empty();
+        let (status, special) = std::thread::scope(|scope| {
+            let status = scope.spawn(|| git.status_with_ignored());
+            let special = git.list_index(
+                |path| self.kinds.add(path),
+                |listed| listed.hidden || listed.entry.is_gitlink(),
+            );
+            (status.join(), special)
+        });
+        let status = status.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        for (path, state) in status.paths {
+            self.add(top, place.join(path), state, in_submodule);
+        }
+        for listed in special? {
+            let path = place.join(&listed.path);
+            if listed.entry.is_gitlink() {
+                self.add_submodule(top, path)?;
+            } else if !in_submodule {
+                self.hidden.push(path);
+            }
+        }
+        Ok(status.head)
+    }
+
+    fn add_submodule(&mut self, top: &Path, path: PathBuf) -> Result<()> {
+        if top.join(&path).join(".git").exists() {
+            self.add_repository(top, &path)?;
+            self.submodules.push(path);
+        } else if top.join(&path).is_dir() {
+            // git says nothing of files in the folder of a submodule that is not checked out.
+            for file in files_below(top, &path) {
+                self.add(top, file, PathState::Untracked, true);
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, top: &Path, path: PathBuf, state: PathState, in_submodule: bool) {
+        if state == PathState::Untracked {
+            self.kinds.add(path.as_os_str().as_encoded_bytes());
+        }
+        if state == PathState::IgnoredFolder && !file_kind::is_output_folder(&path) {
+            let files: Vec<_> = files_below(top, &path).take(MOST_FILES_LISTED).collect();
+            if files.len() < MOST_FILES_LISTED {
+                for file in files {
+                    self.add(top, file, PathState::Ignored, in_submodule);
+                }
+                return;
+            }
+        }
+        self.found.push(Found {
+            path,
+            state,
+            in_submodule,
+        });
+    }
+}
+
+/// The files at or below a path, each from `top`.
+pub fn files_below<'a>(top: &'a Path, path: &Path) -> impl Iterator<Item = PathBuf> + use<'a> {
+    let entries = walkdir::WalkDir::new(top.join(path))
+        .follow_root_links(false)
+        .into_iter();
+    entries
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir())
+        .filter_map(move |entry| Some(entry.path().strip_prefix(top).ok()?.into()))
+}
+
+/// Whether anything is at this path, a link that leads nowhere included.
+pub fn is_present(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok()
+}

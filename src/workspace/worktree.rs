@@ -1,0 +1,133 @@
+//! Making, setting up and removing worktrees.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail};
+
+use super::bystanders::Author;
+use super::notes::Step;
+use super::{Workspace, submodule};
+use crate::evidence::Site;
+use crate::sys::git::Git;
+use crate::sys::process::Program;
+
+/// git fails if it lists worktrees while another git is adding one.
+static WORKTREE_LIST: Mutex<()> = Mutex::new(());
+
+impl Workspace {
+    /// Whether the checkout of this worktree was completed.
+    pub(super) fn is_made(&self) -> Result<bool> {
+        let Ok(repository) = self.repository() else {
+            return Ok(false);
+        };
+        // git writes the index last.
+        let checked_out = repository.own.join("index").exists();
+        Ok(checked_out && self.notes()?.step != Some(Step::Making))
+    }
+
+    /// `checkout` is what `git worktree add` takes besides the path.
+    pub(super) fn make(&self, checkout: &[&str]) -> Result<()> {
+        let never_used = self.notes()?.step == Some(Step::Making);
+        if self.top.exists() && !never_used {
+            let whole = [PathBuf::new()];
+            self.move_to_safety(&whole, "A worktree that git could no longer use")?;
+        }
+        self.remove()?;
+        self.during(Step::Making, || {
+            let mut add: Vec<OsString> = vec!["worktree".into(), "add".into(), "--quiet".into()];
+            add.push(self.top.clone().into());
+            add.extend(checkout.iter().map(Into::into));
+            {
+                let _list = WORKTREE_LIST.lock().unwrap_or_else(PoisonError::into_inner);
+                Git(&self.origin.top).run(&add)?;
+            }
+            fs::create_dir_all(&self.dir)?;
+            submodule::populate(&self.top, &self.origin.top)?;
+            self.carry_files()?;
+            self.note_everything(Author::Setup)
+        })
+    }
+
+    /// Runs `--setup`. No work may be in the folder.
+    pub(super) fn set_up(&self, site: &Site) -> Result<()> {
+        let Some(command) = &site.settings.run.setup else {
+            return Ok(());
+        };
+        fs::create_dir_all(&self.dir)?;
+        let site = site.in_folder(&self.dir);
+        let check = site.run(command, &Program::Shell(command.clone()));
+        self.note_everything(Author::Setup)?;
+        if !check.passed() {
+            bail!("--setup {}: {}", check.summary(), check.last_words());
+        }
+        Ok(())
+    }
+
+    /// Runs `--setup`, unless it has already succeeded in this worktree.
+    pub(super) fn set_up_once(&self, site: &Site) -> Result<()> {
+        if site.settings.run.setup.is_none() || self.set_up_marker().exists() {
+            return Ok(());
+        }
+        if self.notes()?.unit.is_none() {
+            self.set_up(site)?;
+        }
+        Ok(fs::write(self.set_up_marker(), "")?)
+    }
+
+    fn set_up_marker(&self) -> PathBuf {
+        self.top.with_added_extension("ready")
+    }
+
+    /// What would be lost with this worktree.
+    pub(super) fn unsaved(&self) -> Result<Vec<PathBuf>> {
+        let survey = self.survey()?;
+        let bystanders = self.bystanders()?;
+        let mut unsaved = Vec::new();
+        for found in &survey.found {
+            let built_in_submodule = found.in_submodule && found.is_output();
+            if !built_in_submodule && !bystanders.is_disposable(&self.top, found, &survey.kinds) {
+                unsaved.push(found.path.clone());
+            }
+        }
+        for submodule in survey.submodules {
+            if self.has_own_commits(&submodule)? {
+                unsaved.push(submodule);
+            }
+        }
+        Ok(unsaved)
+    }
+
+    /// Removes the worktree, whatever is in it.
+    pub(super) fn remove(&self) -> Result<()> {
+        // Renamed first, so that a kill leaves no worktree that lacks half of its files.
+        let doomed = self.top.with_added_extension("removed");
+        remove_folder(&doomed)?;
+        let _ = fs::remove_file(self.set_up_marker());
+        if self.top.exists() {
+            fs::rename(&self.top, &doomed)
+                .with_context(|| format!("cannot remove {}", self.top.display()))?;
+        }
+        let mut forget: Vec<OsString> = ["worktree", "remove", "-f", "-f"].map(Into::into).into();
+        forget.push(self.top.clone().into());
+        {
+            let _list = WORKTREE_LIST.lock().unwrap_or_else(PoisonError::into_inner);
+            // This fails if git never knew of it.
+            let _ = Git(&self.origin.top).run(&forget);
+        }
+        self.forget_records();
+        // Some tools make their caches read-only. What stays holds nothing of value.
+        let _ = remove_folder(&doomed);
+        Ok(())
+    }
+}
+
+fn remove_folder(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)
+            .with_context(|| format!("cannot remove {}", folder.display()))?;
+    }
+    Ok(())
+}
