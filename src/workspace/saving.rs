@@ -1,13 +1,18 @@
 //! The two places where work is safe: a ref, or for what git cannot hold, a folder beside the run.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 
 use super::{Workspace, listed, survey};
 use crate::judge::Unit;
 use crate::text;
+
+/// Held from finding a free name until it is taken, since two jobs would find the same one.
+static NAMING: Mutex<()> = Mutex::new(());
 
 impl Workspace {
     /// `refs/ralph/LOOP/SHELF/UNIT`.
@@ -33,19 +38,26 @@ impl Workspace {
 
     /// Keeps a commit for good, under a ref that is not in use, and gives the ref.
     pub(super) fn save(&self, shelf: &str, unit: &str, commit: &str) -> Result<String> {
+        let _naming = NAMING.lock().unwrap_or_else(PoisonError::into_inner);
+        let used = self.refs_on(shelf)?;
         let name = self
             .ref_names(shelf, unit)
-            .find(|name| self.git().resolve(name).is_err())
+            .find(|name| !used.contains(name))
             .context("no name is left for a ref")?;
         self.git().run(&["update-ref", &name, commit, ""])?;
         Ok(name)
     }
 
     pub(super) fn last_saved(&self, shelf: &str, unit: &str) -> Option<String> {
+        let used = self.refs_on(shelf).ok()?;
         let names = self.ref_names(shelf, unit);
-        names
-            .take_while(|name| self.git().resolve(name).is_ok())
-            .last()
+        names.take_while(|name| used.contains(name)).last()
+    }
+
+    fn refs_on(&self, shelf: &str) -> Result<HashSet<String>> {
+        let shelf = format!("refs/ralph/{}/{shelf}", self.origin.stored.id);
+        let list = ["for-each-ref", "--format=%(refname)", &shelf];
+        Ok(self.git().run(&list)?.lines().map(Into::into).collect())
     }
 
     fn work_ref(&self, unit: &Unit) -> String {
@@ -90,6 +102,7 @@ impl Workspace {
 }
 
 fn new_folder_in(parent: &Path) -> Result<PathBuf> {
+    let _naming = NAMING.lock().unwrap_or_else(PoisonError::into_inner);
     let context = || format!("cannot create a folder in {}", parent.display());
     fs::create_dir_all(parent).with_context(context)?;
     let mut folders = (1..u32::MAX).map(|number| parent.join(number.to_string()));
