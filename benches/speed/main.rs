@@ -19,7 +19,7 @@ use support::World;
 static MISSED: AtomicBool = AtomicBool::new(false);
 
 fn main() -> ExitCode {
-    let all: [(&str, fn()); 9] = [
+    let all: [(&str, fn()); 10] = [
         ("hook", hook::hook),
         ("start", hook::start),
         ("plan", reading::plan),
@@ -29,6 +29,7 @@ fn main() -> ExitCode {
         ("stream", runner::stream),
         ("context", runner::context),
         ("backlog", runner::backlog),
+        ("large", runner::large),
     ];
     let chosen: Vec<_> = std::env::args()
         .skip(1)

@@ -173,3 +173,67 @@ pub fn backlog() {
         ..=2.0,
     );
 }
+
+const LARGE_FILES: usize = 30_000;
+const LARGE_JOBS: usize = 4;
+const LARGE_TASKS: usize = 28;
+
+fn large_repository() -> World {
+    let world = World::new();
+    for number in 0..LARGE_FILES {
+        let name = format!("src/{}/{number}.rs", number / 100);
+        world.write(&name, &format!("pub const NUMBER: u32 = {number};\n"));
+    }
+    let tasks = (1..=LARGE_TASKS).map(|number| format!("- [ ] T{number} Add the endpoint\n"));
+    world.write("plan.md", &tasks.collect::<Vec<_>>().concat());
+    world.write(".gitignore", "target/\n");
+    // Left on, git would pack so many objects in the background of the measurement.
+    world.git(&["config", "gc.auto", "0"]);
+    world.commit();
+    world.git(&["repack", "-adq"]);
+    world
+}
+
+/// `--jobs` in a large repository, with an agent and a build that take no time of their own.
+pub fn large() {
+    let world = large_repository();
+    let mut status = world.command("git", &["status", "--porcelain"]);
+    let status = median((0..15).map(|_| time(&mut status, 0)).collect());
+
+    let agent = format!("echo > src/$RALPH_TASK_ID.rs; echo '{DONE}'");
+    let build = "[ -d target ] || echo >> $HOME/cold; mkdir -p target; touch target/built";
+    let mut run = ralph(&world, &["run", "--plan", "plan.md", "--agent", &agent]);
+    run.args(["--verify", build, "--jobs", &LARGE_JOBS.to_string()]);
+    let whole = time(&mut run, 0);
+
+    // Once every job has landed a task, each has its worktree.
+    let landings = world.journal("iteration");
+    let job_of = |entry: &serde_json::Value| entry["job"].as_u64().unwrap_or(0);
+    let first_landing = |job| landings.iter().position(|entry| job_of(entry) == job);
+    let warm = (0..LARGE_JOBS as u64)
+        .filter_map(first_landing)
+        .max()
+        .unwrap();
+    let last = landings.len() - 1;
+    let at = |index: usize| -> jiff::Timestamp {
+        landings[index]["at"].as_str().unwrap().parse().unwrap()
+    };
+    let steady = at(last).duration_since(at(warm)).as_secs_f64() * 1000.0;
+    let task = steady / (last - warm) as f64;
+
+    show("`git status` in 30,000 files", status, "ms");
+    show(
+        "first checkouts, last check and clearing up",
+        whole - task * LARGE_TASKS as f64,
+        "ms",
+    );
+    show("each further task, with four jobs", task, "ms");
+    target("that, against `git status`", task / status, "x", ..=10.0);
+    let cold = world.read("../home/cold").lines().count();
+    target(
+        "cold builds in 28 tasks",
+        cold as f64,
+        "",
+        ..=(LARGE_JOBS + 2) as f64,
+    );
+}
