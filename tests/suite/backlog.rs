@@ -21,11 +21,11 @@ pub fn run(world: &World, options: &str) -> Ran {
     world.sh(&format!("ralph run --plan plan.md --agent agent {options}"))
 }
 
-fn calls(world: &World) -> String {
+pub fn calls(world: &World) -> String {
     world.read("../home/calls").trim().replace('\n', ", ")
 }
 
-fn prompt(world: &World, iteration: u32) -> String {
+pub fn prompt(world: &World, iteration: u32) -> String {
     world.read(&format!("../home/prompt-{iteration}"))
 }
 
@@ -38,7 +38,7 @@ fn subjects(world: &World, branch: &str) -> Vec<String> {
         .collect()
 }
 
-fn verdicts(world: &World) -> String {
+pub fn verdicts(world: &World) -> String {
     let entries = world.journal("iteration");
     entries
         .iter()
@@ -47,7 +47,7 @@ fn verdicts(world: &World) -> String {
         .join(", ")
 }
 
-fn tasks(count: usize) -> String {
+pub fn tasks(count: usize) -> String {
     (1..=count)
         .map(|n| format!("- [ ] T{n} Do it\n"))
         .collect::<Vec<_>>()

@@ -41,6 +41,10 @@ mod protect;
 #[cfg(unix)]
 mod replace;
 #[cfg(unix)]
+mod repositories;
+#[cfg(unix)]
 mod run;
+#[cfg(unix)]
+mod simulation;
 #[cfg(unix)]
 mod stored_backlogs;

@@ -31,7 +31,7 @@ pub struct World {
     pub project: PathBuf,
     pub env: BTreeMap<&'static str, String>,
     pub model: Model,
-    _scratch: tempfile::TempDir,
+    scratch: tempfile::TempDir,
 }
 
 pub fn link(original: &Path, link: &Path) {
@@ -69,7 +69,7 @@ impl World {
             project,
             env: env.into(),
             model,
-            _scratch: scratch,
+            scratch,
         };
         world.env.extend(
             ["SystemRoot", "TEMP"]
@@ -118,6 +118,12 @@ impl World {
         self.env.remove("ANTHROPIC_API_KEY");
         self.env.insert("CLAUDE_CODE_OAUTH_TOKEN", KEY.into());
         self
+    }
+
+    /// Leaves the folder on disk, for a look at what went wrong.
+    pub fn keep(&mut self) -> &Path {
+        self.scratch.disable_cleanup(true);
+        &self.root
     }
 
     pub fn plugin(&self) -> PathBuf {
