@@ -186,4 +186,6 @@ pub fn checks_passed(count: usize) -> String {
 }
 
 #[cfg(test)]
+mod backlog_tests;
+#[cfg(test)]
 mod tests;

@@ -208,3 +208,32 @@ fn with_the_retry_watchdog_ralph_still_does_the_waiting() {
     );
     assert_eq!(world.model.count(), 1);
 }
+
+#[test]
+fn a_refusal_blocks_its_task_alone() {
+    let world = World::with_host();
+    world.write("PLAN.md", "- [ ] Forbidden thing\n- [ ] Harmless thing\n");
+    world.commit();
+    let refusal = Reply::Block(json!({"type": "text", "text": "No.", "stop_reason": "refusal"}));
+    world.model.script(move |turn| match turn.step() {
+        _ if !turn.text().contains("Harmless thing") => refusal.clone(),
+        0 => bash("touch made"),
+        _ => say(DONE),
+    });
+    let line = "ralph run --plan PLAN.md -- --allowedTools Bash";
+    has(&world.sh(line).exits(3), "safeguards");
+    has(&world.read("PLAN.md"), "[x] Harmless thing");
+    lacks(&world.read("PLAN.md"), "[x] Forbidden thing");
+    assert_eq!(world.journal("iteration").len(), 2);
+}
+
+#[test]
+fn the_next_agent_is_told_of_a_background_command_that_was_ended() {
+    let world = World::with_host();
+    let replies = [in_background(SERVER), say("I wait."), say(DONE)];
+    world.model.replies(replies);
+    let line = "ralph run go --completion-promise DONE --timeout 8s -- --allowedTools Bash";
+    world.sh(line).exits(0);
+    assert!(!world.alive("../pid"));
+    has(&world.model.turns()[2].text(), SERVER);
+}
