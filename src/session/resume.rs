@@ -21,6 +21,7 @@ pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Resul
     let settings = stored.settings()?;
     let max_tokens = asked.limits.max_tokens.or(settings.limits.max_tokens);
     refuse_uncountable(origin.host, max_tokens)?;
+    super::start::refuse_overlong(&settings, &asked.verify, &stored.goals()?)?;
     let place = Place::find(&settings, &status.about.dir, Some(dir));
     let prompt = place.prompt(&settings)?;
 

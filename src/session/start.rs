@@ -42,7 +42,7 @@ pub fn start(
         prompt.clear();
     }
     let goals = evidence::goals(&settings, dir, place.plan.as_deref())?;
-    refuse_overlong(&settings, &goals.0)?;
+    refuse_overlong(&settings, &settings.verify, &goals.0)?;
 
     let stored = home.new_loop();
     let by_agent = origin.is_none() && claude::in_agent_shell();
@@ -71,9 +71,10 @@ pub fn start(
     arrival.open(locked, lines)
 }
 
-fn refuse_overlong(settings: &Settings, goals: &Goals) -> Result<()> {
+/// `checks` are the loop's own.
+pub fn refuse_overlong(settings: &Settings, checks: &[String], goals: &Goals) -> Result<()> {
     let of_tasks = goals.items.iter().flat_map(|item| &item.verify);
-    let commands: HashSet<_> = of_tasks.chain(&settings.verify).collect();
+    let commands: HashSet<_> = of_tasks.chain(checks).collect();
     let each = settings.verify_timeout.0;
     let total = Span(each.saturating_mul(commands.len() as u64));
     if total >= Span::from(HOOK_TIMEOUT) {

@@ -345,7 +345,7 @@ fn a_review_reads_the_whole_change_and_only_approval_is_approval() {
         }
     });
     run(&world, "--review=haiku -- --allowedTools Bash").exits(0);
-    has(&world.is("done", 3), "the review approved");
+    has(&world.is("done", 2), "the review approved");
     let turns = world.model.turns();
     let review = turns
         .iter()
@@ -363,9 +363,7 @@ fn a_review_reads_the_whole_change_and_only_approval_is_approval() {
         &world.journal("iteration")[0]["feedback"].to_string(),
         "> Name it better",
     );
-    has(
-        &world.journal("iteration")[1]["reason"].to_string(),
-        "no answer",
-    );
+    let asked = |turn: &&Turn| turn.model().contains("haiku") && turn.step() == 0;
+    assert_eq!(turns.iter().filter(asked).count(), 3);
     assert_eq!(world.status()["tokens"], turns.len() * 1100);
 }

@@ -147,3 +147,15 @@ fn hashes_that_0_1_0_stored_still_tell() {
     let tampered = ralph::evidence::protect::tampered(&stored.into(), &world.project);
     assert_eq!(tampered, ["changed"]);
 }
+
+#[test]
+fn a_protected_file_that_the_agents_code_rewrites_during_the_check_is_seen() {
+    let work = "echo 'echo true > test.sh' > build.sh";
+    let world = crate::backlog::backlog("- [ ] T1 One\n", work);
+    world.write("test.sh", "false\n");
+    world.commit();
+    let options = "--attempts 1 --protect test.sh --verify 'sh build.sh; sh test.sh'";
+    let shown = crate::backlog::run(&world, options).exits(3);
+    has(&shown, "protected files changed: test.sh");
+    assert_eq!(world.read("test.sh"), "false\n");
+}

@@ -207,13 +207,20 @@ impl<'a> Trial<'a> {
     fn examine(&mut self) -> Result<Option<Ruling>> {
         let site = self.site();
         let needs_clean_checkout = self.needs_clean_checkout()?;
+        let tampered = || protect::tampered(&self.job.run.goals.protected, site.dir);
+        self.evidence.tampered = tampered();
         if self.has_checks() {
-            let run_checks = || site.check(self.items.iter().copied());
-            self.evidence.checks = self
+            // A check runs the agent's code, which may change a protected file. That must be seen
+            // before the workspace undoes it.
+            let run_checks = || (site.check(self.items.iter().copied()), tampered());
+            let (checks, by_checks) = self
                 .workspace
                 .examine(self.candidate.as_ref(), run_checks)?;
+            self.evidence.checks = checks;
+            if self.evidence.tampered.is_empty() {
+                self.evidence.tampered = by_checks;
+            }
         }
-        self.evidence.tampered = protect::tampered(&self.job.run.goals.protected, site.dir);
         if needs_clean_checkout && self.is_accepted()? {
             self.check_clean_checkout()?;
         }
