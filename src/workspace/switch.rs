@@ -102,9 +102,6 @@ impl Workspace {
                 self.align_submodule(&change.path, commit)?;
             }
         }
-        if !paths.is_empty() && git.is_enabled("core.sparseCheckout") {
-            git.run(&["sparse-checkout", "reapply"])?;
-        }
         self.note(|notes| {
             if notes.unit.is_some() {
                 notes.files = Some(switch.files_to.clone());
@@ -122,7 +119,8 @@ impl Workspace {
         if git.feed(&write, &paths).is_ok() {
             return Ok(());
         }
-        // git refuses to write a path that a sparse checkout leaves out.
+        // git refuses to write a path that a sparse checkout leaves out. Such a file then stays on
+        // disk: `git sparse-checkout reapply` would take the plan and ignored files away with it.
         let widen = ["update-index", "--no-skip-worktree", "-z", "--stdin"];
         git.feed(&widen, &paths)?;
         git.feed(&write, &paths).map(drop)

@@ -106,3 +106,16 @@ fn a_sparse_checkout_loses_nothing_outside_it_and_lands_a_new_file_there() {
         assert!(!world.exists("docs"));
     }
 }
+
+#[test]
+fn giving_up_spares_an_ignored_file_outside_a_sparse_checkout() {
+    let work =
+        format!("echo More. >> README; mkdir docs; echo 'true draft' > docs/draft.sh; {BLOCKED}");
+    let world = backlog(&tasks(1), &work);
+    world.write("src/main.sh", "");
+    world.write("docs/guide", "Read me.\n");
+    ignore(&world, "draft.sh\n");
+    world.git(&["sparse-checkout", "set", "src"]);
+    run(&world, "").exits(3);
+    world.sh("grep -rx 'true draft' .").exits(0);
+}
