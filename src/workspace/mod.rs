@@ -122,6 +122,21 @@ impl Workspace {
             .with_context(|| format!("{} is no longer a git work tree", self.top.display()))
     }
 
+    /// The git folder of this work tree alone. It is needed at every step, so git is not asked
+    /// where the layout is one of the two usual ones.
+    fn git_folder(&self) -> Result<PathBuf> {
+        let dot_git = self.top.join(".git");
+        let pointer = std::fs::read_to_string(&dot_git).unwrap_or_default();
+        let folder = match pointer.strip_prefix("gitdir: ") {
+            Some(path) => self.top.join(path.trim_end()),
+            None => dot_git,
+        };
+        if folder.join("HEAD").is_file() {
+            return Ok(folder);
+        }
+        Ok(self.repository()?.own)
+    }
+
     fn is_worktree(&self) -> bool {
         matches!(self.kind, Kind::Branch | Kind::Job)
     }

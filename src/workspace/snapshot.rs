@@ -133,7 +133,7 @@ impl Workspace {
             ));
         }
 
-        let index = self.repository()?.own.join("index");
+        let index = self.git_folder()?.join("index");
         let mut changes = Vec::new();
         // The index may also hold what an agent added to it by force.
         for change in self.git().changes_with(&index, &to_add, commit)? {

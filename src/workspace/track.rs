@@ -180,7 +180,7 @@ impl Workspace {
 
     /// The git command that was begun and not finished, if any.
     pub(super) fn unfinished_operation(&self) -> Result<Option<&'static str>> {
-        let own = self.repository()?.own;
+        let own = self.git_folder()?;
         let mut operations = OPERATIONS.into_iter();
         let found = operations.find(|(marker, _)| own.join(marker).exists());
         Ok(found.map(|(_, command)| command))
@@ -188,7 +188,7 @@ impl Workspace {
 
     /// Makes git forget every unfinished command. HEAD and the files stay as they are.
     pub(super) fn quit_operations(&self) -> Result<()> {
-        let own = self.repository()?.own;
+        let own = self.git_folder()?;
         for (marker, command) in OPERATIONS {
             if own.join(marker).exists() {
                 self.git().run(&[command, "--quit"])?;
