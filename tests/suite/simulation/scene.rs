@@ -37,6 +37,8 @@ impl<'a> Scene<'a> {
         // Only ralph's own calls of git pass through the shim in the first folder.
         let (_, tools) = path.split_once(':').unwrap();
         let variables = [
+            // A seed starts hundreds of programs, which then have no locale to load.
+            ("LANG", "C".to_owned()),
             ("TOOLS", tools.to_owned()),
             ("SIM", scene.path("").display().to_string()),
             ("PLAN", scene.plan().to_owned()),
