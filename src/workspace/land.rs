@@ -267,8 +267,13 @@ impl Workspace {
                 crate::text::shell_word(&self.top.to_string_lossy())
             ));
         }
+        // git stashes nothing while a conflict is open, even one whose command was quit.
+        let mut states = status.paths.iter().map(|(_, state)| *state);
+        if states.any(|state| state == git::PathState::Unmerged) {
+            steps.push("git add --update".into());
+        }
         if let Some(command) = self.unfinished_operation()? {
-            steps.push(format!("git add --update && git {command} --quit"));
+            steps.push(format!("git {command} --quit"));
         }
         if edited {
             steps.push("git stash".into());

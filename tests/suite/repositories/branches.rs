@@ -13,6 +13,12 @@ fn add_feature(world: &World) -> String {
     world.git(&["rev-parse", "feature"])
 }
 
+#[track_caller]
+fn paste_hint(world: &World, refusal: &str) {
+    let (_, hint) = refusal.split_once("hint: ").expect(refusal);
+    world.sh(hint).exits(0);
+}
+
 #[test]
 fn giving_up_on_another_branch_leaves_that_branch_alone_and_saves_the_work() {
     for mode in MODES {
@@ -110,15 +116,25 @@ fn a_resume_on_another_branch_is_refused_with_a_hint_that_works() {
     let world = backlog("- [ ] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n", "touch $T");
     run(&world, "").exits(6);
     world.git(&["checkout", "-qb", "elsewhere"]);
-    let refusal = world.ralph(&["resume"]).exits(2);
-    let (_, hint) = refusal.split_once("hint: ").expect(&refusal);
-    world.sh(&hint[hint.find("git ").expect(hint)..]).exits(0);
-    world.ralph(&["resume"]);
-    world.is("done", 2);
+    paste_hint(&world, &world.ralph(&["resume"]).exits(2));
+    world.ralph(&["resume"]).exits(0);
     assert_eq!(
         world.git(&["diff", "--name-only", "elsewhere", "main"]),
         "T2\nplan.md"
     );
+}
+
+#[test]
+fn the_hint_to_switch_back_also_works_with_a_conflict_open() {
+    let world = backlog("- [ ] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n", "touch $T");
+    add_feature(&world);
+    run(&world, "").exits(6);
+    world
+        .sh("git checkout -q --detach; git merge feature; git merge --quit")
+        .exits(0);
+    paste_hint(&world, &world.ralph(&["resume"]).exits(2));
+    world.ralph(&["resume"]).exits(0);
+    assert_eq!(landed(&world, "README"), "Main's.");
 }
 
 #[test]
