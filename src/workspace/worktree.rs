@@ -44,11 +44,35 @@ impl Workspace {
                 let _list = WORKTREE_LIST.lock().unwrap_or_else(PoisonError::into_inner);
                 Git(&self.origin.top).run(&add)?;
             }
+            self.widen_to_plan()?;
             fs::create_dir_all(&self.dir)?;
             submodule::populate(&self.top, &self.origin.top)?;
             self.carry_files()?;
             self.note_everything(Author::Setup)
         })
+    }
+
+    /// Once the plan is committed, git would take it off the disk of a sparse checkout that leaves
+    /// it out, and the agent would be blamed. The patterns are this worktree's own.
+    fn widen_to_plan(&self) -> Result<()> {
+        let git = self.git();
+        let Some(plan) = &self.origin.committed_plan else {
+            return Ok(());
+        };
+        if !git.is_enabled("core.sparseCheckout") {
+            return Ok(());
+        }
+        let mut steps = super::names(plan);
+        if git.is_enabled("core.sparseCheckoutCone") {
+            // A cone is made of whole folders.
+            steps.pop();
+        }
+        if steps.is_empty() {
+            return Ok(());
+        }
+        let pattern = format!("/{}\n", steps.join("/"));
+        let widen = ["sparse-checkout", "add", "--stdin"];
+        git.feed(&widen, pattern.as_bytes()).map(drop)
     }
 
     /// Runs `--setup`. No work may be in the folder.

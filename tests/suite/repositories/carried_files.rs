@@ -51,3 +51,23 @@ fn a_plan_in_an_ignored_folder_can_be_run() {
         has(&ever_committed(&world), "T2");
     }
 }
+
+#[test]
+fn a_plan_outside_a_sparse_checkout_stays_in_the_worktree() {
+    for narrow in ["--cone src", "--no-cone /src"] {
+        for mode in OWN_BRANCH {
+            let world = backlog("", "git reset -q --hard; touch src/$T");
+            world.write("src/main", "");
+            world.commit();
+            world
+                .sh(&format!("git sparse-checkout set {narrow}"))
+                .exits(0);
+            let patterns = world.git(&["sparse-checkout", "list"]);
+            world.write("notes/plan.md", "- [ ] T1 One\n- [ ] T2 Two (after: T1)\n");
+            let start = format!("ralph run --plan notes/plan.md --agent agent {mode}");
+            world.sh(&start).exits(0);
+            assert_eq!(verdicts(&world), "T1 claimed, T2 claimed");
+            assert_eq!(world.git(&["sparse-checkout", "list"]), patterns);
+        }
+    }
+}
