@@ -75,11 +75,13 @@ impl Workspace {
         self.write_record("notes", &notes)
     }
 
-    /// Does something that a resume must know to have been cut off.
+    /// Does something that a resume must know to have been cut off. It may be a part of another
+    /// step, which is then still under way.
     pub(super) fn during<T>(&self, step: Step, act: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.note(|notes| notes.step = Some(step))?;
+        let mut outer = None;
+        self.note(|notes| outer = notes.step.replace(step))?;
         let result = act()?;
-        self.note(|notes| notes.step = None)?;
+        self.note(|notes| notes.step = outer)?;
         Ok(result)
     }
 

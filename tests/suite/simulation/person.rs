@@ -74,7 +74,8 @@ fn run(scene: &Scene, line: &str, cut: Option<&PowerCut>) -> Ran {
     ran
 }
 
-/// Says whether there was any.
+/// Says whether there was any. A person deals with their own checkout, so a hint that starts by
+/// changing folder is none.
 fn follow_advice(scene: &Scene, message: &str) -> bool {
     let mut words = message.split(['\'', '"', ' ', '\n']);
     let lock = words.find(|word| {
@@ -85,8 +86,10 @@ fn follow_advice(scene: &Scene, message: &str) -> bool {
         fs::remove_file(lock).unwrap();
         return true;
     }
-    let hints = message.lines().filter_map(|line| line.split_once("hint: "));
-    let Some(command) = hints.filter_map(|(_, hint)| command_in(hint)).next_back() else {
+    let mut hints = message
+        .lines()
+        .filter_map(|line| line.strip_prefix("hint: "));
+    let Some(command) = hints.find(|hint| hint.starts_with("git ")) else {
         return false;
     };
     let ran = scene.world.sh(command);
@@ -97,12 +100,6 @@ fn follow_advice(scene: &Scene, message: &str) -> bool {
 /// A hint's command can itself meet a lock that the power cut left.
 fn follow_lock(scene: &Scene, ran: &Ran) -> bool {
     ran.err.contains(".lock'") && follow_advice(scene, &ran.err)
-}
-
-fn command_in(hint: &str) -> Option<&str> {
-    let command = &hint[hint.find("git ")?..];
-    let command = command.split('`').next()?;
-    Some(command.trim_end_matches(" && ralph resume"))
 }
 
 fn show(scene: &Scene, line: &str, ran: &Ran) {
