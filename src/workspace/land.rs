@@ -165,6 +165,9 @@ impl Workspace {
         ];
         let blob = git.run::<&std::ffi::OsStr>(&store)?;
         let listed = git.run(&git::with_paths(&["ls-tree", "HEAD"], &[path]))?;
+        if listed.is_empty() && self.notes()?.private_plan {
+            return Ok(None);
+        }
         let executable = listed.starts_with("100755");
         let mode = if executable { "100755" } else { "100644" };
         Ok(Some(Change {

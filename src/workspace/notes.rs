@@ -19,6 +19,9 @@ pub struct Notes {
     pub files: Option<String>,
     /// Whether the worktree holds something that git has no copy of, and is not to be used again.
     pub kept_aside: bool,
+    /// Whether git has ever ignored the person's plan. An agent's `.gitignore` does not undo that.
+    #[serde(default)]
+    pub private_plan: bool,
 }
 
 impl Notes {

@@ -144,6 +144,9 @@ impl Workspaces {
 
     /// What must be done before any work, and may take a while.
     pub fn open(&self, site: &Site) -> Result<()> {
+        if self.main.kind == Kind::InPlace && self.main.origin.committed_plan.is_none() {
+            self.main.note(|notes| notes.private_plan = true)?;
+        }
         if self.mode.commits() {
             self.main.try_signing(site)?;
         }

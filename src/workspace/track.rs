@@ -101,11 +101,15 @@ impl Workspace {
         let survey = self.survey()?;
         let bystanders = self.bystanders()?;
         let mut added = self.git().changes_of_commits(base, tip)?;
-        added.retain(|change| change.before.is_none() && !self.is_plan(&change.path));
+        added.retain(|change| change.before.is_none());
+        if !self.notes()?.private_plan {
+            added.retain(|change| !self.is_plan(&change.path));
+        }
         let sizes = self.blob_sizes(&added)?;
         let mut forbidden = Vec::new();
         for (change, size) in added.iter().zip(sizes) {
             if size > LARGEST_FILE
+                || self.is_plan(&change.path)
                 || self.obstacle_to_adding(change).is_some()
                 || bystanders.stays_out(&self.top, &change.path, false, &survey.kinds)
             {

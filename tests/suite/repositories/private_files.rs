@@ -119,3 +119,17 @@ fn giving_up_spares_an_ignored_file_outside_a_sparse_checkout() {
     run(&world, "").exits(3);
     world.sh("grep -rx 'true draft' .").exits(0);
 }
+
+#[test]
+fn a_plan_ignored_at_the_start_is_not_committed_once_gitignore_is_overwritten() {
+    for also in ["", "git add --all; git commit -qm Everything"] {
+        let world = backlog("", &format!("echo dist > .gitignore; touch $T; {also}"));
+        ignore(&world, "notes.md\n");
+        world.write("notes.md", "- [ ] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n");
+        world.sh("ralph run --plan notes.md --agent agent").exits(6);
+        world.ralph(&["resume"]).exits(0);
+        has(&ever_committed(&world), "T2");
+        lacks(&ever_committed(&world), "notes.md");
+        lacks(&world.read("notes.md"), "[ ]");
+    }
+}
