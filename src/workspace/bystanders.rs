@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::file_kind::{self, TrackedKinds};
 use super::survey::Found;
 use super::{Workspace, survey};
+use crate::store::format;
 use crate::text;
 
 /// Who put a file there.
@@ -186,6 +187,35 @@ impl Workspace {
             self.write_record("bystanders", &bystanders)?;
         }
         Ok(result)
+    }
+
+    /// Where the runs in a person's checkout record what their checks have left there.
+    fn leftovers_file(&self) -> Result<PathBuf> {
+        Ok(self.repository()?.own.join("ralph").join("leftovers.json"))
+    }
+
+    /// What the checks of earlier runs have left, so that it holds up no later one.
+    pub(super) fn earlier_leftovers(&self) -> Result<Bystanders> {
+        let mut earlier: Bystanders = format::read(&self.leftovers_file()?)?.unwrap_or_default();
+        // One that was written since may be a person's by now.
+        earlier
+            .files
+            .retain(|path, noted| noted.stamp == stamp(&self.top.join(path)));
+        Ok(earlier)
+    }
+
+    pub(super) fn hand_on_leftovers(&self) -> Result<()> {
+        let mut leftovers = self.bystanders()?;
+        leftovers.hidden.clear();
+        leftovers
+            .files
+            .retain(|_, noted| noted.author == Author::Check && !noted.ignored);
+        let file = self.leftovers_file()?;
+        if leftovers.files.is_empty() && !file.exists() {
+            return Ok(());
+        }
+        fs::create_dir_all(file.parent().unwrap_or(&self.top))?;
+        format::write(&file, &leftovers)
     }
 
     /// Takes all that differs from HEAD for this author's. No work may be in the folder.

@@ -75,7 +75,8 @@ impl Workspace {
     pub(super) fn note_leftovers(&self, expected: &str, survey: &Survey) -> Result<Bystanders> {
         let work = self.git().changes_between(&survey.head, expected)?;
         let work: HashSet<PathBuf> = work.into_iter().map(|change| change.path).collect();
-        self.update_bystanders(|bystanders| {
+        let mut unignored = Vec::new();
+        let bystanders = self.update_bystanders(|bystanders| {
             for found in survey
                 .found
                 .iter()
@@ -87,11 +88,21 @@ impl Workspace {
                 if known.is_some_and(Bystander::is_private) {
                     continue;
                 }
+                if found.is_untracked() && known.is_none() {
+                    unignored.push(&found.path);
+                }
                 if new || known.is_some() {
                     bystanders.note(&self.top, found, Author::Check);
                 }
             }
             Ok(bystanders.clone())
-        })
+        })?;
+        if !unignored.is_empty() {
+            self.notice(format!(
+                "Left by checks or hooks, and not committed, so git might as well ignore: {}",
+                listed(unignored)
+            ));
+        }
+        Ok(bystanders)
     }
 }

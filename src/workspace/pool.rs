@@ -128,7 +128,14 @@ impl Workspaces {
     pub fn create(&self) -> Result<()> {
         match (self.main.kind, &self.main.origin.branch) {
             (Kind::Branch, Some(branch)) => self.main.make(&["-b", branch, "HEAD"]),
-            (Kind::InPlace, _) => self.main.note_what_git_overlooks(Author::Person),
+            (Kind::InPlace, _) => {
+                let earlier = self.main.earlier_leftovers()?;
+                self.main.update_bystanders(|bystanders| {
+                    bystanders.expect_leftovers_of(&earlier);
+                    Ok(())
+                })?;
+                self.main.note_what_git_overlooks(Author::Person)
+            }
             _ => Ok(()),
         }
     }
@@ -264,6 +271,9 @@ impl Workspaces {
 
     /// Removes the jobs' worktrees that hold no work and, if the run is done, its own.
     pub fn clear(&self, done: bool) -> Result<()> {
+        if self.main.kind == Kind::InPlace {
+            return self.main.hand_on_leftovers();
+        }
         if !self.mode.own_branch() {
             return Ok(());
         }

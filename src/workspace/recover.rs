@@ -127,7 +127,8 @@ impl Workspaces {
             refuse!("a {command} is in progress\nhint: finish it, or run `git {command} --abort`");
         }
         let survey = main.survey()?;
-        let bystanders = main.bystanders()?;
+        let mut bystanders = main.bystanders()?;
+        bystanders.expect_leftovers_of(&main.earlier_leftovers()?);
         let uncommitted = survey.found.iter().filter(|found| {
             let tracked = !found.is_untracked();
             let built_in_submodule = found.in_submodule && found.is_output();

@@ -156,7 +156,7 @@ impl Workspace {
             return (!found.is_output()).then_some(Obstacle::InSubmodule);
         }
         match found.state {
-            PathState::Repository if !found.is_output() => Some(Obstacle::Repository),
+            PathState::Repository => Some(Obstacle::Repository),
             PathState::Untracked if self.is_too_large(&found.path) => Some(Obstacle::Large),
             PathState::Unmerged => Some(Obstacle::Unfinished),
             _ => None,

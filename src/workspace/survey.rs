@@ -29,6 +29,8 @@ pub struct Found {
     pub path: PathBuf,
     pub state: PathState,
     pub in_submodule: bool,
+    /// Whether a package manager or a build could make it again.
+    output: bool,
 }
 
 impl Found {
@@ -41,13 +43,16 @@ impl Found {
     }
 
     pub fn is_output(&self) -> bool {
-        match self.state {
-            PathState::IgnoredFolder | PathState::Repository => {
-                file_kind::is_output_folder(&self.path)
-            }
-            PathState::Ignored | PathState::Untracked => file_kind::is_output(&self.path),
-            PathState::Staged | PathState::Edited | PathState::Unmerged => false,
-        }
+        self.output
+    }
+}
+
+/// `path` is from the top of its own repository, since a submodule may well be in `vendor/`.
+fn is_output(path: &Path, state: PathState) -> bool {
+    match state {
+        PathState::IgnoredFolder => file_kind::is_output_folder(path),
+        PathState::Ignored | PathState::Untracked => file_kind::is_output(path),
+        _ => false,
     }
 }
 
@@ -78,7 +83,7 @@ impl Survey {
         });
         let status = status.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         for (path, state) in status.paths {
-            self.add(top, place.join(path), state, in_submodule);
+            self.add(top, place, &path, state);
         }
         for listed in special? {
             let path = place.join(&listed.path);
@@ -97,30 +102,35 @@ impl Survey {
             self.submodules.push(path);
         } else if top.join(&path).is_dir() {
             // git says nothing of files in the folder of a submodule that is not checked out.
-            for file in files_below(top, &path) {
-                self.add(top, file, PathState::Untracked, true);
+            for file in files_below(&top.join(&path), Path::new("")) {
+                self.add(top, &path, &file, PathState::Untracked);
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, top: &Path, path: PathBuf, state: PathState, in_submodule: bool) {
+    /// Adds a path of the repository at `place`.
+    fn add(&mut self, top: &Path, place: &Path, path: &Path, state: PathState) {
         if state == PathState::Untracked {
             self.kinds.add(path.as_os_str().as_encoded_bytes());
         }
-        if state == PathState::IgnoredFolder && !file_kind::is_output_folder(&path) {
-            let files: Vec<_> = files_below(top, &path).take(MOST_FILES_LISTED).collect();
+        let output = is_output(path, state);
+        if state == PathState::IgnoredFolder && !output {
+            let repository = top.join(place);
+            let files = files_below(&repository, path).take(MOST_FILES_LISTED);
+            let files: Vec<_> = files.collect();
             if files.len() < MOST_FILES_LISTED {
                 for file in files {
-                    self.add(top, file, PathState::Ignored, in_submodule);
+                    self.add(top, place, &file, PathState::Ignored);
                 }
                 return;
             }
         }
         self.found.push(Found {
-            path,
+            path: place.join(path),
             state,
-            in_submodule,
+            in_submodule: !place.as_os_str().is_empty(),
+            output,
         });
     }
 }

@@ -133,3 +133,15 @@ fn a_plan_ignored_at_the_start_is_not_committed_once_gitignore_is_overwritten() 
         lacks(&world.read("notes.md"), "[ ]");
     }
 }
+
+#[test]
+fn what_the_checks_of_one_run_leave_holds_up_no_later_run() {
+    let world = backlog(&tasks(2), "touch $T");
+    let options = "--verify 'date +%N > coverage.xml' --task";
+    has(
+        &run(&world, &format!("{options} T1")).exits(0),
+        "not committed",
+    );
+    run(&world, &format!("{options} T2")).exits(0);
+    lacks(&ever_committed(&world), "coverage.xml");
+}

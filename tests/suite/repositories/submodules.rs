@@ -120,3 +120,14 @@ fn a_nested_repository_outlives_its_task() {
         lacks(&ever_committed(&world), "app");
     }
 }
+
+#[test]
+fn a_new_file_in_a_vendored_submodule_is_work_and_not_a_dependency() {
+    let work = "echo new > vendor/lib/new.c";
+    let world = backlog(&tasks(1), work);
+    add_submodule(&world);
+    world.sh("mkdir vendor && git mv lib vendor/lib").exits(0);
+    world.commit();
+    run(&world, "--worktree --attempts 1").exits(3);
+    is_kept(&world, "new");
+}
