@@ -70,7 +70,7 @@ impl Guard<'_> {
         file::replace(self.path, before.text.as_bytes())
     }
 
-    fn is_unchanged(&self, before: &Plan) -> bool {
+    pub fn is_unchanged(&self, before: &Plan) -> bool {
         fs::read(self.path).is_ok_and(|now| now == before.text.as_bytes())
     }
 

@@ -151,6 +151,21 @@ impl Workspace {
         Ok(())
     }
 
+    /// Whether the plan is as HEAD has it. In a worktree, it also is if both lack it.
+    pub fn plan_is_as_committed(&self) -> Result<bool> {
+        let Some(path) = &self.origin.committed_plan else {
+            return Ok(false);
+        };
+        let listed = self
+            .git()
+            .run(&git::with_paths(&["ls-tree", "HEAD"], &[path]))?;
+        if !self.top.join(path).is_file() {
+            return Ok(listed.is_empty() && self.is_worktree());
+        }
+        let now = self.plan_change()?.and_then(|change| change.after);
+        Ok(now.is_some_and(|now| listed.contains(&now.object)))
+    }
+
     /// The plan as it is in the folder, if it goes into commits.
     pub(super) fn plan_change(&self) -> Result<Option<Change>> {
         let Some(path) = &self.origin.committed_plan else {

@@ -577,3 +577,15 @@ fn killed_in_place_no_accepted_task_is_lost_run_again_or_committed_twice() {
 fn killed_with_jobs_no_accepted_task_is_lost_run_again_or_committed_twice() {
     kill_and_resume(&["--jobs", "3"], 50, 2);
 }
+
+#[test]
+fn a_dry_run_shows_the_model_that_the_first_attempt_would_get() {
+    let world = backlog(&tasks(1), "");
+    let options = "--attempts 1 --model small --escalate-model big";
+    has(
+        &run(&world, &format!("{options} --dry-run")).exits(0),
+        "Model: big",
+    );
+    run(&world, options).exits(0);
+    assert_eq!(calls(&world), "T1 big");
+}

@@ -176,7 +176,8 @@ fn call_guarded(
     };
     guard.begin(before)?;
     let (answer, off_branch) = workspace.lend(&job.unit, || job.call(call))?;
-    if off_branch.is_some() {
+    // A plain `git checkout .` takes away what ralph has not committed yet, which is no damage.
+    if off_branch.is_some() || (!guard.is_unchanged(before) && workspace.plan_is_as_committed()?) {
         guard.restore(before)?;
     }
     let edits = guard.end(before)?;

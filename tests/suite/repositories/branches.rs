@@ -164,3 +164,15 @@ fn notes_in_the_plan_take_at_most_one_commit_of_their_own() {
         assert_eq!(landed(&world, "plan.md").matches("BLOCKED").count(), 3);
     }
 }
+
+#[test]
+fn an_agent_that_cleans_the_tree_is_not_blamed_for_the_plans_uncommitted_marks() {
+    for mode in MODES {
+        let work =
+            format!("[ $T != T1 ] || {BLOCKED}; git checkout -q .; git clean -qfd; touch $T");
+        let world = backlog(&tasks(2), &work);
+        run(&world, &format!("{} --attempts 1", mode.replace('2', "1"))).exits(3);
+        assert_eq!(verdicts(&world), "T1 declined, T2 claimed");
+        has(&landed(&world, "plan.md"), "BLOCKED");
+    }
+}
