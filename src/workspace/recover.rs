@@ -73,30 +73,16 @@ impl Workspaces {
         Ok(())
     }
 
-    /// Nothing but this run uses its worktrees and refs, and all its processes have ended.
+    /// Nothing but this run uses its refs, and all its processes have ended.
     fn remove_stale_locks(&self) -> Result<()> {
         let origin = &self.main.origin;
         let Some(repository) = Git(&origin.top).repository() else {
             return Ok(());
         };
+        let id = &origin.stored.id;
         let refs = repository.common.join("refs");
-        let mut places = vec![refs.join("ralph").join(&origin.stored.id)];
-        if self.mode.own_branch() {
-            places.push(refs.join(format!("heads/ralph/{}.lock", origin.stored.id)));
-            for worktree in self.job_worktrees().iter().chain([&self.main]) {
-                places.extend(worktree.repository().map(|repository| repository.own));
-            }
-        }
-        for place in places {
-            for file in survey::files_below(Path::new(""), &place) {
-                if file
-                    .extension()
-                    .is_some_and(|extension| extension == "lock")
-                {
-                    fs::remove_file(file)?;
-                }
-            }
-        }
+        remove_locks(&refs.join("ralph").join(id))?;
+        remove_locks(&refs.join(format!("heads/ralph/{id}.lock")))?;
         Ok(())
     }
 
@@ -166,6 +152,21 @@ impl Workspaces {
     }
 }
 
+/// Removes git's lock files at or below a path, and says whether there were any.
+fn remove_locks(place: &Path) -> Result<bool> {
+    let mut any = false;
+    for file in survey::files_below(Path::new(""), place) {
+        if file
+            .extension()
+            .is_some_and(|extension| extension == "lock")
+        {
+            fs::remove_file(file)?;
+            any = true;
+        }
+    }
+    Ok(any)
+}
+
 impl Workspace {
     /// The work of a recorded claim, if it is still there to be judged.
     ///
@@ -212,6 +213,7 @@ impl Workspace {
     fn recover(&self) -> Result<()> {
         let notes = self.notes()?;
         let unit = notes.unit.as_deref().unwrap_or("run");
+        let git_was_cut_off = self.is_worktree() && remove_locks(&self.repository()?.own)?;
         let head = self.git().resolve("HEAD").unwrap_or_default();
         match &notes.step {
             // The move may be the first half of putting HEAD back on its branch.
@@ -233,6 +235,9 @@ impl Workspace {
                 }
                 self.note_what_git_overlooks(Author::Agent)?;
                 self.take_back(unit, loan)?;
+                if git_was_cut_off {
+                    self.distrust_files(unit)?;
+                }
             }
             Some(Step::Examining { files, head }) if self.git().has_commit(files) => {
                 self.refuse_other_branch()?;
@@ -275,6 +280,20 @@ impl Workspace {
         let restorations: Vec<_> = lost.into_iter().map(Change::reversed).collect();
         let restored = self.commit_of(&now.commit, &restorations)?;
         self.switch_files(&now.head, &now.commit, &restored)
+    }
+
+    /// An agent's checkout or reset may be half done, and then the files are of no one commit.
+    fn distrust_files(&self, unit: &str) -> Result<()> {
+        let head = self.git().resolve("HEAD")?;
+        let known = self.notes()?.files;
+        let known = known.filter(|known| self.git().is_ancestor(&head, known));
+        if let Some(saved) = self.revert("saved", unit, known.as_ref().unwrap_or(&head))? {
+            self.notice(format!(
+                "A git command of the agent's was cut off during {unit}, so its files were put \
+                 back. They are saved as {saved}"
+            ));
+        }
+        Ok(())
     }
 
     fn set_aside_strays(&self) -> Result<()> {

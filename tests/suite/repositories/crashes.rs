@@ -57,3 +57,22 @@ fn a_worktree_that_a_power_cut_left_half_checked_out_is_not_taken_for_work() {
         assert_eq!(changed, "T1\nT2\nplan.md", "{mode}, checkout {nth}");
     }
 }
+
+#[test]
+fn a_checkout_of_the_agents_that_a_kill_cut_off_does_not_land() {
+    for mode in OWN_BRANCH {
+        let half_done = "touch $HOME/cut $(git rev-parse --git-dir)/index.lock; echo old > README";
+        let cut = format!("{half_done}; kill -KILL $(cat $HOME/pid); sleep 600");
+        let world = backlog(
+            &tasks(1),
+            &format!("[ -f $HOME/cut ] || {{ {cut}; }}; touch T1"),
+        );
+        let start = format!("ralph run --plan plan.md --agent agent {mode}");
+        world
+            .sh(&format!("echo $$ > $HOME/pid; exec {start}"))
+            .exits(-1);
+        world.ralph(&["resume"]).exits(0);
+        assert_eq!(landed(&world, "README"), "A project.");
+        has(&saved(&world), "+old");
+    }
+}
