@@ -14,6 +14,7 @@ impl Settings {
         if !self.protect.is_empty() {
             lines.push(format!("Protected: {}", self.protect.join(", ")));
         }
+        lines.extend(self.proof.describe());
         if let Some(file) = &self.prompt_file {
             lines.push(format!("Prompt file: {}", file.display()));
         }
@@ -42,6 +43,9 @@ impl Settings {
         needs.extend(self.verify.iter().map(|check| format!("`{check}` passes")));
         if self.run.review {
             needs.push("a review approves".into());
+        }
+        if let Some(holdout) = &self.run.holdout {
+            needs.push(format!("the hidden check `{holdout}` passes"));
         }
         if needs.is_empty() {
             return "nothing was given, so the loop runs to its limit".into();

@@ -4,6 +4,7 @@ pub mod commit;
 mod describe;
 mod limits;
 pub mod options;
+mod proof;
 mod quotes;
 mod resolve;
 mod run;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::limits::{DEFAULT_ITERATIONS, Limits};
 pub use self::options::{LimitOptions, Options, RunOptions};
+pub use self::proof::{ProofOptions, ProofSettings};
 pub use self::run::RunSettings;
 use self::units::Span;
 pub use self::workspace::WorkspaceMode;
@@ -34,6 +36,8 @@ pub struct Settings {
     pub verify_timeout: Span,
     pub plan: Option<PathBuf>,
     pub protect: Vec<String>,
+    #[serde(default)]
+    pub proof: ProofSettings,
     pub limits: Limits,
     pub notify: Option<String>,
     /// All empty in a session.

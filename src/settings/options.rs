@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::commit;
 use super::units::{self, Span};
+use super::{ProofOptions, commit};
 use crate::text;
 
 /// The options of both engines.
@@ -33,6 +33,8 @@ pub struct Options {
     /// Files that must stay as they were at the start (repeatable)
     #[arg(long, value_name = "GLOB")]
     pub protect: Vec<String>,
+    #[command(flatten)]
+    pub proof: ProofOptions,
     #[command(flatten)]
     pub limits: LimitOptions,
     /// Run when the loop ends or pauses, with its status as JSON on stdin
@@ -81,6 +83,9 @@ pub struct RunOptions {
     /// Have a fresh, read-only agent approve the change before it is accepted
     #[arg(long, value_name = "MODEL", num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub review: Option<String>,
+    /// A check that the agent is never shown; it runs when the loop is otherwise done
+    #[arg(long, value_name = "CMD", value_parser = command)]
+    pub holdout: Option<String>,
     /// Work on a branch ralph/<loop> and leave this checkout alone
     #[arg(long)]
     pub worktree: bool,

@@ -25,6 +25,7 @@ impl Options {
             verify_timeout: self.verify_timeout.unwrap_or(VERIFY_TIMEOUT),
             plan: self.plan,
             protect: self.protect,
+            proof: self.proof.resolve(),
             limits: Limits::default().with(&self.limits),
             notify: self.notify,
             run: run.map(|run| run.resolve(has_plan)).unwrap_or_default(),
@@ -50,6 +51,7 @@ impl RunOptions {
             attempts,
             review: self.review.is_some(),
             review_model: self.review.filter(|model| !model.is_empty()),
+            holdout: self.holdout,
             worktree: self.worktree || self.jobs.is_some(),
             jobs: self.jobs,
             setup: self.setup,
@@ -86,7 +88,7 @@ impl Settings {
             self.run.attempts.is_some()
         } else {
             // Checks that were green all along prove nothing alone, and a review needs a claim to review.
-            !self.verify.is_empty() || self.run.review
+            !self.verify.is_empty() || self.run.holdout.is_some() || self.run.review
         };
         if needs_claim && self.promises.is_empty() {
             self.promises.push("DONE".into());

@@ -17,6 +17,9 @@ pub struct RunSettings {
     pub attempts: Option<u32>,
     pub review: bool,
     pub review_model: Option<String>,
+    /// For the person's eyes: it goes into no prompt, argument or environment of an agent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holdout: Option<String>,
     /// Read through [`Settings::workspace`].
     pub worktree: bool,
     pub jobs: Option<u32>,

@@ -100,3 +100,31 @@ fn a_stored_worktree_option_is_dropped_with_its_name() {
     assert!(settings.drop_worktree_option());
     assert_eq!(settings.run.claude_args, ["--effort", "low"]);
 }
+
+#[test]
+fn proof_options_that_cannot_work_are_refused() {
+    for (line, says) in [
+        ("--strict-proof --no-proof", "cannot be used with"),
+        ("--test-files 'a['", "a glob looks like"),
+        ("--test-files ''", "a glob looks like"),
+        ("--holdout ' '", "give a command"),
+    ] {
+        assert!(refusal(line).contains(says), "{}", refusal(line));
+    }
+}
+
+#[test]
+fn a_holdout_needs_a_claim_and_is_named_to_the_person() {
+    let settings = resolved("--holdout ./secret").unwrap();
+    assert_eq!(settings.promises, ["DONE"]);
+    assert!(settings.describe().contains("hidden check `./secret`"));
+}
+
+#[test]
+fn settings_stored_without_proof_load_with_its_defaults() {
+    let settings = resolved("--verify make").unwrap();
+    let mut stored = serde_json::to_value(&settings).unwrap();
+    stored.as_object_mut().unwrap().remove("proof").unwrap();
+    let loaded: Settings = serde_json::from_value(stored).unwrap();
+    assert_eq!(loaded, settings);
+}

@@ -23,6 +23,9 @@ const OPTIONS: [&str; 12] = [
     "max-stall",
     "notify",
 ];
+/// Newer than 0.1.0, so they count only straight after a quoted prompt or another option.
+const NEWER_OPTIONS: [&str; 1] = ["test-files"];
+const NEWER_SWITCHES: [&str; 2] = ["strict-proof", "no-proof"];
 /// Refused at the edge of a prompt. Options newer than 0.1.0 are not listed: text that was a prompt stays one.
 const RUN_OPTIONS: [&str; 10] = [
     "max-cost",
@@ -49,6 +52,23 @@ pub enum Typed {
     },
 }
 
+/// Which options a reading of the text knows.
+#[derive(Clone, Copy, PartialEq)]
+enum Vocabulary {
+    Original,
+    Current,
+}
+
+impl Vocabulary {
+    fn knows(self, name: &str) -> bool {
+        OPTIONS.contains(&name) || (self == Self::Current && is_newer(name))
+    }
+}
+
+fn is_newer(name: &str) -> bool {
+    NEWER_OPTIONS.contains(&name) || NEWER_SWITCHES.contains(&name)
+}
+
 /// Reads the text after `/ralph-loop`.
 pub fn read(text: &str) -> Result<Typed> {
     if text.len() > PROMPT_LIMIT {
@@ -64,7 +84,29 @@ pub fn read(text: &str) -> Result<Typed> {
         .filter(|rest| rest.starts_with(char::is_whitespace))
         .unwrap_or(text);
     let scanned = Scanned::new(text);
-    let Split { options, pieces } = split(&scanned)?;
+    let mistake = match read_with(&scanned, Vocabulary::Current) {
+        Ok(typed) => return Ok(typed),
+        Err(mistake) => mistake,
+    };
+    // A newer option causes no new refusal: what was a prompt in 0.1.0 still is.
+    let Ok(mut typed) = read_with(&scanned, Vocabulary::Original) else {
+        return Err(mistake);
+    };
+    if let Typed::Loop { warning, .. } = &mut typed {
+        warning.get_or_insert_with(|| read_as_text(&mistake));
+    }
+    Ok(typed)
+}
+
+fn read_as_text(mistake: &anyhow::Error) -> String {
+    let mistake = mistake.to_string();
+    let reason = mistake.lines().next().unwrap_or_default();
+    format!("Note: what looks like an option was read as part of the prompt, since {reason}.")
+}
+
+fn read_with(scanned: &Scanned, vocabulary: Vocabulary) -> Result<Typed> {
+    let text = scanned.text;
+    let Split { options, pieces } = split(scanned, vocabulary)?;
     let word = |range: &Range<usize>| &text[range.clone()];
     let edges = || {
         pieces
@@ -95,7 +137,7 @@ pub fn read(text: &str) -> Result<Typed> {
             );
         }
     }
-    let settings = parse::<Options>(&options)?.resolve(prompt(&scanned, &pieces)?, None)?;
+    let settings = parse::<Options>(&options)?.resolve(prompt(scanned, &pieces)?, None)?;
     let unread = OPTIONS
         .iter()
         .find(|name| name.starts_with("max-") && settings.prompt.contains(&format!("--{name}")));
@@ -157,7 +199,7 @@ fn parse<T: Args + FromArgMatches>(arguments: &[String]) -> Result<T> {
 }
 
 struct Split {
-    /// Each as `--name=value`.
+    /// Each as `--name=value`, or `--name` for a switch.
     options: Vec<String>,
     pieces: Vec<Piece>,
 }
@@ -169,10 +211,26 @@ struct Piece {
     joinable: bool,
 }
 
-fn split(scanned: &Scanned) -> Result<Split> {
+impl Piece {
+    fn range(&self) -> Range<usize> {
+        self.words[0].start..self.words[self.words.len() - 1].end
+    }
+}
+
+impl Split {
+    /// Whether the next word would come straight after an option or a quoted prompt.
+    fn is_past_prompt(&self, scanned: &Scanned, in_piece: bool) -> bool {
+        match self.pieces.last() {
+            Some(piece) if in_piece => scanned.unquoted(&piece.range()).is_some(),
+            _ => !self.options.is_empty(),
+        }
+    }
+}
+
+fn split(scanned: &Scanned, vocabulary: Vocabulary) -> Result<Split> {
     let text = scanned.text;
     let ours = |range: &Range<usize>| {
-        option(&text[range.clone()]).filter(|(name, _)| OPTIONS.contains(name))
+        option(&text[range.clone()]).filter(|(name, _)| vocabulary.knows(name))
     };
     let mut split = Split {
         options: Vec::new(),
@@ -181,7 +239,8 @@ fn split(scanned: &Scanned) -> Result<Split> {
     let (mut in_piece, mut joinable) = (false, true);
     let mut words = scanned.words().into_iter().peekable();
     while let Some(word) = words.next() {
-        let Some((name, attached)) = ours(&word) else {
+        let counts = |name| !is_newer(name) || split.is_past_prompt(scanned, in_piece);
+        let Some((name, attached)) = ours(&word).filter(|(name, _)| counts(name)) else {
             if let Some(meant) = near_miss(
                 &text[word.clone()],
                 words.peek().map(|next| &text[next.clone()]),
@@ -201,6 +260,12 @@ fn split(scanned: &Scanned) -> Result<Split> {
             (in_piece, joinable) = (true, true);
             continue;
         };
+        if NEWER_SWITCHES.contains(&name) && attached.is_none() {
+            split.options.push(format!("--{name}"));
+            in_piece = false;
+            joinable = false;
+            continue;
+        }
         let range = match attached {
             Some(value) => Some(word.end - value.len()..word.end),
             None => {
@@ -237,8 +302,7 @@ fn split(scanned: &Scanned) -> Result<Split> {
 }
 
 fn prompt(scanned: &Scanned, pieces: &[Piece]) -> Result<String> {
-    let range = |piece: &Piece| piece.words[0].start..piece.words[piece.words.len() - 1].end;
-    let ranges: Vec<_> = pieces.iter().map(range).collect();
+    let ranges: Vec<_> = pieces.iter().map(Piece::range).collect();
     let quoted: Vec<_> = ranges
         .iter()
         .filter_map(|range| scanned.unquoted(range))

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::settings::RunOptions;
+use crate::settings::{ProofSettings, RunOptions};
 
 fn settings(text: &str) -> Settings {
     match read(text) {
@@ -139,6 +139,65 @@ fn a_limit_inside_quotes_is_pointed_out() {
 }
 
 #[test]
+fn a_newer_option_counts_after_a_quoted_prompt_or_an_older_option() {
+    let expected = ProofSettings {
+        off: false,
+        strict: true,
+        test_files: vec!["a/**".into(), "b".into()],
+    };
+    for typed in [
+        "'Fix it' --strict-proof --test-files 'a/**' --test-files=b",
+        "Fix it --verify make --test-files a/** --test-files b --strict-proof",
+        "--max-time 5m --test-files a/** --test-files b --strict-proof Fix it",
+    ] {
+        let read = settings(typed);
+        assert_eq!(read.prompt, "Fix it", "{typed}");
+        assert_eq!(read.proof, expected, "{typed}");
+    }
+    assert!(settings("Fix it --verify make --no-proof").proof.off);
+}
+
+#[test]
+fn a_newer_option_anywhere_else_is_part_of_the_prompt() {
+    for prompt in [
+        "Explain --no-proof",
+        "--strict-proof is missing",
+        "Add --test-files x",
+        "Add --holdout x",
+        "\"Fix it\" --holdout x",
+        "Explain \"this\" --no-proof",
+        "Explain --no-prof",
+    ] {
+        let read = settings(&format!("{prompt} --max-iterations 3"));
+        assert_eq!(read.prompt, prompt);
+        assert_eq!(read.proof, ProofSettings::default(), "{prompt}");
+    }
+}
+
+#[test]
+fn a_newer_option_that_cannot_be_read_stays_text_and_is_pointed_out() {
+    for prompt in [
+        "\"ralph\" --no-proof is broken",
+        "\"Fix it\" --test-files",
+        "\"Fix it\" --test-files [",
+        "\"Fix it\" --no-proof=yes",
+        "\"Fix it\" --no-proof --strict-proof",
+    ] {
+        let Ok(Typed::Loop { settings, warning }) = read(prompt) else {
+            panic!("{prompt} was refused")
+        };
+        assert_eq!(settings.prompt, prompt);
+        assert!(warning.unwrap().contains("read as part of the prompt"));
+    }
+}
+
+#[test]
+fn text_that_was_always_refused_is_told_what_is_wrong_with_its_newer_option() {
+    let said = refusal("x --verify make --no-proof --strict-proof");
+    assert!(said.contains("cannot be used with"), "{said}");
+}
+
+#[test]
 fn nothing_or_help_asks_for_usage() {
     for typed in ["", " \n", "-h", "--help", "fix it --help"] {
         assert_eq!(read(typed).unwrap(), Typed::Help);
@@ -162,11 +221,18 @@ fn the_lists_of_options_match_the_command_line() {
     };
     assert_eq!(
         names(Options::augment_args(Command::new("a"))),
-        sorted(OPTIONS.into())
+        sorted([&OPTIONS[..], &NEWER_OPTIONS, &NEWER_SWITCHES].concat())
     );
     assert_eq!(
         names(RunOptions::augment_args(Command::new("a"))),
-        sorted([&RUN_OPTIONS[..], &RUN_SWITCHES, &["commit-message"]].concat())
+        sorted(
+            [
+                &RUN_OPTIONS[..],
+                &RUN_SWITCHES,
+                &["commit-message", "holdout"]
+            ]
+            .concat()
+        )
     );
 }
 
@@ -174,7 +240,7 @@ proptest! {
     #![proptest_config(crate::seeded(2000))]
 
     #[test]
-    fn no_text_panics(text in r#"(["'“”‘`~\\ \n=—é]|--|\PC|--verify|--max-iterations|--model|'\\''|3){0,30}"#) {
+    fn no_text_panics(text in r#"(["'“”‘`~\\ \n=—é]|--|\PC|--verify|--max-iterations|--model|--no-proof|--test-files|'\\''|3){0,30}"#) {
         if let Ok(Typed::Loop { settings, .. }) = read(&text) {
             prop_assert!(settings.prompt.len() <= text.len());
         }
