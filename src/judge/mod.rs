@@ -18,6 +18,7 @@ pub mod schedule;
 mod stall;
 mod state;
 mod task;
+pub mod test_files;
 mod unit;
 mod whole;
 

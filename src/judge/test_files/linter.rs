@@ -1,0 +1,80 @@
+//! Tells a check that evidently runs no tests.
+
+use super::command;
+use super::names::{has, says};
+
+const LINTERS: &str = "ruff flake8 pylint pyflakes pycodestyle black isort mypy pyright ty bandit \
+    compileall py_compile eslint prettier biome oxlint stylelint tsc vue-tsc rustfmt gofmt \
+    goimports golangci-lint staticcheck rubocop standardrb shellcheck shfmt markdownlint yamllint \
+    actionlint hadolint codespell typos clang-format clang-tidy gcc g++ cc clang javac";
+
+/// Programs that only look at files, or prepare for the next command.
+const UTILITIES: &str = "grep egrep rg test [ [[ cd ls cat head tail wc echo true set export";
+
+/// Tools whose subcommands have fixed meanings, and those of them that run no tests.
+const SUBCOMMANDS: [(&str, &str); 7] = [
+    ("cargo", "check clippy fmt build doc deny audit"),
+    ("go", "vet build fmt"),
+    ("dotnet", "build format restore"),
+    ("deno", "lint fmt check"),
+    ("mvn", "compile validate"),
+    ("node", "--check"),
+    ("git", "diff status grep"),
+];
+
+const SCRIPT_RUNNERS: &str = "npm pnpm yarn bun make just";
+const SCRIPT_WORDS: &str = "lint fmt format typecheck types tsc clippy vet build compile";
+
+/// Whether every part of the command is a linter, a formatter, a type checker, a build or the like.
+pub fn is_linter(command: &str) -> bool {
+    // `test "$(./app)" = 3` runs the program, inside quotes.
+    let substituted = command.split("$(").skip(1);
+    let mut substituted = substituted.map(|rest| rest.split(')').next().unwrap_or(rest));
+    let parts = command::parts(command);
+    !parts.is_empty()
+        && !command.contains('`')
+        && parts.iter().all(|words| runs_no_tests(words))
+        && substituted.all(is_linter)
+}
+
+fn runs_no_tests(words: &[String]) -> bool {
+    let [first, arguments @ ..] = words else {
+        return true;
+    };
+    let program = command::program(first);
+    // `./test` is the project's own script.
+    if has(LINTERS, program) || has(UTILITIES, first) {
+        return true;
+    }
+    if program.starts_with("python") {
+        return matches!(arguments, [flag, module, ..] if flag == "-m" && has(LINTERS, module));
+    }
+    if has(SCRIPT_RUNNERS, program) {
+        return are_lint_scripts(arguments);
+    }
+    let mut arguments = arguments
+        .iter()
+        .filter(|word| !word.starts_with('+') && *word != "-q");
+    let Some(subcommand) = arguments.next() else {
+        return false;
+    };
+    // Maven takes several goals at once.
+    if program == "mvn" && arguments.any(|word| !word.starts_with('-')) {
+        return false;
+    }
+    let mut known = SUBCOMMANDS.iter();
+    known.any(|(tool, list)| *tool == program && has(list, subcommand))
+}
+
+fn are_lint_scripts(arguments: &[String]) -> bool {
+    let own = arguments.iter().take_while(|word| *word != "--");
+    let scripts: Vec<_> = own
+        .filter(|word| !word.starts_with('-') && *word != "run")
+        .collect();
+    let is_lint =
+        |name: &str| says(name, SCRIPT_WORDS) || has(LINTERS, name) || name == "type-check";
+    !scripts.is_empty()
+        && scripts
+            .iter()
+            .all(|name| is_lint(name) && !says(name, "test tests"))
+}

@@ -1,0 +1,194 @@
+//! A file's role by the naming conventions of test runners.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use super::Role;
+use super::manifest::Format;
+
+const TEST_FOLDERS: &str = "test tests Test Tests __tests__ __test__ __mocks__ mocks e2e cypress \
+    unittests unit_tests unit-tests integration_tests integration-tests integrationTest \
+    androidTest testFixtures testsuite";
+
+/// Folders of data for tests, in which even a manifest is data.
+const FIXTURE_FOLDERS: &str = "testdata test_data test-data test_fixtures test-fixtures \
+    __fixtures__ __snapshots__ __image_snapshots__";
+
+const SETTINGS: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini \
+    tox.toml noxfile.py .coveragerc sitecustomize.py usercustomize.py .rspec .rspec-local \
+    .simplecov nextest.toml .npmrc mocha.opts jasmine.json .taprc node.config.json \
+    junit-platform.properties testng.xml xunit.runner.json phpunit.xml phpunit.xml.dist";
+
+/// How the names of settings start, where they come in several formats.
+const SETTINGS_STARTS: &str = "jest.config. jest.setup. jest-setup. jest.preset. vitest.config. \
+    vitest.setup. vitest-setup. vitest.workspace. setupTests. test-setup. .mocharc ava.config. \
+    karma.conf. playwright.config. cypress.config. .nycrc .c8rc";
+
+/// Python imports a module with one of these names from the project, in place of the runner.
+const RUNNERS: &str = "pytest _pytest unittest doctest pluggy nose2";
+
+/// Manifests in which nothing about tests is looked for.
+const MANIFESTS: &str = "pom.xml go.mod go.sum go.work Gemfile Pipfile setup.py composer.json \
+    package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json build.gradle \
+    build.gradle.kts Directory.Packages.props";
+
+const JAVASCRIPT: &str = "js jsx mjs cjs ts tsx mts cts";
+const OTHER_SOURCE: &str = "py rs go rb java kt cs c cc cpp h php swift vue svelte";
+
+/// Whether a list of words, with white space between them, has this one.
+pub fn has(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
+}
+
+/// Whether a name such as `run-tests.sh` or `test:unit` has one of the list's words.
+pub fn says(name: &str, list: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let mut words = name.split(|letter: char| !letter.is_ascii_alphabetic());
+    words.any(|word| has(list, word))
+}
+
+pub fn is_javascript(extension: &str) -> bool {
+    has(JAVASCRIPT, extension)
+}
+
+pub fn role(path: &Path) -> Role {
+    let file = File::at(path);
+    if file.is_in(FIXTURE_FOLDERS) {
+        return Role::Test;
+    }
+    if file.is_settings() {
+        return Role::Settings;
+    }
+    // A test project's own manifest takes new dependencies, as any other does.
+    if file.is_manifest() && !file.is_in("fixtures") {
+        return Role::Manifest;
+    }
+    if file.is_shipped_by_maven() || file.stem == "README" {
+        return Role::Code;
+    }
+    if file.is_in_test_folder() || file.has_test_name() {
+        return Role::Test;
+    }
+    Role::Code
+}
+
+struct File<'a> {
+    folders: Vec<&'a str>,
+    name: &'a str,
+    stem: &'a str,
+    extension: &'a str,
+}
+
+impl<'a> File<'a> {
+    fn at(path: &'a Path) -> Self {
+        let text = |part: &'a OsStr| part.to_str().unwrap_or_default();
+        let mut folders: Vec<_> = path.iter().map(text).collect();
+        let name = folders.pop().unwrap_or_default();
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        Self {
+            folders,
+            name,
+            stem,
+            extension,
+        }
+    }
+
+    fn is_in(&self, list: &str) -> bool {
+        self.folders.iter().any(|folder| has(list, folder))
+    }
+
+    fn parent(&self) -> &str {
+        self.folders.last().unwrap_or(&"")
+    }
+
+    fn is_settings(&self) -> bool {
+        let mut starts = SETTINGS_STARTS.split_ascii_whitespace();
+        has(SETTINGS, self.name)
+            || starts.any(|start| self.name.starts_with(start))
+            || self.extension == "runsettings"
+            || self.is_python_path_file()
+            || self.shadows_runner()
+            || (self.parent() == ".cargo" && has("config config.toml", self.name))
+            || self.parent() == ".mvn"
+    }
+
+    /// The weights of `PyTorch` models have the same extension, and folders of their own.
+    fn is_python_path_file(&self) -> bool {
+        self.extension == "pth" && !self.is_in("models weights checkpoints")
+    }
+
+    /// Inside a package, as in `app/plugins/pytest.py`, the name hides nothing.
+    fn shadows_runner(&self) -> bool {
+        if self.extension != "py" {
+            return false;
+        }
+        match self.folders.as_slice() {
+            [] | ["src"] => has(RUNNERS, self.stem),
+            ["src", package, ..] | [package, ..] => has(RUNNERS, package),
+        }
+    }
+
+    fn is_manifest(&self) -> bool {
+        Format::of(self.name.as_ref()).is_some()
+            || has(MANIFESTS, self.name)
+            || has("lock lockb csproj fsproj sln gemspec", self.extension)
+            || (self.stem.starts_with("requirements") && self.extension == "txt")
+    }
+
+    fn is_shipped_by_maven(&self) -> bool {
+        let is_main =
+            |three: &[&str]| matches!(three, ["src", "main", "java" | "kotlin" | "scala"]);
+        self.folders.windows(3).any(is_main)
+    }
+
+    fn is_in_test_folder(&self) -> bool {
+        let is_dotnet_project = |folder: &&str| {
+            let last = folder.rsplit_once('.').map(|(_, last)| last);
+            last.is_some_and(|last| last.ends_with("Tests") || last == "Test")
+        };
+        if self.is_in(TEST_FOLDERS) || self.folders.iter().any(is_dotnet_project) {
+            return true;
+        }
+        // These two words also name specifications, and code that loads data.
+        let is_script = is_javascript(self.extension);
+        if self.is_in("spec specs") && (is_script || self.extension == "rb") {
+            return true;
+        }
+        self.is_in("fixtures") && !is_script && !has(OTHER_SOURCE, self.extension)
+    }
+
+    fn has_test_name(&self) -> bool {
+        let starts = |list: &[&str]| list.iter().any(|start| self.stem.starts_with(start));
+        let ends = |list: &[&str]| list.iter().any(|end| self.stem.ends_with(end));
+        // A tool's `test` subcommand is code.
+        let is_bare = has("test tests", self.stem) && !has("commands cmd cli bin", self.parent());
+        match self.extension {
+            "bats" | "snap" | "ambr" | "golden" | "feature" => true,
+            "py" => is_bare || starts(&["test_"]) || ends(&["_test", "_tests"]),
+            "rs" => is_rust_test_module(self.stem),
+            "go" => ends(&["_test"]),
+            "rb" => starts(&["test_"]) || ends(&["_test", "_spec"]),
+            "exs" | "dart" | "c" | "cc" | "cpp" => ends(&["_test", "_unittest"]),
+            "java" | "kt" | "scala" | "cs" | "fs" | "php" | "swift" => ends(&["Test", "Tests"]),
+            "sh" | "bash" | "ps1" => says(self.stem, "test tests runtests"),
+            extension if is_javascript(extension) => {
+                let endings = [
+                    ".test",
+                    ".spec",
+                    "_test",
+                    "-test",
+                    ".test-d",
+                    ".e2e-spec",
+                    ".cy",
+                ];
+                is_bare || starts(&["test-", "test_"]) || ends(&endings)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// Whether the file of a Rust module with this name counts as a test.
+pub fn is_rust_test_module(name: &str) -> bool {
+    name == "tests" || name.ends_with("_tests") || name.ends_with("_test")
+}
