@@ -17,6 +17,7 @@ pub mod prompt;
 pub mod schedule;
 mod stall;
 mod state;
+pub mod tally;
 mod task;
 pub mod test_files;
 mod unit;

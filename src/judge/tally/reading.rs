@@ -1,0 +1,37 @@
+//! What one runner said.
+
+use std::collections::BTreeSet;
+
+use super::counts::Counts;
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub counts: Counts,
+    pub is_estimate: bool,
+    /// Passes that had a line of their own. There may be fewer names, since tests can share one.
+    pub listed_passes: u32,
+    pub passed_names: BTreeSet<String>,
+    pub failed_names: BTreeSet<String>,
+}
+
+impl Reading {
+    pub fn name_pass(&mut self, name: &str) {
+        self.listed_passes += 1;
+        self.passed_names.insert(name.into());
+    }
+
+    pub fn name_failure(&mut self, name: &str) {
+        self.failed_names.insert(name.into());
+    }
+
+    /// Rewrites every name, and drops those for which `tidy` has none.
+    pub fn tidy_names(&mut self, tidy: fn(&str) -> Option<String>) {
+        for names in [&mut self.passed_names, &mut self.failed_names] {
+            *names = names.iter().filter_map(|name| tidy(name)).collect();
+        }
+    }
+
+    pub fn lists_every_pass(&self) -> bool {
+        self.listed_passes >= self.counts.passed
+    }
+}
