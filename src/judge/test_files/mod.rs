@@ -11,6 +11,8 @@ mod manifest;
 mod named;
 mod names;
 mod rust;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,12 @@
+mod assertions;
+mod commands;
+mod manifests;
+mod roles;
+mod rust;
+
+use super::Conventions;
+
+fn conventions(globs: &[&str], checks: &[&str], inside: &str) -> Conventions {
+    let owned = |texts: &[&str]| texts.iter().map(ToString::to_string).collect::<Vec<_>>();
+    Conventions::new(&owned(globs), &owned(checks), inside.as_ref()).unwrap()
+}
