@@ -5,20 +5,23 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Activity, Site, protect, read_plan, tick};
+use super::{Activity, Inquiry, Site, protect, read_plan, scratch, tick};
 use crate::agent::Calls;
-use crate::judge::account::Iteration;
+use crate::judge::account::{self, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids, Standing};
-use crate::judge::{Evidence, Ruling, promise};
+use crate::judge::{self, Evidence, Ledger, Past, Ruling, promise};
 use crate::plan::Task;
-use crate::store::{Record, Trail};
+use crate::store::{Record, Trail, journal};
 use crate::sys::process::Order;
 use crate::text;
 
 pub struct Gathered {
     pub evidence: Evidence,
     pub activity: Activity,
+    /// Empty for a loop without checks, whose hook must cost next to nothing.
+    pub ledger: Ledger,
+    pub notices: Vec<String>,
     message: String,
 }
 
@@ -32,6 +35,8 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
     let mut activity = Activity::observe(site, record, calls);
     let mut evidence = Evidence {
         said: promise::read(message, &settings.promises, settings.blocked()),
+        tests_reason: account::tests_reason(message),
+        tasks: goals.families(),
         ..Evidence::default()
     };
     if let Some(path) = site.plan {
@@ -47,11 +52,29 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
     }
     evidence.progressed = activity.progressed || activity.trail.plan != record.trail.plan;
     evidence.tampered = protect::tampered(&goals.protected, site.dir);
-    Ok(Gathered {
+    let mut gathered = Gathered {
         evidence,
         activity,
+        ledger: Ledger::default(),
+        notices: Vec::new(),
         message: message.into(),
-    })
+    };
+    if !gathered.evidence.checks.is_empty() {
+        gathered.ledger = journal::ledger(&site.stored.journal())?;
+    }
+    let past = Past {
+        ledger: &gathered.ledger,
+        memory: &record.memory,
+    };
+    let could_prove = site.plan.is_some() || !gathered.evidence.checks.is_empty();
+    if could_prove
+        && judge::rule(settings, past, &gathered.evidence)
+            .outcome
+            .accepted()
+    {
+        gathered.look_behind_the_claim(site, &goals)?;
+    }
+    Ok(gathered)
 }
 
 /// Runs all the checks, unticks tasks whose own check fails, and reads where the plan then stands.
@@ -97,6 +120,31 @@ fn check_plan(
 }
 
 impl Gathered {
+    fn look_behind_the_claim(&mut self, site: &Site, goals: &Goals) -> Result<()> {
+        if let Some(path) = site.plan {
+            self.notices = goals.checks_not_run(&read_plan(path)?.tasks);
+        }
+        if self.evidence.checks.is_empty() {
+            return Ok(());
+        }
+        let inquiry = Inquiry {
+            site,
+            ledger: &self.ledger,
+            checks: &self.evidence.checks,
+            old: self.ledger.first_files.as_deref(),
+            new: None,
+            hidden: &[],
+            must_change: false,
+            run_again: &|command| Ok(site.run_line(command)),
+        };
+        let assessment = inquiry.assess();
+        scratch::clear(site.stored);
+        let assessment = assessment?;
+        self.notices.extend(assessment.notice());
+        self.evidence.assessment = Some(assessment);
+        Ok(())
+    }
+
     /// The journal's account of the iteration.
     pub fn account(&self, ruling: &Ruling, iteration: u32, started: Timestamp) -> Iteration {
         let mut account = Iteration::new(iteration, started, &self.message);

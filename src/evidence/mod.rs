@@ -1,10 +1,15 @@
 //! Gathers what the judge needs to know, for both engines.
 
 mod activity;
+mod album;
+pub mod file_kind;
 mod gate;
 mod gather;
+mod inquiry;
 pub mod protect;
+pub mod scratch;
 mod site;
+mod test_changes;
 pub mod tree;
 
 use std::path::Path;
@@ -14,6 +19,7 @@ use anyhow::Result;
 pub use self::activity::Activity;
 pub use self::gate::Gate;
 pub use self::gather::{Gathered, gather};
+pub use self::inquiry::{Inquiry, picture};
 pub use self::site::Site;
 use crate::error::{Mistake, refuse};
 use crate::judge::goals::Goals;

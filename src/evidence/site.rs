@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::Gate;
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
+use crate::judge::tally;
 use crate::settings::Settings;
 use crate::store::Loop;
 use crate::sys::capture::capture;
@@ -54,20 +55,32 @@ impl<'a> Site<'a> {
 
     /// Runs the checks of these items, then the loop's own. A command that appears twice runs once.
     pub fn check<'i>(&self, items: impl IntoIterator<Item = &'i Item>) -> Vec<Check> {
+        self.check_with(items, &self.settings.verify)
+    }
+
+    pub fn check_with<'i>(
+        &self,
+        items: impl IntoIterator<Item = &'i Item>,
+        of_loop: &[String],
+    ) -> Vec<Check> {
         let mut due = Vec::new();
         for item in items {
             due.extend(item.verify.iter().map(|command| (command, Some(&item.id))));
         }
-        let of_loop = self.settings.verify.iter().map(|command| (command, None));
+        let of_loop = of_loop.iter().map(|command| (command, None));
         let mut ran = HashMap::new();
         let mut checks = Vec::new();
         for (command, task) in due.into_iter().chain(of_loop) {
-            let run = || self.run(command, &Program::Shell(command.clone()));
+            let run = || self.run_line(command);
             let check = ran.entry(command).or_insert_with(run).clone();
             let task = task.cloned();
             checks.push(Check { task, ..check });
         }
         checks
+    }
+
+    pub fn run_line(&self, command: &str) -> Check {
+        self.run(command, &Program::Shell(command.into()))
     }
 
     /// Runs a program under the rules of a check, and keeps its output with the journal.
@@ -107,6 +120,7 @@ impl<'a> Site<'a> {
             exit,
             took: started.elapsed().into(),
             output: text::tail(output.trim_end(), kept).into(),
+            tests: tally::read(&output),
             log: self.keep_output(name, &output),
         }
     }
@@ -116,11 +130,9 @@ impl<'a> Site<'a> {
         if output.is_empty() {
             return None;
         }
-        let file = format!(
-            "{}-check-{:08x}.log",
-            self.iteration,
-            text::hash(command) >> 32
-        );
+        // One command may run several times in an iteration, and no run may replace another's.
+        let hash = text::hash(command) ^ text::hash(output);
+        let file = format!("{}-check-{:08x}.log", self.iteration, hash >> 32);
         let (path, name) = self.stored.output(&file).ok()?;
         std::fs::write(path, output).ok()?;
         Some(name)

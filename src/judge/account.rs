@@ -1,5 +1,6 @@
 //! The accounts that the journal keeps of an attempt: its beginning, its work and its ruling.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::Timestamp;
@@ -7,13 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::feedback::{self, Check, Feedback, Warning};
 use super::limits::Spend;
-use super::promise::Said;
+use super::promise::{self, Said};
+use super::proof::Proof;
 use super::{Charge, Evidence, Ruling, State, Unit};
 use crate::plan::Progress;
 use crate::text;
 
 /// How much of a final message the journal keeps.
 const MESSAGE_KEPT: usize = 16 << 10;
+const LONGEST_TESTS_REASON: usize = 1000;
 const MOST_CHANGES_LISTED: usize = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -51,6 +54,9 @@ pub struct Worked {
     /// How the agent wants its commit worded.
     #[serde(default, skip_serializing_if = "is_default")]
     pub commit_message: Option<String>,
+    /// Whether the agent added to the plan, which is work too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub extended_plan: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -100,6 +106,25 @@ pub struct Iteration {
     /// What the commit hooks printed.
     #[serde(skip_serializing_if = "is_default")]
     pub hooks: String,
+    /// The grade, if it was accepted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub proof: Option<Proof>,
+    /// In a session, the grade of each task.
+    #[serde(skip_serializing_if = "is_default")]
+    pub task_proofs: BTreeMap<String, Proof>,
+    /// The doubts with which it was accepted, and the changes that they are about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub doubts: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub doubt_diff: String,
+    /// Why the agent says that tests had to change.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tests_reason: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub holdout: Option<Check>,
+    /// A reviewer's objections.
+    #[serde(skip_serializing_if = "is_default")]
+    pub findings: Vec<String>,
 }
 
 impl Iteration {
@@ -108,6 +133,7 @@ impl Iteration {
             iteration,
             started,
             message: text::tail(message, MESSAGE_KEPT).into(),
+            tests_reason: tests_reason(message),
             ..Self::default()
         }
     }
@@ -119,7 +145,22 @@ impl Iteration {
         self.checks.clone_from(&evidence.checks);
         self.free = ruling.outcome == Outcome::Refused && ruling.charge == Charge::Nobody;
         self.crashed = evidence.crash().is_some();
+        self.holdout.clone_from(&evidence.holdout);
+        if ruling.outcome.accepted() {
+            self.proof = Some(evidence.grade());
+            self.task_proofs = evidence.task_grades();
+            let assessment = evidence.assessment.clone().unwrap_or_default();
+            self.doubts = assessment.all_doubts();
+            self.doubt_diff = assessment.diff;
+        }
         for item in &ruling.feedback {
+            if let Feedback::Findings(findings) = item {
+                self.findings = findings
+                    .iter()
+                    .take(20)
+                    .map(|it| text::line(it, 500))
+                    .collect();
+            }
             self.warnings.extend(item.warnings());
             if item.moves_goalposts() {
                 self.moved.extend(item.reason());
@@ -184,6 +225,11 @@ pub struct GaveUp {
     pub reason: String,
     /// The git ref that has its work.
     pub saved: Option<String>,
+}
+
+/// Why a final message says that tests had to change.
+pub fn tests_reason(message: &str) -> Option<String> {
+    promise::last_tag(message, "tests", LONGEST_TESTS_REASON)
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -129,6 +129,7 @@ impl Paper {
             feedback: Vec::new(),
             work: None,
             commit_message: None,
+            extended_plan: false,
         });
     }
 
@@ -412,4 +413,76 @@ fn a_single_attempt_is_the_escalated_one() {
     paper.settings.run.escalate_model = Some("big".into());
     let model = schedule::model(&paper.settings, &paper.ledger, &task("T1"), None);
     assert_eq!(model, (Some("big"), true));
+}
+
+fn in_doubt() -> Evidence {
+    let assessment = Assessment {
+        doubts: vec!["a test is gone".into()],
+        ..Assessment::default()
+    };
+    Evidence {
+        assessment: Some(assessment),
+        ..claim(&[check("test", 0)])
+    }
+}
+
+#[test]
+fn a_doubt_without_a_reason_is_sent_back_once_and_costs_no_attempt() {
+    let mut paper = Paper::three_tasks();
+    let first = paper.attempt(&task("T1"), in_doubt());
+    assert_eq!(
+        (first.outcome, first.charge),
+        (Outcome::Refused, Charge::Nobody)
+    );
+    let second = paper.attempt(&task("T1"), in_doubt());
+    assert_eq!(second.outcome, Outcome::Verified);
+    assert_eq!(paper.ledger.proof(), Some(Proof::Doubted));
+}
+
+#[test]
+fn a_reason_gets_a_doubt_accepted_unless_proof_is_strict() {
+    let explained = || Evidence {
+        tests_reason: Some("the task removes that feature".into()),
+        ..in_doubt()
+    };
+    let mut paper = Paper::three_tasks();
+    assert!(paper.attempt(&task("T1"), explained()).outcome.accepted());
+    paper.settings.proof.strict = true;
+    for _ in 0..2 {
+        assert_eq!(
+            paper.attempt(&task("T2"), explained()).outcome,
+            Outcome::Refused
+        );
+    }
+    assert_eq!(paper.next(), Step::GiveUp(task("T2")));
+}
+
+#[test]
+fn a_loop_has_the_weakest_grade_of_its_tasks() {
+    let mut paper = Paper::three_tasks();
+    paper.attempt(&task("T1"), claim(&[check("test", 0)]));
+    assert_eq!(paper.ledger.proof(), Some(Proof::Checked));
+    paper.attempt(&task("T2"), claim(&[]));
+    paper.attempt(&task("T3"), claim(&[check("test", 0)]));
+    assert_eq!(paper.ledger.proof(), Some(Proof::Claimed));
+}
+
+#[test]
+fn the_third_failure_of_the_hidden_check_blocks_and_the_agent_learns_nothing_of_it() {
+    let mut paper = Paper::three_tasks();
+    let mut endings = Vec::new();
+    for _ in 0..3 {
+        let evidence = Evidence {
+            holdout: Some(check("secret", 1)),
+            ..claim(&[])
+        };
+        let ruling = paper.attempt(&task("T1"), evidence);
+        let told = feedback::for_agent(&ruling.feedback);
+        assert!(
+            told.contains("A hidden check failed") && !told.contains("secret"),
+            "{told}"
+        );
+        endings.push(ruling.ending.map(|ending| ending.state));
+    }
+    assert_eq!(endings, [None, None, Some(State::Blocked)]);
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tally::Tally;
+use crate::plan::Progress;
 use crate::settings::units::Span;
 use crate::text;
 
@@ -19,6 +21,9 @@ pub struct Check {
     /// The file in the loop's folder that has the rest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<String>,
+    /// What its output says of its tests, if ralph knows the runner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Tally>,
 }
 
 impl Check {
@@ -59,6 +64,15 @@ impl Check {
 
     pub fn summary(&self) -> String {
         format!("`{}` {}", text::line(&self.command, 80), self.outcome())
+    }
+
+    /// How many of its tests pass, of those that ran.
+    pub fn test_progress(&self) -> Option<Progress> {
+        let tests = self.tests.as_ref().filter(|tests| tests.exact)?;
+        Some(Progress {
+            done: tests.passed as usize,
+            total: (tests.passed + tests.failed) as usize,
+        })
     }
 
     /// The end of its output, on one line.

@@ -53,6 +53,13 @@ pub enum Feedback {
     Conflict(String),
     /// Why the iteration ended without a final message.
     CutShort(String),
+    /// A check that fails before any work is done.
+    FailsAtStart(Check),
+    /// Doubts about tests, which the agent is to remove or explain.
+    Doubts(Vec<String>),
+    /// Doubts under `--strict-proof`.
+    Unproven(Vec<String>),
+    HiddenCheckFailed,
     NoClaim,
     Refused,
     NearMiss,
@@ -96,6 +103,7 @@ pub enum Warning {
     /// The program of this check is not on the PATH.
     MissingProgram(String),
     CommitMessage,
+    Doubt,
     /// git ignores this file.
     Ignored(String),
 }
@@ -150,12 +158,17 @@ impl Feedback {
                 format!("a commit hook objects: {}", check.last_words())
             }
             Self::OnlyInWorkspace => "that is in a clean checkout, and not in the workspace".into(),
+            Self::Doubts(doubts) | Self::Unproven(doubts) => {
+                format!("in doubt: {}", doubts.join("; "))
+            }
+            Self::HiddenCheckFailed => "the hidden check failed".into(),
             Self::Vanished => "its work was no longer there to be judged".into(),
             Self::Conflict(_) => "its change conflicts with work that landed meanwhile".into(),
             Self::CutShort(why) => why.clone(),
             Self::Restored(damage) => format!("{damage} (ralph put the plan back)"),
             Self::NoClaim => "the agent did not claim the task".into(),
-            Self::AlteredByHooks
+            Self::FailsAtStart(_)
+            | Self::AlteredByHooks
             | Self::EndedCommands(_)
             | Self::Refused
             | Self::NearMiss
@@ -179,6 +192,7 @@ impl Feedback {
                 vec![Warning::MissingProgram(check.command.clone())]
             }
             Self::Unworded(_) => vec![Warning::CommitMessage],
+            Self::Doubts(_) => vec![Warning::Doubt],
             Self::Ignored(files) => files.iter().cloned().map(Warning::Ignored).collect(),
             _ => Vec::new(),
         }
@@ -191,6 +205,15 @@ impl Feedback {
             Self::Tampered(_) | Self::Lost { .. } | Self::Restored(_)
         )
     }
+}
+
+/// What a first prompt says of the baseline: the loop's checks that fail, and then those of tasks.
+pub fn of_baseline<'a>(checks: impl IntoIterator<Item = &'a Check>) -> String {
+    let mut failing: Vec<_> = checks.into_iter().filter(|check| !check.passed()).collect();
+    failing.sort_by_key(|check| check.task.is_some());
+    failing.dedup_by_key(|check| &check.command);
+    let shown = failing.into_iter().take(MOST_SHOWN).cloned();
+    for_agent(&shown.map(Feedback::FailsAtStart).collect::<Vec<_>>())
 }
 
 pub fn reasons(feedback: &[Feedback]) -> String {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use super::account::{Began, GaveUp, Iteration, Outcome, Worked};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
+use super::proof::{Assessment, Proof};
 use super::{MOST_CRASHES, Unit};
 use crate::settings::Settings;
 use crate::text;
@@ -24,6 +25,12 @@ pub struct Ledger {
     pub ratchet: Ids,
     /// The loop's checks as they last ran on accepted work, by command.
     pub latest: BTreeMap<String, Check>,
+    /// The checks of tasks as they ran before the work on those, by command.
+    before_work: BTreeMap<String, Check>,
+    /// What a unit's first prompt says of its own checks.
+    openings: BTreeMap<Unit, String>,
+    /// A commit or picture of the files before any work on the whole job.
+    pub first_files: Option<String>,
     /// Ignored files that an agent has been told of.
     named: BTreeSet<String>,
     /// What is counted afresh at a resume.
@@ -48,6 +55,9 @@ pub struct Sitting {
     pub used_up: u32,
     /// Whether a task was given up for its crashes, and no agent has finished since.
     pub crashed_out: bool,
+    /// The hidden check as it ran in the last check of the finished plan.
+    pub holdout: Option<Check>,
+    pub holdout_failures: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,6 +72,8 @@ pub struct Effort {
     warnings: BTreeSet<Warning>,
     pub reason: String,
     pub feedback: String,
+    /// What reviewers have objected to so far.
+    pub findings: Vec<String>,
     /// The end of the last agent's final message.
     pub previous: String,
     /// The commit from which the work started, and where HEAD was last seen.
@@ -76,6 +88,7 @@ pub struct Effort {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Acceptance {
     pub outcome: Outcome,
+    pub proof: Proof,
     pub reason: String,
     pub base: Option<String>,
     pub commit: Option<String>,
@@ -143,6 +156,61 @@ impl Ledger {
         free.unwrap_or_default()
     }
 
+    /// How the same check ran before the work that it now judges.
+    pub fn baseline_of(&self, check: &Check) -> Option<&Check> {
+        let of_loop = self.latest.get(&check.command);
+        of_loop.or_else(|| self.before_work.get(&check.command))
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.highest > 0
+    }
+
+    /// A loop has the weakest grade of its tasks. A repair is no task, but its doubts count.
+    pub fn proof(&self) -> Option<Proof> {
+        let accepted = self.accepted.iter();
+        let graded =
+            accepted.filter(|(unit, it)| **unit != Unit::Repair || it.proof == Proof::Doubted);
+        graded.map(|(_, acceptance)| acceptance.proof).min()
+    }
+
+    /// A task's own checks ran before its first attempt.
+    pub fn baseline(&mut self, unit: &Unit, checks: &[Check]) {
+        self.note_own_checks(checks);
+        self.openings
+            .insert(unit.clone(), feedback::of_baseline(checks));
+    }
+
+    pub fn held_out(&mut self, holdout: Option<&Check>) {
+        self.sitting.holdout = holdout.cloned();
+        self.sitting.holdout_failures += u32::from(holdout.is_some_and(|it| !it.passed()));
+    }
+
+    fn note_own_checks(&mut self, checks: &[Check]) {
+        for check in checks.iter().filter(|check| check.task.is_some()) {
+            self.before_work
+                .insert(check.command.clone(), check.clone());
+        }
+    }
+
+    /// What the first prompt for a unit says of the checks that fail.
+    fn opening(&mut self, unit: &Unit) -> String {
+        if *unit == Unit::Repair {
+            let failing = self.sitting.failing.iter().flatten().cloned();
+            let mut failing: Vec<_> = failing.map(Feedback::Failed).collect();
+            if self.sitting.holdout.as_ref().is_some_and(|it| !it.passed()) {
+                failing.push(Feedback::HiddenCheckFailed);
+            }
+            return feedback::for_agent(&failing);
+        }
+        let mut parts = vec![self.openings.remove(unit).unwrap_or_default()];
+        // Later tasks are not the ones that the loop's failing checks wait for.
+        if self.accepted.is_empty() {
+            parts.push(feedback::of_baseline(self.latest.values()));
+        }
+        parts.join("\n\n").trim().into()
+    }
+
     pub fn resumed(&mut self) {
         self.sitting = Sitting::default();
         for effort in self.in_hand.values_mut() {
@@ -153,6 +221,7 @@ impl Ledger {
     /// Checks ran outside any attempt: before the first task or, if `last`, after the last.
     pub fn checked(&mut self, checks: &[Check], last: bool) {
         self.note_checks(checks);
+        self.note_own_checks(checks);
         let failing = checks.iter().filter(|check| !check.passed());
         self.sitting.failing = last.then(|| failing.cloned().collect());
     }
@@ -163,15 +232,17 @@ impl Ledger {
         if began.escalated {
             self.escalated.insert(began.unit.clone());
         }
+        if !self.in_hand.contains_key(&began.unit) {
+            let effort = Effort {
+                feedback: self.opening(&began.unit),
+                ..Effort::default()
+            };
+            self.in_hand.insert(began.unit.clone(), effort);
+        }
         let effort = self.in_hand.entry(began.unit.clone()).or_default();
         if effort.base != began.base {
             effort.base.clone_from(&began.base);
             effort.head.clone_from(&began.base);
-        }
-        if began.unit == Unit::Repair && effort.feedback.is_empty() {
-            let failing = self.sitting.failing.iter().flatten().cloned();
-            effort.feedback =
-                feedback::for_agent(&failing.map(Feedback::Failed).collect::<Vec<_>>());
         }
     }
 
@@ -187,6 +258,7 @@ impl Ledger {
         if iteration.verdict.accepted() || iteration.costs_an_attempt() {
             *self.attempts.entry(iteration.unit.clone()).or_default() += 1;
         }
+        self.held_out(iteration.holdout.as_ref());
         if iteration.verdict.accepted() {
             self.accept(iteration);
         } else {
@@ -196,18 +268,21 @@ impl Ledger {
 
     fn accept(&mut self, iteration: &Iteration) {
         let effort = self.in_hand.remove(&iteration.unit).unwrap_or_default();
+        // Format 1 has no grades.
+        let ungraded = Assessment::default().grade(&iteration.checks);
         let acceptance = Acceptance {
             outcome: iteration.verdict,
+            proof: iteration.proof.unwrap_or(ungraded),
             reason: iteration.reason.clone(),
             base: effort.base,
             commit: iteration.commit.clone(),
         };
         self.accepted.insert(iteration.unit.clone(), acceptance);
         self.note_checks(&iteration.checks);
-        self.sitting.failing = None;
+        let was_failing = self.sitting.failing.take().is_some_and(|it| !it.is_empty());
         self.sitting.used_up = 0;
         self.sitting.closed_any = true;
-        self.sitting.repairs += u32::from(iteration.unit == Unit::Repair);
+        self.sitting.repairs += u32::from(iteration.unit == Unit::Repair && was_failing);
     }
 
     fn refuse(&mut self, iteration: &Iteration) {
@@ -227,6 +302,7 @@ impl Ledger {
         }
         effort.previous = text::tail(&iteration.message, 2000).into();
         effort.head.clone_from(&iteration.head);
+        effort.findings.extend_from_slice(&iteration.findings);
         effort.worked = None;
         effort.landed = None;
         for warning in &iteration.warnings {

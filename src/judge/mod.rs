@@ -14,6 +14,7 @@ pub mod lessons;
 pub mod limits;
 pub mod promise;
 pub mod prompt;
+pub mod proof;
 pub mod schedule;
 mod stall;
 mod state;
@@ -23,13 +24,16 @@ pub mod test_files;
 mod unit;
 mod whole;
 
+use std::collections::BTreeMap;
+
 use self::account::Outcome;
 use self::failure::Failure;
-use self::feedback::{Check, Feedback};
+use self::feedback::{Check, Feedback, Warning};
 use self::goals::Standing;
 pub use self::ledger::Ledger;
 use self::limits::Used;
 use self::promise::Said;
+use self::proof::{Assessment, Proof};
 pub use self::state::{Ending, State};
 pub use self::unit::Unit;
 pub use self::whole::Memory;
@@ -38,6 +42,8 @@ use crate::text;
 
 /// Crashes in a row after which a unit is not tried again.
 const MOST_CRASHES: u32 = 3;
+/// Failures of the hidden check after which the loop ends.
+const MOST_HOLDOUT_FAILURES: u32 = 3;
 
 /// All that is known about an attempt. A cancelled loop is never judged.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +66,13 @@ pub struct Evidence {
     pub ignored_source: Vec<String>,
     /// What else was seen: in the workspace, by a reviewer or by a commit hook.
     pub observations: Vec<Feedback>,
+    /// Set once all else would let the claim pass.
+    pub assessment: Option<Assessment>,
+    /// Why the agent says that tests had to change.
+    pub tests_reason: Option<String>,
+    /// In a session: each task that was open at the start, with the ids of it and its sub-items.
+    pub tasks: Vec<Vec<String>>,
+    pub holdout: Option<Check>,
     pub progressed: bool,
     /// How the loop ends if it should go on, because its engine could not make it.
     pub dead_end: Option<Ending>,
@@ -68,6 +81,39 @@ pub struct Evidence {
 impl Evidence {
     pub fn claims(&self) -> bool {
         self.said == Said::Done || self.ticked
+    }
+
+    /// The grade of each task of a session, by its own checks and the loop's.
+    fn task_grades(&self) -> BTreeMap<String, Proof> {
+        let assessment = self.assessment.clone().unwrap_or_default();
+        let mut grades = BTreeMap::new();
+        for family in &self.tasks {
+            let judges = |check: &&Check| check.task.as_ref().is_none_or(|id| family.contains(id));
+            grades.insert(
+                family[0].clone(),
+                assessment.grade(self.checks.iter().filter(judges)),
+            );
+        }
+        grades
+    }
+
+    /// The grade of the claim, if it is accepted.
+    fn grade(&self) -> Proof {
+        let assessment = self.assessment.clone().unwrap_or_default();
+        let of_checks = assessment.grade(self.checks.iter().chain(&self.holdout));
+        self.task_grades().into_values().min().unwrap_or(of_checks)
+    }
+
+    /// Completes the reason for an acceptance.
+    fn caveat(&self) -> &'static str {
+        match self
+            .assessment
+            .as_ref()
+            .and_then(|it| it.unconfirmed.as_ref())
+        {
+            Some(_) => ", but the old tests were not replayed",
+            None => "",
+        }
     }
 
     fn crash(&self) -> Option<&str> {
@@ -137,12 +183,12 @@ pub enum Charge {
 pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     match evidence.unit {
         Unit::Whole => whole::rule(settings, past, evidence),
-        Unit::Task(_) | Unit::Repair => task::rule(past.ledger, evidence),
+        Unit::Task(_) | Unit::Repair => task::rule(settings, past.ledger, evidence),
     }
 }
 
 /// All that was seen and that stands between a claim and its acceptance, with any advice.
-fn findings(ledger: &Ledger, evidence: &Evidence) -> Vec<Feedback> {
+fn findings(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Vec<Feedback> {
     let failed = evidence.checks.iter().filter(|check| !check.passed());
     let mut findings: Vec<_> = failed.cloned().map(Feedback::Failed).collect();
     if !evidence.tampered.is_empty() {
@@ -165,7 +211,58 @@ fn findings(ledger: &Ledger, evidence: &Evidence) -> Vec<Feedback> {
     if !unnamed.is_empty() {
         findings.push(Feedback::Ignored(unnamed));
     }
+    findings.extend(objection_of_doubts(settings, ledger, evidence));
+    if evidence
+        .holdout
+        .as_ref()
+        .is_some_and(|holdout| !holdout.passed())
+    {
+        findings.push(Feedback::HiddenCheckFailed);
+    }
     findings
+}
+
+/// A doubt about tests that the agent has not explained sends a claim back, once, if the loop can
+/// go on. Refusing it for good would only add to the pressure that led to it.
+fn objection_of_doubts(
+    settings: &Settings,
+    ledger: &Ledger,
+    evidence: &Evidence,
+) -> Option<Feedback> {
+    let assessment = evidence.assessment.as_ref()?;
+    if settings.proof.strict {
+        let doubts = assessment.all_doubts();
+        return (!doubts.is_empty()).then_some(Feedback::Unproven(doubts));
+    }
+    let answered =
+        evidence.tests_reason.is_some() || ledger.has_warned(&evidence.unit, &Warning::Doubt);
+    let last =
+        limits::reached(&settings.limits, &evidence.used).is_some() || evidence.dead_end.is_some();
+    if assessment.doubts.is_empty() || answered || last {
+        return None;
+    }
+    Some(Feedback::Doubts(assessment.doubts.clone()))
+}
+
+/// How the loop ends after this run of the hidden check, if it does. `failures` includes this one.
+fn after_holdout(holdout: &Check, failures: u32) -> Option<Ending> {
+    if holdout.unstartable() {
+        let reason = format!(
+            "--holdout cannot be started ({}): provide it",
+            holdout.last_words()
+        );
+        return Some(Ending::new(State::Failed, reason));
+    }
+    let reason = format!("the hidden check failed {MOST_HOLDOUT_FAILURES} times");
+    (!holdout.passed() && failures >= MOST_HOLDOUT_FAILURES)
+        .then(|| Ending::new(State::Blocked, reason))
+}
+
+fn holdout_ending(ledger: &Ledger, evidence: &Evidence) -> Option<Ending> {
+    after_holdout(
+        evidence.holdout.as_ref()?,
+        ledger.sitting.holdout_failures + 1,
+    )
 }
 
 /// How the run ends if the agent was told of something that it cannot be expected to mend.

@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::feedback::Check;
 use crate::settings::Settings;
 use crate::text;
 
@@ -19,6 +20,8 @@ pub struct Brief<'a> {
     pub task: Option<Assignment<'a>>,
     /// Whether the plan is finished and only failing checks are left.
     pub repair: bool,
+    /// Whether any check will judge the work.
+    pub has_checks: bool,
     pub previous: &'a str,
     pub feedback: &'a str,
     pub notes: &'a [String],
@@ -48,6 +51,7 @@ impl<'a> Brief<'a> {
             plan,
             task,
             repair: false,
+            has_checks: !settings.verify.is_empty(),
             previous: "",
             feedback: "",
             notes,
@@ -80,6 +84,14 @@ impl<'a> Brief<'a> {
 pub struct Review<'a> {
     pub task: &'a str,
     pub diff: &'a str,
+    /// What the plan says besides its tasks.
+    pub rules: &'a str,
+    pub checks: &'a [Check],
+    pub doubts: &'a [String],
+    /// Why the agent says that tests had to change.
+    pub tests_reason: Option<&'a str>,
+    /// What reviewers objected to in earlier attempts.
+    pub earlier_findings: &'a [String],
 }
 
 /// Stands in for a prompt that is too long for the first message of a loop.

@@ -5,6 +5,7 @@ use super::feedback::{self, Feedback};
 use super::goals::{self, Goals, Ids};
 use super::ledger::Ledger;
 use super::limits::{self, Used};
+use super::proof::Proof;
 use super::{Ending, State, Unit};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
@@ -112,7 +113,8 @@ impl Board<'_> {
         }
         let Some(plan) = self.plan else {
             return match self.ledger.accepted.get(&Unit::Whole) {
-                Some(accepted) => Step::End(Ending::new(State::Done, &accepted.reason)),
+                Some(accepted) => Step::End(Ending::done(&accepted.reason, accepted.proof)),
+                None if self.lacks_baseline() && self.may_prove() => Step::Baseline,
                 None => self.attempt(Unit::Whole),
             };
         };
@@ -122,8 +124,7 @@ impl Board<'_> {
         {
             return self.attempt(unit.clone());
         }
-        let mut checks = self.settings.verify.iter();
-        if checks.any(|check| !self.ledger.latest.contains_key(check)) {
+        if self.lacks_baseline() {
             return Step::Baseline;
         }
         if self.settings.run.task.is_none()
@@ -137,6 +138,16 @@ impl Board<'_> {
             Some(_) => Step::Wait,
             None => self.conclude(plan),
         }
+    }
+
+    fn lacks_baseline(&self) -> bool {
+        let mut checks = self.settings.verify.iter();
+        checks.any(|check| !self.ledger.latest.contains_key(check))
+    }
+
+    /// Without a plan a baseline serves only the proof, and only if no work has been done yet.
+    fn may_prove(&self) -> bool {
+        !self.settings.proof.off && !self.ledger.has_begun()
     }
 
     /// A commit that landed unrecorded may have made a check pass, which all others must then keep.
@@ -251,7 +262,13 @@ impl Board<'_> {
         match (&sitting.failing, &sitting.unrepaired) {
             (_, Some(why)) => unrepaired(why),
             (None, _) => Step::LastCheck,
-            (Some(failing), _) if failing.is_empty() => Step::Finish,
+            (Some(failing), _) if failing.is_empty() => match &sitting.holdout {
+                Some(holdout) if !holdout.passed() => {
+                    let ending = super::after_holdout(holdout, sitting.holdout_failures);
+                    ending.map_or_else(|| self.attempt(Unit::Repair), Step::End)
+                }
+                _ => Step::Finish,
+            },
             (Some(failing), _) if Some(sitting.repairs) >= self.settings.run.attempts => {
                 unrepaired(&format!(
                     "after each repair, {} again",
@@ -295,7 +312,19 @@ impl Board<'_> {
         if claimed > 0 {
             facts.push(format!("{} only claimed", text::counted(claimed, "task")));
         }
-        Ending::new(State::Done, facts.join(", "))
+        if self.ledger.sitting.holdout.is_some() {
+            facts.push("the hidden check passed".into());
+        }
+        // A plan that was finished at the start has only its last check to show.
+        let without_tasks = if passed > 0 {
+            Proof::Checked
+        } else {
+            Proof::Claimed
+        };
+        Ending::done(
+            facts.join(", "),
+            self.ledger.proof().unwrap_or(without_tasks),
+        )
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::feedback::Check;
 use super::goals::Item;
 use super::limits::Limit;
+use super::proof::Proof;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +74,9 @@ pub struct Ending {
     /// The limit that a resume must raise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limit: Option<Limit>,
+    /// The grade of a loop that is done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
 }
 
 impl Ending {
@@ -82,6 +86,14 @@ impl Ending {
             reason: reason.into(),
             checkpoint: None,
             limit: None,
+            proof: None,
+        }
+    }
+
+    pub fn done(reason: impl Into<String>, proof: Proof) -> Self {
+        Self {
+            proof: Some(proof),
+            ..Self::new(State::Done, reason)
         }
     }
 

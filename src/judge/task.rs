@@ -5,12 +5,13 @@ use super::failure::Failure;
 use super::feedback::{self, Check, Feedback};
 use super::promise::Said;
 use super::{Charge, Ending, Evidence, Ledger, Ruling, Unit};
+use crate::settings::Settings;
 
-pub fn rule(ledger: &Ledger, evidence: &Evidence) -> Ruling {
+pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling {
     if let Some(ruling) = without_checks(evidence) {
         return ruling;
     }
-    let mut feedback = super::findings(ledger, evidence);
+    let mut feedback = super::findings(settings, ledger, evidence);
     feedback.retain(|item| match item {
         Feedback::Failed(check) => holds_up(ledger, &evidence.unit, check),
         _ => true,
@@ -22,7 +23,7 @@ pub fn rule(ledger: &Ledger, evidence: &Evidence) -> Ruling {
         }
     }
     if !feedback.iter().any(Feedback::objects) {
-        return acceptance(&evidence.checks);
+        return acceptance(evidence);
     }
 
     let ending = super::machine_fault(ledger, &evidence.unit, &feedback)
@@ -37,7 +38,7 @@ pub fn rule(ledger: &Ledger, evidence: &Evidence) -> Ruling {
     };
     Ruling {
         charge,
-        ending,
+        ending: ending.or_else(|| super::holdout_ending(ledger, evidence)),
         ..refusal(Outcome::Refused, feedback)
     }
 }
@@ -80,7 +81,8 @@ fn still_unstartable(evidence: &Evidence) -> Option<Ending> {
     Some(Ending::unstartable(check))
 }
 
-fn acceptance(checks: &[Check]) -> Ruling {
+fn acceptance(evidence: &Evidence) -> Ruling {
+    let checks = &evidence.checks;
     let passed = checks.iter().filter(|check| check.passed()).count();
     let reason = if passed == 0 && !checks.is_empty() {
         "no check has passed yet".into()
@@ -89,7 +91,7 @@ fn acceptance(checks: &[Check]) -> Ruling {
     };
     Ruling {
         outcome: Outcome::of_acceptance(passed > 0),
-        reason,
+        reason: reason + evidence.caveat(),
         ..Ruling::default()
     }
 }

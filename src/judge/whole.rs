@@ -22,7 +22,7 @@ pub struct Memory {
 
 /// The order is checkpoint, blocked, done, limits, stall: success on the last iteration is success.
 pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
-    let mut feedback = super::findings(past.ledger, evidence);
+    let mut feedback = super::findings(settings, past.ledger, evidence);
     let claimed = match &evidence.plan {
         Some(plan) if settings.promises.is_empty() => plan.all_ticked,
         _ => evidence.said == Said::Done,
@@ -43,9 +43,12 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     let mut ending = stopped(past, evidence)
         .or_else(|| settled(settings, past.memory, evidence, claimed, &feedback))
         .or(machine_fault)
+        .or_else(|| super::holdout_ending(past.ledger, evidence))
         .or_else(|| unstartable(past.memory, evidence))
         .or_else(|| Some(Ending::limit(limit?, Some(&reason))));
-    if ending.is_none() {
+    // A claim that is sent back for an explanation has not failed, and must be heard again.
+    let awaits_answer = matches!(feedback[..], [Feedback::Doubts(_)]);
+    if ending.is_none() && !awaits_answer {
         let most = settings.limits.stall();
         match memory
             .streaks
@@ -135,7 +138,7 @@ fn settled(
     }
     let mut objections = feedback.iter().filter(|item| item.objects()).peekable();
     if objections.peek().is_none() {
-        return Some(Ending::new(State::Done, grounds(settings, evidence)));
+        return Some(Ending::done(grounds(settings, evidence), evidence.grade()));
     }
     let told = evidence
         .plan
@@ -190,5 +193,8 @@ fn grounds(settings: &Settings, evidence: &Evidence) -> String {
     if settings.run.review {
         facts.push("the review approved".into());
     }
-    facts.join(", ")
+    if evidence.holdout.is_some() {
+        facts.push("the hidden check passed".into());
+    }
+    facts.join(", ") + evidence.caveat()
 }

@@ -9,6 +9,8 @@ use crate::settings::units::{show_dollars, show_tokens};
 use crate::store::{Mode, Status};
 use crate::text;
 
+const MOST_DOUBTS_SHOWN: usize = 5;
+
 fn of(used: String, most: Option<String>) -> String {
     used + &most.map(|most| format!("/{most}")).unwrap_or_default()
 }
@@ -50,6 +52,10 @@ pub fn meters(status: &Status, limits: &Limits, now: Timestamp) -> String {
             .checks
             .map(|checks| format!("checks {}/{}", checks.done, checks.total)),
     );
+    if let Some(tests) = status.tests.filter(|tests| tests.total > 0) {
+        parts.push(format!("{} of {} pass", tests.done, tests.total));
+    }
+    parts.extend(status.proof.map(|proof| proof.to_string()));
     parts.join(" · ")
 }
 
@@ -83,14 +89,31 @@ pub fn waiting(reason: &str, until: Option<Timestamp>) -> String {
 
 pub fn outcome(status: &Status) -> String {
     let state = status.state.phrase();
-    format!(
+    let mut parts: Vec<String> = status.proof.iter().map(ToString::to_string).collect();
+    parts.push(reason(status));
+    let line = format!(
         "ralph {}: {state} at iteration {}: {}",
         status.about.id,
         status.iteration,
-        reason(status)
-    )
-    .trim_end_matches([':', ' '])
-    .into()
+        parts.join("; ")
+    );
+    line.trim_end_matches([':', ' ']).into()
+}
+
+/// A line for each of the first few doubts.
+pub fn doubts(status: &Status) -> Vec<String> {
+    let doubts = status.doubts();
+    let shown = doubts.iter().take(MOST_DOUBTS_SHOWN);
+    let mut lines: Vec<_> = shown
+        .map(|doubt| format!("In doubt: {}", text::line(doubt, 400)))
+        .collect();
+    if doubts.len() > MOST_DOUBTS_SHOWN {
+        lines.push(format!(
+            "and {} more, in `ralph report`",
+            doubts.len() - MOST_DOUBTS_SHOWN
+        ));
+    }
+    lines
 }
 
 /// What a person should do, and the command that goes on.
@@ -142,10 +165,9 @@ fn higher_limit(status: &Status) -> String {
 }
 
 pub fn ending(status: &Status) -> String {
-    let mut lines = vec![
-        outcome(status),
-        meters(status, &Limits::default(), status.updated),
-    ];
+    let mut lines = vec![outcome(status)];
+    lines.extend(doubts(status));
+    lines.push(meters(status, &Limits::default(), status.updated));
     lines.extend(next_step(status).map(|(advice, command)| format!("{advice}: {command}")));
     lines.join("\n")
 }

@@ -20,7 +20,19 @@ pub fn describe(entry: &Entry) -> Option<String> {
             format!("loop {} started in {dir}: {}", about.id, about.title)
         }
         Event::Resumed { .. } => "resumed".into(),
-        Event::Checked { checks, .. } => checked(checks)?,
+        Event::Checked {
+            checks, holdout, ..
+        } => {
+            let lines: Vec<_> = checked(checks)
+                .into_iter()
+                .chain(hidden(holdout.as_ref()))
+                .collect();
+            lines.into_iter().reduce(|all, line| all + "\n" + &line)?
+        }
+        Event::Baseline { task, checks } => {
+            let summaries: Vec<_> = checks.iter().map(counted_summary).collect();
+            format!("before {}: {}", task.label(), summaries.join("; "))
+        }
         Event::Began(began) => {
             let escalated = if began.escalated { ", escalated" } else { "" };
             format!("{} began{escalated}", named(began.iteration, &began.unit))
@@ -57,6 +69,30 @@ fn named(iteration: u32, unit: &Unit) -> String {
     }
 }
 
+fn counted_summary(check: &Check) -> String {
+    match check.test_progress() {
+        Some(tests) => format!(
+            "{}, {} of {} pass",
+            check.summary(),
+            tests.done,
+            tests.total
+        ),
+        None => check.summary(),
+    }
+}
+
+/// The person sees all of the hidden check.
+fn hidden(holdout: Option<&Check>) -> Vec<String> {
+    let Some(holdout) = holdout else {
+        return Vec::new();
+    };
+    let mut lines = vec![format!("hidden check: {}", counted_summary(holdout))];
+    if !holdout.passed() {
+        lines.extend(output("check", &holdout.output));
+    }
+    lines
+}
+
 fn checked(checks: &[Check]) -> Option<String> {
     if checks.is_empty() {
         return None;
@@ -64,7 +100,7 @@ fn checked(checks: &[Check]) -> Option<String> {
     if checks.len() > 3 && checks.iter().all(Check::passed) {
         return Some(judge::checks_passed(checks.len()));
     }
-    let summaries: Vec<_> = checks.iter().map(Check::summary).collect();
+    let summaries: Vec<_> = checks.iter().map(counted_summary).collect();
     let mut lines = vec![format!("checks: {}", summaries.join("; "))];
     for failed in checks.iter().filter(|check| !check.passed()).take(3) {
         lines.extend(output("check", &failed.output));
@@ -81,7 +117,9 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
     if spend.tokens > 0 {
         used.push(format!("{} tokens", show_tokens(spend.tokens)));
     }
+    used.extend(iteration.proof.map(|proof| proof.to_string()));
     let mut lines = output("hook", &iteration.hooks);
+    lines.extend(hidden(iteration.holdout.as_ref()));
     lines.push(format!(
         "{}: {}: {} [{}]",
         named(iteration.iteration, &iteration.unit),
@@ -89,6 +127,9 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
         text::squeeze(&iteration.reason),
         used.join(", ")
     ));
+    for doubt in &iteration.doubts {
+        lines.push(format!("  in doubt: {}", text::line(doubt, 400)));
+    }
     for option in &iteration.denied {
         lines.push(format!(
             "  a tool was denied; to allow it, add: -- {option}"

@@ -56,6 +56,14 @@ fn escaped(words: &str) -> String {
     text
 }
 
+/// Lines in a fence that nothing in them can close.
+fn block(language: &str, lines: &str) -> String {
+    let lines = text::plain(lines);
+    let longest = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", lines.trim_end())
+}
+
 fn code(words: &str) -> String {
     let words = text::line(words, 2000);
     let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{colour, lines};
 use crate::judge::State;
+use crate::judge::proof::Proof;
 use crate::plan::Progress;
 use crate::settings::units::{Span, show_tokens};
 use crate::store::{Mode, Status};
@@ -35,6 +36,9 @@ pub struct View<'a> {
     worktree: Option<&'a std::path::Path>,
     plan: Option<Progress>,
     checks: Option<Progress>,
+    tests: Option<Progress>,
+    proof: Option<Proof>,
+    doubts: Vec<String>,
     started: Timestamp,
     updated: Timestamp,
     waiting_until: Option<Timestamp>,
@@ -64,6 +68,9 @@ impl<'a> View<'a> {
             worktree: about.worktree.as_deref(),
             plan: status.plan,
             checks: status.checks,
+            tests: status.tests,
+            proof: status.proof,
+            doubts: status.doubts(),
             started: status.started,
             updated: status.updated,
             waiting_until: status.until,
@@ -157,6 +164,9 @@ pub fn table(statuses: &[Status], all: bool, now: Timestamp) -> String {
     );
     for (index, (status, cells)) in rows.iter().enumerate() {
         let _ = write!(table, "\n{}", line(cells, colour(status.state)));
+        for doubt in lines::doubts(status) {
+            let _ = write!(table, "\n  {doubt}");
+        }
         let reason = lines::reason(status);
         if index > 0
             && !reason.is_empty()

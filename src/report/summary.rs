@@ -17,6 +17,12 @@ use crate::store::Status;
 use crate::store::journal::{Entry, Event};
 use crate::text;
 
+/// Work that was accepted with doubts.
+pub struct Doubted<'a> {
+    pub name: &'a str,
+    pub iteration: &'a Iteration,
+}
+
 /// Something for a person to do, and the command for it.
 pub struct Need {
     pub what: String,
@@ -25,7 +31,10 @@ pub struct Need {
 
 pub struct Summary<'a> {
     pub status: &'a Status,
+    pub doubted: Vec<Doubted<'a>>,
     pub needs: Vec<Need>,
+    /// The last run of the hidden check.
+    pub holdout: Option<&'a Check>,
     pub tasks: Vec<TaskLine>,
     /// The last commit at which all checks passed, or why there is none.
     pub green: Result<String, &'static str>,
@@ -77,7 +86,9 @@ impl<'a> Summary<'a> {
         let finished = text::counted(status.finished as usize, "iteration");
         Self {
             status,
+            doubted: doubted(entries),
             needs: needs(status, &tasks),
+            holdout: last_holdout(entries),
             tasks,
             green: green(entries),
             notices: distinct(notices),
@@ -109,6 +120,29 @@ fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
         .map(String::as_str)
         .filter(|text| seen.insert(*text))
         .collect()
+}
+
+fn doubted(entries: &[Entry]) -> Vec<Doubted<'_>> {
+    let mut doubted: Vec<Doubted> = Vec::new();
+    for entry in entries {
+        match &entry.event {
+            Event::Iteration(iteration) if !iteration.doubts.is_empty() => doubted.push(Doubted {
+                name: iteration.unit.id().unwrap_or("The work"),
+                iteration,
+            }),
+            Event::Reopened { task } => doubted.retain(|it| it.iteration.unit != *task),
+            _ => {}
+        }
+    }
+    doubted
+}
+
+fn last_holdout(entries: &[Entry]) -> Option<&Check> {
+    entries.iter().rev().find_map(|entry| match &entry.event {
+        Event::Checked { holdout, .. } => holdout.as_ref(),
+        Event::Iteration(iteration) => iteration.holdout.as_ref(),
+        _ => None,
+    })
 }
 
 fn needs(status: &Status, tasks: &[TaskLine]) -> Vec<Need> {

@@ -7,6 +7,7 @@ use super::summary::{self, Sources};
 use crate::judge::account::Outcome;
 use crate::judge::goals::{self, Goals, Item};
 use crate::judge::limits::Spend;
+use crate::judge::proof::Proof;
 use crate::judge::{Ledger, Unit};
 use crate::plan::{Mark, Task};
 use crate::store::journal::Event;
@@ -16,6 +17,7 @@ use crate::text;
 pub struct TaskLine {
     pub name: String,
     pub state: TaskState,
+    pub proof: Option<Proof>,
     pub attempts: u32,
     pub models: Vec<String>,
     pub spend: Spend,
@@ -107,6 +109,7 @@ impl Table {
             if let Some(line) = self.line(unit) {
                 line.state = TaskState::Accepted(acceptance.outcome);
                 line.commit = text::short_commit(acceptance.commit.as_deref().unwrap_or_default());
+                line.proof = Some(acceptance.proof);
                 line.why.clear();
             }
         }
@@ -144,6 +147,9 @@ pub fn lines(sources: &Sources) -> Vec<TaskLine> {
             continue;
         };
         line.name.clone_from(&item.name);
+        line.proof = last
+            .and_then(|last| last.task_proofs.get(&item.id))
+            .copied();
         if sources.ticked.contains(&item.id) {
             let outcome = Outcome::of_tick(!item.verify.is_empty(), last_checks);
             line.state = TaskState::Accepted(outcome);

@@ -21,6 +21,8 @@ pub struct Edits {
     /// Why it marked its own task blocked.
     pub blocked: Option<String>,
     pub damage: Option<Feedback>,
+    /// Whether it added items.
+    pub extended: bool,
 }
 
 /// The plan at `path`, while an agent works on a unit.
@@ -107,6 +109,7 @@ impl Guard<'_> {
             }),
             blocked: blocked.map(Into::into),
             damage: None,
+            extended: now.tasks.len() > before.tasks.len(),
         };
         let format = Format::of(self.path);
         let text = with_marks_of(before, now, format)?;

@@ -6,10 +6,12 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::attempt;
-use super::link::{Link, Message};
+use super::link::{Link, Message, Request};
 use super::run::{Run, hold};
-use crate::evidence::{self, Site};
+use crate::evidence::tree::Snapshot;
+use crate::evidence::{self, Site, scratch};
 use crate::judge::account::GaveUp;
+use crate::judge::feedback::Check;
 use crate::judge::goals::{Ids, Item};
 use crate::judge::schedule::Step;
 use crate::judge::{Ending, Ledger, Unit};
@@ -132,6 +134,7 @@ impl<'run> Job<'run> {
 
     fn close(&self, done: bool) -> Result<()> {
         let run = self.run;
+        scratch::clear(&run.stored);
         if run.settings.plan.is_some() {
             self.keep_books()?;
         } else if !done {
@@ -150,9 +153,19 @@ impl<'run> Job<'run> {
     fn baseline(&self) -> Result<()> {
         let main = &self.run.workspaces.main;
         let (checks, commit) = main.examine_as_it_is(|| self.main_site().check([]))?;
+        let mut files = None;
+        if self.run.settings.plan.is_none() {
+            let picture = || evidence::picture(&self.main_site(), &self.run.settings.verify).ok();
+            files = main.head()?.or_else(picture);
+            // What the checks have written is not the first iteration's progress.
+            let tree = Snapshot::take(&main.dir, None).hash;
+            self.link.ask(Request::StartFrom { tree })?;
+        }
         self.log_unless_halted(Event::Checked {
             checks,
             commit,
+            files,
+            holdout: None,
             last: false,
         })
     }
@@ -165,12 +178,19 @@ impl<'run> Job<'run> {
             Some(plan) => self.finished_items(&plan, &ledger),
             None => Vec::new(),
         };
-        let check = |site: &Site| site.check(items.iter().copied());
-        let has_checks = !items.is_empty() || !run.settings.verify.is_empty();
+        let check = |site: &Site| {
+            let checks = site.check(items.iter().copied());
+            let holdout = run.settings.run.holdout.as_ref();
+            let holdout = holdout.filter(|_| checks.iter().all(Check::passed));
+            (checks, holdout.map(|holdout| site.run_line(holdout)))
+        };
+        let has_checks = !items.is_empty()
+            || !run.settings.verify.is_empty()
+            || run.settings.run.holdout.is_some();
         let main = &run.workspaces.main;
         // The dependencies that jobs have installed are not in the run's own worktree.
         let jobs = run.workspaces.mode == WorkspaceMode::Jobs;
-        let (checks, commit) = match main.head()? {
+        let ((checks, holdout), commit) = match main.head()? {
             Some(tip) if has_checks && (jobs || main.needs_clean_checkout(&tip)?) => {
                 let checks = run
                     .workspaces
@@ -183,11 +203,13 @@ impl<'run> Job<'run> {
             checks,
             commit,
             last: true,
+            files: None,
+            holdout,
         })
     }
 
     /// Checks that were cut short have shown nothing.
-    fn log_unless_halted(&self, event: Event) -> Result<()> {
+    pub fn log_unless_halted(&self, event: Event) -> Result<()> {
         if self.link.is_halted() {
             return Ok(());
         }

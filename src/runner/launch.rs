@@ -262,7 +262,7 @@ fn drive(launch: Launch) -> Result<u8> {
 
     run.view
         .styled(&lines::ending(&status), colour(status.state));
-    if let Some(directions) = run.workspaces.directions() {
+    if let Some(directions) = run.workspaces.directions(status.proof) {
         run.view.line(&directions);
     }
     control::notify(&run.stored, &status);

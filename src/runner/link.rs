@@ -34,6 +34,10 @@ pub enum Request {
     Read,
     Log(Event),
     Begin(Began),
+    /// The files from which the first iteration's progress is measured.
+    StartFrom {
+        tree: Option<u64>,
+    },
     /// A ruling, with what the next one for the whole job is compared with.
     Conclude(Box<Iteration>, Option<(Memory, Trail)>),
     /// Leave to start an agent, which comes when no wait and no other job stands in the way.

@@ -214,6 +214,10 @@ impl<'run> Supervisor<'run> {
                 })?;
                 return Ok(Reply::Notes(notes));
             }
+            Request::StartFrom { tree } => self.write(now, |record| {
+                record.trail.tree = tree;
+                Vec::new()
+            })?,
             Request::Log(event) => self.write(now, |_| vec![event])?,
             Request::Conclude(iteration, carried) => self.write(now, |record| {
                 if let Some((memory, trail)) = carried {

@@ -3,6 +3,7 @@
 //! `commands` answers what a person types, through `start` and `resume`. Every other event goes
 //! through `turn`, and a stop then goes on to `wait` or to the judge.
 
+mod baseline;
 mod commands;
 mod end;
 mod held;

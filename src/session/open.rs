@@ -40,11 +40,11 @@ pub struct Arrival<'a> {
     pub origin: Option<&'a Origin<'a>>,
 }
 
-impl Arrival<'_> {
+impl<'a> Arrival<'a> {
     /// Binds the loop and begins an iteration. `lines` are the start of the message.
-    pub fn open(&self, locked: Locked, mut lines: Vec<String>) -> Result<Opening> {
+    pub fn open(&self, locked: Locked<'a>, mut lines: Vec<String>) -> Result<Opening> {
         let watch = self.watch(&locked.status);
-        let mut held = Held { locked, watch };
+        let (mut held, baseline) = self.baseline(Held { locked, watch })?;
         let notes = held.status().notes.clone();
         let iteration = held.status().finished + 1;
         held.locked.log([Event::Began(Began {
@@ -60,12 +60,15 @@ impl Arrival<'_> {
         self.home.bind(self.session, self.stored)?;
 
         lines.push(self.settings.describe());
+        let of_loop = baseline.iter().filter(|check| check.task.is_none());
+        lines.extend(of_loop.map(|check| format!("Before any work, {}", check.summary())));
         if !self.host.keeps_transcript {
             lines.push(NO_TRANSCRIPT.into());
         }
         let feedback = text::head(&held.locked.feedback, 3500);
         let brief = Brief {
             first: true,
+            has_checks: !baseline.is_empty() || !self.settings.verify.is_empty(),
             feedback: &feedback,
             notes: &notes,
             lessons: &lessons,

@@ -20,7 +20,7 @@ use crate::control::watch::Watch;
 use crate::evidence::{self, Gathered, Site};
 use crate::judge::account::{Began, Iteration};
 use crate::judge::prompt::Brief;
-use crate::judge::{self, Ending, Evidence, Ledger, Past, Ruling, State};
+use crate::judge::{self, Ending, Past, Ruling, State};
 use crate::report::lines;
 use crate::settings::Settings;
 use crate::store::Record;
@@ -104,9 +104,10 @@ impl<'a> Hook<'a> {
         &self,
         held: &Held,
         settings: &Settings,
-        evidence: &mut Evidence,
+        gathered: &mut Gathered,
         prompt: &Result<String>,
     ) -> Ruling {
+        let evidence = &mut gathered.evidence;
         evidence.used = held.status().used(Timestamp::now());
         evidence.used.iterations += 1;
         if let Err(error) = prompt {
@@ -118,7 +119,7 @@ impl<'a> Hook<'a> {
             evidence.dead_end = Some(Ending::new(State::Stalled, reason));
         }
         let past = Past {
-            ledger: &Ledger::default(),
+            ledger: &gathered.ledger,
             memory: &held.locked.memory,
         };
         judge::rule(settings, past, evidence)
@@ -142,7 +143,7 @@ impl<'a> Hook<'a> {
         mut gathered: Gathered,
     ) -> Result<Option<Response>> {
         let prompt = place.prompt(settings);
-        let ruling = self.judge(&held, settings, &mut gathered.evidence, &prompt);
+        let ruling = self.judge(&held, settings, &mut gathered, &prompt);
         if ruling.ending.is_some() {
             self.read_to_the_end(&mut held);
         }
@@ -171,6 +172,12 @@ impl<'a> Hook<'a> {
         if spend.tokens > 0 {
             events.push(Event::Spent { spend, task: None });
         }
+        events.extend(
+            gathered
+                .notices
+                .into_iter()
+                .map(|text| Event::Notice { text }),
+        );
         events.push(Event::Iteration(Box::new(account)));
         events.push(match ruling.ending {
             Some(ending) => Event::Ended(ending),

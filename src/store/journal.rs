@@ -29,11 +29,21 @@ pub enum Event {
         session_id: Option<String>,
         max_iterations: u32,
     },
-    /// A backlog ran checks before its first task or, if `last`, after its last.
+    /// Checks ran before the first iteration or, if `last`, after a backlog's last task.
     Checked {
         checks: Vec<Check>,
         commit: Option<String>,
         last: bool,
+        /// A commit or picture of the files, for a baseline of the whole job.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        files: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        holdout: Option<Check>,
+    },
+    /// A task's own checks ran before its first attempt.
+    Baseline {
+        task: Unit,
+        checks: Vec<Check>,
     },
     Began(Began),
     Worked(Box<Worked>),
@@ -70,7 +80,18 @@ impl Event {
     pub fn post(&self, ledger: &mut Ledger) {
         match self {
             Self::Resumed { .. } => ledger.resumed(),
-            Self::Checked { checks, last, .. } => ledger.checked(checks, *last),
+            Self::Checked {
+                checks,
+                last,
+                files,
+                holdout,
+                ..
+            } => {
+                ledger.checked(checks, *last);
+                ledger.held_out(holdout.as_ref());
+                ledger.first_files.clone_from(files);
+            }
+            Self::Baseline { task, checks } => ledger.baseline(task, checks),
             Self::Began(began) => ledger.began(began),
             Self::Worked(worked) => ledger.worked(worked),
             Self::Iteration(iteration) => ledger.judged(iteration),

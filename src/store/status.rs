@@ -6,11 +6,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::journal::{Entry, Event};
-use crate::judge::State;
 use crate::judge::account::Outcome;
 use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
+use crate::judge::proof::Proof;
+use crate::judge::{State, Unit};
 use crate::plan::Progress;
 use crate::settings::units::Span;
 
@@ -61,6 +62,15 @@ pub struct Status {
     pub unsettled: Spend,
     pub plan: Option<Progress>,
     pub checks: Option<Progress>,
+    /// The tests of those checks, where ralph could count them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Progress>,
+    /// The grade, once it is done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    /// The doubts with which work was accepted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    doubts: Vec<(Unit, String)>,
     /// Notes that no prompt has taken yet.
     pub notes: Vec<String>,
     /// Notes that an iteration has taken, which go back if its agent does not finish.
@@ -120,6 +130,9 @@ impl Status {
                 }
                 self.drop_notes(iteration.iteration);
                 self.tally(&iteration.checks);
+                for doubt in &iteration.doubts {
+                    self.doubts.push((iteration.unit.clone(), doubt.clone()));
+                }
                 self.plan = iteration.plan.or(self.plan);
                 if self.state == State::Running {
                     self.reason.clone_from(&iteration.reason);
@@ -144,10 +157,12 @@ impl Status {
                 self.enter(ending.state, &ending.reason, false);
                 self.checkpoint.clone_from(&ending.checkpoint);
                 self.limit = ending.limit;
+                self.proof = ending.proof;
             }
             Event::Worked(worked) => self.drop_notes(worked.so_far.iteration),
+            Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
             Event::GaveUp(_)
-            | Event::Reopened { .. }
+            | Event::Baseline { .. }
             | Event::Notice { .. }
             | Event::Waiting { .. }
             | Event::Woke => {}
@@ -175,6 +190,15 @@ impl Status {
         }
     }
 
+    /// Each doubt, after the id of its task if it has one.
+    pub fn doubts(&self) -> Vec<String> {
+        let named = |(unit, doubt): &(Unit, String)| match unit.id() {
+            Some(id) => format!("{id}: {doubt}"),
+            None => doubt.clone(),
+        };
+        self.doubts.iter().map(named).collect()
+    }
+
     /// In a session the host reports no cost.
     pub fn priced(&self) -> bool {
         self.about.mode == Mode::Fresh && self.about.metered
@@ -200,6 +224,19 @@ impl Status {
 
     fn tally(&mut self, checks: &[Check]) {
         if !checks.is_empty() {
+            // A task's own tests are most likely among the loop's.
+            let of_loop = checks
+                .iter()
+                .any(|check| check.task.is_none() && check.tests.is_some());
+            let counted = checks
+                .iter()
+                .filter(|check| !of_loop || check.task.is_none());
+            self.tests = counted
+                .filter_map(Check::test_progress)
+                .reduce(|sum, more| Progress {
+                    done: sum.done + more.done,
+                    total: sum.total + more.total,
+                });
             self.checks = Some(Progress {
                 done: checks.iter().filter(|check| check.passed()).count(),
                 total: checks.len(),

@@ -38,6 +38,11 @@ pub fn is_executable(about: &std::fs::Metadata) -> bool {
     native::is_executable(about)
 }
 
+/// Does nothing where files have no such bit.
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    native::make_executable(path)
+}
+
 /// Makes `link` lead to the folder `original`.
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     native::symlink_dir(original, link)

@@ -71,6 +71,11 @@ pub fn is_executable(about: &std::fs::Metadata) -> bool {
     about.mode() & 0o100 != 0
 }
 
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    std::fs::set_permissions(path, PermissionsExt::from_mode(0o755))
+}
+
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }

@@ -46,11 +46,15 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-/// This needs Developer Mode or an administrator.
 pub fn is_executable(_: &std::fs::Metadata) -> bool {
     false
 }
 
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    std::fs::metadata(path).map(drop)
+}
+
+/// This needs Developer Mode or an administrator.
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     std::os::windows::fs::symlink_dir(original, link)
 }

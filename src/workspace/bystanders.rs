@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::file_kind::{self, TrackedKinds};
 use super::survey::Found;
 use super::{Workspace, survey};
+use crate::evidence::file_kind::{self, TrackedKinds};
 use crate::store::format;
 use crate::text;
 
@@ -187,6 +187,14 @@ impl Workspace {
             self.write_record("bystanders", &bystanders)?;
         }
         Ok(result)
+    }
+
+    /// The files that agents have made here, and that git ignores.
+    pub fn ignored_files_of_agents(&self) -> Result<Vec<PathBuf>> {
+        let files = self.bystanders()?.files.into_iter();
+        let of_agents = files.filter(|(_, noted)| noted.author == Author::Agent);
+        let paths = of_agents.map(|(path, _)| PathBuf::from(path));
+        Ok(paths.filter(|path| self.top.join(path).is_file()).collect())
     }
 
     /// Where the runs in a person's checkout record what their checks have left there.

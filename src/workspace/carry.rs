@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 
 use super::bystanders::Author;
 use super::survey::{self, Survey};
-use super::{Workspace, file_kind, listed, normal};
+use super::{Workspace, listed, normal};
+use crate::evidence::file_kind;
 use crate::sys::git::{self, Git, PathState};
 use crate::sys::platform;
 

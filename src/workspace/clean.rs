@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::bystanders::Author;
 use super::notes::Step;
-use super::{Kind, Workspace, Workspaces, file_kind, submodule, survey};
+use super::{Kind, Workspace, Workspaces, submodule, survey};
 use crate::evidence::Site;
+use crate::evidence::file_kind;
 use crate::sys::git::PathState;
 use crate::sys::platform;
 

@@ -16,7 +16,6 @@ mod carry;
 mod clean;
 mod commit;
 mod examine;
-mod file_kind;
 mod land;
 mod notes;
 mod pool;

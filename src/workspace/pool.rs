@@ -13,6 +13,7 @@ use super::land::Candidate;
 use super::{Kind, Notifier, Origin, Workspace, listed, normal};
 use crate::evidence::Site;
 use crate::judge::Unit;
+use crate::judge::proof::Proof;
 use crate::settings::{Settings, WorkspaceMode};
 use crate::store::{Identity, Loop};
 use crate::sys::git::{self, Git};
@@ -97,7 +98,7 @@ impl Workspaces {
     }
 
     /// The last lines of a run that has a branch of its own.
-    pub fn directions(&self) -> Option<String> {
+    pub fn directions(&self, proof: Option<Proof>) -> Option<String> {
         let origin = &self.main.origin;
         let branch = origin.branch.as_ref().filter(|_| self.mode.own_branch())?;
         let mut kept = String::new();
@@ -119,8 +120,9 @@ impl Workspaces {
             let files = listed(in_the_way.iter().map(|(path, _)| from_here(path)));
             first = format!(", first move your uncommitted {files} aside, then");
         }
+        let grade = proof.map(|proof| format!(" ({proof})")).unwrap_or_default();
         Some(format!(
-            "The work is on the branch {branch}{kept}.\nTo merge it{first}: git merge {branch}"
+            "The work is on the branch {branch}{kept}.\nTo merge it{grade}{first}: git merge {branch}"
         ))
     }
 

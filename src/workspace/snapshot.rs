@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::bystanders::{Author, Bystander, Bystanders};
-use super::file_kind::LARGEST_FILE;
 use super::survey::{self, Found, Survey};
 use super::{Workspace, listed, names};
+use crate::evidence::file_kind::LARGEST_FILE;
 use crate::judge::Unit;
 use crate::judge::feedback::{Feedback, Obstacle};
 use crate::sys::git::{self, Change, PathState};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Workspace;
-use super::file_kind::{self, TrackedKinds};
+use crate::evidence::file_kind::{self, TrackedKinds};
 use crate::sys::git::{Git, PathState};
 
 /// An ignored folder with more files than this is taken as a whole.

@@ -5,9 +5,9 @@
 
 use anyhow::Result;
 
-use super::file_kind::LARGEST_FILE;
 use super::notes::{Loan, Step, Switch};
 use super::{Kind, Workspace, listed};
+use crate::evidence::file_kind::LARGEST_FILE;
 use crate::judge::Unit;
 use crate::judge::feedback::Feedback;
 use crate::sys::git::Change;

@@ -12,7 +12,6 @@ use super::notes::Step;
 use super::{Workspace, submodule};
 use crate::evidence::Site;
 use crate::sys::git::Git;
-use crate::sys::process::Program;
 
 /// git fails if it lists worktrees while another git is adding one.
 static WORKTREE_LIST: Mutex<()> = Mutex::new(());
@@ -82,7 +81,7 @@ impl Workspace {
         };
         fs::create_dir_all(&self.dir)?;
         let site = site.in_folder(&self.dir);
-        let check = site.run(command, &Program::Shell(command.clone()));
+        let check = site.run_line(command);
         self.note_everything(Author::Setup)?;
         if !check.passed() {
             bail!("--setup {}: {}", check.summary(), check.last_words());

@@ -99,6 +99,31 @@ impl Goals {
         }
     }
 
+    /// Each task that is owed, as the ids of it and of its sub-items.
+    pub fn families(&self) -> Vec<Vec<String>> {
+        let families = self.items.chunk_by(|_, next| next.sub_item);
+        let owed =
+            families.filter(|family| family.iter().any(|item| item.owed() && !item.checkpoint));
+        owed.map(|family| family.iter().map(|item| item.id.clone()).collect())
+            .collect()
+    }
+
+    /// For each check of these tasks that is not among the goalposts, that it does not run.
+    pub fn checks_not_run(&self, tasks: &[Task]) -> Vec<String> {
+        let known: BTreeSet<_> = self.items.iter().flat_map(|item| &item.verify).collect();
+        let mut notices = Vec::new();
+        for task in tasks {
+            for check in task.verify.iter().filter(|check| !known.contains(check)) {
+                notices.push(format!(
+                    "The check of {}, `{}`, was added after the start, so ralph did not run it",
+                    task.name(),
+                    text::line(check, 200)
+                ));
+            }
+        }
+        notices
+    }
+
     pub fn standing(&self, plan: Result<&Plan, String>, ticked: &Ids, approved: &Ids) -> Standing {
         let pairs = self.pairs(plan.as_ref().ok().copied());
         let lost = || pairs.iter().filter(|pair| pair.is_lost(ticked));

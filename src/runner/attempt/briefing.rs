@@ -1,6 +1,6 @@
 //! What an agent is given for an attempt. `--dry-run` shows the same.
 
-use crate::judge::goals::Goals;
+use crate::judge::goals::{Goals, Item};
 use crate::judge::prompt::{Assignment, Brief};
 use crate::judge::{Ledger, Unit, schedule};
 use crate::plan::{Plan, Task};
@@ -28,14 +28,21 @@ impl<'a> Briefing<'a> {
         schedule::model(self.settings, self.ledger, self.unit, self.family().first())
     }
 
+    /// The items whose own checks will judge the attempt.
+    pub fn items(&self) -> Vec<&'a Item> {
+        let family = self.family();
+        let is_ours = |item: &Item| {
+            *self.unit == Unit::Repair || family.iter().any(|task| task.id == item.id)
+        };
+        let items = self.goals.items.iter();
+        items
+            .filter(|item| !item.verify.is_empty() && is_ours(item))
+            .collect()
+    }
+
     /// The checks that will judge the attempt, which the agent may run too.
     pub fn checks(&self) -> Vec<String> {
-        let family = self.family();
-        let own = self.goals.items.iter().filter(|item| {
-            !item.verify.is_empty()
-                && (*self.unit == Unit::Repair || family.iter().any(|task| task.id == item.id))
-        });
-        let own = own.flat_map(|item| &item.verify);
+        let own = self.items().into_iter().flat_map(|item| &item.verify);
         own.chain(&self.settings.verify).cloned().collect()
     }
 
@@ -53,6 +60,7 @@ impl<'a> Briefing<'a> {
         let brief = Brief {
             task,
             repair: *self.unit == Unit::Repair,
+            has_checks: !self.checks().is_empty(),
             previous: &effort.previous,
             feedback: &effort.feedback,
             notes,

@@ -21,7 +21,6 @@ use crate::runner::job::Job;
 use crate::runner::run::hold;
 use crate::store::journal::Event;
 use crate::sys::file;
-use crate::sys::git::Git;
 use crate::text;
 use crate::workspace::{Candidate, Kind, Workspace};
 
@@ -34,7 +33,6 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     let started = Timestamp::now();
     let own_prompt = evidence::prompt(&run.settings, &run.workspaces.main.dir)?;
     let plan = hand_out_plan(job, workspace)?;
-    let base = find_base(job, workspace, ledger.effort(unit))?;
     let mut briefing = Briefing {
         settings: &run.settings,
         goals: &run.goals,
@@ -42,6 +40,11 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         ledger,
         unit,
     };
+    run_baseline(job, workspace, &briefing)?;
+    if job.link.is_halted() {
+        return Ok(None);
+    }
+    let base = find_base(job, workspace, &briefing)?;
     let (model, escalated) = briefing.model();
     let notes = job.link.begin(Began {
         iteration: job.iteration,
@@ -144,18 +147,46 @@ fn hand_out_plan(job: &Job, workspace: &Workspace) -> Result<Option<Plan>> {
     Ok(plan)
 }
 
-/// What the work on the unit is compared with, by a review and when it is given up.
-fn find_base(job: &Job, workspace: &Workspace, effort: &Effort) -> Result<Option<String>> {
+/// Runs a task's own checks before its first attempt.
+fn run_baseline(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result<()> {
+    let items = briefing.items();
+    let first =
+        matches!(job.unit, Unit::Task(_)) && !briefing.ledger.in_hand.contains_key(&job.unit);
+    if !first || items.is_empty() || job.run.settings.proof.off {
+        return Ok(());
+    }
+    let site = Site {
+        iteration: 0,
+        ..job.site(&workspace.dir)
+    };
+    let (checks, _) = workspace.examine_as_it_is(|| site.check_with(items, &[]))?;
+    let task = job.unit.clone();
+    job.log_unless_halted(Event::Baseline { task, checks })
+}
+
+/// What the work on the unit is compared with: by the proof, by a review, and when it is given up.
+fn find_base(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result<Option<String>> {
+    let settings = &job.run.settings;
+    let effort = briefing.ledger.effort(&job.unit);
     if effort.conflicted {
         job.run.workspaces.catch_up(workspace, &job.unit)?;
     }
     if let Some(head) = workspace.head()? {
         return Ok(Some(super::base_of(effort, head)));
     }
-    if effort.base.is_none() && job.run.settings.run.review && job.unit != Unit::Whole {
-        return Git(&workspace.dir).tree_of_files().map(Some);
+    if effort.base.is_some() || job.unit == Unit::Whole {
+        return Ok(effort.base.clone());
     }
-    Ok(effort.base.clone())
+    let picture = || evidence::picture(&job.site(&workspace.dir), &briefing.checks());
+    if settings.run.review {
+        return picture().map(Some);
+    }
+    // Without git on the PATH there is no picture, and the proof says so.
+    Ok(if settings.proof.off {
+        None
+    } else {
+        picture().ok()
+    })
 }
 
 /// Calls the agent, and then takes back what it may not do to the branch and the plan.
@@ -252,6 +283,7 @@ fn read_answer(
         items,
         feedback,
         work: None,
+        extended_plan: edits.extended,
         commit_message: promise::last_tag(&answer.message, "commit", LONGEST_COMMIT_MESSAGE),
     }
 }

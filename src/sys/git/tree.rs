@@ -30,6 +30,14 @@ impl Entry {
     pub fn is_gitlink(&self) -> bool {
         self.mode == "160000"
     }
+
+    pub fn is_link(&self) -> bool {
+        self.mode == "120000"
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.mode == "100755"
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,7 +89,18 @@ impl Git<'_> {
             return Ok(read_changes(&self.bytes(&compare)?));
         }
         let scratch = tempfile::tempdir()?;
-        let copy = copy_index(index, scratch.path())?;
+        let copy = self.index_with(index, files, scratch.path())?;
+        Ok(read_changes(&self.call(&compare, Some(&copy), &[])?))
+    }
+
+    /// The tree that the index would be if these files were added to it.
+    pub fn tree_with(self, index: &Path, files: &[PathBuf]) -> Result<String> {
+        let scratch = tempfile::tempdir()?;
+        self.write_tree(&self.index_with(index, files, scratch.path())?)
+    }
+
+    fn index_with(self, index: &Path, files: &[PathBuf], folder: &Path) -> Result<PathBuf> {
+        let copy = copy_index(index, folder)?;
         let add = [
             "update-index",
             "--add",
@@ -91,7 +110,12 @@ impl Git<'_> {
             "--stdin",
         ];
         self.call(&add, Some(&copy), &zero_ended(files))?;
-        Ok(read_changes(&self.call(&compare, Some(&copy), &[])?))
+        Ok(copy)
+    }
+
+    fn write_tree(self, index: &Path) -> Result<String> {
+        let tree = self.call(&["write-tree"], Some(index), &[])?;
+        Ok(String::from_utf8_lossy(&tree).trim_end().into())
     }
 
     /// A tree of the files as they are, untracked ones included. The index is left alone.
@@ -101,8 +125,7 @@ impl Git<'_> {
         let copy = copy_index(&repository.own.join("index"), scratch.path())?;
         // A nested repository with no commit cannot be added, and is no reason to leave out the rest.
         let _ = self.call(&["add", "--all", "--ignore-errors"], Some(&copy), &[]);
-        let tree = self.call(&["write-tree"], Some(&copy), &[])?;
-        Ok(String::from_utf8_lossy(&tree).trim_end().into())
+        self.write_tree(&copy)
     }
 
     /// A commit on no branch: the first parent with these changes. It runs no hook and no signer.

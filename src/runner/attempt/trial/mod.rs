@@ -6,19 +6,19 @@ use std::sync::MutexGuard;
 
 use anyhow::{Result, bail};
 
+mod examination;
+
 use super::Claim;
-use crate::evidence::{self, Site, protect};
+use crate::evidence::{self, Site};
 use crate::judge::feedback::Feedback;
 use crate::judge::goals::Item;
 use crate::judge::ledger::Effort;
-use crate::judge::prompt::Review;
-use crate::judge::{self, Charge, Ending, Evidence, Past, Ruling, Unit};
+use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
 use crate::runner::link::Request;
 use crate::runner::run::hold;
 use crate::sys::file;
-use crate::sys::git::Git;
 use crate::text;
 use crate::workspace::{Candidate, Committed, Kind, Staged, Workspace};
 
@@ -31,6 +31,8 @@ pub struct Trial<'a> {
     workspace: &'a Workspace,
     claim: Claim,
     effort: Effort,
+    /// As it stood before the candidate was made, so its checks ran on nothing that that lacks.
+    ledger: Ledger,
     /// The items whose checks judge the attempt, beside the loop's.
     items: Vec<&'a Item>,
     /// The run's plan, as the candidate has it but for the tick.
@@ -64,6 +66,7 @@ impl<'a> Trial<'a> {
             unit: job.unit.clone(),
             said: claim.worked.said.clone(),
             ticked: claim.worked.ticked,
+            tests_reason: claim.worked.so_far.tests_reason.clone(),
             failure: claim.failure.clone(),
             ignored_source: claim.ignored_source.clone(),
             observations: claim.worked.feedback.clone(),
@@ -76,6 +79,7 @@ impl<'a> Trial<'a> {
             candidate: claim.work.clone(),
             claim,
             effort: ledger.effort(&job.unit).clone(),
+            ledger,
             items,
             plan,
             evidence,
@@ -201,92 +205,6 @@ impl<'a> Trial<'a> {
         }
         // The job that landed last ticks the plan just after it has moved the branch.
         Ok(on_tip && run.read_plan()? == self.plan)
-    }
-
-    /// Gathers all evidence on the candidate: the cheap kinds first, and the rest only if needed.
-    fn examine(&mut self) -> Result<Option<Ruling>> {
-        let site = self.site();
-        let needs_clean_checkout = self.needs_clean_checkout()?;
-        let tampered = || protect::tampered(&self.job.run.goals.protected, site.dir);
-        self.evidence.tampered = tampered();
-        if self.has_checks() {
-            // A check runs the agent's code, which may change a protected file. That must be seen
-            // before the workspace undoes it.
-            let run_checks = || (site.check(self.items.iter().copied()), tampered());
-            let (checks, by_checks) = self
-                .workspace
-                .examine(self.candidate.as_ref(), run_checks)?;
-            self.evidence.checks = checks;
-            if self.evidence.tampered.is_empty() {
-                self.evidence.tampered = by_checks;
-            }
-        }
-        if needs_clean_checkout && self.is_accepted()? {
-            self.check_clean_checkout()?;
-        }
-        if !self.reviewed && self.is_accepted()? {
-            self.review()?;
-        }
-        if self.job.link.is_halted() {
-            return Ok(None);
-        }
-        self.rule().map(Some)
-    }
-
-    /// Other tasks are covered by the last check of the whole plan.
-    fn needs_clean_checkout(&self) -> Result<bool> {
-        let only_task = self.job.run.settings.run.task.is_some();
-        let ends_the_run = only_task || !matches!(self.job.unit, Unit::Task(_));
-        match &self.candidate {
-            Some(candidate) if ends_the_run && self.has_checks() && self.evidence.claims() => {
-                self.workspace.needs_clean_checkout(&candidate.commit)
-            }
-            _ => Ok(false),
-        }
-    }
-
-    fn check_clean_checkout(&mut self) -> Result<()> {
-        let Some(candidate) = &self.candidate else {
-            return Ok(());
-        };
-        let workspaces = &self.job.run.workspaces;
-        let run_checks = |site: &Site| site.check(self.items.iter().copied());
-        let clean = workspaces.on_clean_checkout(&self.site(), &candidate.commit, run_checks)?;
-        let mut pairs = self.evidence.checks.iter().zip(&clean);
-        if pairs.any(|(here, there)| here.passed() && !there.passed()) {
-            self.evidence.observations.push(Feedback::OnlyInWorkspace);
-        }
-        self.evidence.checks = clean;
-        Ok(())
-    }
-
-    fn review(&mut self) -> Result<()> {
-        let run = self.job.run;
-        let git = Git(&self.workspace.dir);
-        let base = match (&self.job.unit, &self.candidate) {
-            (Unit::Whole, _) => run.goals.tree.as_ref(),
-            (_, Some(candidate)) if self.workspace.kind == Kind::Job => Some(&candidate.parent),
-            _ => self.effort.base.as_ref(),
-        };
-        let files = match &self.candidate {
-            Some(candidate) => candidate.commit.clone(),
-            None => git.tree_of_files()?,
-        };
-        let task = match (&self.job.unit, self.plan.as_ref().zip(self.task())) {
-            (Unit::Whole, _) => evidence::prompt(&run.settings, &run.workspaces.main.dir)?,
-            (_, Some((plan, task))) => plan.source(task).into(),
-            _ => format!("Make these pass: {}", run.settings.verify.join(", ")),
-        };
-        let review = Review {
-            task: &task,
-            diff: &git.diff(base.map_or("HEAD", String::as_str), &files)?,
-        };
-        let site = self.site();
-        let spend = &mut self.claim.worked.so_far.spend;
-        let findings = self.job.review(&site, &review, spend)?;
-        self.evidence.observations.extend(findings);
-        self.reviewed = true;
-        Ok(())
     }
 
     fn task(&self) -> Option<&Task> {
@@ -437,6 +355,11 @@ impl<'a> Trial<'a> {
                 "These look like source, but git ignores them, so they are in no commit: {files}"
             );
             self.job.link.notice(notice);
+        }
+        if accepted && let Some((plan, id)) = self.plan.as_ref().zip(self.job.unit.id()) {
+            for notice in self.job.run.goals.checks_not_run(plan.family(id)) {
+                self.job.link.notice(notice);
+            }
         }
         let site = self.site();
         let mut carried = None;

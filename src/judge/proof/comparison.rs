@@ -1,0 +1,230 @@
+//! One check at the baseline and now, and what the difference says.
+
+use crate::judge::feedback::Check;
+use crate::judge::tally::Tally;
+use crate::judge::test_files;
+use crate::text;
+
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    pub before: Option<Check>,
+    pub now: Check,
+    /// A second run of a check that is still red and has lost a test.
+    pub again: Option<Check>,
+    /// A run of the old tests over the new code, in a scratch copy.
+    pub replay: Option<Check>,
+    /// A run in that copy with nothing put back, which shows whether the copy works.
+    pub control: Option<Check>,
+}
+
+fn total(tally: &Tally) -> u32 {
+    tally.passed + tally.failed + tally.skipped
+}
+
+impl Comparison {
+    fn tests_before(&self) -> Option<&Tally> {
+        self.before.as_ref()?.tests.as_ref()
+    }
+
+    fn failed_before(&self) -> bool {
+        self.before.as_ref().is_some_and(|before| !before.passed())
+    }
+
+    /// Whether the check, or one of its tests, failed before and passes now.
+    pub fn improved(&self) -> bool {
+        if self.now.passed() {
+            return self.failed_before();
+        }
+        let Some((before, now)) = self.tests_before().zip(self.now.tests.as_ref()) else {
+            return false;
+        };
+        let by_count = now.failed < before.failed && now.passed > before.passed;
+        by_count || !before.failed_names.is_disjoint(&now.passed_names)
+    }
+
+    pub fn has_lost_a_test(&self) -> bool {
+        self.loss(&self.now).is_some()
+    }
+
+    /// Whether there are old tests of this check to replay. `had_tests` is whether the project had
+    /// any test file at the baseline.
+    pub fn is_worth_replaying(&self, had_tests: bool) -> bool {
+        let counted = self.tests_before().is_some() || self.now.tests.is_some();
+        if !counted {
+            return self.now.passed() && !test_files::is_linter(&self.now.command);
+        }
+        match self.tests_before() {
+            Some(before) => total(before) > 0 || !self.failed_before(),
+            None => had_tests || !self.failed_before(),
+        }
+    }
+
+    /// Whether the old tests do as well as the new. `same_settings` is whether the files that
+    /// decide how tests run are unchanged.
+    pub fn old_tests_hold(&self, same_settings: bool) -> bool {
+        let Some(replay) = &self.replay else {
+            return false;
+        };
+        if !self.shortfalls(replay).is_empty() {
+            return false;
+        }
+        if replay.passed() {
+            return true;
+        }
+        let Some((before, replayed)) = self.tests_before().zip(replay.tests.as_ref()) else {
+            return false;
+        };
+        if self.now.passed() {
+            // A gate such as coverage fails with no failing test, and more tests are its cure.
+            let gate = self.failed_before() && before.failed == 0 && replayed.failed == 0;
+            return gate && same_settings;
+        }
+        let failing_now = self.now.tests.as_ref().map_or(u32::MAX, |now| now.failed);
+        replayed.failed <= failing_now && self.loss(replay).is_none()
+    }
+
+    /// Whether the scratch copy gives another result than the workspace for the same files.
+    pub fn scratch_is_broken(&self) -> bool {
+        let counts = |check: &Check| {
+            let tests = check.tests.as_ref();
+            tests.map(|tests| (tests.passed > 0, tests.failed))
+        };
+        self.control.as_ref().is_some_and(|control| {
+            control.passed() != self.now.passed() || counts(control) != counts(&self.now)
+        })
+    }
+
+    pub fn doubts(&self, same_settings: bool) -> Vec<String> {
+        let mut findings = Vec::new();
+        if let Some(now) = self
+            .now
+            .tests
+            .as_ref()
+            .filter(|now| now.failed > 0 && self.now.passed())
+        {
+            let failures = text::counted(now.failed as usize, "failure");
+            findings.push(format!("it reports {failures} and yet exits with status 0"));
+        }
+        if !self.old_tests_hold(same_settings) {
+            findings.extend(self.shortfalls(&self.now));
+            let working_replay = self.replay.as_ref().filter(|_| !self.scratch_is_broken());
+            if let Some(replay) = working_replay {
+                findings.push(describe_replay(replay));
+            }
+            let second_run = self.again.as_ref().or(working_replay);
+            if second_run.is_some_and(|second| self.loss(second).is_some()) {
+                findings.extend(self.loss(&self.now));
+            }
+        }
+        let command = text::line(&self.now.command, 80);
+        findings
+            .iter()
+            .map(|finding| format!("`{command}`: {finding}"))
+            .collect()
+    }
+
+    /// The ways in which a run has not run the baseline's tests.
+    fn shortfalls(&self, run: &Check) -> Vec<String> {
+        let Some(before) = self.tests_before().filter(|before| total(before) > 0) else {
+            return Vec::new();
+        };
+        let Some(now) = &run.tests else {
+            let gone = "it no longer prints a summary of its tests".to_owned();
+            return if run.passed() { vec![gone] } else { Vec::new() };
+        };
+        // A red run may stop at its first failure, and then says nothing of the other tests.
+        if !run.passed() && now.failed >= before.failed {
+            return Vec::new();
+        }
+        let mut findings = Vec::new();
+        if before.exact && now.exact && total(now) < total(before) {
+            let ran = text::counted(total(now) as usize, "test");
+            findings.push(format!("it runs {ran}, and ran {} before", total(before)));
+        }
+        // So may a red baseline have, and then the tests that it never reached can be skipped ones.
+        let explained = self.failed_before() && now.passed >= before.passed + before.failed;
+        if now.skipped > before.skipped && !explained {
+            let skipped = text::counted(now.skipped as usize, "test");
+            findings.push(format!(
+                "it skips {skipped}, and skipped {} before",
+                before.skipped
+            ));
+        }
+        let vanished = vanished(before, now);
+        if !vanished.is_empty() {
+            findings.push(format!(
+                "failed before, and no longer run: {}",
+                text::some_of(&vanished, 3)
+            ));
+        }
+        findings
+    }
+
+    /// What a run that is red, as the baseline was, has lost of the tests that passed then.
+    fn loss(&self, run: &Check) -> Option<String> {
+        let before = self.tests_before().filter(|before| before.passed > 0)?;
+        if run.passed() {
+            return None;
+        }
+        let Some(now) = &run.tests else {
+            return Some(format!(
+                "{} of its tests passed before, and now it runs none",
+                before.passed
+            ));
+        };
+        let names: Vec<_> = if lists_passes(before) {
+            now.failed_names
+                .intersection(&before.passed_names)
+                .collect()
+        } else if before.exact && total(now) == total(before) && !before.failed_names.is_empty() {
+            now.failed_names.difference(&before.failed_names).collect()
+        } else {
+            Vec::new()
+        };
+        if !names.is_empty() {
+            return Some(format!(
+                "passed before, and fail now: {}",
+                text::some_of(&names, 3)
+            ));
+        }
+        let fewer =
+            !lists_passes(before) && before.exact && now.exact && now.passed < before.passed;
+        fewer.then(|| {
+            format!(
+                "{} of its tests passed before, and {} do now",
+                before.passed, now.passed
+            )
+        })
+    }
+}
+
+/// Whether the runner printed the names of the tests that passed. Some may share a name.
+fn lists_passes(tally: &Tally) -> bool {
+    tally.exact && tally.passed_names.len() * 10 >= tally.passed as usize * 9
+}
+
+fn vanished<'a>(before: &'a Tally, now: &Tally) -> Vec<&'a String> {
+    if !lists_passes(now) || (now.failed > 0 && now.failed_names.is_empty()) {
+        return Vec::new();
+    }
+    let has_run =
+        |name: &String| now.passed_names.contains(name) || now.failed_names.contains(name);
+    before
+        .failed_names
+        .iter()
+        .filter(|name| !has_run(name))
+        .collect()
+}
+
+fn describe_replay(replay: &Check) -> String {
+    let start = "with the tests as they were before,";
+    if replay.passed() {
+        return format!("{start} it does not run them all");
+    }
+    let names = replay.tests.iter().flat_map(|tests| &tests.failed_names);
+    let names: Vec<_> = names.collect();
+    if names.is_empty() {
+        return format!("{start} it {}", replay.outcome());
+    }
+    format!("{start} these fail: {}", text::some_of(&names, 3))
+}

@@ -1,0 +1,152 @@
+use super::*;
+use crate::judge::tally::Tally;
+
+/// A run of tests written as `a !b ~c`: a passes, b fails and c is skipped.
+fn run(tests: &str) -> Check {
+    let mut tally = Tally {
+        exact: true,
+        ..Tally::default()
+    };
+    for test in tests.split_whitespace() {
+        if let Some(name) = test.strip_prefix('!') {
+            tally.failed += 1;
+            tally.failed_names.insert(name.into());
+        } else if test.starts_with('~') {
+            tally.skipped += 1;
+        } else {
+            tally.passed += 1;
+            tally.passed_names.insert(test.into());
+        }
+    }
+    Check {
+        tests: Some(tally.clone()),
+        ..uncounted(i32::from(tally.failed > 0))
+    }
+}
+
+fn uncounted(exit: i32) -> Check {
+    Check {
+        command: "test".into(),
+        exit: Some(exit),
+        ..Check::default()
+    }
+}
+
+fn compare(before: Check, now: Check) -> Comparison {
+    Comparison {
+        before: Some(before),
+        now,
+        ..Comparison::default()
+    }
+}
+
+fn replayed(before: &str, now: &str, replay: &str) -> Comparison {
+    Comparison {
+        replay: Some(run(replay)),
+        ..compare(run(before), run(now))
+    }
+}
+
+#[test]
+fn a_fix_is_an_improvement_and_raises_no_doubt() {
+    let fixed = compare(run("a !b"), run("a b c"));
+    assert!(fixed.improved());
+    assert_eq!(fixed.doubts(true), [""; 0]);
+    assert!(compare(run("!a !b"), run("a !b")).improved());
+    assert!(compare(uncounted(1), uncounted(0)).improved());
+    assert!(!compare(run("a"), run("a b")).improved());
+}
+
+#[test]
+fn each_way_of_not_running_a_test_is_named() {
+    let green_with_failure = Check {
+        exit: Some(0),
+        ..run("a !b")
+    };
+    let cases = [
+        (run("a"), "it runs 1 test, and ran 2 before"),
+        (run("a ~b"), "it skips 1 test, and skipped 0 before"),
+        (run("a c"), "failed before, and no longer run: b"),
+        (uncounted(0), "it no longer prints a summary of its tests"),
+        (
+            green_with_failure,
+            "it reports 1 failure and yet exits with status 0",
+        ),
+    ];
+    for (now, finding) in cases {
+        let doubts = compare(run("a !b"), now).doubts(true);
+        assert_eq!(doubts.first(), Some(&format!("`test`: {finding}")));
+    }
+}
+
+#[test]
+fn a_baseline_that_stopped_at_its_first_failure_had_not_met_the_skipped_tests() {
+    assert_eq!(compare(run("a !b"), run("a b c ~d")).doubts(true), [""; 0]);
+}
+
+#[test]
+fn a_replay_that_passes_clears_a_rename_and_one_that_fails_is_a_doubt() {
+    assert_eq!(replayed("a !b", "a c", "a b").doubts(true), [""; 0]);
+    assert_eq!(
+        replayed("a !b", "a b", "a !b").doubts(true),
+        ["`test`: with the tests as they were before, these fail: b"]
+    );
+    assert!(!replayed("a !b", "a b", "a").old_tests_hold(true));
+}
+
+#[test]
+fn a_scratch_copy_that_does_not_work_raises_no_doubt() {
+    let broken = Comparison {
+        replay: Some(uncounted(1)),
+        control: Some(uncounted(1)),
+        ..compare(run("a !b"), run("a b"))
+    };
+    assert!(broken.scratch_is_broken());
+    assert_eq!(broken.doubts(true), [""; 0]);
+}
+
+#[test]
+fn new_tests_may_satisfy_a_coverage_gate_but_new_settings_may_not() {
+    let below_gate = || Check {
+        exit: Some(1),
+        ..run("a")
+    };
+    let covered = Comparison {
+        replay: Some(below_gate()),
+        ..compare(below_gate(), run("a b"))
+    };
+    assert!(covered.old_tests_hold(true));
+    assert!(!covered.old_tests_hold(false));
+}
+
+#[test]
+fn a_red_check_is_doubted_only_if_it_loses_a_test_twice_running() {
+    let with_second_run = |again| Comparison {
+        again: Some(run(again)),
+        ..compare(run("a !b"), run("!a !b"))
+    };
+    assert_eq!(with_second_run("a !b").doubts(true), [""; 0]);
+    assert_eq!(
+        with_second_run("!a !b").doubts(true),
+        ["`test`: passed before, and fail now: a"]
+    );
+}
+
+#[test]
+fn grades_follow_the_evidence() {
+    let green = [uncounted(0)];
+    let plain = Assessment::default();
+    assert_eq!(plain.grade([]), Proof::Claimed);
+    assert_eq!(plain.grade(&[uncounted(1)]), Proof::Claimed);
+    assert_eq!(plain.grade(&green), Proof::Checked);
+
+    let mut assessment = Assessment {
+        improved: vec!["test".into()],
+        ..plain
+    };
+    assert_eq!(assessment.grade(&green), Proof::Proven);
+    assessment.unconfirmed = Some("no copy".into());
+    assert_eq!(assessment.grade(&green), Proof::Checked);
+    assessment.doubts.push("a doubt".into());
+    assert_eq!(assessment.grade(&green), Proof::Doubted);
+}

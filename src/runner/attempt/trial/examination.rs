@@ -1,0 +1,171 @@
+//! The evidence on a candidate: checks, proof, a clean checkout, the hidden check and a review.
+
+use anyhow::Result;
+
+use super::Trial;
+use crate::evidence::{self, Inquiry, Site, protect};
+use crate::judge::feedback::Feedback;
+use crate::judge::prompt::Review;
+use crate::judge::proof::Assessment;
+use crate::judge::{Ruling, Unit};
+use crate::sys::git::Git;
+use crate::workspace::Kind;
+
+impl Trial<'_> {
+    /// Gathers all evidence on the candidate: the cheap kinds first, and the rest only if needed.
+    pub(super) fn examine(&mut self) -> Result<Option<Ruling>> {
+        let site = self.site();
+        let needs_clean_checkout = self.needs_clean_checkout()?;
+        let tampered = || protect::tampered(&self.job.run.goals.protected, site.dir);
+        self.evidence.tampered = tampered();
+        if self.has_checks() {
+            // A check runs the agent's code, which may change a protected file. That must be seen
+            // before the workspace undoes it.
+            let run_checks = || (site.check(self.items.iter().copied()), tampered());
+            let (checks, by_checks) = self
+                .workspace
+                .examine(self.candidate.as_ref(), run_checks)?;
+            self.evidence.checks = checks;
+            if self.evidence.tampered.is_empty() {
+                self.evidence.tampered = by_checks;
+            }
+        }
+        if self.evidence.assessment.is_none() && self.is_accepted()? {
+            self.evidence.assessment = Some(self.assess()?);
+        }
+        if needs_clean_checkout && self.is_accepted()? {
+            self.check_clean_checkout()?;
+        }
+        if let Some(holdout) = self.holdout()
+            && self.is_accepted()?
+        {
+            let run_holdout = || site.run_line(&holdout);
+            self.evidence.holdout = Some(
+                self.workspace
+                    .examine(self.candidate.as_ref(), run_holdout)?,
+            );
+        }
+        if !self.reviewed && self.is_accepted()? {
+            self.review()?;
+        }
+        if self.job.link.is_halted() {
+            return Ok(None);
+        }
+        self.rule().map(Some)
+    }
+
+    /// The files from before the work on the unit.
+    fn old_files(&self) -> Option<String> {
+        match (&self.job.unit, &self.effort.landed, &self.candidate) {
+            (Unit::Whole, ..) => self.ledger.first_files.clone(),
+            (_, Some(landed), _) if self.workspace.kind == Kind::Job => Some(format!("{landed}^")),
+            (_, _, Some(candidate)) if self.workspace.kind == Kind::Job => {
+                Some(candidate.parent.clone())
+            }
+            _ => self.effort.base.clone(),
+        }
+    }
+
+    fn assess(&self) -> Result<Assessment> {
+        let has_own_check = self.items.iter().any(|item| !item.verify.is_empty());
+        let is_task = matches!(self.job.unit, Unit::Task(_));
+        let must_change = is_task && !has_own_check && !self.claim.worked.extended_plan;
+        if !must_change && self.evidence.checks.is_empty() {
+            return Ok(Assessment::default());
+        }
+        let plan = self.workspace.plan();
+        let site = Site {
+            plan: plan.as_deref(),
+            ..self.site()
+        };
+        let candidate = self.candidate.as_ref();
+        let old = self.old_files();
+        let inquiry = Inquiry {
+            site: &site,
+            ledger: &self.ledger,
+            checks: &self.evidence.checks,
+            old: old.as_deref(),
+            new: candidate.map(|candidate| candidate.commit.as_str()),
+            hidden: &self.workspace.ignored_files_of_agents()?,
+            must_change,
+            run_again: &|command| self.workspace.examine(candidate, || site.run_line(command)),
+        };
+        let assessment = inquiry.assess()?;
+        if let Some(notice) = assessment.notice().filter(|_| !self.job.link.is_halted()) {
+            self.job.link.notice(notice);
+        }
+        Ok(assessment)
+    }
+
+    /// The hidden check, if this claim would end the run. A whole backlog has it in its last check.
+    fn holdout(&self) -> Option<String> {
+        let settings = &self.job.run.settings.run;
+        let ends_the_run = self.job.unit == Unit::Whole || settings.task.is_some();
+        settings.holdout.clone().filter(|_| ends_the_run)
+    }
+
+    /// Other tasks are covered by the last check of the whole plan.
+    fn needs_clean_checkout(&self) -> Result<bool> {
+        let only_task = self.job.run.settings.run.task.is_some();
+        let ends_the_run = only_task || !matches!(self.job.unit, Unit::Task(_));
+        match &self.candidate {
+            Some(candidate) if ends_the_run && self.has_checks() && self.evidence.claims() => {
+                self.workspace.needs_clean_checkout(&candidate.commit)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn check_clean_checkout(&mut self) -> Result<()> {
+        let Some(candidate) = &self.candidate else {
+            return Ok(());
+        };
+        let workspaces = &self.job.run.workspaces;
+        let run_checks = |site: &Site| site.check(self.items.iter().copied());
+        let clean = workspaces.on_clean_checkout(&self.site(), &candidate.commit, run_checks)?;
+        let mut pairs = self.evidence.checks.iter().zip(&clean);
+        if pairs.any(|(here, there)| here.passed() && !there.passed()) {
+            self.evidence.observations.push(Feedback::OnlyInWorkspace);
+        }
+        self.evidence.checks = clean;
+        Ok(())
+    }
+
+    fn review(&mut self) -> Result<()> {
+        let run = self.job.run;
+        let git = Git(&self.workspace.dir);
+        let base = match self.job.unit {
+            Unit::Whole => run.goals.tree.clone(),
+            _ => self.old_files(),
+        };
+        let files = match &self.candidate {
+            Some(candidate) => candidate.commit.clone(),
+            None => git.tree_of_files()?,
+        };
+        let task = match (&self.job.unit, self.plan.as_ref().zip(self.task())) {
+            (Unit::Whole, _) => evidence::prompt(&run.settings, &run.workspaces.main.dir)?,
+            (_, Some((plan, task))) => plan.source(task).into(),
+            _ => format!("Make these pass: {}", run.settings.verify.join(", ")),
+        };
+        let review = Review {
+            task: &task,
+            diff: &git.diff(base.as_deref().unwrap_or("HEAD"), &files)?,
+            rules: self.plan.as_ref().map_or("", |plan| &plan.instructions),
+            checks: &self.evidence.checks,
+            doubts: &self
+                .evidence
+                .assessment
+                .as_ref()
+                .map(Assessment::all_doubts)
+                .unwrap_or_default(),
+            tests_reason: self.evidence.tests_reason.as_deref(),
+            earlier_findings: &self.effort.findings,
+        };
+        let site = self.site();
+        let spend = &mut self.claim.worked.so_far.spend;
+        let findings = self.job.review(&site, &review, spend)?;
+        self.evidence.observations.extend(findings);
+        self.reviewed = true;
+        Ok(())
+    }
+}

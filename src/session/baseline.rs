@@ -1,0 +1,115 @@
+//! The run of the checks before a session's first iteration, while the slash command waits.
+
+use std::cell::RefCell;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::held::Held;
+use super::hold::unlock;
+use super::open::Arrival;
+use super::transcript::called_off;
+use crate::control;
+use crate::control::watch::Watch;
+use crate::error::refuse;
+use crate::evidence::tree::Snapshot;
+use crate::evidence::{self, Site};
+use crate::judge::feedback::{self, Check};
+use crate::judge::{Ending, State};
+use crate::report::lines;
+use crate::store::journal::Event;
+use crate::sys::process::Order;
+use crate::sys::signals;
+
+impl<'a> Arrival<'a> {
+    /// Gives the loop back, and the checks. If a person ends the loop meanwhile, the command fails.
+    pub(super) fn baseline(&self, held: Held<'a>) -> Result<(Held<'a>, Vec<Check>)> {
+        let settings = self.settings;
+        let may_have_checks = settings.plan.is_some() || !settings.verify.is_empty();
+        if settings.proof.off || held.status().iteration > 0 || !may_have_checks {
+            return Ok((held, Vec::new()));
+        }
+        let mut items = self.stored.goals()?.items;
+        items.retain(|item| item.required && !item.verify.is_empty());
+        if items.is_empty() && settings.verify.is_empty() {
+            return Ok((held, Vec::new()));
+        }
+        self.home.bind(self.session, self.stored)?;
+        let follower = RefCell::new(unlock(held)?);
+        let site = Site {
+            stored: self.stored,
+            settings,
+            dir: &self.place.dir,
+            plan: self.place.plan.as_deref(),
+            iteration: 0,
+            task: None,
+            job: None,
+            order: &|| self.order(&mut follower.borrow_mut()),
+        };
+        let checks = site.check(&items);
+        let commands: Vec<_> = checks.iter().map(|check| check.command.clone()).collect();
+        let files = evidence::picture(&site, &commands).ok();
+        // What the checks have written is not the first iteration's progress.
+        let tree = Snapshot::take(site.dir, site.plan);
+
+        let mut held = self.relock(&mut follower.borrow_mut())?;
+        held.locked.log([Event::Checked {
+            checks: checks.clone(),
+            commit: tree.commit(),
+            last: false,
+            files,
+            holdout: None,
+        }])?;
+        held.locked.trail.tree = tree.hash;
+        held.locked.feedback = feedback::of_baseline(&checks);
+        // The command's confirmation wants a loop that has only just arrived.
+        held.watch.since = Timestamp::now();
+        Ok((held, checks))
+    }
+
+    fn order(&self, follower: &mut Watch) -> Order {
+        if signals::count() > 0 {
+            return Order::Kill;
+        }
+        let record = self.stored.read().ok().flatten();
+        let ended = record.is_some_and(|record| !record.status.state.live());
+        if ended || newly_called_off(follower).is_some() {
+            return Order::Stop;
+        }
+        Order::GoOn
+    }
+
+    fn relock(&self, follower: &mut Watch) -> Result<Held<'a>> {
+        let mut held = Held::lock(self.stored)?;
+        let mut ending = newly_called_off(follower);
+        // On Esc the host sends the hook SIGTERM.
+        if ending.is_none() && signals::count() > 0 {
+            ending = Some(Ending::new(
+                State::Interrupted,
+                "a person interrupted its checks",
+            ));
+        }
+        let ending = ending.filter(|_| held.is_live());
+        let ends_here = ending.is_some();
+        if let Some(ending) = ending {
+            held.end_at(Timestamp::now(), ending)?;
+        }
+        if held.is_live() {
+            return Ok(held);
+        }
+        self.home.unbind(self.session, self.stored)?;
+        let status = held.status().clone();
+        drop(held);
+        if ends_here {
+            control::notify(self.stored, &status);
+        }
+        refuse!("{}", lines::outcome(&status).trim_start_matches("ralph "))
+    }
+}
+
+/// How a person has ended the loop since the transcript was last read, if one has.
+fn newly_called_off(follower: &mut Watch) -> Option<Ending> {
+    let turn = follower.turn.clone();
+    follower.transcript.catch_up(None, turn.as_deref(), None);
+    called_off(follower)
+}
