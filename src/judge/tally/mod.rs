@@ -6,6 +6,8 @@ mod counts;
 mod reading;
 mod runner;
 mod runners;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 

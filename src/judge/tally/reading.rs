@@ -31,6 +31,14 @@ impl Reading {
         }
     }
 
+    /// Several runners tick their passes alike, so a list that is too long has another's in it.
+    pub fn forget_mixed_passes(&mut self) {
+        if self.listed_passes > self.counts.passed {
+            self.listed_passes = 0;
+            self.passed_names.clear();
+        }
+    }
+
     pub fn lists_every_pass(&self) -> bool {
         self.listed_passes >= self.counts.passed
     }

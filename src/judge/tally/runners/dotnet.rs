@@ -15,7 +15,7 @@ pub const ROW: Runner = Runner {
     summaries: &[
         r"(?:Passed|Failed|Skipped)! +- (?<counts>Failed: .*Total: +\d+).*",
         r"Test summary: (?<counts>total: \d+.*skipped: \d+).*",
-        r"Test Run (?:Successful|Failed|Aborted)\.",
+        r"Total tests: \d+",
         r"Test run summary: .*",
         r"No test (?:is available in|matches the given testcase filter) .*",
     ],

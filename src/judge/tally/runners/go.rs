@@ -27,11 +27,11 @@ fn amend(lines: &[&str], reading: &mut Reading) {
     let package_line = whole_line(PACKAGE);
     let test_line = whole_line(r"(?:\S.*?| *)--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)");
     let mut listed = Listed::default();
-    let mut is_verbose = false;
+    let is_verbose = lines.iter().any(|line| line.starts_with("=== RUN "));
     for line in lines {
-        is_verbose |= line.starts_with("=== RUN ");
         if line.ends_with("s)")
             && let Some(found) = test_line.captures(line)
+            && !is_logged(line)
         {
             match found.extract().1 {
                 ["PASS", name] => listed.passed.insert(name),
@@ -54,6 +54,12 @@ fn amend(lines: &[&str], reading: &mut Reading) {
         }
         std::mem::take(&mut listed).close(package, reading);
     }
+}
+
+/// A result is indented by four for each level of its name, and what a test logs by more.
+fn is_logged(line: &str) -> bool {
+    let indent = line.len() - line.trim_start().len();
+    indent > 4 * line.matches('/').count()
 }
 
 impl Listed<'_> {

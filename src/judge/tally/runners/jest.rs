@@ -35,4 +35,5 @@ fn amend(lines: &[&str], reading: &mut Reading) {
     reading.counts.fail(count(unloaded.len()));
     reading.failed_names.remove(UNLOADED);
     reading.failed_names.remove("Console");
+    reading.forget_mixed_passes();
 }

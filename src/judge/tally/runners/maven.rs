@@ -6,12 +6,17 @@ use crate::judge::tally::runner::{Runner, names};
 pub const ROW: Runner = Runner {
     markers: &["Tests run: ", "] No tests to run."],
     summaries: &[
-        r"(?:\[[A-Z]+\] )?(?<counts>Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+)(?:, Flakes: \d+)?",
+        concat!(
+            r"(?:\[[A-Z]+\] )?",
+            r"(?<counts>Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+)",
+            r"(?:, Flakes: \d+)?"
+        ),
         r"\[INFO\] No tests to run\.",
     ],
-    failures: &[
-        r"(?:\[ERROR\] )?([^ \[].*?) +(?:-- )?Time elapsed: [\d.,]+ s(?:ec)? +<<< (?:FAILURE|ERROR)!",
-    ],
+    failures: &[concat!(
+        r"(?:\[ERROR\] )?([^ \[].*?) +(?:-- )?",
+        r"Time elapsed: [\d.,]+ s(?:ec)? +<<< (?:FAILURE|ERROR)!"
+    )],
     amend,
     ..Runner::BLANK
 };

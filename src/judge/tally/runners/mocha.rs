@@ -16,6 +16,7 @@ pub const ROW: Runner = Runner {
 
 /// Every reporter ends with the failures: a number, a line for each suite, the title and a colon.
 fn amend(lines: &[&str], reading: &mut Reading) {
+    reading.forget_mixed_passes();
     let numbered = whole_line(r"  \d+\) (.+)");
     let mut in_failures = false;
     let mut in_heading = false;

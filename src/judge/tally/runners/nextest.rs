@@ -8,9 +8,10 @@ pub const ROW: Runner = Runner {
     own_lines,
     summaries: &[r" *Summary \[.*\] [\d/]+ tests? run: (?<counts>.*)"],
     passes: &[r" *(?:TRY \d+ )?(?:PASS|LEAK) \[[^\]]*\] (?:\([^)]*\) )?(.+)"],
-    failures: &[
-        r" *(?:TRY \d+ )?(?:[A-Z+ -]*FAIL|TIMEOUT|TMT|ABORT|ABRT|SEGV|SIG[A-Z]+) \[[^\]]*\] (?:\([^)]*\) )?(.+)",
-    ],
+    failures: &[concat!(
+        r" *(?:TRY \d+ )?(?:[A-Z+ -]*FAIL|TIMEOUT|TMT|ABORT|ABRT|SEGV|SIG[A-Z]+)",
+        r" \[[^\]]*\] (?:\([^)]*\) )?(.+)",
+    )],
     amend,
 };
 

@@ -22,7 +22,8 @@ pub const ROW: Runner = Runner {
     own_lines,
     summaries: &[concat!(
         r"(?:=+ )?(?<counts>no tests ran|",
-        r"(?:\d+ (?:subtests )?(?:x?passed|x?failed|skipped|deselected|errors?|warnings?|rerun)(?:, )?)+)",
+        r"(?:\d+ (?:subtests )?",
+        r"(?:x?passed|x?failed|skipped|deselected|errors?|warnings?|rerun)(?:, )?)+)",
         r" in \d+\.\d\d(?:s| seconds)(?: \([\d:]+\))?(?: =+)?",
     )],
     passes: PASSES,
