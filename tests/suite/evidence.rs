@@ -233,7 +233,7 @@ fn what_a_check_writes_is_not_progress() {
         world.stop("Hm.");
     }
     world.is("stalled", 3);
-    assert_eq!(world.read("check.log"), "1\n2\n3\n");
+    assert_eq!(world.read("check.log"), "0\n1\n2\n3\n");
 }
 
 #[test]
