@@ -73,7 +73,10 @@ fn a_check_that_floods_for_ever_is_ended_before_its_timeout() {
 #[test]
 fn status_and_cancel_work_while_a_check_runs() {
     let world = World::new();
-    start(&world, "--verify 'echo $$ > ../pid; exec sleep 600'");
+    start(
+        &world,
+        "--verify 'test $RALPH_ITERATION = 0 && exit 1; echo $$ > ../pid; exec sleep 600'",
+    );
     let hook = world.send("Stop", json!({"last_assistant_message": DONE}));
     world.await_file("../pid");
     world.is("running", 1);

@@ -145,7 +145,7 @@ fn esc_during_a_check_ends_the_check() {
     let world = World::with_host();
     let mut terminal = start(
         &world,
-        "/ralph-loop go --verify 'echo $$ > ../pid; exec sleep 600'",
+        "/ralph-loop go --verify 'test $RALPH_ITERATION = 0 && exit 1; echo $$ > ../pid; exec sleep 600'",
         1,
     );
     world.await_file("../pid");

@@ -177,7 +177,10 @@ fn a_loop_survives_cd_git_clean_and_a_worktree() {
     world.is("done", 2);
     assert_eq!(
         world.read("../home/where"),
-        format!("{0}\n{0}\n{0}/.claude/worktrees/side\n", world.project.display())
+        format!(
+            "{0}\n{0}\n{0}/.claude/worktrees/side\n",
+            world.project.display()
+        )
     );
     assert_eq!(world.status()["tokens"], 5500);
 }

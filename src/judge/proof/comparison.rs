@@ -1,7 +1,7 @@
 //! One check at the baseline and now, and what the difference says.
 
 use crate::judge::feedback::Check;
-use crate::judge::tally::Tally;
+use crate::judge::tally::{self, Tally};
 use crate::judge::test_files;
 use crate::text;
 
@@ -130,7 +130,8 @@ impl Comparison {
         };
         let Some(now) = &run.tests else {
             let gone = "it no longer prints a summary of its tests".to_owned();
-            return if run.passed() { vec![gone] } else { Vec::new() };
+            let is_due = run.passed() && !tally::is_silent_when_green(&run.command);
+            return if is_due { vec![gone] } else { Vec::new() };
         };
         // A red run may stop at its first failure, and then says nothing of the other tests.
         if !run.passed() && now.failed >= before.failed {

@@ -80,6 +80,21 @@ fn each_way_of_not_running_a_test_is_named() {
 }
 
 #[test]
+fn quiet_maven_has_no_summary_to_lose() {
+    let doubts = |command: &str| {
+        let now = Check {
+            command: command.into(),
+            ..uncounted(0)
+        };
+        compare(run("a !b"), now).doubts(true).len()
+    };
+    assert_eq!(
+        ["./mvnw -q test", "mvn test", "pytest -q"].map(doubts),
+        [0, 1, 1]
+    );
+}
+
+#[test]
 fn a_baseline_that_stopped_at_its_first_failure_had_not_met_the_skipped_tests() {
     assert_eq!(compare(run("a !b"), run("a b c ~d")).doubts(true), [""; 0]);
 }

@@ -54,6 +54,15 @@ pub fn read(output: &str) -> Option<Tally> {
     Some(add_up(readings))
 }
 
+/// Whether a command prints its summary only when a test fails, as quiet Maven does.
+pub fn is_silent_when_green(command: &str) -> bool {
+    let is_maven = |word: &str| word.ends_with("mvn") || word.ends_with("mvnw");
+    let mut arguments = command
+        .split_whitespace()
+        .skip_while(|word| !is_maven(word));
+    arguments.any(|word| word == "-q" || word == "--quiet")
+}
+
 fn add_up(readings: Vec<Reading>) -> Tally {
     let lists_every_pass = readings.iter().all(Reading::lists_every_pass);
     let mut tally = Tally {
