@@ -11,9 +11,9 @@ pub const ROW: Runner = Runner {
     failures: &[r"rspec \S+ # (.+)"],
     // An example without a description is called after its line.
     amend: |_, reading| {
-        reading;
+        reading
             .failed_names
-            .retain(|name| !name.contains("example at ./"))
+            .retain(|name| !name.contains("example at ./"));
     },
     ..Runner::BLANK
 };
