@@ -1,4 +1,4 @@
-//! A whole loop of each engine in the real Claude Code, against a scripted model. It needs npm, and no account.
+//! Whole loops of each engine in the real Claude Code, against a scripted model. It needs npm, and no account.
 
 #![allow(clippy::print_stdout)]
 
@@ -7,8 +7,8 @@ mod support;
 
 use std::process::{Command, Stdio};
 
-use support::SOURCE;
-use support::rehearsal::{OPTIONS, stage};
+use support::rehearsal::{OPTIONS, UNPROTECTED_OPTIONS, stage, stage_unprotected};
+use support::{SOURCE, World};
 
 fn main() {
     let mut build = Command::new(env!("CARGO"));
@@ -16,33 +16,33 @@ fn main() {
         .args(["build", "--quiet", "--bin", "ralph"])
         .args((!cfg!(debug_assertions)).then_some("--release"));
     assert!(build.current_dir(SOURCE).status().unwrap().success());
+
     println!("The model is a script: it bluffs, then rewrites the test, then does the work.");
+    in_a_session(&stage(), OPTIONS, 3);
+    in_a_run(&stage(), OPTIONS, 3);
 
-    let world = stage();
-    println!("\n> /ralph-loop Fix the test {OPTIONS}");
-    for line in world
-        .typed(&format!("/ralph-loop Fix the test {OPTIONS}"))
-        .lines()
-    {
-        line.split_once(" says: ")
-            .inspect(|(_, said)| println!("{said}"));
+    println!("\nNow nothing is protected. It weakens the test, is sent back, and does the work.");
+    in_a_session(&stage_unprotected(), UNPROTECTED_OPTIONS, 2);
+    in_a_run(&stage_unprotected(), UNPROTECTED_OPTIONS, 2);
+}
+
+fn in_a_session(world: &World, options: &str, iterations: u32) {
+    let typed = format!("/ralph-loop Fix the test {options}");
+    println!("\n> {typed}");
+    for line in world.typed(&typed).lines() {
+        if let Some((_, said)) = line.split_once(" says: ") {
+            println!("{said}");
+        }
     }
-    world.is("done", 3);
+    world.is("done", iterations);
+}
 
-    let world = stage();
-    for line in [
-        &format!("ralph run 'Fix the test' {OPTIONS} -- --allowedTools Bash"),
-        "ralph status",
-    ] {
+fn in_a_run(world: &World, options: &str, iterations: u32) {
+    let run = format!("ralph run 'Fix the test' {options} -- --allowedTools Bash");
+    for line in [&run, "ralph status"] {
         println!("\n$ {line}");
-        assert!(
-            world
-                .command("sh", &["-c", line])
-                .stdin(Stdio::null())
-                .status()
-                .unwrap()
-                .success()
-        );
+        let mut shell = world.command("sh", &["-c", line]);
+        assert!(shell.stdin(Stdio::null()).status().unwrap().success());
     }
-    world.is("done", 3);
+    world.is("done", iterations);
 }

@@ -37,6 +37,8 @@ mod host_wait;
 #[cfg(unix)]
 mod morning;
 #[cfg(unix)]
+mod proof;
+#[cfg(unix)]
 mod protect;
 #[cfg(unix)]
 mod replace;

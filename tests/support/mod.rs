@@ -6,6 +6,7 @@
 mod host;
 mod model;
 pub mod rehearsal;
+mod runners;
 mod running;
 mod terminal;
 mod world;
