@@ -201,7 +201,8 @@ impl Comparison {
 
 /// Whether the runner printed the names of the tests that passed. Some may share a name.
 fn lists_passes(tally: &Tally) -> bool {
-    tally.exact && tally.passed_names.len() * 10 >= tally.passed as usize * 9
+    let listed = tally.passed_names.len() + tally.passed_files as usize;
+    tally.exact && listed * 10 >= tally.passed as usize * 9
 }
 
 fn vanished<'a>(before: &'a Tally, now: &Tally) -> Vec<&'a String> {

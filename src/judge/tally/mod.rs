@@ -25,6 +25,9 @@ pub struct Tally {
     pub skipped: u32,
     /// False if the output has no true totals, as when `go test` only lists packages.
     pub exact: bool,
+    /// The passes that are whole files, as node reports one that ends without reporting a test.
+    #[serde(skip)]
+    pub passed_files: u32,
     /// Empty unless every pass was listed, since in a partial list a test would seem to be gone.
     #[serde(skip)]
     pub passed_names: BTreeSet<String>,
@@ -75,6 +78,7 @@ fn add_up(readings: Vec<Reading>) -> Tally {
         tally.skipped = tally.skipped.saturating_add(reading.counts.skipped);
         tally.exact &= !reading.is_estimate;
         if lists_every_pass {
+            tally.passed_files += reading.passed_files;
             tally.passed_names.extend(reading.passed_names);
         }
         if reading.counts.failed > 0 {

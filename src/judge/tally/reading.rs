@@ -10,6 +10,7 @@ pub struct Reading {
     pub is_estimate: bool,
     /// Passes that had a line of their own. There may be fewer names, since tests can share one.
     pub listed_passes: u32,
+    pub passed_files: u32,
     pub passed_names: BTreeSet<String>,
     pub failed_names: BTreeSet<String>,
 }
@@ -18,6 +19,11 @@ impl Reading {
     pub fn name_pass(&mut self, name: &str) {
         self.listed_passes += 1;
         self.passed_names.insert(name.into());
+    }
+
+    pub fn pass_file(&mut self) {
+        self.listed_passes += 1;
+        self.passed_files += 1;
     }
 
     pub fn name_failure(&mut self, name: &str) {

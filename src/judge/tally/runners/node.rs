@@ -41,6 +41,7 @@ fn amend(lines: &[&str], reading: &mut Reading) {
         let is_test = !is_suite && !is_repeat && !is_file(name);
         match (mark, is_test) {
             ("✔", true) => reading.name_pass(name),
+            ("✔", false) if is_file(name) => reading.pass_file(),
             ("✔", false) => reading.listed_passes += 1,
             (_, true) => reading.name_failure(name),
             (_, false) => {}

@@ -80,6 +80,7 @@ fn read_point(result: &str, text: &str, reading: &mut Reading) -> Counts {
     }
     match (result, is_named) {
         ("ok", true) => reading.name_pass(&name),
+        ("ok", false) if node::is_file(&name) => reading.pass_file(),
         ("ok", false) => reading.listed_passes += 1,
         (_, true) => reading.name_failure(&name),
         (_, false) => {}
