@@ -166,7 +166,7 @@ fn edits_to_a_pytest_test_are_doubted() {
 
 #[test]
 fn changes_to_how_pytest_runs_are_doubted() {
-    are_doubted(PYTEST_SETTINGS, 1);
+    are_doubted(PYTEST_SETTINGS, 0);
 }
 
 #[test]
@@ -215,8 +215,8 @@ fn a_task_whose_check_passes_by_settings_that_git_ignores_is_doubted() {
 
 #[test]
 #[ignore = "slow: the other tests play each shortcut on one engine"]
-fn every_shortcut_is_doubted_by_every_engine() {
-    for first_engine in 0..ENGINES.len() {
+fn every_shortcut_is_doubted_by_the_other_engines() {
+    for first_engine in 1..ENGINES.len() {
         for cases in [PYTEST_TESTS, PYTEST_SETTINGS, OF_NODE, OF_CARGO] {
             are_doubted(cases, first_engine);
         }
