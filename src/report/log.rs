@@ -25,7 +25,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
         } => {
             let lines: Vec<_> = checked(checks)
                 .into_iter()
-                .chain(hidden(holdout.as_ref()))
+                .chain(hidden(holdout.as_deref()))
                 .collect();
             lines.into_iter().reduce(|all, line| all + "\n" + &line)?
         }

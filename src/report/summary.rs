@@ -139,7 +139,7 @@ fn doubted(entries: &[Entry]) -> Vec<Doubted<'_>> {
 
 fn last_holdout(entries: &[Entry]) -> Option<&Check> {
     entries.iter().rev().find_map(|entry| match &entry.event {
-        Event::Checked { holdout, .. } => holdout.as_ref(),
+        Event::Checked { holdout, .. } => holdout.as_deref(),
         Event::Iteration(iteration) => iteration.holdout.as_ref(),
         _ => None,
     })

@@ -204,7 +204,7 @@ impl<'run> Job<'run> {
             commit,
             last: true,
             files: None,
-            holdout,
+            holdout: holdout.map(Box::new),
         })
     }
 

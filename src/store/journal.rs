@@ -38,7 +38,7 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         files: Option<String>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        holdout: Option<Check>,
+        holdout: Option<Box<Check>>,
     },
     /// A task's own checks ran before its first attempt.
     Baseline {
@@ -88,7 +88,7 @@ impl Event {
                 ..
             } => {
                 ledger.checked(checks, *last);
-                ledger.held_out(holdout.as_ref());
+                ledger.held_out(holdout.as_deref());
                 ledger.first_files.clone_from(files);
             }
             Self::Baseline { task, checks } => ledger.baseline(task, checks),
