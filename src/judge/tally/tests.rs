@@ -216,9 +216,9 @@ fn maven_adds_up_modules_and_leaves_out_classes_and_flakes() {
 #[test]
 fn dotnet_has_a_short_summary_and_a_long_one() {
     let quiet = tally(2, 1, 1).failing(&["Calc.Divides"]);
-    assert_reads(&["dotnet/handwritten-default"], &quiet);
+    assert_reads(&["dotnet/imitated-default"], &quiet);
     let listed = quiet.passing(&["Calc.Adds", "Calc.Subtracts(n: 1)"]);
-    assert_reads(&["dotnet/handwritten-verbose"], &listed);
+    assert_reads(&["dotnet/imitated-verbose"], &listed);
 }
 
 #[test]
