@@ -150,12 +150,15 @@ fn the_reference_has_every_command_option_and_key() {
 }
 
 #[test]
-fn every_link_leads_somewhere() {
+fn every_link_within_the_project_leads_somewhere() {
     for (path, text) in pages() {
         for event in pulldown_cmark::Parser::new(&text) {
             let Event::Start(Tag::Link { dest_url, .. }) = event else {
                 continue;
             };
+            if dest_url.starts_with("https://") {
+                continue;
+            }
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
             let target = if file.is_empty() {
                 text.clone()

@@ -36,7 +36,7 @@ fn a_check_that_hangs_or_leaves_children_is_ended_with_its_whole_tree() {
         ("cat; exit 3", "10m", "exit status 3"),
     ] {
         let world = World::new();
-        world.write("check", &format!("{DAEMON}; {rest}"));
+        world.write("check", &format!("rm -f ../pid; {DAEMON}; {rest}"));
         start(
             &world,
             &format!("--verify 'sh check' --verify-timeout {timeout}"),

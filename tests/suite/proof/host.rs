@@ -86,7 +86,8 @@ fn a_cancel_typed_during_a_new_sessions_baseline_ends_the_loop_in_its_first_iter
     let world = World::with_host();
     world.script(
         "../bin/slow",
-        "echo $$ > ../pid; until [ -e ../go ] || [ ! -d \"$HOME\" ]; do sleep 0.1; done; false",
+        "[ $RALPH_ITERATION = 0 ] || exec sleep 600
+        echo $$ > ../pid; until [ -e ../go ] || [ ! -d \"$HOME\" ]; do sleep 0.1; done; false",
     );
     let mut terminal = Terminal::claude(&world);
     terminal.enter("/ralph-loop go --verify slow");
