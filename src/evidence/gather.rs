@@ -19,7 +19,7 @@ use crate::text;
 pub struct Gathered {
     pub evidence: Evidence,
     pub activity: Activity,
-    /// Empty for a loop without checks, whose hook must cost next to nothing.
+    /// It takes a read of the whole journal, so it is empty until there is a claim to look behind.
     pub ledger: Ledger,
     pub notices: Vec<String>,
     message: String,
@@ -59,9 +59,6 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
         notices: Vec::new(),
         message: message.into(),
     };
-    if !gathered.evidence.checks.is_empty() {
-        gathered.ledger = journal::ledger(&site.stored.journal())?;
-    }
     let past = Past {
         ledger: &gathered.ledger,
         memory: &record.memory,
@@ -127,6 +124,7 @@ impl Gathered {
         if self.evidence.checks.is_empty() {
             return Ok(());
         }
+        self.ledger = journal::ledger(&site.stored.journal())?;
         let inquiry = Inquiry {
             site,
             ledger: &self.ledger,
