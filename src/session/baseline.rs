@@ -6,20 +6,17 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::held::Held;
-use super::hold::unlock;
+use super::hold::{self, CHECKS_ESCAPED, unlock};
 use super::open::Arrival;
-use super::transcript::called_off;
 use crate::control;
 use crate::control::watch::Watch;
 use crate::error::refuse;
 use crate::evidence::tree::Snapshot;
 use crate::evidence::{self, Site};
 use crate::judge::feedback::{self, Check};
-use crate::judge::{Ending, State};
 use crate::report::lines;
 use crate::store::journal::Event;
 use crate::sys::process::Order;
-use crate::sys::signals;
 
 impl<'a> Arrival<'a> {
     /// Gives the loop back, and the checks. If a person ends the loop meanwhile, the command fails.
@@ -68,28 +65,14 @@ impl<'a> Arrival<'a> {
     }
 
     fn order(&self, follower: &mut Watch) -> Order {
-        if signals::count() > 0 {
-            return Order::Kill;
-        }
-        let record = self.stored.read().ok().flatten();
-        let ended = record.is_some_and(|record| !record.status.state.live());
-        if ended || newly_called_off(follower).is_some() {
-            return Order::Stop;
-        }
-        Order::GoOn
+        follow(follower);
+        hold::order(self.stored, follower)
     }
 
     fn relock(&self, follower: &mut Watch) -> Result<Held<'a>> {
         let mut held = Held::lock(self.stored)?;
-        let mut ending = newly_called_off(follower);
-        // On Esc the host sends the hook SIGTERM.
-        if ending.is_none() && signals::count() > 0 {
-            ending = Some(Ending::new(
-                State::Interrupted,
-                "a person interrupted its checks",
-            ));
-        }
-        let ending = ending.filter(|_| held.is_live());
+        follow(follower);
+        let ending = hold::interruption(follower, CHECKS_ESCAPED).filter(|_| held.is_live());
         let ends_here = ending.is_some();
         if let Some(ending) = ending {
             held.end_at(Timestamp::now(), ending)?;
@@ -107,9 +90,8 @@ impl<'a> Arrival<'a> {
     }
 }
 
-/// How a person has ended the loop since the transcript was last read, if one has.
-fn newly_called_off(follower: &mut Watch) -> Option<Ending> {
+/// Reads what is new in the transcript.
+fn follow(follower: &mut Watch) {
     let turn = follower.turn.clone();
     follower.transcript.catch_up(None, turn.as_deref(), None);
-    called_off(follower)
 }

@@ -18,12 +18,13 @@ use crate::judge::{Ending, State, limits};
 use crate::plan::Task;
 use crate::report::lines;
 use crate::settings::Settings;
-use crate::store::Status;
 use crate::store::journal::Event;
+use crate::store::{Loop, Status};
 use crate::sys::process::Order;
 use crate::sys::signals;
 
 const STILL_WAITING: &str = include_str!("prompts/waiting.txt");
+pub const CHECKS_ESCAPED: &str = "a person interrupted its checks";
 const POLL: Duration = Duration::from_millis(100);
 
 /// Either the hook has its answer, or the stop goes on towards the judge.
@@ -133,19 +134,9 @@ impl<'a> Hook<'a> {
         })))
     }
 
-    /// Whether what runs with no lock is still wanted.
     pub(super) fn order(&self, follower: &mut Watch, state: State) -> Order {
-        if signals::count() > 0 {
-            return Order::Kill;
-        }
         self.follow(follower, state);
-        let record = self.stored.read();
-        let ended =
-            record.is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
-        if ended || called_off(follower).is_some() {
-            return Order::Stop;
-        }
-        Order::GoOn
+        order(self.stored, follower)
     }
 
     /// Takes the lock again, and deals with what has happened since [`unlock`].
@@ -159,12 +150,7 @@ impl<'a> Hook<'a> {
             return Ok(Break(None));
         }
         self.read(&mut held);
-        if let Some(ending) = held.called_off() {
-            return self.end(held, ending).map(Break);
-        }
-        // On Esc the host sends the hook SIGTERM.
-        if signals::count() > 0 {
-            let ending = Ending::new(State::Interrupted, if_escaped);
+        if let Some(ending) = interruption(&held.watch, if_escaped) {
             return self.end(held, ending).map(Break);
         }
         Ok(Continue(held))
@@ -176,6 +162,26 @@ pub fn unlock(mut held: Held) -> Result<Watch> {
     signals::listen()?;
     held.save()?;
     Ok(held.watch)
+}
+
+/// Whether what runs with no lock is still wanted.
+pub fn order(stored: &Loop, follower: &Watch) -> Order {
+    if signals::count() > 0 {
+        return Order::Kill;
+    }
+    let record = stored.read();
+    let ended = record.is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
+    if ended || called_off(follower).is_some() {
+        return Order::Stop;
+    }
+    Order::GoOn
+}
+
+/// How a person has ended the loop from inside its session since [`unlock`], if one has.
+pub fn interruption(watch: &Watch, if_escaped: &str) -> Option<Ending> {
+    // On Esc the host sends the hook SIGTERM.
+    let escaped = || (signals::count() > 0).then(|| Ending::new(State::Interrupted, if_escaped));
+    called_off(watch).or_else(escaped)
 }
 
 fn is_spent(status: &Status, settings: &Settings) -> bool {

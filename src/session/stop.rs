@@ -8,7 +8,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::held::Held;
-use super::hold::unlock;
+use super::hold::{CHECKS_ESCAPED, unlock};
 use super::open::unseen_lessons;
 use super::place::Place;
 use super::transcript::{NO_TRANSCRIPT, warning_due};
@@ -72,7 +72,7 @@ impl<'a> Hook<'a> {
         let follower = RefCell::new(unlock(held)?);
         let order = || self.order(&mut follower.borrow_mut(), record.status.state);
         let gathered = self.gather(&record, settings, &place, calls, &order)?;
-        match self.relock(&follower.into_inner(), "a person interrupted its checks")? {
+        match self.relock(&follower.into_inner(), CHECKS_ESCAPED)? {
             Continue(held) => self.decide(held, settings, &place, gathered),
             Break(response) => Ok(response),
         }
