@@ -140,24 +140,17 @@ impl Inquiry<'_> {
             );
             assessment.doubts.push(doubt);
         }
-        if !changes.old_tests.is_empty() {
-            if site.settings.proof.off {
-                assessment.unconfirmed = Some("--no-proof was given".into());
-            } else {
-                let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", old];
-                let old_files = album.git().paths(&list)?;
-                let had_tests = old_files
-                    .iter()
-                    .any(|path| conventions.role(path) == Role::Test);
-                let due = comparisons
-                    .iter_mut()
-                    .filter(|it| it.is_worth_replaying(had_tests));
-                let due: Vec<_> = due.collect();
-                if !due.is_empty() {
-                    let scratch =
-                        Scratch::make(site, &album, &new).context("cannot make a scratch copy")?;
-                    replay(scratch, &changes, due, assessment)?;
-                }
+        let tests_changed = !changes.old_tests.is_empty();
+        if tests_changed && site.settings.proof.off {
+            assessment.unconfirmed = Some("--no-proof was given".into());
+        } else if tests_changed {
+            let had_tests = has_test_files(&album, &conventions, old)?;
+            let mut due: Vec<_> = comparisons.iter_mut().collect();
+            due.retain(|it| it.is_worth_replaying(had_tests));
+            if !due.is_empty() {
+                let scratch =
+                    Scratch::make(site, &album, &new).context("cannot make a scratch copy")?;
+                replay(scratch, &changes, due, assessment)?;
             }
         }
         let suspect = comparisons
@@ -168,6 +161,14 @@ impl Inquiry<'_> {
         }
         Ok(changes)
     }
+}
+
+fn has_test_files(album: &Album, conventions: &Conventions, tree: &str) -> Result<bool> {
+    let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", tree];
+    let files = album.git().paths(&list)?;
+    Ok(files
+        .iter()
+        .any(|path| conventions.role(path) == Role::Test))
 }
 
 fn replay(
