@@ -55,15 +55,6 @@ impl Pair<'_, '_> {
 }
 
 impl Goals {
-    /// Items that were owed, and were reworded or went away unticked.
-    pub fn lost(&self, plan: Option<&Plan>, ticked: &Ids) -> Vec<&Item> {
-        self.pairs(plan)
-            .into_iter()
-            .filter(|pair| pair.is_lost(ticked))
-            .map(|pair| pair.item)
-            .collect()
-    }
-
     /// All that an agent may not do to a backlog's plan: lose an item or a checkpoint, or alter a required task,
     /// even a finished one. It may clear finished ones away.
     pub fn dropped(&self, plan: &Plan, ticked: &Ids, approved: &Ids) -> Vec<String> {

@@ -207,12 +207,6 @@ impl Goals {
             }
         }
     }
-
-    /// The task that the item with this id is now. An id that is a slug changes when the title is wrapped anew.
-    pub fn task_now<'p>(&self, plan: &'p Plan, id: &str) -> Option<&'p Task> {
-        let pairs = self.pairs(Some(plan));
-        pairs.iter().find(|pair| pair.item.id == id)?.task
-    }
 }
 
 pub const WAITS: &str = "waits for a blocked task";

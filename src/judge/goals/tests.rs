@@ -161,7 +161,14 @@ fn a_task_whose_slug_was_wrapped_keeps_its_check() {
     assert_eq!(goals.differences(&now, NONE, NONE), [""; 0]);
     assert_eq!(goals.checks_due(&now, NONE), [&goals.items[0]]);
     assert_eq!(
-        goals.task_now(&now, "add-the-users-table").unwrap().id,
+        goals
+            .pairs(Some(&now))
+            .iter()
+            .find(|pair| pair.item.id == "add-the-users-table")
+            .unwrap()
+            .task
+            .unwrap()
+            .id,
         "add-the"
     );
 }
@@ -201,7 +208,11 @@ fn goals_without_text_are_compared_by_name() {
         ("- [ ] T1 Bill them\n", 1),
         ("- [x] T1 Migrate\n", 1),
     ] {
-        assert_eq!(goals.lost(Some(&plan(now)), NONE).len(), lost, "{now}");
+        assert_eq!(
+            goals.standing(Ok(&plan(now)), NONE, NONE).lost.len(),
+            lost,
+            "{now}"
+        );
     }
 }
 
