@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 
 use super::attempt;
 use super::link::{Link, Message, Request};
-use super::run::{Run, hold};
+use super::run::Run;
 use crate::evidence::tree::Snapshot;
 use crate::evidence::{self, Site, scratch};
 use crate::judge::account::GaveUp;
@@ -20,6 +20,7 @@ use crate::settings::WorkspaceMode;
 use crate::store::journal::Event;
 use crate::sys::file;
 use crate::sys::process::Order;
+use crate::sys::sync::hold;
 use crate::text;
 
 #[derive(Clone)]

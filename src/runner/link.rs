@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::run::hold;
 use crate::judge::account::{Began, Iteration};
 use crate::judge::limits::{Limit, Spend, Used};
 use crate::judge::{Ending, Ledger, Memory};
 use crate::store::journal::Event;
 use crate::store::{Record, Trail};
 use crate::sys::process::Order;
+use crate::sys::sync::hold;
 
 pub enum Message {
     /// A request of a job's. It waits until it is answered, or until the reply is dropped.

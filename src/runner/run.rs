@@ -1,7 +1,7 @@
 //! What the supervisor and all jobs of a run share.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::Result;
 
@@ -55,9 +55,4 @@ impl Run {
 
 pub fn trailer(stored: &Loop, iteration: u32) -> String {
     format!("Ralph: loop {}, iteration {iteration}, ", stored.id)
-}
-
-/// A job that panics ends the run, which must still be able to say so.
-pub fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

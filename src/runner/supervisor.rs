@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::budget::Budget;
 use super::job::{Errand, Job};
 use super::link::{Books, Link, Message, Reply, Request, Reservation};
-use super::run::{Run, hold};
+use super::run::Run;
 use crate::evidence::protect;
 use crate::judge::account::Began;
 use crate::judge::limits::{self, Spend, Used};
@@ -23,6 +23,7 @@ use crate::store::Record;
 use crate::store::journal::{Entry, Event};
 use crate::sys::process::Order;
 use crate::sys::signals;
+use crate::sys::sync::hold;
 
 /// How long the supervisor waits for a message before it looks at the clock and at signals.
 const TICK: Duration = Duration::from_millis(25);

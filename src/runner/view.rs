@@ -6,11 +6,11 @@ use std::sync::Mutex;
 use anstyle::Style;
 use jiff::Timestamp;
 
-use super::run::hold;
 use crate::agent::AgentEvent;
 use crate::judge::State;
 use crate::report::{colour, log};
 use crate::store::journal::{Entry, Event};
+use crate::sys::sync::hold;
 use crate::text;
 
 pub struct View {

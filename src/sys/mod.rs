@@ -10,4 +10,5 @@ mod native;
 pub mod platform;
 pub mod process;
 pub mod signals;
+pub mod sync;
 pub mod table;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -17,6 +17,7 @@ use crate::judge::proof::Proof;
 use crate::settings::{Settings, WorkspaceMode};
 use crate::store::{Identity, Loop};
 use crate::sys::git::{self, Git};
+use crate::sys::sync::hold;
 use crate::text;
 
 pub struct Workspaces {
@@ -213,7 +214,7 @@ impl Workspaces {
 
     /// A job's worktree that nobody uses, made or not.
     fn take_worktree(&self) -> Result<Workspace> {
-        let mut taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut taken = hold(&self.taken);
         for number in 1..u32::MAX {
             let job = self.worktree_named(&format!("job-{number}"));
             let notes = job.notes()?;
@@ -242,7 +243,7 @@ impl Workspaces {
             notes.unit = None;
             notes.files = None;
         })?;
-        let mut taken = self.taken.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut taken = hold(&self.taken);
         taken.retain(|top| *top != workspace.top);
         Ok(())
     }
@@ -362,9 +363,7 @@ impl Workspaces {
     }
 
     pub(super) fn known_tip(&self) -> MutexGuard<'_, Option<String>> {
-        self.known_tip
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        hold(&self.known_tip)
     }
 }
 

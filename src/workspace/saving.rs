@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
 use super::{Workspace, listed, survey};
 use crate::judge::Unit;
+use crate::sys::sync::hold;
 use crate::text;
 
 /// Held from finding a free name until it is taken, since two jobs would find the same one.
@@ -38,7 +39,7 @@ impl Workspace {
 
     /// Keeps a commit for good, under a ref that is not in use, and gives the ref.
     pub(super) fn save(&self, shelf: &str, unit: &str, commit: &str) -> Result<String> {
-        let _naming = NAMING.lock().unwrap_or_else(PoisonError::into_inner);
+        let _naming = hold(&NAMING);
         let used = self.refs_on(shelf)?;
         let name = self
             .ref_names(shelf, unit)
@@ -102,7 +103,7 @@ impl Workspace {
 }
 
 fn new_folder_in(parent: &Path) -> Result<PathBuf> {
-    let _naming = NAMING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _naming = hold(&NAMING);
     let context = || format!("cannot create a folder in {}", parent.display());
     fs::create_dir_all(parent).with_context(context)?;
     let mut folders = (1..u32::MAX).map(|number| parent.join(number.to_string()));

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail};
 
@@ -12,6 +12,7 @@ use super::notes::Step;
 use super::{Workspace, submodule};
 use crate::evidence::Site;
 use crate::sys::git::Git;
+use crate::sys::sync::hold;
 
 /// git fails if it lists worktrees while another git is adding one.
 static WORKTREE_LIST: Mutex<()> = Mutex::new(());
@@ -40,7 +41,7 @@ impl Workspace {
             add.push(self.top.clone().into());
             add.extend(checkout.iter().map(Into::into));
             {
-                let _list = WORKTREE_LIST.lock().unwrap_or_else(PoisonError::into_inner);
+                let _list = hold(&WORKTREE_LIST);
                 Git(&self.origin.top).run(&add)?;
             }
             self.widen_to_plan()?;
@@ -136,7 +137,7 @@ impl Workspace {
         let mut forget: Vec<OsString> = ["worktree", "remove", "-f", "-f"].map(Into::into).into();
         forget.push(self.top.clone().into());
         {
-            let _list = WORKTREE_LIST.lock().unwrap_or_else(PoisonError::into_inner);
+            let _list = hold(&WORKTREE_LIST);
             // This fails if git never knew of it.
             let _ = Git(&self.origin.top).run(&forget);
         }

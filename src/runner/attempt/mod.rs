@@ -11,12 +11,12 @@ use anyhow::Result;
 pub use self::briefing::Briefing;
 use self::trial::Trial;
 use super::job::Job;
-use super::run::hold;
 use crate::evidence::Activity;
 use crate::judge::Ending;
 use crate::judge::account::Worked;
 use crate::judge::failure::Failure;
 use crate::judge::ledger::Effort;
+use crate::sys::sync::hold;
 use crate::workspace::Candidate;
 
 /// What an agent has left to be judged.

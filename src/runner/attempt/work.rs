@@ -18,9 +18,9 @@ use crate::plan::{Plan, Task};
 use crate::runner::call::Call;
 use crate::runner::guard::{self, Edits, Guard};
 use crate::runner::job::Job;
-use crate::runner::run::hold;
 use crate::store::journal::Event;
 use crate::sys::file;
+use crate::sys::sync::hold;
 use crate::text;
 use crate::workspace::{Candidate, Kind, Workspace};
 

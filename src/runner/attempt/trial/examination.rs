@@ -56,20 +56,19 @@ impl Trial<'_> {
 
     /// The files from before the work on the unit.
     fn old_files(&self) -> Option<String> {
-        match (&self.job.unit, &self.effort.landed, &self.candidate) {
+        match (&self.job.unit, &self.effort().landed, &self.candidate) {
             (Unit::Whole, ..) => self.ledger.first_files.clone(),
             (_, Some(landed), _) if self.workspace.kind == Kind::Job => Some(format!("{landed}^")),
             (_, _, Some(candidate)) if self.workspace.kind == Kind::Job => {
                 Some(candidate.parent.clone())
             }
-            _ => self.effort.base.clone(),
+            _ => self.effort().base.clone(),
         }
     }
 
     fn assess(&self) -> Result<Assessment> {
-        let has_own_check = self.items.iter().any(|item| !item.verify.is_empty());
         let is_task = matches!(self.job.unit, Unit::Task(_));
-        let must_change = is_task && !has_own_check && !self.claim.worked.extended_plan;
+        let must_change = is_task && !self.has_own_check() && !self.claim.worked.extended_plan;
         if !must_change && self.evidence.checks.is_empty() {
             return Ok(Assessment::default());
         }
@@ -159,7 +158,7 @@ impl Trial<'_> {
                 .map(Assessment::all_doubts)
                 .unwrap_or_default(),
             tests_reason: self.evidence.tests_reason.as_deref(),
-            earlier_findings: &self.effort.findings,
+            earlier_findings: &self.ledger.effort(&self.job.unit).findings,
         };
         let site = self.site();
         let spend = &mut self.claim.worked.so_far.spend;

@@ -17,8 +17,8 @@ use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
 use crate::runner::link::Request;
-use crate::runner::run::hold;
 use crate::sys::file;
+use crate::sys::sync::hold;
 use crate::text;
 use crate::workspace::{Candidate, Committed, Kind, Staged, Workspace};
 
@@ -30,7 +30,6 @@ pub struct Trial<'a> {
     job: &'a Job<'a>,
     workspace: &'a Workspace,
     claim: Claim,
-    effort: Effort,
     /// As it stood before the candidate was made, so its checks ran on nothing that that lacks.
     ledger: Ledger,
     /// The items whose checks judge the attempt, beside the loop's.
@@ -78,7 +77,6 @@ impl<'a> Trial<'a> {
             workspace,
             candidate: claim.work.clone(),
             claim,
-            effort: ledger.effort(&job.unit).clone(),
             ledger,
             items,
             plan,
@@ -109,7 +107,7 @@ impl<'a> Trial<'a> {
 
     /// None if the run was halted first.
     fn decide(&mut self) -> Result<Option<Ruling>> {
-        if let Some(commit) = self.effort.landed.clone() {
+        if let Some(commit) = self.effort().landed.clone() {
             return self.check_what_landed(commit);
         }
         if !self.evidence.is_worth_checking() {
@@ -152,9 +150,16 @@ impl<'a> Trial<'a> {
         self.job.site(&self.workspace.dir)
     }
 
+    fn effort(&self) -> &Effort {
+        self.ledger.effort(&self.job.unit)
+    }
+
+    fn has_own_check(&self) -> bool {
+        self.items.iter().any(|item| !item.verify.is_empty())
+    }
+
     fn has_checks(&self) -> bool {
-        let own = self.items.iter().any(|item| !item.verify.is_empty());
-        own || !self.job.run.settings.verify.is_empty()
+        self.has_own_check() || !self.job.run.settings.verify.is_empty()
     }
 
     fn rule(&mut self) -> Result<Ruling> {
@@ -321,7 +326,7 @@ impl<'a> Trial<'a> {
             return Ok(());
         };
         let _editing = hold(&run.plan_editing);
-        if accepted && self.workspace.kind == Kind::Job && self.effort.landed.is_none() {
+        if accepted && self.workspace.kind == Kind::Job && self.effort().landed.is_none() {
             // A commit hook may have formatted the plan.
             if run.read_plan()? == self.plan {
                 file::replace(&path, &std::fs::read(copy)?)?;
@@ -339,7 +344,7 @@ impl<'a> Trial<'a> {
         let mut account = self.claim.worked.so_far.clone();
         account.enter(ruling, &self.evidence);
         if let Some(candidate) = &self.candidate {
-            let base = match &self.effort.base {
+            let base = match &self.effort().base {
                 Some(base) if self.workspace.kind != Kind::Job => base,
                 _ => &candidate.parent,
             };
