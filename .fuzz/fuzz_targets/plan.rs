@@ -4,7 +4,7 @@ use ralph::judge::goals::{Goals, Ids};
 use ralph::plan::{Format, Mark, Plan};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    for format in [Format::Markdown, Format::Prd, Format::Sprint] {
+    for format in [Format::MARKDOWN, Format::of("prd.json".as_ref(), ralph::plan::Reading::Undecided), Format::of("sprint.yaml".as_ref(), ralph::plan::Reading::Undecided)] {
         let Ok(plan) = Plan::parse(text.into(), format) else {
             continue;
         };

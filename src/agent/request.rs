@@ -10,6 +10,8 @@ pub enum Role<'a> {
     Worker { checks: &'a [String] },
     /// May only read, and gives a structured answer.
     Reviewer,
+    /// May only read, and answers in its final message.
+    Planner,
 }
 
 #[derive(Clone, Copy)]

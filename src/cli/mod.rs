@@ -3,6 +3,7 @@
 mod cancel;
 mod doctor;
 pub mod hook;
+mod init;
 mod install;
 mod log;
 mod note;
@@ -30,6 +31,8 @@ use crate::text;
 #[derive(Parser)]
 #[command(name = "ralph", version, args_override_self = true, max_term_width = 110, after_help = EXAMPLES)]
 pub enum Command {
+    /// Find this project's checks, and write ralph.toml
+    Init,
     /// Run a loop here, with a fresh agent for every iteration
     Run(Box<run::Args>),
     /// Show this project's loops, newest first
@@ -80,6 +83,7 @@ pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(args) => run::run(*args),
         Command::Resume(args) => resume::run(*args),
+        Command::Init => finished(init::run()),
         Command::Doctor => doctor::run(),
         Command::Status(args) => finished(status::run(&args)),
         Command::Log(args) => finished(log::run(&args)),

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::{print, print_json};
 use crate::judge::goals::{Goals, Ids};
-use crate::plan::{Mark, Task};
+use crate::plan::{Mark, Reading, Task};
 use crate::{evidence, text};
 
 #[derive(clap::Args)]
@@ -16,6 +16,9 @@ use crate::{evidence, text};
 pub struct Args {
     /// A Markdown task list, prd.json or sprint-status.yaml
     file: PathBuf,
+    /// Whether the boxes or the headings are the tasks [default: by the structure]
+    #[arg(long, value_name = "KIND")]
+    plan_tasks: Option<Reading>,
     /// Print {"tasks": [...]} in file order
     #[arg(long)]
     json: bool,
@@ -28,7 +31,10 @@ struct Listing<'a> {
 
 pub fn run(args: &Args) -> Result<()> {
     // The process ends here, and freeing a long plan string by string takes a while.
-    let plan = ManuallyDrop::new(evidence::read_plan(&args.file)?);
+    let plan = ManuallyDrop::new(evidence::read_plan(
+        &args.file,
+        args.plan_tasks.unwrap_or(Reading::Undecided),
+    )?);
     if args.json {
         return print_json(&Listing { tasks: &plan.tasks });
     }
@@ -70,6 +76,7 @@ pub fn run(args: &Args) -> Result<()> {
             task.name()
         ))
     }));
+    lines.push(format!("\nRead so: {}.", plan.describe()));
     let progress = plan.progress();
     let ready: Vec<_> = plan.ready().iter().map(|task| task.id.as_str()).collect();
     // With no earlier plan to compare with, there is no need to copy every task into goals.
@@ -79,7 +86,7 @@ pub fn run(args: &Args) -> Result<()> {
         None => format!(" Ready, in order: {}.", text::some_of(&ready, 5)),
     };
     lines.push(format!(
-        "\n{} of {} done.{next}",
+        "{} of {} done.{next}",
         progress.done,
         text::counted(progress.total, "required item")
     ));

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::{latest, print};
 use crate::control::Found;
 use crate::evidence;
-use crate::plan::{Format, Plan};
+use crate::plan::{Format, Plan, Reading};
 use crate::report::html::Page;
 use crate::report::markdown::Markdown;
 use crate::report::summary::{Sources, Summary};
@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
     let plan = settings
         .plan
         .as_ref()
-        .and_then(|plan| current_plan(&status.about, plan));
+        .and_then(|plan| current_plan(&status.about, plan, settings.reading));
     let lessons_file = home
         .lessons_file(&status.about.project)
         .display()
@@ -65,11 +65,11 @@ pub fn run(args: &Args) -> Result<()> {
     print(&format!("Wrote {}", file.display()))
 }
 
-fn current_plan(about: &Identity, plan: &std::path::Path) -> Option<Plan> {
+fn current_plan(about: &Identity, plan: &std::path::Path, reading: Reading) -> Option<Plan> {
     match &about.worktree {
-        None => evidence::read_plan(&about.dir.join(plan)).ok(),
+        None => evidence::read_plan(&about.dir.join(plan), reading).ok(),
         Some(top) if top.exists() => {
-            evidence::read_plan(&workspace::twin(&about.dir, top).ok()?.join(plan)).ok()
+            evidence::read_plan(&workspace::twin(&about.dir, top).ok()?.join(plan), reading).ok()
         }
         Some(_) => {
             let text = Git(&about.dir).run(&[
@@ -77,7 +77,7 @@ fn current_plan(about: &Identity, plan: &std::path::Path) -> Option<Plan> {
                 "blob",
                 &format!("{}:./{}", about.branch.as_ref()?, plan.display()),
             ]);
-            Plan::parse(text.ok()?, Format::of(plan)).ok()
+            Plan::parse(text.ok()?, Format::of(plan, reading)).ok()
         }
     }
 }

@@ -82,7 +82,7 @@ fn check_plan(
     approved: &Ids,
     trail: &mut Trail,
 ) -> Result<(Vec<Check>, Standing)> {
-    let claimed = read_plan(path);
+    let claimed = read_plan(path, site.settings.reading);
     let checks = site.check(
         claimed
             .iter()
@@ -99,7 +99,9 @@ fn check_plan(
     let plan = match claimed {
         // A check that was cut short has disproved nothing.
         Ok(_) if !failed.is_empty() && (site.order)() == Order::GoOn => {
-            Ok(tick(path, false, |task| failed.contains(&task.id))?)
+            Ok(tick(path, site.settings.reading, false, |task| {
+                failed.contains(&task.id)
+            })?)
         }
         claimed => claimed,
     };
@@ -119,7 +121,7 @@ fn check_plan(
 impl Gathered {
     fn look_behind_the_claim(&mut self, site: &Site, goals: &Goals) -> Result<()> {
         if let Some(path) = site.plan {
-            self.notices = goals.checks_not_run(&read_plan(path)?.tasks);
+            self.notices = goals.checks_not_run(&read_plan(path, site.settings.reading)?.tasks);
         }
         if self.evidence.checks.is_empty() {
             return Ok(());

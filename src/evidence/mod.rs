@@ -23,25 +23,30 @@ pub use self::inquiry::{Inquiry, picture};
 pub use self::site::Site;
 use crate::error::{Mistake, refuse};
 use crate::judge::goals::Goals;
-use crate::plan::{self, Format, Plan, Task};
+use crate::plan::{self, Format, Plan, Reading, Task};
 use crate::settings::{PROMPT_LIMIT, Settings};
 use crate::sys::file;
 
-pub fn read_plan(path: &Path) -> Result<Plan> {
+pub fn read_plan(path: &Path, reading: Reading) -> Result<Plan> {
     let text = file::read_text(path, plan::SIZE_LIMIT)?;
-    Plan::parse(text, Format::of(path))
+    Plan::parse(text, Format::of(path, reading))
         .map_err(|error| Mistake(format!("{}, {error}", path.display())).into())
 }
 
 /// Ticks or unticks the chosen tasks, and returns the plan as it then is.
-pub fn tick(path: &Path, done: bool, chosen: impl Fn(&Task) -> bool) -> Result<Plan> {
-    let plan = read_plan(path)?;
+pub fn tick(
+    path: &Path,
+    reading: Reading,
+    done: bool,
+    chosen: impl Fn(&Task) -> bool,
+) -> Result<Plan> {
+    let plan = read_plan(path, reading)?;
     let text = plan.ticked(done, chosen);
     if text == plan.text {
         return Ok(plan);
     }
     file::replace(path, text.as_bytes())?;
-    Plan::parse(text, Format::of(path))
+    Plan::parse(text, plan.format)
 }
 
 /// The person's prompt as it is now.
@@ -73,7 +78,7 @@ pub fn goals(
             None,
         ));
     };
-    let plan = read_plan(path)?;
+    let plan = read_plan(path, settings.reading)?;
     if plan.progress().total == 0 {
         refuse!(
             "every task in {} is optional or skipped\nhint: make at least one required",

@@ -56,7 +56,7 @@ fn observed(feedback: Feedback) -> Evidence {
 
 impl Paper {
     fn new(plan: &str) -> Self {
-        let plan = Plan::parse(plan.into(), Format::Markdown).unwrap();
+        let plan = Plan::parse(plan.into(), Format::MARKDOWN).unwrap();
         let mut settings = Settings::default();
         settings.run.attempts = Some(2);
         Self {
@@ -175,7 +175,7 @@ impl Paper {
     }
 
     fn rewrite(&mut self, text: String) {
-        self.plan = Plan::parse(text, Format::Markdown).unwrap();
+        self.plan = Plan::parse(text, Format::MARKDOWN).unwrap();
     }
 }
 

@@ -67,7 +67,7 @@ fn feedback(ruling: &Ruling) -> &[Feedback] {
 }
 
 fn plan(text: &str) -> Plan {
-    Plan::parse(text.into(), Format::Markdown).unwrap()
+    Plan::parse(text.into(), Format::MARKDOWN).unwrap()
 }
 
 fn goals(text: &str) -> Goals {

@@ -47,10 +47,16 @@ mod tests {
         let stories = format!(r#"{{"userStories": [{}{{}}]}}"#, many("{},"));
         let sprint = format!("development_status:\n{}", many(" a: b\n"));
         for (format, text) in [
-            (Format::Markdown, many("- [ ] a\n")),
-            (Format::Markdown, many("1. [x]\r")),
-            (Format::Prd, stories),
-            (Format::Sprint, sprint),
+            (Format::MARKDOWN, many("- [ ] a\n")),
+            (Format::MARKDOWN, many("1. [x]\r")),
+            (
+                Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
+                stories,
+            ),
+            (
+                Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
+                sprint,
+            ),
         ] {
             let error = Plan::parse(text, format).err().unwrap().to_string();
             assert!(error.contains("more than 150000 tasks"), "{error}");

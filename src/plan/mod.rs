@@ -1,19 +1,19 @@
 //! Plans: the formats, the task graph, and edits that change only a mark. Nothing here touches the system.
 
+pub mod data;
+mod format;
 mod graph;
 mod limit;
 mod markdown;
 mod notes;
-mod prd;
-mod sprint;
 pub mod wording;
 
 use std::ops::Range;
-use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+pub use self::format::{Format, Reading, Syntax};
 pub use self::limit::TASK_LIMIT;
 use crate::error::refuse;
 use crate::text;
@@ -28,27 +28,6 @@ pub enum Mark {
     Done,
     Blocked,
     Skipped,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
-    Markdown,
-    Prd,
-    Sprint,
-}
-
-impl Format {
-    pub fn of(path: &Path) -> Self {
-        match path
-            .extension()
-            .map(|extension| extension.to_string_lossy().to_lowercase())
-            .as_deref()
-        {
-            Some("json") => Self::Prd,
-            Some("yaml" | "yml") => Self::Sprint,
-            _ => Self::Markdown,
-        }
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -129,39 +108,58 @@ pub struct Progress {
 pub struct Plan {
     pub tasks: Vec<Task>,
     pub text: String,
-    format: Format,
+    /// With the reading that was taken.
+    pub format: Format,
+    layout: Layout,
     /// What the plan says besides its tasks.
     pub instructions: String,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+enum Layout {
+    Markdown,
+    Data(data::Layout),
+}
+
 impl Plan {
-    pub fn parse(text: String, format: Format) -> Result<Self> {
+    pub fn parse(text: String, mut format: Format) -> Result<Self> {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
-        let (mut tasks, instructions) = match format {
-            Format::Markdown => {
+        let (mut tasks, instructions, layout) = match format.syntax {
+            Syntax::Markdown => {
                 limit::check_boxes(&text)?;
-                markdown::read(&text, start)?
+                let (tasks, instructions) = markdown::read(&text, start)?;
+                (tasks, instructions, Layout::Markdown)
             }
-            Format::Prd => prd::read(&text, start)?,
-            Format::Sprint => sprint::read(&text, start)?,
+            Syntax::Data(syntax) => {
+                let (tasks, instructions, layout) =
+                    data::read(&text, start, syntax, format.reading)?;
+                (tasks, instructions, Layout::Data(layout))
+            }
         };
         if tasks.is_empty() {
-            let example = match format {
-                Format::Markdown => {
-                    "write tasks as \"- [ ] Do this\", outside code, comments and quotes"
-                }
-                Format::Prd => "list them under \"userStories\"",
-                Format::Sprint => "list stories under \"development_status\"",
-            };
-            refuse!("line 1 to the end holds no task\nhint: {example}");
+            refuse!(
+                "line 1 to the end holds no task\nhint: write tasks as \"- [ ] Do this\", outside code, comments and quotes"
+            );
         }
         graph::link(&mut tasks)?;
+        if format.reading == Reading::Undecided {
+            format.reading = Reading::Boxes;
+        }
         Ok(Self {
             tasks,
             text,
             format,
+            layout,
             instructions,
         })
+    }
+
+    /// How the file was read, for a person.
+    pub fn describe(&self) -> String {
+        match &self.layout {
+            Layout::Markdown => "each box is a task".into(),
+            Layout::Data(layout) => layout.describe(),
+        }
     }
 
     pub fn task(&self, id: &str) -> Option<&Task> {
@@ -188,10 +186,9 @@ impl Plan {
     /// What the task at this index asks for: its text without its mark and its sub-items.
     pub fn own_text(&self, index: usize) -> String {
         let task = &self.tasks[index];
-        match self.format {
-            Format::Markdown => self.between_sub_items(index),
-            Format::Prd => prd::own_text(self.source(task)),
-            Format::Sprint => task.id.clone(),
+        match &self.layout {
+            Layout::Markdown => self.between_sub_items(index),
+            Layout::Data(layout) => layout.own_text(self, task),
         }
     }
 
@@ -224,23 +221,17 @@ impl Plan {
 
     /// The text with the chosen tasks ticked, or unticked.
     pub fn ticked(&self, done: bool, chosen: impl Fn(&Task) -> bool) -> String {
-        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
-        for task in self
-            .tasks
-            .iter()
-            .filter(|task| (task.status == Mark::Done) != done && chosen(task))
-        {
+        let changes = |task: &&Task| (task.status == Mark::Done) != done && chosen(task);
+        let tasks: Vec<_> = self.tasks.iter().filter(changes).collect();
+        if let Layout::Data(layout) = &self.layout {
+            return layout.ticked(self, &tasks, done);
+        }
+        let mut text = String::with_capacity(self.text.len());
+        let mut copied = 0;
+        for task in tasks {
             let mark = &task.place.mark;
             text.push_str(&self.text[copied..mark.start]);
-            text.push_str(match (self.format, done) {
-                (Format::Markdown, true) => "x",
-                (Format::Markdown, false) => " ",
-                (Format::Prd, true) if mark.is_empty() => "\"passes\": true, ",
-                (Format::Prd, true) => "true",
-                (Format::Prd, false) => "false",
-                (Format::Sprint, true) => "done",
-                (Format::Sprint, false) => "in-progress",
-            });
+            text.push_str(if done { "x" } else { " " });
             copied = mark.end;
         }
         text + &self.text[copied..]
@@ -253,27 +244,19 @@ impl Plan {
             &reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " "),
             200,
         );
+        if let Layout::Data(layout) = &self.layout {
+            return layout.blocked(self, task, &reason);
+        }
         let Place { mark, note, .. } = &task.place;
         let mut text = self.text.clone();
-        match self.format {
-            Format::Markdown => {
-                text.insert_str(*note, &format!(" - BLOCKED: {reason}"));
-                // Where a note would not be read, or would change the id, the mark alone must do.
-                let noted = Self::parse(text.clone(), self.format);
-                if !noted.is_ok_and(|plan| {
-                    plan.task(&task.id)
-                        .is_some_and(|task| task.status == Mark::Blocked)
-                }) {
-                    text = [&self.text[..mark.start], &self.text[mark.end..]].join("!");
-                }
-            }
-            Format::Prd => prd::block(&mut text, task, &reason),
-            Format::Sprint => {
-                if text[*note..].starts_with(['\r', '\n']) || *note == text.len() {
-                    text.insert_str(*note, &format!(" # {reason}"));
-                }
-                text.replace_range(mark.clone(), "blocked");
-            }
+        text.insert_str(*note, &format!(" - BLOCKED: {reason}"));
+        // Where a note would not be read, or would change the id, the mark alone must do.
+        let noted = Self::parse(text.clone(), self.format);
+        if !noted.is_ok_and(|plan| {
+            plan.task(&task.id)
+                .is_some_and(|task| task.status == Mark::Blocked)
+        }) {
+            text = [&self.text[..mark.start], &self.text[mark.end..]].join("!");
         }
         text
     }

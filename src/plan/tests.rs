@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 
 fn markdown(text: &str) -> Plan {
-    Plan::parse(text.into(), Format::Markdown).unwrap()
+    Plan::parse(text.into(), Format::MARKDOWN).unwrap()
 }
 
 fn error(text: &str, format: Format) -> String {
@@ -231,56 +231,60 @@ fn no_break_spaces_are_spaces_and_stay_as_they_are() {
 #[test]
 fn errors_name_the_line() {
     for (text, format, says) in [
-        ("# Nothing\n- a", Format::Markdown, "holds no task"),
+        ("# Nothing\n- a", Format::MARKDOWN, "holds no task"),
         (
             "- [ ] a\n- [ ] b (after: T9)",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 2: no single task has the id \"T9\"",
         ),
         (
             "- [ ] T0 (after: T1)\n- [ ] T1 (after: T2)\n- [ ] T2 (after: T1)",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 2: these tasks wait for each other in a cycle: T1 -> T2 -> T1",
         ),
         (
             "- [ ] a\n- [ ] b (verify: make",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 2: the (verify: note is never closed",
         ),
         (
             "- [ ] a (model: --bare)",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 1: the (model:) note names no model",
         ),
         (
             "- [ ] a\n-[ ] b",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 2: this box is not a list item",
         ),
         (
             "- [ ] a\n\x1b[32m- [ ] b",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 2: this box is not a list item",
         ),
         (
             "- [ ] a\n        - [ ] b",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 2: this box is not a list item",
         ),
         (
             "- [ ] a\n\n• [ ] b",
-            Format::Markdown,
+            Format::MARKDOWN,
             "line 3: this box is not a list item",
         ),
         (
             "{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}",
-            Format::Prd,
+            Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
             "line 3: \"passes\" is neither",
         ),
-        ("{\n\"userStories\": [,]}", Format::Prd, "line 2"),
+        (
+            "{\n\"userStories\": [,]}",
+            Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
+            "line 2",
+        ),
         (
             "development_status:\n  1-1-a:\n",
-            Format::Sprint,
+            Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
             "line 2: 1-1-a has no plain status",
         ),
     ] {
@@ -294,7 +298,11 @@ fn errors_name_the_line() {
 
 #[test]
 fn stories_are_ordered_by_priority_and_edited_in_place() {
-    let plan = Plan::parse(PRD.into(), Format::Prd).unwrap();
+    let plan = Plan::parse(
+        PRD.into(),
+        Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
+    )
+    .unwrap();
     assert_eq!(
         (ids(&plan.tasks), ids(plan.ready())),
         (vec!["US-1", "US-2", "US-3", "4"], vec!["US-2", "US-1"])
@@ -304,14 +312,24 @@ fn stories_are_ordered_by_priority_and_edited_in_place() {
         PRD.replacen("false", "true", 1)
     );
     assert_eq!(
-        marks(&Plan::parse(plan.ticked(true, |_| true), Format::Prd).unwrap()),
+        marks(
+            &Plan::parse(
+                plan.ticked(true, |_| true),
+                Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided)
+            )
+            .unwrap()
+        ),
         [Mark::Done; 4]
     );
 }
 
 #[test]
 fn a_sprint_is_its_stories() {
-    let plan = Plan::parse(SPRINT.into(), Format::Sprint).unwrap();
+    let plan = Plan::parse(
+        SPRINT.into(),
+        Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
+    )
+    .unwrap();
     assert_eq!(
         (ids(&plan.tasks), plan.progress()),
         (
@@ -328,13 +346,19 @@ fn a_sprint_is_its_stories() {
 #[test]
 fn a_blocked_note_keeps_the_id_and_cannot_plant_anything() {
     for (text, format) in [
-        ("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::Markdown),
+        ("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::MARKDOWN),
         (
             "- [ ] \n- [ ] a ` b\n- [ ] c (verify: d\n  e)",
-            Format::Markdown,
+            Format::MARKDOWN,
         ),
-        (PRD, Format::Prd),
-        (SPRINT, Format::Sprint),
+        (
+            PRD,
+            Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
+        ),
+        (
+            SPRINT,
+            Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
+        ),
     ] {
         let plan = Plan::parse(text.into(), format).unwrap();
         for task in plan.tasks.iter().filter(|task| task.unfinished()) {
@@ -359,7 +383,7 @@ proptest! {
 
     #[test]
     fn ticking_changes_only_the_mark(text in PIECES, pick in 0..40usize) {
-        if let Ok(plan) = Plan::parse(text.clone(), Format::Markdown) {
+        if let Ok(plan) = Plan::parse(text.clone(), Format::MARKDOWN) {
             let task = &plan.tasks[pick % plan.tasks.len()];
             let ticked = plan.ticked(true, |other| other.id == task.id);
             let (before, after) = (&text[..task.place.mark.start], &text[task.place.mark.end..]);
@@ -373,7 +397,7 @@ proptest! {
 
     #[test]
     fn no_damage_to_any_format_panics(at in 0..400usize, cut in 0..9usize, noise in r#"["{}\[\]:,&*|>\n é-]{0,4}"#) {
-        for (text, format) in [(PRD, Format::Prd), (SPRINT, Format::Sprint)] {
+        for (text, format) in [(PRD, Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided)), (SPRINT, Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided))] {
             let (from, to) = (text.floor_char_boundary(at), text.floor_char_boundary(at + cut));
             if let Ok(plan) = Plan::parse(format!("{}{noise}{}", &text[..from], &text[to..]), format) {
                 let ticked = Plan::parse(plan.ticked(true, |_| true), format).unwrap();

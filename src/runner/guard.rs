@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::judge::Unit;
 use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::{Goals, Ids};
-use crate::plan::{Format, Mark, Plan, Task};
+use crate::plan::{Format, Mark, Plan, Reading, Task};
 use crate::store::Loop;
 use crate::sys::file;
 use crate::sys::git::Git;
@@ -50,12 +50,12 @@ impl Guard<'_> {
     }
 
     /// Ends the guard that a killed run left open, if there is one. Gives the plan as it was.
-    pub fn recover(&self) -> Result<Option<Plan>> {
+    pub fn recover(&self, reading: Reading) -> Result<Option<Plan>> {
         file::sweep(self.path);
         let Ok(text) = fs::read_to_string(self.copy()) else {
             return Ok(None);
         };
-        let before = Plan::parse(text, Format::of(self.path))?;
+        let before = Plan::parse(text, Format::of(self.path, reading))?;
         self.end(&before)?;
         Ok(Some(before))
     }
@@ -80,7 +80,7 @@ impl Guard<'_> {
         if self.is_unchanged(before) {
             return Ok(Edits::default());
         }
-        let damage = match evidence::read_plan(self.path) {
+        let damage = match evidence::read_plan(self.path, before.format.reading) {
             Ok(now) => match damage(before, &now) {
                 Some(damage) => damage,
                 None => return self.take_back_marks(before, &now),
@@ -111,8 +111,7 @@ impl Guard<'_> {
             damage: None,
             extended: now.tasks.len() > before.tasks.len(),
         };
-        let format = Format::of(self.path);
-        let text = with_marks_of(before, now, format)?;
+        let text = with_marks_of(before, now)?;
         file::replace(self.path, text.as_bytes())?;
         Ok(edits)
     }
@@ -125,12 +124,12 @@ pub fn adopt_additions(
     copy: &Path,
     own: &Path,
 ) -> Result<Option<String>> {
-    let theirs = evidence::read_plan(copy)?;
+    let format = before.format;
+    let theirs = evidence::read_plan(copy, format.reading)?;
     if theirs.text == before.text {
         return Ok(None);
     }
-    let ours = evidence::read_plan(own)?;
-    let format = Format::of(own);
+    let ours = evidence::read_plan(own, format.reading)?;
     // Without the ticks that have landed meanwhile, which git would take for conflicting edits.
     let was_done = ids(before, |task| task.status == Mark::Done);
     let unticked = ours.ticked(false, |task| !was_done.contains(&task.id));
@@ -141,7 +140,7 @@ pub fn adopt_additions(
     let merged =
         merged.filter(|merged| merged.tasks.len() <= most_tasks && damage(&ours, merged).is_none());
     if let Some(merged) = merged {
-        file::replace(own, with_marks_of(&ours, &merged, format)?.as_bytes())?;
+        file::replace(own, with_marks_of(&ours, &merged)?.as_bytes())?;
         return Ok(None);
     }
     let kept = keep_copy(stored, copy)?;
@@ -181,7 +180,8 @@ fn renamed(before: &Plan, now: &Plan) -> Option<String> {
 
 /// The text of `now`, with the ticks and the BLOCKED notes that `before` has. ralph's latest marks
 /// are not committed yet, so a mere `git checkout .` would lose them.
-fn with_marks_of(before: &Plan, now: &Plan, format: Format) -> Result<String> {
+fn with_marks_of(before: &Plan, now: &Plan) -> Result<String> {
+    let format = before.format;
     let done = ids(before, |task| task.status == Mark::Done);
     let unticked = ids(before, |task| task.status != Mark::Done);
     let mut now = Plan::parse(

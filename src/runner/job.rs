@@ -246,7 +246,7 @@ impl<'run> Job<'run> {
         let reason = effort.why_given_up();
         if let (Some(path), Unit::Task(id)) = (run.plan_path(), unit) {
             let _editing = hold(&run.plan_editing);
-            let plan = evidence::read_plan(&path)?;
+            let plan = evidence::read_plan(&path, run.settings.reading)?;
             if let Some(open) = plan.family(id).iter().find(|item| item.workable()) {
                 file::replace(&path, plan.blocked(open, &reason).as_bytes())?;
             }

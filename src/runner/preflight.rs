@@ -26,6 +26,7 @@ pub fn prepare(settings: &mut Settings, dir: &Path) -> Result<(Goals, Option<Pla
     evidence::prompt(settings, dir)?;
     let (goals, plan) = evidence::goals(settings, dir, settings.plan_in(dir).as_deref())?;
     if let Some(plan) = &plan {
+        settings.reading = plan.format.reading;
         refuse_unfit_plan(settings, plan)?;
         let enough = enough_iterations(settings, plan);
         settings.limits.max_iterations.get_or_insert(enough);

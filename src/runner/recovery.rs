@@ -31,7 +31,7 @@ pub fn recover(
     workspaces.recover_main()?;
     let Some(path) = workspaces.main.plan() else {
         workspaces.take_up(&[Unit::Whole])?;
-        return reopen_vanished_work(locked, &ledger, workspaces);
+        return reopen_vanished_work(locked, &ledger, workspaces, settings);
     };
     if worktree_was_gone && ledger.accepted.is_empty() && first_plan(stored).exists() {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
@@ -42,7 +42,7 @@ pub fn recover(
     if workspaces.mode != WorkspaceMode::Jobs {
         for unit in ledger.in_hand.keys() {
             let path = &path;
-            Guard { stored, unit, path }.recover()?;
+            Guard { stored, unit, path }.recover(settings.reading)?;
         }
     }
     // A tick goes into the plan before the checks that must earn it.
@@ -51,10 +51,12 @@ pub fn recover(
         .values()
         .filter_map(|effort| effort.worked.as_ref());
     let unearned: Vec<_> = claims.flat_map(|worked| &worked.items).collect();
-    let plan = evidence::tick(&path, false, |task| unearned.contains(&&task.id))?;
+    let plan = evidence::tick(&path, settings.reading, false, |task| {
+        unearned.contains(&&task.id)
+    })?;
     workspaces.take_up(&schedule::to_take_up(settings, Some(&plan), &ledger))?;
     workspaces.refuse_uncommitted()?;
-    reopen_vanished_work(locked, &ledger, workspaces)
+    reopen_vanished_work(locked, &ledger, workspaces, settings)
 }
 
 /// Accepted work that somebody has taken off the branch is to be done again.
@@ -62,6 +64,7 @@ fn reopen_vanished_work(
     locked: &mut Locked,
     ledger: &Ledger,
     workspaces: &Workspaces,
+    settings: &Settings,
 ) -> Result<()> {
     for (unit, acceptance) in &ledger.accepted {
         let Some(commit) = &acceptance.commit else {
@@ -76,9 +79,9 @@ fn reopen_vanished_work(
             continue;
         }
         if let (Some(path), Unit::Task(id)) = (workspaces.main.plan(), unit) {
-            let plan = evidence::read_plan(&path)?;
+            let plan = evidence::read_plan(&path, settings.reading)?;
             let family = plan.family(id);
-            evidence::tick(&path, false, |task| {
+            evidence::tick(&path, settings.reading, false, |task| {
                 family.iter().any(|it| it.id == task.id)
             })?;
         }

@@ -37,7 +37,7 @@ impl Run {
     pub fn read_plan(&self) -> Result<Option<Plan>> {
         self.plan_path()
             .as_deref()
-            .map(evidence::read_plan)
+            .map(|path| evidence::read_plan(path, self.settings.reading))
             .transpose()
     }
 

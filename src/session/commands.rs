@@ -11,7 +11,7 @@ use crate::agent::turn::{Command, CommandName, Response};
 use crate::control::{self, Selector};
 use crate::error::refuse;
 use crate::report::status;
-use crate::settings::typed::{self, Typed};
+use crate::settings::typed;
 use crate::store::{Home, Loop};
 
 const USAGE: &str = include_str!("usage.txt");
@@ -26,38 +26,20 @@ fn obey(command: &Command) -> Result<Response> {
         refuse!("an agent's shell may not run slash commands\nhint: a person can type them");
     }
     match command.name {
-        CommandName::Start => start(&home, command),
+        CommandName::Start => super::start::typed(&home, command),
         CommandName::Cancel => cancel(&home, command),
         CommandName::Status => show(&home, command),
         CommandName::Resume => resume(&home, command),
     }
 }
 
-fn dir(command: &Command) -> Result<PathBuf> {
+pub fn dir(command: &Command) -> Result<PathBuf> {
     let cwd = command.origin.cwd.unwrap_or(Path::new("."));
     dunce::canonicalize(cwd).context("the session's folder is gone")
 }
 
-fn usage() -> Response {
+pub fn usage() -> Response {
     Response::Halt(USAGE.trim_end().into())
-}
-
-fn start(home: &Home, command: &Command) -> Result<Response> {
-    let Typed::Loop { settings, warning } = typed::read(command.typed)? else {
-        return Ok(usage());
-    };
-    let origin = &command.origin;
-    let Opening { mut message, brief } = super::start(
-        home,
-        origin.session,
-        &dir(command)?,
-        *settings,
-        Some(origin),
-    )?;
-    if let Some(warning) = warning {
-        message = format!("{message}\n{warning}");
-    }
-    Ok(Response::Open { message, brief })
 }
 
 fn resume(home: &Home, command: &Command) -> Result<Response> {

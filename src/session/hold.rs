@@ -71,7 +71,9 @@ impl<'a> Hook<'a> {
             return false;
         }
         let path = self.place(status, settings).plan;
-        let plan = path.as_deref().map(evidence::read_plan);
+        let plan = path
+            .as_deref()
+            .map(|path| evidence::read_plan(path, settings.reading));
         matches!(plan, Some(Ok(plan)) if !plan.tasks.iter().any(Task::unfinished))
     }
 

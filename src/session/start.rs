@@ -6,19 +6,40 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::HOOK_TIMEOUT;
+use super::commands::{dir, usage};
 use super::open::{Arrival, Opening};
 use super::place::Place;
 use super::transcript::refuse_uncountable;
 use crate::agent::claude;
-use crate::agent::turn::Origin;
+use crate::agent::turn::{Command, Origin, Response};
 use crate::control::Found;
 use crate::error::refuse;
 use crate::judge::State;
 use crate::judge::goals::Goals;
 use crate::settings::Settings;
+use crate::settings::typed::{self, Typed};
 use crate::settings::units::Span;
 use crate::store::{Home, Identity, Loop, Mode};
 use crate::{control, evidence, text};
+
+/// `/ralph-loop`.
+pub fn typed(home: &Home, command: &Command) -> Result<Response> {
+    let Typed::Loop { settings, warning } = typed::read(command.typed)? else {
+        return Ok(usage());
+    };
+    let origin = &command.origin;
+    let Opening { mut message, brief } = start(
+        home,
+        origin.session,
+        &dir(command)?,
+        *settings,
+        Some(origin),
+    )?;
+    if let Some(warning) = warning {
+        message = format!("{message}\n{warning}");
+    }
+    Ok(Response::Open { message, brief })
+}
 
 /// `origin` is the slash command, if one was typed. Without it the loop takes the session's next
 /// turn.
@@ -42,6 +63,9 @@ pub fn start(
         prompt.clear();
     }
     let goals = evidence::goals(&settings, dir, place.plan.as_deref())?;
+    if let Some(plan) = &goals.1 {
+        settings.reading = plan.format.reading;
+    }
     refuse_overlong(&settings, &settings.verify, &goals.0)?;
 
     let stored = home.new_loop();

@@ -129,7 +129,10 @@ impl<'a> Hook<'a> {
             return Ok(None);
         }
         let path = self.place(status, settings).plan;
-        let Some(Ok(plan)) = path.as_deref().map(evidence::read_plan) else {
+        let Some(Ok(plan)) = path
+            .as_deref()
+            .map(|path| evidence::read_plan(path, settings.reading))
+        else {
             return Ok(None);
         };
         let Some(checkpoint) = goals.crossed(&plan, &status.approved) else {

@@ -4,6 +4,7 @@ pub mod commit;
 mod describe;
 mod limits;
 pub mod options;
+pub mod permissions;
 mod proof;
 mod quotes;
 mod resolve;
@@ -22,6 +23,7 @@ pub use self::proof::{ProofOptions, ProofSettings};
 pub use self::run::RunSettings;
 use self::units::Span;
 pub use self::workspace::WorkspaceMode;
+use crate::plan::Reading;
 
 pub const PROMPT_LIMIT: usize = 2 << 20;
 
@@ -35,6 +37,8 @@ pub struct Settings {
     pub verify: Vec<String>,
     pub verify_timeout: Span,
     pub plan: Option<PathBuf>,
+    #[serde(default)]
+    pub reading: Reading,
     pub protect: Vec<String>,
     #[serde(default)]
     pub proof: ProofSettings,

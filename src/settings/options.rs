@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::permissions::PermissionOptions;
 use super::units::{self, Span};
 use super::{ProofOptions, commit};
+use crate::plan::Reading;
 use crate::text;
 
 /// The options of both engines.
@@ -30,6 +32,9 @@ pub struct Options {
     /// A to-do file whose required items must all be ticked
     #[arg(long, value_name = "FILE")]
     pub plan: Option<PathBuf>,
+    /// Whether the plan's boxes or its headings are the tasks [default: by its structure]
+    #[arg(long, value_name = "KIND")]
+    pub plan_tasks: Option<Reading>,
     /// Files that must stay as they were at the start (repeatable)
     #[arg(long, value_name = "GLOB")]
     pub protect: Vec<String>,
@@ -104,6 +109,8 @@ pub struct RunOptions {
     /// Word commits like 'feat: {title}', unless the agent words them; {id} is the task's id
     #[arg(long, value_name = "TEMPLATE", value_parser = commit::template)]
     pub commit_message: Option<String>,
+    #[command(flatten)]
+    pub permissions: PermissionOptions,
     /// Run another agent: prompt on stdin, final message on stdout
     #[arg(long, value_name = "CMD", value_parser = command)]
     pub agent: Option<String>,

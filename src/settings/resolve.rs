@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::units::Span;
 use super::{Limits, Options, PROMPT_LIMIT, RunOptions, RunSettings, Settings};
 use crate::error::refuse;
+use crate::plan::Reading;
 
 const MINUTE: u64 = 60_000;
 const VERIFY_TIMEOUT: Span = Span(10 * MINUTE);
@@ -24,6 +25,7 @@ impl Options {
             verify: self.verify,
             verify_timeout: self.verify_timeout.unwrap_or(VERIFY_TIMEOUT),
             plan: self.plan,
+            reading: self.plan_tasks.unwrap_or(Reading::Undecided),
             protect: self.protect,
             proof: self.proof.resolve(),
             limits: Limits::default().with(&self.limits),
@@ -58,6 +60,7 @@ impl RunOptions {
             task: self.task,
             no_commit: self.no_commit,
             commit_message: self.commit_message,
+            permissions: self.permissions.resolve(),
             agent: self.agent,
             claude_args: self.claude_args,
         }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use super::permissions::Permissions;
 use super::units::Span;
 use crate::error::refuse;
 
@@ -29,6 +30,8 @@ pub struct RunSettings {
     pub no_commit: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit_message: Option<String>,
+    #[serde(default)]
+    pub permissions: Permissions,
     pub agent: Option<String>,
     pub claude_args: Vec<String>,
 }

@@ -9,7 +9,13 @@ mod stored;
 #[cfg(unix)]
 mod backlog;
 #[cfg(unix)]
+mod briefs;
+#[cfg(unix)]
+mod configuration;
+#[cfg(unix)]
 mod docs;
+#[cfg(unix)]
+mod drafting;
 #[cfg(unix)]
 mod evidence;
 #[cfg(unix)]
@@ -23,6 +29,8 @@ mod host_backlog;
 #[cfg(unix)]
 mod host_install;
 #[cfg(unix)]
+mod host_permissions;
+#[cfg(unix)]
 mod host_proof;
 #[cfg(unix)]
 mod host_run;
@@ -35,7 +43,11 @@ mod host_turn;
 #[cfg(unix)]
 mod host_wait;
 #[cfg(unix)]
+mod init;
+#[cfg(unix)]
 mod morning;
+#[cfg(unix)]
+mod plan_readings;
 #[cfg(unix)]
 mod proof;
 #[cfg(unix)]
@@ -50,3 +62,5 @@ mod run;
 mod simulation;
 #[cfg(unix)]
 mod stored_backlogs;
+#[cfg(unix)]
+mod task_lists;

@@ -33,7 +33,8 @@ pub fn arguments(
     }
     words.extend(match role {
         Role::Worker { checks } => worker_arguments(checks, passed_on),
-        Role::Reviewer => reviewer_arguments(passed_on),
+        Role::Reviewer => reader_arguments(&["--json-schema", REVIEW_SCHEMA], passed_on),
+        Role::Planner => reader_arguments(&[], passed_on),
     });
     words
 }
@@ -61,16 +62,15 @@ fn worker_arguments(checks: &[String], passed_on: &[String]) -> Vec<String> {
     words
 }
 
-fn reviewer_arguments(passed_on: &[String]) -> Vec<String> {
+fn reader_arguments(own: &[&str], passed_on: &[String]) -> Vec<String> {
     let mut words = owned(&[
         "--tools",
         "Read,Grep,Glob",
         "--strict-mcp-config",
         "--permission-mode",
         "dontAsk",
-        "--json-schema",
-        REVIEW_SCHEMA,
     ]);
+    words.extend(owned(own));
     // Only what signing in may depend on: other options could hand the reviewer more tools.
     for (at, word) in passed_on.iter().enumerate() {
         match word.split('=').next() {

@@ -28,6 +28,7 @@ impl Agent for ClaudeCode {
         match role {
             Role::Worker { .. } => "-stream.jsonl",
             Role::Reviewer => "-review.jsonl",
+            Role::Planner => "-draft.jsonl",
         }
     }
 

@@ -52,7 +52,9 @@ pub fn resume(
     let mut approved = status.approved.clone();
     approved.extend(status.checkpoint.clone());
     let old = stored.goals()?;
-    let now = plan.map(evidence::read_plan).transpose()?;
+    let now = plan
+        .map(|path| evidence::read_plan(path, settings.reading))
+        .transpose()?;
     let mut changes = Vec::new();
     if settings.verify != before.verify {
         changes.push(text::plain(&format!(
@@ -92,7 +94,7 @@ pub fn resume(
     }])?;
     locked.memory = Memory::default();
     if let Some(path) = plan {
-        let plan = evidence::tick(path, true, |task| {
+        let plan = evidence::tick(path, settings.reading, true, |task| {
             task.checkpoint && approved.contains(&task.id)
         })?;
         locked.trail.plan = Some(text::hash(&plan.text));

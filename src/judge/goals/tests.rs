@@ -8,9 +8,9 @@ const STORY: &str = r#"{"userStories": [{"id": "US-1", "title": "Log in", "descr
 
 fn plan(text: &str) -> Plan {
     let format = if text.starts_with('{') {
-        Format::Prd
+        Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided)
     } else {
-        Format::Markdown
+        Format::MARKDOWN
     };
     Plan::parse(text.into(), format).unwrap()
 }

@@ -136,7 +136,7 @@ fn hand_out_plan(job: &Job, workspace: &Workspace) -> Result<Option<Plan>> {
         unit: &job.unit,
         path: &copy,
     };
-    if let Some(before) = guard.recover()? {
+    if let Some(before) = guard.recover(job.run.settings.reading)? {
         adopt_additions(job, &before, &guard)?;
     }
     let plan = job.run.read_plan()?;

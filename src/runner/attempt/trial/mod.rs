@@ -332,7 +332,9 @@ impl<'a> Trial<'a> {
                 file::replace(&path, &std::fs::read(copy)?)?;
             }
         }
-        let plan = evidence::tick(&path, accepted, |task| self.is_claimed(task))?;
+        let plan = evidence::tick(&path, run.settings.reading, accepted, |task| {
+            self.is_claimed(task)
+        })?;
         if accepted {
             self.claim.worked.so_far.plan = Some(plan.progress());
         }

@@ -1,0 +1,7 @@
+//! `ralph init`.
+
+use anyhow::{Result, bail};
+
+pub fn run() -> Result<()> {
+    bail!("not built yet")
+}
