@@ -63,6 +63,23 @@ impl Layout {
         }
     }
 
+    /// What a person should know before a run with this many jobs starts.
+    pub fn warnings(&self, plan: &Plan, jobs: u32) -> Vec<String> {
+        let open = || plan.tasks.iter().filter(|task| task.unfinished());
+        let mut priorities = open().filter_map(|task| task.priority);
+        let first = priorities.next();
+        let ranked = priorities.any(|priority| Some(priority) != first);
+        let linked = plan.tasks.iter().any(|task| !task.after.is_empty());
+        if jobs < 2 || !ranked || linked || self.syntax != Syntax::Json {
+            return Vec::new();
+        }
+        vec![
+            "the stories have priorities but no dependencies, so they run side by side, though priorities often stand for dependencies\n\
+             hint: give each story that needs another a \"dependsOn\" list, or run with --jobs 1"
+                .into(),
+        ]
+    }
+
     pub fn own_text(&self, plan: &Plan, task: &Task) -> String {
         match self.syntax {
             Syntax::Json => prd::own_text(plan.source(task)),
