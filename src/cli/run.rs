@@ -7,10 +7,12 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{here, print, warn};
+use crate::agent::claude;
 use crate::error::refuse;
-use crate::runner;
-use crate::settings::{Options, PROMPT_LIMIT, RunOptions, units};
+use crate::settings::PROMPT_LIMIT;
+use crate::settings::config::{Given, Purpose, RunLine};
 use crate::store::Home;
+use crate::{control, runner};
 
 const DEFAULT_PROMPT: &str = "PROMPT.md";
 
@@ -22,42 +24,49 @@ const DEFAULT_PROMPT: &str = "PROMPT.md";
 
 Exit codes: 0 done, 3 blocked, 4 limit, 5 stalled, 6 paused, 7 failed, 130 cancelled or interrupted")]
 pub struct Args {
-    /// What to do [default: piped stdin, or else PROMPT.md]
+    /// What to do [default: piped stdin, or else the plan that ralph.toml names, or PROMPT.md]
     #[arg(value_name = "PROMPT")]
     words: Vec<String>,
     #[command(flatten)]
-    options: Options,
-    /// Stop after spending this many US dollars
-    #[arg(long, value_name = "USD", value_parser = units::dollars)]
-    max_cost: Option<f64>,
+    given: Given<RunLine>,
     /// Show the settings, the command line and the first prompt, and spend nothing
     #[arg(long)]
     dry_run: bool,
-    #[command(flatten)]
-    run: RunOptions,
 }
 
 pub fn run(args: Args) -> Result<u8> {
+    let Args {
+        words,
+        given,
+        dry_run,
+    } = args;
     let home = Home::locate()?;
-    let dir = here()?;
-    let mut options = args.options;
-    let mut prompt = args.words.join(" ");
-    if args.words.is_empty() && options.prompt_file.is_none() {
+    let mut prompt = words.join(" ");
+    if words.is_empty() && !given.has("prompt-file") {
         prompt = piped()?;
-        if prompt.trim().is_empty() && dir.join(DEFAULT_PROMPT).exists() {
+    }
+    // An empty argument is a prompt that went missing, and no reason to start on the plan.
+    let prompted = !words.is_empty() || !prompt.trim().is_empty();
+    let mut configured = control::configure(&given, Purpose::Run { prompted }, &here()?)?;
+    let dir = configured.dir.clone();
+    let options = &mut configured.options;
+    if !prompted && options.prompt_file.is_none() {
+        if dir.join(DEFAULT_PROMPT).exists() {
             options.prompt_file = Some(DEFAULT_PROMPT.into());
-        } else if prompt.trim().is_empty() && options.plan.is_none() {
+        } else if options.plan.is_none() {
             refuse!(
                 "there is no prompt\nhint: give one as an argument, on stdin, in {DEFAULT_PROMPT} or with --prompt-file, or give --plan"
             );
         }
     }
-    options.limits.max_cost = args.max_cost;
-    let settings = options.resolve(prompt, Some(args.run))?;
-    if args.dry_run {
-        return print(&runner::dry_run(&home, settings, &dir)?).map(|()| 0);
+    let mut settings = configured.resolve(prompt)?;
+    if !dry_run {
+        return runner::start(home, settings, &dir);
     }
-    runner::start(home, settings, &dir)
+    if claude::in_agent_shell() && settings.sources.file_of("holdout").is_some() {
+        settings.run.holdout = Some("not shown to an agent".into());
+    }
+    print(&runner::dry_run(&home, settings, &dir)?).map(|()| 0)
 }
 
 fn piped() -> Result<String> {

@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::{here, own_session, print};
 use crate::error::refuse;
-use crate::session;
 use crate::settings::Options;
+use crate::settings::config::{Given, Purpose};
 use crate::store::Home;
+use crate::{control, session};
 
 #[derive(clap::Args)]
 #[command(
@@ -20,7 +21,7 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     #[command(flatten)]
-    options: Options,
+    given: Given<Options>,
     /// Only check that the hook has just started a loop
     #[arg(long, hide = true, conflicts_with = "words")]
     confirm: bool,
@@ -36,13 +37,11 @@ pub fn run(args: Args) -> Result<()> {
     if args.confirm {
         return print(&session::confirm(&home, &session)?);
     }
-    let opening = session::start(
-        &home,
-        &session,
-        &here()?,
-        args.options.resolve(args.words.join(" "), None)?,
-        None,
-    )?;
+    let dir = here()?;
+    let prompted = !args.words.is_empty();
+    let configured = control::configure(&args.given, Purpose::Session { prompted }, &dir)?;
+    let settings = configured.resolve(args.words.join(" "))?;
+    let opening = session::start(&home, &session, &dir, settings, None)?;
     print(&crate::text::plain(&format!(
         "{}\n\n{}",
         opening.message, opening.brief

@@ -24,7 +24,10 @@ use crate::{control, evidence, text};
 
 /// `/ralph-loop`.
 pub fn typed(home: &Home, command: &Command) -> Result<Response> {
-    let Typed::Loop { settings, warning } = typed::read(command.typed)? else {
+    let read = typed::read_configured(command.typed, &|given, purpose| {
+        control::configure(given, purpose, &dir(command)?)
+    });
+    let Typed::Loop { settings, warning } = read? else {
         return Ok(usage());
     };
     let origin = &command.origin;

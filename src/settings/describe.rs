@@ -7,10 +7,9 @@ use crate::text;
 impl Settings {
     /// The settings in force, for the person who starts the loop.
     pub fn describe(&self) -> String {
-        let mut lines = vec![
-            format!("Done when: {}", self.conditions()),
-            format!("Limits: {}", self.stops()),
-        ];
+        let mut lines = self.sources.describe();
+        lines.push(format!("Done when: {}", self.conditions()));
+        lines.push(format!("Limits: {}", self.stops()));
         if !self.protect.is_empty() {
             lines.push(format!("Protected: {}", self.protect.join(", ")));
         }

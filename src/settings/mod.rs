@@ -1,6 +1,7 @@
 //! What a loop was asked to do. [`Options`] are what was given, and resolve to the [`Settings`] that hold.
 
 pub mod commit;
+pub mod config;
 mod describe;
 mod limits;
 pub mod options;
@@ -46,6 +47,9 @@ pub struct Settings {
     pub notify: Option<String>,
     /// All empty in a session.
     pub run: RunSettings,
+    /// What came from `ralph.toml`. Only the start says it, since a resume may change any of it.
+    #[serde(skip)]
+    pub sources: config::Sources,
 }
 
 impl Settings {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::config::Sources;
 use super::units::Span;
 use super::{Limits, Options, PROMPT_LIMIT, RunOptions, RunSettings, Settings};
 use crate::error::refuse;
@@ -16,8 +17,16 @@ const ATTEMPTS: u32 = 3;
 impl Options {
     /// `run` is None for a loop in a session.
     pub fn resolve(self, prompt: String, run: Option<RunOptions>) -> Result<Settings> {
+        let mut settings = self.with_defaults(prompt, run);
+        settings.refuse_unworkable()?;
+        settings.refuse_unclear_prompt()?;
+        settings.imply_promise();
+        Ok(settings)
+    }
+
+    pub(super) fn with_defaults(self, prompt: String, run: Option<RunOptions>) -> Settings {
         let has_plan = self.plan.is_some();
-        let mut settings = Settings {
+        Settings {
             prompt,
             prompt_file: self.prompt_file,
             promises: self.promises,
@@ -31,11 +40,8 @@ impl Options {
             limits: Limits::default().with(&self.limits),
             notify: self.notify,
             run: run.map(|run| run.resolve(has_plan)).unwrap_or_default(),
-        };
-        settings.refuse_unworkable()?;
-        settings.refuse_unclear_prompt()?;
-        settings.imply_promise();
-        Ok(settings)
+            sources: Sources::default(),
+        }
     }
 }
 

@@ -53,40 +53,72 @@ const RESERVED: [(&str, &str); 8] = [
     ("--session-id", "every iteration starts afresh"),
 ];
 
+/// An option that has no use in this run. One that was typed is refused, and a file's gives way.
+pub(super) struct Misfit {
+    pub option: &'static str,
+    pub why: &'static str,
+    refusal: &'static str,
+}
+
 impl Settings {
     /// Also asked on a resume, which can change some of the settings.
     pub fn refuse_unworkable(&self) -> Result<()> {
-        let run = &self.run;
-        let workspace = self.workspace();
-        if run.setup.is_some() && !workspace.own_branch() {
-            refuse!(
-                "--setup prepares worktrees, and this run has none\nhint: add --worktree or --jobs"
-            );
+        if let Some(misfit) = self.misfits().first() {
+            refuse!("{}", misfit.refusal);
         }
-        if run.commit_message.is_some() && !workspace.commits() {
-            refuse!(
-                "--commit-message words commits, and this run makes none\n\
-                 hint: leave it out, or start a run with --worktree, or with --plan and without --no-commit"
-            );
-        }
-        if run.jobs > Some(MOST_JOBS) {
+        if self.run.jobs > Some(MOST_JOBS) {
             refuse!("--jobs is over {MOST_JOBS}\nhint: give a smaller number");
         }
-        for argument in &run.claude_args {
+        for argument in &self.run.claude_args {
             self.refuse_reserved(argument)?;
         }
-        let metered = self.limits.max_cost.is_some() || self.limits.max_tokens.is_some();
-        if run.agent.is_some() && metered {
-            refuse!(
-                "--max-cost and --max-tokens cannot be measured with --agent\nhint: use --max-time or --max-iterations"
-            );
-        }
-        if run.agent.is_some() && !run.review && !run.claude_args.is_empty() {
-            refuse!(
-                "arguments after -- are for claude\nhint: put them inside the quotes of --agent"
-            );
-        }
         Ok(())
+    }
+
+    pub(super) fn misfits(&self) -> Vec<Misfit> {
+        let run = &self.run;
+        let workspace = self.workspace();
+        let mut misfits = Vec::new();
+        if run.setup.is_some() && !workspace.own_branch() {
+            misfits.push(Misfit {
+                option: "setup",
+                why: "there is no worktree",
+                refusal: "--setup prepares worktrees, and this run has none\n\
+                          hint: add --worktree or --jobs",
+            });
+        }
+        if run.commit_message.is_some() && !workspace.commits() {
+            misfits.push(Misfit {
+                option: "commit-message",
+                why: "this run makes no commits",
+                refusal: "--commit-message words commits, and this run makes none\n\
+                          hint: leave it out, or start a run with --worktree, or with --plan and without --no-commit",
+            });
+        }
+        if run.agent.is_none() {
+            return misfits;
+        }
+        let unmeasured = |option| Misfit {
+            option,
+            why: "it cannot be measured with this agent",
+            refusal: "--max-cost and --max-tokens cannot be measured with --agent\n\
+                      hint: use --max-time or --max-iterations",
+        };
+        if self.limits.max_cost.is_some() {
+            misfits.push(unmeasured("max-cost"));
+        }
+        if self.limits.max_tokens.is_some() {
+            misfits.push(unmeasured("max-tokens"));
+        }
+        if !run.review && !run.claude_args.is_empty() {
+            misfits.push(Misfit {
+                option: "claude-args",
+                why: "the agent is not claude",
+                refusal: "arguments after -- are for claude\n\
+                          hint: put them inside the quotes of --agent",
+            });
+        }
+        misfits
     }
 
     /// 0.1.0 let `-w` through, and a resume has no way to take an argument back. Says whether there was one.

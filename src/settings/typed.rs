@@ -5,6 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use clap::{Args, Command, FromArgMatches};
 
+use super::config::{Configured, Files, Given, Purpose};
 use super::quotes::Scanned;
 use super::{Options, PROMPT_LIMIT, Settings};
 use crate::error::{Mistake, refuse};
@@ -25,7 +26,7 @@ const OPTIONS: [&str; 12] = [
 ];
 /// Newer than 0.1.0, so they count only straight after a quoted prompt or another option.
 const NEWER_OPTIONS: [&str; 2] = ["test-files", "plan-tasks"];
-const NEWER_SWITCHES: [&str; 2] = ["strict-proof", "no-proof"];
+const NEWER_SWITCHES: [&str; 3] = ["strict-proof", "no-proof", "no-config"];
 /// Refused at the edge of a prompt. Options newer than 0.1.0 are not listed: text that was a prompt stays one.
 const RUN_OPTIONS: [&str; 10] = [
     "max-cost",
@@ -69,8 +70,18 @@ fn is_newer(name: &str) -> bool {
     NEWER_OPTIONS.contains(&name) || NEWER_SWITCHES.contains(&name)
 }
 
-/// Reads the text after `/ralph-loop`.
+/// Completes what was typed from `ralph.toml`.
+type Configure<'a> = &'a dyn Fn(&Given<Options>, Purpose) -> Result<Configured>;
+
+/// Reads the text after `/ralph-loop`, where there is no `ralph.toml`.
 pub fn read(text: &str) -> Result<Typed> {
+    read_configured(text, &|given, purpose| {
+        Files::default().complete(given, purpose)
+    })
+}
+
+/// Reads the text after `/ralph-loop`.
+pub fn read_configured(text: &str, configure: Configure) -> Result<Typed> {
     if text.len() > PROMPT_LIMIT {
         refuse!(
             "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
@@ -84,12 +95,12 @@ pub fn read(text: &str) -> Result<Typed> {
         .filter(|rest| rest.starts_with(char::is_whitespace))
         .unwrap_or(text);
     let scanned = Scanned::new(text);
-    let mistake = match read_with(&scanned, Vocabulary::Current) {
+    let mistake = match read_with(&scanned, Vocabulary::Current, configure) {
         Ok(typed) => return Ok(typed),
         Err(mistake) => mistake,
     };
     // A newer option causes no new refusal: what was a prompt in 0.1.0 still is.
-    let Ok(mut typed) = read_with(&scanned, Vocabulary::Original) else {
+    let Ok(mut typed) = read_with(&scanned, Vocabulary::Original, configure) else {
         return Err(mistake);
     };
     if let Typed::Loop { warning, .. } = &mut typed {
@@ -104,7 +115,7 @@ fn read_as_text(mistake: &anyhow::Error) -> String {
     format!("Note: what looks like an option was read as part of the prompt, since {reason}.")
 }
 
-fn read_with(scanned: &Scanned, vocabulary: Vocabulary) -> Result<Typed> {
+fn read_with(scanned: &Scanned, vocabulary: Vocabulary, configure: Configure) -> Result<Typed> {
     let text = scanned.text;
     let Split { options, pieces } = split(scanned, vocabulary)?;
     let word = |range: &Range<usize>| &text[range.clone()];
@@ -137,17 +148,32 @@ fn read_with(scanned: &Scanned, vocabulary: Vocabulary) -> Result<Typed> {
             );
         }
     }
-    let settings = parse::<Options>(&options)?.resolve(prompt(scanned, &pieces)?, None)?;
-    let unread = OPTIONS
-        .iter()
-        .find(|name| name.starts_with("max-") && settings.prompt.contains(&format!("--{name}")));
-    let warning = unread.map(|name| {
-        format!("Note: the --{name} inside the prompt was read as text, not as a limit.")
-    });
+    let given = parse(&options)?;
+    let prompt = prompt(scanned, &pieces)?;
+    let prompted = !prompt.trim().is_empty();
+    let settings = configure(&given, Purpose::Session { prompted })?.resolve(prompt)?;
     Ok(Typed::Loop {
+        warning: unread_option(&settings),
         settings: Box::new(settings),
-        warning,
     })
+}
+
+/// A word about an option in the prompt, if the person may be counting on it.
+fn unread_option(settings: &Settings) -> Option<String> {
+    let in_prompt = |name: &str| settings.prompt.contains(&format!("--{name}"));
+    let mut limits = OPTIONS.iter().filter(|name| name.starts_with("max-"));
+    if let Some(name) = limits.find(|name| in_prompt(name)) {
+        return Some(format!(
+            "Note: the --{name} inside the prompt was read as text, not as a limit."
+        ));
+    }
+    if in_prompt("no-config") && !settings.sources.keys.is_empty() {
+        return Some(
+            "Note: the --no-config inside the prompt was read as text. It counts after a quoted prompt."
+                .into(),
+        );
+    }
+    None
 }
 
 /// Reads the text after a slash command that takes no prompt.

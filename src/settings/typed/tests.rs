@@ -220,7 +220,7 @@ fn the_lists_of_options_match_the_command_line() {
         names
     };
     assert_eq!(
-        names(Options::augment_args(Command::new("a"))),
+        names(Given::<Options>::augment_args(Command::new("a"))),
         sorted([&OPTIONS[..], &NEWER_OPTIONS, &NEWER_SWITCHES].concat())
     );
     assert_eq!(
@@ -229,7 +229,7 @@ fn the_lists_of_options_match_the_command_line() {
             [
                 &RUN_OPTIONS[..],
                 &RUN_SWITCHES,
-                &["commit-message", "holdout"]
+                &["commit-message", "holdout", "allow", "permissions"]
             ]
             .concat()
         )

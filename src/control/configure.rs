@@ -1,0 +1,114 @@
+//! Finds and reads the two `ralph.toml` files.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use etcetera::BaseStrategy;
+
+use crate::error::refuse;
+use crate::settings::config::{
+    Configured, FILE_NAME, File, Files, Given, Owner, Purpose, SIZE_LIMIT,
+};
+use crate::sys::file;
+use crate::sys::git::{self, Git};
+
+/// Completes what was typed in `dir` from the project's file and the user's.
+pub fn configure<T>(given: &Given<T>, purpose: Purpose, dir: &Path) -> Result<Configured> {
+    if given.no_config {
+        let none = Files {
+            root: dir.into(),
+            ..Files::default()
+        };
+        return none.complete(given, purpose);
+    }
+    let files = read(dir)?;
+    let unread = files.root != dir && dir.join(FILE_NAME).exists();
+    let note = format!(
+        "The {FILE_NAME} in this folder is not read: a project's belongs in {}",
+        files.root.display()
+    );
+    let mut configured = files.complete(given, purpose)?;
+    if unread {
+        configured.sources.notes.push(note);
+    }
+    if purpose != Purpose::Lookup {
+        refuse_missing_plan(&configured, purpose)?;
+    }
+    Ok(configured)
+}
+
+fn read(dir: &Path) -> Result<Files> {
+    let top = Git(dir).top();
+    let (root, inside) = match dir.strip_prefix(&top) {
+        Ok(inside) => (top, inside.into()),
+        Err(_) => (dir.into(), PathBuf::new()),
+    };
+    let mut files = Files {
+        root,
+        inside,
+        ..Files::default()
+    };
+    let of_project = files.root.join(FILE_NAME);
+    let folders = etcetera::choose_base_strategy().ok();
+    let of_user = folders
+        .as_ref()
+        .map(|folders| folders.config_dir().join("ralph").join(FILE_NAME));
+    // Worktrees share the table of their project.
+    let project = std::cell::LazyCell::new(|| git::project(dir));
+
+    if is_there(&of_project) {
+        let elsewhere = format!(
+            "{}, under [project.{}]",
+            of_user.clone().unwrap_or_default().display(),
+            serde_json::Value::from(project.to_string_lossy())
+        );
+        let up: PathBuf = files.inside.iter().map(|_| "..").collect();
+        let owner = Owner::Project {
+            elsewhere: &elsewhere,
+        };
+        files.project = parse(&of_project, &up.join(FILE_NAME), owner)?;
+    }
+    if let Some((path, folders)) = of_user.zip(folders).filter(|(path, _)| is_there(path)) {
+        let is_this_one = |named: &Path| {
+            let whole = match named.strip_prefix("~") {
+                Ok(in_home) => folders.home_dir().join(in_home),
+                Err(_) => named.into(),
+            };
+            dunce::canonicalize(whole).is_ok_and(|it| it == files.root || it == *project)
+        };
+        files.user = parse(&path, &path, Owner::User)?.for_project(is_this_one);
+    }
+    Ok(files)
+}
+
+/// A link that leads nowhere counts, since passing it over would lift its limits unseen.
+fn is_there(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+fn parse(path: &Path, name: &Path, owner: Owner) -> Result<File> {
+    let text = file::read_text(path, SIZE_LIMIT)?;
+    File::parse(&text, &name.to_string_lossy(), owner)
+}
+
+/// `ralph init` names a plan before there is one.
+fn refuse_missing_plan(configured: &Configured, purpose: Purpose) -> Result<()> {
+    let Some((plan, file)) =
+        (configured.options.plan.as_ref()).zip(configured.sources.file_of("plan"))
+    else {
+        return Ok(());
+    };
+    if configured.dir.join(plan).exists() {
+        return Ok(());
+    }
+    let with_prompt = match purpose {
+        Purpose::Session { .. } => "say what to do",
+        _ if configured.dir.join("PROMPT.md").exists() => "use `ralph run --prompt-file PROMPT.md`",
+        _ => "say what to do: ralph run 'Fix the tests'",
+    };
+    refuse!(
+        "{}, the plan that {file} names, does not exist yet\n\
+         hint: have it written with `ralph draft 'YOUR IDEA'`, or {with_prompt}",
+        plan.display()
+    )
+}

@@ -1,0 +1,1 @@
+//! Reading and merging, without a disk.

@@ -1,0 +1,69 @@
+//! What a project's file may not set. It comes with a clone, so it does not get to choose who is
+//! paid, who is told, or how free the agent is.
+
+use super::entry::Entry;
+
+struct Personal {
+    key: &'static str,
+    /// Whether this value is one that only the user may give.
+    reserves: fn(&str) -> bool,
+    because: &'static str,
+}
+
+const PERSONAL: [Personal; 6] = [
+    Personal {
+        key: "agent",
+        reserves: |_| true,
+        because: "chooses the agent",
+    },
+    Personal {
+        key: "notify",
+        reserves: |_| true,
+        because: "sends word of your loops elsewhere",
+    },
+    Personal {
+        key: "holdout",
+        reserves: |_| true,
+        because: "must be where the agent does not read it",
+    },
+    Personal {
+        key: "claude-args",
+        reserves: |_| true,
+        because: "can loosen the agent's permissions",
+    },
+    Personal {
+        key: "permissions",
+        reserves: |mode| !["edits", "sandbox"].contains(&mode),
+        because: "goes beyond \"sandbox\"",
+    },
+    Personal {
+        key: "allow",
+        reserves: allows_any_program,
+        because: "has a pattern that lets any program run",
+    },
+];
+
+/// Why the entry counts only from an option or the user's file, if that is so.
+pub fn why_personal(entry: &Entry) -> Option<&'static str> {
+    let rule = PERSONAL.iter().find(|rule| rule.key == entry.key.name)?;
+    let mut values = entry.values.iter().flatten();
+    let reserved = values.any(|value| (rule.reserves)(&value.to_string_lossy()));
+    reserved.then_some(rule.because)
+}
+
+/// Whether no program is named before the first wildcard, other than one that runs any other.
+fn allows_any_program(pattern: &str) -> bool {
+    const LAUNCHERS: [&str; 9] = [
+        "sh", "bash", "zsh", "dash", "env", "sudo", "eval", "exec", "xargs",
+    ];
+    let Some((fixed, _)) = pattern.split_once('*') else {
+        return false;
+    };
+    let fixed = fixed.to_lowercase();
+    let mut words = fixed.split([' ', '\t', '(', ':']);
+    words.all(|word| {
+        let program = word.rsplit('/').next().unwrap_or(word);
+        let is_any_path = program.is_empty() && (word.is_empty() || word.starts_with('/'));
+        is_any_path || word.starts_with('-') || LAUNCHERS.contains(&program)
+    })
+}
