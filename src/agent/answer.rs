@@ -23,6 +23,9 @@ pub struct Answer {
     pub model: Option<String>,
     /// The options that would allow what the agent was denied.
     pub denied: Vec<String>,
+    /// The first few calls that were denied, each on a short line: a shell command as it was typed,
+    /// or another tool's name and what it was used on.
+    pub denied_calls: Vec<String>,
     /// Background commands that were still running when ralph ended the agent.
     pub ended_commands: Vec<String>,
     /// What the person and the report should know about the call.

@@ -12,15 +12,17 @@ use crate::sys::process::{self, Job};
 
 /// Nothing is retried. A failure of the agent is in the answer, and an error is ralph's own.
 pub fn call(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Result<Answer> {
+    let fatal = |why: String| Answer {
+        failure: Some(Failure::Fatal(why)),
+        ..Answer::default()
+    };
     let program = match agent.installed_command(request) {
         Ok(program) => program,
-        Err(missing) => {
-            return Ok(Answer {
-                failure: Some(Failure::Fatal(missing.to_string())),
-                ..Answer::default()
-            });
-        }
+        Err(missing) => return Ok(fatal(missing.to_string())),
     };
+    if let Some(obstacle) = agent.obstacle(request) {
+        return Ok(fatal(obstacle));
+    }
     let mut env = request.env.to_vec();
     if let Some(model) = request.model {
         env.push(("RALPH_MODEL", model.into()));

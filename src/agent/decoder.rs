@@ -24,6 +24,8 @@ pub enum Phase {
     Working,
     /// It is retrying an error that no retry cures.
     Doomed(Failure),
+    /// It has started in a way in which it must not work.
+    Unfit(Failure),
     /// It means to wait for a usage limit, which is over at this time.
     Limited(Timestamp),
     /// It has ended its turn without a promise, and will go on if a background command ends.

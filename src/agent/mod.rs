@@ -1,6 +1,7 @@
 //! The coding agents that ralph drives. A new one is an [`Agent`] in a file or folder of its own,
 //! and a line in [`choose`].
 
+pub mod allowance;
 mod answer;
 mod call;
 pub mod calls;
@@ -37,6 +38,16 @@ pub trait Agent {
         Ok(self.command(request))
     }
 
+    /// Why a worker would not get the permissions that were asked for, and the fix. Spends nothing.
+    fn obstacle(&self, _: Request) -> Option<String> {
+        None
+    }
+
+    /// What a worker with these checks may do in a shell. None if ralph sets no bounds.
+    fn shell_access(&self, _: &Settings, _checks: &[String]) -> Option<ShellAccess> {
+        None
+    }
+
     /// A reader for the output of one process.
     fn decoder(&self, request: Request) -> Box<dyn Decoder>;
 
@@ -58,6 +69,21 @@ pub fn choose(settings: &Settings, role: Role) -> Box<dyn Agent> {
         (Role::Worker { .. }, Some(line)) => Box::new(ShellCommand { line: line.clone() }),
         _ => Box::new(ClaudeCode),
     }
+}
+
+/// What a worker is told about its shell.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ShellAccess {
+    /// Commands that match these patterns, where `*` is any arguments. Besides them it may run only
+    /// what just reads, git included.
+    Only(Vec<String>),
+    /// Any command, in a sandbox that lets it write only in the project and keeps it off the network.
+    Sandboxed,
+}
+
+/// None if the shell is free, or the agent is one whose permissions ralph does not set.
+pub fn shell_access(settings: &Settings, checks: &[String]) -> Option<ShellAccess> {
+    choose(settings, Role::Worker { checks }).shell_access(settings, checks)
 }
 
 /// The command as a person would type it.

@@ -50,6 +50,7 @@ impl Patience {
                 }
             }
             Phase::Limited(reset) => Decision::CutShort(Failure::UsageLimit(*reset)),
+            Phase::Unfit(failure) => Decision::CutShort(failure.clone()),
             Phase::Doomed(failure) if elapsed.in_phase > DOOM => {
                 Decision::CutShort(failure.clone())
             }

@@ -6,13 +6,15 @@ use super::{changeable, own_session, print};
 use crate::agent::claude;
 use crate::control::{Found, Resume};
 use crate::error::refuse;
+use crate::settings::permissions::PermissionOptions;
 use crate::settings::{commit, options, units};
 use crate::store::{Home, Mode};
 use crate::{runner, session};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60\n  ralph resume --verify 'make test' --accept-changes\n  ralph resume -- --allowedTools 'Bash(make *)'"
+    mut_arg("permissions", |mode| mode.help("What the agent may do without asking from now on")),
+    after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60\n  ralph resume --verify 'make test' --accept-changes\n  ralph resume --allow 'npm run *'"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -29,6 +31,8 @@ pub struct Args {
     /// Word commits like 'feat: {title}' from now on
     #[arg(long, value_name = "TEMPLATE", value_parser = commit::template)]
     commit_message: Option<String>,
+    #[command(flatten)]
+    permissions: PermissionOptions,
     /// Passed on to claude, besides what the run was started with
     #[arg(last = true, value_name = "CLAUDE_ARGS")]
     passed_on: Vec<String>,
@@ -69,6 +73,7 @@ pub fn run(mut args: Args) -> Result<u8> {
     args.resume.model = args.model;
     args.resume.setup = args.setup;
     args.resume.commit_message = args.commit_message;
+    args.resume.permissions = args.permissions;
     args.resume.claude_args = args.passed_on;
     runner::resume(home, stored, &status.about, &args.resume)
 }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::agent::claude::rules;
 use crate::judge::account::Iteration;
 use crate::judge::feedback::Check;
 use crate::judge::{self, Unit};
@@ -132,7 +133,8 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
     }
     for option in &iteration.denied {
         lines.push(format!(
-            "  a tool was denied; to allow it, add: -- {option}"
+            "  a tool was denied; to allow it, add: {}",
+            rules::as_ralph_options(option)
         ));
     }
     for lesson in &iteration.lessons {

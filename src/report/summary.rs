@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::lines;
 use super::tasks::{self, TaskLine, TaskState};
+use crate::agent::claude::rules;
 use crate::judge::account::{Iteration, Outcome};
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids};
@@ -41,7 +42,8 @@ pub struct Summary<'a> {
     pub moved: Vec<String>,
     /// What ralph left out, moved or could not do.
     pub notices: Vec<&'a str>,
-    pub denied: Vec<&'a str>,
+    /// The options that would allow what was denied.
+    pub denied: Vec<String>,
     pub lessons: Vec<&'a str>,
     pub lessons_file: String,
     pub totals: String,
@@ -95,7 +97,7 @@ impl<'a> Summary<'a> {
             moved: moved
                 .map(|(number, moved)| format!("iteration {number}: {moved}"))
                 .collect(),
-            denied: distinct(iterations(entries).flat_map(|iteration| &iteration.denied)),
+            denied: allowing(entries),
             lessons: distinct(iterations(entries).flat_map(|iteration| &iteration.lessons)),
             totals: format!(
                 "{finished} · {}",
@@ -120,6 +122,14 @@ fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
         .map(String::as_str)
         .filter(|text| seen.insert(*text))
         .collect()
+}
+
+/// In an order in which they can be typed: what goes after `--` comes last.
+fn allowing(entries: &[Entry]) -> Vec<String> {
+    let denied = distinct(iterations(entries).flat_map(|iteration| &iteration.denied));
+    let mut options: Vec<_> = denied.into_iter().map(rules::as_ralph_options).collect();
+    options.sort_by_key(|option| option.starts_with("-- "));
+    options
 }
 
 fn doubted(entries: &[Entry]) -> Vec<Doubted<'_>> {

@@ -1,15 +1,24 @@
 //! What an agent may do without asking.
 
+use std::fmt;
+
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
+use super::RunSettings;
 use super::options::command;
+use crate::text;
+
+/// Claude Code's name for [`PermissionMode::All`].
+pub const BYPASS: &str = "bypassPermissions";
+const MODE_OPTION: &str = "--permission-mode";
+const BYPASS_OPTION: &str = "--dangerously-skip-permissions";
 
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(about = None, long_about = None)]
 pub struct PermissionOptions {
     /// Shell commands that the agent may run besides the checks, such as 'npm run *' (repeatable)
-    #[arg(long, value_name = "PATTERN", value_parser = command)]
+    #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     pub allow: Vec<String>,
     /// What the agent may do without asking [default: edits]
     #[arg(long, value_name = "MODE")]
@@ -19,11 +28,22 @@ pub struct PermissionOptions {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum PermissionMode {
+    /// Edit files, and run the checks and what --allow names
     #[default]
     Edits,
+    /// Edit files, and run any command inside Claude Code's sandbox
     Sandbox,
+    /// Whatever Claude Code's classifier approves
     Auto,
+    /// Anything
     All,
+}
+
+/// As `--permissions` takes it.
+impl fmt::Display for PermissionMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,5 +59,125 @@ impl PermissionOptions {
             mode: self.permissions.unwrap_or_default(),
             allow: self.allow,
         }
+    }
+}
+
+impl Permissions {
+    /// Lines for the start of a run. [`RunSettings::describe_permissions`] also knows when they do not hold.
+    pub fn describe(&self) -> Vec<String> {
+        let meaning = match self.mode {
+            PermissionMode::Edits => None,
+            PermissionMode::Sandbox => Some("any command, inside Claude Code's sandbox"),
+            PermissionMode::Auto => Some("whatever Claude Code's classifier approves"),
+            PermissionMode::All => Some("anything, unasked and unconfined"),
+        };
+        let mode = meaning.map(|meaning| format!("Permissions: {} ({meaning})", self.mode));
+        mode.into_iter().chain(self.describe_allowed()).collect()
+    }
+
+    fn describe_allowed(&self) -> Option<String> {
+        if self.allow.is_empty() {
+            return None;
+        }
+        let shown = |pattern: &String| format!("`{}`", text::squeeze(pattern));
+        let patterns: Vec<_> = self.allow.iter().map(shown).collect();
+        Some(format!("Also allowed: {}", patterns.join(", ")))
+    }
+}
+
+impl RunSettings {
+    /// The permissions that hold, for the start of a run. Nothing for the defaults.
+    pub fn describe_permissions(&self) -> Vec<String> {
+        let asked = &self.permissions;
+        // They may come from a file that also serves runs with Claude Code, so they are no mistake.
+        if self.agent.is_some() && *asked != Permissions::default() {
+            return vec![
+                "Permissions: the agent's own; --permissions and --allow do not bind an --agent"
+                    .into(),
+            ];
+        }
+        match self.passed_mode() {
+            Some(mode) if asked.mode != PermissionMode::Edits => {
+                let mode = format!(
+                    "Permissions: {mode}, given after --, and not {}",
+                    asked.mode
+                );
+                [mode].into_iter().chain(asked.describe_allowed()).collect()
+            }
+            _ => asked.describe(),
+        }
+    }
+
+    /// The mode that the arguments after `--` ask for, by Claude Code's name. It beats ralph's own.
+    pub fn passed_mode(&self) -> Option<&str> {
+        let words = &self.claude_args;
+        if words.iter().any(|word| word == BYPASS_OPTION) {
+            return Some(BYPASS);
+        }
+        (0..words.len())
+            .rev()
+            .find_map(|at| match words[at].split_once('=') {
+                Some((MODE_OPTION, mode)) => Some(mode),
+                None if words[at] == MODE_OPTION => words.get(at + 1).map(String::as_str),
+                _ => None,
+            })
+    }
+
+    /// For a resume that chooses a mode, which would otherwise lose to one from the start.
+    pub fn forget_passed_mode(&mut self) {
+        let mut is_value = false;
+        self.claude_args.retain(|word| {
+            let was_value = is_value;
+            is_value = word == MODE_OPTION;
+            let option = word.split('=').next().unwrap_or(word);
+            !was_value && option != MODE_OPTION && option != BYPASS_OPTION
+        });
+    }
+}
+
+fn pattern(typed: &str) -> Result<String, &'static str> {
+    if typed.trim_start().starts_with("Bash(") {
+        return Err("give the command alone, without Bash( ), such as 'npm run *'");
+    }
+    command(typed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sandboxed(passed_on: &[&str]) -> RunSettings {
+        let mut run = RunSettings::default();
+        run.permissions.mode = PermissionMode::Sandbox;
+        run.claude_args = passed_on.iter().map(|&word| word.into()).collect();
+        run
+    }
+
+    #[test]
+    fn the_defaults_take_no_line() {
+        assert_eq!(RunSettings::default().describe_permissions(), [""; 0]);
+    }
+
+    #[test]
+    fn the_start_names_the_mode_that_wins() {
+        let run = sandboxed(&["--permission-mode", "auto", "--permission-mode=plan"]);
+        assert_eq!(
+            run.describe_permissions(),
+            ["Permissions: plan, given after --, and not sandbox"]
+        );
+    }
+
+    #[test]
+    fn another_agent_is_not_said_to_be_confined() {
+        let mut run = sandboxed(&[]);
+        run.agent = Some("codex exec".into());
+        assert!(run.describe_permissions()[0].contains("do not bind"));
+    }
+
+    #[test]
+    fn forgetting_a_mode_keeps_the_other_arguments() {
+        let mut run = sandboxed(&[MODE_OPTION, "auto", "--add-dir", "x", BYPASS_OPTION]);
+        run.forget_passed_mode();
+        assert_eq!(run.claude_args, ["--add-dir", "x"]);
     }
 }

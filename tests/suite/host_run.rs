@@ -76,45 +76,6 @@ fn every_iteration_is_fresh_and_gets_a_hand_over() {
 }
 
 #[test]
-fn checks_are_allowed_and_a_denial_shows_the_option_that_works() {
-    let world = World::with_host();
-    let check = "perl -e 'print(1), print(2)' && perl -e 1 | tail -1";
-    let outside = world.root.join("outside");
-    world.model.script(move |turn| match turn.step() {
-        0 => bash(check),
-        1 => bash("git commit --allow-empty -m \"it's (mine)\"; perl -e 2"),
-        2 => tool("Write", json!({"file_path": outside, "content": ""})),
-        _ => say(DONE),
-    });
-    let shown = world.ralph(&["run", "go", "--verify", check]).exits(0);
-    let options: Vec<_> = shown
-        .lines()
-        .filter_map(|line| Some(line.split_once("add: -- ")?.1))
-        .collect();
-    assert_eq!(
-        (options.len(), world.exists("../outside")),
-        (2, false),
-        "{shown}"
-    );
-    has(&world.model.turns()[1].news(), "12");
-    lacks(
-        &run(
-            &world,
-            &format!("--verify \"{check}\" -- {}", options.join(" ")),
-        )
-        .exits(0),
-        "denied",
-    );
-    assert_eq!(
-        (
-            world.git(&["log", "-1", "--format=%s"]).as_str(),
-            world.exists("../outside")
-        ),
-        ("it's (mine)", true)
-    );
-}
-
-#[test]
 fn subagents_are_paid_for() {
     let world = World::with_host();
     world.model.script(

@@ -1,27 +1,71 @@
 //! `claude -p` as an agent.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::Result;
+use serde_json::{Map, Value};
 
-use super::command;
+use super::permissions::Grant;
 use super::stream::Stream;
-use crate::agent::{Agent, Decoder, Request, Role};
+use super::{command, overlay, probe};
+use crate::agent::{Agent, Decoder, Request, Role, ShellAccess};
+use crate::settings::Settings;
+use crate::settings::permissions::PermissionMode;
+use crate::sys::file;
 use crate::sys::process::{Program, StopSignal};
 
 pub struct ClaudeCode;
 
+impl ClaudeCode {
+    /// What keeps a mode from working in this folder, with the default model, and the fix.
+    pub fn obstacle_to(mode: PermissionMode, dir: &Path) -> Option<String> {
+        let mut settings = Settings::default();
+        settings.run.permissions.mode = mode;
+        let request = Request {
+            role: Role::Worker { checks: &[] },
+            prompt: "",
+            model: None,
+            budget: None,
+            dir,
+            env: &[],
+            output_stem: dir,
+            settings: &settings,
+        };
+        obstacle(&Grant::new(&settings.run, &[]), request)
+    }
+}
+
 impl Agent for ClaudeCode {
     fn command(&self, request: Request) -> Program {
-        program("claude".into(), request)
+        let mut words = words("claude".into(), request);
+        let ours = own_settings(request);
+        if !ours.is_empty() {
+            let theirs = overlay::take_settings(&mut words);
+            let ours = Value::Object(ours).to_string();
+            let both = theirs.map_or(ours.clone(), |theirs| format!("{theirs} + {ours}"));
+            overlay::put_settings(&mut words, both.into());
+        }
+        Program::Direct(words)
     }
 
     fn installed_command(&self, request: Request) -> Result<Program> {
-        Ok(program(command::locate()?.into(), request))
+        let words = words(command::locate()?.into(), request);
+        let ours = own_settings(request);
+        with_settings(words, ours, request, "-settings.json").map(Program::Direct)
+    }
+
+    fn obstacle(&self, request: Request) -> Option<String> {
+        let grant = grant(request).filter(probe::is_called_for)?;
+        Some(grant.with_way_out(&obstacle(&grant, request)?))
+    }
+
+    fn shell_access(&self, settings: &Settings, checks: &[String]) -> Option<ShellAccess> {
+        Grant::new(&settings.run, checks).shell_access(&settings.run.claude_args)
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
-        Box::new(Stream::new(request.settings))
+        Box::new(Stream::new(request.settings).granted(grant(request)))
     }
 
     fn output_suffix(&self, role: Role) -> &'static str {
@@ -42,10 +86,60 @@ impl Agent for ClaudeCode {
     }
 }
 
-fn program(executable: OsString, request: Request) -> Program {
-    let passed_on = &request.settings.run.claude_args;
-    let arguments = command::arguments(request.role, request.model, request.budget, passed_on);
+/// None for an agent that only reads.
+fn grant(request: Request) -> Option<Grant> {
+    match request.role {
+        Role::Worker { checks } => Some(Grant::new(&request.settings.run, checks)),
+        Role::Reviewer | Role::Planner => None,
+    }
+}
+
+fn own_settings(request: Request) -> Map<String, Value> {
+    grant(request).map_or_else(Map::new, |grant| grant.settings())
+}
+
+fn obstacle(grant: &Grant, request: Request) -> Option<String> {
+    let mut ours = grant.settings();
+    // A question is no session, and a user's hooks should not take it for one.
+    ours.insert("disableAllHooks".into(), true.into());
+    let words = command::locate().and_then(|claude| {
+        with_settings(words(claude.into(), request), ours, request, "-probe.json")
+    });
+    match words {
+        Ok(words) => probe::obstacle(grant, words, request),
+        Err(error) => Some(error.to_string()),
+    }
+}
+
+fn words(executable: OsString, request: Request) -> Vec<OsString> {
+    let run = &request.settings.run;
+    let arguments = command::arguments(request.role, request.model, request.budget, run);
     let mut words = vec![executable];
     words.extend(arguments.into_iter().map(OsString::from));
-    Program::Direct(words)
+    words
+}
+
+/// Gives the command these settings too. `suffix` names the file that this may take.
+fn with_settings(
+    mut words: Vec<OsString>,
+    ours: Map<String, Value>,
+    request: Request,
+    suffix: &str,
+) -> Result<Vec<OsString>> {
+    if ours.is_empty() {
+        return Ok(words);
+    }
+    let value = match overlay::take_settings(&mut words) {
+        None => Value::Object(ours).to_string().into(),
+        // A user's settings can hold keys, which other users could read in a command line.
+        Some(theirs) => {
+            let merged = overlay::merged(&theirs, ours, request.dir)?;
+            let mut path = request.output_stem.as_os_str().to_owned();
+            path.push(suffix);
+            file::replace(path.as_ref(), merged.to_string().as_bytes())?;
+            path
+        }
+    };
+    overlay::put_settings(&mut words, value);
+    Ok(words)
 }

@@ -14,6 +14,8 @@ pub struct Line<'a> {
     pub kind: &'a str,
     pub subtype: Option<&'a str>,
     pub model: Option<String>,
+    #[serde(rename = "permissionMode")]
+    pub permission_mode: Option<&'a str>,
 
     #[serde(borrow)]
     pub message: Option<Message<'a>>,

@@ -2,14 +2,19 @@
 
 mod bill;
 pub mod command;
+mod denials;
 pub mod event;
 mod failure;
 mod headless;
 mod line;
 pub mod message;
+mod overlay;
+mod permissions;
 pub mod plugin;
+mod probe;
 mod queue;
 pub mod reply;
+pub mod rules;
 pub mod stream;
 mod tasks;
 #[cfg(test)]

@@ -1,26 +1,28 @@
 //! Reads the output of `claude -p --output-format stream-json`, in pieces of any size.
 
-use std::collections::BTreeSet;
 use std::mem;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::bill::Bill;
+use super::denials::Denials;
 use super::failure::{self, Outcome, Symptoms};
 use super::line::Line;
 use super::message::{Block, Input, Text};
+use super::permissions::Grant;
 use super::tasks::Tasks;
 use super::usage::Quota;
-use super::{command, tools};
+use super::{probe, tools};
 use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
 use crate::agent::final_message::FinalMessage;
 use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase};
+use crate::judge::failure::Failure;
 use crate::judge::limits::Spend;
 use crate::settings::Settings;
 use crate::text;
 
 const LINE_LIMIT: usize = 32 << 20;
-const MOST_DENIALS: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Stream {
@@ -42,8 +44,10 @@ pub struct Stream {
     promised: bool,
     last_words: String,
     structured: Option<String>,
-    /// `--allowedTools` options that would allow what was denied.
-    denied: BTreeSet<String>,
+    grant: Option<Grant>,
+    /// Set if the process started in another mode than it was granted.
+    wrong_mode: Option<Failure>,
+    denials: Denials,
     ending: Option<Ending>,
 }
 
@@ -78,6 +82,9 @@ impl Decoder for Stream {
     }
 
     fn phase(&self) -> Phase {
+        if let Some(failure) = &self.wrong_mode {
+            return Phase::Unfit(failure.clone());
+        }
         if !self.has_answered() {
             return self.symptoms.phase();
         }
@@ -114,10 +121,11 @@ impl Decoder for Stream {
             last_words: self.last_words,
             structured: self.structured,
             calls: self.calls.close(),
-            failure,
+            failure: self.wrong_mode.or(failure),
             spend: self.bill.total(),
             model: self.model,
-            denied: self.denied.into_iter().collect(),
+            denied: self.denials.options.into_iter().collect(),
+            denied_calls: self.denials.calls,
             ended_commands,
             notices: Vec::new(),
         }
@@ -130,6 +138,10 @@ impl Stream {
             earlier: FinalMessage::new(settings),
             ..Self::default()
         }
+    }
+
+    pub(super) fn granted(self, grant: Option<Grant>) -> Self {
+        Self { grant, ..self }
     }
 
     fn has_answered(&self) -> bool {
@@ -163,10 +175,22 @@ impl Stream {
 
     /// Background work that ends starts a further turn, with an `init` of its own.
     fn begin_turn(&mut self, line: &Line) {
+        if !self.symptoms.started {
+            self.check_mode(line);
+        }
         self.model = line.model.as_ref().map(|model| text::line(model, 80));
         self.symptoms.started = true;
         self.symptoms.outcome = None;
         self.settle_reply();
+    }
+
+    fn check_mode(&mut self, line: &Line) {
+        if let Some((grant, holds)) = self.grant.as_ref().zip(line.permission_mode)
+            && holds != grant.mode
+        {
+            let obstacle = probe::wrong_mode(grant, holds, &Value::Null);
+            self.wrong_mode = Some(Failure::Fatal(grant.with_way_out(&obstacle)));
+        }
     }
 
     fn retry(&mut self, line: &Line, now: Timestamp) {
@@ -246,12 +270,8 @@ impl Stream {
     }
 
     fn conclude(&mut self, line: &Line) {
-        for denial in line.permission_denials.iter().flatten().take(MOST_DENIALS) {
-            let input = Input::of(denial.tool_input);
-            if !command::is_denied_by_ralph(&denial.tool_name, &input) {
-                self.denied
-                    .insert(command::allowing(&denial.tool_name, &input));
-            }
+        for denial in line.permission_denials.iter().flatten() {
+            self.denials.add(denial, self.grant.as_ref());
         }
         let last_reply = line.result.as_ref().map_or("", |result| &result.0);
         self.message = self.earlier.clone();

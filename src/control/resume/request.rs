@@ -5,8 +5,9 @@ use clap::Args;
 
 use crate::error::refuse;
 use crate::judge::limits::{self, Limit, Used};
+use crate::settings::permissions::PermissionOptions;
 use crate::settings::units::Span;
-use crate::settings::{LimitOptions, Limits, Settings, options};
+use crate::settings::{LimitOptions, Limits, RunSettings, Settings, options};
 use crate::text;
 
 /// The fields that clap skips are for `ralph resume` alone, which fills them in.
@@ -30,6 +31,8 @@ pub struct Resume {
     pub setup: Option<String>,
     #[arg(skip)]
     pub commit_message: Option<String>,
+    #[arg(skip)]
+    pub permissions: PermissionOptions,
     #[arg(skip)]
     pub claude_args: Vec<String>,
 }
@@ -56,11 +59,30 @@ impl Resume {
         if self.commit_message.is_some() {
             settings.run.commit_message.clone_from(&self.commit_message);
         }
+        self.amend_permissions(&mut settings.run)?;
         settings
             .run
             .claude_args
             .extend_from_slice(&self.claude_args);
         settings.refuse_unworkable()
+    }
+
+    fn amend_permissions(&self, run: &mut RunSettings) -> Result<()> {
+        if run.agent.is_some() && self.permissions != PermissionOptions::default() {
+            refuse!(
+                "--permissions and --allow do not bind this run's --agent\nhint: resume without them"
+            );
+        }
+        if let Some(mode) = self.permissions.permissions {
+            run.permissions.mode = mode;
+            run.forget_passed_mode();
+        }
+        for pattern in &self.permissions.allow {
+            if !run.permissions.allow.contains(pattern) {
+                run.permissions.allow.push(pattern.clone());
+            }
+        }
+        Ok(())
     }
 
     /// The same request, with every limit that has been reached at twice what was used.
@@ -111,6 +133,10 @@ impl Resume {
             ("model", self.model.clone()),
             ("setup", self.setup.clone()),
             ("commit-message", self.commit_message.clone()),
+            (
+                "permissions",
+                self.permissions.permissions.map(|mode| mode.to_string()),
+            ),
         ];
         for (name, value) in given {
             if let Some(value) = value {
@@ -118,6 +144,8 @@ impl Resume {
             }
         }
         words.extend(self.verify.iter().map(|check| option("verify", check)));
+        let allowed = self.permissions.allow.iter();
+        words.extend(allowed.map(|pattern| option("allow", pattern)));
         if self.accept_changes {
             words.push("--accept-changes".into());
         }

@@ -1,0 +1,151 @@
+//! Which shell commands a worker may run, in no agent's syntax. Pure.
+//!
+//! Every agent may also use git to read. No pattern can say that, since `git diff --output` writes,
+//! so it is left to each agent's own means.
+
+mod line;
+mod programs;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use self::line::{Command, Line};
+use self::programs::Purpose;
+
+/// Ways to type the same program.
+const SYNONYMS: [&[&str]; 4] = [
+    &["pytest", "python -m pytest", "python3 -m pytest"],
+    &["python", "python3"],
+    &["npm test", "npm run test"],
+    &["pnpm test", "pnpm run test"],
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pattern {
+    /// This very command.
+    Exact(String),
+    /// These words, with any further arguments.
+    Prefix(String),
+    /// A person's, in which `*` stands for any text.
+    Wildcard(String),
+}
+
+/// As `--allow` takes it.
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(text) | Self::Wildcard(text) => f.write_str(text),
+            Self::Prefix(words) => write!(f, "{words} *"),
+        }
+    }
+}
+
+impl Pattern {
+    fn of(command: &Command, purpose: Purpose) -> Self {
+        match programs::naming_words(&command.words, purpose) {
+            Some(count) => Self::Prefix(command.words[..count].join(" ")),
+            None => Self::Exact(command.text.into()),
+        }
+    }
+
+    /// A wildcard counts only at the end.
+    fn covers(&self, command: &str) -> bool {
+        let begins_with = |words: &str| {
+            let rest = command.strip_prefix(words);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+        };
+        match self {
+            Self::Exact(text) => text == command,
+            Self::Prefix(words) => begins_with(words),
+            Self::Wildcard(text) => text.strip_suffix(" *").map_or(text == command, begins_with),
+        }
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Allowance {
+    /// What the checks and `--allow` name.
+    pub patterns: Vec<Pattern>,
+    /// Other ways to type the checks, of which an agent need not be told.
+    pub variants: Vec<Pattern>,
+}
+
+impl Allowance {
+    pub fn new(checks: &[String], allowed: &[String]) -> Self {
+        let mut allowance = Self::default();
+        for check in checks {
+            let line = Line::read(check);
+            for command in &line.commands {
+                let pattern = Pattern::of(command, Purpose::Check);
+                allowance.variants.extend(variants(command));
+                if !line.intricate || matches!(pattern, Pattern::Prefix(_)) {
+                    allowance.patterns.push(pattern);
+                }
+            }
+            if line.intricate {
+                allowance.patterns.push(Pattern::Exact(check.trim().into()));
+            }
+        }
+        for typed in allowed {
+            let line = Line::read(typed);
+            let mut parts: Vec<_> = line.commands.iter().map(|command| command.text).collect();
+            if line.intricate {
+                parts = vec![typed.trim()];
+            }
+            let patterns = parts.into_iter().map(|part| Pattern::Wildcard(part.into()));
+            allowance.patterns.extend(patterns);
+        }
+        let mut seen = std::collections::BTreeSet::new();
+        allowance.patterns.retain(|one| seen.insert(one.clone()));
+        allowance.variants.retain(|one| seen.insert(one.clone()));
+        allowance
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Pattern> {
+        self.patterns.iter().chain(&self.variants)
+    }
+
+    /// What it would take to allow commands like those of this line. `is_free` tells the commands
+    /// that the agent runs with no pattern. Empty if no pattern would help.
+    pub fn lacks(&self, line: &str, is_free: impl Fn(&[&str]) -> bool) -> Vec<Pattern> {
+        let line = Line::read(line);
+        if line.intricate {
+            return Vec::new();
+        }
+        let mut lacking = Vec::new();
+        for command in &line.commands {
+            let covered = self.all().any(|pattern| pattern.covers(command.text));
+            if !covered && !is_free(&command.words) {
+                lacking.push(Pattern::of(command, Purpose::Hint));
+            }
+        }
+        lacking.dedup();
+        lacking
+    }
+}
+
+/// A check's command without its variables and time limit, and under its program's other names.
+fn variants(command: &Command) -> Vec<Pattern> {
+    let words = &command.words;
+    let start = programs::program_position(words);
+    let Some((start, end)) = start.zip(programs::naming_words(words, Purpose::Check)) else {
+        return Vec::new();
+    };
+    let mut launcher = &words[..start];
+    if programs::are_optional(launcher) {
+        launcher = &[];
+    }
+    let typed = words[start..end].join(" ");
+    let mut spellings = vec![typed.clone()];
+    for names in SYNONYMS {
+        let mut rests = names.iter().filter_map(|name| typed.strip_prefix(name));
+        if let Some(rest) = rests.find(|rest| rest.is_empty() || rest.starts_with(' ')) {
+            spellings.extend(names.iter().map(|name| format!("{name}{rest}")));
+        }
+    }
+    spellings
+        .iter()
+        .map(|spelling| Pattern::Prefix([launcher, &[spelling]].concat().join(" ")))
+        .collect()
+}

@@ -1,0 +1,45 @@
+//! The calls that Claude Code denied, and the options that would allow them.
+
+use std::collections::BTreeSet;
+
+use super::line::Denial;
+use super::message::Input;
+use super::permissions::Grant;
+use super::rules;
+use crate::text;
+
+const MOST_KEPT: usize = 20;
+const LONGEST_CALL: usize = 200;
+
+#[derive(Debug, Default)]
+pub struct Denials {
+    pub calls: Vec<String>,
+    pub options: BTreeSet<String>,
+}
+
+impl Denials {
+    /// `grant` is None for an agent that only reads, which no option would change.
+    pub fn add(&mut self, denial: &Denial, grant: Option<&Grant>) {
+        let tool = denial.tool_name.as_str();
+        let input = Input::of(denial.tool_input);
+        let is_shell = tool == rules::ANY_COMMAND;
+        let typed = if is_shell {
+            input.gist()
+        } else {
+            format!("{tool} {}", input.gist())
+        };
+        let call = text::line(&typed, LONGEST_CALL);
+        if self.calls.len() < MOST_KEPT && !self.calls.contains(&call) {
+            self.calls.push(call);
+        }
+        let Some(grant) = grant else {
+            return;
+        };
+        let beyond_help =
+            rules::is_denied_by_ralph(tool, &input) || is_shell && !grant.needs_rules();
+        if self.options.len() < MOST_KEPT && !beyond_help {
+            self.options
+                .insert(rules::allowing(tool, &input, &grant.allowance));
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! What a worker's Claude Code is asked to permit, and the arguments that ask for it.
+
+use serde_json::{Map, Value, json};
+
+use super::rules::{self, ANY_COMMAND};
+use crate::agent::ShellAccess;
+use crate::agent::allowance::Allowance;
+use crate::settings::RunSettings;
+use crate::settings::permissions::{BYPASS, PermissionMode};
+
+#[derive(Debug, Default)]
+pub struct Grant {
+    /// Claude Code's name for the mode.
+    pub mode: String,
+    /// Whether that came after `--`.
+    passed_on: bool,
+    pub sandbox: bool,
+    pub allowance: Allowance,
+}
+
+impl Grant {
+    pub fn new(run: &RunSettings, checks: &[String]) -> Self {
+        let passed = run.passed_mode();
+        let mode = match (passed, run.permissions.mode) {
+            (Some("manual"), _) => "default",
+            (Some(mode), _) => mode,
+            (None, PermissionMode::Edits | PermissionMode::Sandbox) => "acceptEdits",
+            (None, PermissionMode::Auto) => "auto",
+            (None, PermissionMode::All) => BYPASS,
+        };
+        Self {
+            mode: mode.into(),
+            passed_on: passed.is_some(),
+            sandbox: passed.is_none() && run.permissions.mode == PermissionMode::Sandbox,
+            allowance: Allowance::new(checks, &run.permissions.allow),
+        }
+    }
+
+    /// Adds the way to get another mode to what stands in the way of this one.
+    pub fn with_way_out(&self, obstacle: &str) -> String {
+        let other = if self.mode == "acceptEdits" && !self.sandbox {
+            "-- --permission-mode default --allowedTools Edit"
+        } else {
+            "--permissions edits"
+        };
+        format!("{obstacle}, or go on with `{other}`")
+    }
+
+    /// Whether a shell command can be denied for want of a rule.
+    pub fn needs_rules(&self) -> bool {
+        !self.sandbox && self.mode != BYPASS
+    }
+
+    pub fn arguments(&self) -> Vec<String> {
+        // Work in a worktree of Claude Code's own would be neither checked nor committed. The host adds
+        // a user's `--disallowedTools` to these.
+        let mut words = vec![
+            "--disallowedTools",
+            "EnterWorktree",
+            "Agent(isolation:worktree)",
+        ];
+        if self.sandbox {
+            // Managed settings can beat `allowUnsandboxedCommands`, but nothing beats a deny rule.
+            words.push("Bash(dangerouslyDisableSandbox:true)");
+        }
+        let mut rules = self.rules();
+        rules.retain(|rule| rules::fits_an_option(rule));
+        if !rules.is_empty() {
+            words.push("--allowedTools");
+            words.extend(rules.iter().map(String::as_str));
+        }
+        if !self.passed_on {
+            words.extend(["--permission-mode", &self.mode]);
+        }
+        words.into_iter().map(String::from).collect()
+    }
+
+    /// What only `--settings` can say. Mostly nothing.
+    pub fn settings(&self) -> Map<String, Value> {
+        let mut settings = Map::new();
+        if self.sandbox {
+            let sandbox = json!({
+                "enabled": true,
+                "autoAllowBashIfSandboxed": true,
+                "allowUnsandboxedCommands": false,
+                "failIfUnavailable": true,
+            });
+            settings.insert("sandbox".into(), sandbox);
+        }
+        let mut rules = self.rules();
+        rules.retain(|rule| !rules::fits_an_option(rule));
+        if !rules.is_empty() {
+            settings.insert("permissions".into(), json!({"allow": rules}));
+        }
+        settings
+    }
+
+    fn rules(&self) -> Vec<String> {
+        // The sandbox alone lets neither a loop nor `NAME=value command` pass.
+        if self.sandbox {
+            return vec![ANY_COMMAND.into()];
+        }
+        rules::of(&self.allowance)
+    }
+
+    pub fn shell_access(&self, passed_on: &[String]) -> Option<ShellAccess> {
+        if self.sandbox {
+            return Some(ShellAccess::Sandboxed);
+        }
+        if self.mode == BYPASS || self.mode == "auto" {
+            return None;
+        }
+        let patterns = self.allowance.patterns.iter();
+        let mut patterns: Vec<_> = patterns
+            .filter(|pattern| rules::rule(pattern).is_some())
+            .map(ToString::to_string)
+            .collect();
+        for rule in passed_rules(passed_on) {
+            match rules::commands(rule) {
+                Some(commands) => patterns.push(commands.into()),
+                None if rule == ANY_COMMAND => return None,
+                None => {}
+            }
+        }
+        if patterns.iter().any(|pattern| pattern == "*") {
+            return None;
+        }
+        Some(ShellAccess::Only(patterns))
+    }
+}
+
+/// The rules of the user's own `--allowedTools`.
+fn passed_rules(passed_on: &[String]) -> Vec<&str> {
+    let mut rules = Vec::new();
+    let mut in_list = false;
+    for word in passed_on {
+        let mut list = word.as_str();
+        if word.starts_with('-') {
+            let (option, value) = word.split_once('=').unwrap_or((word, ""));
+            in_list = matches!(option, "--allowedTools" | "--allowed-tools");
+            list = value;
+        }
+        if in_list {
+            let mut in_brackets = false;
+            rules.extend(list.split(|letter| {
+                in_brackets = letter == '(' || in_brackets && letter != ')';
+                !in_brackets && matches!(letter, ' ' | ',')
+            }));
+        }
+    }
+    rules
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn access(mode: PermissionMode, passed_on: &[&str]) -> Option<ShellAccess> {
+        let mut run = RunSettings::default();
+        run.permissions.mode = mode;
+        run.claude_args = passed_on.iter().map(|&word| word.into()).collect();
+        Grant::new(&run, &["make test".into()]).shell_access(&run.claude_args)
+    }
+
+    #[test]
+    fn the_agent_is_told_of_rules_after_the_dashes_too() {
+        let passed_on = ["--allowedTools", "Edit,Bash(go vet *)", "--tools", "Bash"];
+        let patterns = vec!["make test *".into(), "go vet *".into()];
+        assert_eq!(
+            access(PermissionMode::Edits, &passed_on),
+            Some(ShellAccess::Only(patterns))
+        );
+    }
+
+    #[test]
+    fn a_free_shell_has_no_patterns() {
+        assert_eq!(access(PermissionMode::All, &[]), None);
+        assert_eq!(
+            access(PermissionMode::Edits, &["--allowedTools=Read Bash"]),
+            None
+        );
+        assert_eq!(
+            access(PermissionMode::Sandbox, &["--permission-mode=auto"]),
+            None
+        );
+    }
+}
