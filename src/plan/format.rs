@@ -1,15 +1,17 @@
 //! All that a plan's reader must know besides the text.
 
-use std::path::Path;
+use std::path::{self, Component, Path};
 
 use serde::{Deserialize, Serialize};
 
-use super::data;
+use super::{data, markdown};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Format {
     pub syntax: Syntax,
     pub reading: Reading,
+    /// Whether the file is in a `.kiro` folder. It counts only until a reading is chosen.
+    pub(super) in_kiro: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,16 +35,37 @@ pub enum Reading {
     Boxes,
     /// Each section is a task, and its boxes are its steps
     Headings,
+    /// What came of one of the last three for a Markdown plan.
+    #[value(skip)]
+    Chosen(markdown::Choice),
 }
 
 impl Format {
     pub const MARKDOWN: Self = Self {
         syntax: Syntax::Markdown,
         reading: Reading::Undecided,
+        in_kiro: false,
     };
 
     pub fn of(path: &Path, reading: Reading) -> Self {
         let syntax = data::Syntax::of(path).map_or(Syntax::Markdown, Syntax::Data);
-        Self { syntax, reading }
+        Self {
+            syntax,
+            reading,
+            in_kiro: is_in_kiro(path),
+        }
     }
+}
+
+fn is_in_kiro(path: &Path) -> bool {
+    let path = path::absolute(path).unwrap_or_else(|_| path.into());
+    let mut names = Vec::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            names.pop();
+        } else {
+            names.push(component.as_os_str());
+        }
+    }
+    names.iter().any(|name| *name == ".kiro")
 }

@@ -47,6 +47,12 @@ pub fn link(tasks: &mut [Task]) -> Result<()> {
             lifted[root].extend(waits);
         }
     }
+    let blocked = tasks
+        .iter()
+        .filter(|task| task.unfinished() && task.status == Mark::Blocked);
+    if let Some(first) = blocked.filter_map(|task| task.stage?.needed_from).min() {
+        stuck[first..].copy_from_slice(&unfinished[first..]);
+    }
     for index in order(tasks, &lifted)? {
         stuck[index] |= lifted[index].iter().any(|&need| stuck[need]);
     }
@@ -66,10 +72,15 @@ pub fn link(tasks: &mut [Task]) -> Result<()> {
 
 fn mark_ready(tasks: &mut [Task], workable: &[usize], free: impl Fn(usize) -> bool) {
     // Where any task has [P], one without it runs alone and in order.
-    let ordered = tasks.iter().any(|task| task.parallel);
+    let ordered = tasks
+        .iter()
+        .any(|task| task.parallel || task.stage.is_some());
+    let stage = |index: usize| tasks[index].stage.map(|stage| stage.number);
     let side_by_side = workable
         .iter()
-        .take_while(|&&index| !ordered || tasks[index].parallel)
+        .take_while(|&&index| {
+            !ordered || tasks[index].parallel && stage(index) == stage(workable[0])
+        })
         .count();
     let mut ready: Vec<_> = workable[..side_by_side]
         .iter()

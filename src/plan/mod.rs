@@ -56,6 +56,21 @@ pub struct Task {
     pub within: Option<usize>,
     #[serde(skip)]
     place: Place,
+    /// Where the text ends that goes with it, if that is beyond its place.
+    #[serde(skip)]
+    reach: usize,
+    #[serde(skip)]
+    section: Option<Box<markdown::Section>>,
+    #[serde(skip)]
+    stage: Option<Stage>,
+}
+
+/// Tasks that may run side by side, in a plan whose stages go in order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Stage {
+    number: usize,
+    /// The index from which no task can do without this one.
+    needed_from: Option<usize>,
 }
 
 /// Where a task stands in the plan's text.
@@ -70,6 +85,11 @@ struct Place {
 }
 
 impl Task {
+    /// All the text that its agent is given.
+    fn extent(&self) -> Range<usize> {
+        self.place.whole.start..self.place.whole.end.max(self.reach)
+    }
+
     pub fn required(&self) -> bool {
         !self.optional && self.status != Mark::Skipped
     }
@@ -117,7 +137,7 @@ pub struct Plan {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Layout {
-    Markdown,
+    Markdown(markdown::Layout),
     Data(data::Layout),
 }
 
@@ -127,8 +147,11 @@ impl Plan {
         let (mut tasks, instructions, layout) = match format.syntax {
             Syntax::Markdown => {
                 limit::check_boxes(&text)?;
-                let (tasks, instructions) = markdown::read(&text, start)?;
-                (tasks, instructions, Layout::Markdown)
+                let (tasks, instructions, layout) = markdown::read(&text, start, format)?;
+                if format.reading != Reading::Original {
+                    format.reading = Reading::Chosen(layout.choice);
+                }
+                (tasks, instructions, Layout::Markdown(layout))
             }
             Syntax::Data(syntax) => {
                 let (tasks, instructions, layout) =
@@ -157,8 +180,32 @@ impl Plan {
     /// How the file was read, for a person.
     pub fn describe(&self) -> String {
         match &self.layout {
-            Layout::Markdown => "each box is a task".into(),
+            Layout::Markdown(layout) => layout.describe(),
             Layout::Data(layout) => layout.describe(),
+        }
+    }
+
+    /// What a person should know before a run with this many jobs.
+    pub fn warnings(&self, jobs: u32) -> Vec<String> {
+        match &self.layout {
+            Layout::Markdown(layout) => layout.warnings(&self.tasks, jobs),
+            Layout::Data(_) => Vec::new(),
+        }
+    }
+
+    /// For an agent that ticks tasks itself, where that is more than ticking a box.
+    pub fn how_to_tick(&self) -> Option<&'static str> {
+        match &self.layout {
+            Layout::Markdown(layout) => layout.how_to_tick(),
+            Layout::Data(_) => None,
+        }
+    }
+
+    /// For an agent that finds more to do, where a new box would be taken for a step.
+    pub fn how_to_add(&self) -> Option<&'static str> {
+        match &self.layout {
+            Layout::Markdown(layout) => layout.how_to_add(),
+            Layout::Data(_) => None,
         }
     }
 
@@ -178,16 +225,19 @@ impl Plan {
         &self.tasks[first..=first + below]
     }
 
-    /// The task as it is written, with its indented text and sub-items.
+    /// The task as it is written, with its sub-items and the prose and code that go with it.
     pub fn source(&self, task: &Task) -> &str {
-        self.text[task.place.whole.clone()].trim_end()
+        self.text[task.extent()].trim_end()
     }
 
     /// What the task at this index asks for: its text without its mark and its sub-items.
     pub fn own_text(&self, index: usize) -> String {
         let task = &self.tasks[index];
         match &self.layout {
-            Layout::Markdown => self.between_sub_items(index),
+            Layout::Markdown(_) => match &task.section {
+                Some(section) => section.own_text.clone(),
+                None => self.between_sub_items(index),
+            },
             Layout::Data(layout) => layout.own_text(self, task),
         }
     }
@@ -198,7 +248,8 @@ impl Plan {
             .iter()
             .take_while(|task| task.within >= Some(index))
             .filter(|task| task.within == Some(index))
-            .map(|task| &task.place.whole);
+            .map(|task| &task.place.whole)
+            .filter(|sub_item| sub_item.start < place.whole.end);
         let after_box = place.mark.end + 1..place.whole.end;
         let text = markdown::without(&self.text, after_box, sub_items);
         text.trim().replace("\r\n", "\n").replace('\r', "\n")
@@ -223,18 +274,15 @@ impl Plan {
     pub fn ticked(&self, done: bool, chosen: impl Fn(&Task) -> bool) -> String {
         let changes = |task: &&Task| (task.status == Mark::Done) != done && chosen(task);
         let tasks: Vec<_> = self.tasks.iter().filter(changes).collect();
-        if let Layout::Data(layout) = &self.layout {
-            return layout.ticked(self, &tasks, done);
+        match &self.layout {
+            Layout::Markdown(_) => markdown::ticked(&self.text, &tasks, done),
+            Layout::Data(layout) => layout.ticked(self, &tasks, done),
         }
-        let mut text = String::with_capacity(self.text.len());
-        let mut copied = 0;
-        for task in tasks {
-            let mark = &task.place.mark;
-            text.push_str(&self.text[copied..mark.start]);
-            text.push_str(if done { "x" } else { " " });
-            copied = mark.end;
-        }
-        text + &self.text[copied..]
+    }
+
+    /// The text with the steps of each section ticked as they are in `before`.
+    pub fn with_steps_of(&self, before: &Self) -> String {
+        markdown::with_steps_of(self, before)
     }
 
     /// The text with a note that this task is blocked.
@@ -244,21 +292,10 @@ impl Plan {
             &reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " "),
             200,
         );
-        if let Layout::Data(layout) = &self.layout {
-            return layout.blocked(self, task, &reason);
+        match &self.layout {
+            Layout::Markdown(_) => markdown::blocked(self, task, &reason),
+            Layout::Data(layout) => layout.blocked(self, task, &reason),
         }
-        let Place { mark, note, .. } = &task.place;
-        let mut text = self.text.clone();
-        text.insert_str(*note, &format!(" - BLOCKED: {reason}"));
-        // Where a note would not be read, or would change the id, the mark alone must do.
-        let noted = Self::parse(text.clone(), self.format);
-        if !noted.is_ok_and(|plan| {
-            plan.task(&task.id)
-                .is_some_and(|task| task.status == Mark::Blocked)
-        }) {
-            text = [&self.text[..mark.start], &self.text[mark.end..]].join("!");
-        }
-        text
     }
 }
 

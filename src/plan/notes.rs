@@ -68,7 +68,7 @@ pub fn blocked_marker(text: &str) -> Option<usize> {
     })
 }
 
-fn is_checkpoint(title: &str) -> bool {
+pub fn is_checkpoint(title: &str) -> bool {
     let loud = title.to_ascii_uppercase();
     loud.contains("HARD")
         && ["HARD STOP", "HARD-STOP", "HARD_STOP"]
@@ -133,7 +133,7 @@ pub fn label(title: &str) -> Option<(&str, &str)> {
 }
 
 /// Moves the notes into the task and returns the text without them.
-fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
+pub fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
     let mut rest = String::with_capacity(words.len());
     while let Some(at) = words.bytes().position(|byte| matches!(byte, b'(' | b'`')) {
         let (before, from) = words.split_at(at);

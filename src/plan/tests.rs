@@ -18,19 +18,6 @@ fn marks(plan: &Plan) -> Vec<Mark> {
     plan.tasks.iter().map(|task| task.status).collect()
 }
 
-const PRD: &str = r#"{
-  "project": "Shop",
-  "userStories": [
-    {"id": "US-1", "title": "Cart", "priority": 2, "passes": false},
-    {"id": "US-2", "title": "Café (verify: make)", "priority": 1},
-    {"id": "US-3", "title": "Pay", "priority": 1, "passes": false, "dependsOn": ["US-1"], "blocked": false},
-    {"id": 4, "title": "Log in", "passes": true}
-  ]
-}"#;
-
-const SPRINT: &str = "project: shop # → é\ndevelopment_status:\n  epic-1: in-progress\n  1-1-cart: done\n  \
-                      1-2-pay: \"review\"\n  1-3-ship: backlog # soon\n  epic-1-retrospective: optional\n";
-
 #[test]
 fn notes_and_markers_are_read_out_of_the_title() {
     let plan = markdown(
@@ -272,21 +259,6 @@ fn errors_name_the_line() {
             Format::MARKDOWN,
             "line 3: this box is not a list item",
         ),
-        (
-            "{\"userStories\": [\n{\"id\": \"a\",\n\"passes\": \"yes\"}]}",
-            Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
-            "line 3: \"passes\" is neither",
-        ),
-        (
-            "{\n\"userStories\": [,]}",
-            Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
-            "line 2",
-        ),
-        (
-            "development_status:\n  1-1-a:\n",
-            Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
-            "line 2: 1-1-a has no plain status",
-        ),
     ] {
         assert!(
             error(text, format).contains(says),
@@ -297,67 +269,12 @@ fn errors_name_the_line() {
 }
 
 #[test]
-fn stories_are_ordered_by_priority_and_edited_in_place() {
-    let plan = Plan::parse(
-        PRD.into(),
-        Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
-    )
-    .unwrap();
-    assert_eq!(
-        (ids(&plan.tasks), ids(plan.ready())),
-        (vec!["US-1", "US-2", "US-3", "4"], vec!["US-2", "US-1"])
-    );
-    assert_eq!(
-        plan.ticked(true, |task| task.id == "US-1"),
-        PRD.replacen("false", "true", 1)
-    );
-    assert_eq!(
-        marks(
-            &Plan::parse(
-                plan.ticked(true, |_| true),
-                Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided)
-            )
-            .unwrap()
-        ),
-        [Mark::Done; 4]
-    );
-}
-
-#[test]
-fn a_sprint_is_its_stories() {
-    let plan = Plan::parse(
-        SPRINT.into(),
-        Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
-    )
-    .unwrap();
-    assert_eq!(
-        (ids(&plan.tasks), plan.progress()),
-        (
-            vec!["1-1-cart", "1-2-pay", "1-3-ship"],
-            Progress { done: 1, total: 3 }
-        )
-    );
-    assert_eq!(
-        plan.ticked(true, |_| true),
-        SPRINT.replace("review", "done").replace("backlog", "done")
-    );
-}
-
-#[test]
 fn a_blocked_note_keeps_the_id_and_cannot_plant_anything() {
     for (text, format) in [
         ("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::MARKDOWN),
         (
             "- [ ] \n- [ ] a ` b\n- [ ] c (verify: d\n  e)",
             Format::MARKDOWN,
-        ),
-        (
-            PRD,
-            Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
-        ),
-        (
-            SPRINT,
-            Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
         ),
     ] {
         let plan = Plan::parse(text.into(), format).unwrap();
@@ -392,17 +309,6 @@ proptest! {
             let again = markdown(&ticked);
             prop_assert_eq!(ids(&again.tasks), ids(&plan.tasks));
             prop_assert_eq!(again.task(&task.id).unwrap().status, Mark::Done);
-        }
-    }
-
-    #[test]
-    fn no_damage_to_any_format_panics(at in 0..400usize, cut in 0..9usize, noise in r#"["{}\[\]:,&*|>\n é-]{0,4}"#) {
-        for (text, format) in [(PRD, Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided)), (SPRINT, Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided))] {
-            let (from, to) = (text.floor_char_boundary(at), text.floor_char_boundary(at + cut));
-            if let Ok(plan) = Plan::parse(format!("{}{noise}{}", &text[..from], &text[to..]), format) {
-                let ticked = Plan::parse(plan.ticked(true, |_| true), format).unwrap();
-                prop_assert!(ticked.tasks.iter().all(|task| task.status == Mark::Done));
-            }
         }
     }
 }

@@ -184,7 +184,8 @@ fn with_marks_of(before: &Plan, now: &Plan) -> Result<String> {
     let format = before.format;
     let done = ids(before, |task| task.status == Mark::Done);
     let unticked = ids(before, |task| task.status != Mark::Done);
-    let mut now = Plan::parse(
+    let mut now = Plan::parse(now.with_steps_of(before), format)?;
+    now = Plan::parse(
         now.ticked(false, |task| unticked.contains(&task.id)),
         format,
     )?;

@@ -1,0 +1,101 @@
+//! The reading in which each box is a task.
+
+use super::dialect::Dialect;
+use super::outline::{Block, Item, Outline};
+use crate::plan::Task;
+
+/// One task for each item, in order.
+pub fn read(outline: &Outline) -> Vec<Task> {
+    let mut tasks: Vec<_> = outline.items.iter().map(|item| item.task.clone()).collect();
+    if outline.dialect == Dialect::Original {
+        return tasks;
+    }
+    attach_prose(outline, &mut tasks);
+    nest_by_number(&outline.items, &mut tasks);
+    for index in 0..tasks.len() {
+        if let Some(parent) = tasks[index].within {
+            tasks[index].optional |= tasks[parent].optional;
+        }
+    }
+    for index in (0..tasks.len()).rev() {
+        if let Some(parent) = tasks[index].within {
+            tasks[parent].reach = tasks[parent].reach.max(tasks[index].extent().end);
+        }
+    }
+    tasks
+}
+
+/// `17.1` is part of the `17.` before it, indented or not.
+fn nest_by_number(items: &[Item], tasks: &mut [Task]) {
+    let mut open: Vec<usize> = Vec::new();
+    for (index, item) in items
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| item.task.within.is_none())
+    {
+        let is_part_of = |parent: &Item| {
+            let rest = item.task.id.strip_prefix(&parent.task.id);
+            rest.is_some_and(|rest| rest.starts_with('.'))
+                && parent.heading == item.heading
+                && !parent.task.checkpoint
+                && !item.task.checkpoint
+        };
+        while open.pop_if(|parent| !is_part_of(&items[*parent])).is_some() {}
+        tasks[index].within = open.last().copied();
+        open.push(index);
+    }
+}
+
+/// Gives a task the prose and code that follow it without indentation. Text after a longer list, or after the last
+/// task, is more often meant for all of them.
+fn attach_prose(outline: &Outline, tasks: &mut [Task]) {
+    let has_boxes =
+        |block: &(Block, _)| block.0 == Block::List && !outline.items_in(&block.1).is_empty();
+    let mut interleaved = false;
+    for run in outline
+        .blocks
+        .chunk_by(|_, next| next.0 != Block::Divider && !has_boxes(next))
+    {
+        let [list, following @ ..] = run else {
+            continue;
+        };
+        let items = outline.items_in(&list.1);
+        let mut roots = items.filter(|&index| outline.items[index].task.within.is_none());
+        let Some(last) = roots.next_back() else {
+            interleaved = false;
+            continue;
+        };
+        let end = run[run.len() - 1].1.end;
+        let next = outline
+            .blocks
+            .partition_point(|(_, range)| range.start < end);
+        let goes_on = outline.blocks.get(next).is_some_and(has_boxes);
+        let own = match following {
+            [own @ .., (Block::Prose, range)]
+                if goes_on && introduces(&outline.text[range.clone()]) =>
+            {
+                own
+            }
+            own => own,
+        };
+        let (Some((first, _)), Some((_, range))) = (own.first(), own.last()) else {
+            continue;
+        };
+        let is_alone = roots.next().is_none();
+        let is_code = *first == Block::Code;
+        let belongs = if goes_on {
+            is_alone || is_code
+        } else {
+            is_alone && is_code
+        };
+        if belongs || interleaved {
+            tasks[last].reach = range.end;
+            interleaved = true;
+        }
+    }
+}
+
+/// Whether a paragraph is a label for the list after it.
+fn introduces(paragraph: &str) -> bool {
+    paragraph.trim_end().ends_with([':', '：']) || paragraph.trim_end().ends_with("**")
+}

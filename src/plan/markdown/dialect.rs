@@ -1,0 +1,109 @@
+//! What the tools that write plans mean by their marks and their order.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::outline::Outline;
+use super::vocabulary;
+use crate::plan::{Mark, Stage, Task, notes};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    /// Boxes and their indentation, and nothing else.
+    Original,
+    Plain,
+    Kiro,
+    SpecKit,
+}
+
+impl Dialect {
+    /// What a box with this inside it says.
+    pub fn mark(self, inside: &str) -> Option<Mark> {
+        Some(match inside.trim() {
+            "" | "/" | "~" | ">" | "?" => Mark::Open,
+            "x" | "X" | "✓" | "✔" | "✅" => Mark::Done,
+            "-" if self == Self::Kiro => Mark::Open,
+            "-" => Mark::Skipped,
+            "!" => Mark::Blocked,
+            _ => return None,
+        })
+    }
+}
+
+/// Reads the words after a box, with Kiro's star for an optional task and a line through a dropped one.
+pub fn read_words(task: &mut Task, words: &str) -> Result<()> {
+    let starred = ["* ", "\\* "]
+        .iter()
+        .find_map(|star| words.strip_prefix(star));
+    task.optional |= starred.is_some();
+    let words = starred.unwrap_or(words);
+    let Some(plain) = struck_out(words) else {
+        return notes::read(task, words);
+    };
+    if task.status != Mark::Done {
+        task.status = Mark::Skipped;
+    }
+    notes::read(task, &plain)
+}
+
+/// The words without the line through them, if it cancels the task. In `~~Use A~~ Use B` it only corrects it.
+fn struck_out(words: &str) -> Option<String> {
+    let (before, rest) = words.split_once("~~")?;
+    let (struck, after) = rest.split_once("~~")?;
+    let lead = before.replace("[P]", "").replace('*', "");
+    let mut lead = lead.split_whitespace();
+    let is_label = |word: &str| {
+        word.contains(|c: char| c.is_ascii_digit())
+            || !word.contains(char::is_alphanumeric)
+            || super::numbering::is_counting_word(word)
+    };
+    if before.contains('\n') || !lead.all(is_label) {
+        return None;
+    }
+    let remark = after
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches(['*', '_', ' ']);
+    let cancels = !remark.contains(char::is_alphanumeric)
+        || remark.starts_with(['-', '–', '—', '(', '[', ':']) && !remark.starts_with("->")
+        || matches!(vocabulary::status(remark), Some(Mark::Skipped | Mark::Done));
+    cancels.then(|| [before, struck, after].concat())
+}
+
+/// spec-kit numbers its tasks from `T001`, under headings called Phase.
+pub fn is_spec_kit(outline: &Outline) -> bool {
+    let numbered = outline.items.iter().filter(|item| {
+        let id = &item.task.id;
+        let in_phase = || {
+            let mut above = outline.lineage(item.heading);
+            above.any(|heading| heading.name.contains("Phase"))
+        };
+        id.len() >= "T001".len() && id.starts_with("T0") && in_phase()
+    });
+    let roots = outline
+        .items
+        .iter()
+        .filter(|item| item.task.within.is_none());
+    numbered.count() * 2 > roots.count().min(99)
+}
+
+/// Tasks run side by side only under one heading, which keeps tests ahead of their implementation. User stories
+/// are independent of each other, but all need the set-up and the foundations.
+pub fn order_phases(outline: &Outline, tasks: &mut [Task]) {
+    for (task, item) in tasks.iter_mut().zip(&outline.items) {
+        let mut above = outline.lineage(item.heading);
+        let foundation = above.find(|heading| {
+            let title = heading
+                .numbering
+                .as_ref()
+                .map_or("", |numbering| &numbering.title);
+            title.starts_with("Setup") || title.starts_with("Foundation")
+        });
+        task.stage = Some(Stage {
+            number: item.heading.unwrap_or_default(),
+            needed_from: foundation.map(|phase| outline.items_in(&phase.whole).end),
+        });
+    }
+}

@@ -1,0 +1,244 @@
+//! One section, made into a task: its heading, its steps and its prose.
+
+use std::ops::Range;
+
+use anyhow::Result;
+
+use super::dialect;
+use super::headline::Headline;
+use super::marks::{Section, Sign, Style, edited};
+use super::numbering::Numbering;
+use super::outline::{Block, Item, Outline};
+use super::series::Part;
+use super::vocabulary::{self, is_among};
+use crate::plan::{Mark, Place, Task, notes};
+use crate::text;
+
+pub struct Draft<'o> {
+    outline: &'o Outline<'o>,
+    part: &'o Part<'o>,
+    task: Task,
+    headline: Headline,
+    /// What makes its own text out of the text below its heading.
+    edits: Vec<(Range<usize>, &'static str)>,
+}
+
+impl<'o> Draft<'o> {
+    pub fn new(outline: &'o Outline, part: &'o Part, line: usize) -> Result<Self> {
+        let heading = part.heading;
+        let headline = Headline::of(outline, &heading.words);
+        let above = outline.lineage(heading.parent).next();
+        let mut task = Task {
+            line,
+            optional: heading.optional,
+            heading: above.map(|above| above.name.clone()),
+            ..Task::default()
+        };
+        dialect::read_words(&mut task, &headline.words)?;
+        if task.id.is_empty()
+            && let Some(numbering) = Numbering::of(&task.title)
+        {
+            task.id = numbering.id;
+            if !numbering.title.is_empty() {
+                task.checkpoint = notes::is_checkpoint(&numbering.title);
+                task.title = numbering.title;
+            }
+        }
+        Ok(Self {
+            outline,
+            part,
+            task,
+            headline,
+            edits: Vec::new(),
+        })
+    }
+
+    /// Leaves out an item that is a task itself.
+    pub fn leave_out(&mut self, item: &Item) {
+        self.edits.push((item.task.place.whole.clone(), ""));
+    }
+
+    pub fn take_step(&mut self, item: &Item) {
+        let step = &item.task;
+        let mark = &step.place.mark;
+        let is_waived = step.status == Mark::Skipped || step.optional && !self.task.optional;
+        let status = if is_waived {
+            Mark::Skipped
+        } else {
+            step.status
+        };
+        // To waive a step is to ask for less, so that shows in the text.
+        self.edits
+            .push((mark.clone(), if is_waived { "-" } else { " " }));
+        self.headline.signs.push(Sign::new(
+            mark.clone(),
+            status,
+            Style::Step(step.title.clone()),
+        ));
+        self.take_reason(step.blocked_reason.as_deref());
+    }
+
+    fn take_reason(&mut self, reason: Option<&str>) {
+        if self.task.blocked_reason.is_none() {
+            self.task.blocked_reason = reason.map(String::from);
+        }
+    }
+
+    /// Takes the mark and the notes of the item that stands for the section in a list.
+    pub fn take_entry(&mut self, entry: &Task) {
+        self.headline.signs.push(Sign::new(
+            entry.place.mark.clone(),
+            entry.status,
+            Style::Box,
+        ));
+        self.take_reason(entry.blocked_reason.as_deref());
+        let task = &mut self.task;
+        task.verify.extend_from_slice(&entry.verify);
+        task.after.extend_from_slice(&entry.after);
+        task.model = task.model.take().or_else(|| entry.model.clone());
+        task.parallel |= entry.parallel;
+        task.optional |= entry.optional;
+        task.checkpoint |= entry.checkpoint;
+    }
+
+    /// Reads the notes and the status outside the boxes and the code. Gives what is said of its dependencies.
+    pub fn take_prose(&mut self) -> Result<Vec<String>> {
+        let mut prose = String::new();
+        let mut needs = Vec::new();
+        for piece in self.prose() {
+            let mut start = piece.start;
+            for line in self.outline.text[piece].split_inclusive('\n') {
+                match field(line) {
+                    Some((key, value)) if key == "status" => {
+                        let at = start + line.trim_end().len() - value.len();
+                        self.take_status(at, value);
+                    }
+                    Some((key, value))
+                        if is_among(
+                            &key,
+                            "depends-on dependencies depends blocked-by requires after",
+                        ) =>
+                    {
+                        needs.push(value.into());
+                    }
+                    Some((key, value)) if key == "blocked" && line.contains("BLOCKED") => {
+                        self.take_reason(Some(&text::line(value, 300)));
+                        if self.task.status == Mark::Open {
+                            self.task.status = Mark::Blocked;
+                        }
+                    }
+                    _ => {}
+                }
+                start += line.len();
+                prose.push_str(line);
+            }
+        }
+        // In prose, "(depends on the platform)" is no note.
+        let mut pieces = prose.split("(depends on ");
+        let mut words = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            needs.extend(piece.split(')').next().map(String::from));
+            words.push_str(piece);
+        }
+        notes::take_notes(&mut self.task, &words)?;
+        Ok(needs)
+    }
+
+    fn prose(&self) -> Vec<Range<usize>> {
+        let outline = self.outline;
+        let body = self.body();
+        let before = |at| outline.inert.partition_point(|inert| inert.start < at);
+        let items = self.part.roots(outline).map(|item| &item.task.place.whole);
+        let mut gaps: Vec<_> = items
+            .chain(&outline.inert[before(body.start)..before(body.end)])
+            .collect();
+        gaps.sort_by_key(|gap| gap.start);
+        let mut pieces = Vec::new();
+        let mut from = body.start;
+        for gap in gaps {
+            pieces.push(from..gap.start.max(from));
+            from = from.max(gap.end);
+        }
+        pieces.push(from..body.end.max(from));
+        pieces
+    }
+
+    fn body(&self) -> Range<usize> {
+        let end = self.part.whole.end;
+        self.part.heading.body.min(end)..end
+    }
+
+    /// Only the first such line is the section's own.
+    fn take_status(&mut self, at: usize, value: &str) {
+        let signs = &mut self.headline.signs;
+        let value = value
+            .split(['|', '·'])
+            .next()
+            .unwrap_or_default()
+            .trim_end();
+        let status = vocabulary::status(value).or((value == "✅").then_some(Mark::Done));
+        if let Some(status) = status
+            && !signs.iter().any(|sign| sign.style == Style::Status)
+        {
+            signs.push(Sign::new(at..at + value.len(), status, Style::Status));
+            self.edits.push((at..at + value.len(), ""));
+        }
+    }
+
+    /// From `own_end` on, its boxes are tasks apart from it.
+    pub fn finish(self, own_end: usize) -> Task {
+        let outline = self.outline;
+        let end = self.end(own_end);
+        let body = edited(outline.text, self.body(), self.edits);
+        let mut own_text = self.headline.words;
+        for line in body.lines() {
+            own_text.push('\n');
+            own_text.push_str(line.trim_end());
+        }
+        own_text.truncate(own_text.trim_end().len());
+        let section = Section {
+            signs: self.headline.signs,
+            own_text,
+        };
+        let mut task = self.task;
+        task.status = match section.status() {
+            Mark::Open => task.status,
+            Mark::Blocked if task.status == Mark::Skipped => Mark::Skipped,
+            status => status,
+        };
+        if task.status != Mark::Blocked {
+            task.blocked_reason = None;
+        }
+        task.place = Place {
+            whole: self.part.whole.start..end,
+            mark: self.headline.end..self.headline.end,
+            note: self.part.heading.words.end,
+        };
+        task.section = Some(Box::new(section));
+        task
+    }
+
+    /// The tasks at its end are cut off, unless more of its prose comes after them.
+    fn end(&self, own_end: usize) -> usize {
+        let blocks = &self.outline.blocks;
+        let before = |at| blocks.partition_point(|(_, range)| range.start < at);
+        let later = &blocks[before(own_end)..before(self.part.whole.end)];
+        if later
+            .iter()
+            .any(|(block, _)| matches!(block, Block::Prose | Block::Code))
+        {
+            return self.part.whole.end;
+        }
+        own_end
+    }
+}
+
+/// The key, as a slug, and the value of a line like `**Depends on:** Task 1`.
+fn field(line: &str) -> Option<(String, &str)> {
+    let (key, value) = line.trim_end().split_once(':')?;
+    if key.len() > 24 || key.contains(['(', '`']) {
+        return None;
+    }
+    let value = value.strip_prefix("**").unwrap_or(value);
+    Some((text::slug(key), value.trim_start()))
+}

@@ -1,0 +1,165 @@
+//! Ticking, unticking and blocking: edits that change only a mark or add a note.
+
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+
+use crate::plan::{Mark, Place, Plan, Task};
+
+/// What a task has that is a whole section.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Section {
+    pub signs: Vec<Sign>,
+    /// What it asks for, which no mark changes.
+    pub own_text: String,
+}
+
+/// A place in a section that tells of progress.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sign {
+    pub range: Range<usize>,
+    pub status: Mark,
+    pub style: Style,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Style {
+    /// The box of the step with this title.
+    Step(String),
+    /// A box for the whole section, in its heading or in a list of the sections.
+    Box,
+    /// Such as `(done)` in its heading.
+    Marker,
+    /// The value of a line like `**Status:** Not started`.
+    Status,
+}
+
+type Edit<'a> = (Range<usize>, &'a str);
+
+impl Sign {
+    pub fn new(range: Range<usize>, status: Mark, style: Style) -> Self {
+        Self {
+            range,
+            status,
+            style,
+        }
+    }
+
+    fn set(&self, done: bool) -> Edit<'static> {
+        let (ticked, unticked) = match self.style {
+            Style::Step(_) | Style::Box => ("x", " "),
+            Style::Marker => (" (done)", ""),
+            Style::Status => ("Complete", "Not started"),
+        };
+        (self.range.clone(), if done { ticked } else { unticked })
+    }
+}
+
+impl Section {
+    /// What is said of the whole goes before its steps, which authors often leave unticked.
+    pub fn status(&self) -> Mark {
+        let (steps, whole): (Vec<_>, Vec<_>) = self
+            .signs
+            .iter()
+            .partition(|sign| matches!(sign.style, Style::Step(_)));
+        let any = |signs: &[&Sign], mark| signs.iter().any(|sign| sign.status == mark);
+        let no_step_left = !any(&steps, Mark::Open) && !any(&steps, Mark::Blocked);
+        if any(&whole, Mark::Done) || no_step_left && any(&steps, Mark::Done) {
+            Mark::Done
+        } else if any(&whole, Mark::Skipped) || no_step_left && !steps.is_empty() {
+            Mark::Skipped
+        } else if any(&whole, Mark::Blocked) || any(&steps, Mark::Blocked) {
+            Mark::Blocked
+        } else {
+            Mark::Open
+        }
+    }
+
+    fn edits(&self, place: &Place, done: bool) -> Vec<Edit<'static>> {
+        let changes =
+            |sign: &&Sign| sign.status != Mark::Skipped && (sign.status == Mark::Done) != done;
+        let edits: Vec<_> = self
+            .signs
+            .iter()
+            .filter(changes)
+            .map(|sign| sign.set(done))
+            .collect();
+        if edits.is_empty() {
+            return vec![Sign::new(place.mark.clone(), Mark::Open, Style::Marker).set(done)];
+        }
+        edits
+    }
+}
+
+/// The text with these tasks ticked, or unticked.
+pub fn ticked(text: &str, tasks: &[&Task], done: bool) -> String {
+    let edits = tasks.iter().flat_map(|task| match &task.section {
+        Some(section) => section.edits(&task.place, done),
+        None => vec![Sign::new(task.place.mark.clone(), task.status, Style::Box).set(done)],
+    });
+    edited(text, 0..text.len(), edits.collect())
+}
+
+pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
+    let Place { mark, note, .. } = &task.place;
+    let with = |edit| edited(&plan.text, 0..plan.text.len(), vec![edit]);
+    let remark = format!(" - BLOCKED: {reason}");
+    let noted = with((*note..*note, &remark));
+    let read_back = Plan::parse(noted.clone(), plan.format);
+    if read_back.is_ok_and(|plan| {
+        plan.task(&task.id)
+            .is_some_and(|task| task.status == Mark::Blocked)
+    }) {
+        return noted;
+    }
+    // Where a note would not be read, or would change the id, a mark alone must do.
+    match task.section {
+        Some(_) => with((mark.clone(), " [!]")),
+        None => with((mark.clone(), "!")),
+    }
+}
+
+/// The text of `now`, with the steps of each section ticked as they are in `before`.
+pub fn with_steps_of(now: &Plan, before: &Plan) -> String {
+    let mut earlier: HashMap<_, VecDeque<&Sign>> = HashMap::new();
+    for (id, sign) in signs(before) {
+        earlier
+            .entry((id, &sign.style))
+            .or_default()
+            .push_back(sign);
+    }
+    let mut edits = Vec::new();
+    for (id, sign) in signs(now) {
+        let was = earlier
+            .get_mut(&(id, &sign.style))
+            .and_then(VecDeque::pop_front);
+        if let Some(was) =
+            was.filter(|was| (was.status == Mark::Done) != (sign.status == Mark::Done))
+        {
+            edits.push((sign.range.clone(), &before.text[was.range.clone()]));
+        }
+    }
+    edited(&now.text, 0..now.text.len(), edits)
+}
+
+fn signs(plan: &Plan) -> impl Iterator<Item = (&str, &Sign)> {
+    plan.tasks.iter().flat_map(|task| {
+        let signs = task.section.iter().flat_map(|section| &section.signs);
+        signs.map(|sign| (task.id.as_str(), sign))
+    })
+}
+
+/// A part of the text with edits made. One that overlaps an earlier one is left out.
+pub fn edited(text: &str, part: Range<usize>, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(range, _)| range.start);
+    edits.dedup_by_key(|(range, _)| range.clone());
+    let mut result = String::with_capacity(part.len());
+    let mut copied = part.start;
+    for (range, replacement) in edits {
+        if range.start >= copied && range.start <= part.end {
+            result.push_str(&text[copied..range.start]);
+            result.push_str(replacement);
+            copied = range.end;
+        }
+    }
+    result + &text[copied.min(part.end)..part.end]
+}

@@ -1,0 +1,189 @@
+//! Markdown plans. [`outline`] finds the headings and the boxes, [`choice`] says which of them are the tasks, and
+//! [`boxes`] or [`sections`] makes them so.
+
+mod boxes;
+mod choice;
+mod dialect;
+mod draft;
+mod headline;
+mod marks;
+mod numbering;
+mod outline;
+mod references;
+mod sections;
+mod series;
+mod vocabulary;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use self::dialect::Dialect;
+pub use self::marks::{Section, blocked, ticked, with_steps_of};
+use self::outline::Outline;
+use self::series::Series;
+use super::{Format, Place, Reading, Task};
+use crate::text;
+
+/// All that was decided from a plan's structure and its path. Edits to the plan do not change it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    tasks: Tasks,
+    dialect: Dialect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Tasks {
+    Boxes,
+    Sections(Series),
+    /// The file is one task.
+    Whole,
+}
+
+/// What was found out about a file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layout {
+    pub choice: Choice,
+    /// Headings that are named like work, but are no task and hold none.
+    passed_over: Vec<String>,
+}
+
+/// Gives the tasks, what the file says besides, and its layout.
+pub fn read(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, String, Layout)> {
+    if !text.contains('\r') && !text.contains('\u{a0}') {
+        return read_clean(text, start, format);
+    }
+    let clean = text
+        .replace("\r\n", " \n")
+        .replace('\r', "\n")
+        .replace('\u{a0}', " ");
+    let (mut tasks, instructions, layout) = read_clean(&clean, start, format)?;
+    // Only a no-break space, as pasted from a web page, changed in length: from two bytes to one.
+    let shrunk: Vec<_> = text
+        .match_indices('\u{a0}')
+        .enumerate()
+        .map(|(earlier, (at, _))| at - earlier)
+        .collect();
+    for offset in tasks.iter_mut().flat_map(offsets) {
+        *offset += shrunk.partition_point(|at| at < offset);
+    }
+    Ok((tasks, instructions, layout))
+}
+
+fn offsets(task: &mut Task) -> impl Iterator<Item = &mut usize> {
+    let Place { whole, mark, note } = &mut task.place;
+    let signs = task
+        .section
+        .iter_mut()
+        .flat_map(|section| &mut section.signs);
+    let ranges = [whole, mark]
+        .into_iter()
+        .chain(signs.map(|sign| &mut sign.range));
+    ranges
+        .flat_map(|range| [&mut range.start, &mut range.end])
+        .chain([note, &mut task.reach])
+}
+
+fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, String, Layout)> {
+    let dialect = match format.reading {
+        Reading::Original => Dialect::Original,
+        Reading::Chosen(choice) => choice.dialect,
+        _ if format.in_kiro => Dialect::Kiro,
+        _ => Dialect::Plain,
+    };
+    let outline = Outline::of(text, start, dialect)?;
+    let choice = choice::make(&outline, format.reading)?;
+    let mut tasks = match choice.tasks {
+        Tasks::Boxes => boxes::read(&outline),
+        Tasks::Sections(series) => sections::read(&outline, series)?,
+        Tasks::Whole => sections::read_whole(&outline)?,
+    };
+    if choice.dialect != Dialect::Original {
+        references::expand_ranges(&mut tasks)?;
+    }
+    if choice.dialect == Dialect::SpecKit && choice.tasks == Tasks::Boxes {
+        dialect::order_phases(&outline, &mut tasks);
+    }
+    let roots = tasks.iter().filter(|task| task.within.is_none());
+    let mut taken: Vec<_> = roots.map(Task::extent).collect();
+    taken.sort_by_key(|extent| extent.start);
+    let instructions = without(text, start..text.len(), taken.iter());
+    let layout = Layout {
+        choice,
+        passed_over: series::passed_over(&outline, &taken),
+    };
+    Ok((tasks, instructions.into(), layout))
+}
+
+impl Layout {
+    /// How the file was read, for a person.
+    pub fn describe(&self) -> String {
+        let tasks = match self.choice.tasks {
+            Tasks::Boxes => "each box is a task",
+            Tasks::Sections(_) => "headings are the tasks, and a section's boxes are its steps",
+            Tasks::Whole => "the whole file is one task, and its boxes say when it is done",
+        };
+        let dialect = match self.choice.dialect {
+            Dialect::Kiro => "; [-] means in progress, as in Kiro",
+            Dialect::SpecKit => "; phases go in order, as in spec-kit",
+            Dialect::Original | Dialect::Plain => "",
+        };
+        format!("{tasks}{dialect}")
+    }
+
+    pub fn warnings(&self, tasks: &[Task], jobs: u32) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if !self.passed_over.is_empty() {
+            warnings.push(format!(
+                "No agent will be given {}, for want of a box. Add one to each section that is work",
+                text::some_of(&self.passed_over, 3)
+            ));
+        }
+        let open = tasks
+            .iter()
+            .filter(|task| task.section.is_some() && task.unfinished());
+        let has_order = tasks
+            .iter()
+            .any(|task| task.parallel || !task.after.is_empty());
+        if jobs > 1 && !has_order && open.count() > 1 {
+            warnings.push(
+                "No section names one that it waits for, so --jobs runs them side by side. \
+                 If one builds on another, add (after: ID) to its heading"
+                    .into(),
+            );
+        }
+        warnings
+    }
+
+    pub fn how_to_tick(&self) -> Option<&'static str> {
+        matches!(self.choice.tasks, Tasks::Sections(_)).then_some(
+            "Each task is a section. To tick one, tick every box in it; if it has none, add \" (done)\" to its heading.",
+        )
+    }
+
+    pub fn how_to_add(&self) -> Option<&'static str> {
+        (self.choice.tasks != Tasks::Boxes)
+            .then_some("A new task is a \"- [ ] \" item under a new heading \"# Added\" at the end of the plan.")
+    }
+}
+
+pub fn without<'a>(
+    text: &str,
+    whole: Range<usize>,
+    parts: impl Iterator<Item = &'a Range<usize>>,
+) -> Cow<'_, str> {
+    let (mut kept, mut from) = (String::new(), whole.start);
+    for part in parts {
+        kept.push_str(&text[from..part.start.max(from)]);
+        from = part.end.max(from);
+    }
+    let last = &text[from..whole.end.max(from)];
+    if kept.is_empty() {
+        last.into()
+    } else {
+        (kept + last).into()
+    }
+}

@@ -1,0 +1,122 @@
+//! The ways in which authors name the tasks that one waits for.
+
+use std::collections::HashMap;
+use std::mem::take;
+
+use anyhow::Result;
+
+use super::numbering::is_counting_word;
+use crate::error::refuse;
+use crate::plan::Task;
+
+/// A few bytes can name many tasks, so what all ranges together may name is limited.
+const RANGE_LIMIT: usize = 1_000_000;
+const THROUGH: [&str; 8] = ["...", "..", "…", "–", "—", "-", "through", "to"];
+
+/// Replaces `T1-T3` or `T1 through T3` by the tasks that stand from one to the other.
+pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
+    if tasks.iter().all(|task| task.after.is_empty()) {
+        return Ok(());
+    }
+    let ids: Vec<_> = tasks.iter().map(|task| task.id.to_uppercase()).collect();
+    let places: HashMap<_, _> = ids
+        .iter()
+        .map(String::as_str)
+        .zip(0..)
+        .filter(|(id, _)| !id.is_empty())
+        .collect();
+    let mut named = 0;
+    for index in 0..tasks.len() {
+        let mut after = Vec::new();
+        for word in joined(take(&mut tasks[index].after)) {
+            let Some((first, last)) = ends(&word.to_uppercase(), &places) else {
+                after.push(word);
+                continue;
+            };
+            named += last - first;
+            if named > RANGE_LIMIT {
+                refuse!(
+                    "line {}: the ranges up to here name more than {RANGE_LIMIT} tasks\nhint: name only the last task of each",
+                    tasks[index].line
+                );
+            }
+            let is_meant = |&other: &usize| {
+                other != index
+                    && !ids[other].is_empty()
+                    && prefix(&ids[other]) == prefix(&ids[first])
+            };
+            after.extend(
+                (first..=last)
+                    .filter(is_meant)
+                    .map(|other| tasks[other].id.clone()),
+            );
+        }
+        tasks[index].after = after;
+    }
+    Ok(())
+}
+
+/// Makes one word of `T1 to T3`, and drops the `Phase` of `Phase 2`.
+fn joined(words: Vec<String>) -> Vec<String> {
+    let mut joined: Vec<String> = Vec::new();
+    let mut words = words.into_iter().peekable();
+    while let Some(word) = words.next() {
+        let number_follows = words
+            .peek()
+            .is_some_and(|next| next.contains(|c: char| c.is_ascii_digit()));
+        if number_follows && is_counting_word(&word) {
+            continue;
+        }
+        match joined.last_mut() {
+            Some(first) if number_follows && THROUGH.contains(&word.as_str()) => {
+                first.push('-');
+                first.extend(words.next());
+            }
+            _ => joined.push(word),
+        }
+    }
+    joined
+}
+
+/// The places of a range's first and last task. The last may be written without its letters: `T001-003`.
+fn ends(word: &str, places: &HashMap<&str, usize>) -> Option<(usize, usize)> {
+    if word.len() > 60 || places.contains_key(word) {
+        return None;
+    }
+    let mut splits = THROUGH.iter().flat_map(|dash| word.match_indices(dash));
+    splits.find_map(|(at, dash)| {
+        let (first, last) = (&word[..at], &word[at + dash.len()..]);
+        let in_full = format!("{}{last}", prefix(first));
+        let last = places.get(in_full.as_str()).or_else(|| places.get(last))?;
+        Some((*places.get(first)?, *last)).filter(|(first, last)| first <= last)
+    })
+}
+
+fn prefix(id: &str) -> &str {
+    id.split(|c: char| c.is_ascii_digit())
+        .next()
+        .unwrap_or_default()
+}
+
+/// The tasks that a sentence like "Phase 1 (the table), Phase 2" begins by naming. It is prose, so a word that is no
+/// task ends the list and is no error.
+pub fn in_prose(value: &str, is_task: impl Fn(&str) -> bool) -> Vec<String> {
+    let pieces = value.split('(').enumerate();
+    let unbracketed = pieces.map(|(index, piece)| match piece.split_once(')') {
+        Some((_, after)) if index > 0 => after,
+        _ => piece,
+    });
+    let words = unbracketed
+        .flat_map(|piece| piece.split([',', ';', '&', '+', ' ']))
+        .map(|word| word.trim_matches(['`', '*', '#', '.', ':', '[', ']', ')']))
+        .filter(|word| !word.is_empty() && *word != "and");
+    let is_range = |word: &str| {
+        word.split_once(['-', '–'])
+            .is_some_and(|(first, last)| is_task(first) && is_task(last))
+    };
+    let words = joined(words.map(String::from).collect());
+    words
+        .into_iter()
+        .take_while(|word| is_task(word) || is_range(word))
+        .collect()
+}

@@ -1,0 +1,230 @@
+//! The readings in which a task is a whole section, or the whole file.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::draft::Draft;
+use super::outline::{Heading, Item, Outline};
+use super::references;
+use super::series::{self, Part, Series};
+use super::vocabulary::Role;
+use crate::plan::{Lines, Task, limit};
+
+pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
+    let parts = series.parts(outline);
+    let mut reader = Reader::new(outline);
+    let mut listed_at = None;
+    for part in &parts {
+        // A list of the sections sets their order. One that it omits stays behind its neighbour.
+        listed_at = part
+            .entry
+            .map(|entry| outline.items[entry].start())
+            .or(listed_at);
+        let rank = listed_at.unwrap_or(usize::MAX).min(part.whole.start);
+        if series.has_groups && part.is_group(outline) {
+            part.items
+                .clone()
+                .for_each(|index| reader.take_item(index, rank));
+        } else {
+            reader.take_section(part, rank, Item::stands_alone)?;
+        }
+    }
+    let entries: HashSet<_> = parts.iter().filter_map(|part| part.entry).collect();
+    let above = parts
+        .iter()
+        .flat_map(|part| outline.lineage(part.heading.parent));
+    let groups: HashMap<_, _> = above
+        .filter_map(|heading| {
+            heading
+                .numbering
+                .as_ref()
+                .map(|it| ((&it.word, &it.id), heading))
+        })
+        .collect();
+    for index in series::outside(outline, &parts) {
+        let item = &outline.items[index];
+        let lists_a_group = item.numbering.as_ref().is_some_and(|it| {
+            groups
+                .get(&(&it.word, &it.id))
+                .is_some_and(|heading| series::stands_for(it, heading))
+        });
+        let is_task = !lists_a_group && item.role != Role::Criteria
+            || item.has_notes()
+            || item.task.checkpoint;
+        if is_task && !entries.contains(&index) {
+            reader.take_item(index, item.start());
+        }
+    }
+    Ok(reader.finish())
+}
+
+/// Boxes that are added to it later, other than criteria, are tasks of their own.
+pub fn read_whole(outline: &Outline) -> Result<Vec<Task>> {
+    let text = outline.text;
+    let first_box = outline.items.first().map_or(text.len(), Item::start);
+    // Front matter looks like an underlined heading.
+    let hashed = outline
+        .headings
+        .iter()
+        .find(|heading| heading.words.start > heading.whole.start);
+    let first_line = outline.blocks.first().map_or(0..0, |(_, block)| {
+        let line = text[block.clone()].lines().next().unwrap_or_default();
+        block.start..block.start + line.trim_end().len()
+    });
+    let title = hashed.filter(|heading| heading.whole.start < first_box);
+    let words = title.map_or(first_line, |heading| heading.words.clone());
+    let heading = Heading {
+        level: 0,
+        name: String::new(),
+        body: title.map_or(words.end, |heading| heading.body),
+        words,
+        whole: outline.start..text.len(),
+        parent: None,
+        optional: false,
+        role: Role::Other,
+        numbering: None,
+    };
+    let part = Part {
+        whole: heading.whole.clone(),
+        items: 0..outline.items.len(),
+        entry: None,
+        heading: &heading,
+    };
+    let mut reader = Reader::new(outline);
+    reader.take_section(&part, 0, |item| item.role != Role::Criteria)?;
+    Ok(reader.finish())
+}
+
+/// A task with its sub-items, whose `within` counts from the task.
+struct Family {
+    /// Families are put in this order.
+    rank: usize,
+    tasks: Vec<Task>,
+    /// What its "Depends on" lines say.
+    needs: Vec<String>,
+}
+
+struct Reader<'o> {
+    outline: &'o Outline<'o>,
+    lines: Lines<'o>,
+    families: Vec<Family>,
+    /// For each item that is a task, its family and its place in that.
+    placed: HashMap<usize, (usize, usize)>,
+}
+
+impl<'o> Reader<'o> {
+    fn new(outline: &'o Outline) -> Self {
+        Self {
+            outline,
+            lines: Lines::new(outline.text),
+            families: Vec::new(),
+            placed: HashMap::new(),
+        }
+    }
+
+    fn parent_of(&self, item: &Item) -> Option<(usize, usize)> {
+        self.placed.get(&item.task.within?).copied()
+    }
+
+    fn take_item(&mut self, index: usize, rank: usize) {
+        let item = &self.outline.items[index];
+        if let Some(parent) = self.parent_of(item) {
+            return self.take_sub_item(index, parent);
+        }
+        self.placed.insert(index, (self.families.len(), 0));
+        let task = Task {
+            within: None,
+            ..item.task.clone()
+        };
+        self.families.push(Family {
+            rank,
+            tasks: vec![task],
+            needs: Vec::new(),
+        });
+    }
+
+    fn take_sub_item(&mut self, index: usize, (family, parent): (usize, usize)) {
+        let tasks = &mut self.families[family].tasks;
+        self.placed.insert(index, (family, tasks.len()));
+        tasks.push(Task {
+            within: Some(parent),
+            ..self.outline.items[index].task.clone()
+        });
+    }
+
+    /// A box that is written as a task stays one: behind the section if no step follows it, or else as a sub-item.
+    fn take_section(
+        &mut self,
+        part: &Part,
+        rank: usize,
+        is_task: impl Fn(&Item) -> bool,
+    ) -> Result<()> {
+        let outline = self.outline;
+        let apart = part
+            .roots(outline)
+            .rev()
+            .take_while(|item| item.task.checkpoint || is_task(item));
+        let own_end = apart.last().map_or(part.whole.end, Item::start);
+        let own = outline.items_in(&(part.whole.start..own_end));
+        let line = self.lines.at(part.heading.words.start);
+        limit::check(self.families.len() + 1, line)?;
+        let family = self.families.len();
+        self.families.push(Family {
+            rank,
+            tasks: vec![Task::default()],
+            needs: Vec::new(),
+        });
+        for index in own.clone() {
+            let item = &outline.items[index];
+            let is_kept = item.has_notes() || item.task.checkpoint || item.stands_alone();
+            if let Some(parent) = self.parent_of(item).or(is_kept.then_some((family, 0))) {
+                self.take_sub_item(index, parent);
+            }
+        }
+        (own.end..part.items.end).for_each(|index| self.take_item(index, rank));
+
+        let mut draft = Draft::new(outline, part, line)?;
+        for index in part.items.clone() {
+            let item = &outline.items[index];
+            if own.contains(&index) {
+                draft.take_step(item);
+            }
+            if self.placed.contains_key(&index) {
+                draft.leave_out(item);
+            }
+        }
+        if let Some(entry) = part.entry {
+            draft.take_entry(&outline.items[entry].task);
+        }
+        self.families[family].needs = draft.take_prose()?;
+        self.families[family].tasks[0] = draft.finish(own_end);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Vec<Task> {
+        self.families.sort_by_key(|family| family.rank);
+        let mut uses: HashMap<String, usize> = HashMap::new();
+        for task in self.families.iter().flat_map(|family| &family.tasks) {
+            *uses.entry(task.id.clone()).or_default() += 1;
+        }
+        // Prose may name only earlier tasks, so that a loose remark cannot make a cycle.
+        let mut earlier = HashSet::new();
+        let mut tasks = Vec::new();
+        for mut family in self.families {
+            for value in &family.needs {
+                let named = references::in_prose(value, |id| earlier.contains(id));
+                family.tasks[0].after.extend(named);
+            }
+            let first = tasks.len();
+            for mut task in family.tasks {
+                task.within = task.within.map(|parent| first + parent);
+                if uses[&task.id] == 1 {
+                    earlier.insert(task.id.clone());
+                }
+                tasks.push(task);
+            }
+        }
+        tasks
+    }
+}

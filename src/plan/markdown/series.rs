@@ -1,0 +1,219 @@
+//! Headings that are alike, and the parts of the text that they head.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::headline::Headline;
+use super::numbering::{Kind, Numbering};
+use super::outline::{Heading, Item, Outline};
+use super::vocabulary::{self, Role};
+use crate::plan::{Mark, notes};
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub kind: Kind,
+    /// The level of its headings. Those called Task, Step or Phase may also stand higher.
+    pub level: u8,
+    /// Whether a heading needs a box below it to be one of them.
+    pub needs_box: bool,
+    /// Whether some only group tasks. If none did at first, none comes to by gaining a task.
+    pub has_groups: bool,
+}
+
+pub struct Part<'o> {
+    pub heading: &'o Heading,
+    pub whole: Range<usize>,
+    /// Indices of the outline's items.
+    pub items: Range<usize>,
+    /// The item that stands for it in a list elsewhere.
+    pub entry: Option<usize>,
+}
+
+impl Series {
+    /// Each series of this kind that the outline has, the deepest first.
+    pub fn all(outline: &Outline, kind: Kind) -> Vec<Self> {
+        let at = |level| Self {
+            kind,
+            level,
+            needs_box: false,
+            has_groups: false,
+        };
+        let title = outline.title();
+        let has_heading = |series: &Self| {
+            let mut headings = outline.headings.iter().enumerate();
+            headings.any(|(index, it)| {
+                Some(index) != title && it.level == series.level && series.has(it)
+            })
+        };
+        let mut all: Vec<_> = (1..=6).rev().map(at).filter(has_heading).collect();
+        if matches!(kind, Kind::Number | Kind::Any) {
+            for series in &mut all {
+                series.needs_box = series
+                    .parts(outline)
+                    .iter()
+                    .any(|part| !part.items.is_empty());
+            }
+        }
+        all
+    }
+
+    fn has(self, heading: &Heading) -> bool {
+        let kind = heading.numbering.as_ref().map(|numbering| numbering.kind);
+        match self.kind {
+            Kind::Task | Kind::Stage => kind == Some(self.kind) && heading.level <= self.level,
+            _ if heading.level != self.level || heading.role == Role::Criteria => false,
+            Kind::Any => !vocabulary::is_background(&heading.name),
+            _ => kind == Some(self.kind),
+        }
+    }
+
+    /// In file order. None is inside another: a heading above others of the series only groups them.
+    pub fn parts<'o>(self, outline: &'o Outline) -> Vec<Part<'o>> {
+        let mut parts: Vec<Part> = Vec::new();
+        let title = outline.title().filter(|_| self.level > 1);
+        for (index, heading) in outline.headings.iter().enumerate() {
+            let items = outline.items_in(&heading.whole);
+            let is_member = self.has(heading) && !(self.needs_box && items.is_empty());
+            let is_inside = parts
+                .last()
+                .is_some_and(|last| last.whole.contains(&heading.whole.start));
+            if Some(index) == title || !(is_member || notes::is_checkpoint(&heading.name)) {
+                continue;
+            }
+            if is_inside && is_member {
+                parts.pop();
+            } else if is_inside && let Some(last) = parts.last_mut() {
+                last.whole.end = heading.whole.start;
+                last.items = outline.items_in(&last.whole);
+            }
+            parts.push(Part {
+                heading,
+                whole: heading.whole.clone(),
+                items,
+                entry: None,
+            });
+        }
+        take_in_stray_steps(outline, &mut parts);
+        find_entries(outline, &mut parts);
+        parts
+    }
+}
+
+impl Part<'_> {
+    /// Its boxes that are inside no other.
+    pub fn roots<'o>(
+        &self,
+        outline: &'o Outline,
+    ) -> impl DoubleEndedIterator<Item = &'o Item> + use<'o> {
+        outline.items[self.items.clone()]
+            .iter()
+            .filter(|item| item.task.within.is_none())
+    }
+
+    /// Whether its boxes must be tasks: each is written as one, or a checkpoint stands before some.
+    pub fn is_group(&self, outline: &Outline) -> bool {
+        let mut work = self
+            .roots(outline)
+            .filter(|item| !item.task.checkpoint)
+            .peekable();
+        let all_tasks = work.peek().is_some() && work.all(Item::stands_alone);
+        let mut from_checkpoint = self.roots(outline).skip_while(|item| !item.task.checkpoint);
+        all_tasks || from_checkpoint.any(|item| !item.task.checkpoint && !item.stands_alone())
+    }
+}
+
+/// A fence inside a fence lets the headings of a quoted document out, and they seem to end the section. Its later
+/// steps show that it goes on.
+fn take_in_stray_steps(outline: &Outline, parts: &mut [Part]) {
+    let mut next = outline.text.len();
+    for part in parts.iter_mut().rev() {
+        let after = &outline.items[outline.items_in(&(part.whole.end..next))];
+        let is_later_step =
+            |item: &&Item| item.is_step() && item.numbering.as_ref().is_some_and(|it| it.id != "1");
+        if part.roots(outline).any(Item::is_step)
+            && let Some(last) = after.iter().take_while(is_later_step).last()
+        {
+            let following = outline
+                .headings
+                .get(last.heading.map_or(0, |index| index + 1));
+            part.whole.end = following.map_or(next, |heading| heading.whole.start.min(next));
+            part.items = outline.items_in(&part.whole);
+        }
+        next = part.whole.start;
+    }
+}
+
+/// The indices of the items that are in no part.
+pub fn outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
+    let mut indices = Vec::new();
+    let mut from = 0;
+    for part in parts {
+        indices.extend(from..part.items.start);
+        from = part.items.end;
+    }
+    indices.extend(from..outline.items.len());
+    indices
+}
+
+/// A roadmap lists its phases with a box each, and then again as headings.
+fn find_entries(outline: &Outline, parts: &mut [Part]) {
+    let mut by_number = HashMap::new();
+    for (index, part) in parts.iter().enumerate() {
+        if let Some(numbering) = &part.heading.numbering {
+            by_number
+                .entry((&numbering.word, &numbering.id))
+                .or_insert(index);
+        }
+    }
+    for index in outside(outline, parts) {
+        let item = &outline.items[index];
+        let has_sub_items = outline
+            .items
+            .get(index + 1)
+            .is_some_and(|next| next.task.within == Some(index));
+        if let Some(numbering) = &item.numbering
+            && let Some(&part) = by_number.get(&(&numbering.word, &numbering.id))
+            && item.task.within.is_none()
+            && !has_sub_items
+            && stands_for(numbering, parts[part].heading)
+        {
+            parts[part].entry.get_or_insert(index);
+        }
+    }
+}
+
+/// Given that both have one number. "Phase 1 is documented" does not stand for the phase.
+pub fn stands_for(entry: &Numbering, heading: &Heading) -> bool {
+    let first_word = |title: &str| text::slug(title).split('-').next().map(String::from);
+    let is_alike = heading
+        .numbering
+        .as_ref()
+        .is_some_and(|it| first_word(&it.title) == first_word(&entry.title));
+    !entry.id.is_empty() && (is_alike || entry.set_off && entry.kind != Kind::Number)
+}
+
+/// The unfinished tasks and phases that no agent will be given, if others of their kind are worked on. `taken` is
+/// where the tasks are, in order.
+pub fn passed_over(outline: &Outline, taken: &[Range<usize>]) -> Vec<String> {
+    let is_worked = |heading: &&Heading| {
+        let next = taken.partition_point(|task| task.end <= heading.whole.start);
+        taken
+            .get(next)
+            .is_some_and(|task| task.start < heading.whole.end)
+    };
+    let stages = outline.headings.iter().filter(|heading| {
+        let kind = heading.numbering.as_ref().map(|numbering| numbering.kind);
+        matches!(kind, Some(Kind::Task | Kind::Stage))
+    });
+    let (worked, idle): (Vec<_>, Vec<_>) = stages.partition(is_worked);
+    let parents: HashSet<_> = worked.iter().map(|heading| heading.parent).collect();
+    let is_open = |heading: &&Heading| Headline::of(outline, &heading.words).status() == Mark::Open;
+    idle.into_iter()
+        .filter(|heading| parents.contains(&heading.parent) && !heading.optional)
+        .filter(is_open)
+        .map(|heading| format!("\"{}\"", text::line(&heading.name, 60)))
+        .collect()
+}

@@ -1,0 +1,167 @@
+//! What authors call the parts of a plan.
+
+use crate::plan::Mark;
+use crate::text;
+
+/// What a heading or a label says of the boxes below it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// They say when work is done.
+    Criteria,
+    /// They may be criteria, or work on tests.
+    Checks,
+    /// They are the list of what to do.
+    Work,
+    Other,
+}
+
+const CRITERIA: &str = "acceptance-criteria success-criteria exit-criteria completion-criteria done-criteria \
+    verification-criteria validation-criteria definition-of-done done-when success-metrics quality-gates \
+    akzeptanzkriterien abnahmekriterien erfolgskriterien critères-d-acceptation critères-de-succès \
+    criterios-de-aceptación criterios-de-éxito critérios-de-aceitação critérios-de-aceite \
+    criteri-di-accettazione kryteria-akceptacji acceptatiecriteria критерии-приемки критерии-приёмки \
+    验收标准 验收条件 成功标准 驗收標準 受け入れ基準 受け入れ条件 受入基準 完了条件 인수-조건 수용-기준 완료-조건";
+const CRITERIA_ALONE: &str = "acceptance criteria ac acs dod 验收";
+const CHECKS: &str = "verification verify validation testing tests test-plan test-cases checklist \
+    testing-strategy deliverables requirements";
+const WORK: &str = "tasks subtasks todo todos to-do backlog action-items work-items next-steps \
+    implementation-checklist implementation-steps progress";
+
+impl Role {
+    pub fn of(label: &str) -> Self {
+        let label = label.split(['(', '（']).next().unwrap_or_default();
+        if label.len() > 80 {
+            return Self::Other;
+        }
+        let slug = text::slug(label);
+        let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+        // A sentence that mentions criteria is no label for them.
+        let is_called = |names: &str| {
+            names.split(' ').any(|known| {
+                let before = name.strip_suffix(known).filter(|it| it.ends_with('-'));
+                let after = name.strip_prefix(known).filter(|it| it.starts_with('-'));
+                name == known
+                    || before
+                        .or(after)
+                        .is_some_and(|it| it.matches('-').count() == 1)
+            })
+        };
+        if is_called(CRITERIA) || is_among(name, CRITERIA_ALONE) {
+            Self::Criteria
+        } else if is_called(WORK) {
+            Self::Work
+        } else if is_called(CHECKS) {
+            Self::Checks
+        } else {
+            Self::Other
+        }
+    }
+
+    /// This role, inside a part of the plan that has another.
+    pub fn below(self, outer: Self) -> Self {
+        match (self, outer) {
+            (Self::Other, _) | (Self::Checks, Self::Criteria | Self::Work) => outer,
+            _ => self,
+        }
+    }
+
+    pub fn judges(self) -> bool {
+        matches!(self, Self::Criteria | Self::Checks)
+    }
+}
+
+/// `list` is words with spaces between them.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+/// What a status that begins like this says.
+pub fn status(words: &str) -> Option<Mark> {
+    const STATUSES: [(Mark, &str); 4] = [
+        (
+            Mark::Done,
+            "done complete completed finished implemented shipped",
+        ),
+        (Mark::Blocked, "blocked"),
+        (
+            Mark::Skipped,
+            "skip skipped cancelled canceled dropped deferred removed obsolete superseded n-a not-needed won-t wontfix",
+        ),
+        (
+            Mark::Open,
+            "not-started in-progress pending todo to-do open planned wip partial partially",
+        ),
+    ];
+    let slug = text::slug(text::head(words, 80).as_ref()) + "-";
+    let begins = |known| {
+        slug.strip_prefix(known)
+            .is_some_and(|rest| rest.starts_with('-'))
+    };
+    let found = STATUSES
+        .iter()
+        .find(|(_, list)| list.split(' ').any(begins));
+    found.map(|&(mark, _)| mark)
+}
+
+/// Whether a box makes no sense as a task by itself, like "Commit" or "Write a failing test".
+pub fn is_mere_step(title: &str) -> bool {
+    let slug = text::slug(title);
+    slug.rsplit('-').next() == Some("commit") && slug.matches('-').count() <= 2
+        || [
+            "commit-the-change",
+            "commit-change",
+            "write-a-failing",
+            "write-failing-test",
+            "write-the-failing",
+            "test-that-fails",
+            "verify-it-fails",
+        ]
+        .iter()
+        .any(|phrase| slug.contains(phrase))
+}
+
+/// Whether a heading names text about the work.
+pub fn is_background(heading: &str) -> bool {
+    const BACKGROUND: &str = "overview summary context background introduction goal goals non-goals notes \
+        references risks open-questions out-of-scope architecture rules conventions";
+    let slug = text::slug(heading);
+    is_among(
+        slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-'),
+        BACKGROUND,
+    )
+}
+
+/// "Future work" and "Phase 4 (optional)" are named so. "Optional chaining" and "Future-proofing" are work.
+pub fn is_optional(heading: &str) -> bool {
+    const GENERIC: [&str; 14] = [
+        "work",
+        "tasks",
+        "items",
+        "ideas",
+        "enhancements",
+        "improvements",
+        "features",
+        "extras",
+        "considerations",
+        "plans",
+        "goals",
+        "steps",
+        "optional",
+        "future",
+    ];
+    let lead = heading.split(['-', '–', '—']).next();
+    heading
+        .split([':', '(', ')', '[', ']', '/', '–', '—'])
+        .chain(lead.filter(|lead| lead.ends_with(' ')))
+        .any(|part| {
+            let slug = text::slug(part);
+            let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+            let rest = ["optional", "future", "nice-to-haves", "nice-to-have"]
+                .iter()
+                .find_map(|word| name.strip_prefix(word));
+            rest.is_some_and(|rest| {
+                rest.split('-')
+                    .all(|word| matches!(word, "" | "and" | "or") || GENERIC.contains(&word))
+            })
+        })
+}
