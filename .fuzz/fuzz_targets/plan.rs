@@ -1,13 +1,21 @@
 #![no_main]
 
 use ralph::judge::goals::{Goals, Ids};
-use ralph::plan::{Format, Mark, Plan};
+use ralph::plan::{Format, Mark, Plan, Reading};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    for format in [Format::MARKDOWN, Format::of("prd.json".as_ref(), ralph::plan::Reading::Undecided), Format::of("sprint.yaml".as_ref(), ralph::plan::Reading::Undecided)] {
+    for (path, reading) in [
+        ("plan.md", Reading::Original),
+        ("plan.md", Reading::Undecided),
+        (".kiro/tasks.md", Reading::Headings),
+        ("prd.json", Reading::Undecided),
+        ("sprint.yaml", Reading::Undecided),
+    ] {
+        let format = Format::of(path.as_ref(), reading);
         let Ok(plan) = Plan::parse(text.into(), format) else {
             continue;
         };
+        let format = plan.format;
         let ids = |plan: &Plan| {
             plan.tasks
                 .iter()

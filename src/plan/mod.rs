@@ -189,7 +189,7 @@ impl Plan {
     pub fn warnings(&self, jobs: u32) -> Vec<String> {
         match &self.layout {
             Layout::Markdown(layout) => layout.warnings(&self.tasks, jobs),
-            Layout::Data(_) => Vec::new(),
+            Layout::Data(layout) => layout.warnings(self, jobs),
         }
     }
 

@@ -300,13 +300,14 @@ proptest! {
 
     #[test]
     fn ticking_changes_only_the_mark(text in PIECES, pick in 0..40usize) {
-        if let Ok(plan) = Plan::parse(text.clone(), Format::MARKDOWN) {
+        let format = Format::of("plan.md".as_ref(), Reading::Boxes);
+        if let Ok(plan) = Plan::parse(text.clone(), format) {
             let task = &plan.tasks[pick % plan.tasks.len()];
             let ticked = plan.ticked(true, |other| other.id == task.id);
             let (before, after) = (&text[..task.place.mark.start], &text[task.place.mark.end..]);
             prop_assert!(before.ends_with('[') && after.starts_with(']'));
             prop_assert!(ticked == [before, after].join("x") || (task.status == Mark::Done && ticked == text));
-            let again = markdown(&ticked);
+            let again = Plan::parse(ticked, plan.format).unwrap();
             prop_assert_eq!(ids(&again.tasks), ids(&plan.tasks));
             prop_assert_eq!(again.task(&task.id).unwrap().status, Mark::Done);
         }

@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::dialect::{self, Dialect};
+use super::headline::Headline;
 use super::numbering::Kind;
 use super::outline::{Block, Item, Outline};
 use super::series::{self, Part, Series};
 use super::vocabulary::{self, Role};
 use super::{Choice, Tasks};
 use crate::error::refuse;
-use crate::plan::{Lines, Reading};
+use crate::plan::{Lines, Mark, Reading};
 use crate::text;
 
 /// From the headings most likely to be tasks to the least.
@@ -72,21 +73,21 @@ fn by_structure(outline: &Outline) -> Result<Tasks> {
              quotes. If each section is a task, add --plan-tasks headings"
         );
     }
-    let is_criterion =
-        |item: &Item| item.role == Role::Criteria && !item.has_notes() && !item.task.checkpoint;
-    let all_criteria = !outline.items.is_empty() && outline.items.iter().all(is_criterion);
-    Ok(if all_criteria {
+    Ok(if is_one_task(outline) {
         Tasks::Whole
     } else {
         Tasks::Boxes
     })
 }
 
+fn is_one_task(outline: &Outline) -> bool {
+    let is_criterion =
+        |item: &Item| item.role == Role::Criteria && !item.has_notes() && !item.task.checkpoint;
+    !outline.items.is_empty() && outline.items.iter().all(is_criterion)
+}
+
 /// For a person who has said that the headings are the tasks.
 fn likeliest_headings(outline: &Outline) -> Result<Tasks> {
-    if outline.headings.is_empty() {
-        refuse!("line 1 to the end holds no heading\nhint: leave out --plan-tasks headings");
-    }
     let mut surveys: Vec<_> = surveys(outline)
         .filter(|survey| !survey.parts.is_empty())
         .collect();
@@ -101,7 +102,13 @@ fn likeliest_headings(outline: &Outline) -> Result<Tasks> {
             survey.inside.is_empty() && !is_named,
         )
     });
-    Ok(best.map_or(Tasks::Whole, Survey::tasks))
+    match best {
+        Some(survey) => Ok(survey.tasks()),
+        None if is_one_task(outline) => Ok(Tasks::Whole),
+        None => refuse!(
+            "line 1 to the end holds no heading that could be a task\nhint: leave out --plan-tasks headings"
+        ),
+    }
 }
 
 enum Verdict<'o> {
@@ -194,8 +201,28 @@ impl<'o> Survey<'o> {
             .iter()
             .filter(|item| !item.role.judges())
             .collect();
-        if !enough || others.iter().any(|item| self.is_listed_as_work(item)) {
+        let is_record = |part: &Part| {
+            let mut above = self.outline.lineage(part.heading.parent);
+            above.any(|heading| heading.level > 1 && vocabulary::is_record(&heading.name))
+        };
+        if !enough
+            || self.parts.iter().all(is_record)
+            || others.iter().any(|item| self.is_listed_as_work(item))
+        {
             return Verdict::NotTasks;
+        }
+        // The work may be long done, with only its criteria ticked to show it.
+        let is_open =
+            |part: &Part| Headline::of(self.outline, &part.heading.words).status() == Mark::Open;
+        if let Some(item) = self.outside.first()
+            && self
+                .outside
+                .iter()
+                .all(|item| item.task.status == Mark::Done)
+            && self.outside.iter().all(|item| item.role.judges())
+            && self.parts.iter().all(is_open)
+        {
+            return Verdict::Unclear(item);
         }
         let are_few = self.series.kind == Kind::Task && others.len() <= self.parts.len();
         match others.first() {
@@ -212,7 +239,7 @@ impl<'o> Survey<'o> {
         !alone.is_empty() && alone.len() >= plain.len()
     }
 
-    /// Whether it stands under "Tasks", in a phase or a milestone, or right below the title.
+    /// Whether it is numbered, or stands under "Tasks", in a phase or a milestone, or right below the title.
     fn is_listed_as_work(&self, item: &Item) -> bool {
         let above = self.outline.lineage(item.heading);
         let mut kinds = above
@@ -223,7 +250,8 @@ impl<'o> Survey<'o> {
         let in_group = kinds
             .flatten()
             .any(|numbering| matches!(numbering.kind, Kind::Stage | Kind::Group));
-        !item.role.judges() && (item.role == Role::Work || is_on_top || in_group)
+        let is_numbered = item.numbering.is_some() && !item.is_step();
+        !item.role.judges() && (is_numbered || item.role == Role::Work || is_on_top || in_group)
     }
 
     fn with_boxes(&self) -> Vec<&Part<'o>> {

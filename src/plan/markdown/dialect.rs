@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::numbering::is_counting_word;
 use super::outline::Outline;
 use super::vocabulary;
 use crate::plan::{Mark, Stage, Task, notes};
@@ -56,7 +57,7 @@ fn struck_out(words: &str) -> Option<String> {
     let is_label = |word: &str| {
         word.contains(|c: char| c.is_ascii_digit())
             || !word.contains(char::is_alphanumeric)
-            || super::numbering::is_counting_word(word)
+            || is_counting_word(word)
     };
     if before.contains('\n') || !lead.all(is_label) {
         return None;
@@ -80,13 +81,14 @@ pub fn is_spec_kit(outline: &Outline) -> bool {
             let mut above = outline.lineage(item.heading);
             above.any(|heading| heading.name.contains("Phase"))
         };
-        id.len() >= "T001".len() && id.starts_with("T0") && in_phase()
+        let number = id.strip_prefix('T').unwrap_or_default();
+        number.len() >= 3 && number.starts_with(|c: char| c.is_ascii_digit()) && in_phase()
     });
     let roots = outline
         .items
         .iter()
         .filter(|item| item.task.within.is_none());
-    numbered.count() * 2 > roots.count().min(99)
+    numbered.count() * 2 > roots.count()
 }
 
 /// Tasks run side by side only under one heading, which keeps tests ahead of their implementation. User stories

@@ -109,7 +109,7 @@ impl<'o> Draft<'o> {
             let mut start = piece.start;
             for line in self.outline.text[piece].split_inclusive('\n') {
                 match field(line) {
-                    Some((key, value)) if key == "status" => {
+                    Some((key, value)) if key == "status" && line.contains("Status") => {
                         let at = start + line.trim_end().len() - value.len();
                         self.take_status(at, value);
                     }
@@ -168,8 +168,17 @@ impl<'o> Draft<'o> {
         self.part.heading.body.min(end)..end
     }
 
-    /// Only the first such line is the section's own.
+    /// Only the first such line is the section's own, and only above any heading inside it.
     fn take_status(&mut self, at: usize, value: &str) {
+        let headings = &self.outline.headings;
+        let inner =
+            headings.partition_point(|heading| heading.whole.start < self.part.heading.body);
+        if headings
+            .get(inner)
+            .is_some_and(|heading| heading.whole.start < at)
+        {
+            return;
+        }
         let signs = &mut self.headline.signs;
         let value = value
             .split(['|', '·'])

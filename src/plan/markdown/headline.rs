@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use super::marks::{Sign, Style};
+use super::numbering::Numbering;
 use super::outline::Outline;
 use super::{vocabulary, without};
 use crate::plan::{Mark, notes};
 
-const LONGEST: usize = 400;
+/// How far the words are read that a marker could consist of, or follow.
+const NEAR: usize = 60;
 const TICKS: [char; 4] = ['✅', '✔', '✓', '☑'];
+const DASHES: [char; 3] = ['-', '–', '—'];
 
 pub struct Headline {
     /// Without the signs.
@@ -27,21 +30,18 @@ impl Headline {
         let mut cuts: Vec<Range<usize>> = Vec::new();
         let mut at = words.start;
         while let Some(first) = text[at..end].chars().next() {
-            // No title is this long, and the end is where ralph writes.
-            if at - words.start > LONGEST && end - at > LONGEST {
-                at = text.floor_char_boundary(end - LONGEST / 2);
-                continue;
-            }
+            let before = &text[words.start..at];
             let rest = &text[at..end];
-            let from = cuts.last().map_or(words.start, |cut| cut.end);
-            if let Some((length, status)) = heading_box(outline, rest) {
+            if let Some((length, status)) = heading_box(outline, before, rest) {
                 signs.push(Sign::new(at + 1..at + length - 1, status, Style::Box));
                 cuts.push(at..at + length);
                 at += length;
-            } else if let Some((length, status)) = marker(&text[words.start..at], rest) {
-                let start = from + text[from..at].trim_end_matches([' ', '-', '–', '—']).len();
-                signs.push(Sign::new(start..at + length, status, Style::Marker));
-                cuts.push(start..at + length);
+            } else if let Some((length, status)) = marker(before, rest) {
+                let from = cuts.last().map_or(words.start, |cut| cut.end);
+                let kept = text[from..at].trim_end_matches(|c| c == ' ' || DASHES.contains(&c));
+                let range = from + kept.len()..at + length;
+                signs.push(Sign::new(range.clone(), status, Style::Marker));
+                cuts.push(range);
                 at += length;
             } else {
                 at += quoted(rest).unwrap_or(first.len_utf8());
@@ -50,10 +50,9 @@ impl Headline {
         // "✅ (In progress)" is an author's way to say that it is going well.
         if text[words.start..end]
             .to_lowercase()
-            .contains("in progress)")
+            .contains("in progress")
         {
-            signs
-                .retain(|sign| sign.style == Style::Box || text[sign.range.clone()].ends_with(')'));
+            signs.retain(|sign| !text[sign.range.clone()].contains(TICKS));
         }
         Self {
             words: without(text, words.clone(), cuts.iter()).trim().into(),
@@ -67,52 +66,70 @@ impl Headline {
     }
 }
 
-fn heading_box(outline: &Outline, rest: &str) -> Option<(usize, Mark)> {
-    let inside = rest.strip_prefix('[')?;
-    let (length, _) = inside.char_indices().take(2).find(|&(_, c)| c == ']')?;
-    let status = outline.dialect.mark(&inside[..length])?;
-    let stands_apart = inside[length + 1..].chars().next().is_none_or(|c| c == ' ');
-    (length > 0 && stands_apart).then_some((length + 2, status))
+/// Whether nothing but a number stands before this point.
+fn is_before_title(before: &str) -> bool {
+    let is_number = || Numbering::of(before).is_some_and(|it| it.title.is_empty());
+    before.len() < NEAR && (!before.contains(char::is_alphanumeric) || is_number())
 }
 
-/// The length and the meaning of the marker that `rest` begins with.
+/// Whether nothing but remarks stand after this point.
+fn is_after_title(after: &str) -> bool {
+    let after = after.trim_start_matches([' ', '*']);
+    !after.starts_with(char::is_alphabetic) || spelled_out(after).is_some()
+}
+
+fn heading_box(outline: &Outline, before: &str, rest: &str) -> Option<(usize, Mark)> {
+    let mut inside = rest.strip_prefix('[')?.chars();
+    let mark = inside.next()?;
+    let after = inside.as_str().strip_prefix(']')?;
+    let status = outline.dialect.mark(&mark.to_string())?;
+    let is_apart = is_before_title(before) || before.ends_with(' ') && is_after_title(after);
+    is_apart.then_some((rest.len() - after.len(), status))
+}
+
+/// The length and the meaning of the marker that `rest` begins with. "Show ✅ on success" and "Mark an order
+/// COMPLETE" have none.
 fn marker(before: &str, rest: &str) -> Option<(usize, Mark)> {
     if let Some(after) = rest.strip_prefix(TICKS) {
-        return Some((
-            rest.len() - after.trim_start_matches('\u{fe0f}').len(),
-            Mark::Done,
-        ));
+        let after = after.trim_start_matches('\u{fe0f}');
+        let is_apart = is_before_title(before) || is_after_title(after);
+        return is_apart.then_some((rest.len() - after.len(), Mark::Done));
     }
-    let near = &rest[..rest.floor_char_boundary(60)];
-    let (word, length) = if let Some(inside) = near.strip_prefix(['(', '[']) {
-        let end = inside.find([')', ']'])?;
-        (&inside[..end], end + 2)
-    } else {
-        // Unlike the last word of "Mark an order complete", it is loud or set off.
-        let word = near.split(" (").next()?;
-        let before = &before[before.floor_char_boundary(before.len().saturating_sub(LONGEST))..];
-        let is_loud = !word.contains(char::is_lowercase) && before.contains(char::is_lowercase);
-        let is_set_off = before
-            .strip_suffix(' ')?
-            .ends_with(|c| "-–—\u{fe0f}".contains(c) || TICKS.contains(&c));
-        let follows_number = notes::label(before.trim_end_matches(['-', '–', '—', ' ']))
-            .is_some_and(|(_, title)| title.is_empty());
-        if !(is_loud || is_set_off && !follows_number)
-            || !word.starts_with(|c: char| c.is_alphabetic() || c == '*')
-        {
-            return None;
-        }
-        (word, word.len())
-    };
-    // A date may follow, but "(complete rewrite)" is no marker.
-    let is_one_word = word
+    if let Some(inside) = rest.strip_prefix(['(', '[']) {
+        let end = inside[..inside.floor_char_boundary(NEAR)].find([')', ']'])?;
+        return Some((end + 2, status_word(&inside[..end])?));
+    }
+    let sign = before.strip_suffix(' ')?.trim_end_matches('\u{fe0f}');
+    let title = sign
+        .strip_suffix(TICKS)
+        .or_else(|| sign.strip_suffix(DASHES))?;
+    if is_before_title(title) {
+        return None;
+    }
+    spelled_out(rest)
+}
+
+/// A status that runs to the end of the heading, or to a remark.
+fn spelled_out(rest: &str) -> Option<(usize, Mark)> {
+    let words = rest[..rest.floor_char_boundary(NEAR)].split(" (").next()?;
+    if !words
+        .trim_start_matches('*')
+        .starts_with(char::is_alphabetic)
+    {
+        return None;
+    }
+    Some((words.len(), status_word(words)?))
+}
+
+/// A date may follow the word, but "complete rewrite" is no status.
+fn status_word(words: &str) -> Option<Mark> {
+    let alphabetic = words
         .split([' ', '-'])
-        .filter(|word| word.contains(char::is_alphabetic))
-        .count()
-        == 1;
-    let status =
-        vocabulary::status(word).filter(|mark| matches!(mark, Mark::Done | Mark::Skipped))?;
-    is_one_word.then_some((length, status))
+        .filter(|word| word.contains(char::is_alphabetic));
+    if alphabetic.count() > 1 {
+        return None;
+    }
+    vocabulary::status(words).filter(|mark| matches!(mark, Mark::Done | Mark::Skipped))
 }
 
 /// The length of the note or the code that `rest` begins with.

@@ -12,6 +12,8 @@ mod outline;
 mod references;
 mod sections;
 mod series;
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 
 use std::borrow::Cow;

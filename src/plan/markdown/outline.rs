@@ -5,15 +5,16 @@ use std::ops::Range;
 use anyhow::Result;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use super::dialect::Dialect;
+use super::dialect::{self, Dialect};
 use super::numbering::Numbering;
 use super::vocabulary::{self, Role};
 use super::without;
 use crate::error::refuse;
-use crate::plan::{Lines, Mark, Place, Task, notes};
+use crate::plan::{Lines, Mark, Place, TASK_LIMIT, Task, notes};
 use crate::text;
 
 const DEPTH_LIMIT: usize = 32;
+const HEADING_LIMIT: usize = 2 * TASK_LIMIT;
 
 pub struct Outline<'a> {
     pub text: &'a str,
@@ -157,6 +158,12 @@ impl<'a> Scan<'a> {
             }
             // A task that happens to stand above a rule of dashes is parsed as a heading.
             Event::Start(Tag::Heading { level, .. }) if self.open.is_empty() => {
+                if self.outline.headings.len() == HEADING_LIMIT {
+                    refuse!(
+                        "line {}: the plan has more than {HEADING_LIMIT} headings\nhint: split it into several plans",
+                        self.lines.at(range.start)
+                    );
+                }
                 self.take_heading(level as u8, range);
             }
             Event::Start(Tag::Item) => self.take_item(range)?,
@@ -201,11 +208,12 @@ impl<'a> Scan<'a> {
 
     fn take_heading(&mut self, level: u8, range: Range<usize>) {
         let line = self.first_line(range.clone());
-        let words = line.trim_matches(['#', ' ']);
+        let words = heading_words(line);
         let start = range.start + line.len() - line.trim_start_matches(['#', ' ']).len();
-        let name = match words.split_once(" - BLOCKED: ") {
+        let name = line.trim_matches(['#', ' ']);
+        let name = match name.split_once(" - BLOCKED: ") {
             Some((name, _)) if self.outline.dialect != Dialect::Original => name,
-            _ => words,
+            _ => name,
         };
         let name = text::line(name, 200);
         let headings = &mut self.outline.headings;
@@ -286,11 +294,18 @@ impl<'a> Scan<'a> {
             if self.outline.dialect == Dialect::Original {
                 notes::read(task, &words)?;
             } else {
-                super::dialect::read_words(task, &words)?;
+                dialect::read_words(task, &words)?;
             }
         }
         Ok(self.outline)
     }
+}
+
+/// Without the hashes around them. The one in `C#` is none of those.
+fn heading_words(line: &str) -> &str {
+    let words = line.trim_start_matches(['#', ' ']).trim_end();
+    let closed = words.trim_end_matches('#').strip_suffix(' ');
+    closed.map_or(words, str::trim_end)
 }
 
 /// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are of no use.

@@ -21,7 +21,7 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
     let ids: Vec<_> = tasks.iter().map(|task| task.id.to_uppercase()).collect();
     let places: HashMap<_, _> = ids
         .iter()
-        .map(String::as_str)
+        .cloned()
         .zip(0..)
         .filter(|(id, _)| !id.is_empty())
         .collect();
@@ -56,7 +56,7 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
     Ok(())
 }
 
-/// Makes one word of `T1 to T3`, and drops the `Phase` of `Phase 2`.
+/// Makes one word of `T1 to T3`, and leaves only the id of `Phase 2` and `T4 completion`.
 fn joined(words: Vec<String>) -> Vec<String> {
     let mut joined: Vec<String> = Vec::new();
     let mut words = words.into_iter().peekable();
@@ -64,7 +64,7 @@ fn joined(words: Vec<String>) -> Vec<String> {
         let number_follows = words
             .peek()
             .is_some_and(|next| next.contains(|c: char| c.is_ascii_digit()));
-        if number_follows && is_counting_word(&word) {
+        if number_follows && is_counting_word(&word) || word == "completion" {
             continue;
         }
         match joined.last_mut() {
@@ -79,7 +79,7 @@ fn joined(words: Vec<String>) -> Vec<String> {
 }
 
 /// The places of a range's first and last task. The last may be written without its letters: `T001-003`.
-fn ends(word: &str, places: &HashMap<&str, usize>) -> Option<(usize, usize)> {
+fn ends(word: &str, places: &HashMap<String, usize>) -> Option<(usize, usize)> {
     if word.len() > 60 || places.contains_key(word) {
         return None;
     }
@@ -87,7 +87,7 @@ fn ends(word: &str, places: &HashMap<&str, usize>) -> Option<(usize, usize)> {
     splits.find_map(|(at, dash)| {
         let (first, last) = (&word[..at], &word[at + dash.len()..]);
         let in_full = format!("{}{last}", prefix(first));
-        let last = places.get(in_full.as_str()).or_else(|| places.get(last))?;
+        let last = places.get(&in_full).or_else(|| places.get(last))?;
         Some((*places.get(first)?, *last)).filter(|(first, last)| first <= last)
     })
 }
@@ -99,8 +99,8 @@ fn prefix(id: &str) -> &str {
 }
 
 /// The tasks that a sentence like "Phase 1 (the table), Phase 2" begins by naming. It is prose, so a word that is no
-/// task ends the list and is no error.
-pub fn in_prose(value: &str, is_task: impl Fn(&str) -> bool) -> Vec<String> {
+/// task ends the list and is no error. `places` has the ids in upper case.
+pub fn in_prose(value: &str, places: &HashMap<String, usize>) -> Vec<String> {
     let pieces = value.split('(').enumerate();
     let unbracketed = pieces.map(|(index, piece)| match piece.split_once(')') {
         Some((_, after)) if index > 0 => after,
@@ -110,13 +110,10 @@ pub fn in_prose(value: &str, is_task: impl Fn(&str) -> bool) -> Vec<String> {
         .flat_map(|piece| piece.split([',', ';', '&', '+', ' ']))
         .map(|word| word.trim_matches(['`', '*', '#', '.', ':', '[', ']', ')']))
         .filter(|word| !word.is_empty() && *word != "and");
-    let is_range = |word: &str| {
-        word.split_once(['-', '–'])
-            .is_some_and(|(first, last)| is_task(first) && is_task(last))
+    let names_tasks = |word: &String| {
+        let word = word.to_uppercase();
+        places.contains_key(&word) || ends(&word, places).is_some()
     };
     let words = joined(words.map(String::from).collect());
-    words
-        .into_iter()
-        .take_while(|word| is_task(word) || is_range(word))
-        .collect()
+    words.into_iter().take_while(names_tasks).collect()
 }

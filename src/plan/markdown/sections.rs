@@ -209,18 +209,18 @@ impl<'o> Reader<'o> {
             *uses.entry(task.id.clone()).or_default() += 1;
         }
         // Prose may name only earlier tasks, so that a loose remark cannot make a cycle.
-        let mut earlier = HashSet::new();
+        let mut earlier = HashMap::new();
         let mut tasks = Vec::new();
         for mut family in self.families {
             for value in &family.needs {
-                let named = references::in_prose(value, |id| earlier.contains(id));
+                let named = references::in_prose(value, &earlier);
                 family.tasks[0].after.extend(named);
             }
             let first = tasks.len();
             for mut task in family.tasks {
                 task.within = task.within.map(|parent| first + parent);
-                if uses[&task.id] == 1 {
-                    earlier.insert(task.id.clone());
+                if !task.id.is_empty() && uses[&task.id] == 1 {
+                    earlier.insert(task.id.to_uppercase(), tasks.len());
                 }
                 tasks.push(task);
             }

@@ -83,7 +83,7 @@ impl Series {
             if Some(index) == title || !(is_member || notes::is_checkpoint(&heading.name)) {
                 continue;
             }
-            if is_inside && is_member {
+            if is_inside && is_member && parts.last().is_some_and(|last| self.has(last.heading)) {
                 parts.pop();
             } else if is_inside && let Some(last) = parts.last_mut() {
                 last.whole.end = heading.whole.start;

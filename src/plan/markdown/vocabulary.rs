@@ -16,7 +16,7 @@ pub enum Role {
 }
 
 const CRITERIA: &str = "acceptance-criteria success-criteria exit-criteria completion-criteria done-criteria \
-    verification-criteria validation-criteria definition-of-done done-when success-metrics quality-gates \
+    verification-criteria validation-criteria definition-of-done done-when success-metrics quality-gates self-review \
     akzeptanzkriterien abnahmekriterien erfolgskriterien critères-d-acceptation critères-de-succès \
     criterios-de-aceptación criterios-de-éxito critérios-de-aceitação critérios-de-aceite \
     criteri-di-accettazione kryteria-akceptacji acceptatiecriteria критерии-приемки критерии-приёмки \
@@ -60,7 +60,7 @@ impl Role {
     /// This role, inside a part of the plan that has another.
     pub fn below(self, outer: Self) -> Self {
         match (self, outer) {
-            (Self::Other, _) | (Self::Checks, Self::Criteria | Self::Work) => outer,
+            (Self::Other, _) | (Self::Checks, Self::Criteria) => outer,
             _ => self,
         }
     }
@@ -100,24 +100,35 @@ pub fn status(words: &str) -> Option<Mark> {
     let found = STATUSES
         .iter()
         .find(|(_, list)| list.split(' ').any(begins));
-    found.map(|&(mark, _)| mark)
+    let is_hedged = slug
+        .split('-')
+        .any(|word| is_among(word, "but except not partially or"));
+    found.map(|&(mark, _)| {
+        if mark == Mark::Done && is_hedged {
+            Mark::Open
+        } else {
+            mark
+        }
+    })
 }
 
 /// Whether a box makes no sense as a task by itself, like "Commit" or "Write a failing test".
 pub fn is_mere_step(title: &str) -> bool {
+    const PHRASES: &str = "commit-change commit-the-change write-failing write-a-failing \
+        write-the-failing test-that-fails verify-it-fails";
     let slug = text::slug(title);
-    slug.rsplit('-').next() == Some("commit") && slug.matches('-').count() <= 2
-        || [
-            "commit-the-change",
-            "commit-change",
-            "write-a-failing",
-            "write-failing-test",
-            "write-the-failing",
-            "test-that-fails",
-            "verify-it-fails",
-        ]
-        .iter()
-        .any(|phrase| slug.contains(phrase))
+    let is_commit = slug.rsplit('-').next() == Some("commit") && slug.split('-').count() <= 3;
+    is_commit || PHRASES.split(' ').any(|phrase| slug.contains(phrase))
+}
+
+/// Whether what stands below a heading tells of work, or of a procedure, and asks for none.
+pub fn is_record(heading: &str) -> bool {
+    const RECORD: &str =
+        "notes log changelog history record example examples usage tutorial troubleshooting";
+    text::slug(heading)
+        .rsplit('-')
+        .next()
+        .is_some_and(|word| is_among(word, RECORD))
 }
 
 /// Whether a heading names text about the work.
