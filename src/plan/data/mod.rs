@@ -1,12 +1,25 @@
-//! Task lists in JSON and YAML.
+//! Task lists in JSON and YAML. Both become one tree, and one table says what its keys and words mean.
 
-mod prd;
+mod dependencies;
+mod json;
+mod list;
+mod marks;
+mod prose;
+mod search;
+mod slot;
 mod sprint;
+mod tree;
+mod vocabulary;
+mod warnings;
+mod yaml;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 
+use self::marks::{Kind, Words};
+use self::slot::{Slot, Source};
 use super::{Lines, Mark, Place, Plan, Reading, Task, limit, notes};
 use crate::error::refuse;
 
@@ -14,6 +27,8 @@ use crate::error::refuse;
 pub enum Syntax {
     Json,
     Yaml,
+    /// Known only to be refused with the reason.
+    JsonLines,
 }
 
 impl Syntax {
@@ -22,7 +37,15 @@ impl Syntax {
         match extension.as_str() {
             "json" => Some(Self::Json),
             "yaml" | "yml" => Some(Self::Yaml),
+            "jsonl" => Some(Self::JsonLines),
             _ => None,
+        }
+    }
+
+    fn example_task(self) -> &'static str {
+        match self {
+            Self::Json | Self::JsonLines => r#"{"title": "Do this", "passes": false}"#,
+            Self::Yaml => "{title: Do this, completed: false}",
         }
     }
 }
@@ -30,7 +53,34 @@ impl Syntax {
 /// What was found out about a file, and is needed to edit it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
-    syntax: Syntax,
+    shape: Shape,
+    /// One for each task.
+    entries: Arc<[Entry]>,
+    words: Words,
+    description: String,
+    /// Whether the headings are Taskmaster's tags.
+    tagged: bool,
+    /// Warnings about what was not understood, and does not stand in the way.
+    passed_over: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Shape {
+    Objects,
+    OriginalStories,
+    Sprint,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Entry {
+    /// Where the task begins.
+    start: usize,
+    /// Empty in a sprint, where a story is just its id.
+    own_text: String,
+    kind: Kind,
+    mark: Slot,
+    /// Where the reason for a block goes. None if one is there that cannot be replaced.
+    note: Option<Slot>,
 }
 
 /// Gives the tasks, what the file says besides, and its layout.
@@ -38,86 +88,114 @@ pub fn read(
     text: &str,
     start: usize,
     syntax: Syntax,
-    _reading: Reading,
+    reading: Reading,
 ) -> Result<(Vec<Task>, String, Layout)> {
-    let (tasks, instructions) = match syntax {
-        Syntax::Json => prd::read(text, start)?,
-        Syntax::Yaml => sprint::read(text, start)?,
-    };
-    if tasks.is_empty() {
-        let example = match syntax {
-            Syntax::Json => "list them under \"userStories\"",
-            Syntax::Yaml => "list stories under \"development_status\"",
-        };
-        refuse!("line 1 to the end holds no task\nhint: {example}");
+    if text[start..].trim().is_empty() {
+        return refuse_no_task(syntax);
     }
-    Ok((tasks, instructions, Layout { syntax }))
+    let root = match syntax {
+        Syntax::Json => json::parse(text, start, reading)?,
+        Syntax::Yaml => yaml::parse(text, start)?,
+        Syntax::JsonLines => return refuse_beads(1),
+    };
+    let source = Source::new(text, syntax);
+    let is_sprint = root.get(vocabulary::SPRINT_KEY).is_some() || reading == Reading::Original;
+    let (tasks, instructions, layout) = if syntax == Syntax::Yaml && is_sprint {
+        sprint::read(source, &root, reading)?
+    } else {
+        list::read(source, &root, reading)?
+    };
+    if tasks.is_empty() && layout.shape == Shape::Sprint {
+        refuse!("line 1 to the end holds no task\nhint: list stories under \"development_status\"");
+    }
+    if tasks.is_empty() {
+        return refuse_no_task(syntax);
+    }
+    Ok((tasks, instructions, layout))
+}
+
+fn refuse_no_task<T>(syntax: Syntax) -> Result<T> {
+    refuse!(
+        "line 1 to the end holds no task\nhint: list them under \"userStories\" or \"tasks\", each as {}",
+        syntax.example_task()
+    )
+}
+
+fn refuse_beads<T>(line: usize) -> Result<T> {
+    refuse!(
+        "line {line}: this looks like an export from beads, which would not see a change to it\n\
+         hint: copy the open issues to a TODO.md as \"- [ ] Do this\", or run without a plan and tell the agent to use bd"
+    )
+}
+
+/// Whether a task is blocked only by a status such as `review`. From the agent that works on it, that is a claim.
+pub fn is_handed_in(task: &Task) -> bool {
+    marks::parked_as(task).is_some_and(vocabulary::is_review)
 }
 
 impl Layout {
     /// How the file was read, for a person.
     pub fn describe(&self) -> String {
-        match self.syntax {
-            Syntax::Json => "each story is a task".into(),
-            Syntax::Yaml => "each story of the sprint is a task".into(),
-        }
+        self.description.clone()
     }
 
     /// What a person should know before a run with this many jobs starts.
     pub fn warnings(&self, plan: &Plan, jobs: u32) -> Vec<String> {
-        let open = || plan.tasks.iter().filter(|task| task.unfinished());
-        let mut priorities = open().filter_map(|task| task.priority);
-        let first = priorities.next();
-        let ranked = priorities.any(|priority| Some(priority) != first);
-        let linked = plan.tasks.iter().any(|task| !task.after.is_empty());
-        if jobs < 2 || !ranked || linked || self.syntax != Syntax::Json {
-            return Vec::new();
+        let mut all = self.passed_over.clone();
+        all.extend(warnings::open_subtasks(&plan.tasks));
+        if self.tagged {
+            all.extend(warnings::several_tags(&plan.tasks));
         }
-        vec![
-            "the stories have priorities but no dependencies, so they run side by side, though priorities often stand for dependencies\n\
-             hint: give each story that needs another a \"dependsOn\" list, or run with --jobs 1"
-                .into(),
-        ]
+        if jobs > 1 {
+            all.extend(warnings::only_priorities(&plan.tasks));
+        }
+        all
     }
 
     pub fn own_text(&self, plan: &Plan, task: &Task) -> String {
-        match self.syntax {
-            Syntax::Json => prd::own_text(plan.source(task)),
-            Syntax::Yaml => task.id.clone(),
+        match self.shape {
+            Shape::OriginalStories => prose::original_own_text(plan.source(task)),
+            Shape::Objects => self.entry(task).own_text.clone(),
+            Shape::Sprint => task.id.clone(),
         }
     }
 
-    /// The text with these tasks, which are in file order, ticked or unticked.
+    /// The text with these tasks ticked or unticked.
     pub fn ticked(&self, plan: &Plan, tasks: &[&Task], done: bool) -> String {
-        let mut text = String::with_capacity(plan.text.len());
-        let mut copied = 0;
-        for task in tasks {
-            let mark = &task.place.mark;
-            text.push_str(&plan.text[copied..mark.start]);
-            text.push_str(match (self.syntax, done) {
-                (Syntax::Json, true) if mark.is_empty() => "\"passes\": true, ",
-                (Syntax::Json, true) => "true",
-                (Syntax::Json, false) => "false",
-                (Syntax::Yaml, true) => "done",
-                (Syntax::Yaml, false) => "in-progress",
-            });
-            copied = mark.end;
-        }
-        text + &plan.text[copied..]
+        let marks = tasks.iter().map(|task| {
+            let entry = self.entry(task);
+            let value = match (entry.kind, done) {
+                (Kind::Flag, true) => "true",
+                (Kind::Flag, false) => "false",
+                (Kind::Status, true) => &self.words.done,
+                (Kind::Status, false) => &self.words.open,
+            };
+            (&entry.mark, value)
+        });
+        slot::fill(&plan.text, marks)
     }
 
+    /// The text with a note that this task is blocked. Its status stays, since few formats have a word for that.
     pub fn blocked(&self, plan: &Plan, task: &Task, reason: &str) -> String {
-        let Place { mark, note, .. } = &task.place;
-        let mut text = plan.text.clone();
-        match self.syntax {
-            Syntax::Json => prd::block(&mut text, task, reason),
-            Syntax::Yaml => {
-                if text[*note..].starts_with(['\r', '\n']) || *note == text.len() {
-                    text.insert_str(*note, &format!(" # {reason}"));
-                }
-                text.replace_range(mark.clone(), "blocked");
-            }
-        }
-        text
+        let reason = if reason.is_empty() {
+            "no reason given"
+        } else {
+            reason
+        };
+        let note = match self.shape {
+            Shape::Sprint => sprint::note(reason),
+            // A JSON string is a YAML string too.
+            Shape::Objects | Shape::OriginalStories => serde_json::Value::from(reason).to_string(),
+        };
+        let slot = self.entry(task).note.as_ref();
+        slot::fill(&plan.text, slot.map(|slot| (slot, note.as_str())))
+    }
+
+    fn entry(&self, task: &Task) -> &Entry {
+        let start = task.place.whole.start;
+        &self.entries[self.entries.partition_point(|entry| entry.start < start)]
     }
 }
+
+#[cfg(test)]
+mod tests;

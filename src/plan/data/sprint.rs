@@ -1,115 +1,134 @@
-//! The stories under `development_status` in a BMAD `sprint-status.yaml`.
+//! The stories under `development_status` in BMad's `sprint-status.yaml`.
+//!
+//! BMad's validator knows no status for a blocked story, so that is said in a comment.
 
 use anyhow::Result;
-use saphyr_parser::{Event, Parser, ScalarStyle};
 
-use super::{Mark, Place, Task, limit};
+use super::marks::{self, Kind, Words};
+use super::slot::{Slot, Source};
+use super::tree::{Field, Node};
+use super::vocabulary::{SPRINT_KEY, Status};
+use super::{Entry, Layout, Mark, Place, Reading, Shape, Task, limit};
 use crate::error::refuse;
+use crate::text;
 
-pub fn read(text: &str, start: usize) -> Result<(Vec<Task>, String)> {
-    // The parser counts characters, and edits need bytes.
-    let (mut characters, mut bytes) = (0, start);
-    let mut offset = |index: usize| {
-        bytes += text[bytes..]
-            .chars()
-            .take(index.saturating_sub(characters))
-            .map(char::len_utf8)
-            .sum::<usize>();
-        characters = characters.max(index);
-        bytes
-    };
-    let (mut tasks, mut instructions) = (Vec::new(), Vec::new());
-    let (mut depth, mut listing) = (0, false);
-    let mut key: Option<(String, usize, usize)> = None;
-    for parsed in Parser::new_from_str(&text[start..]) {
-        let (event, span) = match parsed {
-            Ok(parsed) => parsed,
-            Err(error) => refuse!(
-                "line {}: {}\nhint: correct the YAML there",
-                error.marker().line(),
-                error.info()
-            ),
-        };
-        let line = span.start.line();
-        match event {
-            Event::MappingStart(..) | Event::SequenceStart(..) | Event::Alias(_) if listing => {
-                refuse!(
-                    "line {line}: this is not a status\nhint: write each story as \"1-2-name: backlog\""
-                );
-            }
-            Event::MappingStart(..) | Event::SequenceStart(..) => {
-                let named = key
-                    .take()
-                    .is_some_and(|(key, ..)| key == "development_status");
-                listing = named && depth == 1 && matches!(event, Event::MappingStart(..));
-                depth += 1;
-            }
-            Event::MappingEnd | Event::SequenceEnd => {
-                (depth, listing, key) = (depth - 1, false, None);
-            }
-            Event::Alias(_) => key = None,
-            Event::Scalar(value, style, ..) => {
-                let at = offset(span.start.index());
-                let Some((id, line, from)) = key.take() else {
-                    key = Some((value.into(), line, at));
-                    continue;
-                };
-                if !listing {
-                    instructions.extend((depth == 1).then(|| format!("{id}: {value}")));
-                } else if !id.starts_with("epic-") && !id.ends_with("-retrospective") {
-                    let quote = usize::from(style != ScalarStyle::Plain);
-                    let mark = at + quote..at + quote + value.len();
-                    if value.is_empty() || text.get(mark.clone()) != Some(&value) {
-                        refuse!(
-                            "line {line}: {id} has no plain status\nhint: write one, such as \"{id}: backlog\""
-                        );
-                    }
-                    let note = text.ceil_char_boundary(mark.end + quote);
-                    let place = Place {
-                        whole: from..note,
-                        mark,
-                        note,
-                    };
-                    limit::check(tasks.len() + 1, line)?;
-                    tasks.push(story(
-                        id,
-                        &value,
-                        &text[note..],
-                        Task {
-                            line,
-                            place,
-                            ..Task::default()
-                        },
-                    ));
-                }
-            }
-            _ => {}
+const BLOCKED: &str = "BLOCKED";
+/// Ends the reason, where the line has a comment of its own.
+const NEXT_COMMENT: &str = " # ";
+
+pub fn read(source: Source, root: &Node, reading: Reading) -> Result<(Vec<Task>, String, Layout)> {
+    let mut tasks = Vec::new();
+    let mut entries = Vec::new();
+    let sprints = root.fields().iter().filter(|field| field.key == SPRINT_KEY);
+    for field in sprints.flat_map(|sprint| sprint.node.fields()) {
+        let line = field.line;
+        if field.node.is_collection() {
+            refuse!(
+                "line {line}: this is not a status\nhint: write each story as \"1-2-name: backlog\""
+            );
         }
+        if !is_story(&field.key, reading) {
+            continue;
+        }
+        limit::check(tasks.len() + 1, line)?;
+        let Some(word) = field.node.text() else {
+            let id = text::line(&field.key, 100);
+            refuse!(
+                "line {line}: {id} has no plain status\nhint: write one, such as \"{id}: backlog\""
+            );
+        };
+        let rest = source.text[field.node.span.end..].trim_start_matches([' ', '\t']);
+        tasks.push(story(field, word, rest, reading));
+        entries.push(Entry {
+            start: field.start,
+            own_text: String::new(),
+            kind: Kind::Status,
+            mark: source.word(&field.key, &field.node)?,
+            note: Some(note_slot(source, field.node.span.end, rest)),
+        });
     }
-    Ok((tasks, instructions.join("\n")))
+    let layout = Layout {
+        shape: Shape::Sprint,
+        entries: entries.into(),
+        words: Words {
+            done: "done".into(),
+            open: "in-progress".into(),
+        },
+        description: "each story of the sprint is a task".into(),
+        tagged: false,
+        passed_over: Vec::new(),
+    };
+    Ok((tasks, instructions(root), layout))
 }
 
-fn story(id: String, status: &str, after: &str, task: Task) -> Task {
-    let optional = status.eq_ignore_ascii_case("optional");
-    let status = match status.trim().to_lowercase().as_str() {
-        "done" => Mark::Done,
-        "blocked" => Mark::Blocked,
-        "skipped" | "cancelled" | "canceled" => Mark::Skipped,
-        _ => Mark::Open,
+fn is_story(key: &str, reading: Reading) -> bool {
+    let is_named_story = reading != Reading::Original && key.contains("-story-");
+    (!key.starts_with("epic-") || is_named_story) && !key.ends_with("-retrospective")
+}
+
+/// `rest` is what follows the status.
+fn story(field: &Field, word: &str, rest: &str, reading: Reading) -> Task {
+    let mut task = Task {
+        id: field.key.to_string(),
+        title: field.key.to_string(),
+        line: field.line,
+        optional: word.eq_ignore_ascii_case("optional"),
+        place: Place {
+            whole: field.start..field.node.span.end,
+            ..Place::default()
+        },
+        ..Task::default()
     };
-    let comment = after
-        .trim_start_matches(' ')
-        .strip_prefix('#')
-        .and_then(|rest| rest.lines().next());
-    let blocked_reason = comment
-        .filter(|_| status == Mark::Blocked)
-        .map(|why| why.trim().to_owned());
-    Task {
-        title: id.clone(),
-        id,
-        status,
-        optional,
-        blocked_reason,
-        ..task
+    let status = match reading {
+        Reading::Original => original_status(word),
+        _ if task.optional => Status::Open,
+        _ => Status::of(word),
+    };
+    marks::apply(&mut task, status, word);
+    let comment = rest.strip_prefix('#');
+    let comment = comment.and_then(|rest| rest.split(['\r', '\n']).next().map(str::trim));
+    if let Some(reason) = comment.and_then(blocked_reason)
+        && matches!(task.status, Mark::Open | Mark::Blocked)
+    {
+        task.status = Mark::Blocked;
+        task.blocked_reason = Some(reason.into()).filter(|reason: &String| !reason.is_empty());
+    } else if status == Status::Blocked {
+        task.blocked_reason = comment.map(Into::into);
     }
+    task
+}
+
+fn original_status(word: &str) -> Status {
+    match word.to_lowercase().as_str() {
+        "done" => Status::Done,
+        "blocked" => Status::Blocked,
+        "skipped" | "cancelled" | "canceled" => Status::Skipped,
+        _ => Status::Open,
+    }
+}
+
+/// Only with the colon: people also write `# BLOCKED by 1-2` about a story that is next in line.
+fn blocked_reason(comment: &str) -> Option<&str> {
+    let reason = comment.strip_prefix(BLOCKED)?.strip_prefix(':')?;
+    reason.split(NEXT_COMMENT).next().map(str::trim)
+}
+
+fn note_slot(source: Source, at: usize, rest: &str) -> Slot {
+    let mut slot = Slot::at(at..at);
+    let ends_the_line = rest.is_empty() || rest.starts_with(['#', '\r', '\n']);
+    if !ends_the_line {
+        slot.after = format!("{}  ", source.newline);
+    }
+    slot
+}
+
+pub fn note(reason: &str) -> String {
+    format!(" # {BLOCKED}: {}", reason.replace(NEXT_COMMENT, " "))
+}
+
+/// The action items of a retrospective, and such lists, are other work.
+fn instructions(root: &Node) -> String {
+    let line = |field: &Field| Some(format!("{}: {}", field.key, field.node.text()?));
+    let lines: Vec<_> = root.fields().iter().filter_map(line).collect();
+    lines.join("\n")
 }

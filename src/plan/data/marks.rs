@@ -1,0 +1,204 @@
+//! How a task of a list says where it stands, and how to change that.
+
+use anyhow::Result;
+
+use super::slot::{Slot, Source};
+use super::tree::{Node, Value};
+use super::vocabulary::{BLOCKED_KEY, Keys, REASONS, Status};
+use super::{Mark, Task};
+use crate::error::refuse;
+use crate::text;
+
+const PARKED: &str = "waits for a person, as its status is ";
+
+/// What a tick writes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Flag,
+    Status,
+}
+
+/// The field that says whether a task is done.
+#[derive(Clone, Copy)]
+pub struct Marker<'t> {
+    pub key: &'static str,
+    pub kind: Kind,
+    /// None if it is still to be written.
+    pub node: Option<&'t Node<'t>>,
+}
+
+impl<'t> Marker<'t> {
+    pub fn of(object: &'t Node<'t>, keys: &Keys) -> Option<Self> {
+        let present = |keys: &'static [&'static str]| {
+            keys.iter().filter_map(|&key| Some((key, object.get(key)?)))
+        };
+        // Beside a status, `completed` may be a date.
+        let is_flag = |&(key, node): &(&str, &Node)| key == keys.flag[0] || node.truth().is_some();
+        let (key, node) = present(keys.flag)
+            .find(is_flag)
+            .or_else(|| present(keys.status).next())
+            .or_else(|| present(keys.flag).next())?;
+        let kind = if keys.status.contains(&key) && node.truth().is_none() {
+            Kind::Status
+        } else {
+            Kind::Flag
+        };
+        Some(Self {
+            key,
+            kind,
+            node: Some(node),
+        })
+    }
+
+    pub fn slot(self, source: Source, object: &Node) -> Result<Slot> {
+        match (self.node, self.kind) {
+            (Some(node), Kind::Flag) => source.value(self.key, node),
+            (Some(node), Kind::Status) => source.word(self.key, node),
+            (None, Kind::Flag) => Ok(source.new_field(self.key, object)),
+            (None, Kind::Status) => Ok(source.quoted(source.new_field(self.key, object))),
+        }
+    }
+
+    pub fn read(self, task: &mut Task, object: &Node, keys: &Keys) -> Result<()> {
+        let key = self.key;
+        let given = self.node.filter(|node| !node.is_null());
+        match (given, self.kind) {
+            (Some(node), Kind::Flag) if node.truth().is_none() => refuse!(
+                "line {}: \"{key}\" is neither true nor false\nhint: write one of them, without quotes",
+                node.line
+            ),
+            (Some(node), Kind::Status) if node.is_collection() => refuse!(
+                "line {}: \"{key}\" is not a word\nhint: write one, such as pending or done",
+                node.line
+            ),
+            _ => {}
+        }
+        if given.and_then(Node::truth) == Some(true) {
+            finish(task, Mark::Done);
+            return Ok(());
+        }
+        if let Some(word) = object.text_of(keys.status) {
+            // Beside a flag that is false, a status can only take the task off the list of work.
+            let status = Status::of(word);
+            if self.kind == Kind::Status || matches!(status, Status::Skipped | Status::Blocked) {
+                apply(task, status, word);
+            }
+        }
+        let is_set = |key: &&str| object.get(key).and_then(Node::truth) == Some(true);
+        if task.status != Mark::Done && keys.skipped.iter().any(is_set) {
+            finish(task, Mark::Skipped);
+        }
+        if matches!(task.status, Mark::Open | Mark::Blocked) {
+            read_block(task, object);
+        }
+        Ok(())
+    }
+}
+
+fn finish(task: &mut Task, mark: Mark) {
+    task.status = mark;
+    task.blocked_reason = None;
+}
+
+pub fn apply(task: &mut Task, status: Status, word: &str) {
+    match status {
+        Status::Open | Status::Started => {}
+        Status::Done => finish(task, Mark::Done),
+        Status::Skipped => finish(task, Mark::Skipped),
+        Status::Blocked => task.status = Mark::Blocked,
+        Status::Parked => {
+            task.status = Mark::Blocked;
+            task.blocked_reason = Some(format!("{PARKED}{}", text::line(word, 60)));
+        }
+    }
+}
+
+/// The status of a task that `apply` has parked.
+pub fn parked_as(task: &Task) -> Option<&str> {
+    task.blocked_reason.as_ref()?.strip_prefix(PARKED)
+}
+
+fn read_block(task: &mut Task, object: &Node) {
+    if let Some(note) = object.get(BLOCKED_KEY) {
+        if let Some(reason) = reason(note) {
+            task.status = Mark::Blocked;
+            task.blocked_reason = Some(reason.into());
+        } else if note.truth() == Some(true) {
+            task.status = Mark::Blocked;
+        }
+    }
+    if task.status == Mark::Blocked && task.blocked_reason.is_none() {
+        task.blocked_reason = object.text_of(REASONS).map(Into::into);
+    }
+}
+
+fn reason<'t>(note: &'t Node) -> Option<&'t str> {
+    match &note.value {
+        Value::Quoted(words) if !words.is_empty() => Some(words),
+        Value::Bare(words) if note.truth().is_none() && words.parse::<f64>().is_err() => {
+            Some(words)
+        }
+        _ => None,
+    }
+}
+
+/// Where the reason for a block goes.
+pub fn note_slot(source: Source, object: &Node) -> Result<Option<Slot>> {
+    match object.get(BLOCKED_KEY) {
+        None => Ok(Some(source.new_field(BLOCKED_KEY, object))),
+        // A reason may be wrapped or escaped in any way, and then stays as it is.
+        Some(note) if reason(note).is_some() => Ok(source.value(BLOCKED_KEY, note).ok()),
+        Some(note) => source.value(BLOCKED_KEY, note).map(Some),
+    }
+}
+
+/// The statuses that ralph writes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Words {
+    pub done: String,
+    pub open: String,
+}
+
+impl Words {
+    /// Those that the file's own tasks use, or else its legend, since its owner may accept no others.
+    pub fn of(used: &[&str], root: &Node) -> Self {
+        let mut words = used.to_vec();
+        legend(root, false, &mut words);
+        words.retain(|word| {
+            word.chars()
+                .all(|c| c.is_ascii_alphabetic() || "-_ ".contains(c))
+        });
+        let first = |status| {
+            words
+                .iter()
+                .copied()
+                .find(|word| Status::of(word) == status)
+        };
+        let open = first(Status::Open).unwrap_or("pending");
+        let done = first(Status::Done).unwrap_or(match open {
+            "failing" => "passing",
+            _ => "done",
+        });
+        Self {
+            done: done.into(),
+            open: open.into(),
+        }
+    }
+}
+
+/// The words of lists and maps such as `"valid_status": [...]`.
+fn legend<'t>(node: &'t Node, inside: bool, words: &mut Vec<&'t str>) {
+    if inside {
+        words.extend(node.entries().iter().filter_map(Node::text));
+        words.extend(node.fields().iter().map(|field| &*field.key));
+        return;
+    }
+    for field in node.fields() {
+        let key = field.key.to_lowercase();
+        legend(
+            &field.node,
+            key.contains("status") || key.contains("state"),
+            words,
+        );
+    }
+}
