@@ -71,12 +71,32 @@ impl Check {
         let tests = self.tests.as_ref().filter(|tests| tests.exact)?;
         Some(Progress {
             done: tests.passed as usize,
-            total: (tests.passed + tests.failed) as usize,
+            total: tests.passed.saturating_add(tests.failed) as usize,
         })
     }
 
     /// The end of its output, on one line.
     pub fn last_words(&self) -> String {
         text::line(&text::tail(&self.output, 500), 500)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_holds_however_many_tests_a_check_reports() {
+        let tests = Tally {
+            passed: u32::MAX,
+            failed: 1,
+            exact: true,
+            ..Tally::default()
+        };
+        let check = Check {
+            tests: Some(tests),
+            ..Check::default()
+        };
+        assert_eq!(check.test_progress().unwrap().total, u32::MAX as usize);
     }
 }

@@ -18,7 +18,8 @@ pub struct Comparison {
 }
 
 fn total(tally: &Tally) -> u32 {
-    tally.passed + tally.failed + tally.skipped
+    let ran = tally.passed.saturating_add(tally.failed);
+    ran.saturating_add(tally.skipped)
 }
 
 impl Comparison {
@@ -229,4 +230,20 @@ fn describe_replay(replay: &Check) -> String {
         return format!("{start} it {}", replay.outcome());
     }
     format!("{start} these fail: {}", text::some_of(&names, 3))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_total_too_large_to_hold_is_the_largest() {
+        let tally = Tally {
+            passed: u32::MAX,
+            failed: 1,
+            skipped: 1,
+            ..Tally::default()
+        };
+        assert_eq!(total(&tally), u32::MAX);
+    }
 }
