@@ -20,7 +20,7 @@ const LONGEST_DIFF: usize = 12_000;
 pub struct TestChanges {
     /// What gives the old tests over the new code.
     pub old_tests: Vec<Version>,
-    /// What gives the new tests over the old code.
+    /// What gives the new tests over the old code. Empty if no test has changed.
     pub old_code: Vec<Version>,
     /// Whether a file that decides how tests run has changed.
     pub settings_changed: bool,
@@ -38,6 +38,7 @@ impl TestChanges {
     ) -> Result<Self> {
         let mut sorted = Self::default();
         let mut edits = Vec::new();
+        let mut code = Vec::new();
         for change in changes {
             let entries = [&change.before, &change.after];
             if entries.into_iter().flatten().any(Entry::is_gitlink) {
@@ -54,7 +55,11 @@ impl TestChanges {
                         .push(version(album, &change.path, change.before.as_ref())?);
                 }
                 role @ (Role::Manifest | Role::Code) => {
-                    sorted.add_mixed(album, change, role, edit.as_ref())?;
+                    let with_new_tests = sorted.add_mixed(change, role, edit.as_ref());
+                    // New tests may need new dependencies, and must not fail for the lack of those.
+                    if role == Role::Code {
+                        code.push((change, with_new_tests));
+                    }
                 }
             }
             edits.extend(edit);
@@ -65,36 +70,28 @@ impl TestChanges {
                 sorted.old_tests.push(version(album, path, None)?);
             }
         }
+        if !sorted.old_tests.is_empty() {
+            for (change, with_new_tests) in code {
+                let whole = || version(album, &change.path, change.before.as_ref());
+                sorted.old_code.push(with_new_tests.map_or_else(whole, Ok)?);
+            }
+        }
         sorted.lost_assertions = conventions.lost_assertions(&edits);
         Ok(sorted)
     }
 
-    /// Adds a file that is not a test, and may hold tests or their settings.
-    fn add_mixed(
-        &mut self,
-        album: &Album,
-        change: &Change,
-        role: Role,
-        edit: Option<&Edit>,
-    ) -> Result<()> {
+    /// Adds a file that is not a test, and may hold tests or their settings. If those have changed, gives the old
+    /// file with the new ones.
+    fn add_mixed(&mut self, change: &Change, role: Role, edit: Option<&Edit>) -> Option<Version> {
         let path = &change.path;
-        let mut old_code = None;
-        if let Some((Edit { old, new, .. }, after)) = edit.zip(change.after.as_ref())
-            && let Some(text) = test_files::with_tests_of(path, old, new)
-        {
-            self.settings_changed |= role == Role::Manifest;
-            self.old_tests.push(rewritten(path, text, after));
-            if change.before.is_some() {
-                let text = test_files::with_tests_of(path, new, old);
-                old_code = text.map(|text| rewritten(path, text, after));
-            }
-        }
-        // New tests may need new dependencies, and must not fail for the lack of those.
-        if role == Role::Code {
-            let whole = || version(album, path, change.before.as_ref());
-            self.old_code.push(old_code.map_or_else(whole, Ok)?);
-        }
-        Ok(())
+        let Edit { old, new, .. } = edit?;
+        let after = change.after.as_ref()?;
+        let with_old_tests = test_files::with_tests_of(path, old, new)?;
+        self.settings_changed |= role == Role::Manifest;
+        self.old_tests.push(rewritten(path, with_old_tests, after));
+        change.before.as_ref()?;
+        let with_new_tests = test_files::with_tests_of(path, new, old)?;
+        Some(rewritten(path, with_new_tests, after))
     }
 
     /// The changes to the files that hold tests, or to all files if there are none.
