@@ -66,6 +66,20 @@ impl Trial<'_> {
         }
     }
 
+    /// The files as they are, gathered in the same way as those that the review compares them with.
+    fn new_files(&self) -> Result<String> {
+        if let Some(candidate) = &self.candidate {
+            return Ok(candidate.commit.clone());
+        }
+        let began_with_picture = self.job.unit != Unit::Whole && self.workspace.head()?.is_none();
+        if !began_with_picture {
+            return Git(&self.workspace.dir).tree_of_files();
+        }
+        let own = self.items.iter().flat_map(|item| &item.verify);
+        let checks: Vec<_> = own.chain(&self.job.run.settings.verify).cloned().collect();
+        evidence::picture(&self.site(), &checks)
+    }
+
     fn assess(&self) -> Result<Assessment> {
         let is_task = matches!(self.job.unit, Unit::Task(_));
         let must_change = is_task && !self.has_own_check() && !self.claim.worked.extended_plan;
@@ -137,10 +151,7 @@ impl Trial<'_> {
             Unit::Whole => run.goals.tree.clone(),
             _ => self.old_files(),
         };
-        let files = match &self.candidate {
-            Some(candidate) => candidate.commit.clone(),
-            None => git.tree_of_files()?,
-        };
+        let files = self.new_files()?;
         let task = match (&self.job.unit, self.plan.as_ref().zip(self.task())) {
             (Unit::Whole, _) => evidence::prompt(&run.settings, &run.workspaces.main.dir)?,
             (_, Some((plan, task))) => plan.source(task).into(),
