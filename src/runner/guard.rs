@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::judge::Unit;
 use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::{Goals, Ids};
-use crate::plan::{Format, Mark, Plan, Reading, Task};
+use crate::plan::{Format, Mark, Plan, Reading, Task, data};
 use crate::store::Loop;
 use crate::sys::file;
 use crate::sys::git::Git;
@@ -95,6 +95,10 @@ impl Guard<'_> {
     }
 
     fn take_back_marks(&self, before: &Plan, now: &Plan) -> Result<Edits> {
+        // BMad's agents hand a story in by setting it to `review`. That is a claim, and no block.
+        let open = ids(before, |task| task.status == Mark::Open);
+        let is_claim = |task: &Task| data::is_handed_in(task) && open.contains(&task.id);
+        let now = &Plan::parse(now.ticked(true, is_claim), now.format)?;
         let family = self.unit.id().map_or(&[][..], |id| now.family(id));
         let marked = family.iter().find(|task| task.status == Mark::Blocked);
         let blocked = marked.map(|task| {

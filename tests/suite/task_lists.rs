@@ -104,6 +104,16 @@ fn a_sprint_leaves_parked_stories_alone_and_gets_only_bmads_statuses() {
 }
 
 #[test]
+fn an_agent_that_sets_its_story_to_review_has_claimed_it() {
+    let file = "sprint-status.yaml";
+    let sprint = |status| format!("development_status:\n  1-1-a: {status}\n");
+    let work = format!("printf '{}' > {file}; exit", sprint("review"));
+    let world = list(file, &sprint("backlog"), &work);
+    run(&world, file, "").exits(0);
+    assert_eq!(world.read(file), sprint("done"));
+}
+
+#[test]
 fn a_bare_list_of_features_can_be_run_by_several_jobs() {
     let features =
         r#"[{"description": "One", "passes": false}, {"description": "Two", "passes": false}]"#;
