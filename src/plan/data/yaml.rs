@@ -194,7 +194,7 @@ impl<'a, 'p> Builder<'a, 'p> {
 /// What follows a node's anchor and tag.
 fn without_properties(mut text: &str) -> &str {
     while text.starts_with(['&', '!']) {
-        let after = text.trim_start_matches(|c: char| !c.is_whitespace());
+        let after = text.trim_start_matches(|c: char| !c.is_whitespace() && !"[{".contains(c));
         text = after.trim_start();
     }
     text

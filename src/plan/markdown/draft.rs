@@ -180,11 +180,10 @@ impl<'o> Draft<'o> {
             return;
         }
         let signs = &mut self.headline.signs;
-        let value = value
-            .split(['|', '·'])
-            .next()
-            .unwrap_or_default()
-            .trim_end();
+        // A tick replaces the value, and must leave other fields and notes on its line alone.
+        let mut ends = value.match_indices(['|', '·', '(']);
+        let end = ends.find(|&(at, sign)| sign != "(" || notes::key(&value[at + 1..]).is_some());
+        let value = value[..end.map_or(value.len(), |(at, _)| at)].trim_end();
         let status = vocabulary::status(value).or((value == "✅").then_some(Mark::Done));
         if let Some(status) = status
             && !signs.iter().any(|sign| sign.style == Style::Status)
