@@ -26,6 +26,7 @@ pub use self::decoder::{Decoder, Exit, Phase};
 pub use self::observer::{AgentEvent, Observer};
 pub use self::request::{Request, Role};
 use self::shell::ShellCommand;
+pub use crate::judge::prompt::ShellAccess;
 use crate::settings::Settings;
 use crate::sys::process::{Program, StopSignal};
 
@@ -69,16 +70,6 @@ pub fn choose(settings: &Settings, role: Role) -> Box<dyn Agent> {
         (Role::Worker { .. }, Some(line)) => Box::new(ShellCommand { line: line.clone() }),
         _ => Box::new(ClaudeCode),
     }
-}
-
-/// What a worker is told about its shell.
-#[derive(Clone, Debug, PartialEq)]
-pub enum ShellAccess {
-    /// Commands that match these patterns, where `*` is any arguments. Besides them it may run only
-    /// what just reads, git included.
-    Only(Vec<String>),
-    /// Any command, in a sandbox that lets it write only in the project and keeps it off the network.
-    Sandboxed,
 }
 
 /// None if the shell is free, or the agent is one whose permissions ralph does not set.

@@ -55,6 +55,7 @@ pub enum CommandName {
     Cancel,
     Status,
     Resume,
+    Plan,
 }
 
 pub struct TurnEvent<'a> {

@@ -2,6 +2,7 @@
 
 mod cancel;
 mod doctor;
+mod draft;
 pub mod hook;
 mod init;
 mod install;
@@ -33,6 +34,8 @@ use crate::text;
 pub enum Command {
     /// Find this project's checks, and write ralph.toml
     Init,
+    /// Have a read-only agent turn an idea into a plan
+    Draft(draft::Args),
     /// Run a loop here, with a fresh agent for every iteration
     Run(Box<run::Args>),
     /// Show this project's loops, newest first
@@ -47,7 +50,7 @@ pub enum Command {
     Resume(Box<resume::Args>),
     /// Add guidance to the next iteration's prompt
     Note(note::Args),
-    /// Show how a plan file is read
+    /// Show how a plan file is read, or try its checks
     Plan(plan::Args),
     /// Install or upgrade the Claude Code plugin
     Install,
@@ -70,6 +73,7 @@ pub enum Command {
 
 const EXAMPLES: &str = "Examples:
   ralph install
+  ralph init && ralph draft 'Add refunds to the shop'
   ralph run 'Fix the tests' --verify 'cargo test' --max-cost 10
   ralph run --plan TODO.md --jobs 3
   ralph status
@@ -84,13 +88,14 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(*args),
         Command::Resume(args) => resume::run(*args),
         Command::Init => finished(init::run()),
+        Command::Draft(args) => draft::run(args),
         Command::Doctor => doctor::run(),
         Command::Status(args) => finished(status::run(&args)),
         Command::Log(args) => finished(log::run(&args)),
         Command::Report(args) => finished(report::run(&args)),
         Command::Cancel(args) => finished(cancel::run(&args)),
         Command::Note(args) => finished(note::run(&args)),
-        Command::Plan(args) => finished(plan::run(&args)),
+        Command::Plan(args) => plan::run(args),
         Command::Install => finished(install::install()),
         Command::Uninstall => finished(install::uninstall()),
         Command::Prune(args) => finished(prune::run(&args)),

@@ -1,107 +1,162 @@
 //! `ralph plan`.
 
-use std::collections::HashSet;
-use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
+use serde::Serialize;
 
-use super::{print, print_json};
-use crate::judge::goals::{Goals, Ids};
-use crate::plan::{Mark, Reading, Task};
-use crate::{evidence, text};
+use super::{here, print, print_json, warn};
+use crate::error::refuse;
+use crate::judge::State;
+use crate::judge::feedback::Check;
+use crate::judge::foretaste::Foretaste;
+use crate::plan::{Plan, Reading, Task};
+use crate::report::listing;
+use crate::settings::VERIFY_TIMEOUT;
+use crate::settings::config::{Given, Purpose};
+use crate::settings::units::Span;
+use crate::sys::process::Order;
+use crate::sys::signals;
+use crate::{control, evidence, text};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  ralph plan TODO.md\n  ralph plan prd.json --json")]
+#[command(
+    after_help = "Examples:\n  ralph plan TODO.md\n  ralph plan TODO.md --check\n  ralph plan prd.json --json"
+)]
 pub struct Args {
-    /// A Markdown task list, prd.json or sprint-status.yaml
-    file: PathBuf,
-    /// Whether the boxes or the headings are the tasks [default: by the structure]
-    #[arg(long, value_name = "KIND")]
-    plan_tasks: Option<Reading>,
+    /// A task list in Markdown, JSON or YAML [default: the plan that ralph.toml names]
+    file: Option<PathBuf>,
+    /// Run the checks of the open tasks, and flag those that already pass or cannot start
+    #[arg(long)]
+    check: bool,
     /// Print {"tasks": [...]} in file order
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    given: Given<PlanLine>,
 }
 
-#[derive(serde::Serialize)]
+/// The options of a run that also bear on a look at its plan.
+#[derive(clap::Args)]
+struct PlanLine {
+    /// Whether the boxes or the headings are the tasks [default: by the structure]
+    #[arg(long, value_name = "KIND")]
+    plan_tasks: Option<Reading>,
+    /// With --check: end a check that takes longer [default: 10m]
+    #[arg(long, value_name = "D")]
+    verify_timeout: Option<Span>,
+}
+
+#[derive(Serialize)]
 struct Listing<'a> {
     tasks: &'a [Task],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checks: Option<Vec<Tried<'a>>>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    // The process ends here, and freeing a long plan string by string takes a while.
-    let plan = ManuallyDrop::new(evidence::read_plan(
-        &args.file,
-        args.plan_tasks.unwrap_or(Reading::Undecided),
-    )?);
-    if args.json {
-        return print_json(&Listing { tasks: &plan.tasks });
-    }
-    let unfinished: HashSet<_> = plan
-        .tasks
-        .iter()
-        .filter(|task| task.unfinished())
-        .map(|task| &task.id)
-        .collect();
-    let mut lines = vec![" LINE  STATE       TASK".to_owned()];
-    lines.extend(plan.tasks.iter().map(|task| {
-        let depth = std::iter::successors(task.within, |&parent| plan.tasks[parent].within).count();
-        let waits: Vec<_> = task
-            .after
-            .iter()
-            .filter(|id| unfinished.contains(id))
-            .collect();
-        let mut notes = Vec::new();
-        if !waits.is_empty() {
-            notes.push(format!("after: {}", text::some_of(&waits, 5)));
-        }
-        notes.extend(
-            task.priority
-                .map(|priority| format!("priority: {priority}")),
-        );
-        notes.extend(task.verify.iter().map(|check| format!("verify: {check}")));
-        notes.extend(task.model.iter().map(|model| format!("model: {model}")));
-        notes.extend(task.blocked_reason.clone());
-        let notes = if notes.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", notes.join(") ("))
-        };
-        text::plain(&format!(
-            "{:>5}  {:<10}  {}{}{notes}",
-            task.line,
-            state(task),
-            "  ".repeat(depth),
-            task.name()
-        ))
-    }));
-    lines.push(format!("\nRead so: {}.", plan.describe()));
-    let progress = plan.progress();
-    let ready: Vec<_> = plan.ready().iter().map(|task| task.id.as_str()).collect();
-    // With no earlier plan to compare with, there is no need to copy every task into goals.
-    let next = match Goals::default().reached(&plan, &Ids::new()) {
-        Some(checkpoint) => format!(" Next: a pause at \"{}\".", checkpoint.name),
-        None if ready.is_empty() => String::new(),
-        None => format!(" Ready, in order: {}.", text::some_of(&ready, 5)),
+#[derive(Serialize)]
+struct Tried<'a> {
+    task: &'a str,
+    command: &'a str,
+    exit: Option<i32>,
+    result: Foretaste,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let given = args.given.with_plan(args.file);
+    let configured = control::configure(&given, Purpose::Lookup, &here()?)?;
+    // So that messages name the plan as the person does.
+    std::env::set_current_dir(&configured.dir)?;
+    let options = &configured.options;
+    let Some(file) = &options.plan else {
+        refuse!("there is no plan to show\nhint: name its file: ralph plan TODO.md");
     };
-    lines.push(format!(
-        "{} of {} done.{next}",
-        progress.done,
-        text::counted(progress.total, "required item")
-    ));
-    print(&lines.join("\n"))
+    let plan = evidence::read_plan(file, options.plan_tasks.unwrap_or(Reading::Undecided))?;
+    if !args.json {
+        print(&listing::plan(&plan))?;
+    }
+    let mut checks = None;
+    if args.check {
+        let timeout = options.verify_timeout.unwrap_or(VERIFY_TIMEOUT);
+        let narrate = if args.json { narrate_aside } else { print };
+        let Some(tried) = try_checks(&plan, &configured.dir, timeout.duration(), narrate)? else {
+            return Ok(State::Interrupted.exit_code());
+        };
+        narrate(&conclusion(&tried))?;
+        checks = Some(tried);
+    }
+    let mut results = checks.iter().flatten().map(|tried| tried.result);
+    let is_flagged = results.any(|result| result.flag().is_some());
+    if args.json {
+        let tasks = &plan.tasks;
+        print_json(&Listing { tasks, checks })?;
+    }
+    Ok(u8::from(is_flagged))
 }
 
-fn state(task: &Task) -> &'static str {
-    match task.status {
-        Mark::Done => "done",
-        Mark::Skipped => "skipped",
-        Mark::Blocked => "blocked",
-        Mark::Open if task.optional => "optional",
-        Mark::Open if task.checkpoint => "checkpoint",
-        Mark::Open if task.ready => "ready",
-        Mark::Open if task.within.is_some() => "open",
-        Mark::Open => "waits",
+/// Leaves stdout to the JSON.
+#[expect(clippy::unnecessary_wraps, reason = "it stands in for `print`")]
+fn narrate_aside(line: &str) -> Result<()> {
+    warn(line.trim_start_matches('\n'));
+    Ok(())
+}
+
+/// Shows each command before it runs. None if a signal came.
+fn try_checks<'a>(
+    plan: &'a Plan,
+    dir: &Path,
+    timeout: Duration,
+    narrate: fn(&str) -> Result<()>,
+) -> Result<Option<Vec<Tried<'a>>>> {
+    signals::listen()?;
+    let mut ran: HashMap<&str, Check> = HashMap::new();
+    let mut tried = Vec::new();
+    for task in plan.tasks.iter().filter(|task| task.unfinished()) {
+        for command in &task.verify {
+            narrate(&text::plain(&format!("\n{}: {command}", task.id)))?;
+            let run = || evidence::try_check(command, dir, timeout, &signals::order);
+            let check = ran.entry(command).or_insert_with(run);
+            if signals::order() != Order::GoOn {
+                return Ok(None);
+            }
+            let result = Foretaste::of(check);
+            narrate(&describe(result, check))?;
+            tried.push(Tried {
+                task: &task.id,
+                command,
+                exit: check.exit,
+                result,
+            });
+        }
     }
+    Ok(Some(tried))
+}
+
+fn describe(result: Foretaste, check: &Check) -> String {
+    let verdict = match result.flag() {
+        Some(flag) => format!("  ! {flag}"),
+        None => "  fails, as it should before the work".into(),
+    };
+    match check.output.lines().next_back() {
+        Some(last) => format!("{verdict}\n  | {}", text::line(last, 200)),
+        None => verdict,
+    }
+}
+
+fn conclusion(tried: &[Tried]) -> String {
+    if tried.is_empty() {
+        return "\nNo open task has a check. Give each a (verify: COMMAND).".into();
+    }
+    let flagged = tried.iter().filter(|tried| tried.result.flag().is_some());
+    let flagged: Vec<_> = flagged.map(|tried| tried.task).collect();
+    let checks = text::counted(tried.len(), "check");
+    if flagged.is_empty() {
+        return format!("\nTried {checks}, and none is flagged.");
+    }
+    text::plain(&format!(
+        "\nTried {checks}. Look at those of: {}",
+        text::some_of(&flagged, 10)
+    ))
 }

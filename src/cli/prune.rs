@@ -49,6 +49,9 @@ pub fn run(args: &Args) -> Result<()> {
             Err(why) => print(&text::plain(&format!("Kept {}: {why:#}", found.stored.id)))?,
         }
     }
+    if !args.dry_run {
+        home.prune_drafts(args.older_than.duration())?;
+    }
     print(&format!(
         "{} {}.",
         if args.dry_run {

@@ -3,6 +3,7 @@
 mod cancel;
 mod configure;
 mod create;
+pub mod draft;
 mod find;
 mod notify;
 mod resume;

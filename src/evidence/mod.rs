@@ -20,7 +20,7 @@ pub use self::activity::Activity;
 pub use self::gate::Gate;
 pub use self::gather::{Gathered, gather};
 pub use self::inquiry::{Inquiry, picture};
-pub use self::site::Site;
+pub use self::site::{Site, try_check};
 use crate::error::{Mistake, refuse};
 use crate::judge::goals::Goals;
 use crate::plan::{self, Format, Plan, Reading, Task};

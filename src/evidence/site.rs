@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Gate;
 use crate::judge::feedback::Check;
@@ -97,32 +97,16 @@ impl<'a> Site<'a> {
     }
 
     fn run_once(&self, name: &str, program: Program, env: &[(&'static str, String)]) -> Check {
-        let started = Instant::now();
         let job = Job {
             program,
             dir: self.dir.into(),
             env: &[&self.env(), env].concat(),
             input: String::new(),
         };
-        let (exit, output) = match (self.order)() {
-            Order::GoOn => capture(job, self.settings.verify_timeout.duration(), self.order),
-            _ => (None, String::new()),
-        };
-        let output = text::plain(&output);
-        let kept = if exit == Some(0) {
-            KEPT_OF_PASS
-        } else {
-            KEPT_OF_FAILURE
-        };
-        Check {
-            command: name.into(),
-            task: None,
-            exit,
-            took: started.elapsed().into(),
-            output: text::tail(output.trim_end(), kept).into(),
-            tests: tally::read(&output),
-            log: self.keep_output(name, &output),
-        }
+        let timeout = self.settings.verify_timeout.duration();
+        let (check, output) = execute(name, job, timeout, self.order);
+        let log = self.keep_output(name, &output);
+        Check { log, ..check }
     }
 
     /// Gives the file's name within the loop's folder.
@@ -137,4 +121,41 @@ impl<'a> Site<'a> {
         std::fs::write(path, output).ok()?;
         Some(name)
     }
+}
+
+/// Runs a check outside any loop.
+pub fn try_check(command: &str, dir: &Path, timeout: Duration, order: &dyn Fn() -> Order) -> Check {
+    let job = Job {
+        program: Program::Shell(command.into()),
+        dir: dir.into(),
+        env: &[],
+        input: String::new(),
+    };
+    let (check, _) = execute(command, job, timeout, order);
+    check
+}
+
+/// Gives the check, and its whole output.
+fn execute(name: &str, job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Check, String) {
+    let started = Instant::now();
+    let (exit, output) = match order() {
+        Order::GoOn => capture(job, timeout, order),
+        _ => (None, String::new()),
+    };
+    let output = text::plain(&output);
+    let kept = if exit == Some(0) {
+        KEPT_OF_PASS
+    } else {
+        KEPT_OF_FAILURE
+    };
+    let check = Check {
+        command: name.into(),
+        task: None,
+        exit,
+        took: started.elapsed().into(),
+        output: text::tail(output.trim_end(), kept).into(),
+        tests: tally::read(&output),
+        log: None,
+    };
+    (check, output)
 }

@@ -17,7 +17,7 @@ use crate::text;
 /// How much of a final message the journal keeps.
 const MESSAGE_KEPT: usize = 16 << 10;
 const LONGEST_TESTS_REASON: usize = 1000;
-const MOST_CHANGES_LISTED: usize = 50;
+pub(super) const MOST_CHANGES_LISTED: usize = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Began {
@@ -94,6 +94,9 @@ pub struct Iteration {
     pub moved: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub denied: Vec<String>,
+    /// The calls that were denied, as the agent made them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub denied_calls: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub lessons: Vec<String>,
     /// Whether it was refused at no attempt's cost.

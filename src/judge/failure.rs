@@ -4,6 +4,8 @@ use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::{Ending, State};
+
 const MOST_BACKOFFS: u32 = 8;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +35,51 @@ impl fmt::Display for Failure {
             | Self::Overran(why)
             | Self::Refusal(why)
             | Self::Crash(why) => f.write_str(why),
+        }
+    }
+}
+
+/// What to do about a failure that is no fault of the work.
+#[derive(Debug, PartialEq)]
+pub enum Recourse {
+    /// Then call the agent again.
+    Wait {
+        reason: String,
+        until: Timestamp,
+    },
+    End(Ending),
+}
+
+/// How many calls in a row have met an outage.
+#[derive(Default)]
+pub struct Outages(u32);
+
+impl Outages {
+    /// None if the failure is the work's, and is to be judged.
+    pub fn recourse(&mut self, failure: &Failure, now: Timestamp) -> Option<Recourse> {
+        match failure {
+            Failure::UsageLimit(until) => {
+                self.0 = 0;
+                Some(Recourse::Wait {
+                    reason: "for a usage limit to reset".into(),
+                    until: *until,
+                })
+            }
+            Failure::Outage(why) => Some(self.after_another(why, now)),
+            Failure::Fatal(why) => Some(Recourse::End(Ending::new(State::Failed, why))),
+            _ => None,
+        }
+    }
+
+    fn after_another(&mut self, why: &str, now: Timestamp) -> Recourse {
+        self.0 += 1;
+        let Some(wait) = backoff(self.0) else {
+            let reason = format!("the API failed {} times in a row ({why})", self.0);
+            return Recourse::End(Ending::new(State::Failed, reason));
+        };
+        Recourse::Wait {
+            reason: format!("after an API error ({why})"),
+            until: now + wait,
         }
     }
 }

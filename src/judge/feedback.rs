@@ -1,13 +1,17 @@
 //! What ralph has to say about an iteration: in a few words to people, and in full to the agent.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use serde::{Deserialize, Serialize};
 
 pub use super::check::Check;
+use super::repeats::Shown;
 use crate::text;
 
-/// How many failures the next prompt shows in full.
+/// How many failures the next prompt shows in full, and how many it names at all.
 const MOST_SHOWN: usize = 4;
+const MOST_NAMED: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Template)]
 #[serde(rename_all = "snake_case")]
@@ -211,7 +215,8 @@ impl Feedback {
 pub fn of_baseline<'a>(checks: impl IntoIterator<Item = &'a Check>) -> String {
     let mut failing: Vec<_> = checks.into_iter().filter(|check| !check.passed()).collect();
     failing.sort_by_key(|check| check.task.is_some());
-    failing.dedup_by_key(|check| &check.command);
+    let mut commands = HashSet::new();
+    failing.retain(|check| commands.insert(&check.command));
     let shown = failing.into_iter().take(MOST_SHOWN).cloned();
     for_agent(&shown.map(Feedback::FailsAtStart).collect::<Vec<_>>())
 }
@@ -230,14 +235,23 @@ pub fn reasons(feedback: &[Feedback]) -> String {
 
 /// The feedback as a part of the next prompt, of bounded length.
 pub fn for_agent(feedback: &[Feedback]) -> String {
+    let mut parts = Vec::new();
     let mut failures = 0;
-    let parts = feedback.iter().filter_map(|item| {
-        failures += usize::from(matches!(item, Feedback::Failed(_)));
-        match item {
-            Feedback::Failed(_) if failures > MOST_SHOWN * 5 => None,
-            Feedback::Failed(_) if failures > MOST_SHOWN => item.reason(),
-            _ => Some(item.to_string().trim().to_owned()),
+    let mut shown = Shown::default();
+    for item in feedback {
+        let mut item = item.clone();
+        if let Feedback::Failed(check) | Feedback::FailsAtStart(check) = &mut item {
+            failures += 1;
+            if failures > MOST_NAMED {
+                continue;
+            }
+            if failures > MOST_SHOWN {
+                parts.extend(item.reason());
+                continue;
+            }
+            check.output = shown.without_repeats(&check.output);
         }
-    });
-    parts.collect::<Vec<_>>().join("\n\n")
+        parts.push(item.to_string().trim().to_owned());
+    }
+    parts.join("\n\n")
 }

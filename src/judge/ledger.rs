@@ -2,13 +2,13 @@
 //! the first one knew, and a report counts as the run did.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use super::account::{Began, GaveUp, Iteration, Outcome, Worked};
+use super::account::{Began, GaveUp, Iteration, MOST_CHANGES_LISTED, Outcome, Worked};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
 use super::proof::{Assessment, Proof};
-use super::{MOST_CRASHES, Unit};
+use super::{MOST_CRASHES, Unit, closing};
 use crate::settings::Settings;
 use crate::text;
 
@@ -27,8 +27,8 @@ pub struct Ledger {
     pub latest: BTreeMap<String, Check>,
     /// The checks of tasks as they ran before the work on those, by command.
     before_work: BTreeMap<String, Check>,
-    /// What a unit's first prompt says of its own checks.
-    openings: BTreeMap<Unit, String>,
+    /// A unit's own checks as they ran before the work, until its first prompt has told of them.
+    openings: BTreeMap<Unit, Vec<Check>>,
     /// A commit or picture of the files before any work on the whole job.
     pub first_files: Option<String>,
     /// Ignored files that an agent has been told of.
@@ -74,8 +74,10 @@ pub struct Effort {
     pub feedback: String,
     /// What reviewers have objected to so far.
     pub findings: Vec<String>,
-    /// The end of the last agent's final message.
-    pub previous: String,
+    /// What the last attempt left.
+    pub previous: Handover,
+    /// The calls that the last agent was denied.
+    pub denied: Vec<String>,
     /// The commit from which the work started, and where HEAD was last seen.
     pub base: Option<String>,
     pub head: Option<String>,
@@ -92,6 +94,35 @@ pub struct Acceptance {
     pub reason: String,
     pub base: Option<String>,
     pub commit: Option<String>,
+    /// Shared, since jobs get copies of the ledger.
+    pub handover: Arc<Handover>,
+}
+
+/// What the work on a unit leaves to a later agent, and to the report.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Handover {
+    /// The files that it changed.
+    pub changed: Vec<String>,
+    /// The last agent's closing words.
+    pub closing: String,
+}
+
+impl Handover {
+    fn after(&self, iteration: &Iteration) -> Self {
+        let mut changed = iteration.changed.clone();
+        // Where nothing is committed, an iteration knows only its own changes.
+        if iteration.head.is_none() && iteration.commit.is_none() {
+            let earlier = self
+                .changed
+                .iter()
+                .filter(|file| !iteration.changed.contains(file));
+            changed.splice(..0, earlier.take(MOST_CHANGES_LISTED).cloned());
+        }
+        Self {
+            changed,
+            closing: closing::words(&iteration.message, closing::LONGEST),
+        }
+    }
 }
 
 impl Effort {
@@ -162,6 +193,11 @@ impl Ledger {
         of_loop.or_else(|| self.before_work.get(&check.command))
     }
 
+    /// Whether a check of the loop's has never passed, and so holds up only the end of a backlog.
+    pub fn has_yet_to_pass(&self, command: &str) -> bool {
+        self.latest.contains_key(command) && !self.ratchet.contains(command)
+    }
+
     pub fn has_begun(&self) -> bool {
         self.highest > 0
     }
@@ -177,8 +213,7 @@ impl Ledger {
     /// A task's own checks ran before its first attempt.
     pub fn baseline(&mut self, unit: &Unit, checks: &[Check]) {
         self.note_own_checks(checks);
-        self.openings
-            .insert(unit.clone(), feedback::of_baseline(checks));
+        self.openings.insert(unit.clone(), checks.to_vec());
     }
 
     pub fn held_out(&mut self, holdout: Option<&Check>) {
@@ -203,12 +238,12 @@ impl Ledger {
             }
             return feedback::for_agent(&failing);
         }
-        let mut parts = vec![self.openings.remove(unit).unwrap_or_default()];
+        let mut checks = self.openings.remove(unit).unwrap_or_default();
         // Later tasks are not the ones that the loop's failing checks wait for.
         if self.accepted.is_empty() {
-            parts.push(feedback::of_baseline(self.latest.values()));
+            checks.extend(self.latest.values().cloned());
         }
-        parts.join("\n\n").trim().into()
+        feedback::of_baseline(&checks)
     }
 
     pub fn resumed(&mut self) {
@@ -274,6 +309,7 @@ impl Ledger {
             outcome: iteration.verdict,
             proof: iteration.proof.unwrap_or(ungraded),
             reason: iteration.reason.clone(),
+            handover: effort.previous.after(iteration).into(),
             base: effort.base,
             commit: iteration.commit.clone(),
         };
@@ -300,7 +336,8 @@ impl Ledger {
         if iteration.verdict != Outcome::Cut || effort.feedback.is_empty() {
             effort.feedback.clone_from(&iteration.feedback);
         }
-        effort.previous = text::tail(&iteration.message, 2000).into();
+        effort.previous = effort.previous.after(iteration);
+        effort.denied.clone_from(&iteration.denied_calls);
         effort.head.clone_from(&iteration.head);
         effort.findings.extend_from_slice(&iteration.findings);
         effort.worked = None;

@@ -5,9 +5,13 @@
 //! - [`schedule`] reads the ledger and the plan, and gives a run's next step.
 
 pub mod account;
+pub mod assignment;
 mod check;
+pub mod closing;
+pub mod draft;
 pub mod failure;
 pub mod feedback;
+pub mod foretaste;
 pub mod goals;
 pub mod ledger;
 pub mod lessons;
@@ -15,6 +19,7 @@ pub mod limits;
 pub mod promise;
 pub mod prompt;
 pub mod proof;
+mod repeats;
 pub mod schedule;
 mod stall;
 mod state;

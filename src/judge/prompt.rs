@@ -2,7 +2,9 @@
 
 use askama::Template;
 
+use super::assignment::{Assignment, Excerpt};
 use super::feedback::Check;
+use super::ledger::Handover;
 use crate::settings::Settings;
 use crate::text;
 
@@ -22,18 +24,30 @@ pub struct Brief<'a> {
     pub repair: bool,
     /// Whether any check will judge the work.
     pub has_checks: bool,
-    pub previous: &'a str,
+    /// The checks that must pass now.
+    pub checks: Vec<String>,
+    /// Those that need pass only at the end of the plan.
+    pub later_checks: Vec<String>,
+    pub shell: Option<ShellAccess>,
+    /// What the plan's format asks of an agent that ticks tasks, or adds some.
+    pub how_to_tick: Option<&'a str>,
+    pub how_to_add: Option<&'a str>,
+    pub previous: Option<&'a Handover>,
+    /// The calls that the previous agent was denied.
+    pub denied: &'a [String],
     pub feedback: &'a str,
     pub notes: &'a [String],
     pub lessons: &'a str,
 }
 
-pub struct Assignment<'a> {
-    pub id: &'a str,
-    pub source: &'a str,
-    pub heading: Option<&'a str>,
-    pub instructions: &'a str,
-    pub attempt: u32,
+/// What a worker is told about its shell.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ShellAccess {
+    /// Commands that match these patterns, where `*` is any arguments. Besides them it may run only
+    /// what just reads, git included.
+    Only(Vec<String>),
+    /// Any command, in a sandbox that lets it write only in the project and keeps it off the network.
+    Sandboxed,
 }
 
 impl<'a> Brief<'a> {
@@ -42,21 +56,36 @@ impl<'a> Brief<'a> {
             .plan
             .as_ref()
             .map(|plan| plan.display().to_string());
-        let (task, notes) = (None, &[][..]);
         Self {
             settings,
             iteration,
             first: false,
             fresh: false,
             plan,
-            task,
+            task: None,
             repair: false,
             has_checks: !settings.verify.is_empty(),
-            previous: "",
+            checks: settings.verify.clone(),
+            later_checks: Vec::new(),
+            shell: None,
+            how_to_tick: None,
+            how_to_add: None,
+            previous: None,
+            denied: &[],
             feedback: "",
-            notes,
+            notes: &[],
             lessons: "",
         }
+    }
+
+    /// The first few files that were changed. That ralph ticked the plan is no news.
+    fn files_of(&self, handover: &Handover, most: usize) -> Option<String> {
+        let mut files = handover.changed.clone();
+        files.retain(|file| Some(file) != self.plan.as_ref());
+        if files.is_empty() {
+            return None;
+        }
+        Some(text::some_of(&files, most))
     }
 
     /// It has no iteration number, so that the prompt neither grows nor changes without cause.
@@ -82,10 +111,12 @@ impl<'a> Brief<'a> {
 #[derive(Template)]
 #[template(path = "judge/prompts/review.txt")]
 pub struct Review<'a> {
-    pub task: &'a str,
+    pub task: Excerpt<'a>,
+    /// Where the rest of what is cut can be read.
+    pub source: Option<String>,
     pub diff: &'a str,
     /// What the plan says besides its tasks.
-    pub rules: &'a str,
+    pub rules: Excerpt<'a>,
     pub checks: &'a [Check],
     pub doubts: &'a [String],
     /// Why the agent says that tests had to change.

@@ -259,9 +259,13 @@ fn no_prompt_of_ralphs_states_a_promise() {
         Feedback::Failed(check(1, &format!("```\n{DONE}"))),
         Feedback::NearMiss,
     ]);
+    let previous = ledger::Handover {
+        changed: Vec::new(),
+        closing: DONE.into(),
+    };
     let brief = prompt::Brief {
         first: true,
-        previous: DONE,
+        previous: Some(&previous),
         lessons: DONE,
         feedback: &feedback,
         ..prompt::Brief::new(&settings, 1)

@@ -35,6 +35,12 @@ fn inline(words: &str) -> String {
         .join(if simple { "`" } else { "\\`" })
 }
 
+/// Several lines, of which none can leave the quote or become markup.
+fn quote(words: &str) -> String {
+    let lines = words.lines().map(|line| format!("> {}", inline(line)));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 /// A table ends a cell at a bar even inside code.
 fn cell(words: &str) -> String {
     inline(words).replace('|', "\\|")

@@ -2,6 +2,7 @@
 
 pub mod html;
 pub mod lines;
+pub mod listing;
 pub mod log;
 pub mod markdown;
 pub mod status;

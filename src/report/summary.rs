@@ -11,12 +11,15 @@ use crate::judge::account::{Iteration, Outcome};
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids};
 use crate::judge::limits::Spend;
+use crate::judge::{Unit, closing};
 use crate::plan::Plan;
 use crate::settings::Limits;
 use crate::settings::units::show_tokens;
 use crate::store::Status;
 use crate::store::journal::{Entry, Event};
 use crate::text;
+
+const WHOLE_WORK: &str = "The work";
 
 /// Work that was accepted with doubts.
 pub struct Doubted<'a> {
@@ -30,6 +33,12 @@ pub struct Need {
     pub command: Option<String>,
 }
 
+/// What an agent said that it did, and decided alone.
+pub struct Account {
+    pub name: String,
+    pub words: String,
+}
+
 pub struct Summary<'a> {
     pub status: &'a Status,
     pub doubted: Vec<Doubted<'a>>,
@@ -37,6 +46,7 @@ pub struct Summary<'a> {
     /// The last run of the hidden check.
     pub holdout: Option<&'a Check>,
     pub tasks: Vec<TaskLine>,
+    pub accounts: Vec<Account>,
     /// The last commit at which all checks passed, or why there is none.
     pub green: Result<String, &'static str>,
     pub moved: Vec<String>,
@@ -91,6 +101,7 @@ impl<'a> Summary<'a> {
             doubted: doubted(entries),
             needs: needs(status, &tasks),
             holdout: last_holdout(entries),
+            accounts: Self::accounts(&tasks, entries),
             tasks,
             green: green(entries),
             notices: distinct(notices),
@@ -105,6 +116,25 @@ impl<'a> Summary<'a> {
             ),
             lessons_file: sources.lessons_file,
         }
+    }
+
+    /// The closing words of the work that was accepted, each with its name.
+    fn accounts(tasks: &[TaskLine], entries: &[Entry]) -> Vec<Account> {
+        let of_task = |task: &TaskLine| Account {
+            name: task.name.clone(),
+            words: task.closing.clone(),
+        };
+        let mut accounts: Vec<_> = tasks.iter().map(of_task).collect();
+        let last = iterations(entries).next_back();
+        if let Some(last) = last.filter(|last| last.unit == Unit::Whole && last.verdict.accepted())
+        {
+            accounts.push(Account {
+                name: WHOLE_WORK.into(),
+                words: closing::words(&last.message, closing::LONGEST),
+            });
+        }
+        accounts.retain(|account| !account.words.is_empty());
+        accounts
     }
 
     pub fn cost(&self, spend: Spend) -> String {
@@ -137,7 +167,7 @@ fn doubted(entries: &[Entry]) -> Vec<Doubted<'_>> {
     for entry in entries {
         match &entry.event {
             Event::Iteration(iteration) if !iteration.doubts.is_empty() => doubted.push(Doubted {
-                name: iteration.unit.id().unwrap_or("The work"),
+                name: iteration.unit.id().unwrap_or(WHOLE_WORK),
                 iteration,
             }),
             Event::Reopened { task } => doubted.retain(|it| it.iteration.unit != *task),

@@ -23,6 +23,8 @@ pub struct TaskLine {
     pub spend: Spend,
     pub commit: String,
     pub why: String,
+    /// What its agent said that it did, and decided alone.
+    pub closing: String,
     /// The ref that has its work, if it was given up.
     pub saved: Option<String>,
 }
@@ -110,6 +112,7 @@ impl Table {
                 line.state = TaskState::Accepted(acceptance.outcome);
                 line.commit = text::short_commit(acceptance.commit.as_deref().unwrap_or_default());
                 line.proof = Some(acceptance.proof);
+                line.closing.clone_from(&acceptance.handover.closing);
                 line.why.clear();
             }
         }

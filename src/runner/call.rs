@@ -7,9 +7,8 @@ use super::job::Job;
 use super::link::{Message, Request, Reservation};
 use crate::agent::{self, AgentEvent, Answer, Observer, Role};
 use crate::evidence::Site;
-use crate::judge::failure::{self, Failure};
+use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{Limit, Spend};
-use crate::judge::{Ending, State};
 use crate::sys::process::Order;
 use crate::text;
 
@@ -25,7 +24,7 @@ impl Job<'_> {
     /// None if the run was halted meanwhile.
     pub fn call(&self, call: Call) -> Result<Option<Answer>> {
         let mut spend = Spend::default();
-        let mut outages = 0;
+        let mut outages = Outages::default();
         loop {
             let answer = match self.link.reserve(self.number)? {
                 Reservation::Halted => return Ok(None),
@@ -39,20 +38,11 @@ impl Job<'_> {
             if self.link.is_halted() {
                 return Ok(None);
             }
-            let request = match &answer.failure {
-                Some(Failure::UsageLimit(until)) => {
-                    outages = 0;
-                    Request::Wait {
-                        reason: "for a usage limit to reset".into(),
-                        until: *until,
-                    }
-                }
-                Some(Failure::Outage(why)) => {
-                    outages += 1;
-                    after_outage(why, outages, Timestamp::now())
-                }
-                Some(Failure::Fatal(why)) => Request::Halt(Ending::new(State::Failed, why)),
-                _ => return Ok(Some(Answer { spend, ..answer })),
+            let failure = answer.failure.as_ref();
+            let request = match failure.and_then(|it| outages.recourse(it, Timestamp::now())) {
+                Some(Recourse::Wait { reason, until }) => Request::Wait { reason, until },
+                Some(Recourse::End(ending)) => Request::Halt(ending),
+                None => return Ok(Some(Answer { spend, ..answer })),
             };
             self.link.ask(request)?;
         }
@@ -86,17 +76,6 @@ impl Job<'_> {
             self.link.notice(notice.clone());
         }
         Ok(answer)
-    }
-}
-
-fn after_outage(why: &str, outages: u32, now: Timestamp) -> Request {
-    let Some(wait) = failure::backoff(outages) else {
-        let reason = format!("the API failed {outages} times in a row ({why})");
-        return Request::Halt(Ending::new(State::Failed, reason));
-    };
-    Request::Wait {
-        reason: format!("after an API error ({why})"),
-        until: now + wait,
     }
 }
 

@@ -47,7 +47,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
     };
     let command = agent::command_line(&*agent::choose(&settings, role), request);
 
-    let mut lines = vec![preflight::describe(&settings)];
+    let mut lines = vec![preflight::describe(&settings, plan.as_ref())];
     lines.extend(model.map(|model| format!("Model: {model}")));
     if let Err(error) = refuse_as_a_run_would(home, &settings, dir) {
         lines.push(format!("A real run would be refused: {error}"));

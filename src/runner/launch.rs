@@ -239,7 +239,9 @@ fn drive(launch: Launch) -> Result<u8> {
         plan_editing: Mutex::default(),
     };
     let mut opening = launch.opening;
-    opening.push(preflight::describe(&run.settings));
+    // A plan that cannot be read is the supervisor's to report.
+    let plan = run.read_plan().unwrap_or_default();
+    opening.push(preflight::describe(&run.settings, plan.as_ref()));
     if let Some(branch) = run.about.own_branch() {
         opening.push(format!(
             "Branch: {branch}, in {}",

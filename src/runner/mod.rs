@@ -6,6 +6,7 @@
 mod attempt;
 mod budget;
 mod call;
+mod draft;
 mod dry_run;
 mod guard;
 mod job;
@@ -19,5 +20,6 @@ mod run;
 mod supervisor;
 mod view;
 
+pub use self::draft::draft;
 pub use self::dry_run::dry_run;
 pub use self::launch::{resume, start};

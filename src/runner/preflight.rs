@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::error::refuse;
 use crate::judge::goals::Goals;
-use crate::judge::schedule;
+use crate::judge::{assignment, schedule};
 use crate::plan::{Mark, Plan};
 use crate::settings::{DEFAULT_ITERATIONS, Settings};
 use crate::sys::git::Git;
@@ -102,18 +102,28 @@ pub fn refuse_unfit_repository(settings: &Settings, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The settings in force, and who pays.
-pub fn describe(settings: &Settings) -> String {
+/// The settings in force, what to know of the plan, and who pays.
+pub fn describe(settings: &Settings, plan: Option<&Plan>) -> String {
     let mut lines = vec![settings.describe()];
-    let has_key = std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty());
-    if has_key && (settings.run.agent.is_none() || settings.run.review) {
-        let cap = match settings.limits.max_cost {
-            Some(_) => "",
-            None => " --max-cost would cap it.",
-        };
-        lines.push(format!(
-            "ANTHROPIC_API_KEY is set, so this run is billed to that API key, not to a subscription.{cap}"
-        ));
+    if let Some(plan) = plan {
+        lines.extend(plan.warnings(settings.run.jobs.unwrap_or(1)));
+        lines.extend(assignment::cuts(plan));
     }
+    lines.extend(billing(settings));
     lines.join("\n")
+}
+
+pub fn billing(settings: &Settings) -> Option<String> {
+    let has_key = std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty());
+    let uses_claude = settings.run.agent.is_none() || settings.run.review;
+    if !has_key || !uses_claude {
+        return None;
+    }
+    let cap = match settings.limits.max_cost {
+        Some(_) => "",
+        None => " --max-cost would cap it.",
+    };
+    Some(format!(
+        "ANTHROPIC_API_KEY is set, so this run is billed to that API key, not to a subscription.{cap}"
+    ))
 }

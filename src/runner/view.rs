@@ -56,6 +56,14 @@ impl View {
         redraw(&format!("{style}{words}{style:#}\n"), &hold(progress));
     }
 
+    /// What the command was run for, without a time stamp.
+    pub fn result(&self, words: &str) {
+        match &self.progress {
+            Some(_) => self.line(words),
+            None => drop(writeln!(std::io::stdout(), "{}", text::plain(words))),
+        }
+    }
+
     pub fn entry(&self, entry: &Entry) {
         let style = match &entry.event {
             // The run says more about its ending, once it has cleaned up.

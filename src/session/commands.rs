@@ -25,7 +25,11 @@ fn obey(command: &Command) -> Result<Response> {
     if command.by_agent {
         refuse!("an agent's shell may not run slash commands\nhint: a person can type them");
     }
+    if matches!(command.name, CommandName::Start | CommandName::Resume) {
+        home.forget_draft(command.origin.session)?;
+    }
     match command.name {
+        CommandName::Plan => super::draft::begin(&home, command, &dir(command)?),
         CommandName::Start => super::start::typed(&home, command),
         CommandName::Cancel => cancel(&home, command),
         CommandName::Status => show(&home, command),
@@ -54,6 +58,9 @@ fn resume(home: &Home, command: &Command) -> Result<Response> {
 
 fn cancel(home: &Home, command: &Command) -> Result<Response> {
     let session = command.origin.session;
+    if command.typed.trim().is_empty() && home.forget_draft(session)? {
+        return Ok(Response::Halt("ralph: the draft was dropped.".into()));
+    }
     let Some(stored) = to_cancel(home, session, command.typed.trim())? else {
         return Ok(Response::Halt("ralph: this session has no loop.".into()));
     };

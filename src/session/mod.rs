@@ -5,6 +5,7 @@
 
 mod baseline;
 mod commands;
+mod draft;
 mod end;
 mod held;
 mod hold;
@@ -41,6 +42,9 @@ pub fn answer(event: &SessionEvent) -> Result<Option<Response>> {
         SessionEvent::Turn(event) => event,
     };
     let home = Home::locate()?;
+    if let Some(response) = draft::answer(&home, event)? {
+        return Ok(Some(response));
+    }
     let Some(stored) = home.bound(event.origin.session)? else {
         return Ok(None);
     };

@@ -12,10 +12,11 @@ use crate::control::watch::Watch;
 use crate::judge::State;
 use crate::judge::account::Began;
 use crate::judge::prompt::{Brief, Elsewhere};
+use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::store::journal::Event;
 use crate::store::{Home, Locked, Loop, Status};
-use crate::text;
+use crate::{evidence, text};
 
 pub const NO_HOOK: &str = "ralph's hook did not run, so the command did nothing\n\
     hint: hooks may be off (disableAllHooks or allowManagedHooksOnly in the settings); `ralph doctor` checks";
@@ -65,6 +66,8 @@ impl<'a> Arrival<'a> {
         if !self.host.keeps_transcript {
             lines.push(NO_TRANSCRIPT.into());
         }
+        let plan = self.place.plan.as_deref();
+        let plan = plan.and_then(|plan| evidence::read_plan(plan, self.settings.reading).ok());
         let feedback = text::head(&held.locked.feedback, 3500);
         let brief = Brief {
             first: true,
@@ -72,6 +75,7 @@ impl<'a> Arrival<'a> {
             feedback: &feedback,
             notes: &notes,
             lessons: &lessons,
+            how_to_tick: plan.as_ref().and_then(Plan::how_to_tick),
             plan: self.place.plan_name(self.settings),
             ..Brief::new(self.settings, iteration)
         };

@@ -1,7 +1,6 @@
 //! The settings in words.
 
 use super::Settings;
-use super::units::{show_dollars, show_tokens};
 use crate::text;
 
 impl Settings {
@@ -58,15 +57,7 @@ impl Settings {
             0 => "no iteration limit".into(),
             most => text::counted(most as usize, "iteration"),
         }];
-        if let Some(time) = limits.max_time {
-            stops.push(time.to_string());
-        }
-        if let Some(tokens) = limits.max_tokens {
-            stops.push(format!("{} tokens", show_tokens(tokens)));
-        }
-        if let Some(cost) = limits.max_cost {
-            stops.push(show_dollars(cost));
-        }
+        stops.extend(limits.budgets());
         stops.push(match (self.run.attempts, limits.stall()) {
             (Some(attempts), _) => {
                 format!("{} a task", text::counted(attempts as usize, "attempt"))

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::LimitOptions;
-use super::units::Span;
+use super::units::{Span, show_dollars, show_tokens};
 
 pub const DEFAULT_ITERATIONS: u32 = 30;
 const DEFAULT_STALL: u32 = 3;
@@ -26,6 +26,16 @@ impl Limits {
 
     pub fn stall(&self) -> u32 {
         self.max_stall.unwrap_or(DEFAULT_STALL)
+    }
+
+    /// The limits on time, tokens and cost that are set, in words.
+    pub fn budgets(&self) -> Vec<String> {
+        let time = self.max_time.map(|time| time.to_string());
+        let tokens = self
+            .max_tokens
+            .map(|tokens| format!("{} tokens", show_tokens(tokens)));
+        let cost = self.max_cost.map(show_dollars);
+        [time, tokens, cost].into_iter().flatten().collect()
     }
 
     /// These limits, with each that was given in place of its own.

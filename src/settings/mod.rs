@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use self::limits::{DEFAULT_ITERATIONS, Limits};
 pub use self::options::{LimitOptions, Options, RunOptions};
 pub use self::proof::{ProofOptions, ProofSettings};
+pub use self::resolve::VERIFY_TIMEOUT;
 pub use self::run::RunSettings;
 use self::units::Span;
 pub use self::workspace::WorkspaceMode;

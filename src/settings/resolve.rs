@@ -9,7 +9,7 @@ use crate::error::refuse;
 use crate::plan::Reading;
 
 const MINUTE: u64 = 60_000;
-const VERIFY_TIMEOUT: Span = Span(10 * MINUTE);
+pub const VERIFY_TIMEOUT: Span = Span(10 * MINUTE);
 const TIMEOUT: Span = Span(60 * MINUTE);
 const IDLE_TIMEOUT: Span = Span(15 * MINUTE);
 const ATTEMPTS: u32 = 3;

@@ -1,5 +1,6 @@
 //! The state folder. `docs/reference.md` lists its files.
 
+mod drafts;
 pub mod format;
 mod index;
 pub mod journal;
@@ -16,6 +17,7 @@ use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
+pub use self::drafts::PendingDraft;
 pub use self::record::{Opaque, Record, Trail};
 pub use self::status::{Identity, Mode, Status};
 pub use self::stored::{Locked, Loop};
@@ -102,13 +104,17 @@ impl Home {
     }
 
     fn binding(&self, session: &str) -> Result<PathBuf> {
+        self.of_session("sessions", session)
+    }
+
+    fn of_session(&self, folder: &str, session: &str) -> Result<PathBuf> {
         if !is_id(session) {
             refuse!(
                 "\"{}\" is not a session id\nhint: an id is up to 128 letters, digits, - and _",
                 text::line(session, 60)
             );
         }
-        Ok(self.0.join("sessions").join(format!("{session}.json")))
+        Ok(self.0.join(folder).join(format!("{session}.json")))
     }
 
     /// The loop of a session, in one look-up.

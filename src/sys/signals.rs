@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use super::platform;
+use super::process::Order;
 
 static PENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -20,4 +21,13 @@ pub fn listen() -> io::Result<()> {
 pub fn count() -> usize {
     let new = usize::from(PENDING.swap(false, Ordering::SeqCst));
     COUNT.fetch_add(new, Ordering::SeqCst) + new
+}
+
+/// What the signals so far ask of a command that runs: to stop, and at the second to stop at once.
+pub fn order() -> Order {
+    match count() {
+        0 => Order::GoOn,
+        1 => Order::Stop,
+        _ => Order::Kill,
+    }
 }

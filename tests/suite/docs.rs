@@ -56,6 +56,10 @@ fn project() -> World {
     let world = World::new();
     world.write("TODO.md", &blocks("markdown")[0]);
     world.write("PROMPT.md", "Fix it.");
+    world.write(
+        "prd.json",
+        r#"[{"id": "US-1", "title": "A", "passes": false}]"#,
+    );
     world.write("tests/a", "");
     world.commit();
     world

@@ -149,6 +149,7 @@ impl Event<'_> {
             "ralph:cancel-ralph" => CommandName::Cancel,
             "ralph:ralph-status" => CommandName::Status,
             "ralph:ralph-resume" => CommandName::Resume,
+            "ralph:ralph-plan" => CommandName::Plan,
             _ => return None,
         };
         // The host gives a hook this variable, and the agent's shell not.

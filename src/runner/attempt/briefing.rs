@@ -1,7 +1,9 @@
 //! What an agent is given for an attempt. `--dry-run` shows the same.
 
+use crate::agent;
+use crate::judge::assignment::Assignment;
 use crate::judge::goals::{Goals, Item};
-use crate::judge::prompt::{Assignment, Brief};
+use crate::judge::prompt::Brief;
 use crate::judge::{Ledger, Unit, schedule};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
@@ -43,25 +45,40 @@ impl<'a> Briefing<'a> {
     /// The checks that will judge the attempt, which the agent may run too.
     pub fn checks(&self) -> Vec<String> {
         let own = self.items().into_iter().flat_map(|item| &item.verify);
-        own.chain(&self.settings.verify).cloned().collect()
+        let mut checks = Vec::new();
+        for check in own.chain(&self.settings.verify) {
+            if !checks.contains(check) {
+                checks.push(check.clone());
+            }
+        }
+        checks
+    }
+
+    fn can_wait(&self, check: &String) -> bool {
+        let is_own = self.items().iter().any(|item| item.verify.contains(check));
+        matches!(self.unit, Unit::Task(_)) && !is_own && self.ledger.has_yet_to_pass(check)
     }
 
     /// `prompt` is the person's own.
     pub fn prompt(&self, prompt: &str, notes: &[String], lessons: &str) -> String {
         let effort = self.ledger.effort(self.unit);
         let assigned = self.plan.zip(self.family().first());
-        let task = assigned.map(|(plan, task)| Assignment {
-            id: &task.id,
-            source: plan.source(task),
-            heading: task.heading.as_deref(),
-            instructions: &plan.instructions,
-            attempt: effort.attempts + 1,
-        });
+        let task = assigned.map(|(plan, task)| Assignment::new(plan, task, self.ledger));
+        let all_checks = self.checks();
+        let (later_checks, checks) = all_checks
+            .iter()
+            .cloned()
+            .partition(|check| self.can_wait(check));
         let brief = Brief {
             task,
             repair: *self.unit == Unit::Repair,
-            has_checks: !self.checks().is_empty(),
-            previous: &effort.previous,
+            has_checks: !all_checks.is_empty(),
+            checks,
+            later_checks,
+            shell: agent::shell_access(self.settings, &all_checks),
+            how_to_add: self.plan.and_then(Plan::how_to_add),
+            previous: Some(&effort.previous),
+            denied: &effort.denied,
             feedback: &effort.feedback,
             notes,
             lessons,

@@ -247,6 +247,7 @@ fn read_answer(
         spend: answer.spend,
         model: answer.model.clone(),
         denied: answer.denied.clone(),
+        denied_calls: answer.denied_calls.clone(),
         lessons: run.home.learn(&run.about.project, &answer.message),
         ..Iteration::new(job.iteration, started, message)
     };

@@ -1,6 +1,7 @@
 //! What was typed, kept as words until the files have had their say.
 
 use std::marker::PhantomData;
+use std::path::PathBuf;
 
 use clap::builder::Resettable;
 use clap::parser::ValueSource;
@@ -28,7 +29,7 @@ pub struct RunLine {
 /// The options of `T`, and `--no-config`, for a command to flatten into its own.
 ///
 /// Each field of `T` is named as the field of [`RunLine`] that it stands for.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Given<T> {
     pub(super) entries: Vec<Entry>,
     pub no_config: bool,
@@ -38,6 +39,18 @@ pub struct Given<T> {
 impl<T> Given<T> {
     pub fn has(&self, name: &str) -> bool {
         self.entries.iter().any(|entry| entry.key.name == name)
+    }
+
+    /// For a command that names the plan in a way of its own.
+    pub fn with_plan(mut self, plan: Option<PathBuf>) -> Self {
+        if let Some((key, plan)) = keys::named("plan").ok().zip(plan) {
+            self.entries.push(Entry {
+                key,
+                values: Some(vec![plan.into()]),
+                origin: None,
+            });
+        }
+        self
     }
 }
 

@@ -21,7 +21,7 @@ pub enum Purpose {
     Session {
         prompted: bool,
     },
-    /// For a command that starts no loop. `plan` holds, and paths are from the current folder.
+    /// For a command that starts no loop, and wants the plan and the folder of a bare run.
     Lookup,
 }
 
@@ -86,7 +86,7 @@ impl Files {
 
         // A project's plan speaks of the whole project, in its tasks' checks too.
         let has_work = merge.held().any(|it| !it.is_typed() && is_work(it));
-        let at_root = has_work && matches!(purpose, Purpose::Run { .. });
+        let at_root = has_work && !matches!(purpose, Purpose::Session { .. });
         let mut sources = merge.sources();
         let mut dir = self.root;
         if at_root {

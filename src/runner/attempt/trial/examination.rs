@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Trial;
 use crate::evidence::{self, Inquiry, Site, protect};
+use crate::judge::assignment::Excerpt;
 use crate::judge::feedback::Feedback;
 use crate::judge::prompt::Review;
 use crate::judge::proof::Assessment;
@@ -157,10 +158,22 @@ impl Trial<'_> {
             (_, Some((plan, task))) => plan.source(task).into(),
             _ => format!("Make these pass: {}", run.settings.verify.join(", ")),
         };
+        let rules = self.plan.as_ref().map_or("", |plan| &plan.instructions);
+        let source = run
+            .settings
+            .plan
+            .as_ref()
+            .or(run.settings.prompt_file.as_ref());
+        // A typed prompt is in no file that the reviewer could be pointed to.
+        let task = match source {
+            Some(_) => Excerpt::of_task(&task),
+            None => Excerpt::whole(&task),
+        };
         let review = Review {
-            task: &task,
+            task,
+            source: source.map(|file| file.display().to_string()),
             diff: &git.diff(base.as_deref().unwrap_or("HEAD"), &files)?,
-            rules: self.plan.as_ref().map_or("", |plan| &plan.instructions),
+            rules: Excerpt::of_instructions(rules),
             checks: &self.evidence.checks,
             doubts: &self
                 .evidence

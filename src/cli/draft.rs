@@ -1,0 +1,76 @@
+//! `ralph draft`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::here;
+use crate::control::draft::Destination;
+use crate::error::refuse;
+use crate::settings::config::{Given, Purpose};
+use crate::settings::units::{self, Span};
+use crate::settings::{Options, RunOptions};
+use crate::store::Home;
+use crate::{control, runner};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ralph draft 'Add refunds to the shop'
+  ralph draft 'Do what docs/refunds.md describes' --out refunds.md --max-cost 2")]
+pub struct Args {
+    /// What is to be built
+    #[arg(value_name = "IDEA", required = true)]
+    words: Vec<String>,
+    /// Where to write the plan [default: the plan that ralph.toml names, or TODO.md]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    given: Given<DraftLine>,
+}
+
+/// The options of a run that also bear on a draft.
+#[derive(clap::Args)]
+struct DraftLine {
+    /// Stop after spending this many US dollars
+    #[arg(long, value_name = "USD", value_parser = units::dollars)]
+    max_cost: Option<f64>,
+    /// Stop after this many tokens, such as 500k
+    #[arg(long, value_name = "N", value_parser = units::tokens)]
+    max_tokens: Option<u64>,
+    /// Stop after this long, such as 20m
+    #[arg(long, value_name = "D")]
+    max_time: Option<Span>,
+    /// End an agent that takes longer [default: 60m]
+    #[arg(long, value_name = "D")]
+    timeout: Option<Span>,
+    /// The model to use
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+    /// Passed on to claude
+    #[arg(last = true, value_name = "CLAUDE_ARGS")]
+    claude_args: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<u8> {
+    let idea = args.words.join(" ");
+    if idea.trim().is_empty() {
+        refuse!("there is no idea\nhint: say what is to be built: ralph draft 'Add refunds'");
+    }
+    let given = args.given.with_plan(args.out);
+    let configured = control::configure(&given, Purpose::Lookup, &here()?)?;
+    let destination = Destination::choose(&configured)?;
+    let options = Options {
+        verify: configured.options.verify,
+        limits: configured.options.limits,
+        ..Options::default()
+    };
+    let run = RunOptions {
+        timeout: configured.run.timeout,
+        idle_timeout: configured.run.idle_timeout,
+        model: configured.run.model,
+        claude_args: configured.run.claude_args,
+        ..RunOptions::default()
+    };
+    let settings = options.resolve(idea, Some(run))?;
+    runner::draft(&Home::locate()?, &settings, &destination)
+}
