@@ -40,7 +40,11 @@ pub fn run(args: Args) -> Result<()> {
     let dir = here()?;
     let prompted = !args.words.is_empty();
     let configured = control::configure(&args.given, Purpose::Session { prompted }, &dir)?;
-    let settings = configured.resolve(args.words.join(" "))?;
+    let mut settings = configured.resolve(args.words.join(" "))?;
+    // The start runs the checks, and those from a file must be seen first.
+    for line in std::mem::take(&mut settings.sources).describe() {
+        print(&line)?;
+    }
     let opening = session::start(&home, &session, &dir, settings, None)?;
     print(&crate::text::plain(&format!(
         "{}\n\n{}",

@@ -21,7 +21,8 @@ pub fn configure<T>(given: &Given<T>, purpose: Purpose, dir: &Path) -> Result<Co
         };
         return none.complete(given, purpose);
     }
-    let files = read(dir)?;
+    let mut files = read_project(dir)?;
+    files.user = read_user(&files.root)?;
     let unread = files.root != dir && dir.join(FILE_NAME).exists();
     let note = format!(
         "The {FILE_NAME} in this folder is not read: a project's belongs in {}",
@@ -37,7 +38,8 @@ pub fn configure<T>(given: &Given<T>, purpose: Purpose, dir: &Path) -> Result<Co
     Ok(configured)
 }
 
-fn read(dir: &Path) -> Result<Files> {
+/// Leaves the user's file out.
+pub(super) fn read_project(dir: &Path) -> Result<Files> {
     let top = Git(dir).top();
     let (root, inside) = match dir.strip_prefix(&top) {
         Ok(inside) => (top, inside.into()),
@@ -48,37 +50,43 @@ fn read(dir: &Path) -> Result<Files> {
         inside,
         ..Files::default()
     };
-    let of_project = files.root.join(FILE_NAME);
-    let folders = etcetera::choose_base_strategy().ok();
-    let of_user = folders
-        .as_ref()
-        .map(|folders| folders.config_dir().join("ralph").join(FILE_NAME));
-    // Worktrees share the table of their project.
-    let project = std::cell::LazyCell::new(|| git::project(dir));
-
-    if is_there(&of_project) {
-        let elsewhere = format!(
-            "{}, under [project.{}]",
-            of_user.clone().unwrap_or_default().display(),
-            serde_json::Value::from(project.to_string_lossy())
-        );
-        let up: PathBuf = files.inside.iter().map(|_| "..").collect();
-        let owner = Owner::Project {
-            elsewhere: &elsewhere,
-        };
-        files.project = parse(&of_project, &up.join(FILE_NAME), owner)?;
+    let path = files.root.join(FILE_NAME);
+    if !is_there(&path) {
+        return Ok(files);
     }
-    if let Some((path, folders)) = of_user.zip(folders).filter(|(path, _)| is_there(path)) {
-        let is_this_one = |named: &Path| {
-            let whole = match named.strip_prefix("~") {
-                Ok(in_home) => folders.home_dir().join(in_home),
-                Err(_) => named.into(),
-            };
-            dunce::canonicalize(whole).is_ok_and(|it| it == files.root || it == *project)
-        };
-        files.user = parse(&path, &path, Owner::User)?.for_project(is_this_one);
-    }
+    let elsewhere = format!(
+        "{}, under [project.{}]",
+        user_file().unwrap_or_default().display(),
+        serde_json::Value::from(git::project(dir).to_string_lossy())
+    );
+    let owner = Owner::Project {
+        elsewhere: &elsewhere,
+    };
+    let up: PathBuf = files.inside.iter().map(|_| "..").collect();
+    files.project = parse(&path, &up.join(FILE_NAME), owner)?;
     Ok(files)
+}
+
+fn read_user(root: &Path) -> Result<File> {
+    let Some(path) = user_file().filter(|path| is_there(path)) else {
+        return Ok(File::default());
+    };
+    let home = etcetera::home_dir()?;
+    // Worktrees share the table of their project.
+    let project = git::project(root);
+    let is_this_one = |named: &Path| {
+        let whole = match named.strip_prefix("~") {
+            Ok(in_home) => home.join(in_home),
+            Err(_) => named.into(),
+        };
+        dunce::canonicalize(whole).is_ok_and(|folder| folder == root || folder == project)
+    };
+    Ok(parse(&path, &path, Owner::User)?.for_project(is_this_one))
+}
+
+fn user_file() -> Option<PathBuf> {
+    let folders = etcetera::choose_base_strategy().ok()?;
+    Some(folders.config_dir().join("ralph").join(FILE_NAME))
 }
 
 /// A link that leads nowhere counts, since passing it over would lift its limits unseen.
@@ -93,9 +101,8 @@ fn parse(path: &Path, name: &Path, owner: Owner) -> Result<File> {
 
 /// `ralph init` names a plan before there is one.
 fn refuse_missing_plan(configured: &Configured, purpose: Purpose) -> Result<()> {
-    let Some((plan, file)) =
-        (configured.options.plan.as_ref()).zip(configured.sources.file_of("plan"))
-    else {
+    let plan = configured.options.plan.as_ref();
+    let Some((plan, file)) = plan.zip(configured.sources.file_of("plan")) else {
         return Ok(());
     };
     if configured.dir.join(plan).exists() {

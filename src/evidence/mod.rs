@@ -68,7 +68,9 @@ pub fn goals(
     dir: &Path,
     plan: Option<&Path>,
 ) -> Result<(Goals, Option<Plan>)> {
-    let protected = protect::take(&settings.protect, dir, plan)?;
+    let mut protected = protect::take(&settings.protect, dir, plan)
+        .map_err(|error| settings.sources.locate(error))?;
+    protect::config::add(&mut protected, dir)?;
     let Some(path) = plan else {
         return Ok((
             Goals {

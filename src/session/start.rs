@@ -65,7 +65,8 @@ pub fn start(
         // The model gets a typed prompt from the host.
         prompt.clear();
     }
-    let goals = evidence::goals(&settings, dir, place.plan.as_deref())?;
+    let mut goals = evidence::goals(&settings, dir, place.plan.as_deref())?;
+    evidence::protect::config::leave_behind(&mut goals.0.protected, dir);
     if let Some(plan) = &goals.1 {
         settings.reading = plan.format.reading;
     }

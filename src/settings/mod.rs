@@ -51,6 +51,9 @@ pub struct Settings {
     /// What came from `ralph.toml`. Only the start says it, since a resume may change any of it.
     #[serde(skip)]
     pub sources: config::Sources,
+    /// None if the loop reads no `ralph.toml`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frozen: Option<config::Frozen>,
 }
 
 impl Settings {

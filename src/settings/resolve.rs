@@ -41,6 +41,7 @@ impl Options {
             notify: self.notify,
             run: run.map(|run| run.resolve(has_plan)).unwrap_or_default(),
             sources: Sources::default(),
+            frozen: None,
         }
     }
 }

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::config::is_config;
 use super::survey::Found;
 use super::{Workspace, survey};
 use crate::evidence::file_kind::{self, TrackedKinds};
 use crate::store::format;
+use crate::sys::platform;
 use crate::text;
 
 /// Who put a file there.
@@ -58,6 +60,9 @@ pub struct Bystanders {
     files: BTreeMap<String, Bystander>,
     /// The blobs of tracked files that the person has hidden from git, by path.
     hidden: BTreeMap<String, String>,
+    /// The blob of the person's `ralph.toml`, if that is uncommitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) config: Option<String>,
 }
 
 /// A path as a key in JSON, whatever its bytes.
@@ -67,6 +72,29 @@ fn key(path: &Path) -> String {
         .as_encoded_bytes()
         .escape_ascii()
         .to_string()
+}
+
+/// The path that [`key`] made this key of.
+fn path_of(key: &str) -> PathBuf {
+    let mut bytes = Vec::new();
+    let mut rest = key.bytes();
+    while let Some(byte) = rest.next() {
+        if byte != b'\\' {
+            bytes.push(byte);
+            continue;
+        }
+        bytes.extend(match rest.next() {
+            Some(b't') => Some(b'\t'),
+            Some(b'r') => Some(b'\r'),
+            Some(b'n') => Some(b'\n'),
+            Some(b'x') => {
+                let digits: String = rest.by_ref().take(2).map(char::from).collect();
+                u8::from_str_radix(&digits, 16).ok()
+            }
+            itself => itself,
+        });
+    }
+    platform::path_from_bytes(&bytes)
 }
 
 /// Changes whenever the file is written.
@@ -94,8 +122,16 @@ impl Bystanders {
         noted.is_some_and(|noted| noted.stamp != stamp(&top.join(path)))
     }
 
+    /// Whether this is the person's uncommitted `ralph.toml`.
+    pub fn is_own_config(&self, path: &Path) -> bool {
+        self.config.is_some() && is_config(path)
+    }
+
     /// Whether a difference at this path stays out of a commit.
     pub fn stays_out(&self, top: &Path, path: &Path, tracked: bool, kinds: &TrackedKinds) -> bool {
+        if self.is_own_config(path) {
+            return true;
+        }
         let Some(bystander) = self.find(path) else {
             return false;
         };
@@ -193,7 +229,7 @@ impl Workspace {
     pub fn ignored_files_of_agents(&self) -> Result<Vec<PathBuf>> {
         let files = self.bystanders()?.files.into_iter();
         let of_agents = files.filter(|(_, noted)| noted.author == Author::Agent);
-        let paths = of_agents.map(|(path, _)| PathBuf::from(path));
+        let paths = of_agents.map(|(key, _)| path_of(&key));
         Ok(paths.filter(|path| self.top.join(path).is_file()).collect())
     }
 
@@ -208,13 +244,14 @@ impl Workspace {
         // One that was written since may be a person's by now.
         earlier
             .files
-            .retain(|path, noted| noted.stamp == stamp(&self.top.join(path)));
+            .retain(|key, noted| noted.stamp == stamp(&self.top.join(path_of(key))));
         Ok(earlier)
     }
 
     pub(super) fn hand_on_leftovers(&self) -> Result<()> {
         let mut leftovers = self.bystanders()?;
         leftovers.hidden.clear();
+        leftovers.config = None;
         leftovers
             .files
             .retain(|_, noted| noted.author == Author::Check && !noted.ignored);
@@ -265,5 +302,17 @@ impl Workspace {
         }
         let store = ["hash-object", "-w", "--no-filters", "--stdin"];
         self.git().feed(&store, &fs::read(file)?).map(Some)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_gives_its_path_back() {
+        for name in ["plain", "año/日本.py", "it's \"a\"\t\r\n", r"not\x41"] {
+            assert_eq!(path_of(&key(name.as_ref())), Path::new(name));
+        }
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::bystanders::Author;
+use super::config::is_config;
 use super::survey::{self, Survey};
 use super::{Workspace, listed, normal};
 use crate::evidence::file_kind;
@@ -45,12 +46,13 @@ impl Uncommitted {
 
         let mut carried: BTreeSet<PathBuf> = included(checkout.git())?.into_iter().collect();
         carried.extend(wanted_files(checkout, &survey, &wanted));
+        carried.retain(|path| !is_config(path));
         let mut left_behind = Vec::new();
         for path in uncommitted_in_brief(checkout.git())? {
             let mut files = survey::files_below(&checkout.top, &path).peekable();
             let deleted = files.peek().is_none();
             let lacks = files.any(|file| !carried.contains(&file) && !checkout.is_plan(&file));
-            if deleted || lacks {
+            if (deleted || lacks) && !is_config(&path) {
                 left_behind.push(path);
             }
         }

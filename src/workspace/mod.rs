@@ -15,6 +15,7 @@ mod bystanders;
 mod carry;
 mod clean;
 mod commit;
+mod config;
 mod examine;
 mod land;
 mod notes;
@@ -29,7 +30,7 @@ mod switch;
 mod track;
 mod worktree;
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -162,14 +163,14 @@ pub fn twin(dir: &Path, worktree: &Path) -> Result<PathBuf> {
     Ok(twin.components().collect())
 }
 
-/// The path without its `..` steps.
+/// The path without its `.` and `..` steps.
 fn normal(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for step in path.components() {
-        if step == std::path::Component::ParentDir {
-            normal.pop();
-        } else {
-            normal.push(step);
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(step),
         }
     }
     normal

@@ -137,6 +137,7 @@ impl Workspaces {
                     bystanders.expect_leftovers_of(&earlier);
                     Ok(())
                 })?;
+                self.main.keep_config()?;
                 self.main.note_what_git_overlooks(Author::Person)
             }
             _ => Ok(()),
@@ -275,6 +276,7 @@ impl Workspaces {
     /// Removes the jobs' worktrees that hold no work and, if the run is done, its own.
     pub fn clear(&self, done: bool) -> Result<()> {
         if self.main.kind == Kind::InPlace {
+            self.main.restore_config()?;
             return self.main.hand_on_leftovers();
         }
         if !self.mode.own_branch() {

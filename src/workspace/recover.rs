@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::bystanders::Author;
+use super::config::is_config;
 use super::land::Candidate;
 use super::notes::Step;
 use super::{Kind, Workspace, Workspaces, listed, survey};
@@ -118,7 +119,9 @@ impl Workspaces {
         let uncommitted = survey.found.iter().filter(|found| {
             let tracked = !found.is_untracked();
             let built_in_submodule = found.in_submodule && found.is_output();
+            let is_own_config = is_config(&found.path) && main.top.join(&found.path).is_file();
             !found.is_ignored()
+                && !is_own_config
                 && !built_in_submodule
                 && !bystanders.stays_out(&main.top, &found.path, tracked, &survey.kinds)
         });
@@ -235,6 +238,7 @@ impl Workspace {
                 }
                 self.note_what_git_overlooks(Author::Agent)?;
                 self.take_back(unit, loan)?;
+                self.restore_config()?;
                 if git_was_cut_off {
                     self.distrust_files(unit)?;
                 }
@@ -248,6 +252,7 @@ impl Workspace {
         self.note(|notes| notes.step = None)?;
         self.refuse_other_branch()?;
         if !self.is_worktree() {
+            self.keep_config()?;
             return self.note_what_git_overlooks(Author::Person);
         }
         self.restore_lost_files()

@@ -73,6 +73,8 @@ impl Workspace {
         // The agent may have staged a bystander or the plan.
         git.set_index(&git.resolve("HEAD")?)?;
         self.carry_missing_files()?;
+        self.restore_config()?;
+        self.remove_planted_config()?;
         Ok(saved)
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Workspace;
+use super::config::is_config;
 use crate::evidence::file_kind::{self, TrackedKinds};
 use crate::sys::git::{Git, PathState};
 
@@ -62,6 +63,12 @@ impl Workspace {
         let head = survey.add_repository(&self.top, Path::new(""))?;
         survey.head = head.context("HEAD names no commit")?;
         survey.found.retain(|found| !self.is_plan(&found.path));
+        if survey.found.iter().any(|found| is_config(&found.path)) {
+            let bystanders = self.bystanders()?;
+            survey
+                .found
+                .retain(|found| !bystanders.is_own_config(&found.path));
+        }
         survey.hidden.retain(|path| !self.is_plan(path));
         Ok(survey)
     }

@@ -31,6 +31,7 @@ impl Workspace {
         let Some(head) = self.head()? else {
             return Ok((agent(), None));
         };
+        self.restore_config()?;
         let list = ["for-each-ref", "--format=%(objectname)", "refs/heads"];
         let tips = self.git().run(&list)?.lines().map(Into::into).collect();
         let loan = Loan { head, tips };
@@ -101,7 +102,7 @@ impl Workspace {
         let survey = self.survey()?;
         let bystanders = self.bystanders()?;
         let mut added = self.git().changes_of_commits(base, tip)?;
-        added.retain(|change| change.before.is_none());
+        added.retain(|change| change.before.is_none() || bystanders.is_own_config(&change.path));
         if !self.notes()?.private_plan {
             added.retain(|change| !self.is_plan(&change.path));
         }
@@ -179,6 +180,7 @@ impl Workspace {
             head_to: tip.into(),
         })?;
         self.attach(tip)?;
+        self.restore_config()?;
         Ok(Feedback::OffBranch { saved })
     }
 

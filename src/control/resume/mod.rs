@@ -1,5 +1,6 @@
 //! Taking up a loop again.
 
+mod config;
 mod request;
 
 use std::path::Path;
@@ -35,9 +36,10 @@ pub fn resume(
             lines::outcome(status)
         );
     }
-    let before = stored.settings()?;
-    let mut settings = before.clone();
+    let mut settings = stored.settings()?;
     let left_out = settings.drop_worktree_option();
+    let mut changes = config::adopt(&mut settings, &status.about.dir)?;
+    let before = settings.clone();
     asked.amend(&mut settings)?;
     let used = status.used(Timestamp::now());
     if let Some(limit) = limits::reached(&settings.limits, &used) {
@@ -55,7 +57,6 @@ pub fn resume(
     let now = plan
         .map(|path| evidence::read_plan(path, settings.reading))
         .transpose()?;
-    let mut changes = Vec::new();
     if settings.verify != before.verify {
         changes.push(text::plain(&format!(
             "the loop's checks were {}, and are now {}",

@@ -8,6 +8,9 @@ use super::sparse::{self, Sparse};
 use crate::sys::platform;
 use crate::text;
 
+/// In place of a fingerprint, where no file may appear.
+pub const NO_FILE: u64 = 0;
+
 /// The stored fingerprints depend on these numbers.
 #[derive(Clone, Copy)]
 enum Kind {
@@ -48,7 +51,7 @@ pub fn of(path: &Path, sparse: &mut Sparse) -> io::Result<Option<u64>> {
 
 /// Whether the file is still the one that had this fingerprint.
 pub fn holds(was: u64, path: &Path, sparse: &mut Sparse) -> bool {
-    if of(path, sparse).is_ok_and(|now| now == Some(was)) {
+    if of(path, sparse).is_ok_and(|now| now.unwrap_or(NO_FILE) == was) {
         return true;
     }
     let Ok(content) = hash(path) else {

@@ -1,5 +1,6 @@
 //! `--protect`: files that must stay as they were.
 
+pub mod config;
 mod find;
 mod fingerprint;
 mod key;
@@ -15,6 +16,7 @@ pub use self::fingerprint::hash;
 use self::pattern::Pattern;
 use self::sparse::Sparse;
 use crate::error::refuse;
+use crate::settings::config::FILE_NAME;
 
 /// Fingerprints every file that matches. The plan is left out, since it is meant to change.
 pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMap<String, u64>> {
@@ -58,17 +60,23 @@ pub fn tampered(protected: &BTreeMap<String, u64>, dir: &Path) -> Vec<String> {
     protected
         .iter()
         .filter(|&(name, &was)| !fingerprint::holds(was, &dir.join(key::path(name)), &mut sparse))
-        .map(|(name, _)| key::shown(name))
+        .map(|(name, &was)| match was {
+            fingerprint::NO_FILE => format!("{} (which must not exist)", key::shown(name)),
+            _ => key::shown(name),
+        })
         .collect()
 }
 
-/// The same files as they are now, without those that are gone.
+/// The same files as they are now, without those that are gone. A `ralph.toml` must then stay away.
 pub fn renew(protected: &BTreeMap<String, u64>, dir: &Path) -> BTreeMap<String, u64> {
     let mut sparse = Sparse::default();
     let mut renewed = BTreeMap::new();
     for name in protected.keys() {
-        if let Ok(Some(now)) = fingerprint::of(&dir.join(key::path(name)), &mut sparse) {
+        let path = dir.join(key::path(name));
+        if let Ok(Some(now)) = fingerprint::of(&path, &mut sparse) {
             renewed.insert(name.clone(), now);
+        } else if path.ends_with(FILE_NAME) {
+            renewed.insert(name.clone(), fingerprint::NO_FILE);
         }
     }
     renewed

@@ -20,7 +20,7 @@ const ORIGINAL_LIMIT: usize = 4000;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Goals {
     pub items: Vec<Item>,
-    /// A hash of each protected file, by its path from the loop's folder.
+    /// A hash of each protected file, by its path from the loop's folder. Zero where none may be.
     pub protected: BTreeMap<String, u64>,
     /// The git tree that a review of the whole change compares with.
     pub tree: Option<String>,

@@ -45,6 +45,17 @@ impl Entry {
         }
     }
 
+    /// Its value as a file would have it.
+    pub fn written(&self) -> String {
+        let values = self.values.iter().flatten();
+        let values: Vec<_> = values.map(|it| quoted(&it.to_string_lossy())).collect();
+        match values.as_slice() {
+            [] if self.key.is_switch() => self.is_set().to_string(),
+            [one] => one.clone(),
+            all => format!("[{}]", all.join(", ")),
+        }
+    }
+
     pub fn words(&self) -> Vec<OsString> {
         let words = self.values.as_ref().map(|values| self.key.words(values));
         words.unwrap_or_default()
@@ -71,6 +82,14 @@ impl Entry {
             };
         }
     }
+}
+
+/// Whole, and with escapes for what a terminal would hide, since it may be a command.
+fn quoted(value: &str) -> String {
+    if value.parse::<f64>().is_ok() {
+        return value.into();
+    }
+    serde_json::Value::from(value).to_string()
 }
 
 pub fn joined(way: &Path, path: &OsStr) -> PathBuf {

@@ -165,7 +165,7 @@ impl Reader<'_> {
         {
             return Ok(on.then(Vec::new));
         }
-        if !key.takes_value() {
+        if !key.takes_value() || (key.is_switch() && resembles_truth(value.get_ref())) {
             return wrong(format!("{name} is on or off\nhint: write true or false"));
         }
         let values = match value.get_ref() {
@@ -222,5 +222,14 @@ fn truth(value: &DeValue) -> Option<bool> {
         DeValue::Boolean(on) => Some(*on),
         DeValue::String(text) => text.to_lowercase().parse().ok(),
         _ => None,
+    }
+}
+
+/// Whether it says on or off in another way than TOML's.
+fn resembles_truth(value: &DeValue) -> bool {
+    match value {
+        DeValue::Integer(_) => true,
+        DeValue::String(text) => ["yes", "no", "on", "off"].contains(&text.to_lowercase().as_str()),
+        _ => false,
     }
 }

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
+use clap::builder::PossibleValue;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
 
@@ -69,17 +70,21 @@ fn nearest<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'
     let written = crate::text::line(written, 60).to_lowercase();
     let written = written.trim_start_matches('-').replace(['_', ' '], "-");
     let likeness = |name: &str| {
-        let is_part = name.split('-').any(|word| word == written);
-        let by_spelling = strsim::normalized_damerau_levenshtein(&written, name);
-        by_spelling + if is_part { 0.5 } else { 0.0 }
+        if name.split('-').any(|word| word == written) {
+            return 1.0;
+        }
+        strsim::normalized_damerau_levenshtein(&written, name)
     };
     let scored = names.map(|name| (likeness(name), name));
-    let (likeness, name) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    // Of equals this takes the first, and the help lists the commoner option first.
+    let (likeness, name) = scored.min_by(|a, b| b.0.total_cmp(&a.0))?;
     (likeness >= 0.5).then_some(name)
 }
 
 pub fn parse(words: Vec<OsString>) -> Result<RunLine, clap::Error> {
-    RunLine::from_arg_matches(&COMMAND.clone().try_get_matches_from(words)?)
+    let mut line = RunLine::from_arg_matches(&COMMAND.clone().try_get_matches_from(words)?)?;
+    line.options.limits.max_cost = line.max_cost;
+    Ok(line)
 }
 
 impl Key {
@@ -157,7 +162,7 @@ impl Key {
             return Some(cause.to_string());
         }
         let choices = self.option.get_possible_values();
-        let choices: Vec<_> = choices.iter().map(|choice| choice.get_name()).collect();
+        let choices: Vec<_> = choices.iter().map(PossibleValue::get_name).collect();
         Some(match nearest(value, choices.iter().copied()) {
             Some(meant) => format!("the nearest value is \"{meant}\""),
             None if choices.is_empty() => "give it a value, or remove it".into(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::entry::{self, Entry};
-use super::{File, Given, Source, Sources, keys};
+use super::{File, Frozen, Given, Source, Sources, keys, trust};
 use crate::error::refuse;
 use crate::settings::{Options, RunOptions, Settings};
 
@@ -44,6 +44,7 @@ pub struct Configured {
     /// Where to work. The paths and commands of the options are from there.
     pub dir: PathBuf,
     pub sources: Sources,
+    frozen: Option<Frozen>,
     purpose: Purpose,
 }
 
@@ -51,30 +52,21 @@ impl Configured {
     pub fn resolve(self, prompt: String) -> Result<Settings> {
         let in_session = matches!(self.purpose, Purpose::Session { .. });
         let run = (!in_session).then_some(self.run);
-        match self.options.resolve(prompt, run) {
-            Ok(settings) => Ok(Settings {
-                sources: self.sources,
-                ..settings
-            }),
-            Err(error) => {
-                // The message speaks of options, some of which the person did not type.
-                let mut lines = vec![error.to_string()];
-                lines.extend(self.sources.describe());
-                refuse!("{}", lines.join("\n"))
-            }
-        }
+        let resolved = self.options.resolve(prompt, run);
+        let settings = resolved.map_err(|error| self.sources.locate(error))?;
+        Ok(Settings {
+            sources: self.sources,
+            frozen: self.frozen,
+            ..settings
+        })
     }
 }
 
 impl Files {
     pub fn complete<T>(self, given: &Given<T>, purpose: Purpose) -> Result<Configured> {
-        let mut entries = [
-            &given.entries[..],
-            &self.project.entries,
-            &self.user.entries,
-        ]
-        .concat();
-        if matches!(purpose, Purpose::Session { .. }) {
+        let mut entries = self.strongest_first(&given.entries);
+        let in_session = matches!(purpose, Purpose::Session { .. });
+        if in_session {
             entries.retain(|entry| entry.key.in_session);
         }
         let mut merge = Merge::of(entries);
@@ -101,13 +93,27 @@ impl Files {
             dir.extend(&self.inside);
         }
         let (options, run) = merge.parse()?;
+        let frozen = || Frozen::new(&given.entries, in_session, &self.project);
         Ok(Configured {
             options,
             run,
             dir,
             sources,
+            frozen: (!given.no_config).then(frozen),
             purpose,
         })
+    }
+
+    /// The project's keys beat the user's, except where they would raise the user's budget.
+    fn strongest_first(&self, typed: &[Entry]) -> Vec<Entry> {
+        let is_dearer = |entry: &Entry| {
+            let mut of_user = self.user.entries.iter();
+            let own = of_user.find(|own| own.key.name == entry.key.name);
+            own.is_some_and(|own| trust::raises_budget(entry, own))
+        };
+        let of_project = self.project.entries.iter().cloned();
+        let (dearer, others): (Vec<_>, Vec<_>) = of_project.partition(is_dearer);
+        [typed, &others, &self.user.entries, &dearer].concat()
     }
 }
 
@@ -131,6 +137,7 @@ impl Merge {
             let mut stronger = merge.0.iter().map(|offer| &offer.entry);
             let passed_over = match stronger.find(|other| other.key.name == entry.key.name) {
                 Some(typed) if typed.is_typed() => Some(format!("you gave {}", typed.name())),
+                Some(own) if trust::raises_budget(&entry, own) => Some("a lower one is set".into()),
                 Some(_) => Some("set again for this project".into()),
                 None => merge
                     .held()
@@ -228,8 +235,7 @@ impl Merge {
     fn parse(&self) -> Result<(Options, RunOptions)> {
         let mut entries: Vec<_> = self.held().collect();
         entries.sort_by_key(|entry| entry.key.is_passed_on());
-        let mut line = keys::parse(entries.into_iter().flat_map(Entry::words).collect())?;
-        line.options.limits.max_cost = line.max_cost;
+        let line = keys::parse(entries.into_iter().flat_map(Entry::words).collect())?;
         Ok((line.options, line.run))
     }
 }

@@ -5,6 +5,7 @@
 
 mod entry;
 mod file;
+mod frozen;
 mod given;
 mod keys;
 mod merge;
@@ -12,6 +13,7 @@ mod sources;
 mod trust;
 
 pub use self::file::{File, Owner};
+pub use self::frozen::Frozen;
 pub use self::given::{Given, RunLine};
 pub use self::merge::{Configured, Files, Purpose};
 pub use self::sources::{Source, Sources};

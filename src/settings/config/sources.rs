@@ -1,21 +1,19 @@
 //! What the files gave to a loop, and what they offered in vain.
 
-use serde::{Deserialize, Serialize};
-
 use super::entry::Entry;
+use crate::error::Mistake;
 use crate::text;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sources {
     pub keys: Vec<Source>,
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Source {
     pub file: String,
+    pub line: usize,
     pub key: String,
     /// As it would be written in a file.
     pub value: String,
@@ -26,19 +24,12 @@ pub struct Source {
 impl Source {
     /// None for what was typed.
     pub(super) fn of(entry: &Entry, passed_over: Option<String>) -> Option<Self> {
-        let values = entry.values.iter().flatten();
-        let values: Vec<_> = values
-            .map(|value| shown(&value.to_string_lossy()))
-            .collect();
-        let value = match values.as_slice() {
-            [] if entry.key.is_switch() => entry.is_set().to_string(),
-            [one] => one.clone(),
-            all => format!("[{}]", all.join(", ")),
-        };
+        let origin = entry.origin.as_ref()?;
         Some(Self {
-            file: entry.origin.as_ref()?.file.clone(),
+            file: origin.file.clone(),
+            line: origin.line,
             key: entry.key.name.clone(),
-            value,
+            value: entry.written(),
             passed_over,
         })
     }
@@ -51,14 +42,6 @@ impl Source {
             None => format!("{} = {}", self.key, self.value),
         }
     }
-}
-
-/// Whole, and with escapes for what a terminal would hide, since it may be a command.
-fn shown(value: &str) -> String {
-    if value.parse::<f64>().is_ok() {
-        return value.into();
-    }
-    serde_json::Value::from(value).to_string()
 }
 
 impl Sources {
@@ -82,7 +65,27 @@ impl Sources {
 
     /// The file that gave this key its value, if one did.
     pub fn file_of(&self, key: &str) -> Option<&str> {
-        let mut used = self.keys.iter().filter(|it| it.passed_over.is_none());
-        used.find(|it| it.key == key).map(|it| it.file.as_str())
+        let source = self.used().find(|it| it.key == key)?;
+        Some(&source.file)
+    }
+
+    /// Puts the file and line before a mistake that names an option which nobody typed.
+    pub fn locate(&self, error: anyhow::Error) -> anyhow::Error {
+        let Some(Mistake(message)) = error.downcast_ref() else {
+            return error;
+        };
+        let problem = message.lines().next().unwrap_or_default();
+        let words = problem.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+        let mut options = words.filter_map(|word| word.strip_prefix("--"));
+        match options.find_map(|option| self.used().find(|it| it.key == option)) {
+            Some(Source { file, line, .. }) => {
+                Mistake(format!("{file}, line {line}: {message}")).into()
+            }
+            None => error,
+        }
+    }
+
+    fn used(&self) -> impl Iterator<Item = &Source> {
+        self.keys.iter().filter(|it| it.passed_over.is_none())
     }
 }

@@ -1,7 +1,8 @@
 //! What a project's file may not set. It comes with a clone, so it does not get to choose who is
-//! paid, who is told, or how free the agent is.
+//! paid and how much, who is told, or how free the agent is.
 
 use super::entry::Entry;
+use super::keys;
 
 struct Personal {
     key: &'static str,
@@ -51,10 +52,20 @@ pub fn why_personal(entry: &Entry) -> Option<&'static str> {
     reserved.then_some(rule.because)
 }
 
+/// Whether a project's entry would spend more than the user's own for the same key allows.
+pub fn raises_budget(entry: &Entry, own: &Entry) -> bool {
+    let limits = |entry: &Entry| keys::parse(entry.words()).map(|line| line.options.limits);
+    let (Ok(asked), Ok(allowed)) = (limits(entry), limits(own)) else {
+        return false;
+    };
+    asked.max_cost > allowed.max_cost || asked.max_tokens > allowed.max_tokens
+}
+
 /// Whether no program is named before the first wildcard, other than one that runs any other.
 fn allows_any_program(pattern: &str) -> bool {
-    const LAUNCHERS: [&str; 9] = [
-        "sh", "bash", "zsh", "dash", "env", "sudo", "eval", "exec", "xargs",
+    const LAUNCHERS: [&str; 16] = [
+        "sh", "bash", "zsh", "dash", "env", "sudo", "eval", "exec", "xargs", "python", "python3",
+        "node", "ruby", "perl", "npx", "uvx",
     ];
     let Some((fixed, _)) = pattern.split_once('*') else {
         return false;

@@ -1,0 +1,28 @@
+#![no_main]
+
+use ralph::settings::Options;
+use ralph::settings::config::{File, Files, Given, Owner, Purpose};
+use ralph::settings::permissions::PermissionMode;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let _ = File::parse(text, "ralph.toml", Owner::User);
+    let Ok(project) = File::parse(text, "ralph.toml", Owner::Project { elsewhere: "" }) else {
+        return;
+    };
+    let files = Files {
+        project,
+        inside: "src".into(),
+        ..Files::default()
+    };
+    let nothing: Given<Options> = ralph::settings::typed::arguments("").unwrap();
+    // A file that was read can always be merged, and sets nothing that is the user's alone.
+    let configured = files.complete(&nothing, Purpose::Run { prompted: false });
+    let configured = configured.unwrap();
+    let run = &configured.run;
+    assert!(configured.options.notify.is_none());
+    assert!(run.agent.is_none() && run.holdout.is_none() && run.claude_args.is_empty());
+    assert!(!matches!(
+        run.permissions.permissions,
+        Some(PermissionMode::Auto | PermissionMode::All)
+    ));
+});

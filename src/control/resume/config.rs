@@ -1,0 +1,50 @@
+//! What a resume takes from a `ralph.toml` that has been edited.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Resume;
+use crate::control::configure;
+use crate::settings::Settings;
+use crate::settings::config::{FILE_NAME, RunLine};
+
+/// Amends the settings as far as a resume can, and tells of each edit. The loop began in `dir`.
+pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
+    let Some(frozen) = &mut settings.frozen else {
+        return Ok(Vec::new());
+    };
+    let files = configure::read_project(dir)?;
+    let mut changes = Vec::new();
+    for edit in frozen.renew(&files.project, &files.inside) {
+        let request = edit.line.map(request_for).unwrap_or_default();
+        let mut amended = settings.clone();
+        if !request.permissions.allow.is_empty() {
+            // The option adds patterns, but the key lists them all.
+            amended.run.permissions.allow.clear();
+        }
+        let mut when = ", which counts from the next loop on";
+        if request != Resume::default() && request.amend(&mut amended).is_ok() {
+            *settings = amended;
+            when = "";
+        }
+        let [was, now] = [edit.was, edit.now].map(|it| it.unwrap_or_else(|| "not set".into()));
+        changes.push(format!(
+            "in {FILE_NAME}, {} was {was}, and is now {now}{when}",
+            edit.key
+        ));
+    }
+    Ok(changes)
+}
+
+fn request_for(line: RunLine) -> Resume {
+    Resume {
+        limits: line.options.limits,
+        verify: line.options.verify,
+        model: line.run.model,
+        setup: line.run.setup,
+        commit_message: line.run.commit_message,
+        permissions: line.run.permissions,
+        ..Resume::default()
+    }
+}
