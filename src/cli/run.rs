@@ -20,7 +20,7 @@ const DEFAULT_PROMPT: &str = "PROMPT.md";
 #[command(after_help = "Examples:
   ralph run 'Fix the tests' --verify 'cargo test' --protect 'tests/**' --max-cost 10
   ralph run --plan TODO.md --model sonnet --escalate-model opus --jobs 3 --review
-  ralph run --max-time 8h --completion-promise DONE -- --allowedTools 'Bash(git commit *)'
+  ralph run --max-time 8h --completion-promise DONE --allow 'git commit *'
 
 Exit codes: 0 done, 3 blocked, 4 limit, 5 stalled, 6 paused, 7 failed, 130 cancelled or interrupted")]
 pub struct Args {

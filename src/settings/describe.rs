@@ -13,6 +13,7 @@ impl Settings {
             lines.push(format!("Protected: {}", self.protect.join(", ")));
         }
         lines.extend(self.proof.describe());
+        lines.extend(self.run.describe_permissions());
         if let Some(file) = &self.prompt_file {
             lines.push(format!("Prompt file: {}", file.display()));
         }

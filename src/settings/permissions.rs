@@ -39,6 +39,17 @@ pub enum PermissionMode {
     All,
 }
 
+impl PermissionMode {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Edits => "edit files, run the checks, read with git",
+            Self::Sandbox => "any command, inside Claude Code's sandbox",
+            Self::Auto => "whatever Claude Code's classifier approves",
+            Self::All => "anything, unasked and unconfined",
+        }
+    }
+}
+
 /// As `--permissions` takes it.
 impl fmt::Display for PermissionMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -63,18 +74,6 @@ impl PermissionOptions {
 }
 
 impl Permissions {
-    /// Lines for the start of a run. [`RunSettings::describe_permissions`] also knows when they do not hold.
-    pub fn describe(&self) -> Vec<String> {
-        let meaning = match self.mode {
-            PermissionMode::Edits => None,
-            PermissionMode::Sandbox => Some("any command, inside Claude Code's sandbox"),
-            PermissionMode::Auto => Some("whatever Claude Code's classifier approves"),
-            PermissionMode::All => Some("anything, unasked and unconfined"),
-        };
-        let mode = meaning.map(|meaning| format!("Permissions: {} ({meaning})", self.mode));
-        mode.into_iter().chain(self.describe_allowed()).collect()
-    }
-
     fn describe_allowed(&self) -> Option<String> {
         if self.allow.is_empty() {
             return None;
@@ -86,26 +85,35 @@ impl Permissions {
 }
 
 impl RunSettings {
-    /// The permissions that hold, for the start of a run. Nothing for the defaults.
+    /// The permissions that hold, for the start of a run. Nothing for a session, which has its own.
     pub fn describe_permissions(&self) -> Vec<String> {
         let asked = &self.permissions;
+        let is_session = *self == Self::default();
+        if is_session || self.agent.is_some() && *asked == Permissions::default() {
+            return Vec::new();
+        }
         // They may come from a file that also serves runs with Claude Code, so they are no mistake.
-        if self.agent.is_some() && *asked != Permissions::default() {
+        if self.agent.is_some() {
             return vec![
                 "Permissions: the agent's own; --permissions and --allow do not bind an --agent"
                     .into(),
             ];
         }
-        match self.passed_mode() {
-            Some(mode) if asked.mode != PermissionMode::Edits => {
-                let mode = format!(
-                    "Permissions: {mode}, given after --, and not {}",
-                    asked.mode
-                );
-                [mode].into_iter().chain(asked.describe_allowed()).collect()
-            }
-            _ => asked.describe(),
-        }
+        let mode = match (self.passed_mode(), asked.mode) {
+            (None, mode) => format!("{mode} ({})", mode.meaning()),
+            (Some(passed), PermissionMode::Edits) => format!("{passed}, given after --"),
+            (Some(passed), mode) => format!("{passed}, given after --, and not {mode}"),
+        };
+        let is_rule = |word: &String| word.starts_with("--allowed");
+        let has_rules = self.claude_args.iter().any(is_rule);
+        let more = if has_rules {
+            ", and the rules after --"
+        } else {
+            ""
+        };
+        let mut lines = vec![format!("Permissions: {mode}{more}")];
+        lines.extend(asked.describe_allowed());
+        lines
     }
 
     /// The mode that the arguments after `--` ask for, by Claude Code's name. It beats ralph's own.
@@ -154,7 +162,7 @@ mod tests {
     }
 
     #[test]
-    fn the_defaults_take_no_line() {
+    fn a_session_takes_no_line() {
         assert_eq!(RunSettings::default().describe_permissions(), [""; 0]);
     }
 

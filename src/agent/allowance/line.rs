@@ -11,8 +11,10 @@ const QUOTED_TEXT: &str = "\"$(cat ";
 #[derive(Debug, Default, PartialEq)]
 pub struct Line<'a> {
     pub commands: Vec<Command<'a>>,
-    /// It has a loop, a subshell, a substitution or the like, so its commands do not tell all that it does.
+    /// It has a loop, a substitution or the like, so its commands do not tell all that it does.
     pub intricate: bool,
+    /// It has commands in `( )` or `{ }`, which no pattern allows.
+    pub grouped: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -34,7 +36,7 @@ impl<'a> Line<'a> {
             } else if next == '#' {
                 at += rest.find('\n').unwrap_or(rest.len());
             } else if is_separator(rest, ' ') {
-                line.intricate |= next == '(';
+                line.grouped |= next == '(';
                 line.add(text, &spans);
                 spans.clear();
                 at += 1;
@@ -63,6 +65,7 @@ impl<'a> Line<'a> {
             .iter()
             .take_while(|span| OPENERS.contains(&word(span)))
             .count();
+        self.grouped |= spans[..openers].iter().any(|span| word(span) == "{");
         let spans = &spans[openers..];
         let (Some(first), Some(last)) = (spans.first(), spans.last()) else {
             return;

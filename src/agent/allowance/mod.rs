@@ -83,7 +83,7 @@ impl Allowance {
                     allowance.patterns.push(pattern);
                 }
             }
-            if line.intricate {
+            if line.intricate && !line.grouped {
                 allowance.patterns.push(Pattern::Exact(check.trim().into()));
             }
         }
@@ -110,7 +110,7 @@ impl Allowance {
     /// that the agent runs with no pattern. Empty if no pattern would help.
     pub fn lacks(&self, line: &str, is_free: impl Fn(&[&str]) -> bool) -> Vec<Pattern> {
         let line = Line::read(line);
-        if line.intricate {
+        if line.intricate || line.grouped {
             return Vec::new();
         }
         let mut lacking = Vec::new();
@@ -132,10 +132,10 @@ fn variants(command: &Command) -> Vec<Pattern> {
     let Some((start, end)) = start.zip(programs::naming_words(words, Purpose::Check)) else {
         return Vec::new();
     };
-    let mut launcher = &words[..start];
-    if programs::are_optional(launcher) {
-        launcher = &[];
-    }
+    let optional = words[..start]
+        .iter()
+        .take_while(|word| programs::is_optional(word));
+    let launcher = &words[optional.count()..start];
     let typed = words[start..end].join(" ");
     let mut spellings = vec![typed.clone()];
     for names in SYNONYMS {

@@ -108,11 +108,9 @@ pub fn program_position(words: &[&str]) -> Option<usize> {
     }
 }
 
-/// Whether these words, which come before a program, only set its variables or its time.
-pub fn are_optional(words: &[&str]) -> bool {
-    words.iter().all(|word| {
-        has(OPTIONAL, word) || is_assignment(word) || word.starts_with(|c: char| c.is_ascii_digit())
-    })
+/// Whether this word, which comes before a program, only sets its variables or its time.
+pub fn is_optional(word: &str) -> bool {
+    has(OPTIONAL, word) || is_assignment(word) || word.starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn naming_arguments(program: &str, arguments: &[&str], purpose: Purpose) -> Option<usize> {

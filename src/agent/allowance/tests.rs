@@ -138,8 +138,15 @@ fn each_command_of_a_compound_check_is_allowed() {
 
 #[test]
 fn an_intricate_check_is_also_allowed_whole() {
-    let check = "(cd web && npm test)";
+    let check = "for part in a b; do npm test; done";
     assert_eq!(allowed_by(check), ["npm test *", check]);
+}
+
+#[test]
+fn a_group_is_allowed_only_in_its_parts() {
+    for check in ["(cd web && npm test)", "{ cd web; npm test; }"] {
+        assert_eq!(allowed_by(check), ["cd web", "npm test *"]);
+    }
 }
 
 #[test]
