@@ -1,7 +1,0 @@
-//! `ralph init`.
-
-use anyhow::{Result, bail};
-
-pub fn run() -> Result<()> {
-    bail!("not built yet")
-}

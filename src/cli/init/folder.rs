@@ -1,0 +1,68 @@
+//! What a folder shows of how it is built and tested.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use crate::sys::file;
+
+const LONGEST_MANIFEST: usize = 1 << 20;
+
+/// Files whose text matters, by how their names start in lower case.
+const MANIFESTS: [&str; 10] = [
+    "justfile",
+    ".justfile",
+    "makefile",
+    "gnumakefile",
+    "cargo.toml",
+    "package.json",
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+    "requirements",
+];
+
+/// Programs whose presence decides between two commands.
+const PROGRAMS: [&str; 2] = ["python", "pytest"];
+
+#[derive(Debug, Default)]
+pub struct Folder {
+    /// Every name in it, with the text of the manifests.
+    pub entries: BTreeMap<String, String>,
+    pub programs: BTreeSet<&'static str>,
+}
+
+impl Folder {
+    /// A manifest that cannot be read counts as empty. Its own tool will say what is wrong with it.
+    pub fn read(dir: &Path) -> Self {
+        let mut folder = Self::default();
+        for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let lower = name.to_lowercase();
+            let mut text = String::new();
+            if MANIFESTS.iter().any(|start| lower.starts_with(start)) {
+                text = file::read_text(&entry.path(), LONGEST_MANIFEST).unwrap_or_default();
+            }
+            folder.entries.insert(name, text);
+        }
+        let installed = |program: &&str| which::which(program).is_ok();
+        folder.programs = PROGRAMS.into_iter().filter(installed).collect();
+        folder
+    }
+
+    /// Whether it has any of these names, which are separated by spaces.
+    pub fn has(&self, names: &str) -> bool {
+        self.text(names).is_some()
+    }
+
+    /// The text of the first of these that it has.
+    pub fn text(&self, names: &str) -> Option<&str> {
+        let text = names.split(' ').find_map(|name| self.entries.get(name))?;
+        Some(text.trim_start_matches('\u{feff}'))
+    }
+
+    pub fn mentions(&self, names: &str, word: &str) -> bool {
+        let mut texts = names.split(' ').filter_map(|name| self.text(name));
+        texts.any(|text| text.contains(word))
+    }
+}

@@ -1,0 +1,48 @@
+//! The text of a first `ralph.toml`. Pure.
+
+use super::trial::Trial;
+
+pub const PLAN: &str = "TODO.md";
+
+/// Every line that is commented out is right as it stands once its `#` is gone.
+pub fn text(trials: &[Trial], setup: Option<&str>, has_sandbox: bool) -> String {
+    let mut lines = vec![
+        "# Each key is a long option of `ralph run --help`.".into(),
+        format!("plan = {}", quoted(PLAN)),
+        String::new(),
+        "# A run is done only when these pass. The agent may run them too.".into(),
+        "verify = [".into(),
+    ];
+    lines.extend(trials.iter().map(check));
+    if trials.is_empty() {
+        lines.push("    # \"make test\",".into());
+    }
+    lines.push("]\n".into());
+    if let Some(setup) = setup {
+        lines.push("# Prepares each worktree, with --worktree or --jobs.".into());
+        lines.push(format!("setup = {}\n", quoted(setup)));
+    }
+    lines.push("# Stop after spending this many US dollars.\n# max-cost = 20\n".into());
+    if has_sandbox {
+        lines.push("# Let the agent run any command, inside Claude Code's sandbox.".into());
+        lines.push("# permissions = \"sandbox\"\n".into());
+    } else {
+        lines.push("# What the agent may run besides the checks.".into());
+        lines.push("# allow = [\"npm run *\"]\n".into());
+    }
+    lines.join("\n")
+}
+
+fn check(trial: &Trial) -> String {
+    let command = quoted(&trial.command);
+    if trial.verdict.is_fit() {
+        return format!("    {command},");
+    }
+    format!("    # {command},  # off: it {}", trial.verdict.words())
+}
+
+/// On one line, so that a `#` can turn it off. TOML reads JSON's escapes.
+fn quoted(text: &str) -> String {
+    let json = serde_json::Value::from(text).to_string();
+    json.replace('\u{7f}', r"\u007f")
+}
