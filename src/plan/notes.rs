@@ -148,7 +148,9 @@ pub fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
             continue;
         };
         let line = task.line;
-        let Some(end) = closing(value) else {
+        // In "(depends on T1's table)", the apostrophe opens no quotation.
+        let in_prose = || value.find(')').filter(|_| key == "depends on");
+        let Some(end) = closing(value).or_else(in_prose) else {
             refuse!("line {line}: the ({key}: note is never closed\nhint: add its \")\"")
         };
         let note = value[..end].trim();

@@ -191,9 +191,14 @@ impl<'o> Survey<'o> {
     }
 
     fn verdict_without_boxes(&self) -> Verdict<'o> {
+        let is_listed_step = |part: &Part| {
+            let above = self.outline.lineage(part.heading.parent).next();
+            above.is_some_and(|heading| vocabulary::lists_steps(&heading.name))
+        };
         let enough = match self.series.kind {
             Kind::Task => true,
             Kind::Stage => self.parts.len() > 1 || self.outline.items.is_empty(),
+            Kind::Number => self.parts.len() > 1 && self.parts.iter().all(is_listed_step),
             _ => false,
         };
         let others: Vec<_> = self
@@ -288,7 +293,12 @@ impl<'o> Survey<'o> {
         let counts_anew = || most(&|part| self.counts_from_one(part));
         let has_code = || most(&|part| self.has_code_between_boxes(part));
         match self.series.kind {
-            Kind::Word => counts_anew() || has_code() || self.repeats_a_box(parts.len()),
+            Kind::Word => {
+                counts_anew()
+                    || has_code()
+                    || self.repeats_a_box(parts.len())
+                    || self.repeats_a_label(&parts)
+            }
             Kind::Stage | Kind::Group => counts_anew() && has_code(),
             _ => counts_anew(),
         }
@@ -314,6 +324,25 @@ impl<'o> Survey<'o> {
         self.outline.blocks[between]
             .iter()
             .any(|(block, _)| *block == Block::Code)
+    }
+
+    /// Whether each section describes its work, and then has boxes under the same label, as stories have criteria.
+    fn repeats_a_label(&self, parts: &[&Part]) -> bool {
+        let outline = self.outline;
+        let label = |part: &&Part| {
+            let first = part
+                .roots(outline)
+                .next()
+                .filter(|item| item.role != Role::Work)?;
+            let above = outline.text[part.heading.body..first.start()].trim();
+            let (_description, label) = above.rsplit_once('\n')?;
+            label
+                .trim_end_matches('*')
+                .ends_with([':', '：'])
+                .then_some(label)
+        };
+        let labels: HashSet<_> = parts.iter().map(label).collect();
+        parts.len() > 1 && labels.len() == 1 && !labels.contains(&None)
     }
 
     fn repeats_a_box(&self, sections: usize) -> bool {

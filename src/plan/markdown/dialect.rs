@@ -50,8 +50,11 @@ pub fn read_words(task: &mut Task, words: &str) -> Result<()> {
 
 /// The words without the line through them, if it cancels the task. In `~~Use A~~ Use B` it only corrects it.
 fn struck_out(words: &str) -> Option<String> {
-    let (before, rest) = words.split_once("~~")?;
-    let (struck, after) = rest.split_once("~~")?;
+    const LINES: [(&str, &str); 3] = [("~~", "~~"), ("<del>", "</del>"), ("<s>", "</s>")];
+    let (before, (struck, after)) = LINES.iter().find_map(|(open, close)| {
+        let (before, rest) = words.split_once(open)?;
+        Some((before, rest.split_once(close)?))
+    })?;
     let lead = before.replace("[P]", "").replace('*', "");
     let mut lead = lead.split_whitespace();
     let is_label = |word: &str| {
@@ -69,8 +72,21 @@ fn struck_out(words: &str) -> Option<String> {
         .trim_start_matches(['*', '_', ' ']);
     let cancels = !remark.contains(char::is_alphanumeric)
         || remark.starts_with(['-', '–', '—', '(', '[', ':']) && !remark.starts_with("->")
-        || matches!(vocabulary::status(remark), Some(Mark::Skipped | Mark::Done));
+        || matches!(vocabulary::status(remark), Some(Mark::Skipped | Mark::Done))
+        || vocabulary::gives_reason_to_drop(remark);
     cancels.then(|| [before, struck, after].concat())
+}
+
+/// Whether a plan has Kiro's stars or references to requirements, and a `[-]` that was not read as Kiro means it.
+pub fn has_doubtful_dash(outline: &Outline) -> bool {
+    let text = outline.text;
+    let mut marks = outline
+        .items
+        .iter()
+        .map(|item| &text[item.task.place.mark.clone()]);
+    outline.dialect == Dialect::Plain
+        && marks.any(|mark| mark == "-")
+        && (text.contains("_Requirements:") || text.contains("[ ]* "))
 }
 
 /// spec-kit numbers its tasks from `T001`, under headings called Phase.
@@ -87,7 +103,8 @@ pub fn is_spec_kit(outline: &Outline) -> bool {
     let roots = outline
         .items
         .iter()
-        .filter(|item| item.task.within.is_none());
+        .filter(|item| item.task.within.is_none())
+        .filter(|item| !item.role.judges() || !item.task.id.is_empty());
     numbered.count() * 2 > roots.count()
 }
 
@@ -103,6 +120,12 @@ pub fn order_phases(outline: &Outline, tasks: &mut [Task]) {
                 .map_or("", |numbering| &numbering.title);
             title.starts_with("Setup") || title.starts_with("Foundation")
         });
+        // With these boxes, spec-kit checks the list that it has written.
+        let mut above = outline.lineage(item.heading);
+        task.optional |= task.id.is_empty()
+            && !item.has_notes()
+            && !task.checkpoint
+            && above.any(|heading| heading.name == "Validation Checklist");
         task.stage = Some(Stage {
             number: item.heading.unwrap_or_default(),
             needed_from: foundation.map(|phase| outline.items_in(&phase.whole).end),

@@ -51,10 +51,16 @@ pub struct Layout {
     pub choice: Choice,
     /// Headings that are named like work, but are no task and hold none.
     passed_over: Vec<String>,
+    /// Whether a `[-]` was read as skipped, though the file looks like Kiro's.
+    doubtful_dash: bool,
 }
 
 /// Gives the tasks, what the file says besides, and its layout.
 pub fn read(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, String, Layout)> {
+    let text = &*match format.reading {
+        Reading::Original => text.into(),
+        _ => unfenced(text, start),
+    };
     if !text.contains('\r') && !text.contains('\u{a0}') {
         return read_clean(text, start, format);
     }
@@ -73,6 +79,25 @@ pub fn read(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, Stri
         *offset += shrunk.partition_point(|at| at < offset);
     }
     Ok((tasks, instructions, layout))
+}
+
+/// Some agents save a whole document inside a code fence. Spaces take its place, so that all offsets hold.
+fn unfenced(text: &str, start: usize) -> Cow<'_, str> {
+    let fences = || {
+        let (first, inside) = text[start..].trim_end().split_once('\n')?;
+        let fence = first.trim_end().strip_suffix("markdown")?;
+        let (_, last) = inside.rsplit_once('\n')?;
+        let is_fence = fence.len() >= 3 && fence.bytes().all(|byte| byte == b'`');
+        let end = text.trim_end().len();
+        (is_fence && last == fence && inside.trim_start().starts_with("# "))
+            .then(|| [start..start + first.trim_end().len(), end - last.len()..end])
+    };
+    let mut bare = Cow::Borrowed(text);
+    for fence in fences().into_iter().flatten() {
+        let spaces = " ".repeat(fence.len());
+        bare.to_mut().replace_range(fence, &spaces);
+    }
+    bare
 }
 
 fn offsets(task: &mut Task) -> impl Iterator<Item = &mut usize> {
@@ -107,6 +132,7 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
         references::expand_ranges(&mut tasks)?;
     }
     if choice.dialect == Dialect::SpecKit && choice.tasks == Tasks::Boxes {
+        references::drop_remarks(&mut tasks);
         dialect::order_phases(&outline, &mut tasks);
     }
     let roots = tasks.iter().filter(|task| task.within.is_none());
@@ -116,6 +142,7 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
     let layout = Layout {
         choice,
         passed_over: series::passed_over(&outline, &taken),
+        doubtful_dash: dialect::has_doubtful_dash(&outline),
     };
     Ok((tasks, instructions.into(), layout))
 }
@@ -143,6 +170,12 @@ impl Layout {
                 "No agent will be given {}, for want of a box. Add one to each section that is work",
                 text::some_of(&self.passed_over, 3)
             ));
+        }
+        if self.doubtful_dash {
+            warnings.push(
+                "Outside a .kiro folder, [-] skips a task. If it means in progress here, change it to [ ]"
+                    .into(),
+            );
         }
         let open = tasks
             .iter()

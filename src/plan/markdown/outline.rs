@@ -174,6 +174,15 @@ impl<'a> Scan<'a> {
                     self.lines.at(range.start)
                 );
             }
+            Event::Text(_)
+                if self.outline.dialect != Dialect::Original
+                    && coloured_heading(text, range.start) =>
+            {
+                refuse!(
+                    "line {}: a terminal's colour codes hide this heading\nhint: remove them",
+                    self.lines.at(range.start)
+                );
+            }
             _ => {}
         }
         Ok(())
@@ -331,6 +340,12 @@ fn checkbox(text: &str, item: &Range<usize>, dialect: Dialect) -> Option<(Mark, 
             note,
         },
     ))
+}
+
+fn coloured_heading(text: &str, at: usize) -> bool {
+    let line = &text[at..text.floor_char_boundary(at + 30)];
+    let is_first = at == 0 || text[..at].ends_with('\n');
+    is_first && line.starts_with('\u{1b}') && text::plain(line).starts_with('#')
 }
 
 /// A line of mere text that was surely meant as a task: `-[ ] a`, `• [ ] a`, or one indented too far.

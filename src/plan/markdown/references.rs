@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::numbering::is_counting_word;
 use crate::error::refuse;
 use crate::plan::Task;
+use crate::text;
 
 /// A few bytes can name many tasks, so what all ranges together may name is limited.
 const RANGE_LIMIT: usize = 1_000_000;
@@ -54,6 +55,26 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
         tasks[index].after = after;
     }
     Ok(())
+}
+
+/// spec-kit's authors explain themselves, as in `(depends on T020, T021 - the mixer)`. Once such a remark has begun,
+/// only earlier tasks count, so that `blocks T030` makes no cycle.
+pub fn drop_remarks(tasks: &mut [Task]) {
+    let id = |task: &Task| match task.id.as_str() {
+        "" => text::slug(&task.title).to_uppercase(),
+        id => id.to_uppercase(),
+    };
+    let places: HashMap<_, _> = tasks.iter().map(id).zip(0..).collect();
+    for (index, task) in tasks.iter_mut().enumerate() {
+        let mut in_remark = false;
+        task.after.retain(|word| {
+            let place = places.get(&word.to_uppercase());
+            let is_label =
+                prefix(word) == "T" && word.chars().all(|c| c.is_alphanumeric() || c == '-');
+            in_remark |= place.is_none() && !is_label;
+            !in_remark || place.is_some_and(|&place| place < index)
+        });
+    }
 }
 
 /// Makes one word of `T1 to T3`, and leaves only the id of `Phase 2` and `T4 completion`.

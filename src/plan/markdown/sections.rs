@@ -8,11 +8,11 @@ use super::draft::Draft;
 use super::outline::{Heading, Item, Outline};
 use super::references;
 use super::series::{self, Part, Series};
-use super::vocabulary::Role;
+use super::vocabulary::{self, Role};
 use crate::plan::{Lines, Task, limit};
 
 pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
-    let parts = series.parts(outline);
+    let parts = series::with_checklists(outline, series.parts(outline));
     let mut reader = Reader::new(outline);
     let mut listed_at = None;
     for part in &parts {
@@ -49,7 +49,9 @@ pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
                 .get(&(&it.word, &it.id))
                 .is_some_and(|heading| series::stands_for(it, heading))
         });
-        let is_task = !lists_a_group && item.role != Role::Criteria
+        let mut above = outline.lineage(item.heading);
+        let is_aside = above.any(|heading| vocabulary::is_aside(&heading.name));
+        let is_task = !lists_a_group && !is_aside && item.role != Role::Criteria
             || item.has_notes()
             || item.task.checkpoint;
         if is_task && !entries.contains(&index) {

@@ -146,6 +146,51 @@ fn take_in_stray_steps(outline: &Outline, parts: &mut [Part]) {
     }
 }
 
+/// Makes a part of each section like "Final verification" too, whose boxes are one job and not one each.
+pub fn with_checklists<'o>(outline: &'o Outline, mut parts: Vec<Part<'o>>) -> Vec<Part<'o>> {
+    let mut checklists: Vec<Part> = Vec::new();
+    for heading in outline.headings.iter().filter(|it| it.role == Role::Checks) {
+        let whole = heading.whole.clone();
+        let next = parts.partition_point(|part| part.whole.end <= whole.start);
+        let overlaps = parts
+            .get(next)
+            .is_some_and(|part| part.whole.start < whole.end)
+            || checklists
+                .last()
+                .is_some_and(|last| last.whole.end > whole.start);
+        if overlaps {
+            continue;
+        }
+        let items = outline.items_in(&whole);
+        let is_check =
+            |item: &Item| item.role.judges() && !item.stands_alone() && !item.task.checkpoint;
+        let boxes = &outline.items[items.clone()];
+        if boxes
+            .iter()
+            .any(|item| item.role == Role::Checks && is_check(item))
+        {
+            checklists.push(Part {
+                heading,
+                whole,
+                items,
+                entry: None,
+            });
+        }
+    }
+    // A list of the sections may be called a checklist too.
+    let mut entries: Vec<_> = parts.iter().filter_map(|part| part.entry).collect();
+    entries.sort_unstable();
+    checklists.retain(|checklist| {
+        let next = entries.partition_point(|&entry| entry < checklist.items.start);
+        entries
+            .get(next)
+            .is_none_or(|&entry| entry >= checklist.items.end)
+    });
+    parts.extend(checklists);
+    parts.sort_by_key(|part| part.whole.start);
+    parts
+}
+
 /// The indices of the items that are in no part.
 pub fn outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
     let mut indices = Vec::new();

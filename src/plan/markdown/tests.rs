@@ -90,6 +90,26 @@ fn headings_are_the_tasks_where_they_are_written_so() {
             "export",
         ),
         ("Export it\n\nDone when:\n- [ ] c", "export-it"),
+        (
+            "## Steps\n### 1. a\n### 2. b\n## Acceptance criteria\n- [ ] c",
+            "1 2",
+        ),
+        (
+            "## Görev 1: a\nx\n\n**Kabul:**\n- [ ] c\n## Görev 2: b\ny\n\n**Kabul:**\n- [ ] d",
+            "1 2",
+        ),
+        (
+            "## US-1: a\n- [ ] c\n## 8. Open Questions\n- [ ] d?",
+            "US-1",
+        ),
+        (
+            "## Task 1: a\n- [ ] c\n## Final verification\n- [ ] d\n### By hand\n- [ ] e",
+            "1 final-verification",
+        ),
+        (
+            "## Checklist\n- [ ] Task 1: a\n- [ ] Task 2: b\n## Task 1: a\n## Task 2: b",
+            "1 2",
+        ),
     ] {
         assert_eq!(shape(&read(text)), expected, "{text}");
     }
@@ -323,6 +343,49 @@ fn spec_kit_keeps_its_phases_and_its_tests_in_order() {
 }
 
 #[test]
+fn a_spec_kit_dependency_may_come_with_a_remark() {
+    let with = |note: &str| {
+        let text = format!(
+            "## Phase 1\n- [ ] T001 a\n- [ ] T002 b\n- [ ] T003 c (depends on {note})\n- [ ] T004 d"
+        );
+        Plan::parse(text, Format::MARKDOWN).map(|plan| plan.tasks[2].after.join(" "))
+    };
+    assert_eq!(with("T001-T002 - the mixer").unwrap(), "T001 T002");
+    assert_eq!(with("T001 schema, T002; blocks T004").unwrap(), "T001 T002");
+    assert_eq!(with("the user's model").unwrap(), "");
+    assert!(with("T009").unwrap_err().to_string().contains("T009"));
+}
+
+#[test]
+fn spec_kits_check_of_its_own_list_is_no_work() {
+    let plan = read("## Phase 1\n- [x] T001 a\n## Validation Checklist\n- [ ] b\n- [ ] c");
+    assert!(!plan.tasks.iter().any(Task::unfinished));
+}
+
+#[test]
+fn a_document_that_was_saved_inside_a_fence_is_read_and_ticked() {
+    let text = "````markdown\r\n# Shop\r\n- [ ] a\r\n\r\n```\r\n- [ ] b\r\n```\r\n````\r\n";
+    let plan = read(text);
+    assert_eq!(shape(&plan), "a");
+    assert_eq!(plan.ticked(true, |_| true), text.replacen("[ ]", "[x]", 1));
+}
+
+#[test]
+fn a_heading_behind_colour_codes_is_not_lost_in_silence() {
+    let text = "\u{1b}[31m## Task 1: a\u{1b}[0m\n## Task 2: b";
+    let error = Plan::parse(text.into(), Format::MARKDOWN).unwrap_err();
+    assert!(error.to_string().contains("colour codes"), "{error}");
+}
+
+#[test]
+fn a_dash_in_a_kiro_plan_outside_its_folder_is_pointed_out() {
+    let text = "- [-] 1. a\n  - _Requirements: 1.1_";
+    assert!(read(text).warnings(1)[0].contains("[-] skips"));
+    let at_home = read_as(".kiro/tasks.md", Reading::Undecided, text);
+    assert_eq!(at_home.warnings(1), [""; 0]);
+}
+
+#[test]
 fn a_range_names_every_task_from_one_id_to_the_other() {
     for range in [
         "T01-T03",
@@ -345,6 +408,8 @@ fn a_line_through_a_task_skips_it_unless_it_is_a_correction() {
         ("~~T1 a~~", Mark::Skipped),
         ("T1 ~~a~~ - later", Mark::Skipped),
         ("T1 ~~a~~ not needed", Mark::Skipped),
+        ("~~T1 a~~ Replaced by T4", Mark::Skipped),
+        ("<del>T1 a</del>", Mark::Skipped),
         ("T1 ~~Use a~~ Use b", Mark::Open),
         ("T1 Use ~~a~~", Mark::Open),
     ] {

@@ -112,6 +112,14 @@ pub fn status(words: &str) -> Option<Mark> {
     })
 }
 
+/// Whether the words after a line through a task say where it went.
+pub fn gives_reason_to_drop(remark: &str) -> bool {
+    const REASONS: &str = "replaced-by- replaced-with- moved-to- merged-into- merged-with- covered-by- covered-in- \
+        duplicate-of- no-longer- not-required- not-applicable- out-of-scope-";
+    let slug = text::slug(text::head(remark, 80).as_ref()) + "-";
+    REASONS.split(' ').any(|reason| slug.starts_with(reason))
+}
+
 /// Whether a box makes no sense as a task by itself, like "Commit" or "Write a failing test".
 pub fn is_mere_step(title: &str) -> bool {
     const PHRASES: &str = "commit-change commit-the-change write-failing write-a-failing \
@@ -135,11 +143,26 @@ pub fn is_record(heading: &str) -> bool {
 pub fn is_background(heading: &str) -> bool {
     const BACKGROUND: &str = "overview summary context background introduction goal goals non-goals notes \
         references risks open-questions out-of-scope architecture rules conventions";
+    is_named(heading, BACKGROUND)
+}
+
+/// Whether the boxes below a heading ask nothing of an agent.
+pub fn is_aside(heading: &str) -> bool {
+    const ASIDE: &str =
+        "open-questions questions non-goals out-of-scope non-goals-out-of-scope risks";
+    is_named(heading, ASIDE)
+}
+
+/// Whether the numbered headings below this one are the work.
+pub fn lists_steps(heading: &str) -> bool {
+    const STEPS: &str = "tasks steps implementation-steps implementation-tasks step-by-step-tasks";
+    is_named(heading, STEPS)
+}
+
+fn is_named(heading: &str, names: &str) -> bool {
     let slug = text::slug(heading);
-    is_among(
-        slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-'),
-        BACKGROUND,
-    )
+    let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+    is_among(name, names)
 }
 
 /// "Future work" and "Phase 4 (optional)" are named so. "Optional chaining" and "Future-proofing" are work.
