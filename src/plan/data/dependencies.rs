@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::Task;
 use super::tree::Node;
+use super::{Mark, Task};
 use crate::error::refuse;
 use crate::text;
 
@@ -65,6 +65,7 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
     let index = Index::of(tasks);
     let mut links = Vec::new();
     let mut passed_over = Vec::new();
+    let mut stranded = Vec::new();
     for reference in references {
         let task = &tasks[reference.from];
         let parent = task.within.map(|parent| &tasks[parent]);
@@ -78,6 +79,9 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
             }
         } else if reference.key == LOOSE_KEY && has_digit(&task.id) && !is_label(reference.name) {
             passed_over.push(reference.name);
+        } else if reference.tag.is_some() {
+            // A fault in a side tag holds up its own task, and not those of every tag.
+            stranded.push(reference);
         } else {
             refuse!(
                 "line {}: no single task has the id \"{}\"\nhint: correct it, or remove it from \"{}\"",
@@ -89,6 +93,14 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
     }
     for (from, id) in links {
         tasks[from].after.push(id);
+    }
+    for reference in stranded {
+        let task = &mut tasks[reference.from];
+        if task.status == Mark::Open {
+            let name = text::line(reference.name, 60);
+            task.status = Mark::Blocked;
+            task.blocked_reason = Some(format!("waits for {name}, which its tag does not have"));
+        }
     }
     Ok(passed_over)
 }

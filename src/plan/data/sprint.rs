@@ -1,6 +1,6 @@
-//! The stories under `development_status` in BMad's `sprint-status.yaml`.
+//! The stories under `development_status` in BMAD's `sprint-status.yaml`.
 //!
-//! BMad's validator knows no status for a blocked story, so that is said in a comment.
+//! BMAD's validator knows no status for a blocked story, so that is said in a comment.
 
 use anyhow::Result;
 

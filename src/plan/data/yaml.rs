@@ -43,7 +43,7 @@ pub fn parse(text: &str, start: usize) -> Result<Node<'_>> {
     }
 }
 
-/// BMad writes `story_location: {project-root}/stories`, which is not YAML. The parser gets another character for
+/// BMAD writes `story_location: {project-root}/stories`, which is not YAML. The parser gets another character for
 /// the brace, so that all offsets hold.
 fn mask_placeholders(text: &str) -> Cow<'_, str> {
     let is_name = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';

@@ -5,14 +5,13 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::dialect::{self, Dialect};
-use super::headline::Headline;
 use super::numbering::Kind;
 use super::outline::{Block, Item, Outline};
 use super::series::{self, Part, Series};
 use super::vocabulary::{self, Role};
 use super::{Choice, Tasks};
 use crate::error::refuse;
-use crate::plan::{Lines, Mark, Reading};
+use crate::plan::{Lines, Reading};
 use crate::text;
 
 /// From the headings most likely to be tasks to the least.
@@ -215,19 +214,6 @@ impl<'o> Survey<'o> {
             || others.iter().any(|item| self.is_listed_as_work(item))
         {
             return Verdict::NotTasks;
-        }
-        // The work may be long done, with only its criteria ticked to show it.
-        let is_open =
-            |part: &Part| Headline::of(self.outline, &part.heading.words).status() == Mark::Open;
-        if let Some(item) = self.outside.first()
-            && self
-                .outside
-                .iter()
-                .all(|item| item.task.status == Mark::Done)
-            && self.outside.iter().all(|item| item.role.judges())
-            && self.parts.iter().all(is_open)
-        {
-            return Verdict::Unclear(item);
         }
         let are_few = self.series.kind == Kind::Task && others.len() <= self.parts.len();
         match others.first() {

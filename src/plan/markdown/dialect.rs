@@ -89,8 +89,9 @@ pub fn has_doubtful_dash(outline: &Outline) -> bool {
         && (text.contains("_Requirements:") || text.contains("[ ]* "))
 }
 
-/// spec-kit numbers its tasks from `T001`, under headings called Phase.
+/// spec-kit numbers its tasks from `T001`, under headings called Phase. A translated list still has its `[US1]`.
 pub fn is_spec_kit(outline: &Outline) -> bool {
+    let has_stories = outline.text.contains("[US1]");
     let numbered = outline.items.iter().filter(|item| {
         let id = &item.task.id;
         let in_phase = || {
@@ -98,7 +99,9 @@ pub fn is_spec_kit(outline: &Outline) -> bool {
             above.any(|heading| heading.name.contains("Phase"))
         };
         let number = id.strip_prefix('T').unwrap_or_default();
-        number.len() >= 3 && number.starts_with(|c: char| c.is_ascii_digit()) && in_phase()
+        number.len() >= 3
+            && number.starts_with(|c: char| c.is_ascii_digit())
+            && (has_stories || in_phase())
     });
     let roots = outline
         .items

@@ -24,9 +24,10 @@ use serde::{Deserialize, Serialize};
 
 use self::dialect::Dialect;
 pub use self::marks::{Section, blocked, ticked, with_steps_of};
-use self::outline::Outline;
+use self::outline::{Item, Outline};
 use self::series::Series;
-use super::{Format, Place, Reading, Task};
+use self::vocabulary::Role;
+use super::{Format, Mark, Place, Reading, Task};
 use crate::text;
 
 /// All that was decided from a plan's structure and its path. Edits to the plan do not change it.
@@ -53,6 +54,8 @@ pub struct Layout {
     passed_over: Vec<String>,
     /// Whether a `[-]` was read as skipped, though the file looks like Kiro's.
     doubtful_dash: bool,
+    /// Whether the only boxes are acceptance criteria, and all are ticked.
+    criteria_met: bool,
 }
 
 /// Gives the tasks, what the file says besides, and its layout.
@@ -139,10 +142,12 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
     let mut taken: Vec<_> = roots.map(Task::extent).collect();
     taken.sort_by_key(|extent| extent.start);
     let instructions = without(text, start..text.len(), taken.iter());
+    let is_met = |item: &Item| item.role == Role::Criteria && item.task.status == Mark::Done;
     let layout = Layout {
         choice,
         passed_over: series::passed_over(&outline, &taken),
         doubtful_dash: dialect::has_doubtful_dash(&outline),
+        criteria_met: !outline.items.is_empty() && outline.items.iter().all(is_met),
     };
     Ok((tasks, instructions.into(), layout))
 }
@@ -174,6 +179,12 @@ impl Layout {
         if self.doubtful_dash {
             warnings.push(
                 "Outside a .kiro folder, [-] skips a task. If it means in progress here, change it to [ ]"
+                    .into(),
+            );
+        }
+        if self.criteria_met && tasks.iter().all(Task::unfinished) {
+            warnings.push(
+                "Every acceptance criterion is ticked, but no section is. Add (done) to the heading of each that is finished"
                     .into(),
             );
         }

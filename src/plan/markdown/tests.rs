@@ -386,6 +386,19 @@ fn a_dash_in_a_kiro_plan_outside_its_folder_is_pointed_out() {
 }
 
 #[test]
+fn open_steps_whose_criteria_are_all_ticked_are_pointed_out() {
+    let plan = read("## Step 1: a\n## Step 2: b\n## Acceptance criteria\n- [x] c");
+    assert_eq!(ready(&plan), ["1", "2"]);
+    assert!(plan.warnings(1)[0].contains("no section is"));
+}
+
+#[test]
+fn a_translated_spec_kit_list_keeps_its_order() {
+    let plan = read("## 1단계\n- [ ] T001 [P] a\n## 2단계\n- [ ] T002 [P] [US1] b");
+    assert_eq!(ready(&plan), ["T001"]);
+}
+
+#[test]
 fn a_range_names_every_task_from_one_id_to_the_other() {
     for range in [
         "T01-T03",
