@@ -88,7 +88,7 @@ fn tasks_run_one_at_a_time_in_order_and_are_ticked_and_committed() {
 #[test]
 fn every_format_can_be_run() {
     let prd = r#"{"userStories": [{"id": "A", "priority": 2, "passes": false}, {"id": "B", "priority": 1, "passes": false}]}"#;
-    let sprint = "development_status:\n  epic-1: backlog\n  A: backlog\n  B: review\n";
+    let sprint = "development_status:\n  epic-1: backlog\n  A: backlog\n  B: drafted\n";
     for (file, plan, order, after) in [
         (
             "prd.json",
@@ -103,7 +103,7 @@ fn every_format_can_be_run() {
             "A, B",
             sprint
                 .replace("A: backlog", "A: done")
-                .replace("review", "blocked # no key"),
+                .replace("drafted", "drafted # BLOCKED: no key"),
         ),
     ] {
         let world = backlog(

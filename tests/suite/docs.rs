@@ -60,6 +60,10 @@ fn project() -> World {
         "prd.json",
         r#"[{"id": "US-1", "title": "A", "passes": false}]"#,
     );
+    world.write(
+        ".taskmaster/tasks/tasks.json",
+        r#"{"tasks": [{"id": 1, "title": "A", "status": "pending"}]}"#,
+    );
     world.write("tests/a", "");
     world.commit();
     world

@@ -180,10 +180,7 @@ fn taskmasters_subtasks_and_tags_get_ids_of_their_own() {
 fn an_unknown_dependency_in_a_side_tag_blocks_only_its_task() {
     let text = r#"{"master": {"tasks": [{"id": 1, "title": "a", "status": "pending"}]},
         "old": {"tasks": [{"id": 1, "title": "b", "status": "pending", "dependencies": [16]}]}}"#;
-    let format = Format::of("tasks.json".as_ref(), Reading::Undecided);
-    let plan = Plan::parse(text.into(), format).unwrap();
-    let marks: Vec<_> = plan.tasks.iter().map(|task| task.status).collect();
-    assert_eq!(marks, [Mark::Open, Mark::Blocked]);
+    assert_eq!(marks(&plan(text)), [Mark::Open, Mark::Blocked]);
 }
 
 #[test]
