@@ -261,7 +261,7 @@ fn plan_shows_the_tasks_and_what_is_ready() {
         "- [x] T1 One\n- [ ] T2 Two \x1b[2J(after: T3)\n- [ ] T3 Three\n  - [ ] Part\n",
     );
     let shown = " LINE  STATE       TASK\n    1  done        T1 One\n    2  waits       T2 Two (after: T3)\n    3  ready       T3 Three\n    \
-                 4  open          Part\n\n1 of 4 required items done. Ready, in order: T3.\n";
+                 4  open          Part\n\nRead so: each box is a task.\n1 of 4 required items done. Ready, in order: T3.\n";
     assert_eq!(world.ralph(&["plan", "plan.md"]).exits(0), shown);
     let part = &world.ralph(&["plan", "plan.md", "--json"]).json()["tasks"][3];
     let public = json!({"id": "part", "title": "Part", "line": 4, "status": "open", "optional": false, "checkpoint": false, "after": [], "parent": "T3", "ready": false});
