@@ -1,6 +1,7 @@
 //! How the caller follows a running agent.
 
 use crate::judge::limits::{Limit, Spend};
+use crate::judge::quota::Quota;
 use crate::sys::process::Order;
 
 /// What a person watching would want to see.
@@ -19,6 +20,8 @@ pub trait Observer {
     fn event(&mut self, event: &AgentEvent);
     /// Told whenever the total for this call changes.
     fn spending(&mut self, so_far: Spend);
+    /// Told whenever the agent reports its subscription's quota.
+    fn quota(&mut self, _: &Quota) {}
     /// Asked several times a second.
     fn order(&mut self) -> Order;
     /// The limit that forbids the agent to go on, if any. Asked as often.

@@ -59,9 +59,13 @@ pub fn run(args: Args) -> Result<u8> {
     let given = args.given.with_plan(args.out);
     let configured = control::configure(&given, Purpose::Lookup, &here()?)?;
     let destination = Destination::choose(&configured)?;
+    let mut limits = configured.options.limits;
+    // These two are about a night, and somebody waits for a draft.
+    limits.of_run.until = None;
+    limits.of_run.max_quota = None;
     let options = Options {
         verify: configured.options.verify,
-        limits: configured.options.limits,
+        limits,
         ..Options::default()
     };
     let run = RunOptions {

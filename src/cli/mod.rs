@@ -1,5 +1,6 @@
 //! The command line, one file a subcommand.
 
+mod answer;
 mod cancel;
 mod doctor;
 mod draft;
@@ -8,11 +9,13 @@ mod init;
 mod install;
 mod log;
 mod note;
+mod pause;
 mod plan;
 mod prune;
 mod report;
 mod resume;
 mod run;
+mod skip;
 mod start;
 mod status;
 
@@ -23,9 +26,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 
+use crate::agent::claude;
 use crate::control::{Found, Selector};
-use crate::error::Mistake;
-use crate::store::Home;
+use crate::error::{Mistake, refuse};
+use crate::store::{Home, Loop};
 use crate::text;
 
 /// Keeps Claude Code working until the job is provably done, and stops it when going on would only burn money
@@ -44,9 +48,15 @@ pub enum Command {
     Log(log::Args),
     /// Print the morning report
     Report(report::Args),
-    /// End a loop, from any terminal
+    /// Stop a loop once the work in hand is over
+    Pause(pause::Args),
+    /// Answer a blocked task, and have it tried again
+    Answer(answer::Args),
+    /// Drop a task, and free those that wait for it
+    Skip(skip::Args),
+    /// End a loop at once and for good, from any terminal
     Cancel(cancel::Args),
-    /// Go on with a run after a pause, a limit, a failure or a crash
+    /// Go on with a run that has stopped, or change the limits of a live one
     Resume(Box<resume::Args>),
     /// Add guidance to the next iteration's prompt
     Note(note::Args),
@@ -94,6 +104,9 @@ pub fn main() -> ExitCode {
         Command::Log(args) => finished(log::run(&args)),
         Command::Report(args) => finished(report::run(&args)),
         Command::Cancel(args) => finished(cancel::run(&args)),
+        Command::Pause(args) => finished(pause::run(&args)),
+        Command::Answer(args) => finished(answer::run(&args)),
+        Command::Skip(args) => finished(skip::run(&args)),
         Command::Note(args) => finished(note::run(&args)),
         Command::Plan(args) => plan::run(args),
         Command::Install => finished(install::install()),
@@ -180,6 +193,26 @@ fn latest(home: &Home, id: Option<&str>) -> Result<Found> {
         dir: &here()?,
     }
     .latest(home)
+}
+
+/// For what only a person may do.
+fn refuse_agents(deed: &str) -> Result<()> {
+    if claude::in_agent_shell() {
+        refuse!(
+            "an agent's shell may not {deed}\nhint: a person can, from a terminal of their own"
+        );
+    }
+    Ok(())
+}
+
+/// The one loop that a person's word is for.
+fn steered(home: &Home, id: Option<&str>) -> Result<Loop> {
+    match Found::sole(changeable(home, id, None)?)? {
+        Some(found) => Ok(found.stored),
+        None => refuse!(
+            "this project has no loop\nhint: `ralph status --all` lists those of other projects"
+        ),
+    }
 }
 
 /// The loops that a command which changes one may mean. Unasked, a session never touches another session's.

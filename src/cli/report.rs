@@ -7,15 +7,11 @@ use askama::Template;
 use jiff::Timestamp;
 
 use super::{latest, print};
-use crate::control::Found;
-use crate::evidence;
-use crate::plan::{Format, Plan, Reading};
+use crate::control::{self, Found};
 use crate::report::html::Page;
 use crate::report::markdown::Markdown;
 use crate::report::summary::{Sources, Summary};
-use crate::store::{Home, Identity, journal};
-use crate::sys::git::Git;
-use crate::workspace;
+use crate::store::{Home, journal};
 
 #[derive(clap::Args)]
 #[command(
@@ -40,10 +36,7 @@ pub fn run(args: &Args) -> Result<()> {
     );
     let mut entries = Vec::new();
     journal::read(&stored.journal(), 0, |entry| entries.push(entry))?;
-    let plan = settings
-        .plan
-        .as_ref()
-        .and_then(|plan| current_plan(&status.about, plan, settings.reading));
+    let plan = control::current_plan(&status.about, &settings);
     let lessons_file = home
         .lessons_file(&status.about.project)
         .display()
@@ -63,21 +56,4 @@ pub fn run(args: &Args) -> Result<()> {
     std::fs::write(file, Page::new(&report, &entries).render()?)
         .with_context(|| format!("cannot write {}", file.display()))?;
     print(&format!("Wrote {}", file.display()))
-}
-
-fn current_plan(about: &Identity, plan: &std::path::Path, reading: Reading) -> Option<Plan> {
-    match &about.worktree {
-        None => evidence::read_plan(&about.dir.join(plan), reading).ok(),
-        Some(top) if top.exists() => {
-            evidence::read_plan(&workspace::twin(&about.dir, top).ok()?.join(plan), reading).ok()
-        }
-        Some(_) => {
-            let text = Git(&about.dir).run(&[
-                "cat-file",
-                "blob",
-                &format!("{}:./{}", about.branch.as_ref()?, plan.display()),
-            ]);
-            Plan::parse(text.ok()?, Format::of(plan, reading)).ok()
-        }
-    }
 }

@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use super::{changeable, own_session, print};
-use crate::agent::claude;
-use crate::control::{Found, Resume};
+use super::{changeable, own_session, print, refuse_agents};
+use crate::control::{Found, Resume, RunChanges, steer};
 use crate::error::refuse;
-use crate::settings::permissions::PermissionOptions;
-use crate::settings::{commit, options, units};
+use crate::settings::RunLimitOptions;
 use crate::store::{Home, Mode};
 use crate::{runner, session};
 
@@ -19,23 +17,10 @@ use crate::{runner, session};
 pub struct Args {
     #[command(flatten)]
     resume: Resume,
-    /// Stop after spending this many US dollars in all
-    #[arg(long, value_name = "USD", value_parser = units::dollars)]
-    max_cost: Option<f64>,
-    /// Go on with another model
-    #[arg(long, value_name = "M")]
-    model: Option<String>,
-    /// Prepare worktrees with this command from now on
-    #[arg(long, value_name = "CMD", value_parser = options::command)]
-    setup: Option<String>,
-    /// Word commits like 'feat: {title}' from now on
-    #[arg(long, value_name = "TEMPLATE", value_parser = commit::template)]
-    commit_message: Option<String>,
     #[command(flatten)]
-    permissions: PermissionOptions,
-    /// Passed on to claude, besides what the run was started with
-    #[arg(last = true, value_name = "CLAUDE_ARGS")]
-    passed_on: Vec<String>,
+    limits: RunLimitOptions,
+    #[command(flatten)]
+    changes: RunChanges,
     /// The loop of this session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -44,7 +29,7 @@ pub struct Args {
     confirm: bool,
 }
 
-pub fn run(mut args: Args) -> Result<u8> {
+pub fn run(args: Args) -> Result<u8> {
     let home = Home::locate()?;
     if args.confirm {
         let Some(session) = args.session.or_else(own_session) else {
@@ -52,28 +37,35 @@ pub fn run(mut args: Args) -> Result<u8> {
         };
         return print(&session::confirm(&home, &session)?).map(|()| 0);
     }
-    if claude::in_agent_shell() {
-        refuse!(
-            "an agent's shell may not resume a loop\nhint: a person can, with /ralph-resume or from a terminal of their own"
-        );
-    }
+    refuse_agents("resume a loop")?;
     let found = changeable(&home, args.resume.id.as_deref(), args.session.as_deref())?;
     let Some(Found { stored, status }) = Found::to_resume(found)? else {
         refuse!(
             "there is no loop to resume\nhint: `ralph status --all` lists those of other projects"
         );
     };
-    if status.about.mode == Mode::Session {
+    let mut asked = args.resume;
+    asked.limits.of_run = args.limits;
+    asked.run = args.changes;
+    let in_session = status.about.mode == Mode::Session;
+    let fits = !in_session || asked.limits.of_run == RunLimitOptions::default();
+    if asked.is_only_of_limits()
+        && fits
+        && let Some(answer) = steer::limit(&home, &stored, &asked.limits)?
+    {
+        return print(&answer).map(|()| 0);
+    }
+    if in_session {
         refuse!(
             "{0} is an in-session loop\nhint: type /ralph-resume {0} in Claude Code",
             stored.id
         );
     }
-    args.resume.limits.max_cost = args.max_cost;
-    args.resume.model = args.model;
-    args.resume.setup = args.setup;
-    args.resume.commit_message = args.commit_message;
-    args.resume.permissions = args.permissions;
-    args.resume.claude_args = args.passed_on;
-    runner::resume(home, stored, &status.about, &args.resume)
+    if status.state.live() {
+        refuse!(
+            "{0} is running, and only its limits can change\nhint: for anything else, first: ralph pause {0}",
+            stored.id
+        );
+    }
+    runner::resume(home, stored, &status.about, &asked)
 }

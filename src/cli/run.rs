@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{here, print, warn};
+use super::{here, print, refuse_agents, warn};
 use crate::agent::claude;
+use crate::control::{self, Found, Resume};
 use crate::error::refuse;
 use crate::settings::PROMPT_LIMIT;
 use crate::settings::config::{Given, Purpose, RunLine};
 use crate::store::Home;
-use crate::{control, runner};
+use crate::{runner, text};
 
 const DEFAULT_PROMPT: &str = "PROMPT.md";
 
@@ -29,6 +30,9 @@ pub struct Args {
     words: Vec<String>,
     #[command(flatten)]
     given: Given<RunLine>,
+    /// Go on with the unfinished run of this job, with these limits counted afresh, or else start one
+    #[arg(long = "continue")]
+    continues: bool,
     /// Show the settings, the command line and the first prompt, and spend nothing
     #[arg(long)]
     dry_run: bool,
@@ -38,6 +42,7 @@ pub fn run(args: Args) -> Result<u8> {
     let Args {
         words,
         given,
+        continues,
         dry_run,
     } = args;
     let home = Home::locate()?;
@@ -59,7 +64,22 @@ pub fn run(args: Args) -> Result<u8> {
             );
         }
     }
+    let again = Resume {
+        afresh: true,
+        ..Resume::with_options(options.clone(), configured.run.clone())
+    };
     let mut settings = configured.resolve(prompt)?;
+    if continues && let Some(forerunner) = control::forerunner(&home, &settings, &dir)? {
+        if let Some(why) = forerunner.left_alone() {
+            return print(&text::plain(&why)).map(|()| 0);
+        }
+        let Found { stored, status } = forerunner.found;
+        if dry_run {
+            return print(&format!("A real run would go on with {}.", stored.id)).map(|()| 0);
+        }
+        refuse_agents("resume a loop")?;
+        return runner::resume(home, stored, &status.about, &again);
+    }
     if !dry_run {
         return runner::start(home, settings, &dir);
     }

@@ -6,7 +6,7 @@ use super::watch::Watch;
 use super::{notify, settle};
 use crate::judge::{Ending, State};
 use crate::report::lines;
-use crate::store::journal::Event;
+use crate::store::journal::{self, Event};
 use crate::store::{Home, Loop, Mode};
 
 /// Says what happened. `mid_turn` is whether the loop's session may be at work now, with no way to
@@ -40,5 +40,12 @@ pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Resul
     if !running_elsewhere {
         notify(stored, &status);
     }
-    Ok(lines::outcome(&status))
+    let mut told = vec![lines::outcome(&status)];
+    if status.about.mode == Mode::Fresh {
+        told.extend(lines::half_done(
+            &status,
+            &journal::ledger(&stored.journal())?,
+        ));
+    }
+    Ok(told.join("\n"))
 }

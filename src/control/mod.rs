@@ -1,17 +1,22 @@
-//! What can be done to a loop of either engine: configure it, create it, find it, cancel it, resume it.
+//! What can be done to a loop of either engine: configure it, create it, find it, steer it, cancel it, resume it.
 
 mod cancel;
 mod configure;
 mod create;
 pub mod draft;
 mod find;
+mod forerunner;
 mod notify;
+mod plan;
 mod resume;
+pub mod steer;
 pub mod watch;
 
 pub use self::cancel::cancel;
 pub use self::configure::configure;
 pub use self::create::{create, portable};
 pub use self::find::{Found, Selector, list, look, of_session, settle};
+pub use self::forerunner::forerunner;
 pub use self::notify::{NOTIFIER, notify, notify_detached, run_notifier};
-pub use self::resume::{Resume, resume};
+pub use self::plan::current_plan;
+pub use self::resume::{Resume, RunChanges, resume};

@@ -6,6 +6,7 @@ pub mod file_kind;
 mod gate;
 mod gather;
 mod inquiry;
+pub mod plans;
 pub mod protect;
 pub mod scratch;
 mod site;

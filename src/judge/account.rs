@@ -78,6 +78,8 @@ pub struct Iteration {
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
+    pub conversation: Option<Conversation>,
+    #[serde(skip_serializing_if = "is_default")]
     pub checks: Vec<Check>,
     #[serde(skip_serializing_if = "is_default")]
     pub plan: Option<Progress>,
@@ -128,6 +130,14 @@ pub struct Iteration {
     /// A reviewer's objections.
     #[serde(skip_serializing_if = "is_default")]
     pub findings: Vec<String>,
+}
+
+/// An agent's conversation, as the agent itself keeps it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub id: String,
+    /// The command with which a person can open it.
+    pub open: String,
 }
 
 impl Iteration {
@@ -228,6 +238,9 @@ pub struct GaveUp {
     pub reason: String,
     /// The git ref that has its work.
     pub saved: Option<String>,
+    /// Whether the reason is the agent's own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub asks: bool,
 }
 
 /// Why a final message says that tests had to change.

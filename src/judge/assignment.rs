@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::ledger::Handover;
+use super::steering::Reply;
 use super::{Ledger, Unit};
 use crate::plan::{Mark, Plan, Task};
 use crate::text;
@@ -13,6 +14,7 @@ const LONGEST_TASK: usize = 60_000;
 const LONGEST_INSTRUCTIONS: usize = 12_000;
 /// How many of the tasks that it depends on are described. The latest are the nearest to it.
 const MOST_DEPENDENCIES: usize = 5;
+const MOST_REPLIES: usize = 5;
 
 pub struct Assignment<'a> {
     pub task: &'a Task,
@@ -22,6 +24,8 @@ pub struct Assignment<'a> {
     pub dependencies: Vec<Dependency<'a>>,
     /// How many more there are.
     pub undescribed: usize,
+    /// The latest few.
+    pub replies: &'a [Reply],
 }
 
 /// The start of a text, or all of it.
@@ -61,6 +65,8 @@ impl<'a> Assignment<'a> {
     pub fn new(plan: &'a Plan, task: &'a Task, ledger: &'a Ledger) -> Self {
         let mut tasks = dependencies(plan, task);
         let undescribed = tasks.len().saturating_sub(MOST_DEPENDENCIES);
+        let replies = ledger.replies.get(&Unit::Task(task.id.clone()));
+        let replies = replies.map_or(&[][..], Vec::as_slice);
         let describe = |task: &Task| {
             let acceptance = ledger.accepted.get(&Unit::Task(task.id.clone()));
             Dependency {
@@ -75,6 +81,7 @@ impl<'a> Assignment<'a> {
             attempt: ledger.effort(&Unit::Task(task.id.clone())).attempts + 1,
             dependencies: tasks.drain(undescribed..).map(describe).collect(),
             undescribed,
+            replies: &replies[replies.len().saturating_sub(MOST_REPLIES)..],
         }
     }
 }

@@ -86,6 +86,9 @@ impl Paper {
             ledger: &self.ledger,
             approved: &Ids::new(),
             under_way,
+            quota: None,
+            pausing: false,
+            plan_edited: false,
             used: Used {
                 iterations: self.iterations,
                 ..Used::default()

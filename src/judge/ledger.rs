@@ -8,6 +8,7 @@ use super::account::{Began, GaveUp, Iteration, MOST_CHANGES_LISTED, Outcome, Wor
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
 use super::proof::{Assessment, Proof};
+use super::steering::{Directive, Reply, SavedWork};
 use super::{MOST_CRASHES, Unit, closing};
 use crate::settings::Settings;
 use crate::text;
@@ -33,6 +34,11 @@ pub struct Ledger {
     pub first_files: Option<String>,
     /// Ignored files that an agent has been told of.
     named: BTreeSet<String>,
+    /// What a person wants done to a task in the plan, until it is done.
+    pub directives: BTreeMap<Unit, Directive>,
+    /// What a person has replied to each task's blocks.
+    pub replies: BTreeMap<Unit, Vec<Reply>>,
+    pub saved: BTreeMap<Unit, SavedWork>,
     /// What is counted afresh at a resume.
     pub sitting: Sitting,
     /// The numbers of iterations that began and did not finish.
@@ -126,6 +132,11 @@ impl Handover {
 }
 
 impl Effort {
+    /// Whether no attempt has been judged yet.
+    pub fn is_new(&self) -> bool {
+        self.reason.is_empty()
+    }
+
     pub fn crashed_out(&self) -> bool {
         self.crashes >= MOST_CRASHES
     }
@@ -353,6 +364,10 @@ impl Ledger {
     pub fn gave_up(&mut self, gave_up: &GaveUp) {
         let effort = self.in_hand.remove(&gave_up.unit).unwrap_or_default();
         self.sitting.closed_any = true;
+        if let Some((name, base)) = gave_up.saved.clone().zip(effort.base.clone()) {
+            self.saved
+                .insert(gave_up.unit.clone(), SavedWork { name, base });
+        }
         if effort.crashed_out() {
             self.sitting.crashed_out = true;
         } else if !effort.declined {
@@ -360,6 +375,23 @@ impl Ledger {
         }
         if gave_up.unit == Unit::Repair {
             self.sitting.unrepaired = Some(gave_up.reason.clone());
+        }
+    }
+
+    pub fn replied(&mut self, reply: &Reply) {
+        self.directives
+            .insert(reply.unit.clone(), Directive::Unblock);
+        self.replies
+            .entry(reply.unit.clone())
+            .or_default()
+            .push(reply.clone());
+        self.sitting.used_up = 0;
+    }
+
+    /// The plan now says what a person wanted of this unit.
+    pub fn heeded(&mut self, unit: &Unit) {
+        if self.directives.remove(unit) == Some(Directive::Skip) {
+            self.in_hand.remove(unit);
         }
     }
 

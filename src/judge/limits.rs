@@ -3,10 +3,11 @@
 use std::fmt;
 use std::ops::AddAssign;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::settings::Limits;
 use crate::settings::units::{Span, show_dollars, show_tokens};
+use crate::settings::{Limits, deadline};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,12 +44,30 @@ impl AddAssign for Spend {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Used {
     /// Those that are over.
     pub iterations: u32,
     pub time: Span,
     pub spend: Spend,
+    /// When it was counted.
+    pub at: Timestamp,
+}
+
+impl Used {
+    /// What has been used since an earlier count.
+    pub fn since(self, earlier: Self) -> Self {
+        Self {
+            iterations: self.iterations.saturating_sub(earlier.iterations),
+            time: Span(self.time.0.saturating_sub(earlier.time.0)),
+            spend: Spend {
+                tokens: self.spend.tokens.saturating_sub(earlier.spend.tokens),
+                usd: self.spend.usd - earlier.spend.usd,
+                estimated_usd: self.spend.estimated_usd - earlier.spend.estimated_usd,
+            },
+            at: self.at,
+        }
+    }
 }
 
 /// A limit that was reached, and where it stood.
@@ -59,6 +78,7 @@ pub enum Limit {
     Time(Span),
     Tokens(u64),
     Cost(f64),
+    Until(Timestamp),
 }
 
 impl fmt::Display for Limit {
@@ -72,6 +92,7 @@ impl fmt::Display for Limit {
                 )
             }
             Self::Time(most) => write!(f, "reached the time limit of {most} (--max-time)"),
+            Self::Until(deadline) => write!(f, "reached {} (--until)", deadline::show(deadline)),
             Self::Tokens(most) => write!(
                 f,
                 "reached the limit of {} tokens (--max-tokens)",
@@ -104,10 +125,11 @@ pub fn spent(limits: &Limits, used: &Used) -> Option<Limit> {
         .max_tokens
         .filter(|&most| used.spend.tokens >= most)
         .map(Limit::Tokens);
-    cost.or(tokens).or(limits
-        .max_time
-        .filter(|&most| used.time >= most)
-        .map(Limit::Time))
+    let time = limits.max_time.filter(|&most| used.time >= most);
+    let until = limits.until.filter(|&deadline| used.at >= deadline);
+    cost.or(tokens)
+        .or(time.map(Limit::Time))
+        .or(until.map(Limit::Until))
 }
 
 /// A job's part of the dollars that are `left`, beside the shares that running jobs hold. None if they hold it all.

@@ -19,10 +19,12 @@ pub mod limits;
 pub mod promise;
 pub mod prompt;
 pub mod proof;
+pub mod quota;
 mod repeats;
 pub mod schedule;
 mod stall;
 mod state;
+pub mod steering;
 pub mod tally;
 mod task;
 pub mod test_files;
@@ -81,6 +83,8 @@ pub struct Evidence {
     pub progressed: bool,
     /// How the loop ends if it should go on, because its engine could not make it.
     pub dead_end: Option<Ending>,
+    /// In a session: whether a person has asked for a pause.
+    pub pausing: bool,
 }
 
 impl Evidence {

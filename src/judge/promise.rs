@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Parser, Tag};
 use serde::{Deserialize, Serialize};
 
+use crate::plan::LONGEST_REASON;
 use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,14 +34,14 @@ pub fn read(message: &str, done: &[String], blocked: Option<&str>) -> Said {
             let after =
                 after.trim_start_matches(|c: char| c.is_whitespace() || "*_:.-–—".contains(c));
             let why = if after.is_empty() {
-                &*text::tail(before.trim(), 290)
+                &*text::tail(before.trim(), LONGEST_REASON - '…'.len_utf8())
             } else {
                 after
             };
             return Said::Blocked(if why.is_empty() {
                 "it gave no reason".into()
             } else {
-                text::line(why, 300)
+                text::plain(&text::head(why.trim(), LONGEST_REASON))
             });
         }
         let mut rest = after.chars().take_while(|&c| c != '\n').take(REACH);

@@ -33,11 +33,19 @@ pub struct Brief<'a> {
     pub how_to_tick: Option<&'a str>,
     pub how_to_add: Option<&'a str>,
     pub previous: Option<&'a Handover>,
+    pub earlier_work: Option<&'a EarlierWork>,
     /// The calls that the previous agent was denied.
     pub denied: &'a [String],
     pub feedback: &'a str,
     pub notes: &'a [String],
     pub lessons: &'a str,
+}
+
+/// Where the work is that an agent did before its task was blocked.
+pub enum EarlierWork {
+    InTheFiles(Vec<String>),
+    /// Under this ref.
+    OnlyInGit(String),
 }
 
 /// What a worker is told about its shell.
@@ -71,6 +79,7 @@ impl<'a> Brief<'a> {
             how_to_tick: None,
             how_to_add: None,
             previous: None,
+            earlier_work: None,
             denied: &[],
             feedback: "",
             notes: &[],

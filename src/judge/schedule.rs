@@ -1,14 +1,18 @@
 //! What a run does next: a function of the plan, the ledger and the steps that are under way.
 
+use jiff::Timestamp;
+
 use super::account::Outcome;
 use super::feedback::{self, Feedback};
 use super::goals::{self, Goals, Ids};
 use super::ledger::Ledger;
-use super::limits::{self, Used};
+use super::limits::{self, Limit, Used};
 use super::proof::Proof;
+use super::quota::{Quota, Rest};
+use super::steering::Block;
 use super::{Ending, State, Unit};
 use crate::plan::{Plan, Task};
-use crate::settings::Settings;
+use crate::settings::{Limits, Settings, deadline};
 use crate::text;
 
 /// Tasks in a row that may use up their attempts before the fault is taken to lie elsewhere.
@@ -20,6 +24,12 @@ pub enum Step {
     Baseline,
     Attempt(Unit),
     GiveUp(Unit),
+    /// Unblock or drop a task, as a person has said.
+    Heed(Unit),
+    /// Take in what a person has added to their own copy of the plan.
+    PickUp,
+    /// Start no agent for a while.
+    Rest(Rest),
     /// Run every check on the finished plan.
     LastCheck,
     /// Wait for a step that is under way.
@@ -30,9 +40,9 @@ pub enum Step {
 }
 
 impl Step {
-    fn unit(&self) -> Option<&Unit> {
+    pub fn unit(&self) -> Option<&Unit> {
         match self {
-            Self::Attempt(unit) | Self::GiveUp(unit) => Some(unit),
+            Self::Attempt(unit) | Self::GiveUp(unit) | Self::Heed(unit) => Some(unit),
             _ => None,
         }
     }
@@ -49,6 +59,11 @@ pub struct Board<'a> {
     pub approved: &'a Ids,
     pub under_way: &'a [Step],
     pub used: Used,
+    pub quota: Option<&'a Quota>,
+    /// Whether a person has asked for a pause.
+    pub pausing: bool,
+    /// Whether a person's own copy of the plan may have changed.
+    pub plan_edited: bool,
 }
 
 /// The ready tasks in order, or just the one of `--task`.
@@ -96,7 +111,7 @@ pub fn model<'a>(
 impl Board<'_> {
     pub fn next(&self) -> Step {
         let step = self.wanted();
-        let needs_quiet = step.unit().is_none();
+        let needs_quiet = step.unit().is_none() && step != Step::PickUp;
         if needs_quiet && !self.under_way.is_empty() {
             return Step::Wait;
         }
@@ -104,11 +119,14 @@ impl Board<'_> {
     }
 
     fn wanted(&self) -> Step {
-        let jobs = self.settings.run.jobs.unwrap_or(1) as usize;
+        let jobs = self.settings.run.most_jobs();
         if self.under_way.len() >= jobs || self.under_way.iter().any(|step| self.runs_alone(step)) {
             return Step::Wait;
         }
-        if let Some(step) = self.unfinished_business() {
+        if let Some(step) = self
+            .persons_business()
+            .or_else(|| self.unfinished_business())
+        {
             return step;
         }
         let Some(plan) = self.plan else {
@@ -158,6 +176,16 @@ impl Board<'_> {
 
     fn is_idle(&self, unit: &Unit) -> bool {
         self.under_way.iter().all(|step| step.unit() != Some(unit))
+    }
+
+    /// A task is left alone until its attempt is over.
+    fn persons_business(&self) -> Option<Step> {
+        let is_free =
+            |unit: &&Unit| self.is_idle(unit) && self.ledger.effort(unit).landed.is_none();
+        if let Some(unit) = self.ledger.directives.keys().find(is_free) {
+            return Some(Step::Heed(unit.clone()));
+        }
+        self.plan_edited.then_some(Step::PickUp)
     }
 
     /// It needs no agent, so no limit forbids it.
@@ -228,7 +256,16 @@ impl Board<'_> {
             let reason = format!("{used_up} tasks in a row used up their attempts");
             return Step::End(Ending::new(State::Stalled, reason));
         }
-        Step::Attempt(unit)
+        if self.pausing {
+            return Step::End(Ending::paused());
+        }
+        match self
+            .quota
+            .and_then(|quota| quota.rest(self.settings, self.used.at))
+        {
+            Some(rest) => Step::Rest(rest),
+            None => Step::Attempt(unit),
+        }
     }
 
     /// No task can start.
@@ -242,7 +279,7 @@ impl Board<'_> {
         let stuck = tasks.iter().filter(|task| task.unfinished());
         let stuck: Vec<_> = stuck.map(goals::stuck_name).collect();
         if !stuck.is_empty() {
-            return Step::End(Ending::stuck(&stuck));
+            return Step::End(Ending::stuck(&stuck, Block::among(tasks)));
         }
         let items = self
             .goals
@@ -326,6 +363,22 @@ impl Board<'_> {
             self.ledger.proof().unwrap_or(without_tasks),
         )
     }
+}
+
+/// How a run with nothing else to do ends, rather than wait until then.
+pub fn instead_of_waiting(limits: &Limits, pausing: bool, until: Timestamp) -> Option<Ending> {
+    if pausing {
+        return Some(Ending::paused());
+    }
+    let deadline = limits.until.filter(|&deadline| until >= deadline)?;
+    let reason = format!(
+        "its wait would last beyond {} (--until)",
+        deadline::show(deadline)
+    );
+    Some(Ending {
+        reason,
+        ..Ending::limit(Limit::Until(deadline), None)
+    })
 }
 
 fn left_to_do(plan: &Plan) -> String {

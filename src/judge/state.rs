@@ -4,10 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Unit;
 use super::feedback::Check;
 use super::goals::Item;
 use super::limits::Limit;
 use super::proof::Proof;
+use super::steering::Block;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +79,9 @@ pub struct Ending {
     /// The grade of a loop that is done.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
+    /// What a blocked loop waits for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<Block>,
 }
 
 impl Ending {
@@ -87,6 +92,7 @@ impl Ending {
             checkpoint: None,
             limit: None,
             proof: None,
+            blocks: Vec::new(),
         }
     }
 
@@ -110,11 +116,30 @@ impl Ending {
         }
     }
 
-    pub fn stuck(tasks: &[String]) -> Self {
-        Self::new(
-            State::Blocked,
-            format!("only blocked tasks remain: {}", text::some_of(tasks, 3)),
-        )
+    pub fn stuck(tasks: &[String], blocks: Vec<Block>) -> Self {
+        let reason = format!("only blocked tasks remain: {}", text::some_of(tasks, 3));
+        Self {
+            blocks,
+            ..Self::new(State::Blocked, reason)
+        }
+    }
+
+    /// The agent that has the whole job cannot go on.
+    pub fn asking(question: &str) -> Self {
+        let block = Block {
+            unit: Unit::Whole,
+            text: question.into(),
+            asks: true,
+        };
+        let reason = format!("the agent is blocked: {}", text::squeeze(question));
+        Self {
+            blocks: vec![block],
+            ..Self::new(State::Blocked, reason)
+        }
+    }
+
+    pub fn paused() -> Self {
+        Self::new(State::Paused, "by `ralph pause`")
     }
 
     pub fn unstartable(check: &Check) -> Self {

@@ -286,7 +286,7 @@ prop_compose! {
     ) -> (Evidence, bool) {
         let checks: Vec<_> = exits.iter().map(|&exit| Check { exit, ..check(0, "") }).collect();
         let holds = message == DONE && exits.iter().all(|&exit| exit == Some(0)) && now.ends_with("[x] b") && !tampered;
-        let used = Used { iterations: 0, time: Span(spent), spend: Spend { tokens: 29 - spent, ..Spend::default() } };
+        let used = Used { iterations: 0, time: Span(spent), spend: Spend { tokens: 29 - spent, ..Spend::default() }, ..Used::default() };
         let tampered = if tampered { vec!["t".into()] } else { Vec::new() };
         (Evidence { said: evidence(message, &[]).said, checks, tampered, progressed, used, ..with_plan("- [ ] a\n- [ ] b", now) }, holds)
     }
@@ -299,7 +299,7 @@ proptest! {
     fn done_means_every_condition_holds_no_limit_is_passed_and_there_is_a_reason(
         iterations in prop::collection::vec(any_evidence(), 1..12), most in 0..8u32, stall in 0..4u32,
     ) {
-        let limits = Limits { max_iterations: Some(most), max_time: Some(Span(27)), max_tokens: Some(27), max_stall: Some(stall), max_cost: None };
+        let limits = Limits { max_iterations: Some(most), max_time: Some(Span(27)), max_tokens: Some(27), max_stall: Some(stall), max_cost: None, ..Limits::default() };
         let settings = Settings { limits, ..settings("--plan p --completion-promise DONE") };
         let mut memory = Memory::default();
         for ((mut evidence, holds), count) in iterations.into_iter().zip(1..) {

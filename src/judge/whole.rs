@@ -58,6 +58,9 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
             Err(stall) => ending = Some(Ending::new(State::Stalled, format!("{stall}; {reason}"))),
         }
     }
+    if evidence.pausing {
+        ending.get_or_insert_with(Ending::paused);
+    }
     if let Some(ending) = ending.or_else(|| evidence.dead_end.clone()) {
         return Ruling {
             outcome: Outcome::End(ending.state),
@@ -116,13 +119,10 @@ fn stopped(past: Past, evidence: &Evidence) -> Option<Ending> {
         return Some(Ending::new(State::Blocked, reason));
     }
     if let Said::Blocked(why) = &evidence.said {
-        return Some(Ending::new(
-            State::Blocked,
-            format!("the agent is blocked: {why}"),
-        ));
+        return Some(Ending::asking(why));
     }
     let plan = plan.filter(|plan| plan.open.is_empty() && !plan.stuck.is_empty())?;
-    Some(Ending::stuck(&plan.stuck))
+    Some(Ending::stuck(&plan.stuck, plan.blocks.clone()))
 }
 
 /// Done, or blocked if all that stands in the way is items that the agent would not put back.

@@ -6,8 +6,10 @@ mod graph;
 mod limit;
 mod markdown;
 mod notes;
+mod steering;
 pub mod wording;
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -19,6 +21,8 @@ use crate::error::refuse;
 use crate::text;
 
 pub const SIZE_LIMIT: usize = 16 << 20;
+/// How many bytes are kept of why a task is blocked, which is often a question for a person.
+pub const LONGEST_REASON: usize = 8000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -213,6 +217,11 @@ impl Plan {
         self.tasks.iter().find(|task| task.id == id)
     }
 
+    pub fn by_id(&self) -> HashMap<&str, &Task> {
+        let tasks = self.tasks.iter();
+        tasks.map(|task| (task.id.as_str(), task)).collect()
+    }
+
     /// A task and all its sub-items.
     pub fn family(&self, id: &str) -> &[Task] {
         let Some(first) = self.tasks.iter().position(|task| task.id == id) else {
@@ -290,7 +299,7 @@ impl Plan {
         // The reason may be an agent's words, which must not turn into a note, a mark or markup.
         let reason = text::line(
             &reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " "),
-            200,
+            LONGEST_REASON,
         );
         match &self.layout {
             Layout::Markdown(_) => markdown::blocked(self, task, &reason),

@@ -34,7 +34,7 @@ pub fn read(task: &mut Task, words: &str) -> Result<()> {
             task.status = Mark::Blocked;
             task.blocked_reason = Some(text::line(
                 after.trim_end_matches([')', ']', '*', ' ']),
-                300,
+                super::LONGEST_REASON,
             ))
             .filter(|why| !why.is_empty());
         }

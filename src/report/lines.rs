@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use crate::judge::State;
 use crate::judge::limits::Limit;
+use crate::judge::{Ledger, State, Unit};
 use crate::settings::Limits;
 use crate::settings::units::{show_dollars, show_tokens};
 use crate::store::{Mode, Status};
-use crate::text;
+use crate::{plan, text};
 
 const MOST_DOUBTS_SHOWN: usize = 5;
 
@@ -56,7 +56,26 @@ pub fn meters(status: &Status, limits: &Limits, now: Timestamp) -> String {
         parts.push(format!("{} of {} pass", tests.done, tests.total));
     }
     parts.extend(status.proof.map(|proof| proof.to_string()));
+    parts.extend(quota(status, now));
+    if status.earlier.is_some() {
+        let total = status.total(now);
+        let cost = status.priced().then(|| total.spend.show_cost());
+        parts.push(format!(
+            "{} with earlier nights",
+            cost.unwrap_or_else(|| total.time.to_string())
+        ));
+    }
     parts.join(" · ")
+}
+
+/// As the agent last reported it.
+pub fn quota(status: &Status, now: Timestamp) -> Option<String> {
+    let quota = status.quota.as_ref()?.at(now);
+    let mut parts: Vec<_> = quota.windows.iter().map(ToString::to_string).collect();
+    if quota.extra_usage_until.is_some() {
+        parts.push("on paid extra usage".into());
+    }
+    (!parts.is_empty()).then(|| format!("quota {}", parts.join(", ")))
 }
 
 pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {
@@ -69,7 +88,7 @@ pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {
 }
 
 pub fn reason(status: &Status) -> String {
-    let reason = text::line(&status.reason, 700);
+    let reason = text::line(&status.reason, plan::LONGEST_REASON + 100);
     if status.state == State::Waiting {
         waiting(&reason, status.until)
     } else {
@@ -116,6 +135,54 @@ pub fn doubts(status: &Status) -> Vec<String> {
     lines
 }
 
+/// For each task that waits for a person, its whole question and the command that answers it.
+pub fn blocks(status: &Status) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !status.state.live() && !status.state.resumable() {
+        return lines;
+    }
+    for block in &status.blocks {
+        let Unit::Task(id) = &block.unit else {
+            continue;
+        };
+        let verb = if block.asks { "asks" } else { "is blocked" };
+        lines.push(format!("{} {verb}:", text::line(id, 100)));
+        lines.extend(
+            text::plain(&block.text)
+                .lines()
+                .map(|line| format!("  | {line}")),
+        );
+        lines.push(format!("  To answer: {}", answering(status, id)));
+    }
+    lines
+}
+
+pub fn answering(status: &Status, task: &str) -> String {
+    let task = text::shell_word(task);
+    format!(
+        "ralph answer --loop {} {task} 'YOUR ANSWER'",
+        status.about.id
+    )
+}
+
+/// What a cancel has left unfinished.
+pub fn half_done(status: &Status, ledger: &Ledger) -> Option<String> {
+    let name = |unit: &Unit| unit.id().unwrap_or("the job").to_owned();
+    let units: Vec<_> = ledger.in_hand.keys().map(name).collect();
+    if units.is_empty() {
+        return None;
+    }
+    let place = match status.about.own_branch() {
+        Some(_) => "the run's worktree, and your checkout is as it was",
+        None => "your files, as the agent left it",
+    };
+    Some(format!(
+        "Left half done: {}. That work is in {place}.\n\
+         Next time, `ralph pause` finishes the work in hand, and can be resumed.",
+        text::some_of(&units, 5)
+    ))
+}
+
 /// What a person should do, and the command that goes on.
 pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
     let resume = if status.about.mode == Mode::Session {
@@ -124,11 +191,11 @@ pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
         "ralph resume"
     };
     let (advice, more) = match status.state {
+        State::Paused if status.checkpoint.is_none() => ("To go on", String::new()),
         State::Paused => ("Look at the work so far, then approve it", String::new()),
-        State::Blocked if status.about.mode == Mode::Fresh && status.plan.is_some() => (
-            "Clear what blocks it and take the BLOCKED notes out of the plan, then go on",
-            String::new(),
-        ),
+        State::Blocked if status.blocks.iter().any(|block| block.unit != Unit::Whole) => {
+            ("Answer or skip what is blocked, then go on", String::new())
+        }
         State::Blocked => ("Clear what blocks it, then go on", String::new()),
         State::Stalled => (
             "Give it a hint with `ralph note`, then go on",
@@ -136,6 +203,9 @@ pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
         ),
         State::Failed => ("Put that right, then go on", String::new()),
         State::Interrupted => ("To go on", String::new()),
+        State::Limit if matches!(status.limit, Some(Limit::Until(_))) => {
+            ("To go on", String::new())
+        }
         State::Limit => ("To go on with a higher limit", higher_limit(status)),
         State::Running | State::Waiting | State::Done | State::Cancelled => return None,
     };
@@ -160,7 +230,7 @@ fn higher_limit(status: &Status) -> String {
         }
         Some(Limit::Tokens(_)) => format!(" --max-tokens {}k", used.spend.tokens / 500 + 1),
         Some(Limit::Time(_)) => format!(" --max-time {}m", used.time.0 / 30_000 + 1),
-        Some(Limit::Iterations(_)) | None => String::new(),
+        Some(Limit::Iterations(_) | Limit::Until(_)) | None => String::new(),
     }
 }
 
@@ -168,6 +238,7 @@ pub fn ending(status: &Status) -> String {
     let mut lines = vec![outcome(status)];
     lines.extend(doubts(status));
     lines.push(meters(status, &Limits::default(), status.updated));
+    lines.extend(blocks(status));
     lines.extend(next_step(status).map(|(advice, command)| format!("{advice}: {command}")));
     lines.join("\n")
 }

@@ -56,9 +56,26 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::Notice { text } => text::squeeze(text),
         Event::Waiting { reason, until, .. } => super::lines::waiting(reason, *until),
         Event::Woke => "going on".into(),
-        Event::Note { text } => format!("note: {}", text::line(text, 200)),
+        Event::Note { text, task, .. } => match task {
+            Some(task) => format!("note for {task}: {}", text::line(text, 200)),
+            None => format!("note: {}", text::line(text, 200)),
+        },
+        Event::Pause => "pausing when the work in hand is over".into(),
+        Event::Answer(reply) => {
+            let text = text::squeeze(&reply.text);
+            let text = if text.is_empty() { "try again" } else { &text };
+            format!("answer to {}: {text}", reply.unit.label())
+        }
+        Event::Skip { task } => format!("{} is skipped, by a person's word", task.label()),
+        Event::Limits(limits) => {
+            let mut all = vec![format!("{} iterations", limits.iterations())];
+            all.extend(limits.budgets());
+            format!("new limits: {}", all.join(", "))
+        }
         Event::Ended(ending) => format!("{}: {}", ending.state, text::squeeze(&ending.reason)),
-        Event::Worked(_) | Event::Spent { .. } => return None,
+        Event::Worked(_) | Event::Spent { .. } | Event::Quota(_) | Event::Heeded { .. } => {
+            return None;
+        }
     };
     Some(text::plain(&words))
 }

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::{colour, lines};
 use crate::judge::State;
 use crate::judge::proof::Proof;
+use crate::judge::quota::Quota;
+use crate::judge::steering::Block;
 use crate::plan::Progress;
 use crate::settings::units::{Span, show_tokens};
 use crate::store::{Mode, Status};
@@ -39,15 +41,32 @@ pub struct View<'a> {
     tests: Option<Progress>,
     proof: Option<Proof>,
     doubts: Vec<String>,
+    questions: Vec<Question<'a>>,
+    quota: Option<Quota>,
     started: Timestamp,
     updated: Timestamp,
     waiting_until: Option<Timestamp>,
     resume: Option<String>,
 }
 
+#[derive(Serialize)]
+struct Question<'a> {
+    task: Option<&'a str>,
+    text: &'a str,
+}
+
+impl<'a> Question<'a> {
+    fn of(block: &'a Block) -> Self {
+        Self {
+            task: block.unit.id(),
+            text: &block.text,
+        }
+    }
+}
+
 impl<'a> View<'a> {
     pub fn of(status: &'a Status, now: Timestamp) -> Self {
-        let (about, used) = (&status.about, status.used(now));
+        let (about, used) = (&status.about, status.total(now));
         Self {
             id: &about.id,
             mode: about.mode,
@@ -71,6 +90,8 @@ impl<'a> View<'a> {
             tests: status.tests,
             proof: status.proof,
             doubts: status.doubts(),
+            questions: status.questions().map(Question::of).collect(),
+            quota: status.quota.as_ref().map(|quota| quota.at(now)),
             started: status.started,
             updated: status.updated,
             waiting_until: status.until,
@@ -80,7 +101,7 @@ impl<'a> View<'a> {
 }
 
 fn cells(status: &Status, all: bool, now: Timestamp) -> [String; 9] {
-    let (about, used) = (&status.about, status.used(now));
+    let (about, used) = (&status.about, status.total(now));
     let share = |progress: Option<Progress>| {
         progress.map_or("-".into(), |progress| {
             format!("{}/{}", progress.done, progress.total)
@@ -173,6 +194,12 @@ pub fn table(statuses: &[Status], all: bool, now: Timestamp) -> String {
             && !matches!(status.state, State::Done | State::Cancelled)
         {
             let _ = write!(table, "\n  {}", text::line(&reason, 110));
+        }
+        if let Some(quota) = lines::quota(status, now).filter(|_| index == 0) {
+            let _ = write!(table, "\n  {quota}");
+        }
+        for line in lines::blocks(status) {
+            let _ = write!(table, "\n  {line}");
         }
         if let Some((advice, command)) = lines::next_step(status) {
             let _ = write!(table, "\n  {advice}: {command}");

@@ -35,6 +35,7 @@ pub enum TaskState {
     NotStarted,
     Unfinished,
     Blocked,
+    Skipped,
     Accepted(Outcome),
 }
 
@@ -44,6 +45,7 @@ impl fmt::Display for TaskState {
             Self::NotStarted => f.write_str("not started"),
             Self::Unfinished => f.write_str("unfinished"),
             Self::Blocked => f.write_str("blocked"),
+            Self::Skipped => f.write_str("skipped"),
             Self::Accepted(outcome) => outcome.fmt(f),
         }
     }
@@ -78,6 +80,12 @@ impl Table {
         match event {
             Event::Began(began) => self.line(&began.unit)?.state = TaskState::Unfinished,
             Event::Reopened { task } => self.line(task)?.state = TaskState::Unfinished,
+            Event::Answer(reply) => self.line(&reply.unit)?.state = TaskState::Unfinished,
+            Event::Skip { task } => {
+                let line = self.line(task)?;
+                line.state = TaskState::Skipped;
+                line.why = "by a person's word".into();
+            }
             Event::Spent { spend, task } => self.line(&task.clone().into())?.spend += *spend,
             Event::GaveUp(gave_up) => {
                 let line = self.line(&gave_up.unit)?;

@@ -13,10 +13,22 @@ pub struct Budget {
 
 struct Held {
     spent: Spend,
-    dollars: f64,
+    /// None if there was no limit when its agent started.
+    dollars: Option<f64>,
+}
+
+impl Held {
+    fn claim(&self) -> f64 {
+        self.dollars.unwrap_or(f64::INFINITY)
+    }
 }
 
 impl Budget {
+    /// Whether running agents were promised more than is `left`, as they are if a limit is lowered.
+    pub fn is_overdrawn(&self, left: f64) -> bool {
+        self.by_job.values().map(Held::claim).sum::<f64>() > left + 1e-6
+    }
+
     /// What is being spent now, and is not in the journal yet.
     pub fn unsettled(&self) -> Spend {
         let mut sum = Spend::default();
@@ -33,13 +45,13 @@ impl Budget {
         }
         let mut dollars = None;
         if let Some(most) = settings.limits.max_cost {
-            let held: Vec<f64> = self.by_job.values().map(|held| held.dollars).collect();
+            let held: Vec<f64> = self.by_job.values().map(Held::claim).collect();
             let jobs = settings.run.jobs.unwrap_or(1);
             dollars = Some(limits::share(most - used.spend.charged(), &held, jobs)?);
         }
         let held = Held {
             spent: Spend::default(),
-            dollars: dollars.unwrap_or_default(),
+            dollars,
         };
         self.by_job.insert(job, held);
         Some(Reservation::Granted(dollars))

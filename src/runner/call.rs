@@ -9,6 +9,7 @@ use crate::agent::{self, AgentEvent, Answer, Observer, Role};
 use crate::evidence::Site;
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{Limit, Spend};
+use crate::judge::quota::Quota;
 use crate::sys::process::Order;
 use crate::text;
 
@@ -93,6 +94,10 @@ impl Observer for Watcher<'_> {
     fn spending(&mut self, so_far: Spend) {
         let job = self.job.number;
         self.job.link.tell(Message::Spending { job, so_far });
+    }
+
+    fn quota(&mut self, quota: &Quota) {
+        self.job.link.tell(Message::Quota(quota.clone()));
     }
 
     fn order(&mut self) -> Order {

@@ -216,6 +216,7 @@ impl Observer for Drafting<'_> {
             iterations: 0,
             time: self.started.elapsed().into(),
             spend,
+            at: Timestamp::now(),
         };
         limits::spent(&self.settings.limits, &used)
     }

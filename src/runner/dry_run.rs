@@ -25,6 +25,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         goals: &goals,
         plan: plan.as_ref(),
         ledger: &Ledger::default(),
+        earlier_work: None,
         unit: &first.map_or(Unit::Whole, |task| Unit::Task(task.id.clone())),
     };
     let mut prompt = String::from("None: no task is ready.");

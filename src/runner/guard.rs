@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::evidence::plans;
 use crate::judge::Unit;
 use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::{Goals, Ids};
@@ -115,8 +116,11 @@ impl Guard<'_> {
             damage: None,
             extended: now.tasks.len() > before.tasks.len(),
         };
-        let text = with_marks_of(before, now)?;
-        file::replace(self.path, text.as_bytes())?;
+        // ralph's latest marks are not committed yet, so a mere `git checkout .` would lose them.
+        let now = Plan::parse(now.with_steps_of(before), now.format)?;
+        let keeps_its_block = |task: &Task| task.status == Mark::Blocked && open.contains(&task.id);
+        let restored = now.with_marks_of(before, |task| !keeps_its_block(task))?;
+        file::replace(self.path, restored.text.as_bytes())?;
         Ok(edits)
     }
 }
@@ -134,17 +138,9 @@ pub fn adopt_additions(
         return Ok(None);
     }
     let ours = evidence::read_plan(own, format.reading)?;
-    // Without the ticks that have landed meanwhile, which git would take for conflicting edits.
-    let was_done = ids(before, |task| task.status == Mark::Done);
-    let unticked = ours.ticked(false, |task| !was_done.contains(&task.id));
-    let merged = Git(&stored.path).merge_texts(&unticked, &before.text, &theirs.text)?;
-    let merged = merged.and_then(|merged| Plan::parse(merged, format).ok());
-    let most_tasks =
-        ours.tasks.len() + theirs.tasks.len() - before.tasks.len().min(theirs.tasks.len());
-    let merged =
-        merged.filter(|merged| merged.tasks.len() <= most_tasks && damage(&ours, merged).is_none());
-    if let Some(merged) = merged {
-        file::replace(own, with_marks_of(&ours, &merged)?.as_bytes())?;
+    let merged = plans::merge(Git(&stored.path), before, &ours, &theirs)?;
+    if let Some(merged) = merged.filter(|merged| damage(&ours, merged).is_none()) {
+        file::replace(own, merged.text.as_bytes())?;
         return Ok(None);
     }
     let kept = keep_copy(stored, copy)?;
@@ -161,7 +157,7 @@ fn keep_copy(stored: &Loop, plan: &Path) -> Result<PathBuf> {
     Ok(kept)
 }
 
-fn damage(before: &Plan, now: &Plan) -> Option<String> {
+pub fn damage(before: &Plan, now: &Plan) -> Option<String> {
     let items = Goals::of(before).dropped(now, &Ids::new(), &Ids::new());
     if items.is_empty() {
         return renamed(before, now);
@@ -180,31 +176,6 @@ fn renamed(before: &Plan, now: &Plan) -> Option<String> {
         "the first line of \"{}\" was changed",
         gone.next()?.name()
     ))
-}
-
-/// The text of `now`, with the ticks and the BLOCKED notes that `before` has. ralph's latest marks
-/// are not committed yet, so a mere `git checkout .` would lose them.
-fn with_marks_of(before: &Plan, now: &Plan) -> Result<String> {
-    let format = before.format;
-    let done = ids(before, |task| task.status == Mark::Done);
-    let unticked = ids(before, |task| task.status != Mark::Done);
-    let mut now = Plan::parse(now.with_steps_of(before), format)?;
-    now = Plan::parse(
-        now.ticked(false, |task| unticked.contains(&task.id)),
-        format,
-    )?;
-    now = Plan::parse(now.ticked(true, |task| done.contains(&task.id)), format)?;
-    for was in before
-        .tasks
-        .iter()
-        .filter(|task| task.status == Mark::Blocked)
-    {
-        if let Some(task) = now.task(&was.id).filter(|task| task.status == Mark::Open) {
-            let reason = was.blocked_reason.as_deref().unwrap_or_default();
-            now = Plan::parse(now.blocked(task, reason), format)?;
-        }
-    }
-    Ok(now.text)
 }
 
 fn ids(plan: &Plan, chosen: impl Fn(&Task) -> bool) -> Ids {

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
@@ -10,18 +11,14 @@ use super::link::{Link, Message, Request};
 use super::run::Run;
 use crate::evidence::tree::Snapshot;
 use crate::evidence::{self, Site, scratch};
-use crate::judge::account::GaveUp;
 use crate::judge::feedback::Check;
-use crate::judge::goals::{Ids, Item};
+use crate::judge::goals::{Goals, Ids, Item};
 use crate::judge::schedule::Step;
 use crate::judge::{Ending, Ledger, Unit};
 use crate::plan::{Mark, Plan};
 use crate::settings::WorkspaceMode;
 use crate::store::journal::Event;
-use crate::sys::file;
 use crate::sys::process::Order;
-use crate::sys::sync::hold;
-use crate::text;
 
 #[derive(Clone)]
 pub enum Errand {
@@ -48,6 +45,8 @@ impl Errand {
 pub struct Job<'run> {
     pub run: &'run Run,
     pub link: Link,
+    /// As they stood when the job began.
+    pub goals: Arc<Goals>,
     pub number: u32,
     /// Zero outside an attempt.
     pub iteration: u32,
@@ -56,11 +55,19 @@ pub struct Job<'run> {
 }
 
 impl<'run> Job<'run> {
-    pub fn new(run: &'run Run, link: Link, number: u32, iteration: u32, errand: &Errand) -> Self {
-        let unit = match errand.step() {
-            Some(Step::Attempt(unit) | Step::GiveUp(unit)) => unit.clone(),
-            _ => Unit::Whole,
-        };
+    pub fn new(
+        run: &'run Run,
+        link: Link,
+        goals: Arc<Goals>,
+        number: u32,
+        iteration: u32,
+        errand: &Errand,
+    ) -> Self {
+        let unit = errand
+            .step()
+            .and_then(Step::unit)
+            .cloned()
+            .unwrap_or_default();
         // Closing is what a run does once it was told to stop.
         let closing = matches!(errand, Errand::Close { .. });
         let orders = link.clone();
@@ -71,6 +78,7 @@ impl<'run> Job<'run> {
         Self {
             run,
             link,
+            goals,
             number,
             iteration,
             unit,
@@ -92,9 +100,11 @@ impl<'run> Job<'run> {
         match errand {
             Errand::Step(Step::Attempt(_)) => return attempt::attempt(self),
             Errand::Step(Step::GiveUp(_)) => self.give_up()?,
+            Errand::Step(Step::Heed(_)) => self.heed()?,
+            Errand::Step(Step::PickUp) => self.pick_up()?,
             Errand::Step(Step::Baseline) => self.baseline()?,
             Errand::Step(Step::LastCheck) => self.last_check()?,
-            Errand::Step(Step::Wait | Step::Finish | Step::End(_)) => {}
+            Errand::Step(Step::Wait | Step::Rest(_) | Step::Finish | Step::End(_)) => {}
             Errand::Open { stopped_in_order } => self.open(*stopped_in_order)?,
             Errand::Close { done } => {
                 if let Err(error) = self.close(*done) {
@@ -218,44 +228,13 @@ impl<'run> Job<'run> {
     }
 
     /// The items that are done and have a check of their own.
-    pub fn finished_items(&self, plan: &Plan, ledger: &Ledger) -> Vec<&'run Item> {
+    pub fn finished_items(&self, plan: &Plan, ledger: &Ledger) -> Vec<&Item> {
         let ticked = plan.tasks.iter().filter(|task| task.status == Mark::Done);
         let mut finished: Ids = ticked.map(|task| task.id.clone()).collect();
         finished.extend(ledger.accepted_ids());
-        let items = self.run.goals.items.iter();
+        let items = self.goals.items.iter();
         items
             .filter(|item| !item.verify.is_empty() && finished.contains(&item.id))
             .collect()
-    }
-
-    /// Saves a task's work, takes it out of the tree and marks the task blocked.
-    fn give_up(&self) -> Result<()> {
-        let run = self.run;
-        let unit = &self.unit;
-        let ledger = self.link.books()?.ledger;
-        let effort = ledger.effort(unit);
-        let mut saved = None;
-        if let Some(head) = run.workspaces.main.head()? {
-            let label = text::line(unit.label(), 60);
-            let subject = run.subject(&label, &format!("Take out the unfinished work on {label}"));
-            let base = attempt::base_of(effort, head);
-            saved = run
-                .workspaces
-                .set_aside(&self.main_site(), unit, &base, &subject)?;
-        }
-        let reason = effort.why_given_up();
-        if let (Some(path), Unit::Task(id)) = (run.plan_path(), unit) {
-            let _editing = hold(&run.plan_editing);
-            let plan = evidence::read_plan(&path, run.settings.reading)?;
-            if let Some(open) = plan.family(id).iter().find(|item| item.workable()) {
-                file::replace(&path, plan.blocked(open, &reason).as_bytes())?;
-            }
-        }
-        self.link.log(Event::GaveUp(GaveUp {
-            unit: unit.clone(),
-            reason,
-            saved,
-        }))?;
-        run.workspaces.release(unit)
     }
 }

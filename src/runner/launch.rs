@@ -45,6 +45,7 @@ struct Launch {
 pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
     let mut start = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
+    let forerunner = control::forerunner(&home, &settings, dir)?;
     let stored = home.new_loop();
     let about = identify(&home, &stored, &settings, dir)?;
     let occupancies = occupy(&home, &stored, &about, &settings)?;
@@ -52,6 +53,7 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
         && plan.is_absolute()
         && about.worktree.is_some()
     {
+        settings.run.outside_plan = Some(plan.clone());
         *plan = format!("ralph-{}", plan.file_name().unwrap_or_default().display()).into();
     }
     let (link, inbox) = channel();
@@ -77,10 +79,11 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
     locked.save()?;
     let record = locked.clone();
     drop(locked);
-    let opening = format!(
+    let mut opening = vec![format!(
         "ralph {} started. Ctrl-C stops it, and `ralph resume` goes on.",
         stored.id
-    );
+    )];
+    opening.extend(forerunner.and_then(|forerunner| forerunner.reminder()));
     drive(Launch {
         home,
         stored,
@@ -88,24 +91,26 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
         record,
         workspaces,
         channel: (link, inbox),
-        opening: vec![opening],
+        opening,
         stopped_in_order: true,
         locks: (alive, occupancies),
     })
 }
 
 pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Result<u8> {
-    let settings = stored.settings()?;
+    let mut settings = stored.settings()?;
+    asked.rearrange(&stored, &mut settings)?;
+    preflight::refuse_unfit_repository(&settings, &about.dir)?;
     let occupancies = occupy(&home, &stored, about, &settings)?;
     let mut locked = control::settle(&home, &stored)?;
     let alive = file::occupy(&stored.run_lock())?;
     signals::listen()?;
     let (link, inbox) = channel();
-    let first_plan = fs::read_to_string(recovery::first_plan(&stored)).unwrap_or_default();
+    let first_plan = fs::read_to_string(stored.given_plan()).unwrap_or_default();
     let workspaces = open_workspaces(&stored, about, &settings, &first_plan, &link)?;
     let state = locked.status.state;
-    if state.resumable() {
-        let recovered = recovery::recover(&stored, &mut locked, &settings, &workspaces);
+    if asked.can_take_up(state) {
+        let recovered = recovery::recover(&stored, &mut locked, &settings, &workspaces, asked);
         // What was moved must be on record even if the resume is then refused.
         for message in inbox.try_iter() {
             if let Message::Notice(text) = message {
@@ -123,6 +128,9 @@ pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Res
     drop(locked);
     let iterations = text::counted(record.status.finished as usize, "iteration");
     let mut opening = vec![format!("ralph {} resumed after {iterations}.", stored.id)];
+    if asked.afresh {
+        opening.push("Its limits count from now.".into());
+    }
     opening.extend(adopted.iter().map(|change| format!("Adopted: {change}")));
     drive(Launch {
         home,
@@ -211,7 +219,7 @@ fn move_in(
         if let Some((plan, copy)) = plan.as_ref().zip(main.plan()) {
             fs::create_dir_all(copy.parent().unwrap_or(&main.dir))?;
             fs::write(&copy, &plan.text)?;
-            fs::write(recovery::first_plan(stored), &plan.text)?;
+            fs::write(stored.given_plan(), &plan.text)?;
         }
         *goals = evidence::goals(settings, &main.dir, main.plan().as_deref())?.0;
     }
@@ -227,7 +235,6 @@ fn move_in(
 /// Runs to the end, and gives the exit code.
 fn drive(launch: Launch) -> Result<u8> {
     let run = Run {
-        goals: launch.stored.goals()?,
         about: launch.record.status.about.clone(),
         home: launch.home,
         stored: launch.stored,
@@ -258,7 +265,7 @@ fn drive(launch: Launch) -> Result<u8> {
     let ledger = recovery::ledger(&run.stored, &run.workspaces)?;
     let (link, inbox) = launch.channel;
     let stopped_in_order = launch.stopped_in_order;
-    let supervisor = Supervisor::new(&run, link, inbox, launch.record, ledger);
+    let supervisor = Supervisor::new(&run, link, inbox, launch.record, ledger)?;
     let status = supervisor.drive(Errand::Open { stopped_in_order })?.status;
     drop(launch.locks);
 

@@ -8,7 +8,9 @@ use jiff::Timestamp;
 
 use crate::judge::account::{Began, Iteration};
 use crate::judge::limits::{Limit, Spend, Used};
+use crate::judge::quota::Quota;
 use crate::judge::{Ending, Ledger, Memory};
+use crate::settings::Settings;
 use crate::store::journal::Event;
 use crate::store::{Record, Trail};
 use crate::sys::process::Order;
@@ -22,6 +24,7 @@ pub enum Message {
         job: u32,
         so_far: Spend,
     },
+    Quota(Quota),
     Notice(String),
     /// A job is over, and has ended the run if there is an ending.
     Finished {
@@ -70,6 +73,7 @@ pub struct Books {
     pub ledger: Ledger,
     pub record: Record,
     pub used: Used,
+    pub settings: Arc<Settings>,
 }
 
 #[derive(Debug, PartialEq)]

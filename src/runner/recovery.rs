@@ -1,12 +1,13 @@
 //! Before a resume: brings the plan, the workspaces and the ledger into line with what git has.
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::guard::Guard;
+use super::pickup::{self, Pickup, Scope};
 use super::run::trailer;
+use crate::control::Resume;
 use crate::evidence;
 use crate::judge::{Ledger, Unit, schedule};
 use crate::settings::{Settings, WorkspaceMode};
@@ -15,16 +16,12 @@ use crate::store::{Locked, Loop};
 use crate::sys::file;
 use crate::workspace::Workspaces;
 
-/// The plan as the run was given it, which is on the run's own branch only from its first commit.
-pub fn first_plan(stored: &Loop) -> PathBuf {
-    stored.path.join("plan-at-start")
-}
-
 pub fn recover(
     stored: &Loop,
     locked: &mut Locked,
     settings: &Settings,
     workspaces: &Workspaces,
+    asked: &Resume,
 ) -> Result<()> {
     let ledger = journal::ledger(&stored.journal())?;
     let worktree_was_gone = !workspaces.main.dir.exists();
@@ -33,9 +30,9 @@ pub fn recover(
         workspaces.take_up(&[Unit::Whole])?;
         return reopen_vanished_work(locked, &ledger, workspaces, settings);
     };
-    if worktree_was_gone && ledger.accepted.is_empty() && first_plan(stored).exists() {
+    if worktree_was_gone && ledger.accepted.is_empty() && stored.given_plan().exists() {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
-        fs::copy(first_plan(stored), &path)?;
+        fs::copy(stored.given_plan(), &path)?;
     }
     file::sweep(&path);
     // A job's copy of the plan is seen to when its task is taken up again.
@@ -51,12 +48,40 @@ pub fn recover(
         .values()
         .filter_map(|effort| effort.worked.as_ref());
     let unearned: Vec<_> = claims.flat_map(|worked| &worked.items).collect();
-    let plan = evidence::tick(&path, settings.reading, false, |task| {
+    evidence::tick(&path, settings.reading, false, |task| {
         unearned.contains(&&task.id)
     })?;
+    take_in_edits(stored, locked, settings, workspaces, asked)?;
+    let plan = evidence::read_plan(&path, settings.reading)?;
     workspaces.take_up(&schedule::to_take_up(settings, Some(&plan), &ledger))?;
     workspaces.refuse_uncommitted()?;
     reopen_vanished_work(locked, &ledger, workspaces, settings)
+}
+
+fn take_in_edits(
+    stored: &Loop,
+    locked: &mut Locked,
+    settings: &Settings,
+    workspaces: &Workspaces,
+    asked: &Resume,
+) -> Result<()> {
+    let scope = if asked.accept_changes {
+        Scope::Everything
+    } else {
+        Scope::Marks
+    };
+    match pickup::pick_up(
+        stored,
+        &locked.status.about,
+        settings,
+        &workspaces.main,
+        scope,
+    )? {
+        Pickup::Taken(None) => {}
+        Pickup::Taken(Some(notice)) | Pickup::Clash(notice) => workspaces.main.notice(notice),
+        Pickup::Moved(changes) => return asked.refuse_changes(&changes, &stored.id, false),
+    }
+    Ok(())
 }
 
 /// Accepted work that somebody has taken off the branch is to be done again.

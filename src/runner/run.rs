@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
 use super::view::View;
 use crate::evidence::{self, Gate};
-use crate::judge::goals::Goals;
 use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::store::{Home, Identity, Loop};
@@ -17,8 +17,8 @@ pub struct Run {
     pub home: Home,
     pub stored: Loop,
     pub about: Identity,
+    /// A person may change the limits, so those are the supervisor's to give.
     pub settings: Settings,
-    pub goals: Goals,
     pub workspaces: Workspaces,
     pub view: View,
     pub gate: Gate,
@@ -26,6 +26,13 @@ pub struct Run {
     pub landing: Mutex<()>,
     /// Held while the run's plan is read, changed and written back.
     pub plan_editing: Mutex<()>,
+}
+
+/// Changes whenever the file does.
+#[derive(Clone, Copy, PartialEq)]
+pub struct PlanStamp {
+    length: u64,
+    modified: SystemTime,
 }
 
 impl Run {
@@ -39,6 +46,20 @@ impl Run {
             .as_deref()
             .map(|path| evidence::read_plan(path, self.settings.reading))
             .transpose()
+    }
+
+    /// None unless the run works on a copy of it.
+    pub fn stamp_of_persons_plan(&self) -> Option<PlanStamp> {
+        self.about.own_branch()?;
+        let about = self
+            .settings
+            .persons_plan(&self.about.dir)?
+            .metadata()
+            .ok()?;
+        Some(PlanStamp {
+            length: about.len(),
+            modified: about.modified().ok()?,
+        })
     }
 
     /// The first line of a commit that ralph words. `id` is the task's, if it has one.

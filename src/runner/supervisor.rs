@@ -1,6 +1,8 @@
 //! The one owner of a run's journal, ledger and budget. It starts jobs, and reads one channel.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::mem;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 use std::thread::Scope;
 use std::time::Duration;
@@ -11,16 +13,18 @@ use jiff::Timestamp;
 use super::budget::Budget;
 use super::job::{Errand, Job};
 use super::link::{Books, Link, Message, Reply, Request, Reservation};
-use super::run::Run;
+use super::run::{PlanStamp, Run};
 use crate::evidence::protect;
 use crate::judge::account::Began;
+use crate::judge::goals::Goals;
 use crate::judge::limits::{self, Spend, Used};
-use crate::judge::schedule::{Board, Step};
+use crate::judge::schedule::{self, Board, Step};
 use crate::judge::{Ending, Ledger, State};
 use crate::report::lines;
+use crate::settings::Settings;
 use crate::settings::units::Span;
 use crate::store::Record;
-use crate::store::journal::{Entry, Event};
+use crate::store::journal::{self, Entry, Event};
 use crate::sys::process::Order;
 use crate::sys::signals;
 use crate::sys::sync::hold;
@@ -32,12 +36,18 @@ const GLANCE: Span = Span(100);
 /// How often it notes that it is alive, which bounds the running time that a crash can lose.
 const HEARTBEAT: Span = Span(5000);
 
+const NO_QUOTA: &str =
+    "--max-quota does nothing, since the agent reports no quota. Only a subscription has one";
+
 pub struct Supervisor<'run> {
     run: &'run Run,
     link: Link,
     inbox: Receiver<Message>,
     record: Record,
     ledger: Ledger,
+    /// With the limits as a person last set them.
+    settings: Arc<Settings>,
+    goals: Arc<Goals>,
     budget: Budget,
     /// What each job is at, with the number of its iteration.
     jobs: BTreeMap<u32, (Errand, u32)>,
@@ -45,6 +55,10 @@ pub struct Supervisor<'run> {
     queue: VecDeque<(u32, Sender<Reply>)>,
     /// Why the run must stop. The first reason stands.
     ending: Option<Ending>,
+    /// Whether something has happened that may change what is due.
+    has_news: bool,
+    /// The person's own plan, as of the last pick-up.
+    picked_up: Option<PlanStamp>,
     noticed: HashSet<String>,
     glanced: Timestamp,
 }
@@ -56,9 +70,13 @@ impl<'run> Supervisor<'run> {
         inbox: Receiver<Message>,
         record: Record,
         ledger: Ledger,
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
             run,
+            settings: Arc::new(run.settings.clone()),
+            goals: Arc::new(run.stored.goals()?),
+            has_news: false,
+            picked_up: None,
             link,
             inbox,
             glanced: record.status.updated,
@@ -69,20 +87,20 @@ impl<'run> Supervisor<'run> {
             queue: VecDeque::new(),
             ending: None,
             noticed: HashSet::new(),
-        }
+        })
     }
 
     /// Runs the loop to its end, which it puts on record.
     pub fn drive(mut self, opening: Errand) -> Result<Record> {
         std::thread::scope(|scope| {
             self.start(scope, opening);
-            self.await_a_job();
+            self.await_all_jobs();
             while self.ending.is_none() || !self.jobs.is_empty() {
                 if let Err(error) = self.start_what_is_due(scope, Timestamp::now()) {
                     self.halt(Ending::failed(&error));
                 }
-                if !self.jobs.is_empty() {
-                    self.await_a_job();
+                if self.ending.is_none() || !self.jobs.is_empty() {
+                    self.await_news();
                 }
             }
             let done = self
@@ -90,7 +108,7 @@ impl<'run> Supervisor<'run> {
                 .as_ref()
                 .is_some_and(|it| it.state == State::Done);
             self.start(scope, Errand::Close { done });
-            self.await_a_job();
+            self.await_all_jobs();
         });
         self.run.view.progress(String::new);
         let ending = self.ending.take();
@@ -114,24 +132,29 @@ impl<'run> Supervisor<'run> {
         loop {
             let steps = self.jobs.values().filter_map(|(errand, _)| errand.step());
             let board = Board {
-                settings: &self.run.settings,
-                goals: &self.run.goals,
+                settings: &self.settings,
+                goals: &self.goals,
                 plan: plan.as_ref(),
                 ledger: &self.ledger,
                 approved: &self.record.status.approved,
                 under_way: &steps.cloned().collect::<Vec<_>>(),
                 used: self.used(now),
+                quota: self.record.status.quota.as_ref(),
+                pausing: self.record.status.pausing,
+                plan_edited: self.is_plan_edited(),
             };
             let ending = match board.next() {
                 Step::Wait => return Ok(()),
+                Step::Rest(rest) => return self.wait(rest.reason, rest.until, now),
                 Step::End(ending) => ending,
                 Step::Finish => {
                     let dir = &self.run.workspaces.main.dir;
-                    let tampered = protect::tampered(&self.run.goals.protected, dir);
+                    let tampered = protect::tampered(&self.goals.protected, dir);
                     let passed = self.record.status.checks.map_or(0, |checks| checks.done);
                     board.finish(tampered, passed)
                 }
                 step => {
+                    self.make_way_for(&step, now)?;
                     self.start(scope, Errand::Step(step));
                     continue;
                 }
@@ -139,6 +162,23 @@ impl<'run> Supervisor<'run> {
             self.halt(ending);
             return Ok(());
         }
+    }
+
+    fn make_way_for(&mut self, step: &Step, now: Timestamp) -> Result<()> {
+        match step {
+            Step::PickUp => self.picked_up = self.run.stamp_of_persons_plan(),
+            // With no job to wait, it was a rest, and a person has raised the ceiling.
+            Step::Attempt(_) if self.jobs.is_empty() && self.record.status.until.is_some() => {
+                self.write(now, |_| vec![Event::Woke])?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn is_plan_edited(&self) -> bool {
+        let stamp = self.run.stamp_of_persons_plan();
+        stamp.is_some() && stamp != self.picked_up
     }
 
     fn start<'scope>(&mut self, scope: &'scope Scope<'scope, 'run>, errand: Errand) {
@@ -159,13 +199,19 @@ impl<'run> Supervisor<'run> {
         self.jobs.insert(number, (errand.clone(), iteration));
         let run = self.run;
         let link = self.link.clone();
-        scope.spawn(move || Job::new(run, link, number, iteration, &errand).work(&errand));
+        let goals = self.goals.clone();
+        scope.spawn(move || Job::new(run, link, goals, number, iteration, &errand).work(&errand));
     }
 
-    /// Serves the jobs until one of them has finished.
-    fn await_a_job(&mut self) {
-        let at_work = self.jobs.len();
-        while self.jobs.len() == at_work {
+    fn await_all_jobs(&mut self) {
+        while !self.jobs.is_empty() {
+            self.await_news();
+        }
+    }
+
+    /// Serves the jobs until one has finished, a wait is over, or a person has said something.
+    fn await_news(&mut self) {
+        while !mem::take(&mut self.has_news) {
             let message = self.inbox.recv_timeout(TICK).ok();
             let now = Timestamp::now();
             let received = message.map_or(Ok(()), |message| self.receive(message, now));
@@ -181,20 +227,66 @@ impl<'run> Supervisor<'run> {
             Message::Request(Request::Reserve { job }, reply) => self.queue.push_back((job, reply)),
             Message::Request(request, reply) => drop(reply.send(self.answer(request, now)?)),
             Message::Spending { job, so_far } => self.budget.note(job, so_far),
-            Message::Notice(text) => {
-                if self.noticed.insert(text.clone()) {
-                    self.write(now, |_| vec![Event::Notice { text }])?;
+            Message::Quota(quota) => {
+                if self.record.status.quota.as_ref() != Some(&quota) {
+                    self.write(now, |_| vec![Event::Quota(quota)])?;
                 }
             }
-            Message::Finished { job, ending } => {
-                self.jobs.remove(&job);
-                self.budget.release(job);
-                if let Some(ending) = ending {
-                    self.halt(ending);
-                }
-            }
+            Message::Notice(text) => self.notice(text, now)?,
+            Message::Finished { job, ending } => self.dismiss(job, ending, now)?,
         }
         Ok(())
+    }
+
+    fn notice(&mut self, text: String, now: Timestamp) -> Result<()> {
+        if self.noticed.insert(text.clone()) {
+            self.write(now, |_| vec![Event::Notice { text }])?;
+        }
+        Ok(())
+    }
+
+    fn dismiss(&mut self, job: u32, ending: Option<Ending>, now: Timestamp) -> Result<()> {
+        self.has_news = true;
+        self.budget.release(job);
+        let errand = self.jobs.remove(&job);
+        if let Some(ending) = ending {
+            self.halt(ending);
+        }
+        match errand.as_ref().and_then(|(errand, _)| errand.step()) {
+            Some(Step::Heed(_) | Step::PickUp) => {
+                self.goals = Arc::new(self.run.stored.goals()?);
+                let progress = self.run.read_plan()?.map(|plan| plan.progress());
+                self.write(now, |record| {
+                    record.status.plan = progress;
+                    Vec::new()
+                })
+            }
+            Some(Step::Attempt(_)) if self.lacks_quota() => self.notice(NO_QUOTA.into(), now),
+            _ => Ok(()),
+        }
+    }
+
+    fn lacks_quota(&self) -> bool {
+        let status = &self.record.status;
+        self.settings.limits.max_quota.is_some() && status.finished > 0 && status.quota.is_none()
+    }
+
+    /// Every job is to wait before its next call.
+    fn wait(&mut self, reason: String, until: Timestamp, now: Timestamp) -> Result<()> {
+        if self
+            .record
+            .status
+            .until
+            .is_some_and(|earlier| earlier >= until)
+        {
+            return Ok(());
+        }
+        let waiting = Event::Waiting {
+            reason,
+            until: Some(until),
+            timed: false,
+        };
+        self.write(now, |_| vec![waiting])
     }
 
     fn answer(&mut self, request: Request, now: Timestamp) -> Result<Reply> {
@@ -204,13 +296,14 @@ impl<'run> Supervisor<'run> {
                     ledger: self.ledger.clone(),
                     record: self.record.clone(),
                     used: self.used(now),
+                    settings: self.settings.clone(),
                 })));
             }
             Request::Begin(began) => {
                 let mut notes = Vec::new();
                 self.write(now, |record| {
-                    notes.clone_from(&record.status.notes);
-                    let notes = notes.len();
+                    notes = record.status.notes.for_prompt(&began.unit);
+                    let notes = record.status.notes.pending();
                     vec![Event::Began(Began { notes, ..began })]
                 })?;
                 return Ok(Reply::Notes(notes));
@@ -233,24 +326,7 @@ impl<'run> Supervisor<'run> {
                     self.write(now, |_| vec![Event::Spent { spend, task }])?;
                 }
             }
-            Request::Wait { reason, until } => {
-                if self
-                    .record
-                    .status
-                    .until
-                    .is_none_or(|earlier| earlier < until)
-                {
-                    let until = Some(until);
-                    let timed = false;
-                    self.write(now, |_| {
-                        vec![Event::Waiting {
-                            reason,
-                            until,
-                            timed,
-                        }]
-                    })?;
-                }
-            }
+            Request::Wait { reason, until } => self.wait(reason, until, now)?,
             Request::Halt(ending) => self.halt(ending),
             Request::Reserve { .. } => unreachable!("a reservation waits in the queue"),
         }
@@ -261,6 +337,7 @@ impl<'run> Supervisor<'run> {
         // By the wall clock, since a laptop may sleep through a wait.
         if self.record.status.until.is_some_and(|until| now >= until) {
             self.write(now, |_| vec![Event::Woke])?;
+            self.has_news = true;
         }
         if Span::between(self.glanced, now) >= GLANCE || now < self.glanced {
             self.glanced = now;
@@ -269,6 +346,9 @@ impl<'run> Supervisor<'run> {
         let status = &self.record.status;
         if !status.state.live() {
             self.halt(Ending::new(status.state, &status.reason));
+        }
+        if let Some(ending) = self.instead_of_waiting() {
+            self.halt(ending);
         }
         let signals = signals::count();
         if signals > 0 && self.ending.is_none() {
@@ -281,23 +361,34 @@ impl<'run> Supervisor<'run> {
             ));
         }
         let mut orders = hold(&self.link.orders);
-        orders.spent = limits::spent(&self.run.settings.limits, &self.used(now));
+        orders.spent = limits::spent(&self.settings.limits, &self.used(now));
         if signals > 1 {
             orders.order = Order::Kill;
         }
         Ok(())
     }
 
+    /// Work in hand that needs no agent just now goes on to its end.
+    fn instead_of_waiting(&self) -> Option<Ending> {
+        let status = &self.record.status;
+        let until = status
+            .until
+            .filter(|_| self.queue.len() == self.jobs.len())?;
+        schedule::instead_of_waiting(&self.settings.limits, status.pausing, until)
+    }
+
     /// A person's commands are journal entries, so this is where they arrive.
     fn glance(&mut self, now: Timestamp) -> Result<()> {
         let stored = self.run.stored.read().ok().flatten();
         let stale = stored.is_none_or(|stored| {
-            !stored.status.state.live() || stored.status.unsettled != self.budget.unsettled()
+            stored.journal_bytes != self.record.journal_bytes
+                || stored.status.unsettled != self.budget.unsettled()
         });
+        self.has_news |= self.jobs.len() < self.settings.run.most_jobs() && self.is_plan_edited();
         if stale || Span::between(self.record.status.updated, now) >= HEARTBEAT {
             self.write(now, |_| Vec::new())?;
         }
-        let limits = &self.run.settings.limits;
+        let limits = &self.settings.limits;
         self.run
             .view
             .progress(|| lines::progress(&self.record.status, limits, now));
@@ -312,7 +403,7 @@ impl<'run> Supervisor<'run> {
                 None
             } else {
                 let used = self.used(now);
-                self.budget.reserve(*job, &self.run.settings, &used)
+                self.budget.reserve(*job, &self.settings, &used)
             };
             let Some(reservation) = reservation else {
                 return;
@@ -326,20 +417,32 @@ impl<'run> Supervisor<'run> {
     fn halt(&mut self, ending: Ending) {
         if self.ending.is_none() {
             self.ending = Some(ending);
+            self.has_news = true;
             hold(&self.link.orders).order = Order::Stop;
         }
     }
 
-    /// The estimated cost of agents that are still running is left out: it is too cautious to stop
-    /// them by, and each is kept within its reservation.
+    /// The estimated cost of agents that are still running is too cautious to stop them by. It is
+    /// left out as long as their reservations keep them within the limit.
     fn used(&self, now: Timestamp) -> Used {
         let status = &self.record.status;
-        let mut spend = status.spend;
-        spend.tokens += self.budget.unsettled().tokens;
-        Used {
-            spend,
-            ..status.used(now)
+        let settled = Used {
+            spend: status.spend,
+            ..status.total(now)
+        };
+        let mut used = settled.since(status.earlier.unwrap_or_default());
+        let unsettled = self.budget.unsettled();
+        let left = self
+            .settings
+            .limits
+            .max_cost
+            .map(|most| most - used.spend.charged());
+        if left.is_some_and(|left| self.budget.is_overdrawn(left)) {
+            used.spend += unsettled;
+        } else {
+            used.spend.tokens += unsettled.tokens;
         }
+        used
     }
 
     /// Changes the record under its lock, and journals and shows the events that `change` gives.
@@ -349,6 +452,12 @@ impl<'run> Supervisor<'run> {
         change: impl FnOnce(&mut Record) -> Vec<Event>,
     ) -> Result<()> {
         let mut locked = self.run.stored.lock()?;
+        let mut entries = Vec::new();
+        let heard = self.record.journal_bytes;
+        journal::read(&self.run.stored.journal(), heard, |entry| {
+            entries.push(entry);
+        })?;
+        self.has_news |= !entries.is_empty();
         let events = change(&mut locked);
         if !events.is_empty() {
             locked.log_at(at, events.clone())?;
@@ -358,10 +467,19 @@ impl<'run> Supervisor<'run> {
         locked.save()?;
         self.record = locked.clone();
         drop(locked);
-        for event in events {
-            event.post(&mut self.ledger);
-            self.run.view.entry(&Entry { at, event });
+        entries.extend(events.into_iter().map(|event| Entry { at, event }));
+        for entry in &entries {
+            self.hear(entry);
         }
         Ok(())
+    }
+
+    /// Takes in an entry of the journal, whoever wrote it.
+    fn hear(&mut self, entry: &Entry) {
+        entry.event.post(&mut self.ledger);
+        if let Event::Limits(limits) = &entry.event {
+            Arc::make_mut(&mut self.settings).limits = limits.clone();
+        }
+        self.run.view.entry(entry);
     }
 }

@@ -9,9 +9,9 @@ use super::transcript::NO_TRANSCRIPT;
 use crate::agent::claude::transcript::Transcript;
 use crate::agent::turn::{Host, Origin};
 use crate::control::watch::Watch;
-use crate::judge::State;
 use crate::judge::account::Began;
 use crate::judge::prompt::{Brief, Elsewhere};
+use crate::judge::{State, Unit};
 use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::store::journal::Event;
@@ -46,11 +46,12 @@ impl<'a> Arrival<'a> {
     pub fn open(&self, locked: Locked<'a>, mut lines: Vec<String>) -> Result<Opening> {
         let watch = self.watch(&locked.status);
         let (mut held, baseline) = self.baseline(Held { locked, watch })?;
-        let notes = held.status().notes.clone();
+        let notes = held.status().notes.for_prompt(&Unit::Whole);
+        let pending = held.status().notes.pending();
         let iteration = held.status().finished + 1;
         held.locked.log([Event::Began(Began {
             iteration,
-            notes: notes.len(),
+            notes: pending,
             ..Began::default()
         })])?;
         let mut lessons = String::new();

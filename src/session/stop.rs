@@ -20,7 +20,7 @@ use crate::control::watch::Watch;
 use crate::evidence::{self, Gathered, Site};
 use crate::judge::account::{Began, Iteration};
 use crate::judge::prompt::Brief;
-use crate::judge::{self, Ending, Past, Ruling, State};
+use crate::judge::{self, Ending, Past, Ruling, State, Unit};
 use crate::report::lines;
 use crate::settings::Settings;
 use crate::store::Record;
@@ -110,6 +110,7 @@ impl<'a> Hook<'a> {
         let evidence = &mut gathered.evidence;
         evidence.used = held.status().used(Timestamp::now());
         evidence.used.iterations += 1;
+        evidence.pausing = held.status().pausing;
         if let Err(error) = prompt {
             evidence.dead_end = Some(Ending::failed(error));
         } else if let Some(cap) = self.cap_reached(&held.watch) {
@@ -148,7 +149,7 @@ impl<'a> Hook<'a> {
             self.read_to_the_end(&mut held);
         }
         // Beginning the next iteration takes the notes off the record.
-        let notes = held.status().notes.clone();
+        let notes = held.status().notes.for_prompt(&Unit::Whole);
         self.record(&mut held, gathered, ruling)?;
         if !held.is_live() {
             held.save()?;
@@ -183,7 +184,7 @@ impl<'a> Hook<'a> {
             Some(ending) => Event::Ended(ending),
             None => Event::Began(Began {
                 iteration: number + 1,
-                notes: status.notes.len(),
+                notes: status.notes.pending(),
                 ..Began::default()
             }),
         });

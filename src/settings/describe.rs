@@ -52,7 +52,7 @@ impl Settings {
         needs.join(", and ")
     }
 
-    fn stops(&self) -> String {
+    pub fn stops(&self) -> String {
         let limits = &self.limits;
         let mut stops = vec![match limits.iterations() {
             0 => "no iteration limit".into(),

@@ -1,9 +1,10 @@
 //! The bounds of a loop.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::LimitOptions;
 use super::units::{Span, show_dollars, show_tokens};
+use super::{LimitOptions, deadline};
 
 pub const DEFAULT_ITERATIONS: u32 = 30;
 const DEFAULT_STALL: u32 = 3;
@@ -16,6 +17,11 @@ pub struct Limits {
     pub max_tokens: Option<u64>,
     pub max_stall: Option<u32>,
     pub max_cost: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
+    /// In percent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_quota: Option<u8>,
 }
 
 impl Limits {
@@ -28,14 +34,21 @@ impl Limits {
         self.max_stall.unwrap_or(DEFAULT_STALL)
     }
 
-    /// The limits on time, tokens and cost that are set, in words.
+    /// The limits on time, tokens, cost and quota that are set, in words.
     pub fn budgets(&self) -> Vec<String> {
         let time = self.max_time.map(|time| time.to_string());
         let tokens = self
             .max_tokens
             .map(|tokens| format!("{} tokens", show_tokens(tokens)));
         let cost = self.max_cost.map(show_dollars);
-        [time, tokens, cost].into_iter().flatten().collect()
+        let until = self
+            .until
+            .map(|until| format!("until {}", deadline::show(until)));
+        let quota = self.max_quota.map(|most| format!("{most}% of the quota"));
+        [time, until, tokens, cost, quota]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// These limits, with each that was given in place of its own.
@@ -45,7 +58,9 @@ impl Limits {
             max_time: given.max_time.or(self.max_time),
             max_tokens: given.max_tokens.or(self.max_tokens),
             max_stall: given.max_stall.or(self.max_stall),
-            max_cost: given.max_cost.or(self.max_cost),
+            max_cost: given.of_run.max_cost.or(self.max_cost),
+            until: given.of_run.until.or(self.until),
+            max_quota: given.of_run.max_quota.or(self.max_quota),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod commit;
 pub mod config;
+pub mod deadline;
 mod describe;
 mod limits;
 pub mod options;
@@ -19,7 +20,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::limits::{DEFAULT_ITERATIONS, Limits};
-pub use self::options::{LimitOptions, Options, RunOptions};
+pub use self::options::{LimitOptions, Options, RunLimitOptions, RunOptions};
 pub use self::proof::{ProofOptions, ProofSettings};
 pub use self::resolve::VERIFY_TIMEOUT;
 pub use self::run::RunSettings;
@@ -59,6 +60,12 @@ pub struct Settings {
 impl Settings {
     pub fn plan_in(&self, dir: &Path) -> Option<PathBuf> {
         self.plan.as_ref().map(|plan| dir.join(plan))
+    }
+
+    /// The plan that the person edits, which a run with a worktree has a copy of.
+    pub fn persons_plan(&self, started_in: &Path) -> Option<PathBuf> {
+        let outside = self.run.outside_plan.clone();
+        outside.or_else(|| self.plan_in(started_in))
     }
 
     /// A phrase given as a completion promise is only that.

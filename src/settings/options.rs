@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use jiff::Timestamp;
 
 use super::permissions::PermissionOptions;
 use super::units::{self, Span};
-use super::{ProofOptions, commit};
+use super::{ProofOptions, commit, deadline};
 use crate::plan::Reading;
 use crate::text;
 
@@ -63,7 +64,22 @@ pub struct LimitOptions {
     #[arg(long, value_name = "N", value_parser = units::count, allow_negative_numbers = true)]
     pub max_stall: Option<u32>,
     #[arg(skip)]
+    pub of_run: RunLimitOptions,
+}
+
+/// The limits that only a run has.
+#[derive(Args, Clone, Debug, Default, PartialEq)]
+#[command(about = None, long_about = None)]
+pub struct RunLimitOptions {
+    /// Stop after spending this many US dollars
+    #[arg(long, value_name = "USD", value_parser = units::dollars)]
     pub max_cost: Option<f64>,
+    /// Stop at the next such local time, such as 07:00 or 7am
+    #[arg(long, value_name = "TIME", value_parser = deadline::parse)]
+    pub until: Option<Timestamp>,
+    /// Start no work while a window of the subscription is this many percent used
+    #[arg(long, value_name = "PERCENT", value_parser = units::percent)]
+    pub max_quota: Option<u8>,
 }
 
 /// The options that only `ralph run` has.
@@ -111,6 +127,9 @@ pub struct RunOptions {
     pub commit_message: Option<String>,
     #[command(flatten)]
     pub permissions: PermissionOptions,
+    /// Go on with paid extra usage once the subscription's quota is gone
+    #[arg(long)]
+    pub extra_usage: bool,
     /// Run another agent: prompt on stdin, final message on stdout
     #[arg(long, value_name = "CMD", value_parser = command)]
     pub agent: Option<String>,

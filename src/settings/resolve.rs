@@ -68,6 +68,8 @@ impl RunOptions {
             no_commit: self.no_commit,
             commit_message: self.commit_message,
             permissions: self.permissions.resolve(),
+            extra_usage: self.extra_usage,
+            outside_plan: None,
             agent: self.agent,
             claude_args: self.claude_args,
         }

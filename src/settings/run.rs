@@ -1,5 +1,7 @@
 //! The settings that only `ralph run` has, and the combinations that cannot work.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -32,8 +34,19 @@ pub struct RunSettings {
     pub commit_message: Option<String>,
     #[serde(default)]
     pub permissions: Permissions,
+    #[serde(default)]
+    pub extra_usage: bool,
+    /// The person's plan, if it is outside the repository and the run works on a copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outside_plan: Option<PathBuf>,
     pub agent: Option<String>,
     pub claude_args: Vec<String>,
+}
+
+impl RunSettings {
+    pub fn most_jobs(&self) -> usize {
+        self.jobs.unwrap_or(1) as usize
+    }
 }
 
 const MOST_JOBS: u32 = 64;

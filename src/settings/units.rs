@@ -95,6 +95,13 @@ pub fn dollars(text: &str) -> Result<f64, &'static str> {
         .ok_or("give an amount of US dollars, such as 20 or 2.50")
 }
 
+pub fn percent(text: &str) -> Result<u8, &'static str> {
+    let share = text.trim_end_matches('%').parse().ok();
+    share
+        .filter(|share| (1..=100).contains(share))
+        .ok_or("give a whole percentage from 1 to 100, such as 80")
+}
+
 pub fn show_tokens(tokens: u64) -> String {
     let (unit, name) = match tokens {
         ..1000 => return tokens.to_string(),

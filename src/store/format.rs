@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sys::file;
 
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Debug)]
 pub struct Damaged(String);

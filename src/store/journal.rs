@@ -2,6 +2,7 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::ops::Not;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -12,7 +13,10 @@ use super::{Identity, format};
 use crate::judge::account::{Began, GaveUp, Iteration, Worked};
 use crate::judge::feedback::Check;
 use crate::judge::limits::Spend;
+use crate::judge::quota::Quota;
+use crate::judge::steering::{Directive, Reply};
 use crate::judge::{Ending, Ledger, Unit};
+use crate::settings::Limits;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -28,6 +32,12 @@ pub enum Event {
     Resumed {
         session_id: Option<String>,
         max_iterations: u32,
+        /// Whether the limits count from here.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        afresh: bool,
+        /// Whether the checkpoint at which it paused is still to be approved.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        unapproved: bool,
     },
     /// Checks ran before the first iteration or, if `last`, after a backlog's last task.
     Checked {
@@ -69,9 +79,28 @@ pub enum Event {
         timed: bool,
     },
     Woke,
+    /// The subscription's quota has changed.
+    Quota(Quota),
+    /// For the next prompt or, with a task or `keep`, for every later one that it concerns.
     Note {
         text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        task: Option<String>,
+        #[serde(default, skip_serializing_if = "Not::not")]
+        keep: bool,
     },
+    /// A person wants the loop to stop once the work in hand is over.
+    Pause,
+    Answer(Reply),
+    Skip {
+        task: Unit,
+    },
+    /// The plan has been changed to match an answer or a skip.
+    Heeded {
+        task: Unit,
+    },
+    /// A person has changed the limits of a live loop.
+    Limits(Limits),
     Ended(Ending),
 }
 
@@ -97,6 +126,9 @@ impl Event {
             Self::Iteration(iteration) => ledger.judged(iteration),
             Self::GaveUp(gave_up) => ledger.gave_up(gave_up),
             Self::Reopened { task } => ledger.reopened(task),
+            Self::Answer(reply) => ledger.replied(reply),
+            Self::Skip { task } => drop(ledger.directives.insert(task.clone(), Directive::Skip)),
+            Self::Heeded { task } => ledger.heeded(task),
             _ => {}
         }
     }

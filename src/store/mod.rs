@@ -5,6 +5,7 @@ pub mod format;
 mod index;
 pub mod journal;
 mod lessons;
+mod notes;
 mod record;
 mod status;
 mod stored;

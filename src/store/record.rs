@@ -18,7 +18,7 @@ pub struct Record {
     pub status: Status,
     /// How much of the journal the status covers. A reader applies the rest, so a crash between the
     /// two loses nothing.
-    pub(super) journal_bytes: u64,
+    pub journal_bytes: u64,
     pub memory: Memory,
     pub trail: Trail,
     /// When the iteration in hand began.

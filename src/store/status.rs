@@ -1,16 +1,20 @@
 //! Where a loop stands: the fold over its journal.
 
+use std::ops::Not;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::journal::{Entry, Event};
-use crate::judge::account::Outcome;
+use super::notes::Notes;
+use crate::judge::account::{Iteration, Outcome};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
 use crate::judge::proof::Proof;
+use crate::judge::quota::Quota;
+use crate::judge::steering::{Block, Reply};
 use crate::judge::{State, Unit};
 use crate::plan::Progress;
 use crate::settings::units::Span;
@@ -71,11 +75,19 @@ pub struct Status {
     /// The doubts with which work was accepted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     doubts: Vec<(Unit, String)>,
-    /// Notes that no prompt has taken yet.
-    pub notes: Vec<String>,
-    /// Notes that an iteration has taken, which go back if its agent does not finish.
+    #[serde(flatten)]
+    pub notes: Notes,
+    /// What waits for a person.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    taken_notes: Vec<(u32, String)>,
+    pub blocks: Vec<Block>,
+    /// Whether a person has asked for a pause that has yet to come.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub pausing: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quota: Option<Quota>,
+    /// What earlier nights used, which no limit counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Used>,
     pub checkpoint: Option<String>,
     pub approved: Ids,
     /// The limit at which it last ended.
@@ -109,35 +121,20 @@ impl Status {
             Event::Resumed {
                 session_id,
                 max_iterations,
+                afresh,
+                unapproved,
             } => {
                 self.about.session_id.clone_from(session_id);
-                self.about.max_iterations = *max_iterations;
-                self.approved.extend(self.checkpoint.take());
-                self.return_notes(|_| true);
-                self.enter(State::Running, "resumed", true);
+                self.resume(*afresh, *unapproved);
+                self.limit_iterations(*max_iterations);
             }
             Event::Checked { checks, .. } => self.tally(checks),
             Event::Began(began) => {
                 self.iteration = self.iteration.max(began.iteration);
-                let taken = self.notes.drain(..began.notes.min(self.notes.len()));
-                self.taken_notes
-                    .extend(taken.map(|note| (began.iteration, note)));
+                self.notes.take(began.notes, began.iteration);
+                self.unblock(&began.unit);
             }
-            Event::Iteration(iteration) => {
-                self.finished += 1;
-                if iteration.crashed || iteration.verdict == Outcome::Cut {
-                    self.return_notes(|taker| taker == iteration.iteration);
-                }
-                self.drop_notes(iteration.iteration);
-                self.tally(&iteration.checks);
-                for doubt in &iteration.doubts {
-                    self.doubts.push((iteration.unit.clone(), doubt.clone()));
-                }
-                self.plan = iteration.plan.or(self.plan);
-                if self.state == State::Running {
-                    self.reason.clone_from(&iteration.reason);
-                }
-            }
+            Event::Iteration(iteration) => self.conclude(iteration),
             Event::Spent { spend, .. } => {
                 self.spend += *spend;
                 // Whoever is still spending sets this again before the record is saved.
@@ -152,16 +149,29 @@ impl Status {
                 self.until = *until;
             }
             Event::Woke if self.state.live() => self.enter(State::Running, "", true),
-            Event::Note { text } => self.notes.push(text.clone()),
+            Event::Quota(quota) => self.quota = Some(quota.clone()),
+            Event::Note { text, task, keep } => self.notes.add(text, task.as_ref(), *keep),
+            Event::Pause => self.pausing = true,
+            Event::Answer(Reply { unit: task, .. }) | Event::Skip { task } => self.unblock(task),
+            Event::Limits(limits) => self.limit_iterations(limits.iterations()),
+            Event::GaveUp(gave_up) => self.block(Block {
+                unit: gave_up.unit.clone(),
+                text: gave_up.reason.clone(),
+                asks: gave_up.asks,
+            }),
             Event::Ended(ending) => {
                 self.enter(ending.state, &ending.reason, false);
                 self.checkpoint.clone_from(&ending.checkpoint);
                 self.limit = ending.limit;
                 self.proof = ending.proof;
+                self.pausing = false;
+                for block in &ending.blocks {
+                    self.block(block.clone());
+                }
             }
-            Event::Worked(worked) => self.drop_notes(worked.so_far.iteration),
+            Event::Worked(worked) => self.notes.spend(worked.so_far.iteration),
             Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
-            Event::GaveUp(_)
+            Event::Heeded { .. }
             | Event::Baseline { .. }
             | Event::Notice { .. }
             | Event::Waiting { .. }
@@ -169,13 +179,77 @@ impl Status {
         }
     }
 
+    fn resume(&mut self, afresh: bool, unapproved: bool) {
+        if afresh {
+            self.earlier = Some(self.total(self.updated));
+        }
+        let checkpoint = self.checkpoint.take();
+        if !unapproved {
+            self.approved.extend(checkpoint);
+        }
+        // The agent that has the whole job sees for itself what is still blocked.
+        let in_session = self.about.mode == Mode::Session;
+        self.blocks
+            .retain(|block| !in_session && matches!(block.unit, Unit::Task(_)));
+        self.proof = None;
+        self.notes.give_back(|_| true);
+        self.enter(State::Running, "resumed", true);
+    }
+
+    /// Iterations are numbered through all nights.
+    fn limit_iterations(&mut self, most: u32) {
+        let earlier = self.earlier.map_or(0, |earlier| earlier.iterations);
+        self.about.max_iterations = if most == 0 {
+            0
+        } else {
+            most.saturating_add(earlier)
+        };
+    }
+
+    fn conclude(&mut self, iteration: &Iteration) {
+        self.finished += 1;
+        if iteration.crashed || iteration.verdict == Outcome::Cut {
+            self.notes.give_back(|taker| taker == iteration.iteration);
+        }
+        self.notes.spend(iteration.iteration);
+        self.tally(&iteration.checks);
+        for doubt in &iteration.doubts {
+            self.doubts.push((iteration.unit.clone(), doubt.clone()));
+        }
+        self.plan = iteration.plan.or(self.plan);
+        if self.state == State::Running {
+            self.reason.clone_from(&iteration.reason);
+        }
+    }
+
+    /// The first account of a block stands: a plan has only a shortened one.
+    fn block(&mut self, block: Block) {
+        if self.blocks.iter().all(|known| known.unit != block.unit) {
+            self.blocks.push(block);
+        }
+    }
+
+    fn unblock(&mut self, unit: &Unit) {
+        self.blocks.retain(|block| block.unit != *unit);
+    }
+
+    /// The blocks that ask a person something.
+    pub fn questions(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter(|block| block.asks)
+    }
+
     /// Notes that the loop was there at this moment.
     pub fn tick(&mut self, now: Timestamp) {
-        self.ran = self.used(now).time;
+        self.ran = self.total(now).time;
         self.updated = now;
     }
 
+    /// What counts against the limits.
     pub fn used(&self, now: Timestamp) -> Used {
+        self.total(now).since(self.earlier.unwrap_or_default())
+    }
+
+    pub fn total(&self, now: Timestamp) -> Used {
         let since = if self.timed {
             Span::between(self.updated, now).0
         } else {
@@ -187,6 +261,7 @@ impl Status {
             iterations: self.finished,
             time: Span(self.ran.0 + since),
             spend,
+            at: now,
         }
     }
 
@@ -209,17 +284,6 @@ impl Status {
         self.reason = reason.into();
         self.timed = timed;
         self.until = None;
-    }
-
-    fn return_notes(&mut self, taken_by: impl Fn(u32) -> bool) {
-        let returned = self
-            .taken_notes
-            .extract_if(.., |(taker, _)| taken_by(*taker));
-        self.notes.splice(..0, returned.map(|(_, note)| note));
-    }
-
-    fn drop_notes(&mut self, iteration: u32) {
-        self.taken_notes.retain(|(taker, _)| *taker != iteration);
     }
 
     fn tally(&mut self, checks: &[Check]) {
@@ -266,6 +330,8 @@ mod tests {
                 Event::Resumed {
                     session_id: None,
                     max_iterations: 0,
+                    afresh: false,
+                    unapproved: false,
                 },
             ),
             (102, wait(false)),

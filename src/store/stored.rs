@@ -31,6 +31,11 @@ impl Loop {
         self.path.join("run.lock")
     }
 
+    /// The person's plan as a run with a worktree last took it in.
+    pub fn given_plan(&self) -> PathBuf {
+        self.path.join("plan-at-start")
+    }
+
     fn state(&self) -> PathBuf {
         self.path.join("state.json")
     }

@@ -193,7 +193,12 @@ impl Workspace {
     }
 
     /// Changes that were made on `base`, as changes to `tip`. None if they conflict.
-    fn rebased(&self, changes: &[Change], base: &str, tip: &str) -> Result<Option<Vec<Change>>> {
+    pub(super) fn rebased(
+        &self,
+        changes: &[Change],
+        base: &str,
+        tip: &str,
+    ) -> Result<Option<Vec<Change>>> {
         let git = self.git();
         if !overlap(changes, &git.changes_between(base, tip)?) {
             return Ok(Some(changes.into()));

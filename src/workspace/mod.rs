@@ -149,7 +149,7 @@ impl Workspace {
         path.file_name() == plan.file_name() && self.top.join(path) == normal(&self.dir.join(plan))
     }
 
-    fn notice(&self, text: String) {
+    pub fn notice(&self, text: String) {
         (self.origin.notify)(text);
     }
 }

@@ -10,6 +10,8 @@ use super::{Kind, Workspace, Workspaces};
 use crate::evidence::Site;
 use crate::judge::Unit;
 use crate::judge::feedback::Obstacle;
+use crate::judge::prompt::EarlierWork;
+use crate::judge::steering::SavedWork;
 
 impl Workspaces {
     /// Saves the work on a unit and takes it out of the tree. Gives the ref that has it.
@@ -47,6 +49,39 @@ impl Workspaces {
 }
 
 impl Workspace {
+    /// Puts work that was set aside back in the files, unless it conflicts with what has landed
+    /// since. None if there is none.
+    pub fn bring_back(&self, saved: &SavedWork) -> Result<Option<EarlierWork>> {
+        let Some(head) = self.head()? else {
+            return Ok(None);
+        };
+        let git = self.git();
+        let Ok(work) = git.resolve(&saved.name) else {
+            return Ok(None);
+        };
+        // A job may have moved to a later tip between its attempts.
+        let base = match self.kind {
+            Kind::Job => git.resolve(&format!("{work}^"))?,
+            _ => saved.base.clone(),
+        };
+        let mut changes = git.changes_between(&base, &work)?;
+        changes.retain(|change| !self.is_plan(&change.path));
+        let Some(changes) = self.rebased(&changes, &base, &head)? else {
+            return Ok(Some(EarlierWork::OnlyInGit(saved.name.clone())));
+        };
+        // After a kill the files have it already, and perhaps more.
+        if self
+            .look()?
+            .changes
+            .iter()
+            .all(|change| self.is_plan(&change.path))
+        {
+            self.switch_files(&head, &head, &self.commit_of(&head, &changes)?)?;
+        }
+        let files = super::names(changes.iter().map(|change| &change.path));
+        Ok((!files.is_empty()).then_some(EarlierWork::InTheFiles(files)))
+    }
+
     /// Saves the files on a shelf, and returns them to `base`. Gives the ref, if anything differed.
     pub(super) fn revert(&self, shelf: &str, label: &str, base: &str) -> Result<Option<String>> {
         let git = self.git();

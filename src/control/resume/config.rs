@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Resume;
 use crate::control::configure;
 use crate::settings::Settings;
-use crate::settings::config::{FILE_NAME, RunLine};
+use crate::settings::config::FILE_NAME;
 
 /// Amends the settings as far as a resume can, and tells of each edit. The loop began in `dir`.
 pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
@@ -17,9 +17,15 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
     let files = configure::read_project(dir)?;
     let mut changes = Vec::new();
     for edit in frozen.renew(&files.project, &files.inside) {
-        let request = edit.line.map(request_for).unwrap_or_default();
+        let request = edit
+            .line
+            .map(|line| Resume::with_options(line.options, line.run));
+        let mut request = request.unwrap_or_default();
+        // The workspaces are open by now, so these two need their options.
+        request.run.jobs = None;
+        request.run.review = None;
         let mut amended = settings.clone();
-        if !request.permissions.allow.is_empty() {
+        if !request.run.permissions.allow.is_empty() {
             // The option adds patterns, but the key lists them all.
             amended.run.permissions.allow.clear();
         }
@@ -35,16 +41,4 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
         ));
     }
     Ok(changes)
-}
-
-fn request_for(line: RunLine) -> Resume {
-    Resume {
-        limits: line.options.limits,
-        verify: line.options.verify,
-        model: line.run.model,
-        setup: line.run.setup,
-        commit_message: line.run.commit_message,
-        permissions: line.run.permissions,
-        ..Resume::default()
-    }
 }

@@ -8,15 +8,18 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
-pub use self::request::Resume;
+pub use self::request::{Resume, RunChanges};
+use super::steer;
 use crate::error::refuse;
 use crate::evidence::{self, protect};
+use crate::judge::Memory;
 use crate::judge::goals::{Goals, show_checks};
-use crate::judge::{Memory, limits};
+use crate::judge::limits::{self, Limit, Used};
+use crate::plan::Plan;
 use crate::report::lines;
 use crate::settings::Settings;
-use crate::store::journal::Event;
-use crate::store::{Locked, Loop};
+use crate::store::journal::{self, Event};
+use crate::store::{Locked, Loop, Status};
 use crate::text;
 
 const MOST_CHANGES_SHOWN: usize = 30;
@@ -30,7 +33,7 @@ pub fn resume(
     session: Option<&str>,
 ) -> Result<(Settings, Vec<String>)> {
     let status = &locked.status;
-    if !status.state.resumable() {
+    if !asked.can_take_up(status.state) {
         refuse!(
             "{}\nhint: only a loop that was paused, interrupted, stopped or stuck can be resumed",
             lines::outcome(status)
@@ -38,10 +41,22 @@ pub fn resume(
     }
     let mut settings = stored.settings()?;
     let left_out = settings.drop_worktree_option();
+    let now = Timestamp::now();
+    // A deadline is for one night.
+    if matches!(status.limit, Some(Limit::Until(_)))
+        || settings.limits.until.is_some_and(|it| it <= now)
+    {
+        settings.limits.until = None;
+    }
     let mut changes = config::adopt(&mut settings, &status.about.dir)?;
     let before = settings.clone();
+    asked.rearrange(stored, &mut settings)?;
     asked.amend(&mut settings)?;
-    let used = status.used(Timestamp::now());
+    let used = if asked.afresh {
+        Used::default()
+    } else {
+        status.used(now)
+    };
     if let Some(limit) = limits::reached(&settings.limits, &used) {
         let again = asked.with_room(&settings.limits, &used);
         refuse!(
@@ -51,12 +66,17 @@ pub fn resume(
     }
     evidence::prompt(&settings, dir)?;
 
-    let mut approved = status.approved.clone();
-    approved.extend(status.checkpoint.clone());
     let old = stored.goals()?;
     let now = plan
         .map(|path| evidence::read_plan(path, settings.reading))
         .transpose()?;
+    let unapproved = status.checkpoint.is_some()
+        && session.is_none()
+        && (asked.afresh || has_work_before_checkpoint(stored, status, &old, now.as_ref())?);
+    let mut approved = status.approved.clone();
+    if !unapproved {
+        approved.extend(status.checkpoint.clone());
+    }
     if settings.verify != before.verify {
         changes.push(text::plain(&format!(
             "the loop's checks were {}, and are now {}",
@@ -72,11 +92,7 @@ pub fn resume(
     }
     if !changes.is_empty() {
         if !asked.accept_changes {
-            let again = Resume {
-                accept_changes: true,
-                ..asked.clone()
-            };
-            return refuse_changes(&changes, &again.command(&stored.id, session.is_some()));
+            return asked.refuse_changes(&changes, &stored.id, session.is_some());
         }
         stored.set_goals(&Goals {
             protected: protect::renew(&old.protected, dir),
@@ -92,6 +108,8 @@ pub fn resume(
     locked.log([Event::Resumed {
         session_id: session.map(Into::into),
         max_iterations: settings.limits.iterations(),
+        afresh: asked.afresh,
+        unapproved,
     }])?;
     locked.memory = Memory::default();
     if let Some(path) = plan {
@@ -104,15 +122,42 @@ pub fn resume(
     Ok((settings, changes))
 }
 
-fn refuse_changes<T>(changes: &[String], command: &str) -> Result<T> {
-    let shown: Vec<_> = changes
-        .iter()
-        .take(MOST_CHANGES_SHOWN)
-        .map(|change| format!("  {}", text::line(change, 2000)))
-        .collect();
-    refuse!(
-        "the goalposts have moved since the loop started ({}):\n{}\nhint: undo that, or adopt it: {command}",
-        text::counted(changes.len(), "change"),
-        shown.join("\n")
-    )
+/// Whether a task will be tried that the person has not seen done, and so cannot have approved.
+fn has_work_before_checkpoint(
+    stored: &Loop,
+    status: &Status,
+    goals: &Goals,
+    plan: Option<&Plan>,
+) -> Result<bool> {
+    let Some(mut plan) = plan.cloned() else {
+        return Ok(false);
+    };
+    for (unit, &directive) in &journal::ledger(&stored.journal())?.directives {
+        plan = steer::directed(&plan, unit.label(), directive).unwrap_or(plan);
+    }
+    let is_approved_by_hand = |id: &String| plan.task(id).is_none_or(|task| !task.unfinished());
+    if status.checkpoint.as_ref().is_some_and(is_approved_by_hand) {
+        return Ok(false);
+    }
+    let reached = goals.reached(&plan, &status.approved);
+    Ok(reached.map(|checkpoint| checkpoint.id) != status.checkpoint)
+}
+
+impl Resume {
+    pub fn refuse_changes<T>(&self, changes: &[String], id: &str, in_session: bool) -> Result<T> {
+        let shown = changes.iter().take(MOST_CHANGES_SHOWN);
+        let shown: Vec<_> = shown
+            .map(|change| format!("  {}", text::line(change, 2000)))
+            .collect();
+        let again = Self {
+            accept_changes: true,
+            ..self.clone()
+        };
+        refuse!(
+            "the goalposts have moved since the loop started ({}):\n{}\nhint: undo that, or adopt it: {}",
+            text::counted(changes.len(), "change"),
+            shown.join("\n"),
+            again.command(id, in_session)
+        )
+    }
 }

@@ -4,10 +4,15 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::error::refuse;
+use crate::judge::State;
 use crate::judge::limits::{self, Limit, Used};
 use crate::settings::permissions::PermissionOptions;
-use crate::settings::units::Span;
-use crate::settings::{LimitOptions, Limits, RunSettings, Settings, options};
+use crate::settings::units::{self, Span};
+use crate::settings::{
+    LimitOptions, Limits, Options, RunOptions, RunSettings, Settings, WorkspaceMode, commit,
+    deadline, options,
+};
+use crate::store::{Loop, journal};
 use crate::text;
 
 /// The fields that clap skips are for `ralph resume` alone, which fills them in.
@@ -26,18 +31,112 @@ pub struct Resume {
     #[arg(long)]
     pub accept_changes: bool,
     #[arg(skip)]
+    pub run: RunChanges,
+    /// For `--continue`: the limits count from now, and no checkpoint is approved.
+    #[arg(skip)]
+    pub afresh: bool,
+}
+
+/// What else a resume can change in a run.
+#[derive(Args, Clone, Debug, Default, PartialEq)]
+#[command(about = None, long_about = None)]
+pub struct RunChanges {
+    /// Go on with another model
+    #[arg(long, value_name = "M")]
     pub model: Option<String>,
-    #[arg(skip)]
+    /// Run up to N tasks side by side from now on
+    #[arg(long, value_name = "N", value_parser = units::positive)]
+    pub jobs: Option<u32>,
+    /// Have a fresh, read-only agent approve each change from now on
+    #[arg(long, value_name = "MODEL", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    pub review: Option<String>,
+    /// Go on without reviews
+    #[arg(long, conflicts_with = "review")]
+    pub no_review: bool,
+    /// Go on with paid extra usage once the subscription's quota is gone
+    #[arg(long)]
+    pub extra_usage: bool,
+    /// Prepare worktrees with this command from now on
+    #[arg(long, value_name = "CMD", value_parser = options::command)]
     pub setup: Option<String>,
-    #[arg(skip)]
+    /// Word commits like 'feat: {title}' from now on
+    #[arg(long, value_name = "TEMPLATE", value_parser = commit::template)]
     pub commit_message: Option<String>,
-    #[arg(skip)]
+    #[command(flatten)]
     pub permissions: PermissionOptions,
-    #[arg(skip)]
+    /// Passed on to claude, besides what the run was started with
+    #[arg(last = true, value_name = "CLAUDE_ARGS")]
     pub claude_args: Vec<String>,
 }
 
 impl Resume {
+    /// Asks for all of these options of a start that a resume can change.
+    pub fn with_options(options: Options, run: RunOptions) -> Self {
+        Self {
+            limits: options.limits,
+            verify: options.verify,
+            run: RunChanges {
+                model: run.model,
+                jobs: run.jobs,
+                review: run.review,
+                extra_usage: run.extra_usage,
+                setup: run.setup,
+                commit_message: run.commit_message,
+                permissions: run.permissions,
+                ..RunChanges::default()
+            },
+            ..Self::default()
+        }
+    }
+
+    /// A run that is done is taken up again only by `--continue`, for new tasks.
+    pub fn can_take_up(&self, state: State) -> bool {
+        state.resumable() || (self.afresh && state == State::Done)
+    }
+
+    /// Whether it changes limits and nothing else, which a live loop can do.
+    pub fn is_only_of_limits(&self) -> bool {
+        let only_limits = Self {
+            id: self.id.clone(),
+            limits: self.limits.clone(),
+            ..Self::default()
+        };
+        *self == only_limits && self.limits != LimitOptions::default()
+    }
+
+    /// Sets the number of jobs, which decides what workspaces there are, and the review.
+    pub fn rearrange(&self, stored: &Loop, settings: &mut Settings) -> Result<()> {
+        self.amend_review(settings);
+        let Some(jobs) = self.run.jobs else {
+            return Ok(());
+        };
+        match settings.workspace() {
+            WorkspaceMode::Jobs => {}
+            _ if jobs == 1 => return Ok(()),
+            _ if settings.plan.is_none() => {
+                refuse!(
+                    "--jobs shares out tasks, and this run has no plan\nhint: resume without it"
+                )
+            }
+            WorkspaceMode::Branch => refuse_half_done(stored)?,
+            WorkspaceMode::InPlace | WorkspaceMode::Folder => refuse!(
+                "--jobs needs worktrees, and this run works in your checkout\n\
+                 hint: resume without it, or start a new run with it, which passes over the ticked tasks"
+            ),
+        }
+        settings.run.jobs = Some(jobs);
+        Ok(())
+    }
+
+    fn amend_review(&self, settings: &mut Settings) {
+        if let Some(model) = &self.run.review {
+            settings.run.review = true;
+            settings.run.review_model = Some(model.clone()).filter(|model| !model.is_empty());
+            settings.imply_promise();
+        }
+        settings.run.review &= !self.run.no_review;
+    }
+
     /// Puts what was given in place of what the loop had.
     pub(super) fn amend(&self, settings: &mut Settings) -> Result<()> {
         settings.limits = settings.limits.with(&self.limits);
@@ -45,39 +144,43 @@ impl Resume {
             settings.verify.clone_from(&self.verify);
             settings.imply_promise();
         }
-        if self.model.is_some() {
-            settings.run.model.clone_from(&self.model);
+        if self.run.model.is_some() {
+            settings.run.model.clone_from(&self.run.model);
         }
-        if self.setup.is_some() {
+        if self.run.setup.is_some() {
             if !settings.workspace().own_branch() {
                 refuse!(
                     "--setup prepares worktrees, and this run has none\nhint: resume without it"
                 );
             }
-            settings.run.setup.clone_from(&self.setup);
+            settings.run.setup.clone_from(&self.run.setup);
         }
-        if self.commit_message.is_some() {
-            settings.run.commit_message.clone_from(&self.commit_message);
+        if self.run.commit_message.is_some() {
+            settings
+                .run
+                .commit_message
+                .clone_from(&self.run.commit_message);
         }
+        settings.run.extra_usage |= self.run.extra_usage;
         self.amend_permissions(&mut settings.run)?;
         settings
             .run
             .claude_args
-            .extend_from_slice(&self.claude_args);
+            .extend_from_slice(&self.run.claude_args);
         settings.refuse_unworkable()
     }
 
     fn amend_permissions(&self, run: &mut RunSettings) -> Result<()> {
-        if run.agent.is_some() && self.permissions != PermissionOptions::default() {
+        if run.agent.is_some() && self.run.permissions != PermissionOptions::default() {
             refuse!(
                 "--permissions and --allow do not bind this run's --agent\nhint: resume without them"
             );
         }
-        if let Some(mode) = self.permissions.permissions {
+        if let Some(mode) = self.run.permissions.permissions {
             run.permissions.mode = mode;
             run.forget_passed_mode();
         }
-        for pattern in &self.permissions.allow {
+        for pattern in &self.run.permissions.allow {
             if !run.permissions.allow.contains(pattern) {
                 run.permissions.allow.push(pattern.clone());
             }
@@ -103,9 +206,9 @@ impl Resume {
                     raised.max_tokens = Some(used.spend.tokens.saturating_mul(2));
                 }
                 Some(Limit::Cost(_)) => {
-                    raised.max_cost = Some((used.spend.charged() * 200.0).ceil() / 100.0);
+                    raised.of_run.max_cost = Some((used.spend.charged() * 200.0).ceil() / 100.0);
                 }
-                None => break,
+                Some(Limit::Until(_)) | None => break,
             }
         }
         request
@@ -129,13 +232,25 @@ impl Resume {
             ("max-time", limits.max_time.map(exactly)),
             ("max-tokens", limits.max_tokens.map(|most| most.to_string())),
             ("max-stall", limits.max_stall.map(|most| most.to_string())),
-            ("max-cost", limits.max_cost.map(|most| most.to_string())),
-            ("model", self.model.clone()),
-            ("setup", self.setup.clone()),
-            ("commit-message", self.commit_message.clone()),
+            (
+                "max-cost",
+                limits.of_run.max_cost.map(|most| most.to_string()),
+            ),
+            ("until", limits.of_run.until.map(deadline::show)),
+            (
+                "max-quota",
+                limits.of_run.max_quota.map(|most| most.to_string()),
+            ),
+            ("jobs", self.run.jobs.map(|jobs| jobs.to_string())),
+            ("model", self.run.model.clone()),
+            ("setup", self.run.setup.clone()),
+            ("commit-message", self.run.commit_message.clone()),
             (
                 "permissions",
-                self.permissions.permissions.map(|mode| mode.to_string()),
+                self.run
+                    .permissions
+                    .permissions
+                    .map(|mode| mode.to_string()),
             ),
         ];
         for (name, value) in given {
@@ -144,17 +259,44 @@ impl Resume {
             }
         }
         words.extend(self.verify.iter().map(|check| option("verify", check)));
-        let allowed = self.permissions.allow.iter();
+        let allowed = self.run.permissions.allow.iter();
         words.extend(allowed.map(|pattern| option("allow", pattern)));
-        if self.accept_changes {
-            words.push("--accept-changes".into());
+        words.extend(self.run.review.as_deref().map(|model| match model {
+            "" => "--review".into(),
+            model => format!("--review={}", text::shell_word(model)),
+        }));
+        for (name, is_given) in [
+            ("--no-review", self.run.no_review),
+            ("--extra-usage", self.run.extra_usage),
+            ("--accept-changes", self.accept_changes),
+        ] {
+            if is_given {
+                words.push(name.into());
+            }
         }
-        if !self.claude_args.is_empty() {
+        if !self.run.claude_args.is_empty() {
             words.push("--".into());
-            words.extend(self.claude_args.iter().map(|word| text::shell_word(word)));
+            words.extend(
+                self.run
+                    .claude_args
+                    .iter()
+                    .map(|word| text::shell_word(word)),
+            );
         }
         words.join(" ")
     }
+}
+
+/// A job could not take over what is unfinished in the run's own worktree.
+fn refuse_half_done(stored: &Loop) -> Result<()> {
+    if let Some(unit) = journal::ledger(&stored.journal())?.in_hand.keys().next() {
+        refuse!(
+            "{} is half done in the run's one worktree\n\
+             hint: resume without --jobs, and add it after a `ralph pause` that leaves no task half done",
+            unit.label()
+        );
+    }
+    Ok(())
 }
 
 fn option(name: &str, value: &str) -> String {

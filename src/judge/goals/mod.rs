@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::damage::show_checks;
 use self::pairing::Pair;
+use super::steering::Block;
 use crate::plan::{Mark, Plan, Progress, Task};
 use crate::text;
 
@@ -73,6 +74,7 @@ pub struct Standing {
     pub open: Vec<String>,
     /// Required items that are blocked, or wait for one that is.
     pub stuck: Vec<String>,
+    pub blocks: Vec<Block>,
     /// Items that were required at the start and went away unticked, or were reworded.
     pub lost: Vec<String>,
     /// The first few of those as they were written, for the agent to put back.
@@ -96,6 +98,31 @@ impl Goals {
         Self {
             items: items.collect(),
             ..Self::default()
+        }
+    }
+
+    /// Takes in the chosen tasks of a plan, each after the one that it follows there.
+    pub fn add(&mut self, plan: &Plan, chosen: impl Fn(&Task) -> bool) {
+        let mut place = 0;
+        for (task, item) in plan.tasks.iter().zip(Self::of(plan).items) {
+            let known = self.items[place..]
+                .iter()
+                .position(|known| known.id == task.id);
+            match known {
+                Some(further) => place += further + 1,
+                None if chosen(task) => {
+                    self.items.insert(place, item);
+                    place += 1;
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// These are no longer asked for.
+    pub fn waive(&mut self, tasks: &[Task]) {
+        for item in &mut self.items {
+            item.required &= !tasks.iter().any(|task| task.id == item.id);
         }
     }
 
@@ -160,6 +187,7 @@ impl Goals {
                 .filter(|task| task.stuck)
                 .map(stuck_name)
                 .collect(),
+            blocks: Block::among(&plan.tasks),
             all_ticked: unfinished().next().is_none(),
             reached: self
                 .crossed(plan, approved)
@@ -211,11 +239,11 @@ impl Goals {
 
 pub const WAITS: &str = "waits for a blocked task";
 
+/// Why a task is blocked is told apart, and whole.
 pub fn stuck_name(task: &Task) -> String {
-    match (&task.blocked_reason, task.status) {
-        (Some(why), _) => format!("{} ({})", task.name(), text::line(why, 40)),
-        (None, Mark::Blocked) => task.name(),
-        (None, _) => format!("{} ({WAITS})", task.name()),
+    match task.status {
+        Mark::Blocked => task.name(),
+        _ => format!("{} ({WAITS})", task.name()),
     }
 }
 

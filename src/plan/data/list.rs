@@ -277,6 +277,7 @@ impl<'t> Reader<'t> {
             kind: marker.kind,
             mark: marker.slot(self.source, object)?,
             note: marks::note_slot(self.source, object)?,
+            skip: marks::skip_slot(self.source, object),
         });
         Ok(task)
     }

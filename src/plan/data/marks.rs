@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::slot::{Slot, Source};
 use super::tree::{Node, Value};
-use super::vocabulary::{BLOCKED_KEY, Keys, REASONS, Status};
+use super::vocabulary::{BLOCKED_KEY, Keys, REASONS, SKIPPED_KEY, Status};
 use super::{Mark, Task};
 use crate::error::refuse;
 use crate::text;
@@ -150,6 +150,13 @@ pub fn note_slot(source: Source, object: &Node) -> Result<Option<Slot>> {
         Some(note) if reason(note).is_some() => Ok(source.value(BLOCKED_KEY, note).ok()),
         Some(note) => source.value(BLOCKED_KEY, note).map(Some),
     }
+}
+
+/// Where it goes that a task is dropped.
+pub fn skip_slot(source: Source, object: &Node) -> Slot {
+    let flag = object.get(SKIPPED_KEY);
+    let written = flag.and_then(|flag| source.value(SKIPPED_KEY, flag).ok());
+    written.unwrap_or_else(|| source.new_field(SKIPPED_KEY, object))
 }
 
 /// The statuses that ralph writes.

@@ -20,6 +20,7 @@ use anyhow::Result;
 
 use self::marks::{Kind, Words};
 use self::slot::{Slot, Source};
+use self::vocabulary::Status;
 use super::{Lines, Mark, Place, Plan, Reading, Task, limit, notes};
 use crate::error::refuse;
 
@@ -81,6 +82,8 @@ struct Entry {
     mark: Slot,
     /// Where the reason for a block goes. None if one is there that cannot be replaced.
     note: Option<Slot>,
+    /// Where it goes that the task is dropped.
+    skip: Slot,
 }
 
 /// Gives the tasks, what the file says besides, and its layout.
@@ -189,6 +192,37 @@ impl Layout {
         };
         let slot = self.entry(task).note.as_ref();
         slot::fill(&plan.text, slot.map(|slot| (slot, note.as_str())))
+    }
+
+    /// The text without the note that this task is blocked, and with an open status if that says so too.
+    pub fn unblocked(&self, plan: &Plan, task: &Task) -> String {
+        let entry = self.entry(task);
+        let mut values = Vec::new();
+        let status = &plan.text[entry.mark.range.clone()];
+        if entry.kind == Kind::Status
+            && matches!(Status::of(status), Status::Blocked | Status::Parked)
+        {
+            values.push((&entry.mark, self.words.open.as_str()));
+        }
+        let comment;
+        match &entry.note {
+            Some(note) if self.shape == Shape::Sprint => {
+                comment = sprint::note_at(&plan.text, note.range.start);
+                values.push((&comment, ""));
+            }
+            Some(note) if !note.range.is_empty() => values.push((note, "false")),
+            _ => {}
+        }
+        slot::fill(&plan.text, values)
+    }
+
+    /// The text with a note that this task is dropped. As with a block, its status stays.
+    pub fn skipped(&self, plan: &Plan, task: &Task) -> String {
+        let value = match self.shape {
+            Shape::Sprint => sprint::SKIP_NOTE,
+            Shape::Objects | Shape::OriginalStories => "true",
+        };
+        slot::fill(&plan.text, [(&self.entry(task).skip, value)])
     }
 
     fn entry(&self, task: &Task) -> &Entry {

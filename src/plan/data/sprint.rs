@@ -14,6 +14,7 @@ use crate::text;
 
 const BLOCKED: &str = "BLOCKED";
 /// Ends the reason, where the line has a comment of its own.
+pub const SKIP_NOTE: &str = " # SKIPPED by ralph skip";
 const NEXT_COMMENT: &str = " # ";
 
 pub fn read(source: Source, root: &Node, reading: Reading) -> Result<(Vec<Task>, String, Layout)> {
@@ -45,6 +46,7 @@ pub fn read(source: Source, root: &Node, reading: Reading) -> Result<(Vec<Task>,
             kind: Kind::Status,
             mark: source.word(&field.key, &field.node)?,
             note: Some(note_slot(source, field.node.span.end, rest)),
+            skip: note_slot(source, field.node.span.end, rest),
         });
     }
     let layout = Layout {
@@ -95,6 +97,9 @@ fn story(field: &Field, word: &str, rest: &str, reading: Reading) -> Task {
     } else if status == Status::Blocked {
         task.blocked_reason = comment.map(Into::into);
     }
+    if task.status != Mark::Done && rest.starts_with(SKIP_NOTE.trim_start()) {
+        marks::apply(&mut task, Status::Skipped, word);
+    }
     task
 }
 
@@ -120,6 +125,18 @@ fn note_slot(source: Source, at: usize, rest: &str) -> Slot {
         slot.after = format!("{}  ", source.newline);
     }
     slot
+}
+
+/// The note about a block that begins here, up to any other comment. Empty if there is none.
+pub fn note_at(text: &str, at: usize) -> Slot {
+    let line = text[at..].split(['\r', '\n']).next().unwrap_or_default();
+    let comment = line.trim_start().strip_prefix('#').unwrap_or_default();
+    if blocked_reason(comment.trim_start()).is_none() {
+        return Slot::at(at..at);
+    }
+    let start = line.len() - comment.len();
+    let length = comment.find(NEXT_COMMENT).unwrap_or(comment.len());
+    Slot::at(at..at + start + length)
 }
 
 pub fn note(reason: &str) -> String {

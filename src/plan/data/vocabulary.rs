@@ -17,6 +17,7 @@ pub struct Keys {
 pub const STORIES_KEY: &str = "userStories";
 pub const SPRINT_KEY: &str = "development_status";
 pub const BLOCKED_KEY: &str = "blocked";
+pub const SKIPPED_KEY: &str = "skipped";
 pub const LISTS: &[&str] = &[STORIES_KEY, "user_stories", "stories", "tasks", "features"];
 pub const REASONS: &[&str] = &["blockedReason", "blocked_reason"];
 
@@ -45,7 +46,7 @@ pub const USUAL: Keys = Keys {
         "isCompleted",
     ],
     status: &["status", "state"],
-    skipped: &["skipped"],
+    skipped: &[SKIPPED_KEY],
     dependencies: &[
         "dependsOn",
         "depends_on",
@@ -104,6 +105,7 @@ const PROGRESS: &[&str] = &[
     "parentid",
     "parenttaskid",
     "previousstatus",
+    "skipped",
     "started",
     "startedat",
     "updated",

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use crate::plan::{Mark, Place, Plan, Task};
+use crate::plan::{Mark, Place, Plan, Task, notes};
 
 /// What a task has that is a whole section.
 #[derive(Clone, Debug, PartialEq)]
@@ -116,6 +116,56 @@ pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
         Some(_) => with((mark.clone(), " [!]")),
         None => with((mark.clone(), "!")),
     }
+}
+
+/// The text without what says that this task is blocked.
+pub fn unblocked(plan: &Plan, task: &Task) -> String {
+    let text = &plan.text;
+    let mut edits = Vec::new();
+    let signs = task.section.iter().flat_map(|section| &section.signs);
+    for sign in signs.filter(|sign| sign.status == Mark::Blocked) {
+        edits.push(sign.set(false));
+    }
+    if task.section.is_none() && &text[task.place.mark.clone()] == "!" {
+        edits.push((task.place.mark.clone(), " "));
+    }
+    let mut start = task.place.whole.start;
+    for line in text[task.place.whole.clone()].split_inclusive('\n') {
+        if let Some(note) = block_note(line.trim_end()) {
+            edits.push((start + note.start..start + note.end, ""));
+        }
+        start += line.len();
+    }
+    edited(text, 0..text.len(), edits)
+}
+
+/// The part of a line that says BLOCKED, and why.
+fn block_note(line: &str) -> Option<Range<usize>> {
+    let at = notes::blocked_marker(line)?;
+    let before = line[..at].trim_end_matches([' ', '-', '–', '—', ':', '(', '[', '*']);
+    // In "- [ ] BLOCKED: Add refunds" the task's own words come after the marker.
+    if before.ends_with(']') && !before.trim_end_matches("[x]").contains(char::is_alphabetic) {
+        let words = line[at + "BLOCKED".len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
+        return Some(before.len() + 1..line.len() - words.len());
+    }
+    Some(before.len()..line.len())
+}
+
+/// Ways to drop this task, the plainest first. To Kiro `[-]` is work in progress.
+pub fn skipped(plan: &Plan, task: &Task) -> Vec<String> {
+    let Place { mark, note, .. } = &task.place;
+    let with = |edits| edited(&plan.text, 0..plan.text.len(), edits);
+    if task.section.is_some() {
+        return vec![with(vec![(mark.clone(), " (skipped)")])];
+    }
+    let after_box = &plan.text[mark.end + 1..];
+    let words = plan.text.len() - after_box.trim_start_matches([' ', '*']).len();
+    let line = plan.text[words..].lines().next().unwrap_or_default();
+    let end = (words + line.trim_end().len()).min(*note);
+    vec![
+        with(vec![(mark.clone(), "-")]),
+        with(vec![(words..words, "~~"), (end..end, "~~")]),
+    ]
 }
 
 /// The text of `now`, with the steps of each section ticked as they are in `before`.

@@ -23,7 +23,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use self::dialect::Dialect;
-pub use self::marks::{Section, blocked, ticked, with_steps_of};
+pub use self::marks::{Section, blocked, skipped, ticked, unblocked, with_steps_of};
 use self::outline::{Item, Outline};
 use self::series::Series;
 use self::vocabulary::Role;

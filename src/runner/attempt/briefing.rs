@@ -3,7 +3,7 @@
 use crate::agent;
 use crate::judge::assignment::Assignment;
 use crate::judge::goals::{Goals, Item};
-use crate::judge::prompt::Brief;
+use crate::judge::prompt::{Brief, EarlierWork};
 use crate::judge::{Ledger, Unit, schedule};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
@@ -14,6 +14,7 @@ pub struct Briefing<'a> {
     pub plan: Option<&'a Plan>,
     pub ledger: &'a Ledger,
     pub unit: &'a Unit,
+    pub earlier_work: Option<EarlierWork>,
 }
 
 impl<'a> Briefing<'a> {
@@ -78,6 +79,7 @@ impl<'a> Briefing<'a> {
             shell: agent::shell_access(self.settings, &all_checks),
             how_to_add: self.plan.and_then(Plan::how_to_add),
             previous: Some(&effort.previous),
+            earlier_work: self.earlier_work.as_ref(),
             denied: &effort.denied,
             feedback: &effort.feedback,
             notes,

@@ -35,10 +35,11 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     let plan = hand_out_plan(job, workspace)?;
     let mut briefing = Briefing {
         settings: &run.settings,
-        goals: &run.goals,
+        goals: &job.goals,
         plan: plan.as_ref(),
         ledger,
         unit,
+        earlier_work: None,
     };
     run_baseline(job, workspace, &briefing)?;
     if job.link.is_halted() {
@@ -56,6 +57,13 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     })?;
     let ledger = job.link.books()?.ledger;
     briefing.ledger = &ledger;
+    if let Some(saved) = ledger
+        .saved
+        .get(unit)
+        .filter(|_| ledger.effort(unit).is_new())
+    {
+        briefing.earlier_work = workspace.bring_back(saved)?;
+    }
     let call = Call {
         site: &job.site(&workspace.dir),
         role: Role::Worker {

@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use super::entry::Entry;
 use super::keys;
-use crate::settings::{Options, RunOptions, units};
+use crate::settings::{Options, RunLimitOptions, RunOptions};
 
 const NO_CONFIG: &str = "no-config";
 
@@ -19,9 +19,8 @@ const NO_CONFIG: &str = "no-config";
 pub struct RunLine {
     #[command(flatten)]
     pub options: Options,
-    /// Stop after spending this many US dollars
-    #[arg(long, value_name = "USD", value_parser = units::dollars)]
-    pub max_cost: Option<f64>,
+    #[command(flatten)]
+    pub limits: RunLimitOptions,
     #[command(flatten)]
     pub run: RunOptions,
 }

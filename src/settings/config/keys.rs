@@ -12,7 +12,15 @@ use super::RunLine;
 use crate::settings::Options;
 
 /// Options that make sense for one start only, and so have no place in a file.
-const ONE_OFF: [&str; 5] = ["task", "dry-run", "no-config", "session", "help"];
+const ONE_OFF: [&str; 7] = [
+    "task",
+    "continue",
+    "detach",
+    "dry-run",
+    "no-config",
+    "session",
+    "help",
+];
 
 static COMMAND: LazyLock<Command> = LazyLock::new(|| {
     let mut command = RunLine::augment_args(Command::new("ralph"))
@@ -83,7 +91,7 @@ fn nearest<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'
 
 pub fn parse(words: Vec<OsString>) -> Result<RunLine, clap::Error> {
     let mut line = RunLine::from_arg_matches(&COMMAND.clone().try_get_matches_from(words)?)?;
-    line.options.limits.max_cost = line.max_cost;
+    line.options.limits.of_run = line.limits.clone();
     Ok(line)
 }
 

@@ -11,11 +11,16 @@ struct Personal {
     because: &'static str,
 }
 
-const PERSONAL: [Personal; 6] = [
+const PERSONAL: &[Personal] = &[
     Personal {
         key: "agent",
         reserves: |_| true,
         because: "chooses the agent",
+    },
+    Personal {
+        key: "extra-usage",
+        reserves: |_| true,
+        because: "spends money beyond your subscription",
     },
     Personal {
         key: "notify",
@@ -58,7 +63,7 @@ pub fn raises_budget(entry: &Entry, own: &Entry) -> bool {
     let (Ok(asked), Ok(allowed)) = (limits(entry), limits(own)) else {
         return false;
     };
-    asked.max_cost > allowed.max_cost || asked.max_tokens > allowed.max_tokens
+    asked.of_run.max_cost > allowed.of_run.max_cost || asked.max_tokens > allowed.max_tokens
 }
 
 /// Whether no program is named before the first wildcard, other than one that runs any other.

@@ -17,7 +17,7 @@ impl Trial<'_> {
     pub(super) fn examine(&mut self) -> Result<Option<Ruling>> {
         let site = self.site();
         let needs_clean_checkout = self.needs_clean_checkout()?;
-        let tampered = || protect::tampered(&self.job.run.goals.protected, site.dir);
+        let tampered = || protect::tampered(&self.job.goals.protected, site.dir);
         self.evidence.tampered = tampered();
         if self.has_checks() {
             // A check runs the agent's code, which may change a protected file. That must be seen
@@ -149,7 +149,7 @@ impl Trial<'_> {
         let run = self.job.run;
         let git = Git(&self.workspace.dir);
         let base = match self.job.unit {
-            Unit::Whole => run.goals.tree.clone(),
+            Unit::Whole => self.job.goals.tree.clone().or_else(|| self.old_files()),
             _ => self.old_files(),
         };
         let files = self.new_files()?;

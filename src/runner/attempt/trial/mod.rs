@@ -56,7 +56,7 @@ impl<'a> Trial<'a> {
         let items = if let (Unit::Repair, Some(plan)) = (&job.unit, &plan) {
             job.finished_items(plan, &ledger)
         } else {
-            let items = job.run.goals.items.iter();
+            let items = job.goals.items.iter();
             items
                 .filter(|item| claim.worked.items.contains(&item.id))
                 .collect()
@@ -170,7 +170,7 @@ impl<'a> Trial<'a> {
             ledger: &books.ledger,
             memory: &books.record.memory,
         };
-        Ok(judge::rule(&self.job.run.settings, past, &self.evidence))
+        Ok(judge::rule(&books.settings, past, &self.evidence))
     }
 
     fn is_accepted(&mut self) -> Result<bool> {
@@ -364,7 +364,7 @@ impl<'a> Trial<'a> {
             self.job.link.notice(notice);
         }
         if accepted && let Some((plan, id)) = self.plan.as_ref().zip(self.job.unit.id()) {
-            for notice in self.job.run.goals.checks_not_run(plan.family(id)) {
+            for notice in self.job.goals.checks_not_run(plan.family(id)) {
                 self.job.link.notice(notice);
             }
         }

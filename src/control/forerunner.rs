@@ -1,0 +1,150 @@
+//! The project's latest run of the same job, which `--continue` goes on with.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Found, list};
+use crate::evidence;
+use crate::judge::goals::Ids;
+use crate::judge::{Ledger, State};
+use crate::plan::Plan;
+use crate::report::lines;
+use crate::settings::Settings;
+use crate::store::{Home, Mode, journal};
+use crate::sys::git::Git;
+
+pub struct Forerunner {
+    pub found: Found,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Live,
+    Unfinished,
+    /// It is done and not merged, and the plan has gained tasks.
+    Outgrown,
+    /// There is nothing new to do.
+    Done {
+        unmerged: bool,
+    },
+}
+
+/// None if a new run would repeat nothing.
+pub fn forerunner(home: &Home, settings: &Settings, dir: &Path) -> Result<Option<Forerunner>> {
+    let (runs, _) = list(home, Some(dir))?;
+    let is_same = |found: &Found| {
+        let about = &found.status.about;
+        let theirs = || found.stored.settings();
+        about.mode == Mode::Fresh
+            && theirs().is_ok_and(|theirs| job(&theirs, &about.dir) == job(settings, dir))
+    };
+    let Some(found) = runs.into_iter().find(is_same) else {
+        return Ok(None);
+    };
+    let standing = match found.status.state {
+        State::Cancelled => None,
+        State::Done => after_done(&found, dir)?,
+        state if state.live() => Some(Standing::Live),
+        _ => Some(Standing::Unfinished),
+    };
+    Ok(standing.map(|standing| Forerunner { found, standing }))
+}
+
+/// What tells one job from another.
+#[derive(PartialEq)]
+enum Job<'a> {
+    Plan(PathBuf, Option<&'a str>),
+    PromptFile(PathBuf),
+    Prompt(&'a str),
+}
+
+fn job<'a>(settings: &'a Settings, dir: &Path) -> Job<'a> {
+    let whole = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
+    match (settings.persons_plan(dir), &settings.prompt_file) {
+        (Some(plan), _) => Job::Plan(whole(plan), settings.run.task.as_deref()),
+        (None, Some(file)) => Job::PromptFile(whole(dir.join(file))),
+        (None, None) => Job::Prompt(&settings.prompt),
+    }
+}
+
+fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
+    let settings = found.stored.settings()?;
+    let about = &found.status.about;
+    let git = Git(dir);
+    let tip = about
+        .own_branch()
+        .and_then(|branch| git.resolve(&format!("refs/heads/{branch}")).ok());
+    let mut unmerged = tip.is_some_and(|tip| !git.is_ancestor(&tip, "HEAD"));
+    let Some(path) = settings
+        .persons_plan(&about.dir)
+        .filter(|_| settings.run.task.is_none())
+    else {
+        return Ok(Some(Standing::Done { unmerged }));
+    };
+    let plan = evidence::read_plan(&path, settings.reading)?;
+    let mut done = Ids::new();
+    if about.own_branch().is_some() {
+        done = dealt_with(&journal::ledger(&found.stored.journal())?, found)?;
+    }
+    let (repeated, new) = open_tasks(&plan, &done);
+    // After a squash the branch is no ancestor, but the person's plan has its ticks.
+    unmerged &= repeated > 0;
+    Ok(match (new, unmerged) {
+        (0, _) => Some(Standing::Done { unmerged }),
+        (_, true) => Some(Standing::Outgrown),
+        (_, false) => None,
+    })
+}
+
+/// The tasks that a run that is done has finished or dropped.
+fn dealt_with(ledger: &Ledger, found: &Found) -> Result<Ids> {
+    let mut ids = ledger.accepted_ids();
+    ids.extend(
+        found
+            .stored
+            .goals()?
+            .items
+            .into_iter()
+            .filter(|item| !item.done)
+            .map(|item| item.id),
+    );
+    Ok(ids)
+}
+
+/// How many of the plan's open tasks are among these, and how many are not.
+fn open_tasks(plan: &Plan, done: &Ids) -> (usize, usize) {
+    let open = plan.tasks.iter().filter(|task| task.unfinished());
+    let (repeated, new): (Vec<_>, Vec<_>) = open.partition(|task| done.contains(&task.id));
+    (repeated.len(), new.len())
+}
+
+impl Forerunner {
+    /// What a new run of the same job says of it.
+    pub fn reminder(&self) -> Option<String> {
+        let status = &self.found.status;
+        let id = &status.about.id;
+        Some(match self.standing {
+            Standing::Live => format!("The run {id} is working on the same job."),
+            Standing::Unfinished => format!(
+                "The run {id} of the same job is unfinished ({}), and this one starts anew. With --continue it would go on with that.",
+                status.state.phrase()
+            ),
+            Standing::Outgrown | Standing::Done { unmerged: true } => format!(
+                "The run {id} has done this job on a branch that is not merged, and this one starts anew. With --continue it would repeat nothing."
+            ),
+            Standing::Done { unmerged: false } => return None,
+        })
+    }
+
+    /// What `--continue` says if it leaves the run alone.
+    pub fn left_alone(&self) -> Option<String> {
+        let why = match self.standing {
+            Standing::Live => "It is still running, and was left alone.",
+            Standing::Done { .. } => "There is nothing new to do.",
+            Standing::Unfinished | Standing::Outgrown => return None,
+        };
+        Some(format!("{}\n{why}", lines::outcome(&self.found.status)))
+    }
+}

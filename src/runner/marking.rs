@@ -1,0 +1,103 @@
+//! The errands that change the plan without an agent: blocking a task, and heeding a person.
+
+use anyhow::Result;
+
+use super::attempt;
+use super::job::Job;
+use super::pickup::{self, Pickup, Scope};
+use crate::judge::Unit;
+use crate::judge::account::GaveUp;
+use crate::judge::ledger::Effort;
+use crate::judge::steering::Directive;
+use crate::store::journal::Event;
+use crate::sys::file;
+use crate::sys::sync::hold;
+use crate::{control, evidence, text};
+
+impl Job<'_> {
+    /// Saves a task's work, takes it out of the tree and marks the task blocked.
+    pub(super) fn give_up(&self) -> Result<()> {
+        let run = self.run;
+        let unit = &self.unit;
+        let ledger = self.link.books()?.ledger;
+        let effort = ledger.effort(unit);
+        let saved = self.set_aside(effort)?;
+        let reason = effort.why_given_up();
+        if let (Some(path), Unit::Task(id)) = (run.plan_path(), unit) {
+            let _editing = hold(&run.plan_editing);
+            let plan = evidence::read_plan(&path, run.settings.reading)?;
+            if let Some(open) = plan.family(id).iter().find(|item| item.workable()) {
+                file::replace(&path, plan.blocked(open, &reason).as_bytes())?;
+            }
+        }
+        self.link.log(Event::GaveUp(GaveUp {
+            unit: unit.clone(),
+            reason,
+            saved,
+            asks: effort.declined,
+        }))?;
+        run.workspaces.release(unit)
+    }
+
+    /// Gives the ref that has the work.
+    fn set_aside(&self, effort: &Effort) -> Result<Option<String>> {
+        let run = self.run;
+        let Some(head) = run.workspaces.main.head()? else {
+            return Ok(None);
+        };
+        let label = text::line(self.unit.label(), 60);
+        let subject = run.subject(&label, &format!("Take out the unfinished work on {label}"));
+        let base = attempt::base_of(effort, head);
+        run.workspaces
+            .set_aside(&self.main_site(), &self.unit, &base, &subject)
+    }
+
+    /// Unblocks or drops a task.
+    pub(super) fn heed(&self) -> Result<()> {
+        let run = self.run;
+        let unit = &self.unit;
+        let id = unit.label();
+        let ledger = self.link.books()?.ledger;
+        let directive = ledger.directives.get(unit).copied();
+        let abandons = directive == Some(Directive::Skip) && ledger.in_hand.contains_key(unit);
+        if abandons && let Some(saved) = self.set_aside(ledger.effort(unit))? {
+            self.link
+                .notice(format!("The unfinished work on {id} is saved as {saved}"));
+        }
+        if let Some((directive, path)) = directive.zip(run.plan_path()) {
+            let _editing = hold(&run.plan_editing);
+            let plan = evidence::read_plan(&path, run.settings.reading)?;
+            match control::steer::directed(&plan, id, directive) {
+                Ok(plan) => control::steer::enact(&run.stored, &path, &plan, id, directive)?,
+                Err(why) => self.link.notice(format!("{why:#}")),
+            }
+        }
+        self.link.log(Event::Heeded { task: unit.clone() })?;
+        if abandons {
+            run.workspaces.release(unit)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn pick_up(&self) -> Result<()> {
+        let run = self.run;
+        let _editing = hold(&run.plan_editing);
+        let workspace = &run.workspaces.main;
+        let notice = match pickup::pick_up(
+            &run.stored,
+            &run.about,
+            &run.settings,
+            workspace,
+            Scope::Additions,
+        )? {
+            Pickup::Taken(None) => return Ok(()),
+            Pickup::Taken(Some(notice)) | Pickup::Clash(notice) => notice,
+            Pickup::Moved(changes) => format!(
+                "Your plan has changes that a live run does not take in ({}). `ralph pause` and then `ralph resume` does",
+                text::some_of(&changes, 3)
+            ),
+        };
+        self.link.notice(notice);
+        Ok(())
+    }
+}
