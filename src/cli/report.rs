@@ -3,15 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use askama::Template;
-use jiff::Timestamp;
 
 use super::{latest, print};
-use crate::control::{self, Found};
-use crate::report::html::Page;
-use crate::report::markdown::Markdown;
-use crate::report::summary::{Sources, Summary};
-use crate::store::{Home, journal};
+use crate::control::report;
+use crate::store::Home;
 
 #[derive(clap::Args)]
 #[command(
@@ -28,32 +23,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let home = Home::locate()?;
-    let Found { stored, status } = latest(&home, args.id.as_deref())?;
-    let (settings, goals, record) = (
-        stored.settings()?,
-        stored.goals()?,
-        stored.read()?.unwrap_or_default(),
-    );
-    let mut entries = Vec::new();
-    journal::read(&stored.journal(), 0, |entry| entries.push(entry))?;
-    let plan = control::current_plan(&status.about, &settings);
-    let lessons_file = home
-        .lessons_file(&status.about.project)
-        .display()
-        .to_string();
-    let sources = Sources {
-        entries: &entries,
-        goals: &goals,
-        plan: plan.as_ref(),
-        ticked: &record.trail.ticked,
-        limits: &settings.limits,
-        lessons_file,
-    };
-    let report = Summary::new(&status, sources, Timestamp::now());
+    let found = latest(&home, args.id.as_deref())?;
     let Some(file) = &args.html else {
-        return print(&Markdown { report: &report }.render()?);
+        return print(&report::markdown(&home, &found)?);
     };
-    std::fs::write(file, Page::new(&report, &entries).render()?)
+    std::fs::write(file, report::html(&home, &found)?)
         .with_context(|| format!("cannot write {}", file.display()))?;
     print(&format!("Wrote {}", file.display()))
 }

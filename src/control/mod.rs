@@ -8,6 +8,7 @@ mod find;
 mod forerunner;
 mod notify;
 mod plan;
+pub mod report;
 mod resume;
 pub mod steer;
 pub mod watch;
