@@ -1,6 +1,7 @@
 //! What came of one call of an agent.
 
 use super::Calls;
+use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
 use crate::judge::limits::Spend;
 
@@ -21,6 +22,8 @@ pub struct Answer {
     pub failure: Option<Failure>,
     pub spend: Spend,
     pub model: Option<String>,
+    /// None unless the agent began one, and keeps it.
+    pub conversation: Option<Conversation>,
     /// The options that would allow what the agent was denied.
     pub denied: Vec<String>,
     /// The first few calls that were denied, each on a short line: a shell command as it was typed,

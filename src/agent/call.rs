@@ -6,12 +6,30 @@ use anyhow::{Context, Result};
 
 use super::saved::SavedOutput;
 use super::watch::Watch;
-use super::{Agent, Answer, Observer, Request};
+use super::{Agent, Answer, Observer, Request, interrupted};
 use crate::judge::failure::Failure;
 use crate::sys::process::{self, Job};
 
-/// Nothing is retried. A failure of the agent is in the answer, and an error is ralph's own.
+const CONVERSATION_GONE: &str =
+    "the agent could not resume its conversation after the usage limit, so it started afresh";
+
+/// A failure of the agent is in the answer, and an error is ralph's own. Nothing is retried, but a
+/// conversation that cannot be resumed is begun anew.
 pub fn call(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Result<Answer> {
+    let mut answer = run(agent, request, observer)?;
+    let Some(earlier) = request.resume else {
+        return Ok(answer);
+    };
+    let broke_down = matches!(answer.failure, Some(Failure::Fatal(_) | Failure::Crash(_)));
+    if broke_down && answer.conversation.is_none() {
+        answer = run(agent, request.afresh(), observer)?;
+        answer.notices.push(CONVERSATION_GONE.into());
+    }
+    earlier.add_to(&mut answer);
+    Ok(answer)
+}
+
+fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Result<Answer> {
     let fatal = |why: String| Answer {
         failure: Some(Failure::Fatal(why)),
         ..Answer::default()
@@ -20,18 +38,22 @@ pub fn call(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) ->
         Ok(program) => program,
         Err(missing) => return Ok(fatal(missing.to_string())),
     };
-    if let Some(obstacle) = agent.obstacle(request) {
+    if let Some(obstacle) = agent.obstacle(request.afresh()) {
         return Ok(fatal(obstacle));
     }
     let mut env = request.env.to_vec();
     if let Some(model) = request.model {
         env.push(("RALPH_MODEL", model.into()));
     }
+    let prompt = match request.resume {
+        Some(_) => interrupted::PROMPT,
+        None => request.prompt,
+    };
     let job = Job {
         program,
         dir: request.dir.into(),
         env: &env,
-        input: request.prompt.into(),
+        input: prompt.into(),
     };
     let path = output_path(agent, request);
     let saved =

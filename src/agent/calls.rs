@@ -59,6 +59,15 @@ impl Calls {
         std::mem::take(self)
     }
 
+    /// Adds the calls of an earlier process.
+    pub fn include(&mut self, earlier: &Self) {
+        let room = MOST_CALLS.saturating_sub(self.made.len());
+        self.made.extend(earlier.made.iter().take(room));
+        let room = MOST_EDITED.saturating_sub(self.edited.len());
+        self.edited
+            .extend(earlier.edited.iter().take(room).cloned());
+    }
+
     pub fn any_new(&self, before: &BTreeSet<u64>) -> bool {
         self.made.len() >= MOST_CALLS || !self.made.is_subset(before)
     }

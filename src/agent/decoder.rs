@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::{AgentEvent, Answer};
 use crate::judge::failure::Failure;
 use crate::judge::limits::Spend;
+use crate::judge::quota::Quota;
 use crate::text;
 
 pub trait Decoder {
@@ -12,6 +13,10 @@ pub trait Decoder {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent>;
     /// The total so far.
     fn spend(&self) -> Spend;
+    /// The subscription's quota, as last reported. Empty if the agent has reported none.
+    fn quota(&self) -> Quota {
+        Quota::default()
+    }
     fn phase(&self) -> Phase;
     /// ralph is about to end the process, so what follows is not the agent's own doing.
     fn expect_end(&mut self) {}

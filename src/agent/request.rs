@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Interrupted;
 use crate::settings::Settings;
 
 #[derive(Clone, Copy)]
@@ -18,6 +19,8 @@ pub enum Role<'a> {
 pub struct Request<'a> {
     pub role: Role<'a>,
     pub prompt: &'a str,
+    /// The conversation to go on with, in place of the prompt.
+    pub resume: Option<&'a Interrupted>,
     pub model: Option<&'a str>,
     /// The dollars that this call may spend.
     pub budget: Option<f64>,
@@ -26,4 +29,14 @@ pub struct Request<'a> {
     /// Where the output is saved, without the agent's own suffix.
     pub output_stem: &'a Path,
     pub settings: &'a Settings,
+}
+
+impl Request<'_> {
+    /// The same, in a new conversation.
+    pub(super) fn afresh(self) -> Self {
+        Self {
+            resume: None,
+            ..self
+        }
+    }
 }

@@ -87,12 +87,17 @@ impl<'a> Watch<'a> {
 
     fn decode(&mut self, bytes: &[u8]) {
         let spent_before = self.decoder.spend();
+        let quota_before = self.decoder.quota();
         for event in self.decoder.feed(bytes, Timestamp::now()) {
             self.observer.event(&event);
         }
         let spent = self.decoder.spend();
         if spent != spent_before {
             self.observer.spending(spent);
+        }
+        let quota = self.decoder.quota();
+        if quota != quota_before {
+            self.observer.quota(&quota);
         }
         let phase = self.decoder.phase();
         if phase != self.phase {

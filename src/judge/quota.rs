@@ -40,6 +40,16 @@ impl Quota {
         }
     }
 
+    /// What a person is told when requests begin to cost money.
+    pub fn notice(&self, settings: &Settings) -> Option<&'static str> {
+        self.extra_usage_until?;
+        Some(if settings.run.extra_usage {
+            "the subscription's quota is gone, and the run goes on with paid extra usage (--extra-usage)"
+        } else {
+            "the subscription's quota is gone: the work in hand finishes on paid extra usage, and no more starts until the reset"
+        })
+    }
+
     /// The longest rest that is called for.
     pub fn rest(&self, settings: &Settings, now: Timestamp) -> Option<Rest> {
         let quota = self.at(now);

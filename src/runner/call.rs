@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::job::Job;
 use super::link::{Message, Request, Reservation};
-use crate::agent::{self, AgentEvent, Answer, Observer, Role};
+use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Role};
 use crate::evidence::Site;
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{Limit, Spend};
@@ -26,10 +26,13 @@ impl Job<'_> {
     pub fn call(&self, call: Call) -> Result<Option<Answer>> {
         let mut spend = Spend::default();
         let mut outages = Outages::default();
+        let mut interrupted = None;
         loop {
             let answer = match self.link.reserve(self.number)? {
                 Reservation::Halted => return Ok(None),
-                Reservation::Granted(budget) => self.call_once(call, budget)?,
+                Reservation::Granted(budget) => {
+                    self.call_once(call, interrupted.as_ref(), budget)?
+                }
                 Reservation::Spent(limit) => Answer {
                     failure: Some(Failure::Budget(limit.to_string())),
                     ..Answer::default()
@@ -45,16 +48,23 @@ impl Job<'_> {
                 Some(Recourse::End(ending)) => Request::Halt(ending),
                 None => return Ok(Some(Answer { spend, ..answer })),
             };
+            interrupted = Interrupted::after(answer, interrupted);
             self.link.ask(request)?;
         }
     }
 
-    fn call_once(&self, call: Call, budget: Option<f64>) -> Result<Answer> {
+    fn call_once(
+        &self,
+        call: Call,
+        resume: Option<&Interrupted>,
+        budget: Option<f64>,
+    ) -> Result<Answer> {
         let settings = &self.run.settings;
         let (output_stem, _) = self.run.stored.output(&self.iteration.to_string())?;
         let request = agent::Request {
             role: call.role,
             prompt: call.prompt,
+            resume,
             model: call.model,
             budget,
             dir: call.site.dir,
@@ -98,6 +108,9 @@ impl Observer for Watcher<'_> {
 
     fn quota(&mut self, quota: &Quota) {
         self.job.link.tell(Message::Quota(quota.clone()));
+        if let Some(notice) = quota.notice(&self.job.run.settings) {
+            self.job.link.notice(notice.into());
+        }
     }
 
     fn order(&mut self) -> Order {

@@ -8,11 +8,12 @@ use jiff::Timestamp;
 
 use super::preflight;
 use super::view::View;
-use crate::agent::{self, AgentEvent, Answer, Observer, Request, Role};
+use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Request, Role};
 use crate::control::draft::Destination;
 use crate::judge::draft::{self, Commission, Draft, Redraft};
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{self, Limit, Spend, Used};
+use crate::judge::quota::Quota;
 use crate::judge::{Ending, State};
 use crate::settings::Settings;
 use crate::settings::units::{Span, show_tokens};
@@ -32,6 +33,7 @@ struct Drafting<'a> {
     /// By the calls that are over, and by the one that runs.
     settled: Spend,
     unsettled: Spend,
+    told_of_extra_usage: bool,
 }
 
 /// The idea is the prompt of the settings. Gives the exit code.
@@ -45,6 +47,7 @@ pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Res
         started: Instant::now(),
         settled: Spend::default(),
         unsettled: Spend::default(),
+        told_of_extra_usage: false,
     };
     let file = destination.file.display();
     let mut opening = vec![format!(
@@ -126,14 +129,16 @@ impl Drafting<'_> {
     /// The agent's final message, through usage limits and outages.
     fn ask(&mut self, prompt: &str) -> Result<Result<String, Ending>> {
         let mut outages = Outages::default();
+        let mut interrupted = None;
         loop {
             if let Some(ending) = self.reason_to_end() {
                 return Ok(Err(ending));
             }
-            let answer = self.call(prompt)?;
-            let Some(failure) = answer.failure else {
+            let answer = self.call(prompt, interrupted.as_ref())?;
+            let Some(failure) = answer.failure.clone() else {
                 return Ok(Ok(answer.message));
             };
+            interrupted = Interrupted::after(answer, interrupted);
             if let Some(ending) = self.reason_to_end() {
                 return Ok(Err(ending));
             }
@@ -148,12 +153,13 @@ impl Drafting<'_> {
         }
     }
 
-    fn call(&mut self, prompt: &str) -> Result<Answer> {
+    fn call(&mut self, prompt: &str, resume: Option<&Interrupted>) -> Result<Answer> {
         let settings = self.settings;
         let output_stem = self.output_stem.clone();
         let request = Request {
             role: Role::Planner,
             prompt,
+            resume,
             model: settings.run.model.as_deref(),
             budget: settings
                 .limits
@@ -203,6 +209,15 @@ impl Observer for Drafting<'_> {
 
     fn spending(&mut self, so_far: Spend) {
         self.unsettled = so_far;
+    }
+
+    fn quota(&mut self, quota: &Quota) {
+        if quota.extra_usage_until.is_some() && !self.told_of_extra_usage {
+            self.told_of_extra_usage = true;
+            self.view.line(
+                "The subscription's quota is gone, so this draft is paid for as extra usage. Ctrl-C gives up.",
+            );
+        }
     }
 
     fn order(&mut self) -> Order {

@@ -43,6 +43,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         budget: settings.limits.max_cost,
         dir,
         env: &[],
+        resume: None,
         output_stem: dir,
         settings: &settings,
     };

@@ -110,13 +110,30 @@ pub fn describe(settings: &Settings, plan: Option<&Plan>) -> String {
         lines.extend(assignment::cuts(plan));
     }
     lines.extend(billing(settings));
+    lines.extend(idle_quota_limit(settings));
     lines.join("\n")
 }
 
+/// Says that `--max-quota` does nothing, where that is known before an agent has run.
+fn idle_quota_limit(settings: &Settings) -> Option<String> {
+    settings.limits.max_quota?;
+    let why = if settings.run.agent.is_some() && !settings.run.review {
+        "an --agent command reports no quota"
+    } else if has_api_key() {
+        "an API key has no quota"
+    } else {
+        return None;
+    };
+    Some(format!("--max-quota does nothing, since {why}."))
+}
+
+fn has_api_key() -> bool {
+    std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty())
+}
+
 pub fn billing(settings: &Settings) -> Option<String> {
-    let has_key = std::env::var_os("ANTHROPIC_API_KEY").is_some_and(|key| !key.is_empty());
     let uses_claude = settings.run.agent.is_none() || settings.run.review;
-    if !has_key || !uses_claude {
+    if !has_api_key() || !uses_claude {
         return None;
     }
     let cap = match settings.limits.max_cost {

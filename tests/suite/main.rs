@@ -33,6 +33,8 @@ mod host_permissions;
 #[cfg(unix)]
 mod host_proof;
 #[cfg(unix)]
+mod host_quota;
+#[cfg(unix)]
 mod host_run;
 #[cfg(unix)]
 mod host_screen;

@@ -13,6 +13,8 @@ const MOST_TURNS: usize = 500;
 #[derive(Clone)]
 pub enum Reply {
     Block(Value),
+    /// A block with a subscription's quota in its headers.
+    Metered(Value, Vec<(&'static str, String)>),
     Error {
         status: u16,
         kind: &'static str,
@@ -43,6 +45,39 @@ pub fn fail(status: u16, kind: &'static str, message: &'static str) -> Reply {
         kind,
         message,
         headers: Vec::new(),
+    }
+}
+
+impl Reply {
+    /// With this much of the five-hour window used, and a tenth of the week. From 100% on, the
+    /// reply is paid for as extra usage.
+    pub fn at_quota(self, percent: u32, resets: i64) -> Self {
+        let Self::Block(block) = self else {
+            panic!("only a good reply can be metered");
+        };
+        let status = if percent < 100 { "allowed" } else { "rejected" };
+        let used = f64::from(percent) / 100.0;
+        let week = resets + 86_400;
+        let headers = vec![
+            ("anthropic-ratelimit-unified-status", status.into()),
+            ("anthropic-ratelimit-unified-reset", resets.to_string()),
+            (
+                "anthropic-ratelimit-unified-representative-claim",
+                "five_hour".into(),
+            ),
+            (
+                "anthropic-ratelimit-unified-5h-utilization",
+                used.to_string(),
+            ),
+            ("anthropic-ratelimit-unified-5h-reset", resets.to_string()),
+            ("anthropic-ratelimit-unified-7d-utilization", "0.1".into()),
+            ("anthropic-ratelimit-unified-7d-reset", week.to_string()),
+            (
+                "anthropic-ratelimit-unified-overage-status",
+                "allowed".into(),
+            ),
+        ];
+        Self::Metered(block, headers)
     }
 }
 
@@ -260,7 +295,8 @@ impl Shared {
                 json!({"type": "error", "error": {"type": kind, "message": message, "details": {"error_code": message}}}).to_string(),
                 headers,
             ),
-            Reply::Block(block) => {
+            Reply::Block(block) => return self.respond(request, Reply::Metered(block, Vec::new()), body),
+            Reply::Metered(block, headers) => {
                 let message = message(
                     block,
                     &body["model"],
@@ -271,7 +307,7 @@ impl Shared {
                 } else {
                     ("application/json", message.to_string())
                 };
-                (200, kind, text, Vec::new())
+                (200, kind, text, headers)
             }
         };
         let mut response = Response::from_string(text).with_status_code(status);

@@ -12,21 +12,36 @@ pub struct Bill {
     reported: Spend,
     /// Where the meter stood then.
     metered: Spend,
+    /// What earlier processes spent on the conversation that this one resumes.
+    earlier: Spend,
 }
 
 impl Bill {
+    pub fn after(earlier: Spend) -> Self {
+        Self {
+            earlier,
+            ..Self::default()
+        }
+    }
+
     pub fn count(&mut self, message: &Message) {
         self.meter.count(message);
     }
 
     pub fn take_result(&mut self, result: &Line) {
-        let Some(usd) = result.total_cost_usd else {
+        let Some(mut usd) = result.total_cost_usd else {
             return;
         };
         // `modelUsage` and the cost add up over a process and include subagents. `usage` does not.
         let tokens = match &result.model_usage {
             Some(models) if !models.is_empty() => {
-                models.values().map(|usage| usage.spend().tokens).sum()
+                let mut tokens: u64 = models.values().map(|usage| usage.spend().tokens).sum();
+                // They include the earlier processes too, unless those died before they saved theirs.
+                if tokens >= self.earlier.tokens + self.meter.tokens {
+                    tokens -= self.earlier.tokens;
+                    usd -= self.earlier.usd;
+                }
+                tokens
             }
             _ => {
                 let last_turn = result.usage.map_or(0, |usage| usage.spend().tokens);

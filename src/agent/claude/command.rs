@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::permissions::Grant;
 use crate::agent::Role;
+use crate::judge::account::Conversation;
 use crate::settings::RunSettings;
 
 const REVIEW_SCHEMA: &str = r#"{"type":"object","properties":{"approve":{"type":"boolean"},"findings":{"type":"array","items":{"type":"string"}}},"required":["approve","findings"]}"#;
@@ -40,6 +41,23 @@ pub fn arguments(
         Role::Planner => reader_arguments(&[], passed_on),
     });
     words
+}
+
+/// Whether the conversation can be opened once its process has gone.
+pub fn keeps_transcript(role: Role, run: &RunSettings) -> bool {
+    let words = arguments(role, None, None, run);
+    let turned_off = words.iter().any(|word| word == "--no-session-persistence");
+    super::event::host().keeps_transcript && !turned_off
+}
+
+/// None unless the id is fit for a command line. Claude Code finds it from any folder.
+pub fn conversation(id: &str) -> Option<Conversation> {
+    let is_plain = id.starts_with(|it: char| it.is_ascii_alphanumeric())
+        && id.chars().all(|it| it.is_ascii_alphanumeric() || it == '-');
+    is_plain.then(|| Conversation {
+        id: id.into(),
+        open: format!("claude --resume {id}"),
+    })
 }
 
 fn reader_arguments(own: &[&str], passed_on: &[String]) -> Vec<String> {

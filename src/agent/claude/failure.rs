@@ -197,7 +197,7 @@ pub fn awaited_reset(retry: &Line, now: Timestamp) -> Option<Timestamp> {
 }
 
 /// None if the reset is past, and so explains nothing.
-fn after_reset(reset: Timestamp, now: Timestamp) -> Option<Timestamp> {
+pub fn after_reset(reset: Timestamp, now: Timestamp) -> Option<Timestamp> {
     let safe = reset.checked_add(MARGIN).unwrap_or(reset);
     (safe > now).then_some(safe)
 }

@@ -25,6 +25,7 @@ impl ClaudeCode {
         let request = Request {
             role: Role::Worker { checks: &[] },
             prompt: "",
+            resume: None,
             model: None,
             budget: None,
             dir,
@@ -65,7 +66,7 @@ impl Agent for ClaudeCode {
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
-        Box::new(Stream::new(request.settings).granted(grant(request)))
+        Box::new(Stream::answering(request).granted(grant(request)))
     }
 
     fn output_suffix(&self, role: Role) -> &'static str {
@@ -115,6 +116,9 @@ fn words(executable: OsString, request: Request) -> Vec<OsString> {
     let run = &request.settings.run;
     let arguments = command::arguments(request.role, request.model, request.budget, run);
     let mut words = vec![executable];
+    if let Some(earlier) = request.resume {
+        words.extend(["--resume", &earlier.id].map(OsString::from));
+    }
     words.extend(arguments.into_iter().map(OsString::from));
     words
 }

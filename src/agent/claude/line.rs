@@ -6,13 +6,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::message::{Message, Text};
-use super::usage::{Quota, Usage};
+use super::rate_limit::RateLimit;
+use super::usage::Usage;
 
 #[derive(Deserialize)]
 pub struct Line<'a> {
     #[serde(rename = "type")]
     pub kind: &'a str,
     pub subtype: Option<&'a str>,
+    pub session_id: Option<String>,
     pub model: Option<String>,
     #[serde(rename = "permissionMode")]
     pub permission_mode: Option<&'a str>,
@@ -26,7 +28,7 @@ pub struct Line<'a> {
     pub error: Option<String>,
     pub retry_delay_ms: Option<f64>,
     pub usage_limit: Option<UsageLimit>,
-    pub rate_limit_info: Option<Quota>,
+    pub rate_limit_info: Option<RateLimit>,
 
     pub task_id: Option<String>,
     pub task_type: Option<&'a str>,

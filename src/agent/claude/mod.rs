@@ -13,6 +13,7 @@ mod permissions;
 pub mod plugin;
 mod probe;
 mod queue;
+mod rate_limit;
 pub mod reply;
 pub mod rules;
 pub mod stream;

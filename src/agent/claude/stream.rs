@@ -12,13 +12,14 @@ use super::line::Line;
 use super::message::{Block, Input, Text};
 use super::permissions::Grant;
 use super::tasks::Tasks;
-use super::usage::Quota;
-use super::{probe, tools};
+use super::{command, probe, tools};
 use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
 use crate::agent::final_message::FinalMessage;
-use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase};
+use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase, Request};
+use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
 use crate::judge::limits::Spend;
+use crate::judge::quota::Quota;
 use crate::settings::Settings;
 use crate::text;
 
@@ -33,7 +34,10 @@ pub struct Stream {
     tasks: Tasks,
     calls: Calls,
     symptoms: Symptoms,
+    quota: Quota,
     model: Option<String>,
+    keeps_transcript: bool,
+    conversation: Option<Conversation>,
     /// The replies that ended earlier turns.
     earlier: FinalMessage,
     /// The agent's last text, until it is known whether that ended a turn.
@@ -81,6 +85,10 @@ impl Decoder for Stream {
         self.bill.total()
     }
 
+    fn quota(&self) -> Quota {
+        self.quota.clone()
+    }
+
     fn phase(&self) -> Phase {
         if let Some(failure) = &self.wrong_mode {
             return Phase::Unfit(failure.clone());
@@ -124,6 +132,7 @@ impl Decoder for Stream {
             failure: self.wrong_mode.or(failure),
             spend: self.bill.total(),
             model: self.model,
+            conversation: self.conversation,
             denied: self.denials.options.into_iter().collect(),
             denied_calls: self.denials.calls,
             ended_commands,
@@ -142,6 +151,15 @@ impl Stream {
 
     pub(super) fn granted(self, grant: Option<Grant>) -> Self {
         Self { grant, ..self }
+    }
+
+    pub(super) fn answering(request: Request) -> Self {
+        let earlier = request.resume.map(|earlier| earlier.spend);
+        Self {
+            bill: Bill::after(earlier.unwrap_or_default()),
+            keeps_transcript: command::keeps_transcript(request.role, &request.settings.run),
+            ..Self::new(request.settings)
+        }
     }
 
     fn has_answered(&self) -> bool {
@@ -165,7 +183,10 @@ impl Stream {
             ("system", Some("task_updated")) => self.tasks.update(line),
             ("system", Some("task_notification")) => self.end_task(line),
             ("rate_limit_event", _) => {
-                self.symptoms.quota = line.rate_limit_info.clone().filter(Quota::rejected);
+                if let Some(info) = &line.rate_limit_info {
+                    self.symptoms.quota = info.rejection();
+                    info.update(&mut self.quota, now);
+                }
             }
             ("assistant" | "user", _) => self.converse(line),
             ("result", _) => self.conclude(line),
@@ -179,6 +200,9 @@ impl Stream {
             self.check_mode(line);
         }
         self.model = line.model.as_ref().map(|model| text::line(model, 80));
+        if self.keeps_transcript {
+            self.conversation = line.session_id.as_deref().and_then(command::conversation);
+        }
         self.symptoms.started = true;
         self.symptoms.outcome = None;
         self.settle_reply();

@@ -93,7 +93,7 @@ impl Meter {
 #[serde(rename_all = "camelCase")]
 pub struct Quota {
     status: Option<String>,
-    resets_at: Option<i64>,
+    pub(super) resets_at: Option<i64>,
     error_code: Option<String>,
 }
 

@@ -254,6 +254,7 @@ fn read_answer(
         job: job.number,
         spend: answer.spend,
         model: answer.model.clone(),
+        conversation: answer.conversation.clone(),
         denied: answer.denied.clone(),
         denied_calls: answer.denied_calls.clone(),
         lessons: run.home.learn(&run.about.project, &answer.message),
