@@ -349,6 +349,18 @@ impl Board<'_> {
         if claimed > 0 {
             facts.push(format!("{} only claimed", text::counted(claimed, "task")));
         }
+        let waived = self
+            .goals
+            .items
+            .iter()
+            .filter(|item| item.waived && !item.sub_item)
+            .count();
+        if waived > 0 {
+            facts.push(format!(
+                "{} skipped by a person",
+                text::counted(waived, "task")
+            ));
+        }
         if self.ledger.sitting.holdout.is_some() {
             facts.push("the hidden check passed".into());
         }

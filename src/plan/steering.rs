@@ -22,7 +22,10 @@ impl Plan {
             Layout::Markdown(_) => markdown::unblocked(self, task),
             Layout::Data(layout) => layout.unblocked(self, task),
         };
-        self.read_back(text, id, Mark::Open)
+        let lifted = self.read_back(text, id, Mark::Open)?;
+        let kept = lifted.task(id)?;
+        let has_its_notes = kept.verify == task.verify && kept.after == task.after;
+        has_its_notes.then_some(lifted)
     }
 
     /// The plan with this task dropped. None if its format has no way to say so.
@@ -78,5 +81,96 @@ impl Plan {
             (_, Mark::Skipped) => self.skipped(&task.id),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::plan::{Format, Reading};
+
+    /// Each has a task A, and a task B that waits for it.
+    const PLANS: [(&str, &str); 7] = [
+        (
+            "TODO.md",
+            "- [ ] T1 A (verify: a)\r\n  More.\r\n- [ ] T2 B (after: T1)\r\n",
+        ),
+        (
+            ".kiro/specs/a/tasks.md",
+            "- [ ] 1. A\n  - More.\n- [ ] 2. B (after: 1)\n",
+        ),
+        (
+            "plan.md",
+            "### Task 1: A\n\n- [ ] Step 1: Test\n\n### Task 2: B (after: 1)\n\n- [ ] Step 1: Test\n",
+        ),
+        (
+            "plan.md",
+            "## Step 1: A\n\nDo it.\n\n## Step 2: B\n\nDo it.\n",
+        ),
+        (
+            "prd.json",
+            r#"{"userStories": [{"id": "A", "title": "a", "passes": false}, {"id": "B", "title": "b", "passes": false, "dependsOn": ["A"]}]}"#,
+        ),
+        (
+            "tasks.yaml",
+            "tasks:\n  - id: A\n    title: a\n    status: pending\n  - id: B\n    title: b\n    status: pending\n    deps: [A]\n",
+        ),
+        (
+            "sprint-status.yaml",
+            "development_status:\n  1-1-a: backlog # soon\n  1-2-b: backlog\n",
+        ),
+    ];
+
+    fn parse(name: &str, text: &str) -> Plan {
+        Plan::parse(text.into(), Format::of(Path::new(name), Reading::Undecided)).unwrap()
+    }
+
+    fn blocked(plan: &Plan) -> Plan {
+        Plan::parse(plan.blocked(&plan.tasks[0], "which one?"), plan.format).unwrap()
+    }
+
+    #[test]
+    fn a_block_can_be_lifted_in_every_format_and_the_task_says_what_it_did() {
+        for (name, text) in PLANS {
+            let plan = parse(name, text);
+            let lifted = blocked(&plan).unblocked(&plan.tasks[0].id).expect(text);
+            assert!(lifted.tasks[0].ready, "{}", lifted.text);
+            assert_eq!(lifted.own_text(0), plan.own_text(0));
+            assert!(
+                lifted.text == text || lifted.text.contains("false"),
+                "{}",
+                lifted.text
+            );
+        }
+    }
+
+    #[test]
+    fn a_skip_frees_the_next_task_in_every_format() {
+        for (name, text) in PLANS {
+            let plan = parse(name, text);
+            let skipped = blocked(&plan).skipped(&plan.tasks[0].id).expect(text);
+            let ready: Vec<_> = skipped.ready().iter().map(|task| &task.id).collect();
+            assert_eq!(ready, [&plan.tasks[1].id], "{}", skipped.text);
+        }
+    }
+
+    #[test]
+    fn a_block_that_a_person_wrote_can_be_lifted() {
+        for written in [
+            "- [!] T1 A",
+            "- [ ] T1 A (BLOCKED: no key)",
+            "- [ ] BLOCKED: T1 A",
+        ] {
+            let lifted = parse("TODO.md", written).unblocked("T1").expect(written);
+            assert_eq!(lifted.text, "- [ ] T1 A");
+        }
+    }
+
+    #[test]
+    fn lifting_a_block_keeps_a_check_that_follows_it() {
+        let plan = parse("TODO.md", "- [ ] T1 A - BLOCKED: no key (verify: a)");
+        assert_eq!(plan.unblocked("T1").unwrap().text, "- [ ] T1 A (verify: a)");
     }
 }

@@ -182,7 +182,7 @@ pub fn lines(sources: &Sources) -> Vec<TaskLine> {
 /// The tasks that were open at the start, and those that were added since.
 fn listed<'a>(start: &'a Goals, now: &'a Goals) -> impl Iterator<Item = &'a Item> {
     let known: BTreeSet<_> = start.items.iter().map(|item| &item.id).collect();
-    let owed = start.items.iter().filter(|item| item.owed());
+    let owed = start.items.iter().filter(|item| item.owed() || item.waived);
     let added = now.items.iter();
     let added = added.filter(move |item| item.required && !known.contains(&item.id));
     owed.chain(added)

@@ -49,6 +49,8 @@ mod init;
 #[cfg(unix)]
 mod morning;
 #[cfg(unix)]
+mod nights;
+#[cfg(unix)]
 mod plan_readings;
 #[cfg(unix)]
 mod proof;
@@ -62,6 +64,8 @@ mod repositories;
 mod run;
 #[cfg(unix)]
 mod simulation;
+#[cfg(unix)]
+mod steering;
 #[cfg(unix)]
 mod stored_backlogs;
 #[cfg(unix)]

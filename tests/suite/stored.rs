@@ -1,4 +1,4 @@
-//! A state folder that format 1 wrote. Every later version must open it whole, so the fixture is never edited.
+//! State folders that earlier formats wrote. Every later version must open them whole, so the fixtures are never edited.
 
 use std::path::Path;
 
@@ -9,10 +9,12 @@ use crate::support::*;
 const PLAN: &str = "- [x] T1 One (verify: true)\n- [ ] T2 Two (verify: false) - BLOCKED: why\n- [ ] HARD STOP\n- [ ] T3 Three\n";
 
 fn opened() -> World {
-    let (world, fixture) = (
-        World::new(),
-        Path::new(SOURCE).join("tests/fixtures/format-1"),
-    );
+    opened_from("format-1", PLAN)
+}
+
+fn opened_from(fixture: &str, plan: &str) -> World {
+    let world = World::new();
+    let fixture = Path::new(SOURCE).join("tests/fixtures").join(fixture);
     let project = json!(world.project).to_string();
     for file in walkdir::WalkDir::new(&fixture)
         .into_iter()
@@ -30,7 +32,7 @@ fn opened() -> World {
             &text,
         );
     }
-    world.write("plan.md", PLAN);
+    world.write("plan.md", plan);
     world
 }
 
@@ -111,4 +113,20 @@ fn a_backlog_of_format_1_resumes() {
         json!(["fresh", "blocked", 4, 9, 440, 1.0])
     );
     assert_eq!(world.read("plan.md").matches("[x]").count(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_blocked_backlog_of_format_2_takes_an_answer_and_keeps_its_note() {
+    let plan = "- [x] T1 One (verify: test -f T1)\n- [ ] T2 Two - BLOCKED: Which currency?\n\
+                - [ ] T3 Three (after: T2)\n";
+    let world = opened_from("format-2", plan);
+    world.write("T1", "");
+    let agent = format!("cat > $RALPH_TASK_ID; echo '{DONE}'");
+    world.script("../bin/agent", &agent);
+    world.ralph(&["answer", "T2", "Euros"]).exits(0);
+    world.ralph(&["resume"]).exits(0);
+    for part in ["> Which currency?", "The user answers: Euros", "Use tabs"] {
+        has(&world.read("T2"), part);
+    }
 }

@@ -5,6 +5,7 @@ mod damage;
 mod pairing;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,9 @@ pub struct Item {
     /// The task's own text. None in goals that 0.1.0 stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// Whether a person has dropped it since.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub waived: bool,
 }
 
 impl From<&Task> for Item {
@@ -52,6 +56,7 @@ impl From<&Task> for Item {
             sub_item: task.within.is_some(),
             verify: task.verify.clone(),
             text: None,
+            waived: false,
         }
     }
 }
@@ -122,7 +127,10 @@ impl Goals {
     /// These are no longer asked for.
     pub fn waive(&mut self, tasks: &[Task]) {
         for item in &mut self.items {
-            item.required &= !tasks.iter().any(|task| task.id == item.id);
+            if item.owed() && tasks.iter().any(|task| task.id == item.id) {
+                item.required = false;
+                item.waived = true;
+            }
         }
     }
 

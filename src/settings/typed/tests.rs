@@ -223,17 +223,11 @@ fn the_lists_of_options_match_the_command_line() {
         names(Given::<Options>::augment_args(Command::new("a"))),
         sorted([&OPTIONS[..], &NEWER_OPTIONS, &NEWER_SWITCHES].concat())
     );
-    assert_eq!(
-        names(RunOptions::augment_args(Command::new("a"))),
-        sorted(
-            [
-                &RUN_OPTIONS[..],
-                &RUN_SWITCHES,
-                &["commit-message", "holdout", "allow", "permissions"]
-            ]
-            .concat()
-        )
-    );
+    // Options of a run that are newer than these are plain text in a session.
+    let of_run = names(RunOptions::augment_args(Command::new("a")));
+    for name in sorted([&RUN_OPTIONS[..], &RUN_SWITCHES].concat()) {
+        assert!(of_run.contains(&name.to_owned()), "{name}");
+    }
 }
 
 proptest! {

@@ -1,0 +1,84 @@
+//! `--until` and `--continue`.
+
+use crate::backlog::{backlog, calls, run, tasks};
+use crate::steering::{HOLD, release, start};
+use crate::support::*;
+
+#[test]
+fn a_deadline_ends_the_agent_and_a_resume_forgets_it() {
+    let mut world = backlog(&tasks(1), &format!("{HOLD}; touch $T"));
+    world.env.insert("TZ", "UTC".into());
+    let running = start(&world, "", "T1");
+    let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(4);
+    world
+        .ralph(&["resume", "--until", &soon.strftime("%H:%M:%S").to_string()])
+        .exits(0);
+    has(&running.wait().exits(4), "(--until)");
+    release(&world, "T1");
+    world.ralph(&["resume"]).exits(0);
+}
+
+#[test]
+fn each_night_goes_on_with_its_limits_counted_afresh() {
+    let world = backlog(&tasks(3), "touch $T");
+    let night = || run(&world, "--continue --worktree --max-iterations 1");
+    night().exits(4);
+    night().exits(4);
+    night().exits(0);
+    has(&night().exits(0), "nothing new to do");
+    assert_eq!(calls(&world), "T1, T2, T3");
+    assert_eq!(
+        world
+            .ralph(&["status", "--json"])
+            .json()
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn a_run_that_is_done_goes_on_with_new_tasks_alone() {
+    for options in ["--continue", "--continue --worktree", "--continue --jobs 2"] {
+        let world = backlog(&tasks(1), "touch $T");
+        run(&world, options).exits(0);
+        world.write(
+            "plan.md",
+            &(world.read("plan.md") + "- [ ] T2 More (verify: test -f T1)\n"),
+        );
+        run(&world, options).exits(0);
+        run(&world, options).exits(0);
+        assert_eq!(calls(&world), "T1, T2", "{options}");
+    }
+}
+
+#[test]
+fn continue_never_approves_a_checkpoint() {
+    let world = backlog("- [ ] T1 A\n- [ ] HARD STOP\n- [ ] T2 B\n", "touch $T");
+    run(&world, "--continue").exits(6);
+    run(&world, "--continue").exits(6);
+    assert_eq!(calls(&world), "T1");
+    world.ralph(&["resume"]).exits(0);
+}
+
+#[test]
+fn continue_leaves_a_live_run_alone() {
+    let world = backlog(&tasks(1), &format!("{HOLD}; touch $T"));
+    let running = start(&world, "--worktree", "T1");
+    has(&run(&world, "--continue --worktree").exits(0), "left alone");
+    release(&world, "T1");
+    running.wait().exits(0);
+    assert_eq!(calls(&world), "T1");
+}
+
+#[test]
+fn a_new_run_names_the_unfinished_one() {
+    let world = backlog(&tasks(2), "touch $T");
+    run(&world, "--worktree --max-iterations 1").exits(4);
+    let first = world.id();
+    has(
+        &run(&world, "--worktree").exits(0),
+        &format!("The run {first} of the same job is unfinished"),
+    );
+}
