@@ -169,9 +169,9 @@ fn a_file_of_a_newer_version_is_left_alone() {
         world.loop_dir().join("state.json"),
         world.root.join("state/sessions/s1.json"),
     ] {
-        std::fs::write(&file, r#"{"format":3}"#).unwrap();
+        std::fs::write(&file, r#"{"format":99}"#).unwrap();
         has(told(&world.stop("Hm.")), "newer ralph");
-        assert_eq!(std::fs::read_to_string(file).unwrap(), r#"{"format":3}"#);
+        assert_eq!(std::fs::read_to_string(file).unwrap(), r#"{"format":99}"#);
     }
 }
 
