@@ -5,6 +5,7 @@ pub mod cli;
 pub mod control;
 pub mod error;
 pub mod evidence;
+pub mod hint;
 pub mod judge;
 pub mod plan;
 pub mod report;

@@ -56,6 +56,8 @@ pub enum CommandName {
     Status,
     Resume,
     Plan,
+    Run,
+    Report,
 }
 
 pub struct TurnEvent<'a> {
@@ -132,4 +134,18 @@ pub enum Response {
         alert: String,
         halt: bool,
     },
+}
+
+impl Response {
+    /// Changes what the person reads, and nothing that the model does.
+    pub fn reworded(mut self, reword: fn(&str) -> String) -> Self {
+        let (Self::Tell(message)
+        | Self::Halt(message)
+        | Self::Refuse(message)
+        | Self::Again { message, .. }
+        | Self::Open { message, .. }
+        | Self::Over { message, .. }) = &mut self;
+        *message = reword(message);
+        self
+    }
 }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::agent::claude::event::{Event, SIZE_LIMIT};
 use crate::agent::claude::reply::Reply;
 use crate::agent::turn::Response;
-use crate::session;
+use crate::{hint, session};
 
 pub fn run() -> ExitCode {
     super::trace();
@@ -20,7 +20,7 @@ pub fn run() -> ExitCode {
         Some(Response::Tell(message))
     });
     if let Some(response) = response
-        && let Ok(json) = serde_json::to_string(&Reply::from(response))
+        && let Ok(json) = serde_json::to_string(&Reply::from(response.reworded(hint::pasteable)))
     {
         let _ = io::stdout().write_all((json + "\n").as_bytes());
     }

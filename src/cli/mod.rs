@@ -29,8 +29,9 @@ use clap::{CommandFactory, Parser};
 use crate::agent::claude;
 use crate::control::{Found, Selector};
 use crate::error::{Mistake, refuse};
+use crate::runner::detach;
 use crate::store::{Home, Loop};
-use crate::text;
+use crate::{hint, text};
 
 /// Keeps Claude Code working until the job is provably done, and stops it when going on would only burn money
 #[derive(Parser)]
@@ -116,7 +117,7 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "ralph", &mut script);
-            finished(print(String::from_utf8_lossy(&script).trim_end()))
+            finished(print_verbatim(String::from_utf8_lossy(&script).trim_end()))
         }
         Command::Hook => return hook::run(),
     };
@@ -150,8 +151,12 @@ fn trace() {
     }
 }
 
-/// Colours are dropped unless stdout is a terminal that wants them.
 fn print(text: &str) -> Result<()> {
+    print_verbatim(&hint::pasteable(text))
+}
+
+/// Colours are dropped unless stdout is a terminal that wants them.
+fn print_verbatim(text: &str) -> Result<()> {
     let text = match anstream::stdout().current_choice() {
         anstream::ColorChoice::Never => text::plain(text),
         _ => text.into(),
@@ -171,7 +176,23 @@ fn print_json(value: &impl serde::Serialize) -> Result<()> {
 }
 
 fn warn(message: &str) {
-    let _ = writeln!(io::stderr(), "ralph: {}", text::plain(message));
+    let _ = writeln!(
+        io::stderr(),
+        "ralph: {}",
+        hint::pasteable(&text::plain(message))
+    );
+}
+
+/// Has a detached process do what was typed. Only the id goes to stdout, for a script to read.
+fn run_detached(subcommand: &str, prompt: &str) -> Result<u8> {
+    refuse_agents("detach a run")?;
+    let command = detach::command(subcommand, std::env::args_os().skip(2))?;
+    let start = detach::start(command, prompt)?;
+    if let Some(id) = &start.id {
+        print(id)?;
+    }
+    let _ = writeln!(io::stderr(), "{}", start.said);
+    Ok(start.code)
 }
 
 fn here() -> Result<PathBuf> {

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use super::{changeable, own_session, print, refuse_agents};
+use super::{changeable, own_session, print, refuse_agents, run_detached};
 use crate::control::{Found, Resume, RunChanges, steer};
 use crate::error::refuse;
+use crate::runner::detach::Presence;
 use crate::settings::RunLimitOptions;
 use crate::store::{Home, Mode};
 use crate::{runner, session};
@@ -24,12 +25,19 @@ pub struct Args {
     /// The loop of this session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Print the run's id and return, and let the run outlive this terminal
+    #[arg(long)]
+    detach: bool,
+    /// This is the process that --detach starts
+    #[arg(long, hide = true)]
+    detached: bool,
     /// Only check that the hook has just resumed a loop
     #[arg(long, hide = true)]
     confirm: bool,
 }
 
 pub fn run(args: Args) -> Result<u8> {
+    let presence = Presence::assume(args.detached)?;
     let home = Home::locate()?;
     if args.confirm {
         let Some(session) = args.session.or_else(own_session) else {
@@ -67,5 +75,8 @@ pub fn run(args: Args) -> Result<u8> {
             stored.id
         );
     }
-    runner::resume(home, stored, &status.about, &asked)
+    if args.detach && !args.detached {
+        return run_detached("resume", "");
+    }
+    runner::resume(home, stored, &status.about, &asked, presence)
 }

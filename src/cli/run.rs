@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{here, print, refuse_agents, warn};
+use super::{here, print, print_verbatim, refuse_agents, run_detached, warn};
 use crate::agent::claude;
 use crate::control::{self, Found, Resume};
 use crate::error::refuse;
+use crate::runner::detach::Presence;
 use crate::settings::PROMPT_LIMIT;
 use crate::settings::config::{Given, Purpose, RunLine};
 use crate::store::Home;
@@ -33,6 +34,12 @@ pub struct Args {
     /// Go on with the unfinished run of this job, with these limits counted afresh, or else start one
     #[arg(long = "continue")]
     continues: bool,
+    /// Print the run's id and return, and let the run outlive this terminal
+    #[arg(long)]
+    detach: bool,
+    /// This is the process that --detach starts
+    #[arg(long, hide = true)]
+    detached: bool,
     /// Show the settings, the command line and the first prompt, and spend nothing
     #[arg(long)]
     dry_run: bool,
@@ -43,12 +50,18 @@ pub fn run(args: Args) -> Result<u8> {
         words,
         given,
         continues,
+        detach,
+        detached,
         dry_run,
     } = args;
+    let presence = Presence::assume(detached)?;
     let home = Home::locate()?;
     let mut prompt = words.join(" ");
     if words.is_empty() && !given.has("prompt-file") {
         prompt = piped()?;
+    }
+    if detach && !detached && !dry_run {
+        return run_detached("run", &prompt);
     }
     // An empty argument is a prompt that went missing, and no reason to start on the plan.
     let prompted = !words.is_empty() || !prompt.trim().is_empty();
@@ -78,15 +91,15 @@ pub fn run(args: Args) -> Result<u8> {
             return print(&format!("A real run would go on with {}.", stored.id)).map(|()| 0);
         }
         refuse_agents("resume a loop")?;
-        return runner::resume(home, stored, &status.about, &again);
+        return runner::resume(home, stored, &status.about, &again, presence);
     }
     if !dry_run {
-        return runner::start(home, settings, &dir);
+        return runner::start(home, settings, &dir, presence);
     }
     if claude::in_agent_shell() && settings.sources.file_of("holdout").is_some() {
         settings.run.holdout = Some("not shown to an agent".into());
     }
-    print(&runner::dry_run(&home, settings, &dir)?).map(|()| 0)
+    print_verbatim(&runner::dry_run(&home, settings, &dir)?).map(|()| 0)
 }
 
 fn piped() -> Result<String> {

@@ -95,7 +95,7 @@ impl<'a> View<'a> {
             started: status.started,
             updated: status.updated,
             waiting_until: status.until,
-            resume: lines::next_step(status).map(|(_, command)| command),
+            resume: lines::next_step(status).map(|(_, command)| crate::hint::command(&command)),
         }
     }
 }

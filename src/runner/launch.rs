@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use anyhow::Result;
 
+use super::detach::{self, Presence};
 use super::job::Errand;
 use super::link::{Link, Message};
 use super::occupancy::Occupancy;
@@ -24,9 +25,10 @@ use crate::settings::{Settings, WorkspaceMode};
 use crate::store::journal::Event;
 use crate::store::{Home, Identity, Loop, Mode, Record};
 use crate::sys::git::Git;
+use crate::sys::platform::Awake;
 use crate::sys::{file, signals};
-use crate::text;
 use crate::workspace::{self, Workspaces};
+use crate::{hint, text};
 
 /// A run that is ready for its supervisor.
 struct Launch {
@@ -38,11 +40,12 @@ struct Launch {
     channel: (Link, Receiver<Message>),
     opening: Vec<String>,
     stopped_in_order: bool,
+    presence: Presence,
     /// Show that the run is alive and has its folders. They are held until all is tidy.
     locks: (File, Vec<Occupancy>),
 }
 
-pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
+pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence) -> Result<u8> {
     let mut start = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
     let forerunner = control::forerunner(&home, &settings, dir)?;
@@ -79,10 +82,11 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
     locked.save()?;
     let record = locked.clone();
     drop(locked);
-    let mut opening = vec![format!(
-        "ralph {} started. Ctrl-C stops it, and `ralph resume` goes on.",
-        stored.id
-    )];
+    let stopping = match presence {
+        Presence::Foreground => hint::command(" Ctrl-C stops it, and `ralph resume` goes on."),
+        Presence::Detached => String::new(),
+    };
+    let mut opening = vec![format!("ralph {} started.{stopping}", stored.id)];
     opening.extend(forerunner.and_then(|forerunner| forerunner.reminder()));
     drive(Launch {
         home,
@@ -93,11 +97,18 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path) -> Result<u8> {
         channel: (link, inbox),
         opening,
         stopped_in_order: true,
+        presence,
         locks: (alive, occupancies),
     })
 }
 
-pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Result<u8> {
+pub fn resume(
+    home: Home,
+    stored: Loop,
+    about: &Identity,
+    asked: &Resume,
+    presence: Presence,
+) -> Result<u8> {
     let mut settings = stored.settings()?;
     asked.rearrange(&stored, &mut settings)?;
     preflight::refuse_unfit_repository(&settings, &about.dir)?;
@@ -141,6 +152,7 @@ pub fn resume(home: Home, stored: Loop, about: &Identity, asked: &Resume) -> Res
         channel: (link, inbox),
         opening,
         stopped_in_order: state != State::Interrupted,
+        presence,
         locks: (alive, occupancies),
     })
 }
@@ -260,9 +272,19 @@ fn drive(launch: Launch) -> Result<u8> {
         );
     }
     opening.extend_from_slice(&run.workspaces.uncommitted);
-    run.view.line(&opening.join("\n"));
-
+    let awake = Awake::new();
+    if let Err(why) = &awake {
+        opening.push(format!(
+            "This machine may fall asleep during the run: {why}."
+        ));
+    }
+    let opening = opening.join("\n");
     let ledger = recovery::ledger(&run.stored, &run.workspaces)?;
+    if launch.presence == Presence::Detached {
+        detach::release_caller(&run.stored, &opening)?;
+    }
+    run.view.line(&opening);
+
     let (link, inbox) = launch.channel;
     let stopped_in_order = launch.stopped_in_order;
     let supervisor = Supervisor::new(&run, link, inbox, launch.record, ledger)?;

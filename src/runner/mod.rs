@@ -6,6 +6,7 @@
 mod attempt;
 mod budget;
 mod call;
+pub mod detach;
 mod draft;
 mod dry_run;
 mod guard;

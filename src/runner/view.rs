@@ -11,7 +11,7 @@ use crate::judge::State;
 use crate::report::{colour, log};
 use crate::store::journal::{Entry, Event};
 use crate::sys::sync::hold;
-use crate::text;
+use crate::{hint, text};
 
 pub struct View {
     /// The progress line, if stdout is a terminal. It is drawn by hand because indicatif links libm, and loading that
@@ -40,7 +40,7 @@ impl View {
 
     /// A closed terminal or pipe must not end the run, so errors are dropped.
     pub fn styled(&self, words: &str, style: Style) {
-        let words = text::plain(words);
+        let words = hint::pasteable(&text::plain(words));
         let Some(progress) = &self.progress else {
             return drop(writeln!(
                 std::io::stdout(),
@@ -60,7 +60,11 @@ impl View {
     pub fn result(&self, words: &str) {
         match &self.progress {
             Some(_) => self.line(words),
-            None => drop(writeln!(std::io::stdout(), "{}", text::plain(words))),
+            None => drop(writeln!(
+                std::io::stdout(),
+                "{}",
+                hint::pasteable(&text::plain(words))
+            )),
         }
     }
 

@@ -31,6 +31,8 @@ fn obey(command: &Command) -> Result<Response> {
     match command.name {
         CommandName::Plan => super::draft::begin(&home, command, &dir(command)?),
         CommandName::Start => super::start::typed(&home, command),
+        CommandName::Run => super::run::start(command),
+        CommandName::Report => super::report::show(&home, command),
         CommandName::Cancel => cancel(&home, command),
         CommandName::Status => show(&home, command),
         CommandName::Resume => resume(&home, command),

@@ -1,10 +1,13 @@
 //! Reads what a person typed after a slash command. No shell is involved.
 
+mod run;
+
 use std::ops::Range;
 
 use anyhow::Result;
 use clap::{Args, Command, FromArgMatches};
 
+pub use self::run::read_run;
 use super::config::{Configured, Files, Given, Purpose};
 use super::quotes::Scanned;
 use super::{Options, PROMPT_LIMIT, Settings};
@@ -58,11 +61,32 @@ pub enum Typed {
 enum Vocabulary {
     Original,
     Current,
+    /// Those of `ralph run`.
+    Run,
 }
 
 impl Vocabulary {
     fn knows(self, name: &str) -> bool {
-        OPTIONS.contains(&name) || (self == Self::Current && is_newer(name))
+        match self {
+            Self::Original => OPTIONS.contains(&name),
+            Self::Current => OPTIONS.contains(&name) || is_newer(name),
+            Self::Run => run::takes_value(name).is_some(),
+        }
+    }
+
+    fn is_switch(self, name: &str) -> bool {
+        match self {
+            Self::Run => run::takes_value(name) == Some(false),
+            _ => NEWER_SWITCHES.contains(&name),
+        }
+    }
+
+    /// The option that a word may have been meant as.
+    fn near_miss(self, word: &str, next: Option<&str>) -> Option<&'static str> {
+        match self {
+            Self::Run => near_miss(word, next).or_else(|| run::near_miss(word)),
+            _ => near_miss(word, next),
+        }
     }
 }
 
@@ -265,9 +289,17 @@ fn split(scanned: &Scanned, vocabulary: Vocabulary) -> Result<Split> {
     let (mut in_piece, mut joinable) = (false, true);
     let mut words = scanned.words().into_iter().peekable();
     while let Some(word) = words.next() {
-        let counts = |name| !is_newer(name) || split.is_past_prompt(scanned, in_piece);
+        let is_run = vocabulary == Vocabulary::Run;
+        if is_run && &text[word.clone()] == "--" && split.is_past_prompt(scanned, in_piece) {
+            let unquoted =
+                |word: Range<usize>| scanned.unquoted(&word).unwrap_or_else(|| text[word].into());
+            split.options.push("--".into());
+            split.options.extend(words.map(unquoted));
+            break;
+        }
+        let counts = |name| is_run || !is_newer(name) || split.is_past_prompt(scanned, in_piece);
         let Some((name, attached)) = ours(&word).filter(|(name, _)| counts(name)) else {
-            if let Some(meant) = near_miss(
+            if let Some(meant) = vocabulary.near_miss(
                 &text[word.clone()],
                 words.peek().map(|next| &text[next.clone()]),
             ) {
@@ -286,7 +318,7 @@ fn split(scanned: &Scanned, vocabulary: Vocabulary) -> Result<Split> {
             (in_piece, joinable) = (true, true);
             continue;
         };
-        if NEWER_SWITCHES.contains(&name) && attached.is_none() {
+        if vocabulary.is_switch(name) && attached.is_none() {
             split.options.push(format!("--{name}"));
             in_piece = false;
             joinable = false;
@@ -311,8 +343,11 @@ fn split(scanned: &Scanned, vocabulary: Vocabulary) -> Result<Split> {
             None => {
                 let bare = words
                     .peek()
+                    .filter(|&next| !(is_run && &text[next.clone()] == "--"))
                     .filter(|next| ours(next).is_none() && !scanned.starts_with_quote(next));
-                if let ("verify" | "notify", Some(next)) = (name, bare) {
+                if let ("verify" | "notify" | "setup" | "agent" | "holdout", Some(next)) =
+                    (name, bare)
+                {
                     let (first, second) = (&text[range], &text[next.clone()]);
                     refuse!(
                         "it is unclear where the command after --{name} ends\nhint: quote it: --{name} \"{first} {second}\""

@@ -100,3 +100,34 @@ impl Leash {
         self.0.pull(pull);
     }
 }
+
+/// A program's path as a person would type it into their terminal.
+pub fn as_typed(program: &Path) -> String {
+    native::as_typed(program)
+}
+
+/// Readies a command to outlive this process and its terminal. It must call [`leave_caller`].
+pub fn detach(command: &mut Command) {
+    native::detach(command);
+}
+
+/// Gives up the terminal, and every inherited file but the standard three. No other may be open yet.
+pub fn leave_caller() -> io::Result<()> {
+    native::leave_caller()
+}
+
+/// From now on stdout and stderr are this file.
+pub fn redirect_output(file: File) -> io::Result<()> {
+    native::redirect_output(file)
+}
+
+/// Keeps the machine from sleeping until it is dropped or this process dies.
+pub struct Awake {
+    _hold: native::Awake,
+}
+
+impl Awake {
+    pub fn new() -> io::Result<Self> {
+        native::Awake::new().map(|hold| Self { _hold: hold })
+    }
+}

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
-use std::io;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -19,9 +20,12 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 
 use super::platform::Pull;
 use super::table;
+use crate::text;
 
 /// How long processes have between SIGINT and SIGTERM, and between that and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
+/// How long the system may take to agree to stay awake.
+const INHIBITOR_PATIENCE: Duration = Duration::from_secs(10);
 /// Whether orphans are handed to the keeper. Elsewhere it has to note its descendants while it can.
 const ADOPTS: bool = cfg!(target_os = "linux");
 
@@ -232,5 +236,82 @@ fn descendants(known: &HashSet<u32>) -> HashSet<u32> {
             return family;
         }
         family.extend(children.iter().map(|(pid, _)| pid));
+    }
+}
+
+pub fn as_typed(program: &Path) -> String {
+    text::shell_word(&program.to_string_lossy())
+}
+
+/// Nothing to do, and the leader of a process group could not start a session.
+pub fn detach(_: &mut Command) {}
+
+#[allow(unsafe_code, reason = "inherited descriptors have no owner to drop")]
+pub fn leave_caller() -> io::Result<()> {
+    process::setsid()?;
+    let open: Vec<i32> = std::fs::read_dir("/dev/fd")?
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+        .collect();
+    for descriptor in open.into_iter().filter(|&descriptor| descriptor > 2) {
+        // SAFETY: nothing in this process owns it. That of the listing is closed already, which does no harm.
+        unsafe { libc::close(descriptor) };
+    }
+    Ok(())
+}
+
+#[allow(unsafe_code, reason = "std cannot replace a standard stream")]
+#[allow(clippy::needless_pass_by_value, reason = "Windows keeps the file")]
+pub fn redirect_output(file: File) -> io::Result<()> {
+    for stream in [libc::STDOUT_FILENO, libc::STDERR_FILENO] {
+        // SAFETY: both descriptors are open, and stay so.
+        if unsafe { libc::dup2(file.as_raw_fd(), stream) } < 0 {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    Ok(())
+}
+
+/// The system's own program, which holds off sleep while `cat` reads a pipe from this process. So
+/// it ends however ralph does. The crates for this bring a D-Bus client and an async runtime.
+pub struct Awake(Child);
+
+impl Awake {
+    pub fn new() -> io::Result<Self> {
+        let (program, options): (_, &[_]) = if cfg!(target_os = "macos") {
+            ("caffeinate", &["-i"])
+        } else {
+            (
+                "systemd-inhibit",
+                &["--what=idle:sleep", "--who=ralph", "--why=A run is at work"],
+            )
+        };
+        let (mut echo, echo_end) = io::pipe()?;
+        let (input_end, mut input) = io::pipe()?;
+        input.write_all(b"\n")?;
+        let mut child = Command::new(program)
+            .args(options)
+            .arg("cat")
+            .stdin(input_end)
+            .stdout(echo_end)
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .map_err(|_| io::Error::other(format!("{program} cannot be started")))?;
+        child.stdin = Some(OwnedFd::from(input).into());
+        let awake = Self(child);
+        // `cat` starts only once the system has agreed.
+        let (sender, echoed) = mpsc::channel();
+        std::thread::spawn(move || sender.send(echo.read_exact(&mut [0])));
+        match echoed.recv_timeout(INHIBITOR_PATIENCE) {
+            Ok(Ok(())) => Ok(awake),
+            Ok(Err(_)) => Err(io::Error::other(format!("{program} failed"))),
+            Err(_) => Err(io::Error::other(format!("{program} did not answer"))),
+        }
+    }
+}
+
+impl Drop for Awake {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -7,7 +7,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, IntoRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
@@ -111,4 +111,77 @@ pub fn keep(_parent: u32, mut command: Command, _spared: Duration) -> io::Result
     std::mem::forget(job);
     shield(&mut command);
     Ok(command.status()?.code().unwrap_or(1))
+}
+
+/// A path with a space needs the call operator of PowerShell.
+pub fn as_typed(program: &Path) -> String {
+    let path = program.to_string_lossy();
+    if path.contains([' ', '\'', '&', '(', '$']) {
+        return format!("& '{}'", path.replace('\'', "''"));
+    }
+    path.into()
+}
+
+#[allow(unsafe_code, reason = "std has none of these")]
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    fn SetStdHandle(stream: u32, handle: RawHandle) -> i32;
+    safe fn SetThreadExecutionState(state: u32) -> u32;
+}
+
+/// The command gets a hidden console of its own, and none of this process's streams.
+#[allow(unsafe_code, reason = "std cannot keep a handle from being inherited")]
+pub fn detach(command: &mut Command) {
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    for stream in [
+        io::stdin().as_raw_handle(),
+        io::stdout().as_raw_handle(),
+        io::stderr().as_raw_handle(),
+    ] {
+        // SAFETY: the call changes one flag, and fails on a handle that is not valid.
+        unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
+    }
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+}
+
+/// [`detach`] has done it all.
+pub fn leave_caller() -> io::Result<()> {
+    Ok(())
+}
+
+#[allow(unsafe_code, reason = "std cannot replace a standard stream")]
+pub fn redirect_output(file: File) -> io::Result<()> {
+    const STD_OUTPUT_HANDLE: u32 = (-11_i32).cast_unsigned();
+    const STD_ERROR_HANDLE: u32 = (-12_i32).cast_unsigned();
+    let handle = file.into_raw_handle();
+    for stream in [STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
+        // SAFETY: the handle is never closed.
+        if unsafe { SetStdHandle(stream, handle) } == 0 {
+            return Err(io::Error::last_os_error());
+        }
+    }
+    Ok(())
+}
+
+const ES_CONTINUOUS: u32 = 0x8000_0000;
+const ES_SYSTEM_REQUIRED: u32 = 1;
+
+/// A request of this thread, which ends with it.
+pub struct Awake;
+
+impl Awake {
+    pub fn new() -> io::Result<Self> {
+        match SetThreadExecutionState(ES_CONTINUOUS | ES_SYSTEM_REQUIRED) {
+            0 => Err(io::Error::other("Windows refused")),
+            _ => Ok(Self),
+        }
+    }
+}
+
+impl Drop for Awake {
+    fn drop(&mut self) {
+        SetThreadExecutionState(ES_CONTINUOUS);
+    }
 }

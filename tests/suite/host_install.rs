@@ -28,7 +28,7 @@ fn loops(world: &World, more: &[&str]) {
 }
 
 /// The plugin as the repository has it, with the launcher.
-fn checkout(world: &World) -> std::path::PathBuf {
+pub fn checkout(world: &World) -> std::path::PathBuf {
     let folder = world.root.join("served/a checkout");
     copy_plugin(&folder);
     world
@@ -38,7 +38,7 @@ fn checkout(world: &World) -> std::path::PathBuf {
 }
 
 /// Stands in for a build of minutes. The test of the real build is below.
-fn quick_cargo(world: &World) {
+pub fn quick_cargo(world: &World) {
     world.script(
         "../bin/cargo",
         &format!(
@@ -49,7 +49,7 @@ fn quick_cargo(world: &World) {
 }
 
 /// Serves a repository through git's own HTTP backend, for as long as the tests run.
-fn serve(world: &World, repository: &Path) -> String {
+pub fn serve(world: &World, repository: &Path) -> String {
     world
         .sh(&format!(
             "cd '{}' && git init -q && git add . && git commit -qm Plugin && git clone -q --bare . ../../ralph.git",

@@ -13,6 +13,8 @@ mod briefs;
 #[cfg(unix)]
 mod configuration;
 #[cfg(unix)]
+mod detach;
+#[cfg(unix)]
 mod docs;
 #[cfg(unix)]
 mod drafting;
@@ -40,6 +42,8 @@ mod host_run;
 mod host_screen;
 #[cfg(unix)]
 mod host_session;
+#[cfg(unix)]
+mod host_slash;
 #[cfg(unix)]
 mod host_turn;
 #[cfg(unix)]

@@ -78,6 +78,12 @@ impl World {
                 .filter_map(|name| Some((name, std::env::var(name).ok()?))),
         );
         link(&binary(), &world.root.join("bin/ralph"));
+        for inhibitor in ["bin/systemd-inhibit", "bin/caffeinate"] {
+            link(
+                &Path::new(SOURCE).join("tests/support/inhibit.sh"),
+                &world.root.join(inhibitor),
+            );
+        }
         world.write(
             "../home/.gitconfig",
             "[user]\nname = Test\nemail = test@example.com\n",

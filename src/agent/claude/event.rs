@@ -97,6 +97,33 @@ pub fn host() -> Host {
     }
 }
 
+/// Takes from a command the variables by which the host tells a hook of its session and its plugin.
+/// Those that a person sets, such as a key or a provider, stay.
+pub fn forget_session(command: &mut std::process::Command) {
+    const OPENINGS: [&str; 14] = [
+        "AI_AGENT",
+        "CLAUDECODE",
+        "CLAUDE_CODE_BRIDGE_SESSION_ID",
+        "CLAUDE_CODE_CHILD_",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_CODE_MESSAGING_",
+        "CLAUDE_CODE_PERSONS_",
+        "CLAUDE_CODE_SESSION_",
+        "CLAUDE_CODE_SSE_PORT",
+        "CLAUDE_CODE_STARTER_",
+        "CLAUDE_EFFORT",
+        "CLAUDE_PID",
+        "CLAUDE_PLUGIN_",
+        "CLAUDE_PROJECT_DIR",
+    ];
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if OPENINGS.iter().any(|opening| text.starts_with(opening)) {
+            command.env_remove(&name);
+        }
+    }
+}
+
 impl Event<'_> {
     /// None if the event is of no concern to ralph.
     pub fn translate(&self, now: Timestamp) -> Result<Option<SessionEvent<'_>>> {
@@ -150,6 +177,8 @@ impl Event<'_> {
             "ralph:ralph-status" => CommandName::Status,
             "ralph:ralph-resume" => CommandName::Resume,
             "ralph:ralph-plan" => CommandName::Plan,
+            "ralph:ralph-run" => CommandName::Run,
+            "ralph:ralph-report" => CommandName::Report,
             _ => return None,
         };
         // The host gives a hook this variable, and the agent's shell not.

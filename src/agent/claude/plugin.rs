@@ -16,13 +16,15 @@ macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../", $name)))),*] };
 }
 
-const FILES: [(&str, &str); 8] = embedded![
+const FILES: [(&str, &str); 10] = embedded![
     ".claude-plugin/plugin.json",
     ".claude-plugin/marketplace.json",
     "hooks/hooks.json",
     "commands/ralph-loop.md",
     "commands/ralph-plan.md",
+    "commands/ralph-report.md",
     "commands/ralph-resume.md",
+    "commands/ralph-run.md",
     "commands/ralph-status.md",
     "commands/cancel-ralph.md"
 ];

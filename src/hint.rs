@@ -1,0 +1,131 @@
+//! Makes the commands in ralph's hints ones that can be pasted where `ralph` is not on the PATH.
+//!
+//! Messages are written with a plain `ralph`, and pass through here as they are shown.
+
+use std::sync::LazyLock;
+
+use crate::sys::platform;
+
+/// How the lines that give a command begin. Any other line may hold an agent's words.
+const OPENINGS: [&str; 13] = [
+    "hint: ",
+    "To ",
+    "Next",
+    "Or ",
+    "and ",
+    "Answer or skip ",
+    "Clear what blocks ",
+    "Give it a hint ",
+    "Look at the work ",
+    "No loops here ",
+    "Put that right",
+    "The run is not done. ",
+    "Your plan has changes ",
+];
+
+/// After any other word, "ralph" is the subject of a sentence.
+const SUBCOMMANDS: &str = "answer cancel completions doctor draft hook init install log merge note \
+    pause plan prune report resume run skip start status uninstall watch";
+
+static PROGRAM: LazyLock<String> = LazyLock::new(|| match std::env::current_exe() {
+    Ok(path) if which::which("ralph").is_err() => platform::as_typed(&path),
+    _ => "ralph".into(),
+});
+
+/// For text that may also hold the words of others.
+pub fn pasteable(text: &str) -> String {
+    respell_hints(text, &|| &PROGRAM)
+}
+
+/// For words that are all ralph's own.
+pub fn command(words: &str) -> String {
+    respell(words, &|| &PROGRAM)
+}
+
+/// Asked only once a command is found, since it searches the PATH.
+type Program<'a> = &'a dyn Fn() -> &'static str;
+
+fn respell_hints(text: &str, program: Program) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let mut fence = None;
+    let mut lists_needs = false;
+    for line in text.split_inclusive('\n') {
+        let words = line.trim_start();
+        let backticks = words.len() - words.trim_start_matches('`').len();
+        match fence {
+            None if backticks >= 3 => fence = Some(backticks),
+            Some(length) if backticks >= length => fence = None,
+            _ => {}
+        }
+        if fence.is_none() && line.starts_with("## ") {
+            lists_needs = line.trim_end() == "## Needs a person";
+        }
+        let hint = match fence {
+            None if lists_needs && line.starts_with("- ") => closing_command(line),
+            None if OPENINGS.iter().any(|opening| words.starts_with(opening)) => words,
+            _ => "",
+        };
+        shown.push_str(&line[..line.len() - hint.len()]);
+        shown.push_str(&respell(hint, program));
+    }
+    shown
+}
+
+/// The command with which an item of the report ends, if it has one.
+fn closing_command(item: &str) -> &str {
+    match item.rfind(": `ralph ") {
+        Some(at) if item.trim_end().ends_with('`') => &item[at..],
+        _ => "",
+    }
+}
+
+fn respell(words: &str, program: Program) -> String {
+    let mut shown = String::new();
+    let mut copied = 0;
+    for (at, name) in words.match_indices("ralph ") {
+        let before = &words[..at];
+        let after = &words[at + name.len()..];
+        let next_word = after.split(|c: char| !c.is_alphanumeric()).next();
+        if (before.is_empty() || before.ends_with([' ', '`']))
+            && SUBCOMMANDS.split(' ').any(|name| Some(name) == next_word)
+        {
+            shown.push_str(&words[copied..at]);
+            shown.push_str(program());
+            copied = at + "ralph".len();
+        }
+    }
+    shown + &words[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(text: &str) -> String {
+        respell_hints(text, &|| "/b/ralph")
+    }
+
+    #[test]
+    fn every_command_of_a_hint_is_respelled_once() {
+        let once = shown("Next: ralph draft 'X' && ralph run\n  hint: see `ralph status`");
+        assert_eq!(
+            once,
+            "Next: /b/ralph draft 'X' && /b/ralph run\n  hint: see `/b/ralph status`"
+        );
+        assert_eq!(shown(&once), once);
+    }
+
+    #[test]
+    fn prose_quotes_and_code_stay() {
+        for text in [
+            "hint: upgrade ralph first; ralph runs nothing; /cancel-ralph run",
+            "  | To go on: ralph resume",
+            "## Lessons\n- To go on: `ralph resume`",
+            "> hint: ralph resume",
+            "ralph c3: blocked at iteration 1: try `ralph resume`",
+            "````text\n```\nhint: ralph resume\n````",
+        ] {
+            assert_eq!(shown(text), text);
+        }
+    }
+}
