@@ -15,6 +15,7 @@ pub mod settings;
 pub mod store;
 pub mod sys;
 pub mod text;
+pub mod watch;
 pub mod workspace;
 
 /// Property tests try the same cases on every run.

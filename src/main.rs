@@ -12,10 +12,12 @@ fn main() -> ExitCode {
     // means "block".
     match arguments.as_slice() {
         [first, rest @ ..] if first == KEEP => std::process::exit(process::keep(rest)),
-        [first, id] if first == NOTIFIER => match control::run_notifier(&id.to_string_lossy()) {
-            Ok(()) => ExitCode::SUCCESS,
-            Err(_) => ExitCode::FAILURE,
-        },
+        [first, id, occasion] if first == NOTIFIER => {
+            match control::run_notifier(&id.to_string_lossy(), &occasion.to_string_lossy()) {
+                Ok(()) => ExitCode::SUCCESS,
+                Err(_) => ExitCode::FAILURE,
+            }
+        }
         [first, ..] if first == "hook" && !wants_help => ralph::cli::hook::run(),
         _ => ralph::cli::main(),
     }

@@ -18,6 +18,7 @@ mod run;
 mod skip;
 mod start;
 mod status;
+mod watch;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -45,6 +46,8 @@ pub enum Command {
     Run(Box<run::Args>),
     /// Show this project's loops, newest first
     Status(status::Args),
+    /// Follow a loop live, and steer it with keys
+    Watch(watch::Args),
     /// Tell why each iteration went on or ended
     Log(log::Args),
     /// Print the morning report
@@ -102,6 +105,7 @@ pub fn main() -> ExitCode {
         Command::Draft(args) => draft::run(args),
         Command::Doctor => doctor::run(),
         Command::Status(args) => finished(status::run(&args)),
+        Command::Watch(args) => finished(watch::run(&args)),
         Command::Log(args) => finished(log::run(&args)),
         Command::Report(args) => finished(report::run(&args)),
         Command::Cancel(args) => finished(cancel::run(&args)),

@@ -39,7 +39,10 @@ pub fn run(args: &Args) -> Result<()> {
     for error in errors {
         warn(&format!("{error:#}"));
     }
-    let statuses: Vec<_> = found.into_iter().map(|found| found.status).collect();
+    let statuses: Vec<_> = found
+        .into_iter()
+        .map(|found| control::with_activity(&found.stored, found.status))
+        .collect();
     if args.json {
         return print_json(
             &statuses

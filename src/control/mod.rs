@@ -1,5 +1,6 @@
 //! What can be done to a loop of either engine: configure it, create it, find it, steer it, cancel it, resume it.
 
+mod activity;
 mod cancel;
 mod configure;
 mod create;
@@ -13,11 +14,12 @@ mod resume;
 pub mod steer;
 pub mod watch;
 
+pub use self::activity::{Activity, with_activity};
 pub use self::cancel::cancel;
 pub use self::configure::configure;
 pub use self::create::{create, portable};
 pub use self::find::{Found, Selector, list, look, of_session, settle};
 pub use self::forerunner::forerunner;
-pub use self::notify::{NOTIFIER, notify, notify_detached, run_notifier};
+pub use self::notify::{NOTIFIER, is_long_wait, notify, notify_detached, run_notifier};
 pub use self::plan::current_plan;
 pub use self::resume::{Resume, RunChanges, resume};

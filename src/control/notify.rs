@@ -4,28 +4,57 @@ use std::io;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use jiff::Timestamp;
+use clap::ValueEnum;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
 
+use super::with_activity;
 use crate::report::status::View;
+use crate::settings::Occasion;
 use crate::store::{Home, Loop, Status};
 use crate::sys::capture::capture;
 use crate::sys::platform;
 use crate::sys::process::{Job, Order, Program};
 
-/// The first argument of a process that only notifies. The second is the loop's id.
+/// The first argument of a process that only notifies. The loop's id and the occasion follow.
 pub const NOTIFIER: &str = "__notify";
 const TIMEOUT: Duration = Duration::from_secs(10);
+const LONG_WAIT: SignedDuration = SignedDuration::from_mins(5);
 
-fn command(stored: &Loop) -> Option<String> {
-    stored.settings().ok()?.notify
+/// What the command reads.
+#[derive(Serialize)]
+struct Notification<'a> {
+    event: Occasion,
+    #[serde(flatten)]
+    status: View<'a>,
 }
 
-/// Runs the command, if one was given, and waits for it.
+pub fn is_long_wait(until: Timestamp, now: Timestamp) -> bool {
+    until.duration_since(now) >= LONG_WAIT
+}
+
+/// None unless the person wants to hear of this.
+fn command(stored: &Loop, occasion: Occasion) -> Option<String> {
+    let settings = stored.settings().ok()?;
+    if occasion != Occasion::End && !settings.notify_on.contains(&occasion) {
+        return None;
+    }
+    settings.notify
+}
+
+/// Runs the command for a loop that has ended, if one was given, and waits for it.
 pub fn notify(stored: &Loop, status: &Status) {
-    let Some(command) = command(stored) else {
+    run_command(stored, status, Occasion::End);
+}
+
+fn run_command(stored: &Loop, status: &Status, occasion: Occasion) {
+    let Some(command) = command(stored, occasion) else {
         return;
     };
-    let view = View::of(status, Timestamp::now());
+    let notification = Notification {
+        event: occasion,
+        status: View::of(status, Timestamp::now()),
+    };
     let env = [
         ("RALPH_LOOP_ID", stored.id.clone()),
         ("RALPH_ITERATION", status.iteration.to_string()),
@@ -34,38 +63,43 @@ pub fn notify(stored: &Loop, status: &Status) {
         program: Program::Shell(command),
         dir: status.about.dir.clone(),
         env: &env,
-        input: serde_json::to_string(&view).unwrap_or_default() + "\n",
+        input: serde_json::to_string(&notification).unwrap_or_default() + "\n",
     };
     let (exit, output) = capture(job, TIMEOUT, &|| Order::GoOn);
     tracing::debug!("--notify ended with {exit:?}: {output}");
 }
 
-/// Leaves the command to a process that outlives this one, which may be killed at any moment.
-pub fn notify_detached(stored: &Loop) {
-    if command(stored).is_some()
-        && let Err(error) = spawn_notifier(stored)
+/// Leaves the command to a process that outlives this one, which may be killed at any moment and
+/// must not be held up.
+pub fn notify_detached(stored: &Loop, occasion: Occasion) {
+    if command(stored, occasion).is_some()
+        && let Err(error) = spawn_notifier(stored, occasion)
     {
         tracing::debug!("cannot start --notify: {error}");
     }
 }
 
-fn spawn_notifier(stored: &Loop) -> io::Result<()> {
+fn spawn_notifier(stored: &Loop, occasion: Occasion) -> io::Result<()> {
     let mut command = Command::new(platform::own_program()?);
-    command.args([NOTIFIER, &stored.id]);
+    command.args([NOTIFIER, &stored.id, &occasion.to_string()]);
     // The host waits for whoever holds a hook's pipes.
     command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
     platform::shield(&mut command);
-    command.spawn().map(drop)
+    let mut child = command.spawn()?;
+    // A run lives on, and would collect zombies.
+    std::thread::Builder::new().spawn(move || child.wait())?;
+    Ok(())
 }
 
 /// The other side of [`notify_detached`].
-pub fn run_notifier(id: &str) -> anyhow::Result<()> {
+pub fn run_notifier(id: &str, occasion: &str) -> anyhow::Result<()> {
+    let occasion = Occasion::from_str(occasion, false).map_err(anyhow::Error::msg)?;
     let stored = Home::locate()?.get(id);
     if let Some(record) = stored.read()? {
-        notify(&stored, &record.status);
+        run_command(&stored, &with_activity(&stored, record.status), occasion);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::judge::limits::Limit;
 use crate::judge::{Ledger, State, Unit};
 use crate::settings::Limits;
 use crate::settings::units::{show_dollars, show_tokens};
-use crate::store::{Mode, Status};
+use crate::store::{JobInHand, Mode, Status};
 use crate::{plan, text};
 
 const MOST_DOUBTS_SHOWN: usize = 5;
@@ -85,6 +85,13 @@ pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {
     ];
     parts.extend(Some(reason(status)).filter(|reason| !reason.is_empty()));
     parts.join(" · ")
+}
+
+pub fn job(job: &JobInHand) -> String {
+    match job.unit.id() {
+        Some(id) => format!("{}, iteration {}", text::line(id, 40), job.iteration),
+        None => format!("iteration {}", job.iteration),
+    }
 }
 
 pub fn reason(status: &Status) -> String {

@@ -7,7 +7,7 @@ pub mod log;
 pub mod markdown;
 pub mod status;
 pub mod summary;
-mod tasks;
+pub mod tasks;
 
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;

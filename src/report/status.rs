@@ -12,7 +12,7 @@ use crate::judge::quota::Quota;
 use crate::judge::steering::Block;
 use crate::plan::Progress;
 use crate::settings::units::{Span, show_tokens};
-use crate::store::{Mode, Status};
+use crate::store::{JobInHand, Mode, Status};
 use crate::text;
 
 /// How many finished loops the table shows.
@@ -41,12 +41,30 @@ pub struct View<'a> {
     tests: Option<Progress>,
     proof: Option<Proof>,
     doubts: Vec<String>,
+    jobs: Vec<Job<'a>>,
     questions: Vec<Question<'a>>,
     quota: Option<Quota>,
     started: Timestamp,
     updated: Timestamp,
     waiting_until: Option<Timestamp>,
     resume: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Job<'a> {
+    task: Option<&'a str>,
+    iteration: u32,
+    activity: Option<&'a str>,
+}
+
+impl<'a> Job<'a> {
+    fn of(job: &'a JobInHand) -> Self {
+        Self {
+            task: job.unit.id(),
+            iteration: job.iteration,
+            activity: job.activity.as_ref().map(|action| action.text.as_str()),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -90,6 +108,7 @@ impl<'a> View<'a> {
             tests: status.tests,
             proof: status.proof,
             doubts: status.doubts(),
+            jobs: status.jobs.iter().map(Job::of).collect(),
             questions: status.questions().map(Question::of).collect(),
             quota: status.quota.as_ref().map(|quota| quota.at(now)),
             started: status.started,
@@ -138,6 +157,15 @@ fn cells(status: &Status, all: bool, now: Timestamp) -> [String; 9] {
         ago,
         job,
     ]
+}
+
+/// None if it would add nothing to the loop's row.
+fn job_line(job: &JobInHand) -> Option<String> {
+    let name = lines::job(job);
+    match &job.activity {
+        Some(action) => Some(text::line(&format!("{name} {action}"), 110)),
+        None => job.unit.id().and(Some(name)),
+    }
 }
 
 /// Newest first, under a line that says how the newest stands.
@@ -197,6 +225,9 @@ pub fn table(statuses: &[Status], all: bool, now: Timestamp) -> String {
         }
         if let Some(quota) = lines::quota(status, now).filter(|_| index == 0) {
             let _ = write!(table, "\n  {quota}");
+        }
+        for line in status.jobs.iter().filter_map(job_line) {
+            let _ = write!(table, "\n  {line}");
         }
         for line in lines::blocks(status) {
             let _ = write!(table, "\n  {line}");

@@ -15,6 +15,7 @@ use crate::text;
 
 #[derive(Default)]
 pub struct TaskLine {
+    pub id: String,
     pub name: String,
     pub state: TaskState,
     pub proof: Option<Proof>,
@@ -69,6 +70,7 @@ impl Table {
                 id
             };
             self.lines.push(TaskLine {
+                id: id.into(),
                 name: name.into(),
                 ..TaskLine::default()
             });

@@ -99,6 +99,7 @@ struct Watcher<'a> {
 impl Observer for Watcher<'_> {
     fn event(&mut self, event: &AgentEvent) {
         self.job.run.view.agent_event(&self.label, event);
+        self.job.feed(event);
     }
 
     fn spending(&mut self, so_far: Spend) {

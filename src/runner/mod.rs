@@ -9,6 +9,7 @@ mod call;
 pub mod detach;
 mod draft;
 mod dry_run;
+mod feed;
 mod guard;
 mod job;
 mod launch;

@@ -32,6 +32,7 @@ impl Job<'_> {
         review: &Review,
         spend: &mut Spend,
     ) -> Result<Option<Feedback>> {
+        self.feed_step("having the work reviewed");
         let settings = &self.run.settings.run;
         let call = Call {
             site,

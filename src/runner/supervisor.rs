@@ -14,6 +14,7 @@ use super::budget::Budget;
 use super::job::{Errand, Job};
 use super::link::{Books, Link, Message, Reply, Request, Reservation};
 use super::run::{PlanStamp, Run};
+use crate::control;
 use crate::evidence::protect;
 use crate::judge::account::Began;
 use crate::judge::goals::Goals;
@@ -21,8 +22,8 @@ use crate::judge::limits::{self, Spend, Used};
 use crate::judge::schedule::{self, Board, Step};
 use crate::judge::{Ending, Ledger, State};
 use crate::report::lines;
-use crate::settings::Settings;
 use crate::settings::units::Span;
+use crate::settings::{Occasion, Settings};
 use crate::store::Record;
 use crate::store::journal::{self, Entry, Event};
 use crate::sys::process::Order;
@@ -281,12 +282,26 @@ impl<'run> Supervisor<'run> {
         {
             return Ok(());
         }
+        let is_news = self.is_wait_news(until, now);
         let waiting = Event::Waiting {
             reason,
             until: Some(until),
             timed: false,
         };
-        self.write(now, |_| vec![waiting])
+        self.write(now, |_| vec![waiting])?;
+        if is_news {
+            control::notify_detached(&self.run.stored, Occasion::Wait);
+        }
+        Ok(())
+    }
+
+    /// A person hears of a long wait once, and not at all if the run ends instead.
+    fn is_wait_news(&self, until: Timestamp, now: Timestamp) -> bool {
+        let status = &self.record.status;
+        let is_long = |until| control::is_long_wait(until, now);
+        let instead = schedule::instead_of_waiting(&self.settings.limits, status.pausing, until);
+        let ends = self.ending.is_some() || instead.is_some();
+        is_long(until) && !status.until.is_some_and(is_long) && !ends
     }
 
     fn answer(&mut self, request: Request, now: Timestamp) -> Result<Reply> {
@@ -479,6 +494,9 @@ impl<'run> Supervisor<'run> {
         entry.event.post(&mut self.ledger);
         if let Event::Limits(limits) = &entry.event {
             Arc::make_mut(&mut self.settings).limits = limits.clone();
+        }
+        if matches!(&entry.event, Event::GaveUp(gave_up) if gave_up.asks) {
+            control::notify_detached(&self.run.stored, Occasion::Question);
         }
         self.run.view.entry(entry);
     }

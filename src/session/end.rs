@@ -9,6 +9,7 @@ use crate::agent::claude::transcript::ApiError;
 use crate::agent::turn::{Kind, Response};
 use crate::judge::{Ending, State};
 use crate::report::lines;
+use crate::settings::Occasion;
 use crate::store::journal::Event;
 use crate::{control, text};
 
@@ -37,6 +38,9 @@ impl Hook<'_> {
         held.watch.last_wait = None;
         held.watch.transcript.forget_message();
         held.save()?;
+        if until.is_none_or(|until| control::is_long_wait(until, Timestamp::now())) {
+            control::notify_detached(self.stored, Occasion::Wait);
+        }
         Ok(None)
     }
 
@@ -77,7 +81,7 @@ impl Hook<'_> {
         let hurried = matches!(self.event.kind, Kind::End { .. } | Kind::Failure { .. })
             || status.state == State::Interrupted;
         if hurried {
-            control::notify_detached(self.stored);
+            control::notify_detached(self.stored, Occasion::End);
         } else {
             control::notify(self.stored, &status);
         }

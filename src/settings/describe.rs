@@ -20,6 +20,13 @@ impl Settings {
         if let Some(command) = &self.notify {
             lines.push(format!("Notify: {command}"));
         }
+        if !self.notify_on.is_empty() {
+            let occasions: Vec<_> = self.notify_on.iter().map(ToString::to_string).collect();
+            lines.push(match self.notify {
+                Some(_) => format!("Notify also on: {}", occasions.join(", ")),
+                None => "--notify-on does nothing without --notify".into(),
+            });
+        }
         if let Some(template) = &self.run.commit_message {
             lines.push(format!("Commit message: {}", text::line(template, 200)));
         }

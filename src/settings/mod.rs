@@ -5,6 +5,7 @@ pub mod config;
 pub mod deadline;
 mod describe;
 mod limits;
+mod occasion;
 pub mod options;
 pub mod permissions;
 mod proof;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::limits::{DEFAULT_ITERATIONS, Limits};
+pub use self::occasion::Occasion;
 pub use self::options::{LimitOptions, Options, RunLimitOptions, RunOptions};
 pub use self::proof::{ProofOptions, ProofSettings};
 pub use self::resolve::VERIFY_TIMEOUT;
@@ -47,6 +49,8 @@ pub struct Settings {
     pub proof: ProofSettings,
     pub limits: Limits,
     pub notify: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notify_on: Vec<Occasion>,
     /// All empty in a session.
     pub run: RunSettings,
     /// What came from `ralph.toml`. Only the start says it, since a resume may change any of it.

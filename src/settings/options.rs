@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::permissions::PermissionOptions;
 use super::units::{self, Span};
-use super::{ProofOptions, commit, deadline};
+use super::{Occasion, ProofOptions, commit, deadline};
 use crate::plan::Reading;
 use crate::text;
 
@@ -46,6 +46,9 @@ pub struct Options {
     /// Run when the loop ends or pauses, with its status as JSON on stdin
     #[arg(long, value_name = "CMD", value_parser = command)]
     pub notify: Option<String>,
+    /// Also run --notify at these events, such as question,wait
+    #[arg(long, value_name = "EVENTS", value_delimiter = ',')]
+    pub notify_on: Vec<Occasion>,
 }
 
 #[derive(Args, Clone, Debug, Default, PartialEq)]

@@ -39,6 +39,7 @@ impl Options {
             proof: self.proof.resolve(),
             limits: Limits::default().with(&self.limits),
             notify: self.notify,
+            notify_on: self.notify_on,
             run: run.map(|run| run.resolve(has_plan)).unwrap_or_default(),
             sources: Sources::default(),
             frozen: None,

@@ -28,7 +28,7 @@ const OPTIONS: [&str; 12] = [
     "notify",
 ];
 /// Newer than 0.1.0, so they count only straight after a quoted prompt or another option.
-const NEWER_OPTIONS: [&str; 2] = ["test-files", "plan-tasks"];
+const NEWER_OPTIONS: [&str; 3] = ["notify-on", "test-files", "plan-tasks"];
 const NEWER_SWITCHES: [&str; 3] = ["strict-proof", "no-proof", "no-config"];
 /// Refused at the edge of a prompt. Options newer than 0.1.0 are not listed: text that was a prompt stays one.
 const RUN_OPTIONS: [&str; 10] = [

@@ -1,6 +1,7 @@
 //! The state folder. `docs/reference.md` lists its files.
 
 mod drafts;
+pub mod feed;
 pub mod format;
 mod index;
 pub mod journal;
@@ -20,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::drafts::PendingDraft;
 pub use self::record::{Opaque, Record, Trail};
-pub use self::status::{Identity, Mode, Status};
+pub use self::status::{Identity, JobInHand, Mode, Status};
 pub use self::stored::{Locked, Loop};
 use crate::error::refuse;
 use crate::sys::platform;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::feed::Action;
 use super::journal::{Entry, Event};
 use super::notes::Notes;
 use crate::judge::account::{Iteration, Outcome};
@@ -77,6 +78,8 @@ pub struct Status {
     doubts: Vec<(Unit, String)>,
     #[serde(flatten)]
     pub notes: Notes,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub jobs: Vec<JobInHand>,
     /// What waits for a person.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocks: Vec<Block>,
@@ -93,6 +96,17 @@ pub struct Status {
     /// The limit at which it last ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limit: Option<Limit>,
+}
+
+/// An iteration that has begun, and has yet to be judged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobInHand {
+    #[serde(rename = "task")]
+    pub unit: Unit,
+    pub iteration: u32,
+    /// Its latest action. The journal has none, so a reader that wants it fills it in.
+    #[serde(skip)]
+    pub activity: Option<Action>,
 }
 
 impl Identity {
@@ -133,6 +147,12 @@ impl Status {
                 self.iteration = self.iteration.max(began.iteration);
                 self.notes.take(began.notes, began.iteration);
                 self.unblock(&began.unit);
+                self.dismiss(&began.unit);
+                self.jobs.push(JobInHand {
+                    unit: began.unit.clone(),
+                    iteration: began.iteration,
+                    activity: None,
+                });
             }
             Event::Iteration(iteration) => self.conclude(iteration),
             Event::Spent { spend, .. } => {
@@ -165,6 +185,7 @@ impl Status {
                 self.limit = ending.limit;
                 self.proof = ending.proof;
                 self.pausing = false;
+                self.jobs.clear();
                 for block in &ending.blocks {
                     self.block(block.clone());
                 }
@@ -192,6 +213,7 @@ impl Status {
         self.blocks
             .retain(|block| !in_session && matches!(block.unit, Unit::Task(_)));
         self.proof = None;
+        self.jobs.clear();
         self.notes.give_back(|_| true);
         self.enter(State::Running, "resumed", true);
     }
@@ -208,6 +230,7 @@ impl Status {
 
     fn conclude(&mut self, iteration: &Iteration) {
         self.finished += 1;
+        self.dismiss(&iteration.unit);
         if iteration.crashed || iteration.verdict == Outcome::Cut {
             self.notes.give_back(|taker| taker == iteration.iteration);
         }
@@ -222,8 +245,13 @@ impl Status {
         }
     }
 
+    fn dismiss(&mut self, unit: &Unit) {
+        self.jobs.retain(|job| job.unit != *unit);
+    }
+
     /// The first account of a block stands: a plan has only a shortened one.
     fn block(&mut self, block: Block) {
+        self.dismiss(&block.unit);
         if self.blocks.iter().all(|known| known.unit != block.unit) {
             self.blocks.push(block);
         }

@@ -14,6 +14,7 @@ pub mod plugin;
 mod probe;
 mod queue;
 mod rate_limit;
+pub mod recent;
 pub mod reply;
 pub mod rules;
 pub mod stream;

@@ -108,6 +108,10 @@ impl Transcript {
         }
     }
 
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
     pub fn tokens(&self) -> u64 {
         self.meter.tokens
     }

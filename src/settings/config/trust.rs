@@ -28,6 +28,11 @@ const PERSONAL: &[Personal] = &[
         because: "sends word of your loops elsewhere",
     },
     Personal {
+        key: "notify-on",
+        reserves: |_| true,
+        because: "chooses when you are disturbed",
+    },
+    Personal {
         key: "holdout",
         reserves: |_| true,
         because: "must be where the agent does not read it",

@@ -20,6 +20,7 @@ impl Trial<'_> {
         let tampered = || protect::tampered(&self.job.goals.protected, site.dir);
         self.evidence.tampered = tampered();
         if self.has_checks() {
+            self.job.feed_step("running the checks");
             // A check runs the agent's code, which may change a protected file. That must be seen
             // before the workspace undoes it.
             let run_checks = || (site.check(self.items.iter().copied()), tampered());
@@ -104,6 +105,7 @@ impl Trial<'_> {
             must_change,
             run_again: &|command| self.workspace.examine(candidate, || site.run_line(command)),
         };
+        self.job.feed_step("grading the work");
         let assessment = inquiry.assess()?;
         if let Some(notice) = assessment.notice().filter(|_| !self.job.link.is_halted()) {
             self.job.link.notice(notice);
@@ -136,6 +138,7 @@ impl Trial<'_> {
         };
         let workspaces = &self.job.run.workspaces;
         let run_checks = |site: &Site| site.check(self.items.iter().copied());
+        self.job.feed_step("running the checks on a clean checkout");
         let clean = workspaces.on_clean_checkout(&self.site(), &candidate.commit, run_checks)?;
         let mut pairs = self.evidence.checks.iter().zip(&clean);
         if pairs.any(|(here, there)| here.passed() && !there.passed()) {

@@ -226,6 +226,7 @@ impl<'a> Trial<'a> {
         if candidate.commit == candidate.parent && self.job.unit == Unit::Whole {
             return Ok(Some(ruling));
         }
+        self.job.feed_step("committing");
         let (made, ruling) = match self.try_wordings(&candidate, &ruling)? {
             Committed::Stopped => return Ok(None),
             Committed::Rejected { check, for_message } => {

@@ -1,0 +1,57 @@
+//! What the model said and did lately, from the end of a session's transcript.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::message::{Block, Input, Message};
+use crate::agent::AgentEvent;
+
+/// How many of the last bytes are read.
+const REACH: u64 = 1 << 20;
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    #[serde(rename = "type")]
+    kind: &'a str,
+    timestamp: Timestamp,
+    #[serde(borrow)]
+    message: Message<'a>,
+}
+
+/// Oldest first.
+pub fn events(transcript: &Path) -> Vec<(Timestamp, AgentEvent)> {
+    let bytes = tail(transcript).unwrap_or_default();
+    let answers = bytes
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<Line>(line).ok())
+        .filter(|line| line.kind == "assistant");
+    let mut events = Vec::new();
+    for answer in answers {
+        let shown = answer.message.blocks().into_iter().filter_map(event);
+        events.extend(shown.map(|event| (answer.timestamp, event)));
+    }
+    events
+}
+
+fn event(block: Block) -> Option<AgentEvent> {
+    Some(match block.name {
+        Some(tool) => AgentEvent::Ran {
+            tool,
+            gist: Input::of(block.input).gist(),
+        },
+        None => AgentEvent::Said(block.text?.0),
+    })
+}
+
+fn tail(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let start = file.metadata()?.len().saturating_sub(REACH);
+    file.seek(SeekFrom::Start(start))?;
+    let mut bytes = Vec::new();
+    file.take(REACH).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
