@@ -9,6 +9,7 @@ mod support;
 mod hook;
 mod reading;
 mod runner;
+mod watch;
 
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,11 +20,12 @@ use support::World;
 static MISSED: AtomicBool = AtomicBool::new(false);
 
 fn main() -> ExitCode {
-    let all: [(&str, fn()); 10] = [
+    let all: [(&str, fn()); 11] = [
         ("hook", hook::hook),
         ("start", hook::start),
         ("plan", reading::plan),
         ("status", reading::status),
+        ("watch", watch::watch),
         ("iteration", runner::iteration),
         ("night", runner::night),
         ("stream", runner::stream),

@@ -55,6 +55,8 @@ mod morning;
 #[cfg(unix)]
 mod nights;
 #[cfg(unix)]
+mod notify;
+#[cfg(unix)]
 mod plan_readings;
 #[cfg(unix)]
 mod proof;
@@ -74,3 +76,5 @@ mod steering;
 mod stored_backlogs;
 #[cfg(unix)]
 mod task_lists;
+#[cfg(unix)]
+mod watch;

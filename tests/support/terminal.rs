@@ -12,16 +12,25 @@ pub struct Terminal {
     pub child: Box<dyn Child + Send + Sync>,
     keys: Box<dyn Write + Send>,
     seen: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
-    _master: Box<dyn MasterPty + Send>,
+    master: Box<dyn MasterPty + Send>,
+}
+
+fn pty_size((cols, rows): (u16, u16)) -> PtySize {
+    PtySize {
+        rows,
+        cols,
+        ..PtySize::default()
+    }
 }
 
 impl Terminal {
     pub fn open(world: &World, program: &str, arguments: &[&str]) -> Self {
-        let size = PtySize {
-            rows: 150,
-            cols: 200,
-            ..PtySize::default()
-        };
+        Self::sized(world, program, arguments, (200, 150))
+    }
+
+    /// The window is in columns and rows.
+    pub fn sized(world: &World, program: &str, arguments: &[&str], window: (u16, u16)) -> Self {
+        let size = pty_size(window);
         let pair = portable_pty::native_pty_system().openpty(size).unwrap();
         let [rows, columns] = [size.rows, size.cols].map(|length| length.try_into().unwrap());
         let mut command = CommandBuilder::new(world.root.join("bin").join(program));
@@ -50,7 +59,7 @@ impl Terminal {
             child,
             keys: pair.master.take_writer().unwrap(),
             seen,
-            _master: pair.master,
+            master: pair.master,
         }
     }
 
@@ -71,6 +80,18 @@ impl Terminal {
         );
         terminal.shows("❯");
         terminal
+    }
+
+    pub fn resize(&self, window: (u16, u16)) {
+        let size = pty_size(window);
+        let [rows, columns] = [size.rows, size.cols].map(|length| length.try_into().unwrap());
+        self.seen
+            .lock()
+            .unwrap()
+            .0
+            .screen_mut()
+            .set_size(rows, columns);
+        self.master.resize(size).unwrap();
     }
 
     pub fn screen(&self) -> String {
