@@ -8,6 +8,7 @@ pub mod hook;
 mod init;
 mod install;
 mod log;
+mod merge;
 mod note;
 mod pause;
 mod plan;
@@ -52,6 +53,8 @@ pub enum Command {
     Log(log::Args),
     /// Print the morning report
     Report(report::Args),
+    /// Check a run's work on top of your branch, and merge it
+    Merge(merge::Args),
     /// Stop a loop once the work in hand is over
     Pause(pause::Args),
     /// Answer a blocked task, and have it tried again
@@ -108,6 +111,7 @@ pub fn main() -> ExitCode {
         Command::Watch(args) => finished(watch::run(&args)),
         Command::Log(args) => finished(log::run(&args)),
         Command::Report(args) => finished(report::run(&args)),
+        Command::Merge(args) => finished(merge::run(&args)),
         Command::Cancel(args) => finished(cancel::run(&args)),
         Command::Pause(args) => finished(pause::run(&args)),
         Command::Answer(args) => finished(answer::run(&args)),

@@ -13,7 +13,7 @@ use crate::store::Home;
 use crate::sys::file;
 use crate::sys::git::Git;
 use crate::text;
-use crate::workspace::Workspaces;
+use crate::workspace::{self, Workspaces};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ralph prune --older-than 30d")]
@@ -83,6 +83,7 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
             ])?
             .lines()
             .all(|holder| holder.ends_with(&format!("ralph/{}", stored.id)))
+        && !is_squashed(git, &stored.id, &branch)
     {
         bail!("its branch ralph/{} is not merged", stored.id);
     }
@@ -106,4 +107,10 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
         .iter()
         .try_for_each(|session| home.unbind(session, stored))?;
     Ok(fs::remove_dir_all(&stored.path)?)
+}
+
+/// Whether any other branch has all of this one's work as a squash.
+fn is_squashed(git: Git, id: &str, branch: &str) -> bool {
+    let is_in = |branches: &&str| workspace::is_squashed(git, id, branch, branches);
+    ["--branches", "--remotes"].iter().any(is_in)
 }

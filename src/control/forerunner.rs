@@ -13,6 +13,7 @@ use crate::report::lines;
 use crate::settings::Settings;
 use crate::store::{Home, Mode, journal};
 use crate::sys::git::Git;
+use crate::workspace;
 
 pub struct Forerunner {
     pub found: Found,
@@ -76,7 +77,7 @@ fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
     let tip = about
         .own_branch()
         .and_then(|branch| git.resolve(&format!("refs/heads/{branch}")).ok());
-    let mut unmerged = tip.is_some_and(|tip| !git.is_ancestor(&tip, "HEAD"));
+    let mut unmerged = tip.is_some_and(|tip| !workspace::is_merged(git, &about.id, &tip, "HEAD"));
     let Some(path) = settings
         .persons_plan(&about.dir)
         .filter(|_| settings.run.task.is_none())
@@ -89,7 +90,7 @@ fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
         done = dealt_with(&journal::ledger(&found.stored.journal())?, found)?;
     }
     let (repeated, new) = open_tasks(&plan, &done);
-    // After a squash the branch is no ancestor, but the person's plan has its ticks.
+    // After a squash by hand the branch is no ancestor, but the person's plan has its ticks.
     unmerged &= repeated > 0;
     Ok(match (new, unmerged) {
         (0, _) => Some(Standing::Done { unmerged }),

@@ -7,6 +7,7 @@ mod create;
 pub mod draft;
 mod find;
 mod forerunner;
+pub mod merge;
 mod notify;
 mod plan;
 pub mod report;

@@ -395,6 +395,17 @@ impl Ledger {
         }
     }
 
+    /// What began at one commit now builds on another, so the difference is nobody's work.
+    pub fn brought_in(&mut self, from: &str, to: &str) {
+        let efforts = self.in_hand.values_mut();
+        let starts = efforts.flat_map(|effort| [&mut effort.base, &mut effort.head]);
+        for start in starts.chain([&mut self.first_files]).flatten() {
+            if start == from {
+                *start = to.into();
+            }
+        }
+    }
+
     /// Accepted work is no longer on the branch.
     pub fn reopened(&mut self, unit: &Unit) {
         self.accepted.remove(unit);

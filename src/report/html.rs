@@ -59,6 +59,40 @@ fn class(verdict: Outcome) -> &'static str {
     }
 }
 
+/// Text as HTML, in which only fenced blocks and `code spans` keep their meaning.
+fn prose(words: &str) -> String {
+    let spans = |words: &str| {
+        enclosed(words, "`", &escaped, &|code| {
+            format!("<code>{}</code>", escaped(code))
+        })
+    };
+    let block = |code: &str| {
+        // The line of the fence names a language.
+        let code = code.split_once('\n').map_or(code, |(_, code)| code);
+        format!("<pre>{}</pre>", escaped(code))
+    };
+    enclosed(&text::plain(words), "```", &spans, &block)
+}
+
+/// Renders what is outside pairs of a mark, and what is inside. An odd mark makes all of it outside.
+fn enclosed(
+    words: &str,
+    mark: &str,
+    outside: &dyn Fn(&str) -> String,
+    inside: &dyn Fn(&str) -> String,
+) -> String {
+    if words.matches(mark).count() % 2 == 1 {
+        return outside(words);
+    }
+    let parts = words.split(mark).zip([outside, inside].into_iter().cycle());
+    parts.map(|(part, render)| render(part)).collect()
+}
+
+fn escaped(words: &str) -> String {
+    let Ok(escaped) = askama::filters::escape(words, askama::filters::Html);
+    escaped.to_string()
+}
+
 impl<'a> Page<'a> {
     pub fn new(report: &'a Summary<'a>, entries: &'a [Entry]) -> Self {
         let status = report.status;

@@ -241,6 +241,21 @@ fn higher_limit(status: &Status) -> String {
     }
 }
 
+/// The last lines of a run that has a branch of its own.
+pub fn directions(status: &Status, branch: &str, ledger: &Ledger) -> String {
+    let place = format!("The work is on the branch {branch}.");
+    let id = &status.about.id;
+    if status.state == State::Done {
+        let grade = status.proof.map(|proof| format!(" ({proof})"));
+        let grade = grade.unwrap_or_default();
+        format!("{place}\nTo merge it{grade}: ralph merge {id}")
+    } else if ledger.accepted.is_empty() {
+        format!("None of the work on the branch {branch} has been accepted.")
+    } else {
+        format!("{place}\nTo merge what has been accepted: ralph merge {id}")
+    }
+}
+
 pub fn ending(status: &Status) -> String {
     let mut lines = vec![outcome(status)];
     lines.extend(doubts(status));

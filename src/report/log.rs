@@ -73,7 +73,14 @@ pub fn describe(entry: &Entry) -> Option<String> {
             format!("new limits: {}", all.join(", "))
         }
         Event::Ended(ending) => format!("{}: {}", ending.state, text::squeeze(&ending.reason)),
-        Event::Worked(_) | Event::Spent { .. } | Event::Quota(_) | Event::Heeded { .. } => {
+        Event::Merged { into, commit, .. } => {
+            format!("merged into {into} at {}", text::short_commit(commit))
+        }
+        Event::Worked(_)
+        | Event::BroughtIn { .. }
+        | Event::Spent { .. }
+        | Event::Quota(_)
+        | Event::Heeded { .. } => {
             return None;
         }
     };

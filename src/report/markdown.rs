@@ -14,7 +14,10 @@ pub struct Markdown<'a> {
 
 /// Text that stays text on one line. Only plain `code spans` keep their meaning.
 fn inline(words: &str) -> String {
-    let words = text::line(words, 1000);
+    whole_line(&text::line(words, 1000))
+}
+
+fn whole_line(words: &str) -> String {
     let parts: Vec<_> = words.split('`').collect();
     let simple = parts.len() % 2 == 1
         && parts
@@ -37,8 +40,15 @@ fn inline(words: &str) -> String {
 
 /// Several lines, of which none can leave the quote or become markup.
 fn quote(words: &str) -> String {
-    let lines = words.lines().map(|line| format!("> {}", inline(line)));
+    let lines = words
+        .lines()
+        .map(|line| format!("> {}", whole_line(&text::line(line, line.len()))));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// A quote inside an item of a list.
+fn nested_quote(words: &str) -> String {
+    format!("  {}", quote(words).replace('\n', "\n  "))
 }
 
 /// A table ends a cell at a bar even inside code.

@@ -11,7 +11,8 @@ use crate::judge::account::{Iteration, Outcome};
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids};
 use crate::judge::limits::Spend;
-use crate::judge::{Unit, closing};
+use crate::judge::proof::Proof;
+use crate::judge::{State, Unit, closing};
 use crate::plan::Plan;
 use crate::settings::Limits;
 use crate::settings::units::show_tokens;
@@ -30,6 +31,8 @@ pub struct Doubted<'a> {
 /// Something for a person to do, and the command for it.
 pub struct Need {
     pub what: String,
+    /// What a blocked task said, whole.
+    pub quote: Option<String>,
     pub command: Option<String>,
 }
 
@@ -41,6 +44,11 @@ pub struct Account {
 
 pub struct Summary<'a> {
     pub status: &'a Status,
+    /// One sentence on how the loop stands.
+    pub opening: String,
+    pub diffstat: String,
+    /// The last conversation about each unit, by name, and the command that opens it.
+    pub conversations: Vec<(String, &'a str)>,
     pub doubted: Vec<Doubted<'a>>,
     pub needs: Vec<Need>,
     /// The last run of the hidden check.
@@ -68,6 +76,9 @@ pub struct Sources<'a> {
     /// The ticks that counted in a session.
     pub ticked: &'a Ids,
     pub limits: &'a Limits,
+    pub diffstat: String,
+    /// Whether the run has a branch with commits that the person's lacks.
+    pub unmerged: bool,
     pub lessons_file: String,
 }
 
@@ -95,11 +106,12 @@ impl<'a> Summary<'a> {
             Event::Notice { text } => Some(text),
             _ => None,
         });
-        let finished = text::counted(status.finished as usize, "iteration");
         Self {
             status,
             doubted: doubted(entries),
-            needs: needs(status, &tasks),
+            opening: opening(status),
+            conversations: conversations(entries),
+            needs: needs(status, &tasks, &sources),
             holdout: last_holdout(entries),
             accounts: Self::accounts(&tasks, entries),
             tasks,
@@ -110,10 +122,8 @@ impl<'a> Summary<'a> {
                 .collect(),
             denied: allowing(entries),
             lessons: distinct(iterations(entries).flat_map(|iteration| &iteration.lessons)),
-            totals: format!(
-                "{finished} · {}",
-                lines::meters(status, sources.limits, now)
-            ),
+            totals: totals(status, sources.limits, now),
+            diffstat: sources.diffstat,
             lessons_file: sources.lessons_file,
         }
     }
@@ -137,6 +147,11 @@ impl<'a> Summary<'a> {
         accounts
     }
 
+    /// Where blocks are the reason, they are told whole instead.
+    pub fn shows_reason(&self) -> bool {
+        self.status.state != State::Blocked || self.status.blocks.is_empty()
+    }
+
     pub fn cost(&self, spend: Spend) -> String {
         match spend.tokens {
             0 => String::new(),
@@ -144,6 +159,60 @@ impl<'a> Summary<'a> {
             tokens => format!("{} tokens", show_tokens(tokens)),
         }
     }
+}
+
+fn opening(status: &Status) -> String {
+    let stands = match status.state {
+        State::Done if status.proof == Some(Proof::Doubted) => {
+            "is done, but some of it is in doubt"
+        }
+        State::Done if status.proof == Some(Proof::Claimed) => {
+            "is done, but some of it rests on the agent's word alone"
+        }
+        State::Done => "is done",
+        State::Running => "is still going on",
+        State::Waiting => "is waiting to go on",
+        State::Paused => "is paused",
+        State::Blocked => "is blocked until a person helps",
+        State::Stalled => "stopped because it made no progress",
+        State::Failed => "stopped because of a failure",
+        State::Limit => "stopped at a limit",
+        State::Interrupted => "was interrupted",
+        State::Cancelled => "was cancelled",
+    };
+    let tasks = status.plan.map(|plan| {
+        let total = text::counted(plan.total, "task");
+        format!(", with {} of {total} finished", plan.done)
+    });
+    format!("The work {stands}{}.", tasks.unwrap_or_default())
+}
+
+fn totals(status: &Status, limits: &Limits, now: Timestamp) -> String {
+    let finished = text::counted(status.finished as usize, "iteration");
+    if status.earlier.is_none() {
+        return format!("{finished} · {}", lines::meters(status, limits, now));
+    }
+    // The limits are one night's, so they are not shown against the sum.
+    let mut all_nights = status.clone();
+    all_nights.earlier = None;
+    let meters = lines::meters(&all_nights, &Limits::default(), now);
+    format!("Over all nights: {finished} · {meters}")
+}
+
+fn conversations(entries: &[Entry]) -> Vec<(String, &str)> {
+    let mut seen = BTreeSet::new();
+    let mut conversations = Vec::new();
+    for iteration in iterations(entries).rev() {
+        if let Some(conversation) = &iteration.conversation
+            && seen.insert(&iteration.unit)
+        {
+            let name = iteration.unit.id().unwrap_or(WHOLE_WORK);
+            let name = format!("{name}, iteration {}", iteration.iteration);
+            conversations.push((name, conversation.open.as_str()));
+        }
+    }
+    conversations.reverse();
+    conversations
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
@@ -185,18 +254,41 @@ fn last_holdout(entries: &[Entry]) -> Option<&Check> {
     })
 }
 
-fn needs(status: &Status, tasks: &[TaskLine]) -> Vec<Need> {
+fn needs(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<Need> {
     let mut needs = Vec::new();
     for task in tasks.iter().filter(|task| task.state == TaskState::Blocked) {
-        let work = if task.saved.is_some() {
-            ". Its work"
+        let mut blocks = status.blocks.iter();
+        let block = blocks.find(|block| block.unit == Unit::Task(task.id.clone()));
+        let verb = if block.is_some_and(|block| block.asks) {
+            "asks"
         } else {
-            ""
+            "is blocked"
         };
-        let show = |saved: &String| format!("git show {}", text::shell_word(saved));
+        let can_go_on = status.state.live() || status.state.resumable();
+        let mut need = Need {
+            what: format!("{} {verb}", task.name),
+            quote: Some(block.map_or(&task.why, |block| &block.text).clone()),
+            command: None,
+        };
+        if block.is_some() && can_go_on {
+            need.command = Some(lines::answering(status, &task.id));
+        }
+        needs.push(need);
+        needs.extend(task.saved.as_ref().map(|saved| Need {
+            what: format!("The work on {} so far", task.id),
+            quote: None,
+            command: Some(format!("git show {}", text::shell_word(saved))),
+        }));
+    }
+    for block in status
+        .blocks
+        .iter()
+        .filter(|block| block.unit == Unit::Whole)
+    {
         needs.push(Need {
-            what: format!("{} is blocked ({}){work}", task.name, task.why),
-            command: task.saved.as_ref().map(show),
+            what: "The agent is blocked".into(),
+            quote: Some(block.text.clone()),
+            command: None,
         });
     }
     let claimed = TaskState::Accepted(Outcome::Claimed);
@@ -205,19 +297,23 @@ fn needs(status: &Status, tasks: &[TaskLine]) -> Vec<Need> {
         let claimed = text::counted(claimed, "claimed task");
         needs.push(Need {
             what: format!("Look at {claimed} that no check covered"),
+            quote: None,
             command: None,
         });
     }
     if let Some((advice, command)) = lines::next_step(status) {
         needs.push(Need {
             what: advice.into(),
+            quote: None,
             command: Some(command),
         });
     }
-    if let Some(branch) = status.about.own_branch() {
+    let any_accepted = iterations(sources.entries).any(|it| it.verdict.accepted());
+    if sources.unmerged && any_accepted {
         needs.push(Need {
-            what: "Merge the run's branch".into(),
-            command: Some(format!("git merge {branch}")),
+            what: "Merge the accepted work".into(),
+            quote: None,
+            command: Some(format!("ralph merge {}", status.about.id)),
         });
     }
     needs

@@ -22,7 +22,7 @@ use crate::judge::goals::Goals;
 use crate::plan::Plan;
 use crate::report::{colour, lines};
 use crate::settings::{Settings, WorkspaceMode};
-use crate::store::journal::Event;
+use crate::store::journal::{self, Event};
 use crate::store::{Home, Identity, Loop, Mode, Record};
 use crate::sys::git::Git;
 use crate::sys::platform::Awake;
@@ -262,14 +262,9 @@ fn drive(launch: Launch) -> Result<u8> {
     let plan = run.read_plan().unwrap_or_default();
     opening.push(preflight::describe(&run.settings, plan.as_ref()));
     if let Some(branch) = run.about.own_branch() {
-        opening.push(format!(
-            "Branch: {branch}, in {}",
-            run.workspaces.main.dir.display()
-        ));
-        opening.extend(
-            run.plan_path()
-                .map(|plan| format!("Plan: {}", plan.display())),
-        );
+        opening.push(format!("Branch: {branch}"));
+        let plan = run.settings.persons_plan(&run.about.dir);
+        opening.extend(plan.map(|plan| format!("Plan: {}", plan.display())));
     }
     opening.extend_from_slice(&run.workspaces.uncommitted);
     let awake = Awake::new();
@@ -289,11 +284,22 @@ fn drive(launch: Launch) -> Result<u8> {
     let stopped_in_order = launch.stopped_in_order;
     let supervisor = Supervisor::new(&run, link, inbox, launch.record, ledger)?;
     let status = supervisor.drive(Errand::Open { stopped_in_order })?.status;
+    if matches!(status.state, State::Done | State::Cancelled)
+        && let Err(error) = run.workspaces.drop_empty_branch()
+    {
+        run.view
+            .line(&format!("The run's branch is kept: {error:#}"));
+    }
     drop(launch.locks);
 
     run.view
         .styled(&lines::ending(&status), colour(status.state));
-    if let Some(directions) = run.workspaces.directions(status.proof) {
+    if let Some(branch) = run.about.own_branch() {
+        let directions = if run.workspaces.branch_tip().is_some() {
+            lines::directions(&status, branch, &journal::ledger(&run.stored.journal())?)
+        } else {
+            "The run changed nothing, so it leaves no branch.".into()
+        };
         run.view.line(&directions);
     }
     control::notify(&run.stored, &status);

@@ -9,11 +9,13 @@ use super::pickup::{self, Pickup, Scope};
 use super::run::trailer;
 use crate::control::Resume;
 use crate::evidence;
+use crate::judge::ledger::Effort;
 use crate::judge::{Ledger, Unit, schedule};
 use crate::settings::{Settings, WorkspaceMode};
 use crate::store::journal::{self, Event};
 use crate::store::{Locked, Loop};
 use crate::sys::file;
+use crate::text;
 use crate::workspace::Workspaces;
 
 pub fn recover(
@@ -28,7 +30,8 @@ pub fn recover(
     workspaces.recover_main()?;
     let Some(path) = workspaces.main.plan() else {
         workspaces.take_up(&[Unit::Whole])?;
-        return reopen_vanished_work(locked, &ledger, workspaces, settings);
+        reopen_vanished_work(locked, &ledger, workspaces, settings)?;
+        return bring_in_commits(stored, locked, &ledger, workspaces, asked);
     };
     if worktree_was_gone && ledger.accepted.is_empty() && stored.given_plan().exists() {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
@@ -55,7 +58,59 @@ pub fn recover(
     let plan = evidence::read_plan(&path, settings.reading)?;
     workspaces.take_up(&schedule::to_take_up(settings, Some(&plan), &ledger))?;
     workspaces.refuse_uncommitted()?;
-    reopen_vanished_work(locked, &ledger, workspaces, settings)
+    reopen_vanished_work(locked, &ledger, workspaces, settings)?;
+    bring_in_commits(stored, locked, &ledger, workspaces, asked)
+}
+
+/// Merges the person's new commits into the run's own branch, or says why not.
+fn bring_in_commits(
+    stored: &Loop,
+    locked: &mut Locked,
+    ledger: &Ledger,
+    workspaces: &Workspaces,
+    asked: &Resume,
+) -> Result<()> {
+    if !workspaces.mode.own_branch() {
+        return Ok(());
+    }
+    let decline = |why: &str| {
+        let notice = format!("Your new commits are not brought in: {why}");
+        workspaces.main.notice(notice);
+        Ok(())
+    };
+    let incoming = match workspaces.incoming() {
+        Ok(Some(incoming)) => incoming,
+        Ok(None) => return Ok(()),
+        Err(why) => return decline(&format!("{why:#}")),
+    };
+    let mut protected: Vec<_> = stored.goals()?.protected.into_keys().collect();
+    protected.retain(|file| workspaces.would_change(&incoming, file.as_ref()));
+    if !protected.is_empty() && !asked.accept_changes {
+        return decline(&format!(
+            "they change what is protected ({}). `ralph resume {} --accept-changes` takes them, once the run has stopped",
+            text::some_of(&protected, 5),
+            stored.id
+        ));
+    }
+    // A job's work is put on the tip when it lands, wherever it began.
+    if workspaces.mode == WorkspaceMode::Branch {
+        let from = incoming.merge.parent.clone();
+        let is_loose =
+            |effort: &Effort| effort.worked.is_none() && effort.base.as_ref() == Some(&from);
+        if !ledger.in_hand.values().all(is_loose) {
+            return decline(
+                "the work in hand is committed or claimed, and yours would be judged as a part of it",
+            );
+        }
+        let to = incoming.merge.commit.clone();
+        workspaces.bring_in(&incoming)?;
+        locked.log([Event::BroughtIn { from, to }])?;
+    } else {
+        workspaces.bring_in(&incoming)?;
+    }
+    let notice = format!("Brought in your new commits on {}", incoming.branch);
+    workspaces.main.notice(notice);
+    Ok(())
 }
 
 fn take_in_edits(

@@ -101,6 +101,17 @@ pub enum Event {
     },
     /// A person has changed the limits of a live loop.
     Limits(Limits),
+    /// A person has merged the run's work up to `landed` into a branch of theirs.
+    Merged {
+        landed: String,
+        into: String,
+        commit: String,
+    },
+    /// The person's new commits have come in under the work in hand, which now builds on `to`.
+    BroughtIn {
+        from: String,
+        to: String,
+    },
     Ended(Ending),
 }
 
@@ -129,6 +140,7 @@ impl Event {
             Self::Answer(reply) => ledger.replied(reply),
             Self::Skip { task } => drop(ledger.directives.insert(task.clone(), Directive::Skip)),
             Self::Heeded { task } => ledger.heeded(task),
+            Self::BroughtIn { from, to } => ledger.brought_in(from, to),
             _ => {}
         }
     }

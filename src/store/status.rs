@@ -193,6 +193,8 @@ impl Status {
             Event::Worked(worked) => self.notes.spend(worked.so_far.iteration),
             Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
             Event::Heeded { .. }
+            | Event::Merged { .. }
+            | Event::BroughtIn { .. }
             | Event::Baseline { .. }
             | Event::Notice { .. }
             | Event::Waiting { .. }

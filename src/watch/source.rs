@@ -86,6 +86,8 @@ impl<'a> Source<'a> {
         let plan = control::current_plan(&status.about, &self.settings);
         let record = self.stored.read()?.unwrap_or_default();
         let sources = Sources {
+            diffstat: String::new(),
+            unmerged: false,
             entries: &self.entries,
             goals: &self.stored.goals()?,
             plan: plan.as_ref(),

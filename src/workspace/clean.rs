@@ -35,9 +35,7 @@ impl Workspaces {
         }
         clean.set_up(site)?;
         for workspace in &used {
-            for folder in workspace.dependency_folders()? {
-                link(&workspace.top.join(&folder), &clean.top.join(&folder))?;
-            }
+            clean.borrow_dependencies(workspace)?;
         }
         let result = run(&site.in_folder(&clean.dir));
         clean.remove()?;
@@ -53,6 +51,14 @@ fn link(original: &Path, link: &Path) -> Result<()> {
 }
 
 impl Workspace {
+    /// Links to those of another workspace's dependency folders that this one lacks.
+    pub(super) fn borrow_dependencies(&self, lender: &Self) -> Result<()> {
+        for folder in lender.dependency_folders()? {
+            link(&lender.top.join(&folder), &self.top.join(&folder))?;
+        }
+        Ok(())
+    }
+
     fn dependency_folders(&self) -> Result<Vec<PathBuf>> {
         let mut found = self.survey()?.found;
         found.retain(|found| {

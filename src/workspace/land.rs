@@ -311,7 +311,7 @@ impl Workspace {
 }
 
 /// Whether two sets of changes touch the same path, or one a folder and the other what is in it.
-fn overlap(ours: &[Change], theirs: &[Change]) -> bool {
+pub(super) fn overlap(ours: &[Change], theirs: &[Change]) -> bool {
     let reaches = |inner: &[Change], outer: &[Change]| {
         let outer: HashSet<&Path> = outer.iter().map(|change| change.path.as_path()).collect();
         let mut paths = inner.iter().flat_map(|change| change.path.ancestors());

@@ -11,13 +11,16 @@
 //!
 //! Work that is given up goes to [`Workspaces::set_aside`]. Each step can be repeated after a kill.
 
+mod bring_in;
 mod bystanders;
 mod carry;
 mod clean;
 mod commit;
 mod config;
 mod examine;
+mod history;
 mod land;
+mod merge;
 mod notes;
 mod pool;
 mod recover;
@@ -36,7 +39,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 pub use self::commit::{Committed, Hooks};
+pub use self::history::{diffstat, is_merged, is_squashed};
 pub use self::land::{Candidate, Staged};
+pub use self::merge::{Joined, Sides};
 pub use self::pool::Workspaces;
 pub use self::snapshot::Snapshot;
 use crate::store::Loop;

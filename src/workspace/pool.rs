@@ -13,7 +13,6 @@ use super::land::Candidate;
 use super::{Kind, Notifier, Origin, Workspace, listed, normal};
 use crate::evidence::Site;
 use crate::judge::Unit;
-use crate::judge::proof::Proof;
 use crate::settings::{Settings, WorkspaceMode};
 use crate::store::{Identity, Loop};
 use crate::sys::git::{self, Git};
@@ -98,39 +97,13 @@ impl Workspaces {
         Ok(())
     }
 
-    /// The last lines of a run that has a branch of its own.
-    pub fn directions(&self, proof: Option<Proof>) -> Option<String> {
-        let origin = &self.main.origin;
-        let branch = origin.branch.as_ref().filter(|_| self.mode.own_branch())?;
-        let mut kept = String::new();
-        if self.main.top.exists() {
-            kept = format!(", checked out in {}", self.main.top.display());
-        }
-        // git will not merge over an uncommitted version of a file that the branch changes.
-        let git = Git(&origin.top);
-        let fork = git.run(&["merge-base", "HEAD", branch]).ok()?;
-        let changes = git.changes_between(&fork, branch).ok()?;
-        let mut in_the_way = git.status().ok()?.paths;
-        in_the_way.retain(|(path, _)| changes.iter().any(|change| change.path == *path));
-        let from_here = |path: &Path| match path.strip_prefix(&origin.inside) {
-            Ok(inside) => inside.to_owned(),
-            Err(_) => origin.top.join(path),
-        };
-        let mut first = String::new();
-        if !in_the_way.is_empty() {
-            let files = listed(in_the_way.iter().map(|(path, _)| from_here(path)));
-            first = format!(", first move your uncommitted {files} aside, then");
-        }
-        let grade = proof.map(|proof| format!(" ({proof})")).unwrap_or_default();
-        Some(format!(
-            "The work is on the branch {branch}{kept}.\nTo merge it{grade}{first}: git merge {branch}"
-        ))
-    }
-
     /// Makes the run's branch and its worktree, or notes what is the person's in their checkout.
     pub fn create(&self) -> Result<()> {
         match (self.main.kind, &self.main.origin.branch) {
-            (Kind::Branch, Some(branch)) => self.main.make(&["-b", branch, "HEAD"]),
+            (Kind::Branch, Some(branch)) => {
+                self.note_start()?;
+                self.main.make(&["-b", branch, "HEAD"])
+            }
             (Kind::InPlace, _) => {
                 let earlier = self.main.earlier_leftovers()?;
                 self.main.update_bystanders(|bystanders| {
@@ -283,7 +256,7 @@ impl Workspaces {
             return Ok(());
         }
         let mut worktrees = self.job_worktrees();
-        if done {
+        if done && self.main.top.exists() {
             worktrees.push(self.main.clone());
         }
         for worktree in worktrees {

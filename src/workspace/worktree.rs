@@ -101,7 +101,7 @@ impl Workspace {
         Ok(fs::write(self.set_up_marker(), "")?)
     }
 
-    fn set_up_marker(&self) -> PathBuf {
+    pub(super) fn set_up_marker(&self) -> PathBuf {
         self.top.with_added_extension("ready")
     }
 

@@ -69,9 +69,7 @@ fn twelve_tasks_with_three_jobs_end_with_ten_landed_and_two_explained() {
         ),
         (2, "?? plan.md")
     );
-    world
-        .sh(&format!("rm plan.md; git merge -q ralph/{}", world.id()))
-        .exits(0);
+    world.ralph(&["merge"]).exits(0);
     assert_eq!(
         world.git(&["ls-files", "T*"]).replace('\n', " "),
         "T1 T10 T11 T12 T2 T5 T6 T7 T8 T9"

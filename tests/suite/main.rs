@@ -51,6 +51,8 @@ mod host_wait;
 #[cfg(unix)]
 mod init;
 #[cfg(unix)]
+mod merging;
+#[cfg(unix)]
 mod morning;
 #[cfg(unix)]
 mod nights;

@@ -186,3 +186,22 @@ fn completions_and_help_cover_the_commands() {
     }
     has(&world.ralph(&["run", "--help"]).exits(0), "Examples:");
 }
+
+#[test]
+fn the_report_has_a_question_whole_and_the_page_shows_code_as_code() {
+    let question = format!("Is it `a<b`? {}Or not?", "Think. ".repeat(160));
+    let work = format!("echo '<promise>BLOCKED</promise> {question}'; exit");
+    let world = backlog("- [ ] T1 One\n", &work);
+    run(&world, "").exits(3);
+    let report = world.ralph(&["report"]).exits(0);
+    has(
+        &report,
+        "\n\nThe work is blocked until a person helps, with 0 of 1 task finished.\n\n",
+    );
+    has(&report, &question);
+    has(&report, &format!("`ralph answer --loop {} T1 ", world.id()));
+    world.ralph(&["report", "--html", "../page.html"]).exits(0);
+    let page = world.read("../page.html");
+    has(&page, "Is it <code>a&#60;b</code>?");
+    has(&page, "<span>1 T1 ");
+}

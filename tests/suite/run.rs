@@ -358,7 +358,11 @@ fn a_worktree_run_leaves_the_checkout_alone_and_is_cleaned_up_when_done() {
     let branch = format!("ralph/{}", world.id());
     assert_eq!(world.git(&["show", &format!("{branch}:work")]), "1");
     let shown = world.ralph(&["resume", "--max-iterations", "2"]).exits(0);
-    assert!(shown.trim_end().ends_with(&format!("git merge {branch}")));
+    assert!(
+        shown
+            .trim_end()
+            .ends_with(&format!("ralph merge {}", world.id()))
+    );
     assert_eq!(
         (
             world.git(&["show", &format!("{branch}:work")]).as_str(),

@@ -1,5 +1,6 @@
 //! Every call of git, read by porcelain output and exit code.
 
+mod merge;
 mod status;
 mod tree;
 
@@ -10,6 +11,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
+pub use self::merge::Merged;
 pub use self::status::{Listed, PathState, Status};
 pub use self::tree::{Change, Entry};
 use super::platform;

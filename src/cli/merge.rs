@@ -1,0 +1,35 @@
+//! `ralph merge`.
+
+use anyhow::Result;
+
+use super::{here, latest, print, refuse_agents};
+use crate::control::merge::{self, Request};
+use crate::store::Home;
+use crate::text;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  ralph merge\n  ralph merge c3f1 --squash")]
+pub struct Args {
+    /// A loop's id, or the start of one [default: the latest]
+    #[arg(value_name = "LOOP")]
+    id: Option<String>,
+    /// Make one commit of all the work
+    #[arg(long)]
+    squash: bool,
+    /// Merge even work that was accepted with doubts
+    #[arg(long)]
+    accept_doubts: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    refuse_agents("merge a run")?;
+    let found = latest(&Home::locate()?, args.id.as_deref())?;
+    let request = Request {
+        squash: args.squash,
+        accept_doubts: args.accept_doubts,
+    };
+    // A closed pipe is no reason to stop half-way.
+    merge::merge(&found, &here()?, request, |line| {
+        let _ = print(&text::plain(&line));
+    })
+}

@@ -1,0 +1,359 @@
+//! Brings what a run has landed into the person's branch.
+//!
+//! Their checkout changes in one step, after all checks. Whether that step was taken is read
+//! from git, so a merge that was killed is finished by the next.
+
+mod plan;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use self::plan::Plans;
+use super::Found;
+use crate::error::refuse;
+use crate::evidence::{self, Site};
+use crate::judge::feedback::Check;
+use crate::judge::goals::Item;
+use crate::judge::{self, Ledger, State};
+use crate::plan::Mark;
+use crate::report::lines;
+use crate::settings::Settings;
+use crate::store::journal::{self, Event};
+use crate::store::{Identity, Loop, Status};
+use crate::sys::git::{self, Git};
+use crate::sys::process::Order;
+use crate::sys::{file, signals};
+use crate::text;
+use crate::workspace::{self, Joined, Sides, Workspaces};
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub squash: bool,
+    pub accept_doubts: bool,
+}
+
+impl Request {
+    fn command(self, id: &str) -> String {
+        let squash = if self.squash { " --squash" } else { "" };
+        let doubts = if self.accept_doubts {
+            " --accept-doubts"
+        } else {
+            ""
+        };
+        format!("ralph merge {id}{squash}{doubts}")
+    }
+}
+
+struct Merge<'a> {
+    stored: &'a Loop,
+    status: &'a Status,
+    settings: &'a Settings,
+    workspaces: &'a Workspaces,
+    ledger: &'a Ledger,
+    request: Request,
+    git: Git<'a>,
+    sides: Sides,
+    plans: Option<Plans<'a>>,
+    tell: fn(String),
+}
+
+/// Merges into the checkout that `here` is in.
+pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> Result<()> {
+    let Found { stored, status } = found;
+    let id = &stored.id;
+    let Some(branch) = status.about.own_branch() else {
+        tell(format!(
+            "There is nothing to merge: {id} worked in your own folder."
+        ));
+        return Ok(());
+    };
+    let _alone = file::lock(&stored.path.join("merge.lock"))?;
+    let settings = stored.settings()?;
+    let about = seen_from(&status.about, here)?;
+    let mut workspaces = Workspaces::new(stored, &about, &settings, Box::new(tell))?;
+    let prompt = evidence::prompt(&settings, &about.dir).unwrap_or_default();
+    let given = fs::read_to_string(stored.given_plan()).unwrap_or_default();
+    workspaces.find_what_to_carry(&format!("{prompt}\n{given}"))?;
+    workspaces.refuse_unfinished_operation()?;
+    let Some(tip) = workspaces.branch_tip() else {
+        tell(format!("There is nothing to merge: {id} has no branch."));
+        return Ok(());
+    };
+    let top = Git(here).top();
+    let git = Git(&top);
+    let ledger = journal::ledger(&stored.journal())?;
+    let is_at_rest = !status.state.live() && status.state != State::Interrupted;
+    let is_whole = status.state == State::Done
+        || (is_at_rest && ledger.in_hand.is_empty() && !ledger.accepted.is_empty());
+    let landed = if is_whole {
+        Some(tip)
+    } else {
+        last_accepted(git, &ledger, &tip)?
+    };
+    let Some(landed) = landed else {
+        refuse!(
+            "no work of {id} has been accepted, so there is none to merge\n\
+             hint: to see what is unfinished: git diff HEAD...{branch}"
+        );
+    };
+    let plan = workspaces.plan_text_at(&landed)?;
+    let merge = Merge {
+        stored,
+        status,
+        settings: &settings,
+        workspaces: &workspaces,
+        ledger: &ledger,
+        request,
+        git,
+        plans: Plans::new(stored, &settings, plan, is_whole)?,
+        sides: Sides {
+            head: git.resolve("HEAD")?,
+            landed,
+        },
+        tell,
+    };
+    merge.carry_out(settings.persons_plan(&about.dir).as_deref())?;
+    if !matches!(status.state, State::Done | State::Cancelled) {
+        tell(format!(
+            "The run is not done. Only its accepted work is merged, and `ralph merge {id}` brings in what it lands later."
+        ));
+    } else if !file::is_occupied(&stored.run_lock()) {
+        workspaces.clear(true)?;
+    }
+    Ok(())
+}
+
+/// The run as if it had started in this checkout, which may be another worktree of the project.
+fn seen_from(about: &Identity, here: &Path) -> Result<Identity> {
+    let top = Git(here).top();
+    let is_the_runs = about.worktree.as_ref().and_then(|it| it.parent()) == top.parent();
+    if is_the_runs || git::project(here) != about.project {
+        refuse!(
+            "this is not your checkout of the run's project\nhint: cd {}",
+            text::shell_word(&about.dir.to_string_lossy())
+        );
+    }
+    Ok(Identity {
+        dir: workspace::twin(&about.dir, &top)?,
+        ..about.clone()
+    })
+}
+
+/// What comes after it on the branch is unfinished, or an agent's own commit that nobody has judged.
+fn last_accepted(git: Git, ledger: &Ledger, tip: &str) -> Result<Option<String>> {
+    let accepted = ledger.accepted.values();
+    let accepted: Vec<_> = accepted.filter_map(|it| it.commit.as_deref()).collect();
+    let history = git.run(&["rev-list", "--first-parent", tip])?;
+    let last = history.lines().find(|commit| accepted.contains(commit));
+    Ok(last.map(Into::into))
+}
+
+impl Merge<'_> {
+    fn carry_out(&self, plan_file: Option<&Path>) -> Result<()> {
+        let Sides { head, landed } = &self.sides;
+        let id = &self.stored.id;
+        let branch = self.git.branch();
+        let into = branch.as_deref().unwrap_or("HEAD");
+        let is_in = workspace::is_merged(self.git, id, landed, head);
+        if is_in && self.is_on_record()? {
+            (self.tell)(format!("{into} already has all that {id} has landed."));
+            return Ok(());
+        }
+        self.refuse_doubts()?;
+        let plan = self.plans.as_ref().zip(plan_file);
+        if let Some((plans, path)) = plan {
+            // A plan that cannot be read must stop the merge while nothing has changed.
+            plans.for_file(path)?;
+        }
+        let result = if is_in { head.clone() } else { self.commit()? };
+        let checks = self.check(&result)?;
+        if self.git.resolve("HEAD")? != *head || self.git.branch() != branch {
+            refuse!(
+                "your checkout moved during the checks, so nothing was merged\nhint: {}",
+                self.again()
+            );
+        }
+        if !is_in {
+            self.workspaces.fast_forward(head, &result)?;
+        }
+        if let Some((plans, path)) = plan {
+            self.update_plan(plans, path)?;
+        }
+        let checked = match checks.len() {
+            0 => "no check ran".into(),
+            count => judge::checks_passed(count),
+        };
+        let mut locked = self.stored.lock()?;
+        locked.log([Event::Merged {
+            landed: landed.clone(),
+            into: into.into(),
+            commit: result.clone(),
+        }])?;
+        let commit = text::short_commit(&result);
+        (self.tell)(format!("Merged {id} into {into} at {commit}: {checked}."));
+        Ok(())
+    }
+
+    fn again(&self) -> String {
+        self.request.command(&self.stored.id)
+    }
+
+    fn is_on_record(&self) -> Result<bool> {
+        let mut found = false;
+        journal::read(&self.stored.journal(), 0, |entry| {
+            found |=
+                matches!(entry.event, Event::Merged { landed, .. } if landed == self.sides.landed);
+        })?;
+        Ok(found)
+    }
+
+    fn refuse_doubts(&self) -> Result<()> {
+        // A live run may have accepted more since its status was read.
+        let record = self.stored.read()?.unwrap_or_default();
+        let doubts = lines::doubts(&record.status);
+        if doubts.is_empty() || self.request.accept_doubts {
+            return Ok(());
+        }
+        let accepting = Request {
+            accept_doubts: true,
+            ..self.request
+        };
+        refuse!(
+            "some of the work is in doubt, so nothing was merged\n{}\nhint: read `ralph report {}`, and if the work is right: {}",
+            doubts.join("\n"),
+            self.stored.id,
+            accepting.command(&self.stored.id)
+        )
+    }
+
+    /// The result, on no branch.
+    fn commit(&self) -> Result<String> {
+        let workspaces = self.workspaces;
+        let plan = match &self.plans {
+            Some(plans) => plans.to_commit(workspaces, &self.sides)?,
+            None => workspaces.plan_text_at(&self.sides.head)?,
+        };
+        let files = match workspaces.merged_files(&self.sides, plan.as_deref())? {
+            Joined::Files(files) => files,
+            Joined::Conflicts(paths) => refuse!(
+                "the run's work conflicts with yours in {}, so nothing was changed\n{}",
+                text::some_of(&words(&paths), 10),
+                self.by_hand("resolve the conflicts")?
+            ),
+        };
+        let in_the_way = words(&workspaces.in_the_way(&self.sides.head, &files)?).join(" ");
+        if !in_the_way.is_empty() {
+            let git = format!("git -C {}", text::shell_word(&self.git.0.to_string_lossy()));
+            refuse!(
+                "the run changes files that you have not committed, so nothing was changed: {in_the_way}\n\
+                 hint: set them aside: {git} stash push --all -- {in_the_way} && {}",
+                self.again()
+            );
+        }
+        let message = self.request.squash.then(|| self.squash_message());
+        workspaces.commit_merge(&self.sides, &files, message.transpose()?.as_deref())
+    }
+
+    fn squash_message(&self) -> Result<String> {
+        let range = format!(
+            "{}..{}",
+            self.workspaces.fork(&self.sides)?,
+            self.sides.landed
+        );
+        let log = ["log", "--reverse", "--no-merges", "--format=- %s", &range];
+        let title = text::line(&self.status.about.title, 72);
+        let subject = self.settings.commit_subject("", &title).unwrap_or(title);
+        let commits = self.git.run(&log)?;
+        Ok(format!("{subject}\n\n{}", text::head(&commits, 20_000)))
+    }
+
+    fn by_hand(&self, deed: &str) -> Result<String> {
+        let Sides { head, landed } = &self.sides;
+        let id = &self.stored.id;
+        if workspace::is_merged(self.git, id, landed, head) {
+            return Ok(format!("hint: {deed} and commit, then: {}", self.again()));
+        }
+        Ok(format!(
+            "hint: merge by hand: git merge --no-edit {}\nhint: {deed} and commit, then: {}",
+            self.workspaces.for_merging_by_hand(&self.sides)?,
+            self.again()
+        ))
+    }
+
+    /// Refuses unless all pass that have passed in the run.
+    fn check(&self, result: &str) -> Result<Vec<Check>> {
+        let is_done = self.status.state == State::Done;
+        let mut of_loop = self.settings.verify.clone();
+        of_loop.retain(|command| {
+            let is_due = is_done || self.ledger.ratchet.contains(command);
+            if !is_due {
+                let command = text::line(command, 80);
+                (self.tell)(format!(
+                    "`{command}` has yet to pass in the run, so it is left out."
+                ));
+            }
+            is_due
+        });
+        let ticked = self.plans.as_ref().map(|plans| plans.landed.by_id());
+        let is_due = |item: &Item| {
+            let task = ticked
+                .as_ref()
+                .and_then(|tasks| tasks.get(item.id.as_str()));
+            task.is_some_and(|task| task.status == Mark::Done) && (is_done || !item.done)
+        };
+        let mut items = self.stored.goals()?.items;
+        items.retain(|item| !item.verify.is_empty() && is_due(item));
+        if items.is_empty() && of_loop.is_empty() {
+            return Ok(Vec::new());
+        }
+        (self.tell)("Running the checks on the merged result.".into());
+        signals::listen()?;
+        let site = Site {
+            stored: self.stored,
+            settings: self.settings,
+            dir: self.git.0,
+            plan: None,
+            iteration: self.status.iteration,
+            task: None,
+            job: None,
+            order: &signals::order,
+        };
+        let run = |site: &Site| site.check_with(&items, &of_loop);
+        let checks = self.workspaces.on_result(&site, result, run)?;
+        if signals::order() != Order::GoOn {
+            refuse!(
+                "the merge was stopped, and nothing was changed\nhint: {}",
+                self.again()
+            );
+        }
+        if let Some(failed) = checks.iter().find(|check| !check.passed()) {
+            let output = failed.output.lines().map(|line| format!("\n  | {line}"));
+            refuse!(
+                "{} on the merged result, so nothing was changed{}\n{}",
+                failed.summary(),
+                output.collect::<Vec<_>>().concat(),
+                self.by_hand("make the check pass")?
+            );
+        }
+        Ok(checks)
+    }
+
+    fn update_plan(&self, plans: &Plans, path: &Path) -> Result<()> {
+        let Some((before, after)) = plans.for_file(path)? else {
+            return Ok(());
+        };
+        if before != after {
+            self.workspaces.save_plan(&self.sides, &before)?;
+            file::replace(path, after.as_bytes())?;
+        }
+        plans.note_given()
+    }
+}
+
+/// Paths as a shell takes them.
+fn words(paths: &[PathBuf]) -> Vec<String> {
+    let word = |path: &PathBuf| text::shell_word(&path.to_string_lossy());
+    paths.iter().map(word).collect()
+}

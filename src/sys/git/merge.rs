@@ -1,0 +1,46 @@
+//! Merges that touch no work tree, and commands that may talk to the person.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+
+use super::{Git, QUIET, fields, forget_repository};
+use crate::sys::platform::path_from_bytes;
+use crate::text;
+
+pub enum Merged {
+    Tree(String),
+    Conflicts(Vec<PathBuf>),
+}
+
+impl Git<'_> {
+    pub fn merge_commits(self, ours: &str, theirs: &str) -> Result<Merged> {
+        let mut command = self.plain_command();
+        command.args(["merge-tree", "--write-tree", "-z", "--name-only"]);
+        let output = command.args(["--no-messages", ours, theirs]).output()?;
+        let mut fields = fields(&output.stdout);
+        match (output.status.code(), fields.next()) {
+            (Some(0), Some(tree)) => Ok(Merged::Tree(String::from_utf8_lossy(tree).into())),
+            (Some(1), Some(_)) => Ok(Merged::Conflicts(fields.map(path_from_bytes).collect())),
+            _ => bail!(
+                "git merge-tree, which needs git 2.38, failed: {}",
+                text::line(&String::from_utf8_lossy(&output.stderr), 600)
+            ),
+        }
+    }
+
+    /// Runs on the person's terminal, where hooks can be heard and a signer can ask for a
+    /// passphrase. Says whether it succeeded.
+    pub fn attended(self, arguments: &[&str]) -> Result<bool> {
+        let status = self.plain_command().args(arguments).status();
+        Ok(status.context("cannot run git")?.success())
+    }
+
+    fn plain_command(self) -> Command {
+        let mut command = Command::new("git");
+        forget_repository(&mut command).current_dir(self.0);
+        command.args(QUIET);
+        command
+    }
+}

@@ -1,0 +1,161 @@
+//! How the run's branch stands to the person's.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Workspaces;
+use crate::sys::git::{self, Change, Entry, Git, Merged};
+
+/// With the commit after it, the line by which a squash is known to hold a run's work.
+pub(super) fn squash_trailer(id: &str) -> String {
+    format!("Ralph: loop {id}, squashed up to ")
+}
+
+/// The commits of a run that have been squashed into a revision.
+fn squashed(git: Git, id: &str, into: &str) -> Vec<String> {
+    let trailer = squash_trailer(id);
+    let search = ["log", "--format=%B", "-F", "--grep", &trailer, into, "--"];
+    let messages = git.run(&search).unwrap_or_default();
+    let commits = messages.lines().filter_map(|it| it.strip_prefix(&trailer));
+    let commits = commits.filter(|commit| git.has_commit(commit));
+    commits.map(Into::into).collect()
+}
+
+/// Whether a revision has the work of a run up to this commit, merged or squashed.
+pub fn is_merged(git: Git, id: &str, commit: &str, into: &str) -> bool {
+    git.is_ancestor(commit, into) || is_squashed(git, id, commit, into)
+}
+
+/// `into` is anything that `git log` takes for revisions.
+pub fn is_squashed(git: Git, id: &str, commit: &str, into: &str) -> bool {
+    let holds = |holder: &String| git.is_ancestor(commit, holder);
+    squashed(git, id, into).iter().any(holds)
+}
+
+/// What a run has changed from `base` to `tip`, without the person's commits that it brought in.
+pub fn diffstat(git: Git, base: &str, tip: &str) -> Result<String> {
+    let range = format!("{base}..{tip}");
+    let merge = git.run(&["rev-list", "-1", "--merges", "--first-parent", &range])?;
+    let base = if merge.is_empty() {
+        base.into()
+    } else {
+        format!("{merge}^2")
+    };
+    git.run(&["diff-tree", "-r", "-M", "--stat=90,60,100", &base, tip])
+}
+
+impl Workspaces {
+    /// git, in the person's checkout.
+    pub(super) fn checkout(&self) -> Git<'_> {
+        Git(&self.main.origin.top)
+    }
+
+    pub(super) fn id(&self) -> &str {
+        &self.main.origin.stored.id
+    }
+
+    /// None once the run's branch is gone.
+    pub fn branch_tip(&self) -> Option<String> {
+        let branch = format!("refs/heads/{}", self.main.origin.branch.as_ref()?);
+        self.checkout().resolve(&branch).ok()
+    }
+
+    /// Merges a commit of the person's with one of the run's. The tree has no plan, since git
+    /// would take ticks for conflicts.
+    pub(super) fn join(&self, theirs: &str, ours: &str) -> Result<Merged> {
+        let git = self.checkout();
+        let no_plan = self.plan_as(None);
+        let theirs = self.with_squashes(theirs, &no_plan)?;
+        let ours = git.compose(&[ours], &no_plan, "Without the plan")?;
+        git.merge_commits(&theirs, &ours)
+    }
+
+    /// A stand-in for a person's commit that descends from what was squashed into it, so that
+    /// git merges none of that again.
+    pub(super) fn with_squashes(&self, theirs: &str, changes: &[Change]) -> Result<String> {
+        let git = self.checkout();
+        let squashed = squashed(git, self.id(), theirs);
+        let mut parents = vec![theirs];
+        parents.extend(squashed.iter().map(String::as_str));
+        git.compose(&parents, changes, "With what was squashed")
+    }
+
+    /// The changes that give a commit this plan, or none.
+    pub(super) fn plan_as(&self, plan: Option<&Entry>) -> Vec<Change> {
+        let change = |path: &Path| Change {
+            path: path.into(),
+            before: None,
+            after: plan.cloned(),
+        };
+        let path = self.main.origin.committed_plan.as_deref();
+        path.map(change).into_iter().collect()
+    }
+
+    pub(super) fn plan_at(&self, commit: &str) -> Result<Option<Entry>> {
+        let Some(path) = &self.main.origin.committed_plan else {
+            return Ok(None);
+        };
+        let list = git::with_paths(&["ls-tree", commit], &[path]);
+        let listed = self.checkout().run(&list)?;
+        Ok(match listed.split([' ', '\t']).collect::<Vec<_>>()[..] {
+            [mode, "blob", object, ..] => Some(Entry::new(mode, object)),
+            _ => None,
+        })
+    }
+
+    pub fn plan_text_at(&self, commit: &str) -> Result<Option<String>> {
+        let Some(plan) = self.plan_at(commit)? else {
+            return Ok(None);
+        };
+        let text = self.checkout().bytes(&["cat-file", "blob", &plan.object])?;
+        Ok(Some(String::from_utf8(text)?))
+    }
+
+    /// A commit on no branch, of this tree with this plan.
+    pub(super) fn with_plan(&self, tree: &str, on: &str, plan: Option<&Entry>) -> Result<String> {
+        let git = self.checkout();
+        let mut changes = git.changes_between(on, tree)?;
+        changes.retain(|change| Some(&change.path) != self.main.origin.committed_plan.as_ref());
+        changes.extend(self.plan_as(plan));
+        git.compose(&[on], &changes, "With the plan")
+    }
+
+    /// A commit with the files of another, which runs no hook and is signed like any other.
+    pub(super) fn recommit(&self, files: &str, parents: &[&str], message: &str) -> Result<String> {
+        let git = self.checkout();
+        let tree = format!("{files}^{{tree}}");
+        let mut words = vec!["commit-tree", &tree, "-m", message];
+        words.extend(parents.iter().flat_map(|parent| ["-p", parent]));
+        if git.is_enabled("commit.gpgSign") {
+            words.push("-S");
+        }
+        git.run(&words)
+    }
+
+    /// Whether the run's branch has nothing but the person's files, and their plan as they gave it.
+    pub fn changed_nothing(&self) -> Result<bool> {
+        let (Some(tip), Some(start)) = (self.branch_tip(), self.start()?.commit) else {
+            return Ok(false);
+        };
+        let given = std::fs::read_to_string(self.main.origin.stored.given_plan()).ok();
+        let plan = self.plan_text_at(&tip)?;
+        let same_plan = plan == given || plan == self.plan_text_at(&start)?;
+        let changes = self.checkout().changes_of_commits(&start, &tip)?;
+        Ok(same_plan && changes.iter().all(|it| self.main.is_plan(&it.path)))
+    }
+
+    /// For a run that is over. The branch stays if its worktree must.
+    pub fn drop_empty_branch(&self) -> Result<()> {
+        if !self.mode.own_branch() || !self.changed_nothing()? {
+            return Ok(());
+        }
+        self.clear(true)?;
+        if let Some(branch) = &self.main.origin.branch
+            && !self.main.top.exists()
+        {
+            self.checkout().run(&["branch", "-D", branch])?;
+        }
+        Ok(())
+    }
+}

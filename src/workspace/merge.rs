@@ -1,0 +1,218 @@
+//! From the run's branch to the person's. The result is made and checked in a worktree of its
+//! own, so all that ever happens in their checkout is a fast-forward.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::history::squash_trailer;
+use super::notes::Step;
+use super::{Kind, Workspace, Workspaces, submodule};
+use crate::error::refuse;
+use crate::evidence::Site;
+use crate::sys::git::{self, Entry, Git, Merged, PathState};
+
+/// The two sides of a merge.
+pub struct Sides {
+    /// The person's commit.
+    pub head: String,
+    /// The run's.
+    pub landed: String,
+}
+
+pub enum Joined {
+    /// A commit on no branch that has the merged files.
+    Files(String),
+    Conflicts(Vec<PathBuf>),
+}
+
+impl Workspaces {
+    fn persons(&self) -> Workspace {
+        let origin = &self.main.origin;
+        Workspace::new(Kind::InPlace, origin.top.clone(), origin.clone())
+    }
+
+    pub fn refuse_unfinished_operation(&self) -> Result<()> {
+        if let Some(command) = self.persons().unfinished_operation()? {
+            refuse!("a {command} is in progress\nhint: finish it, or run `git {command} --abort`");
+        }
+        Ok(())
+    }
+
+    /// The last commit that the two sides share.
+    pub fn fork(&self, sides: &Sides) -> Result<String> {
+        let head = self.with_squashes(&sides.head, &[])?;
+        self.checkout().run(&["merge-base", &head, &sides.landed])
+    }
+
+    /// Whether the person has the plan where git ignores it.
+    pub fn plan_is_ignored(&self) -> bool {
+        let plan = git::zero_ended(&self.main.origin.committed_plan);
+        let ask = ["check-ignore", "-z", "--stdin"];
+        self.checkout().feed(&ask, &plan).is_ok()
+    }
+
+    /// `plan` is the text that the result has for the plan, if it has one.
+    pub fn merged_files(&self, sides: &Sides, plan: Option<&str>) -> Result<Joined> {
+        let tree = match self.join(&sides.head, &sides.landed)? {
+            Merged::Tree(tree) => tree,
+            Merged::Conflicts(paths) => return Ok(Joined::Conflicts(paths)),
+        };
+        let plan = plan.map(|it| self.plan_entry(sides, it)).transpose()?;
+        let files = self.with_plan(&tree, &sides.head, plan.as_ref())?;
+        Ok(Joined::Files(files))
+    }
+
+    fn plan_entry(&self, sides: &Sides, text: &str) -> Result<Entry> {
+        let store = ["hash-object", "-w", "--stdin"];
+        let blob = self.checkout().feed(&store, text.as_bytes())?;
+        let known = self.plan_at(&sides.head)?.or(self.plan_at(&sides.landed)?);
+        let mode = known.as_ref().map_or("100644", |known| &known.mode);
+        Ok(Entry::new(mode, &blob))
+    }
+
+    /// Keeps a text of the person's plan under a ref.
+    pub fn save_plan(&self, sides: &Sides, text: &str) -> Result<String> {
+        let changes = self.plan_as(Some(&self.plan_entry(sides, text)?));
+        let message = "The plan before a merge";
+        let commit = self.checkout().compose(&[&sides.head], &changes, message)?;
+        self.persons().save("saved", "plan", &commit)
+    }
+
+    /// A ref for `git merge`, with the run's work and without its plan, which would be in the way.
+    pub fn for_merging_by_hand(&self, sides: &Sides) -> Result<String> {
+        let git = self.checkout();
+        let mut commit = sides.landed.clone();
+        let theirs = self.plan_at(&sides.head)?;
+        if theirs != self.plan_at(&commit)? {
+            let message = "Leave the plan as it was";
+            let files = git.compose(&[&commit], &self.plan_as(theirs.as_ref()), message)?;
+            commit = self.recommit(&files, &[&commit], message)?;
+        }
+        let name = format!("refs/ralph/{}/to-merge", self.id());
+        git.run(&["update-ref", &name, &commit])?;
+        Ok(name)
+    }
+
+    /// The person's uncommitted files that the merged ones would replace, from the top.
+    pub fn in_the_way(&self, head: &str, files: &str) -> Result<Vec<PathBuf>> {
+        let (differing, _) = self.uncommitted_among(head, files)?;
+        Ok(differing)
+    }
+
+    /// Those that differ from the merged files, and those that a merge which was cut off, or the
+    /// person, has already made the same.
+    fn uncommitted_among(&self, head: &str, files: &str) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let persons = self.persons();
+        let status = self.checkout().status_with_ignored()?;
+        let uncommitted: std::collections::HashMap<_, _> = status.paths.into_iter().collect();
+        let mut differing = Vec::new();
+        let mut same = Vec::new();
+        for change in self.checkout().changes_between(head, files)? {
+            let state = uncommitted.get(&change.path);
+            if persons.is_plan(&change.path)
+                || state.is_none_or(|it| *it == PathState::IgnoredFolder)
+            {
+                continue;
+            }
+            if persons.blob_of(&change.path)? == change.after.map(|entry| entry.object) {
+                same.push(change.path);
+            } else {
+                differing.push(change.path);
+            }
+        }
+        Ok((differing, same))
+    }
+
+    /// Makes the commit as the person's own merge would, with their hooks and their signer.
+    pub fn commit_merge(&self, sides: &Sides, files: &str, squash: Option<&str>) -> Result<String> {
+        let git = self.checkout();
+        let is_ahead = git.is_ancestor(&sides.head, &sides.landed);
+        if squash.is_none() && is_ahead && git.changes_between(files, &sides.landed)?.is_empty() {
+            return Ok(sides.landed.clone());
+        }
+        let message = match squash {
+            Some(words) => format!("{words}\n\n{}{}", squash_trailer(self.id()), sides.landed),
+            None => format!("Merge branch 'ralph/{}'", self.id()),
+        };
+        self.in_scratch(&sides.head, |scratch| {
+            let git = scratch.git();
+            if squash.is_none() {
+                let begin = ["merge", "--no-ff", "--no-commit", "--strategy=ours"];
+                git.run(&[&begin[..], &[&sides.landed]].concat())?;
+            }
+            git.run(&["read-tree", "--reset", "-u", files])?;
+            scratch.borrow_dependencies(&self.persons())?;
+            let hook = ["hook", "run", "--ignore-missing", "pre-merge-commit"];
+            let commit = ["commit", "--quiet", "--allow-empty", "-m", &message];
+            if !((squash.is_some() || git.attended(&hook)?) && git.attended(&commit)?) {
+                bail!("git did not commit the merge, so nothing was changed\nhint: put right what a hook or the signer says above, and merge again");
+            }
+            git.resolve("HEAD")
+        })
+    }
+
+    /// Runs checks on a clean checkout of the result, after `--setup`.
+    pub fn on_result<T>(
+        &self,
+        site: &Site,
+        commit: &str,
+        run: impl FnOnce(&Site) -> T,
+    ) -> Result<T> {
+        self.in_scratch(commit, |scratch| {
+            if self.main.repository().is_ok() {
+                submodule::populate(&scratch.top, &self.main.top)?;
+            }
+            scratch.set_up(site)?;
+            if self.main.repository().is_ok() {
+                scratch.borrow_dependencies(&self.main)?;
+            }
+            scratch.borrow_dependencies(&self.persons())?;
+            Ok(run(&site.in_folder(&scratch.dir)))
+        })
+    }
+
+    fn in_scratch<T>(&self, commit: &str, act: impl FnOnce(&Workspace) -> Result<T>) -> Result<T> {
+        let scratch = self.worktree_named("merge");
+        // Nobody works in it, so what a kill leaves may be removed unseen.
+        let disposable = || scratch.note(|notes| notes.step = Some(Step::Making));
+        disposable()?;
+        scratch.make(&["--detach", commit])?;
+        disposable()?;
+        // The copies of uncommitted files must not stand in for committed ones.
+        scratch.git().run(&["reset", "--quiet", "--hard"])?;
+        let result = act(&scratch);
+        scratch.remove()?;
+        let _ = scratch.top.parent().map(std::fs::remove_dir);
+        result
+    }
+
+    /// Moves the person's branch and files to the result. A plan with edits stays as it is.
+    pub fn fast_forward(&self, head: &str, result: &str) -> Result<()> {
+        let git = self.checkout();
+        let (_, same) = self.uncommitted_among(head, result)?;
+        // git leaves a file alone if the index already has what the merge brings.
+        let stage = ["update-index", "--add", "--remove", "-z", "--stdin"];
+        git.feed(&stage, &git::zero_ended(&same))?;
+        let plan = self.main.origin.committed_plan.as_slice();
+        let plan_changes = self.plan_at(head)? != self.plan_at(result)?;
+        let listing = git::with_paths(&["ls-files", "-z", "--stage"], plan);
+        let mut staged_before = Vec::new();
+        if plan_changes {
+            staged_before = git.bytes(&listing)?;
+            stage_from(git, result, plan)?;
+        }
+        let forward = ["merge", "--quiet", "--ff-only", "--no-autostash"];
+        let moved = git.run(&[&forward[..], &["--no-overwrite-ignore", result]].concat());
+        if moved.is_err() && plan_changes {
+            stage_from(git, "HEAD", plan)?;
+            git.feed(&["update-index", "-z", "--index-info"], &staged_before)?;
+        }
+        moved.map(drop)
+    }
+}
+
+fn stage_from(git: Git, commit: &str, paths: &[PathBuf]) -> Result<()> {
+    let reset = git::with_paths(&["reset", "--quiet", commit], paths);
+    git.run(&reset).map(drop)
+}
