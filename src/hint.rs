@@ -6,23 +6,6 @@ use std::sync::LazyLock;
 
 use crate::sys::platform;
 
-/// How the lines that give a command begin. Any other line may hold an agent's words.
-const OPENINGS: [&str; 13] = [
-    "hint: ",
-    "To ",
-    "Next",
-    "Or ",
-    "and ",
-    "Answer or skip ",
-    "Clear what blocks ",
-    "Give it a hint ",
-    "Look at the work ",
-    "No loops here ",
-    "Put that right",
-    "The run is not done. ",
-    "Your plan has changes ",
-];
-
 /// After any other word, "ralph" is the subject of a sentence.
 const SUBCOMMANDS: &str = "answer cancel completions doctor draft hook init install log merge note \
     pause plan prune report resume run skip start status uninstall watch";
@@ -32,7 +15,7 @@ static PROGRAM: LazyLock<String> = LazyLock::new(|| match std::env::current_exe(
     _ => "ralph".into(),
 });
 
-/// For text that may also hold the words of others.
+/// For text that may also quote the words of others, which stay as they are.
 pub fn pasteable(text: &str) -> String {
     respell_hints(text, &|| &PROGRAM)
 }
@@ -48,7 +31,6 @@ type Program<'a> = &'a dyn Fn() -> &'static str;
 fn respell_hints(text: &str, program: Program) -> String {
     let mut shown = String::with_capacity(text.len());
     let mut fence = None;
-    let mut lists_needs = false;
     for line in text.split_inclusive('\n') {
         let words = line.trim_start();
         let backticks = words.len() - words.trim_start_matches('`').len();
@@ -57,26 +39,18 @@ fn respell_hints(text: &str, program: Program) -> String {
             Some(length) if backticks >= length => fence = None,
             _ => {}
         }
-        if fence.is_none() && line.starts_with("## ") {
-            lists_needs = line.trim_end() == "## Needs a person";
+        if fence.is_some() || is_quoted(words) {
+            shown.push_str(line);
+        } else {
+            shown.push_str(&respell(line, program));
         }
-        let hint = match fence {
-            None if lists_needs && line.starts_with("- ") => closing_command(line),
-            None if OPENINGS.iter().any(|opening| words.starts_with(opening)) => words,
-            _ => "",
-        };
-        shown.push_str(&line[..line.len() - hint.len()]);
-        shown.push_str(&respell(hint, program));
     }
     shown
 }
 
-/// The command with which an item of the report ends, if it has one.
-fn closing_command(item: &str) -> &str {
-    match item.rfind(": `ralph ") {
-        Some(at) if item.trim_end().ends_with('`') => &item[at..],
-        _ => "",
-    }
+/// ralph marks what an agent or a check has said with `>` or `|`, after at most a label.
+fn is_quoted(line: &str) -> bool {
+    line.split(' ').take(2).any(|word| matches!(word, ">" | "|"))
 }
 
 fn respell(words: &str, program: Program) -> String {
@@ -120,9 +94,8 @@ mod tests {
         for text in [
             "hint: upgrade ralph first; ralph runs nothing; /cancel-ralph run",
             "  | To go on: ralph resume",
-            "## Lessons\n- To go on: `ralph resume`",
+            "  T1 > Bash ralph status",
             "> hint: ralph resume",
-            "ralph c3: blocked at iteration 1: try `ralph resume`",
             "````text\n```\nhint: ralph resume\n````",
         ] {
             assert_eq!(shown(text), text);
