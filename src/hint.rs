@@ -50,7 +50,9 @@ fn respell_hints(text: &str, program: Program) -> String {
 
 /// ralph marks what an agent or a check has said with `>` or `|`, after at most a label.
 fn is_quoted(line: &str) -> bool {
-    line.split(' ').take(2).any(|word| matches!(word, ">" | "|"))
+    line.split(' ')
+        .take(2)
+        .any(|word| matches!(word, ">" | "|"))
 }
 
 fn respell(words: &str, program: Program) -> String {

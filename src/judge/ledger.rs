@@ -404,6 +404,12 @@ impl Ledger {
                 *start = to.into();
             }
         }
+        // A check that those commits broke is not the next task's fault. Work in hand is judged
+        // before any new baseline, and must not be let off.
+        if self.in_hand.is_empty() {
+            self.ratchet.clear();
+            self.latest.clear();
+        }
     }
 
     /// Accepted work is no longer on the branch.

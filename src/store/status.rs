@@ -260,7 +260,11 @@ impl Status {
     }
 
     fn unblock(&mut self, unit: &Unit) {
-        self.blocks.retain(|block| block.unit != *unit);
+        for block in self.blocks.extract_if(.., |block| block.unit == *unit) {
+            if self.state.live() && self.reason == block.text {
+                self.reason.clear();
+            }
+        }
     }
 
     /// The blocks that ask a person something.
