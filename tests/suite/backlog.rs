@@ -317,8 +317,8 @@ fn a_worktree_takes_the_uncommitted_plan_and_leaves_the_checkout_alone() {
     world.write("mine", "");
     let shown =
         world.sh("cd sub && ralph run --plan plan.md --agent agent --jobs 2 --setup 'echo >> $HOME/set-up'").exits(0);
-    has(&shown, "/run/sub/plan.md");
-    has(&shown, "first move your uncommitted plan.md aside");
+    has(&shown, "/project/sub/plan.md");
+    has(&shown, "ralph merge");
     let branch = world.status()["branch"].as_str().unwrap().to_owned();
     assert_eq!(
         world.git(&["ls-tree", "-r", "--name-only", &branch, "sub"]),
