@@ -131,10 +131,10 @@ fn each_ending_has_its_exit_code() {
                 "cat > ../told",
             ])
             .exits(code);
-        assert_eq!(
-            world.read("../told").parse::<serde_json::Value>().unwrap(),
-            world.status()
-        );
+        let told: serde_json::Value = world.read("../told").parse().unwrap();
+        let mut expected = world.status();
+        expected["event"] = "end".into();
+        assert_eq!(told, expected);
     }
     assert_eq!(
         (&world.status()["cost_usd"], &world.status()["tokens"]),
