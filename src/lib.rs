@@ -1,6 +1,7 @@
 //! The inside of the `ralph` binary. `docs/architecture.md` is the map.
 
 pub mod agent;
+pub mod choice;
 pub mod cli;
 pub mod control;
 pub mod error;

@@ -1,6 +1,7 @@
 //! What came of one call of an agent.
 
 use super::Calls;
+use crate::choice::AgentName;
 use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
 use crate::judge::limits::Spend;
@@ -21,6 +22,8 @@ pub struct Answer {
     pub calls: Calls,
     pub failure: Option<Failure>,
     pub spend: Spend,
+    /// All who worked on it, in order. The caller fills this in.
+    pub agents: Vec<AgentName>,
     pub model: Option<String>,
     /// None unless the agent began one, and keeps it.
     pub conversation: Option<Conversation>,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::saved::SavedOutput;
 use super::watch::Watch;
-use super::{Agent, Answer, Observer, Request, interrupted};
+use super::{Agent, Answer, Observer, Request, Role, interrupted, verdict};
 use crate::judge::failure::Failure;
 use crate::sys::process::{self, Job};
 
@@ -38,22 +38,28 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
         Ok(program) => program,
         Err(missing) => return Ok(fatal(missing.to_string())),
     };
-    if let Some(obstacle) = agent.obstacle(request.afresh()) {
+    let objection = super::objection(agent, request.role, request.settings);
+    if let Some(obstacle) = objection.or_else(|| agent.obstacle(request.afresh())) {
         return Ok(fatal(obstacle));
     }
     let mut env = request.env.to_vec();
+    env.extend(agent.environment(request));
     if let Some(model) = request.model {
         env.push(("RALPH_MODEL", model.into()));
     }
+    let profile = agent.profile();
+    let is_asked_in_words = matches!(request.role, Role::Reviewer)
+        && profile.is_some_and(|it| !it.has_structured_output);
     let prompt = match request.resume {
-        Some(_) => interrupted::PROMPT,
-        None => request.prompt,
+        Some(_) => interrupted::PROMPT.into(),
+        None if is_asked_in_words => format!("{}\n\n{}", request.prompt, verdict::REQUEST),
+        None => request.prompt.into(),
     };
     let job = Job {
         program,
         dir: request.dir.into(),
         env: &env,
-        input: prompt.into(),
+        input: agent.escape(prompt),
     };
     let path = output_path(agent, request);
     let saved =
@@ -64,6 +70,9 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
         .with_context(|| format!("cannot start the agent in {}", request.dir.display()))?;
 
     let mut answer = watch.finish(code);
+    if is_asked_in_words {
+        answer.structured = verdict::of(&answer.message);
+    }
     if answer.failure.is_some() {
         answer.message.clear();
         answer.structured = None;

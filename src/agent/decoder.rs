@@ -11,6 +11,16 @@ use crate::text;
 pub trait Decoder {
     /// Takes stdout, in pieces of any size.
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent>;
+    /// Takes stderr, for an agent that tells of its retries only there.
+    fn feed_stderr(&mut self, _bytes: &[u8], _now: Timestamp) -> Vec<AgentEvent> {
+        Vec::new()
+    }
+    /// Called several times a second and at the end, for an agent that reports in files of its own.
+    fn poll(&mut self, _now: Timestamp) -> Vec<AgentEvent> {
+        Vec::new()
+    }
+    /// Whether the output of a process that has exited in good order had what ralph reads in it.
+    fn is_understood(&self) -> bool;
     /// The total so far.
     fn spend(&self) -> Spend;
     /// The subscription's quota, as last reported. Empty if the agent has reported none.

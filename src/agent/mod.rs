@@ -1,5 +1,5 @@
 //! The coding agents that ralph drives. A new one is an [`Agent`] in a file or folder of its own,
-//! and a line in [`choose`].
+//! a variant of [`AgentName`], and a line in [`named`].
 
 pub mod allowance;
 mod answer;
@@ -9,12 +9,16 @@ pub mod claude;
 mod decoder;
 mod final_message;
 mod interrupted;
+mod lines;
 mod observer;
 mod patience;
+mod profile;
 mod request;
 mod saved;
 mod shell;
+mod tokens;
 pub mod turn;
+mod verdict;
 mod watch;
 
 use anyhow::Result;
@@ -26,10 +30,12 @@ use self::claude::ClaudeCode;
 pub use self::decoder::{Decoder, Exit, Phase};
 pub use self::interrupted::Interrupted;
 pub use self::observer::{AgentEvent, Observer};
+pub use self::profile::{Profile, objection};
 pub use self::request::{Request, Role};
 use self::shell::ShellCommand;
+use crate::choice::AgentName;
 pub use crate::judge::prompt::ShellAccess;
-use crate::settings::Settings;
+use crate::settings::{RunSettings, Settings};
 use crate::sys::process::{Program, StopSignal};
 
 pub trait Agent {
@@ -38,7 +44,27 @@ pub trait Agent {
 
     /// The same, ready to run. The error tells a person how to install the agent.
     fn installed_command(&self, request: Request) -> Result<Program> {
-        Ok(self.command(request))
+        let mut command = self.command(request);
+        if let (Program::Direct(words), Some(profile)) = (&mut command, self.profile()) {
+            words[0] = profile.locate()?.into();
+        }
+        Ok(command)
+    }
+
+    /// What the command needs in its environment.
+    fn environment(&self, _: Request) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
+    /// The prompt as it must be written to arrive unchanged.
+    fn escape(&self, prompt: String) -> String {
+        prompt
+    }
+
+    /// What a worker may do under these settings, for the start to say. The error says why the
+    /// mode cannot be honoured, with a hint. None where the settings' own words are true.
+    fn permissions(&self, _: &RunSettings) -> Result<Option<String>, String> {
+        Ok(None)
     }
 
     /// Why a worker would not get the permissions that were asked for, and the fix. Spends nothing.
@@ -62,21 +88,21 @@ pub trait Agent {
         StopSignal::Terminate
     }
 
-    /// Whether it tells its tokens and cost, so that limits on them can hold.
-    fn reports_usage(&self) -> bool;
+    /// None for a command of which ralph knows nothing.
+    fn profile(&self) -> Option<&'static Profile>;
 }
 
-/// A reviewer is always Claude Code, because ralph cannot make another command read-only.
-pub fn choose(settings: &Settings, role: Role) -> Box<dyn Agent> {
-    match (role, &settings.run.agent) {
-        (Role::Worker { .. }, Some(line)) => Box::new(ShellCommand { line: line.clone() }),
-        _ => Box::new(ClaudeCode),
+pub fn named(name: AgentName, run: &RunSettings) -> Box<dyn Agent> {
+    match name {
+        AgentName::Claude => Box::new(ClaudeCode),
+        AgentName::Command => Box::new(ShellCommand {
+            line: run.agent.clone().unwrap_or_default(),
+        }),
     }
 }
 
-/// None if the shell is free, or the agent is one whose permissions ralph does not set.
-pub fn shell_access(settings: &Settings, checks: &[String]) -> Option<ShellAccess> {
-    choose(settings, Role::Worker { checks }).shell_access(settings, checks)
+pub fn profile(name: AgentName) -> Option<&'static Profile> {
+    named(name, &RunSettings::default()).profile()
 }
 
 /// The command as a person would type it.

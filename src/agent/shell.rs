@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
-use super::{Agent, AgentEvent, Answer, Decoder, Exit, Phase, Request, Role};
+use super::{Agent, AgentEvent, Answer, Decoder, Exit, Phase, Profile, Request, Role};
 use crate::judge::limits::Spend;
 use crate::judge::promise;
 use crate::sys::capture::Tail;
@@ -31,8 +31,8 @@ impl Agent for ShellCommand {
         "-agent.log"
     }
 
-    fn reports_usage(&self) -> bool {
-        false
+    fn profile(&self) -> Option<&'static Profile> {
+        None
     }
 }
 
@@ -65,6 +65,10 @@ impl Decoder for PlainText {
 
     fn spend(&self) -> Spend {
         Spend::default()
+    }
+
+    fn is_understood(&self) -> bool {
+        true
     }
 
     fn phase(&self) -> Phase {

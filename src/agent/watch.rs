@@ -6,8 +6,9 @@ use jiff::Timestamp;
 
 use super::patience::{Decision, Elapsed, Patience};
 use super::saved::SavedOutput;
-use super::{Agent, Answer, Decoder, Exit, Observer, Phase, Request};
+use super::{Agent, AgentEvent, Answer, Decoder, Exit, Observer, Phase, Profile, Request};
 use crate::judge::failure::Failure;
+use crate::judge::limits::Limit;
 use crate::sys::capture::Tail;
 use crate::sys::process::{Order, StopSignal, Watcher};
 
@@ -15,6 +16,9 @@ const STDERR_KEPT: usize = 2000;
 
 pub struct Watch<'a> {
     decoder: Box<dyn Decoder>,
+    profile: Option<&'static Profile>,
+    /// The dollars that this call may spend.
+    budget: Option<f64>,
     stop_signal: StopSignal,
     observer: &'a mut dyn Observer,
     patience: Patience,
@@ -39,6 +43,8 @@ impl<'a> Watch<'a> {
         let now = Instant::now();
         Self {
             decoder: agent.decoder(request),
+            profile: agent.profile(),
+            budget: request.budget,
             stop_signal: agent.stop_signal(),
             observer,
             patience: Patience {
@@ -58,13 +64,18 @@ impl<'a> Watch<'a> {
 
     pub fn finish(mut self, code: Option<i32>) -> Answer {
         // The last line may lack its end.
-        self.decode(b"\n");
+        self.decode(|decoder, now| decoder.feed(b"\n", now));
+        self.decode(|decoder, now| decoder.poll(now));
+        let is_strange = code == Some(0) && !self.decoder.is_understood();
         let mut answer = self.decoder.finish(Exit {
             code,
             stderr: self.stderr.text(),
             ended_for: self.ended_for,
             at: Timestamp::now(),
         });
+        if is_strange && let Some(profile) = self.profile {
+            answer.failure = Some(Failure::Fatal(profile.not_understood()));
+        }
         answer.notices.extend(self.saved.close());
         answer
     }
@@ -76,7 +87,7 @@ impl<'a> Watch<'a> {
                 silent: self.heard.elapsed(),
                 in_phase: self.phase_began.elapsed(),
             };
-            let spent = self.observer.budget_spent();
+            let spent = self.observer.budget_spent().or_else(|| self.share_spent());
             return self.patience.decide(&self.phase, elapsed, spent);
         }
         if self.phase.has_answer() {
@@ -85,10 +96,18 @@ impl<'a> Watch<'a> {
         Decision::CutShort(Failure::Overran("the run was stopped".into()))
     }
 
-    fn decode(&mut self, bytes: &[u8]) {
+    /// Not every agent that reports its cost can be told to stop at one.
+    fn share_spent(&self) -> Option<Limit> {
+        let share = self
+            .budget
+            .filter(|&share| self.decoder.spend().usd >= share);
+        share.map(Limit::Cost)
+    }
+
+    fn decode(&mut self, read: impl FnOnce(&mut dyn Decoder, Timestamp) -> Vec<AgentEvent>) {
         let spent_before = self.decoder.spend();
         let quota_before = self.decoder.quota();
-        for event in self.decoder.feed(bytes, Timestamp::now()) {
+        for event in read(&mut *self.decoder, Timestamp::now()) {
             self.observer.event(&event);
         }
         let spent = self.decoder.spend();
@@ -114,13 +133,15 @@ impl Watcher for Watch<'_> {
         self.heard = Instant::now();
         if stderr {
             self.stderr.push(bytes);
+            self.decode(|decoder, now| decoder.feed_stderr(bytes, now));
             return;
         }
         self.saved.push(bytes);
-        self.decode(bytes);
+        self.decode(|decoder, now| decoder.feed(bytes, now));
     }
 
     fn order(&mut self) -> Order {
+        self.decode(|decoder, now| decoder.poll(now));
         let order = self.observer.order();
         if !self.ending {
             match self.decide(order) {

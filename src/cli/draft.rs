@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::here;
+use crate::choice::{AgentName, Choice};
 use crate::control::draft::Destination;
 use crate::error::refuse;
 use crate::settings::config::{Given, Purpose};
+use crate::settings::options::AgentOptions;
 use crate::settings::units::{self, Span};
 use crate::settings::{Options, RunOptions};
 use crate::store::Home;
@@ -43,6 +45,9 @@ struct DraftLine {
     /// End an agent that takes longer [default: 60m]
     #[arg(long, value_name = "D")]
     timeout: Option<Span>,
+    /// The agent that drafts: claude, codex, opencode, gemini or copilot [default: claude]
+    #[arg(long, value_name = "NAME[:MODEL]")]
+    with: Option<Choice>,
     /// The model to use
     #[arg(long, value_name = "M")]
     model: Option<String>,
@@ -68,11 +73,22 @@ pub fn run(args: Args) -> Result<u8> {
         limits,
         ..Options::default()
     };
+    let mut claude_args = configured.run.claude_args;
+    let with = configured.run.agents.with.as_ref();
+    if with.is_some_and(|with| with.agent != AgentName::Claude)
+        && configured.sources.file_of("claude-args").is_some()
+    {
+        claude_args.clear();
+    }
     let run = RunOptions {
         timeout: configured.run.timeout,
         idle_timeout: configured.run.idle_timeout,
+        agents: AgentOptions {
+            with: configured.run.agents.with,
+            ..AgentOptions::default()
+        },
         model: configured.run.model,
-        claude_args: configured.run.claude_args,
+        claude_args,
         ..RunOptions::default()
     };
     let settings = options.resolve(idea, Some(run))?;

@@ -11,7 +11,7 @@ use crate::settings::Settings;
 use crate::store::journal::Event;
 use crate::store::{Home, Identity, Locked, Loop};
 use crate::sys::git::{self, Git};
-use crate::text;
+use crate::{agent, text};
 
 /// Writes the loop's files and the first line of its journal. `dir` is where it will work.
 pub fn create<'a>(
@@ -31,6 +31,7 @@ pub fn create<'a>(
         title: settings.title(),
         max_iterations: settings.limits.iterations(),
         metered: settings.run.agent.is_none(),
+        unpriced: agent::profile(settings.run.worker().agent).is_some_and(|it| !it.reports_cost),
         plan: plan.as_ref().map(Plan::progress),
         ..about
     };

@@ -2,6 +2,7 @@
 
 mod activity;
 mod cancel;
+pub mod cast;
 mod configure;
 mod create;
 pub mod draft;

@@ -171,6 +171,7 @@ pub fn limit(home: &Home, stored: &Loop, given: &LimitOptions) -> Result<Option<
     let mut settings = stored.settings()?;
     settings.limits = settings.limits.with(given);
     settings.refuse_unworkable()?;
+    super::cast::refuse_unfit(&settings, &stored.goals()?)?;
     stored.set_settings(&settings)?;
     locked.log([Event::Limits(settings.limits.clone())])?;
     locked.save()?;

@@ -11,6 +11,7 @@ use super::limits::Spend;
 use super::promise::{self, Said};
 use super::proof::Proof;
 use super::{Charge, Evidence, Ruling, State, Unit};
+use crate::choice::AgentName;
 use crate::plan::Progress;
 use crate::text;
 
@@ -75,6 +76,9 @@ pub struct Iteration {
     pub unit: Unit,
     #[serde(skip_serializing_if = "is_default")]
     pub job: u32,
+    /// All who worked on it, in order. The model is that of the last.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agents: Vec<AgentName>,
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -179,6 +183,18 @@ impl Iteration {
                 self.moved.extend(item.reason());
             }
         }
+    }
+
+    /// Who did it, unless that was Claude Code or an `--agent` alone.
+    pub fn by_others(&self) -> Option<String> {
+        if matches!(
+            self.agents[..],
+            [] | [AgentName::Claude | AgentName::Command]
+        ) {
+            return None;
+        }
+        let names: Vec<_> = self.agents.iter().map(ToString::to_string).collect();
+        Some(names.join(", then "))
     }
 
     /// Whether it counts against `--attempts`.

@@ -6,7 +6,7 @@ use super::feedback::{Check, Feedback};
 use super::goals::{Goals, Ids};
 use super::limits::Used;
 use super::promise::Said;
-use super::schedule::{self, Board, Step};
+use super::schedule::{Board, Step};
 use super::*;
 use crate::plan::{Format, Plan};
 
@@ -86,7 +86,6 @@ impl Paper {
             ledger: &self.ledger,
             approved: &Ids::new(),
             under_way,
-            quota: None,
             pausing: false,
             plan_edited: false,
             used: Used {
@@ -414,8 +413,15 @@ fn a_single_attempt_is_the_escalated_one() {
     let mut paper = Paper::three_tasks();
     paper.settings.run.attempts = Some(1);
     paper.settings.run.escalate_model = Some("big".into());
-    let model = schedule::model(&paper.settings, &paper.ledger, &task("T1"), None);
-    assert_eq!(model, (Some("big"), true));
+    let lineup = lineup::Lineup::of(
+        &paper.settings,
+        &paper.goals,
+        &paper.ledger,
+        &task("T1"),
+        None,
+    );
+    assert!(lineup.escalated);
+    assert_eq!(lineup.choices[0].model.as_deref(), Some("big"));
 }
 
 fn in_doubt() -> Evidence {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::lineup::USAGE_LIMIT;
 use super::{Ending, State};
 
 const MOST_BACKOFFS: u32 = 8;
@@ -61,7 +62,7 @@ impl Outages {
             Failure::UsageLimit(until) => {
                 self.0 = 0;
                 Some(Recourse::Wait {
-                    reason: "for a usage limit to reset".into(),
+                    reason: USAGE_LIMIT.into(),
                     until: *until,
                 })
             }

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use super::account::{Began, GaveUp, Iteration, MOST_CHANGES_LISTED, Outcome, Worked};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
+use super::lineup::Availability;
 use super::proof::{Assessment, Proof};
 use super::steering::{Directive, Reply, SavedWork};
 use super::{MOST_CRASHES, Unit, closing};
@@ -39,6 +40,7 @@ pub struct Ledger {
     /// What a person has replied to each task's blocks.
     pub replies: BTreeMap<Unit, Vec<Reply>>,
     pub saved: BTreeMap<Unit, SavedWork>,
+    pub availability: Availability,
     /// What is counted afresh at a resume.
     pub sitting: Sitting,
     /// The numbers of iterations that began and did not finish.
@@ -259,6 +261,8 @@ impl Ledger {
 
     pub fn resumed(&mut self) {
         self.sitting = Sitting::default();
+        // The person may have bought more, and asking costs nothing.
+        self.availability.limited.clear();
         for effort in self.in_hand.values_mut() {
             effort.crashes = 0;
         }

@@ -16,6 +16,7 @@ pub mod goals;
 pub mod ledger;
 pub mod lessons;
 pub mod limits;
+pub mod lineup;
 pub mod promise;
 pub mod prompt;
 pub mod proof;

@@ -5,10 +5,14 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::choice::AgentName;
 use crate::settings::Settings;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Quota {
+    /// Whose it is. An agent leaves this to its caller.
+    #[serde(default)]
+    pub agent: AgentName,
     pub windows: Vec<Window>,
     /// Set while requests are paid for as extra usage: when the quota is back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -35,6 +39,7 @@ impl Quota {
     pub fn at(&self, now: Timestamp) -> Self {
         let windows = self.windows.iter().filter(|window| window.resets > now);
         Self {
+            agent: self.agent,
             windows: windows.cloned().collect(),
             extra_usage_until: self.extra_usage_until.filter(|&until| until > now),
         }
@@ -98,7 +103,7 @@ mod tests {
         };
         Quota {
             windows: vec![window("5h", five_hours, 100), window("7d", week, 900)],
-            extra_usage_until: None,
+            ..Quota::default()
         }
     }
 

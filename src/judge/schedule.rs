@@ -7,8 +7,9 @@ use super::feedback::{self, Feedback};
 use super::goals::{self, Goals, Ids};
 use super::ledger::Ledger;
 use super::limits::{self, Limit, Used};
+use super::lineup::{Availability, Lineup};
 use super::proof::Proof;
-use super::quota::{Quota, Rest};
+use super::quota::Rest;
 use super::steering::Block;
 use super::{Ending, State, Unit};
 use crate::plan::{Plan, Task};
@@ -59,7 +60,6 @@ pub struct Board<'a> {
     pub approved: &'a Ids,
     pub under_way: &'a [Step],
     pub used: Used,
-    pub quota: Option<&'a Quota>,
     /// Whether a person has asked for a pause.
     pub pausing: bool,
     /// Whether a person's own copy of the plan may have changed.
@@ -88,24 +88,6 @@ fn is_workable(plan: Option<&Plan>, unit: &Unit) -> bool {
         (Some(plan), Unit::Task(id)) => plan.family(id).iter().any(Task::workable),
         _ => true,
     }
-}
-
-/// The model for a unit's next attempt, and whether it is the escalation.
-pub fn model<'a>(
-    settings: &'a Settings,
-    ledger: &Ledger,
-    unit: &Unit,
-    task: Option<&'a Task>,
-) -> (Option<&'a str>, bool) {
-    let last = Some(ledger.effort(unit).attempts + 1) >= settings.run.attempts;
-    if let Some(stronger) = &settings.run.escalate_model
-        && last
-        && !ledger.escalated.contains(unit)
-    {
-        return (Some(stronger), true);
-    }
-    let own = task.and_then(|task| task.model.as_deref());
-    (own.or(settings.run.model.as_deref()), false)
 }
 
 impl Board<'_> {
@@ -150,8 +132,7 @@ impl Board<'_> {
         {
             return Step::End(Ending::pause(&checkpoint));
         }
-        let mut ready = candidates(self.settings, plan).into_iter();
-        match ready.find(|task| self.is_idle(&Unit::Task(task.id.clone()))) {
+        match self.next_task(plan) {
             Some(task) if self.may_join(plan, task) => self.begin(task),
             Some(_) => Step::Wait,
             None => self.conclude(plan),
@@ -259,13 +240,44 @@ impl Board<'_> {
         if self.pausing {
             return Step::End(Ending::paused());
         }
-        match self
-            .quota
-            .and_then(|quota| quota.rest(self.settings, self.used.at))
-        {
+        match self.rest_before(&unit) {
             Some(rest) => Step::Rest(rest),
             None => Step::Attempt(unit),
         }
+    }
+
+    /// None if an agent can take the unit now.
+    fn rest_before(&self, unit: &Unit) -> Option<Rest> {
+        let availability = &self.ledger.availability;
+        if *availability == Availability::default() {
+            return None;
+        }
+        let task = self
+            .plan
+            .zip(unit.id())
+            .and_then(|(plan, id)| plan.task(id));
+        let lineup = Lineup::of(self.settings, self.goals, self.ledger, unit, task);
+        availability
+            .pick(&lineup.choices, None, self.settings, self.used.at)
+            .err()
+    }
+
+    /// The first ready task that an agent can take now, or else the one that can start soonest.
+    fn next_task<'p>(&self, plan: &'p Plan) -> Option<&'p Task> {
+        let mut soonest: Option<(Timestamp, &Task)> = None;
+        for task in candidates(self.settings, plan) {
+            let unit = Unit::Task(task.id.clone());
+            if !self.is_idle(&unit) {
+                continue;
+            }
+            let Some(rest) = self.rest_before(&unit) else {
+                return Some(task);
+            };
+            if soonest.is_none_or(|(until, _)| rest.until < until) {
+                soonest = Some((rest.until, task));
+            }
+        }
+        soonest.map(|(_, task)| task)
     }
 
     /// No task can start.

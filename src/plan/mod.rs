@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::format::{Format, Reading, Syntax};
 pub use self::limit::TASK_LIMIT;
+use crate::choice::Choice;
 use crate::error::refuse;
 use crate::text;
 
@@ -50,6 +51,8 @@ pub struct Task {
     pub parallel: bool,
     pub verify: Vec<String>,
     pub model: Option<String>,
+    #[serde(serialize_with = "as_typed")]
+    pub with: Option<Choice>,
     pub heading: Option<String>,
     pub blocked_reason: Option<String>,
     /// Blocked, or waiting for a task that is.
@@ -67,6 +70,11 @@ pub struct Task {
     section: Option<Box<markdown::Section>>,
     #[serde(skip)]
     stage: Option<Stage>,
+}
+
+#[expect(clippy::ref_option, reason = "serde gives a reference to the field")]
+fn as_typed<S: serde::Serializer>(choice: &Option<Choice>, to: S) -> Result<S::Ok, S::Error> {
+    choice.as_ref().map(ToString::to_string).serialize(to)
 }
 
 /// Tasks that may run side by side, in a plan whose stages go in order.

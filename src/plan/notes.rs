@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{Mark, Task};
+use crate::choice::Choice;
 use crate::error::refuse;
 use crate::text;
 
@@ -180,6 +181,7 @@ pub fn take_notes(task: &mut Task, mut words: &str) -> Result<String> {
                 )
             }
             "model" => task.model = Some(note.into()),
+            "with" => task.with = note.parse().ok(),
             _ => {
                 let ids = note
                     .split([',', ';', '&', ' ', '\t', '\r', '\n'])
@@ -209,7 +211,7 @@ fn add(list: &mut Vec<String>, item: String) {
 
 pub fn key(text: &str) -> Option<(&'static str, &str)> {
     let text = text.trim_start_matches(' ');
-    ["verify", "model", "after", "depends on"]
+    ["verify", "model", "with", "after", "depends on"]
         .into_iter()
         .find_map(|key| {
             let (_, rest) = text
@@ -219,8 +221,15 @@ pub fn key(text: &str) -> Option<(&'static str, &str)> {
                 .trim_start_matches(' ')
                 .strip_prefix(':')
                 .or(Some(rest).filter(|_| key == "depends on" && rest.starts_with(' ')));
-            Some((key, value?))
+            let value = value?;
+            (key != "with" || names_an_agent(value)).then_some((key, value))
         })
+}
+
+/// In "Soup (with: bread)" the parenthesis is part of the title.
+fn names_an_agent(value: &str) -> bool {
+    let note = value[..value.floor_char_boundary(200)].split_once(')');
+    note.is_some_and(|(note, _)| note.trim().trim_matches('`').parse::<Choice>().is_ok())
 }
 
 /// The parenthesis that ends a note. One inside a command's own quotes or parentheses does not.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use crate::choice::AgentName;
 use crate::judge::limits::Limit;
 use crate::judge::{Ledger, State, Unit};
 use crate::settings::Limits;
@@ -75,7 +76,11 @@ pub fn quota(status: &Status, now: Timestamp) -> Option<String> {
     if quota.extra_usage_until.is_some() {
         parts.push("on paid extra usage".into());
     }
-    (!parts.is_empty()).then(|| format!("quota {}", parts.join(", ")))
+    let whose = match quota.agent {
+        AgentName::Claude => String::new(),
+        other => format!("{other}'s "),
+    };
+    (!parts.is_empty()).then(|| format!("{whose}quota {}", parts.join(", ")))
 }
 
 pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {

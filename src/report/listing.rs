@@ -55,6 +55,7 @@ fn notes(task: &Task, unfinished: &HashSet<&str>) -> String {
         notes.push(format!("priority: {priority}"));
     }
     notes.extend(task.verify.iter().map(|check| format!("verify: {check}")));
+    notes.extend(task.with.iter().map(|choice| format!("with: {choice}")));
     notes.extend(task.model.iter().map(|model| format!("model: {model}")));
     notes.extend(task.blocked_reason.clone());
     if notes.is_empty() {

@@ -79,6 +79,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::Worked(_)
         | Event::BroughtIn { .. }
         | Event::Spent { .. }
+        | Event::Limited { .. }
         | Event::Quota(_)
         | Event::Heeded { .. } => {
             return None;
@@ -136,12 +137,14 @@ fn checked(checks: &[Check]) -> Option<String> {
 fn judged(iteration: &Iteration, at: Timestamp) -> String {
     let spend = iteration.spend;
     let mut used = vec![Span::between(iteration.started, at).to_string()];
-    if spend.charged() > 0.0 {
+    let others = iteration.by_others();
+    if spend.usd > 0.0 || (spend.estimated_usd > 0.0 && others.is_none()) {
         used.push(spend.show_cost());
     }
     if spend.tokens > 0 {
         used.push(format!("{} tokens", show_tokens(spend.tokens)));
     }
+    used.extend(others);
     used.extend(iteration.proof.map(|proof| proof.to_string()));
     let mut lines = output("hook", &iteration.hooks);
     lines.extend(hidden(iteration.holdout.as_ref()));

@@ -155,7 +155,7 @@ impl<'a> Summary<'a> {
     pub fn cost(&self, spend: Spend) -> String {
         match spend.tokens {
             0 => String::new(),
-            _ if self.status.priced() => spend.show_cost(),
+            _ if spend.usd > 0.0 => spend.show_cost(),
             tokens => format!("{} tokens", show_tokens(tokens)),
         }
     }

@@ -98,12 +98,13 @@ impl Table {
             Event::Iteration(iteration) => {
                 let line = self.line(&iteration.unit)?;
                 line.why.clone_from(&iteration.reason);
-                if let Some(model) = iteration
-                    .model
-                    .as_ref()
-                    .filter(|it| !line.models.contains(it))
-                {
-                    line.models.push(model.clone());
+                let model = iteration.model.clone();
+                let who = match (iteration.by_others(), model) {
+                    (Some(agents), Some(model)) => Some(format!("{agents}:{model}")),
+                    (agents, model) => agents.or(model),
+                };
+                if let Some(who) = who.filter(|who| !line.models.contains(who)) {
+                    line.models.push(who);
                 }
             }
             _ => {}

@@ -1,15 +1,17 @@
-//! One call of an agent, seen through usage limits and outages to an answer.
+//! One call of an agent, seen through usage limits, fallbacks and outages to an answer.
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::job::Job;
-use super::link::{Message, Request, Reservation};
+use super::link::{Books, Message, Request, Reservation};
 use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Role};
+use crate::choice::{AgentName, Choice};
 use crate::evidence::Site;
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{Limit, Spend};
-use crate::judge::quota::Quota;
+use crate::judge::quota::{Quota, Rest};
+use crate::store::journal::Event;
 use crate::sys::process::Order;
 use crate::text;
 
@@ -17,45 +19,140 @@ use crate::text;
 pub struct Call<'a> {
     pub site: &'a Site<'a>,
     pub role: Role<'a>,
-    pub prompt: &'a str,
-    pub model: Option<&'a str>,
+    /// Agents differ in what they may run, and are told so.
+    pub prompt: &'a dyn Fn(AgentName) -> String,
+    /// Who is to answer, in order.
+    pub choices: &'a [Choice],
+}
+
+/// What the processes of one call have added up to.
+#[derive(Default)]
+struct Relay {
+    spend: Spend,
+    agents: Vec<AgentName>,
+    /// Who had the work last, and the conversation that it can take up.
+    in_hand: Option<Choice>,
+    interrupted: Option<Interrupted>,
+}
+
+impl Relay {
+    fn hand_to(&mut self, choice: &Choice) {
+        if self.in_hand.as_ref() != Some(choice) {
+            self.interrupted = None;
+            self.in_hand = Some(choice.clone());
+        }
+    }
+
+    fn count(&mut self, agent: AgentName, answer: &Answer) {
+        self.spend += answer.spend;
+        let was_turned_away = answer.failure.is_some() && answer.spend.tokens == 0;
+        if !was_turned_away && self.agents.last() != Some(&agent) {
+            self.agents.push(agent);
+        }
+    }
+
+    fn conclude(self, answer: Answer) -> Answer {
+        Answer {
+            spend: self.spend,
+            agents: self.agents,
+            ..answer
+        }
+    }
 }
 
 impl Job<'_> {
     /// None if the run was halted meanwhile.
     pub fn call(&self, call: Call) -> Result<Option<Answer>> {
-        let mut spend = Spend::default();
+        let mut relay = Relay::default();
+        // A review belongs to work that is in hand.
+        if matches!(call.role, Role::Reviewer) {
+            relay.in_hand = call.choices.first().cloned();
+        }
         let mut outages = Outages::default();
-        let mut interrupted = None;
         loop {
-            let answer = match self.link.reserve(self.number)? {
+            let budget = match self.link.reserve(self.number)? {
                 Reservation::Halted => return Ok(None),
-                Reservation::Granted(budget) => {
-                    self.call_once(call, interrupted.as_ref(), budget)?
+                Reservation::Granted(budget) => budget,
+                Reservation::Spent(limit) => {
+                    return Ok(Some(relay.conclude(Answer {
+                        failure: Some(Failure::Budget(limit.to_string())),
+                        ..Answer::default()
+                    })));
                 }
-                Reservation::Spent(limit) => Answer {
-                    failure: Some(Failure::Budget(limit.to_string())),
-                    ..Answer::default()
-                },
             };
-            spend += answer.spend;
+            let Some(choice) = self.choose_or_wait(call.choices, relay.in_hand.as_ref())? else {
+                continue;
+            };
+            relay.hand_to(choice);
+            let answer = self.call_once(call, choice, relay.interrupted.as_ref(), budget)?;
+            relay.count(choice.agent, &answer);
             if self.link.is_halted() {
                 return Ok(None);
             }
             let failure = answer.failure.as_ref();
             let request = match failure.and_then(|it| outages.recourse(it, Timestamp::now())) {
+                Some(Recourse::Wait { until, .. })
+                    if matches!(failure, Some(Failure::UsageLimit(_))) =>
+                {
+                    let choice = choice.clone();
+                    Request::Log(Event::Limited { choice, until })
+                }
                 Some(Recourse::Wait { reason, until }) => Request::Wait { reason, until },
                 Some(Recourse::End(ending)) => Request::Halt(ending),
-                None => return Ok(Some(Answer { spend, ..answer })),
+                None => return Ok(Some(relay.conclude(answer))),
             };
-            interrupted = Interrupted::after(answer, interrupted);
+            relay.interrupted = Interrupted::after(answer, relay.interrupted.take());
             self.link.ask(request)?;
         }
+    }
+
+    /// None if no agent can work now. The next reservation then comes after the wait.
+    fn choose_or_wait<'c>(
+        &self,
+        choices: &'c [Choice],
+        in_hand: Option<&Choice>,
+    ) -> Result<Option<&'c Choice>> {
+        let Books {
+            ledger,
+            settings,
+            used,
+            ..
+        } = self.link.books()?;
+        match ledger
+            .availability
+            .pick(choices, in_hand, &settings, used.at)
+        {
+            Ok(choice) => {
+                if *choice != choices[0] {
+                    self.link.notice(format!(
+                        "{choice} stands in while {} is at a usage limit",
+                        choices[0]
+                    ));
+                }
+                Ok(Some(choice))
+            }
+            Err(Rest { reason, until }) => {
+                self.settle(Spend::default())?;
+                self.link.ask(Request::Wait { reason, until })?;
+                Ok(None)
+            }
+        }
+    }
+
+    /// Gives back the reservation.
+    fn settle(&self, spend: Spend) -> Result<()> {
+        let settlement = Request::Settle {
+            job: self.number,
+            spend,
+            task: self.unit.clone().into(),
+        };
+        self.link.ask(settlement).map(drop)
     }
 
     fn call_once(
         &self,
         call: Call,
+        choice: &Choice,
         resume: Option<&Interrupted>,
         budget: Option<f64>,
     ) -> Result<Answer> {
@@ -63,9 +160,9 @@ impl Job<'_> {
         let (output_stem, _) = self.run.stored.output(&self.iteration.to_string())?;
         let request = agent::Request {
             role: call.role,
-            prompt: call.prompt,
+            prompt: &(call.prompt)(choice.agent),
             resume,
-            model: call.model,
+            model: choice.model.as_deref(),
             budget,
             dir: call.site.dir,
             env: &call.site.env(),
@@ -76,13 +173,14 @@ impl Job<'_> {
         if settings.run.jobs > Some(1) {
             label = format!("{} ", text::line(self.unit.label(), 16));
         }
-        let agent = agent::choose(settings, call.role);
-        let answer = agent::call(&*agent, request, &mut Watcher { job: self, label })?;
-        self.link.ask(Request::Settle {
-            job: self.number,
-            spend: answer.spend,
-            task: self.unit.clone().into(),
-        })?;
+        let mut watcher = Watcher {
+            job: self,
+            agent: choice.agent,
+            label,
+        };
+        let agent = agent::named(choice.agent, &settings.run);
+        let answer = agent::call(&*agent, request, &mut watcher)?;
+        self.settle(answer.spend)?;
         for notice in &answer.notices {
             self.link.notice(notice.clone());
         }
@@ -92,6 +190,7 @@ impl Job<'_> {
 
 struct Watcher<'a> {
     job: &'a Job<'a>,
+    agent: AgentName,
     /// Tells this agent's lines from those of other jobs.
     label: String,
 }
@@ -108,7 +207,10 @@ impl Observer for Watcher<'_> {
     }
 
     fn quota(&mut self, quota: &Quota) {
-        self.job.link.tell(Message::Quota(quota.clone()));
+        self.job.link.tell(Message::Quota(Quota {
+            agent: self.agent,
+            ..quota.clone()
+        }));
         if let Some(notice) = quota.notice(&self.job.run.settings) {
             self.job.link.notice(notice.into());
         }

@@ -10,6 +10,7 @@ use super::preflight;
 use super::view::View;
 use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Request, Role};
 use crate::control::draft::Destination;
+use crate::error::refuse;
 use crate::judge::draft::{self, Commission, Draft, Redraft};
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{self, Limit, Spend, Used};
@@ -38,6 +39,10 @@ struct Drafting<'a> {
 
 /// The idea is the prompt of the settings. Gives the exit code.
 pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Result<u8> {
+    let planner = agent::named(settings.run.worker().agent, &settings.run);
+    if let Some(objection) = agent::objection(&*planner, Role::Planner, settings) {
+        refuse!("{objection}");
+    }
     signals::listen()?;
     let mut drafting = Drafting {
         settings,
@@ -170,7 +175,11 @@ impl Drafting<'_> {
             output_stem: &output_stem,
             settings,
         };
-        let answer = agent::call(&*agent::choose(settings, Role::Planner), request, self)?;
+        let answer = agent::call(
+            &*agent::named(settings.run.worker().agent, &settings.run),
+            request,
+            self,
+        )?;
         self.settled += answer.spend;
         self.unsettled = Spend::default();
         for notice in &answer.notices {

@@ -7,6 +7,8 @@ use anyhow::Result;
 use super::attempt::Briefing;
 use super::preflight;
 use crate::agent::{self, Request, Role};
+use crate::control::cast;
+use crate::judge::goals::Goals;
 use crate::judge::{Ledger, Unit, schedule};
 use crate::settings::Settings;
 use crate::store::{Home, Identity};
@@ -28,14 +30,20 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         earlier_work: None,
         unit: &first.map_or(Unit::Whole, |task| Unit::Task(task.id.clone())),
     };
+    let choice = briefing.lineup().choices.remove(0);
     let mut prompt = String::from("None: no task is ready.");
     if plan.is_none() || first.is_some() {
         let lessons = home.lessons(&git::project(dir));
-        prompt = briefing.prompt(&evidence::prompt(&settings, dir)?, &[], &lessons);
+        prompt = briefing.prompt(
+            choice.agent,
+            &evidence::prompt(&settings, dir)?,
+            &[],
+            &lessons,
+        );
     }
     let checks = briefing.checks();
     let role = Role::Worker { checks: &checks };
-    let (model, _) = briefing.model();
+    let model = choice.model.as_deref();
     let request = Request {
         role,
         prompt: &prompt,
@@ -47,11 +55,11 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         output_stem: dir,
         settings: &settings,
     };
-    let command = agent::command_line(&*agent::choose(&settings, role), request);
+    let command = agent::command_line(&*agent::named(choice.agent, &settings.run), request);
 
-    let mut lines = vec![preflight::describe(&settings, plan.as_ref())];
+    let mut lines = vec![preflight::describe(&settings, &goals, plan.as_ref())];
     lines.extend(model.map(|model| format!("Model: {model}")));
-    if let Err(error) = refuse_as_a_run_would(home, &settings, dir) {
+    if let Err(error) = refuse_as_a_run_would(home, &settings, &goals, dir) {
         lines.push(format!("A real run would be refused: {error}"));
     }
     lines.push(format!("\nCommand:\n{command}"));
@@ -59,7 +67,13 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
     Ok(text::plain(&lines.join("\n")))
 }
 
-fn refuse_as_a_run_would(home: &Home, settings: &Settings, dir: &Path) -> Result<()> {
+fn refuse_as_a_run_would(
+    home: &Home,
+    settings: &Settings,
+    goals: &Goals,
+    dir: &Path,
+) -> Result<()> {
+    cast::refuse_missing(settings, goals)?;
     preflight::refuse_unfit_repository(settings, dir)?;
     if settings.workspace().own_branch() {
         return Ok(());

@@ -82,7 +82,7 @@ impl Guard<'_> {
             return Ok(Edits::default());
         }
         let damage = match evidence::read_plan(self.path, before.format.reading) {
-            Ok(now) => match damage(before, &now) {
+            Ok(now) => match damage(before, &now).or_else(|| choice_of_agent(before, &now)) {
                 Some(damage) => damage,
                 None => return self.take_back_marks(before, &now),
             },
@@ -163,6 +163,12 @@ pub fn damage(before: &Plan, now: &Plan) -> Option<String> {
         return renamed(before, now);
     }
     Some(feedback::reasons(&[Feedback::lost(items)]))
+}
+
+/// Code goes to no maker that the person did not name.
+fn choice_of_agent(before: &Plan, now: &Plan) -> Option<String> {
+    let change = Goals::of(before).agent_changes(now).into_iter().next()?;
+    Some(format!("{change}, and only the user chooses agents"))
 }
 
 /// The id of a task without a label comes from its first line, so wrapping that anew changes it.

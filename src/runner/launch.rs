@@ -48,6 +48,7 @@ struct Launch {
 pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence) -> Result<u8> {
     let mut start = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
+    control::cast::refuse_missing(&settings, &start.0)?;
     let forerunner = control::forerunner(&home, &settings, dir)?;
     let stored = home.new_loop();
     let about = identify(&home, &stored, &settings, dir)?;
@@ -260,7 +261,11 @@ fn drive(launch: Launch) -> Result<u8> {
     let mut opening = launch.opening;
     // A plan that cannot be read is the supervisor's to report.
     let plan = run.read_plan().unwrap_or_default();
-    opening.push(preflight::describe(&run.settings, plan.as_ref()));
+    opening.push(preflight::describe(
+        &run.settings,
+        &run.stored.goals()?,
+        plan.as_ref(),
+    ));
     if let Some(branch) = run.about.own_branch() {
         opening.push(format!("Branch: {branch}"));
         let plan = run.settings.persons_plan(&run.about.dir);

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::choice::AgentName;
 use crate::error::refuse;
 use crate::judge::goals::Goals;
 use crate::judge::{assignment, schedule};
 use crate::plan::{Mark, Plan};
 use crate::settings::{DEFAULT_ITERATIONS, Settings};
 use crate::sys::git::Git;
-use crate::{control, evidence, text};
+use crate::{agent, control, evidence, text};
 
 /// Reads the person's files, and completes the settings from them.
 pub fn prepare(settings: &mut Settings, dir: &Path) -> Result<(Goals, Option<Plan>)> {
@@ -31,6 +32,7 @@ pub fn prepare(settings: &mut Settings, dir: &Path) -> Result<(Goals, Option<Pla
         let enough = enough_iterations(settings, plan);
         settings.limits.max_iterations.get_or_insert(enough);
     }
+    control::cast::refuse_unfit(settings, &goals)?;
     Ok((goals, plan))
 }
 
@@ -103,28 +105,38 @@ pub fn refuse_unfit_repository(settings: &Settings, dir: &Path) -> Result<()> {
 }
 
 /// The settings in force, what to know of the plan, and who pays.
-pub fn describe(settings: &Settings, plan: Option<&Plan>) -> String {
+pub fn describe(settings: &Settings, goals: &Goals, plan: Option<&Plan>) -> String {
     let mut lines = vec![settings.describe()];
+    lines.extend(control::cast::describe(settings, goals));
     if let Some(plan) = plan {
         lines.extend(plan.warnings(settings.run.jobs.unwrap_or(1)));
         lines.extend(assignment::cuts(plan));
     }
     lines.extend(billing(settings));
-    lines.extend(idle_quota_limit(settings));
+    lines.extend(idle_quota_limit(settings, goals));
     lines.join("\n")
 }
 
 /// Says that `--max-quota` does nothing, where that is known before an agent has run.
-fn idle_quota_limit(settings: &Settings) -> Option<String> {
+fn idle_quota_limit(settings: &Settings, goals: &Goals) -> Option<String> {
     settings.limits.max_quota?;
-    let why = if settings.run.agent.is_some() && !settings.run.review {
-        "an --agent command reports no quota"
-    } else if has_api_key() {
-        "an API key has no quota"
-    } else {
-        return None;
-    };
-    Some(format!("--max-quota does nothing, since {why}."))
+    let mut reasons = Vec::new();
+    for name in settings.run.cast(&goals.named_agents()) {
+        reasons.push(match agent::profile(name) {
+            None => "an --agent command reports no quota".into(),
+            Some(_) if name == AgentName::Claude && has_api_key() => {
+                "an API key has no quota".into()
+            }
+            Some(profile) if !profile.reports_quota => {
+                format!("{} reports no quota", profile.title)
+            }
+            Some(_) => return None,
+        });
+    }
+    Some(format!(
+        "--max-quota does nothing, since {}.",
+        reasons.join(", and ")
+    ))
 }
 
 fn has_api_key() -> bool {
@@ -132,7 +144,7 @@ fn has_api_key() -> bool {
 }
 
 pub fn billing(settings: &Settings) -> Option<String> {
-    let uses_claude = settings.run.agent.is_none() || settings.run.review;
+    let uses_claude = settings.run.cast(&[]).contains(&AgentName::Claude);
     if !has_api_key() || !uses_claude {
         return None;
     }

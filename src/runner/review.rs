@@ -33,15 +33,11 @@ impl Job<'_> {
         spend: &mut Spend,
     ) -> Result<Option<Feedback>> {
         self.feed_step("having the work reviewed");
-        let settings = &self.run.settings.run;
         let call = Call {
             site,
             role: Role::Reviewer,
-            prompt: &review.to_string(),
-            model: settings
-                .review_model
-                .as_deref()
-                .or(settings.model.as_deref()),
+            prompt: &|_| review.to_string(),
+            choices: &self.run.settings.run.reviewers(),
         };
         let mut last_words = String::new();
         for _ in 0..MOST_ASKED {

@@ -140,7 +140,6 @@ impl<'run> Supervisor<'run> {
                 approved: &self.record.status.approved,
                 under_way: &steps.cloned().collect::<Vec<_>>(),
                 used: self.used(now),
-                quota: self.record.status.quota.as_ref(),
                 pausing: self.record.status.pausing,
                 plan_edited: self.is_plan_edited(),
             };
@@ -229,7 +228,7 @@ impl<'run> Supervisor<'run> {
             Message::Request(request, reply) => drop(reply.send(self.answer(request, now)?)),
             Message::Spending { job, so_far } => self.budget.note(job, so_far),
             Message::Quota(quota) => {
-                if self.record.status.quota.as_ref() != Some(&quota) {
+                if self.ledger.availability.quotas.get(&quota.agent) != Some(&quota) {
                     self.write(now, |_| vec![Event::Quota(quota)])?;
                 }
             }

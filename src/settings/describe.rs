@@ -7,6 +7,7 @@ impl Settings {
     /// The settings in force, for the person who starts the loop.
     pub fn describe(&self) -> String {
         let mut lines = self.sources.describe();
+        lines.extend(self.run.describe_agents());
         lines.push(format!("Done when: {}", self.conditions()));
         lines.push(format!("Limits: {}", self.stops()));
         if !self.protect.is_empty() {

@@ -1,5 +1,6 @@
 //! What a loop was asked to do. [`Options`] are what was given, and resolve to the [`Settings`] that hold.
 
+mod agents;
 pub mod commit;
 pub mod config;
 pub mod deadline;

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::permissions::PermissionOptions;
 use super::units::{self, Span};
 use super::{Occasion, ProofOptions, commit, deadline};
+use crate::choice::Choice;
 use crate::plan::Reading;
 use crate::text;
 
@@ -95,6 +96,8 @@ pub struct RunOptions {
     /// End an iteration that prints nothing for this long [default: 15m]
     #[arg(long, value_name = "D")]
     pub idle_timeout: Option<Span>,
+    #[command(flatten)]
+    pub agents: AgentOptions,
     /// The model to use, unless a task names its own
     #[arg(long, value_name = "M")]
     pub model: Option<String>,
@@ -134,11 +137,26 @@ pub struct RunOptions {
     #[arg(long)]
     pub extra_usage: bool,
     /// Run another agent: prompt on stdin, final message on stdout
-    #[arg(long, value_name = "CMD", value_parser = command)]
+    #[arg(long, value_name = "CMD", value_parser = command, conflicts_with_all = ["with", "fallback"])]
     pub agent: Option<String>,
     /// Passed on to claude
     #[arg(last = true, value_name = "CLAUDE_ARGS")]
     pub claude_args: Vec<String>,
+}
+
+/// Who works and who reviews.
+#[derive(Args, Clone, Debug, Default, PartialEq)]
+#[command(about = None, long_about = None)]
+pub struct AgentOptions {
+    /// The agent that works: claude, codex, opencode, gemini or copilot [default: claude]
+    #[arg(long, value_name = "NAME[:MODEL]")]
+    pub with: Option<Choice>,
+    /// The agent that reviews; implies --review
+    #[arg(long, value_name = "NAME[:MODEL]")]
+    pub review_with: Option<Choice>,
+    /// The agent that goes on while those before it are at a usage limit (repeatable)
+    #[arg(long, value_name = "NAME[:MODEL]")]
+    pub fallback: Vec<Choice>,
 }
 
 fn phrase(typed: &str) -> Result<String, &'static str> {

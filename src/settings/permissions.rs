@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RunSettings;
 use super::options::command;
+use crate::choice::AgentName;
 use crate::text;
 
 /// Claude Code's name for [`PermissionMode::All`].
@@ -98,6 +99,10 @@ impl RunSettings {
                 "Permissions: the agent's own; --permissions and --allow do not bind an --agent"
                     .into(),
             ];
+        }
+        // The other agents say for themselves what a mode comes to.
+        if !self.workers(&[]).contains(&AgentName::Claude) {
+            return Vec::new();
         }
         let mode = match (self.passed_mode(), asked.mode) {
             (None, mode) => format!("{mode} ({})", mode.meaning()),

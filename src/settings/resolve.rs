@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::agents::Agents;
 use super::config::Sources;
 use super::units::Span;
 use super::{Limits, Options, PROMPT_LIMIT, RunOptions, RunSettings, Settings};
@@ -53,14 +54,15 @@ impl RunOptions {
         if has_plan {
             attempts.get_or_insert(ATTEMPTS);
         }
-        RunSettings {
+        let mut run = RunSettings {
             timeout: self.timeout.unwrap_or(TIMEOUT),
             idle_timeout: self.idle_timeout.unwrap_or(IDLE_TIMEOUT),
-            model: self.model,
-            escalate_model: self.escalate_model,
+            agents: Agents::default(),
+            model: None,
+            escalate_model: None,
             attempts,
             review: self.review.is_some(),
-            review_model: self.review.filter(|model| !model.is_empty()),
+            review_model: None,
             holdout: self.holdout,
             worktree: self.worktree || self.jobs.is_some(),
             jobs: self.jobs,
@@ -73,7 +75,13 @@ impl RunOptions {
             outside_plan: None,
             agent: self.agent,
             claude_args: self.claude_args,
-        }
+        };
+        run.choose(&self.agents);
+        run.model = run.model.or(self.model);
+        run.escalate_model = self.escalate_model;
+        let review_model = self.review.filter(|model| !model.is_empty());
+        run.review_model = run.review_model.or(review_model);
+        run
     }
 }
 

@@ -6,14 +6,19 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use super::agents::Agents;
 use super::permissions::Permissions;
 use super::units::Span;
+use crate::choice::AgentName;
 use crate::error::refuse;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RunSettings {
     pub timeout: Span,
     pub idle_timeout: Span,
+    #[serde(default)]
+    pub agents: Agents,
+    /// For the agent that works, and no other.
     pub model: Option<String>,
     pub escalate_model: Option<String>,
     /// Set in every backlog, and nowhere else.
@@ -108,6 +113,21 @@ impl Settings {
                           hint: leave it out, or start a run with --worktree, or with --plan and without --no-commit",
             });
         }
+        if !run.claude_args.is_empty() && !run.cast(&[]).contains(&AgentName::Claude) {
+            let refusal = match run.agent {
+                Some(_) => {
+                    "arguments after -- are for claude\nhint: put them inside the quotes of --agent"
+                }
+                None => {
+                    "arguments after -- are for claude\nhint: set the other agent up in its own settings"
+                }
+            };
+            misfits.push(Misfit {
+                option: "claude-args",
+                why: "the agent is not claude",
+                refusal,
+            });
+        }
         if run.agent.is_none() {
             return misfits;
         }
@@ -122,14 +142,6 @@ impl Settings {
         }
         if self.limits.max_tokens.is_some() {
             misfits.push(unmeasured("max-tokens"));
-        }
-        if !run.review && !run.claude_args.is_empty() {
-            misfits.push(Misfit {
-                option: "claude-args",
-                why: "the agent is not claude",
-                refusal: "arguments after -- are for claude\n\
-                          hint: put them inside the quotes of --agent",
-            });
         }
         misfits
     }

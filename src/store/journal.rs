@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, format};
+use crate::choice::Choice;
 use crate::judge::account::{Began, GaveUp, Iteration, Worked};
 use crate::judge::feedback::Check;
 use crate::judge::limits::Spend;
@@ -79,6 +80,12 @@ pub enum Event {
         timed: bool,
     },
     Woke,
+    /// An agent has met a usage limit.
+    Limited {
+        #[serde(flatten)]
+        choice: Choice,
+        until: Timestamp,
+    },
     /// The subscription's quota has changed.
     Quota(Quota),
     /// For the next prompt or, with a task or `keep`, for every later one that it concerns.
@@ -137,6 +144,15 @@ impl Event {
             Self::Iteration(iteration) => ledger.judged(iteration),
             Self::GaveUp(gave_up) => ledger.gave_up(gave_up),
             Self::Reopened { task } => ledger.reopened(task),
+            Self::Limited { choice, until } => {
+                ledger.availability.limited.insert(choice.clone(), *until);
+            }
+            Self::Quota(quota) => drop(
+                ledger
+                    .availability
+                    .quotas
+                    .insert(quota.agent, quota.clone()),
+            ),
             Self::Answer(reply) => ledger.replied(reply),
             Self::Skip { task } => drop(ledger.directives.insert(task.clone(), Directive::Skip)),
             Self::Heeded { task } => ledger.heeded(task),

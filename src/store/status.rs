@@ -44,6 +44,9 @@ pub struct Identity {
     pub worktree: Option<PathBuf>,
     /// Whether its agent reports tokens.
     pub metered: bool,
+    /// Whether its agent reports tokens and no cost.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub unpriced: bool,
     pub plan: Option<Progress>,
 }
 
@@ -157,6 +160,7 @@ impl Status {
             Event::Iteration(iteration) => self.conclude(iteration),
             Event::Spent { spend, .. } => {
                 self.spend += *spend;
+                self.about.metered |= spend.tokens > 0;
                 // Whoever is still spending sets this again before the record is saved.
                 self.unsettled = Spend::default();
             }
@@ -193,6 +197,7 @@ impl Status {
             Event::Worked(worked) => self.notes.spend(worked.so_far.iteration),
             Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
             Event::Heeded { .. }
+            | Event::Limited { .. }
             | Event::Merged { .. }
             | Event::BroughtIn { .. }
             | Event::Baseline { .. }
@@ -310,7 +315,8 @@ impl Status {
 
     /// In a session the host reports no cost.
     pub fn priced(&self) -> bool {
-        self.about.mode == Mode::Fresh && self.about.metered
+        let has_cost = self.about.metered && !self.about.unpriced;
+        self.about.mode == Mode::Fresh && (has_cost || self.spend.usd > 0.0)
     }
 
     fn enter(&mut self, state: State, reason: &str, timed: bool) {

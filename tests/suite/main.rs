@@ -13,6 +13,8 @@ mod briefs;
 #[cfg(unix)]
 mod configuration;
 #[cfg(unix)]
+mod conformance;
+#[cfg(unix)]
 mod detach;
 #[cfg(unix)]
 mod docs;

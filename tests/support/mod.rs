@@ -3,6 +3,7 @@
 
 #![allow(dead_code, unused_imports)]
 
+pub mod agents;
 mod host;
 mod model;
 pub mod rehearsal;

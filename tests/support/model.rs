@@ -1,4 +1,4 @@
-//! A Messages API that answers from a script.
+//! A model's API that answers from a script.
 
 use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tiny_http::{Header, Request, Response, Server};
+
+use super::agents::{RIGS, Rig};
 
 /// A script that runs away must fail, not fill the disk.
 const MOST_TURNS: usize = 500;
@@ -19,6 +21,12 @@ pub enum Reply {
         status: u16,
         kind: &'static str,
         message: &'static str,
+        headers: Vec<(&'static str, String)>,
+    },
+    /// An error with a body in the agent's own API.
+    Raw {
+        status: u16,
+        body: Value,
         headers: Vec<(&'static str, String)>,
     },
     /// No answer for as long as the model is there.
@@ -103,6 +111,8 @@ pub fn usage_limit(resets: i64) -> Reply {
 #[derive(Clone)]
 pub struct Turn {
     pub index: usize,
+    /// Who asks.
+    pub agent: &'static str,
     pub bytes: usize,
     pub body: Value,
 }
@@ -255,9 +265,19 @@ impl Shared {
             .read_to_string(&mut text)
             .ok()
             .and_then(|_| serde_json::from_str::<Value>(&text).ok());
-        let Some(body) = body.filter(|_| !request.url().contains("count_tokens")) else {
-            return drop(request.respond(Response::from_string(r#"{"input_tokens":1000}"#)));
+        let Some(body) = body.filter(|_| {
+            !request
+                .url()
+                .to_lowercase()
+                .replace('_', "")
+                .contains("counttokens")
+        }) else {
+            return drop(request.respond(Response::from_string(
+                r#"{"input_tokens":1000,"totalTokens":1000}"#,
+            )));
         };
+        let rig = rig_of(&request);
+        let body = rig.read_request(request.url(), body);
         // Requests without tools are the host's own: titles and summaries.
         if body["tools"].as_array().is_none_or(Vec::is_empty) {
             return self.respond(request, say("ok"), &body);
@@ -266,6 +286,7 @@ impl Shared {
             let mut turns = self.turns.lock().unwrap();
             let turn = Turn {
                 index: turns.len(),
+                agent: rig.name(),
                 bytes: text.len(),
                 body,
             };
@@ -296,17 +317,14 @@ impl Shared {
                 headers,
             ),
             Reply::Block(block) => return self.respond(request, Reply::Metered(block, Vec::new()), body),
-            Reply::Metered(block, headers) => {
-                let message = message(
-                    block,
-                    &body["model"],
-                    self.ids.fetch_add(1, Ordering::Relaxed),
-                );
-                let (kind, text) = if body["stream"] == true {
-                    ("text/event-stream", events(&message))
-                } else {
-                    ("application/json", message.to_string())
-                };
+            Reply::Raw { status, body, headers } => (status, "application/json", body.to_string(), headers),
+            Reply::Metered(mut block, headers) => {
+                let rig = rig_of(&request);
+                let input = block["input"].as_object().filter(|input| input.len() == 1);
+                if let Some(command) = input.and_then(|input| input.get("command")?.as_str()).filter(|_| block["name"] == "Bash") {
+                    block = rig.shell(command);
+                }
+                let (kind, text) = rig.write_answer(block, body, self.ids.fetch_add(1, Ordering::Relaxed));
                 (200, kind, text, headers)
             }
         };
@@ -317,6 +335,21 @@ impl Shared {
         // A host that was ended has hung up.
         let _ = request.respond(response);
     }
+}
+
+/// Each agent is given a path of its own. Claude Code may also use none.
+fn rig_of(request: &Request) -> &'static dyn Rig {
+    let first = request.url().split('/').nth(1);
+    let rig = RIGS.iter().find(|rig| Some(rig.name()) == first);
+    *rig.unwrap_or(&RIGS[0])
+}
+
+pub(super) fn messages_answer(block: Value, request: &Value, id: usize) -> (&'static str, String) {
+    let message = message(block, &request["model"], id);
+    if request["stream"] == true {
+        return ("text/event-stream", events(&message));
+    }
+    ("application/json", message.to_string())
 }
 
 /// Every answer takes 1,100 tokens.

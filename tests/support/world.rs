@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{CLAUDE, Model, Ran, Running, profile_dir};
 
-const KEY: &str = "a-made-up-key-for-the-scripted-model";
+pub const KEY: &str = "a-made-up-key-for-the-scripted-model";
 pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 
 /// A file of the repository.
@@ -98,8 +98,15 @@ impl World {
     pub fn with_host() -> Self {
         let mut world = Self::new();
         link(&CLAUDE, &world.root.join("bin/claude"));
-        world.env.extend([
-            ("ANTHROPIC_BASE_URL", world.model.url.clone()),
+        world.configure_host(&world.model.url.clone());
+        copy_plugin(&world.plugin());
+        link(&binary(), &world.plugin().join("plugin/ralph"));
+        world
+    }
+
+    pub(super) fn configure_host(&mut self, url: &str) {
+        self.env.extend([
+            ("ANTHROPIC_BASE_URL", url.into()),
             ("ANTHROPIC_API_KEY", KEY.into()),
         ]);
         let quiet = [
@@ -107,23 +114,24 @@ impl World {
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
             "DISABLE_AUTOUPDATER",
         ];
-        world.env.extend(quiet.map(|name| (name, "1".into())));
+        self.env.extend(quiet.map(|name| (name, "1".into())));
         let onboarded = json!({
             "hasCompletedOnboarding": true,
             "customApiKeyResponses": {"approved": [&KEY[KEY.len() - 20..]], "rejected": []},
-            "projects": {world.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+            "projects": {self.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
         });
-        world.write("../home/.claude.json", &onboarded.to_string());
-        copy_plugin(&world.plugin());
-        link(&binary(), &world.plugin().join("plugin/ralph"));
-        world
+        self.write("../home/.claude.json", &onboarded.to_string());
     }
 
     /// Only a subscription has usage limits.
     pub fn subscribed(mut self) -> Self {
+        self.subscribe();
+        self
+    }
+
+    pub(super) fn subscribe(&mut self) {
         self.env.remove("ANTHROPIC_API_KEY");
         self.env.insert("CLAUDE_CODE_OAUTH_TOKEN", KEY.into());
-        self
     }
 
     /// Leaves the folder on disk, for a look at what went wrong.
@@ -309,9 +317,11 @@ static TOOLS: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
         .flat_map(|bin| fs::read_dir(bin).unwrap())
         .map(|entry| entry.unwrap());
     for program in programs.filter(|program| {
-        !["claude", "cargo", "ralph"]
-            .iter()
-            .any(|name| program.file_name() == *name)
+        ![
+            "claude", "codex", "opencode", "gemini", "copilot", "cargo", "ralph",
+        ]
+        .iter()
+        .any(|name| program.file_name() == *name)
     }) {
         if fs::symlink_metadata(folder.join(program.file_name())).is_err() {
             link(&program.path(), &folder.join(program.file_name()));

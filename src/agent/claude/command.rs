@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::permissions::Grant;
 use crate::agent::Role;
@@ -12,7 +12,7 @@ use crate::settings::RunSettings;
 const REVIEW_SCHEMA: &str = r#"{"type":"object","properties":{"approve":{"type":"boolean"},"findings":{"type":"array","items":{"type":"string"}}},"required":["approve","findings"]}"#;
 
 pub fn locate() -> Result<PathBuf> {
-    which::which("claude").ok().context("claude is not on the PATH: install Claude Code (npm install -g @anthropic-ai/claude-code), or add its folder to PATH")
+    super::headless::PROFILE.locate()
 }
 
 pub fn arguments(

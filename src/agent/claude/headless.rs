@@ -9,13 +9,23 @@ use serde_json::{Map, Value};
 use super::permissions::Grant;
 use super::stream::Stream;
 use super::{command, overlay, probe};
-use crate::agent::{Agent, Decoder, Request, Role, ShellAccess};
+use crate::agent::{Agent, Decoder, Profile, Request, Role, ShellAccess};
 use crate::settings::Settings;
 use crate::settings::permissions::PermissionMode;
 use crate::sys::file;
 use crate::sys::process::{Program, StopSignal};
 
 pub struct ClaudeCode;
+
+pub const PROFILE: Profile = Profile {
+    title: "Claude Code",
+    program: "claude",
+    package: "@anthropic-ai/claude-code",
+    tested: "2.1.358",
+    reports_cost: true,
+    reports_quota: true,
+    has_structured_output: true,
+};
 
 impl ClaudeCode {
     /// What keeps a mode from working in this folder, with the default model, and the fix.
@@ -82,8 +92,8 @@ impl Agent for ClaudeCode {
         StopSignal::Interrupt
     }
 
-    fn reports_usage(&self) -> bool {
-        true
+    fn profile(&self) -> Option<&'static Profile> {
+        Some(&PROFILE)
     }
 }
 

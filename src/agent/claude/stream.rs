@@ -15,6 +15,7 @@ use super::tasks::Tasks;
 use super::{command, probe, tools};
 use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
 use crate::agent::final_message::FinalMessage;
+use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase, Request};
 use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
@@ -23,12 +24,9 @@ use crate::judge::quota::Quota;
 use crate::settings::Settings;
 use crate::text;
 
-const LINE_LIMIT: usize = 32 << 20;
-
 #[derive(Debug, Default)]
 pub struct Stream {
-    line: Vec<u8>,
-    overlong: bool,
+    lines: Lines,
     events: Vec<AgentEvent>,
     bill: Bill,
     tasks: Tasks,
@@ -64,17 +62,8 @@ enum Ending {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
-        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            self.overlong |= self.line.len() + piece.len() > LINE_LIMIT;
-            if !self.overlong {
-                self.line.extend(piece);
-            }
-            if !piece.ends_with(b"\n") {
-                continue;
-            }
-            let line = mem::take(&mut self.line);
-            let overlong = mem::take(&mut self.overlong);
-            if !overlong && let Ok(line) = serde_json::from_slice(&line) {
+        for line in self.lines.push(bytes) {
+            if let Ok(line) = serde_json::from_slice(&line) {
                 self.take(&line, now);
             }
         }
@@ -87,6 +76,10 @@ impl Decoder for Stream {
 
     fn quota(&self) -> Quota {
         self.quota.clone()
+    }
+
+    fn is_understood(&self) -> bool {
+        self.symptoms.started || self.symptoms.outcome.is_some()
     }
 
     fn phase(&self) -> Phase {
@@ -131,6 +124,7 @@ impl Decoder for Stream {
             calls: self.calls.close(),
             failure: self.wrong_mode.or(failure),
             spend: self.bill.total(),
+            agents: Vec::new(),
             model: self.model,
             conversation: self.conversation,
             denied: self.denials.options.into_iter().collect(),

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::message::Message;
+use crate::agent::tokens::Tokens;
 use crate::judge::limits::Spend;
 use crate::text;
 
@@ -24,21 +25,15 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// The estimate is at $15 a million input tokens and $75 output, with cache writes double and reads a tenth.
     pub fn spend(self) -> Spend {
-        let [input, output, written, read] =
-            [self.input, self.output, self.written, self.read].map(Option::unwrap_or_default);
-        let tokens =
-            u64::from(input) + u64::from(output) + u64::from(written) + u64::from(read) / 10;
-        let micro = 15.0 * f64::from(input)
-            + 75.0 * f64::from(output)
-            + 30.0 * f64::from(written)
-            + 1.5 * f64::from(read);
-        Spend {
-            tokens,
-            usd: 0.0,
-            estimated_usd: micro / 1e6,
-        }
+        let count = |tokens: Option<u32>| u64::from(tokens.unwrap_or_default());
+        let tokens = Tokens {
+            input: count(self.input),
+            output: count(self.output),
+            cache_written: count(self.written),
+            cache_read: count(self.read),
+        };
+        tokens.spend()
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 pub use self::request::{Resume, RunChanges};
-use super::steer;
+use super::{cast, steer};
 use crate::error::refuse;
 use crate::evidence::{self, protect};
 use crate::judge::Memory;
@@ -101,6 +101,9 @@ pub fn resume(
         })?;
         locked.feedback.clear();
     }
+    let goals = stored.goals()?;
+    cast::refuse_unfit(&settings, &goals)?;
+    cast::refuse_missing(&settings, &goals)?;
     if left_out {
         changes.push("claude no longer gets -w, which hid its work from ralph".into());
     }

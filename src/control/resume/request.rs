@@ -6,6 +6,7 @@ use clap::Args;
 use crate::error::refuse;
 use crate::judge::State;
 use crate::judge::limits::{self, Limit, Used};
+use crate::settings::options::AgentOptions;
 use crate::settings::permissions::PermissionOptions;
 use crate::settings::units::{self, Span};
 use crate::settings::{
@@ -41,6 +42,8 @@ pub struct Resume {
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(about = None, long_about = None)]
 pub struct RunChanges {
+    #[command(flatten)]
+    pub agents: AgentOptions,
     /// Go on with another model
     #[arg(long, value_name = "M")]
     pub model: Option<String>,
@@ -76,6 +79,7 @@ impl Resume {
             limits: options.limits,
             verify: options.verify,
             run: RunChanges {
+                agents: run.agents,
                 model: run.model,
                 jobs: run.jobs,
                 review: run.review,
@@ -107,6 +111,8 @@ impl Resume {
     /// Sets the number of jobs, which decides what workspaces there are, and the review.
     pub fn rearrange(&self, stored: &Loop, settings: &mut Settings) -> Result<()> {
         self.amend_review(settings);
+        settings.run.choose(&self.run.agents);
+        settings.imply_promise();
         let Some(jobs) = self.run.jobs else {
             return Ok(());
         };
@@ -132,7 +138,6 @@ impl Resume {
         if let Some(model) = &self.run.review {
             settings.run.review = true;
             settings.run.review_model = Some(model.clone()).filter(|model| !model.is_empty());
-            settings.imply_promise();
         }
         settings.run.review &= !self.run.no_review;
     }
@@ -241,6 +246,18 @@ impl Resume {
                 "max-quota",
                 limits.of_run.max_quota.map(|most| most.to_string()),
             ),
+            (
+                "with",
+                self.run.agents.with.as_ref().map(ToString::to_string),
+            ),
+            (
+                "review-with",
+                self.run
+                    .agents
+                    .review_with
+                    .as_ref()
+                    .map(ToString::to_string),
+            ),
             ("jobs", self.run.jobs.map(|jobs| jobs.to_string())),
             ("model", self.run.model.clone()),
             ("setup", self.run.setup.clone()),
@@ -259,6 +276,8 @@ impl Resume {
             }
         }
         words.extend(self.verify.iter().map(|check| option("verify", check)));
+        let fallbacks = self.run.agents.fallback.iter();
+        words.extend(fallbacks.map(|choice| option("fallback", &choice.to_string())));
         let allowed = self.run.permissions.allow.iter();
         words.extend(allowed.map(|pattern| option("allow", pattern)));
         words.extend(self.run.review.as_deref().map(|model| match model {

@@ -119,6 +119,8 @@ fn is_work(task: &Task) -> bool {
 fn fault(task: &Task) -> Option<String> {
     let what = if task.status != Mark::Open {
         "is not open; write every task with an empty box"
+    } else if task.with.is_some() {
+        "names an agent, which only the user may do; remove the (with: ...)"
     } else if task.checkpoint && task.within.is_some() {
         "is a HARD STOP inside a task; make it an item of its own"
     } else {

@@ -1,10 +1,10 @@
 //! The ways in which a plan can have moved from the goalposts.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::pairing::Pair;
 use super::{Goals, Ids, Item};
-use crate::plan::{Plan, Task};
+use crate::plan::{Mark, Plan, Task};
 use crate::text;
 
 impl Pair<'_, '_> {
@@ -92,6 +92,30 @@ impl Goals {
         }
         for task in plan.tasks.iter().filter(|task| !paired.contains(&task.id)) {
             lines.extend(check_change(task, &[]));
+        }
+        lines.extend(self.agent_changes(plan));
+        lines
+    }
+
+    /// The open tasks that name another agent than they did, new tasks included.
+    pub fn agent_changes(&self, plan: &Plan) -> Vec<String> {
+        let named: HashMap<_, _> = self
+            .items
+            .iter()
+            .map(|item| (&item.id, &item.with))
+            .collect();
+        let mut lines = Vec::new();
+        for task in plan.tasks.iter().filter(|task| task.status != Mark::Done) {
+            let was = named.get(&task.id).and_then(|was| was.as_ref());
+            match (was, &task.with) {
+                (was, Some(now)) if was != Some(now) => {
+                    lines.push(format!("{} now says (with: {now})", task.name()))
+                }
+                (Some(was), None) => {
+                    lines.push(format!("{} no longer says (with: {was})", task.name()))
+                }
+                _ => {}
+            }
         }
         lines
     }

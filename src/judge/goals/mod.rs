@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::damage::show_checks;
 use self::pairing::Pair;
 use super::steering::Block;
+use crate::choice::Choice;
 use crate::plan::{Mark, Plan, Progress, Task};
 use crate::text;
 
@@ -37,6 +38,8 @@ pub struct Item {
     pub checkpoint: bool,
     pub sub_item: bool,
     pub verify: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub with: Option<Choice>,
     /// The task's own text. None in goals that 0.1.0 stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -55,6 +58,7 @@ impl From<&Task> for Item {
             checkpoint: task.checkpoint,
             sub_item: task.within.is_some(),
             verify: task.verify.clone(),
+            with: task.with.clone(),
             text: None,
             waived: false,
         }
@@ -122,6 +126,12 @@ impl Goals {
                 None => {}
             }
         }
+    }
+
+    /// The agents that open tasks name.
+    pub fn named_agents(&self) -> Vec<Choice> {
+        let owed = self.items.iter().filter(|item| item.owed());
+        owed.filter_map(|item| item.with.clone()).collect()
     }
 
     /// These are no longer asked for.

@@ -96,6 +96,7 @@ impl<'o> Draft<'o> {
         task.verify.extend_from_slice(&entry.verify);
         task.after.extend_from_slice(&entry.after);
         task.model = task.model.take().or_else(|| entry.model.clone());
+        task.with = task.with.take().or_else(|| entry.with.clone());
         task.parallel |= entry.parallel;
         task.optional |= entry.optional;
         task.checkpoint |= entry.checkpoint;

@@ -148,8 +148,8 @@ fn block_note(line: &str) -> Option<Range<usize>> {
         let words = line[at + "BLOCKED".len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
         return Some(before.len() + 1..line.len() - words.len());
     }
-    let own_notes = ["(verify:", "(after:", "(model:", "(priority:"]
-        .map(|key| line[at..].find(&format!(" {key}")));
+    let own_notes =
+        ["(verify:", "(after:", "(model:", "(with:"].map(|key| line[at..].find(&format!(" {key}")));
     let end = own_notes.into_iter().flatten().min();
     Some(before.len()..end.map_or(line.len(), |end| at + end))
 }

@@ -69,7 +69,11 @@ impl Item {
 
     pub fn has_notes(&self) -> bool {
         let task = &self.task;
-        !task.verify.is_empty() || !task.after.is_empty() || task.model.is_some() || task.parallel
+        !task.verify.is_empty()
+            || !task.after.is_empty()
+            || task.model.is_some()
+            || task.with.is_some()
+            || task.parallel
     }
 
     /// Whether it is called `Step 2`, in any language.

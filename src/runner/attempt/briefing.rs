@@ -1,10 +1,12 @@
 //! What an agent is given for an attempt. `--dry-run` shows the same.
 
 use crate::agent;
+use crate::choice::AgentName;
 use crate::judge::assignment::Assignment;
 use crate::judge::goals::{Goals, Item};
+use crate::judge::lineup::Lineup;
 use crate::judge::prompt::{Brief, EarlierWork};
-use crate::judge::{Ledger, Unit, schedule};
+use crate::judge::{Ledger, Unit};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
 
@@ -26,9 +28,14 @@ impl<'a> Briefing<'a> {
         }
     }
 
-    /// The model, and whether it is the escalation.
-    pub fn model(&self) -> (Option<&'a str>, bool) {
-        schedule::model(self.settings, self.ledger, self.unit, self.family().first())
+    pub fn lineup(&self) -> Lineup {
+        Lineup::of(
+            self.settings,
+            self.goals,
+            self.ledger,
+            self.unit,
+            self.family().first(),
+        )
     }
 
     /// The items whose own checks will judge the attempt.
@@ -61,7 +68,13 @@ impl<'a> Briefing<'a> {
     }
 
     /// `prompt` is the person's own.
-    pub fn prompt(&self, prompt: &str, notes: &[String], lessons: &str) -> String {
+    pub fn prompt(
+        &self,
+        reader: AgentName,
+        prompt: &str,
+        notes: &[String],
+        lessons: &str,
+    ) -> String {
         let effort = self.ledger.effort(self.unit);
         let assigned = self.plan.zip(self.family().first());
         let task = assigned.map(|(plan, task)| Assignment::new(plan, task, self.ledger));
@@ -76,7 +89,8 @@ impl<'a> Briefing<'a> {
             has_checks: !all_checks.is_empty(),
             checks,
             later_checks,
-            shell: agent::shell_access(self.settings, &all_checks),
+            shell: agent::named(reader, &self.settings.run)
+                .shell_access(self.settings, &all_checks),
             how_to_add: self.plan.and_then(Plan::how_to_add),
             previous: Some(&effort.previous),
             earlier_work: self.earlier_work.as_ref(),

@@ -46,13 +46,13 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         return Ok(None);
     }
     let base = find_base(job, workspace, &briefing)?;
-    let (model, escalated) = briefing.model();
+    let lineup = briefing.lineup();
     let notes = job.link.begin(Began {
         iteration: job.iteration,
         notes: 0,
         unit: unit.clone(),
         job: job.number,
-        escalated,
+        escalated: lineup.escalated,
         base: base.clone(),
     })?;
     let ledger = job.link.books()?.ledger;
@@ -64,13 +64,14 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     {
         briefing.earlier_work = workspace.bring_back(saved)?;
     }
+    let lessons = run.home.lessons(&run.about.project);
     let call = Call {
         site: &job.site(&workspace.dir),
         role: Role::Worker {
             checks: &briefing.checks(),
         },
-        prompt: &briefing.prompt(&own_prompt, &notes, &run.home.lessons(&run.about.project)),
-        model,
+        prompt: &|reader| briefing.prompt(reader, &own_prompt, &notes, &lessons),
+        choices: &lineup.choices,
     };
     let (answer, edits, off_branch) = call_guarded(job, workspace, plan.as_ref(), call)?;
     let mut snapshot = None;
@@ -253,6 +254,7 @@ fn read_answer(
         unit: job.unit.clone(),
         job: job.number,
         spend: answer.spend,
+        agents: answer.agents.clone(),
         model: answer.model.clone(),
         conversation: answer.conversation.clone(),
         denied: answer.denied.clone(),

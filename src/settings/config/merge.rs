@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::entry::{self, Entry};
 use super::{File, Frozen, Given, Source, Sources, keys, trust};
+use crate::choice::Choice;
 use crate::error::refuse;
 use crate::settings::{Options, RunOptions, Settings};
 
@@ -71,6 +72,7 @@ impl Files {
         }
         let mut merge = Merge::of(entries);
         merge.yield_to_typed_work(purpose, &self.inside);
+        merge.yield_to_other_agents();
         merge.yield_where_something_lacks()?;
         if matches!(purpose, Purpose::Run { .. }) {
             merge.yield_where_unworkable()?;
@@ -189,6 +191,42 @@ impl Merge {
         if written.is_some_and(|written| from_root(written) != self.get("plan").and_then(from_root))
         {
             self.pass_over("plan-tasks", "it is about the file's plan");
+        }
+    }
+
+    /// A file that names a model means it for the agent that the same file names, or else for Claude Code.
+    fn yield_to_other_agents(&mut self) {
+        let file_of = |entry: &Entry| entry.origin.as_ref().map(|origin| origin.file.clone());
+        let agent_of = |entry: &Entry| {
+            let typed = entry.values.as_ref()?.first()?.to_str()?;
+            Some(typed.parse::<Choice>().ok()?.agent)
+        };
+        let worker = self.get("with").and_then(agent_of).unwrap_or_default();
+        for name in ["model", "escalate-model", "review"] {
+            let Some(file) = self.get(name).and_then(file_of) else {
+                continue;
+            };
+            let mut entries = self.0.iter().map(|offer| &offer.entry);
+            let beside = entries
+                .find(|entry| entry.key.name == "with" && file_of(entry).as_ref() == Some(&file));
+            let is_for_worker = beside.and_then(agent_of).unwrap_or_default() == worker;
+            match name {
+                "review" if is_for_worker && self.get("review-with").is_none() => {}
+                // The review stays, without its model.
+                "review" => self.forget_value(name),
+                _ if is_for_worker => {}
+                _ => self.pass_over(name, "it is for another agent"),
+            }
+        }
+    }
+
+    fn forget_value(&mut self, name: &str) {
+        let offers = self
+            .0
+            .iter_mut()
+            .filter(|offer| offer.entry.key.name == name);
+        for values in offers.filter_map(|offer| offer.entry.values.as_mut()) {
+            values.clear();
         }
     }
 

@@ -18,6 +18,21 @@ const PERSONAL: &[Personal] = &[
         because: "chooses the agent",
     },
     Personal {
+        key: "with",
+        reserves: |_| true,
+        because: "chooses who is sent your code",
+    },
+    Personal {
+        key: "review-with",
+        reserves: |_| true,
+        because: "chooses who is sent your code",
+    },
+    Personal {
+        key: "fallback",
+        reserves: |_| true,
+        because: "chooses who is sent your code",
+    },
+    Personal {
         key: "extra-usage",
         reserves: |_| true,
         because: "spends money beyond your subscription",
