@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub enum AgentName {
     #[default]
     Claude,
+    Codex,
     /// The command of `--agent`.
     #[value(skip)]
     Command,

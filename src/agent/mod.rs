@@ -6,6 +6,7 @@ mod answer;
 mod call;
 pub mod calls;
 pub mod claude;
+pub mod codex;
 mod decoder;
 mod final_message;
 mod interrupted;
@@ -95,6 +96,7 @@ pub trait Agent {
 pub fn named(name: AgentName, run: &RunSettings) -> Box<dyn Agent> {
     match name {
         AgentName::Claude => Box::new(ClaudeCode),
+        AgentName::Codex => Box::new(codex::Codex),
         AgentName::Command => Box::new(ShellCommand {
             line: run.agent.clone().unwrap_or_default(),
         }),

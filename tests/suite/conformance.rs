@@ -40,6 +40,7 @@ macro_rules! conform {
 }
 
 conform!(claude, agents::Claude);
+conform!(codex, agents::Codex);
 
 fn run(world: &World, rig: &dyn Rig, options: &str) -> Running {
     let line = format!("exec ralph run --with {} {options}", rig.name());

@@ -1,6 +1,7 @@
 //! The real agents, each pinned from npm and set up to talk to the scripted model.
 
 mod claude;
+mod codex;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,9 +11,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 pub use self::claude::Claude;
+pub use self::codex::Codex;
 use super::{Reply, Running, World, link, profile_dir, say};
 
-pub const RIGS: &[&dyn Rig] = &[&Claude];
+pub const RIGS: &[&dyn Rig] = &[&Claude, &Codex];
 
 /// What differs between agents in a test. Requests and replies are scripted in the form of
 /// Anthropic's Messages API, and an agent with another API translates them.

@@ -1,0 +1,203 @@
+//! Reads what `codex exec --json` prints, and the thread's rollout file beside it.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::failure;
+use super::rollout::{TurnError, Usage};
+use super::thread::Thread;
+use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::lines::Lines;
+use crate::agent::{AgentEvent, Answer, Decoder, Exit, Interrupted, Phase};
+use crate::judge::account::Conversation;
+use crate::judge::failure::Failure;
+use crate::judge::limits::Spend;
+use crate::judge::quota::Quota;
+use crate::text;
+
+pub struct Stream {
+    lines: Lines,
+    /// The folder of rollout files.
+    sessions: PathBuf,
+    thread: Option<Thread>,
+    started: bool,
+    /// The last message, unless a tool has been used since.
+    message: String,
+    last_words: String,
+    turn: Turn,
+}
+
+enum Turn {
+    Running,
+    /// With the error that it is retrying.
+    Retrying(String),
+    Completed,
+    Failed(String),
+}
+
+impl Stream {
+    pub fn new(home: Option<PathBuf>, resume: Option<&Interrupted>) -> Self {
+        let sessions = home.unwrap_or_default().join("sessions");
+        Self {
+            lines: Lines::default(),
+            thread: resume.map(|earlier| Thread::resumed(&earlier.id, &sessions)),
+            sessions,
+            started: false,
+            message: String::new(),
+            last_words: String::new(),
+            turn: Turn::Running,
+        }
+    }
+
+    fn take(&mut self, line: &Value) -> Option<AgentEvent> {
+        match line["type"].as_str()? {
+            "thread.started" => self.start(line["thread_id"].as_str()?),
+            "item.started" => return self.begin(&line["item"]),
+            "item.completed" => return self.complete(&line["item"]),
+            "error" => {
+                let words = text::line(line["message"].as_str()?, 400);
+                self.turn = Turn::Retrying(words.clone());
+                if words.starts_with("Reconnecting") {
+                    return Some(AgentEvent::Notice(format!("Codex: {words}")));
+                }
+            }
+            "turn.failed" => {
+                let words = line["error"]["message"].as_str().unwrap_or_default();
+                self.turn = Turn::Failed(text::line(words, 400));
+            }
+            "turn.completed" => {
+                let total = Usage::deserialize(&line["usage"]).ok()?;
+                let rollout = &mut self.thread.as_mut()?.rollout;
+                rollout.usage = rollout.usage.later(total);
+                self.turn = Turn::Completed;
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn start(&mut self, id: &str) {
+        self.started = true;
+        if self.thread.as_ref().is_none_or(|thread| thread.id != id) {
+            self.thread = Some(Thread::new(id));
+        }
+    }
+
+    fn begin(&mut self, item: &Value) -> Option<AgentEvent> {
+        let (tool, gist) = match item["type"].as_str()? {
+            "command_execution" => ("Shell", without_shell(item["command"].as_str()?)),
+            "file_change" => {
+                let changes = item["changes"].as_array()?.iter();
+                let paths: Vec<_> = changes.filter_map(|it| it["path"].as_str()).collect();
+                ("Edit", paths.join(", "))
+            }
+            "mcp_tool_call" => (item["tool"].as_str()?, item["arguments"].to_string()),
+            "collab_tool_call" => (item["tool"].as_str()?, String::new()),
+            "web_search" => ("Search", item["query"].as_str()?.into()),
+            _ => return None,
+        };
+        self.turn = Turn::Running;
+        self.message.clear();
+        Some(AgentEvent::Ran {
+            tool: text::line(tool, 80),
+            gist: text::line(&gist, 300),
+        })
+    }
+
+    fn complete(&mut self, item: &Value) -> Option<AgentEvent> {
+        if item["type"] != "agent_message" {
+            return None;
+        }
+        let said = item["text"].as_str()?;
+        self.turn = Turn::Running;
+        self.message = text::tail(said, MESSAGE_LIMIT).into();
+        self.last_words = text::tail(said, REMARK_LIMIT).into();
+        Some(AgentEvent::Said(text::head(said, REMARK_LIMIT).into()))
+    }
+
+    fn failure(&self, exit: &Exit) -> Option<Failure> {
+        match (&self.turn, &exit.ended_for) {
+            (Turn::Completed, _) => None,
+            (Turn::Failed(words), _) => {
+                let thread = self.thread.as_ref();
+                let recorded = thread.and_then(|thread| thread.rollout.error.clone());
+                let error = TurnError {
+                    kind: recorded.unwrap_or_default().kind,
+                    message: words.clone(),
+                };
+                Some(failure::of(&error, &self.quota(), exit.at))
+            }
+            (_, Some(ended_for)) => Some(ended_for.clone()),
+            (_, None) => exit
+                .failure()
+                .or_else(|| Some(Failure::Crash("Codex ended in mid-turn".into()))),
+        }
+    }
+}
+
+impl Decoder for Stream {
+    fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
+        let lines = self.lines.push(bytes);
+        let lines = lines.iter().flat_map(|line| serde_json::from_slice(line));
+        lines.filter_map(|line| self.take(&line)).collect()
+    }
+
+    fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {
+        if let Some(thread) = &mut self.thread {
+            thread.read(&self.sessions);
+        }
+        Vec::new()
+    }
+
+    fn is_understood(&self) -> bool {
+        matches!(self.turn, Turn::Completed | Turn::Failed(_))
+    }
+
+    fn spend(&self) -> Spend {
+        self.thread.as_ref().map(Thread::spend).unwrap_or_default()
+    }
+
+    fn quota(&self) -> Quota {
+        let thread = self.thread.as_ref();
+        thread.map_or_else(Quota::default, |thread| thread.rollout.quota.clone())
+    }
+
+    fn phase(&self) -> Phase {
+        match &self.turn {
+            Turn::Completed => Phase::Finished,
+            Turn::Retrying(words) => failure::fatal(words).map_or(Phase::Working, Phase::Doomed),
+            Turn::Running | Turn::Failed(_) => Phase::Working,
+        }
+    }
+
+    fn finish(self: Box<Self>, exit: Exit) -> Answer {
+        let mut answer = Answer {
+            failure: self.failure(&exit),
+            spend: self.spend(),
+            message: self.message,
+            last_words: self.last_words,
+            ..Answer::default()
+        };
+        let Some(mut thread) = self.thread.filter(|it| self.started && it.is_recorded()) else {
+            return answer;
+        };
+        answer.calls = thread.calls.close();
+        answer.model = thread.rollout.model;
+        answer.conversation = Some(Conversation {
+            open: format!("codex resume {}", text::shell_word(&thread.id)),
+            id: thread.id,
+        });
+        answer
+    }
+}
+
+/// The command as the model gave it, without the `bash -lc` around it.
+fn without_shell(command: &str) -> String {
+    match shlex::split(command).as_deref() {
+        Some([_, option, script]) if option == "-lc" || option == "-c" => script.clone(),
+        _ => command.into(),
+    }
+}
