@@ -14,6 +14,7 @@ pub enum AgentName {
     #[default]
     Claude,
     Codex,
+    Gemini,
     /// The command of `--agent`.
     #[value(skip)]
     Command,

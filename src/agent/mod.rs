@@ -9,6 +9,7 @@ pub mod claude;
 pub mod codex;
 mod decoder;
 mod final_message;
+mod gemini;
 mod interrupted;
 mod lines;
 mod observer;
@@ -29,6 +30,7 @@ pub use self::call::call;
 pub use self::calls::Calls;
 use self::claude::ClaudeCode;
 pub use self::decoder::{Decoder, Exit, Phase};
+use self::gemini::Gemini;
 pub use self::interrupted::Interrupted;
 pub use self::observer::{AgentEvent, Observer};
 pub use self::profile::{Profile, objection};
@@ -97,6 +99,7 @@ pub fn named(name: AgentName, run: &RunSettings) -> Box<dyn Agent> {
     match name {
         AgentName::Claude => Box::new(ClaudeCode),
         AgentName::Codex => Box::new(codex::Codex),
+        AgentName::Gemini => Box::new(Gemini),
         AgentName::Command => Box::new(ShellCommand {
             line: run.agent.clone().unwrap_or_default(),
         }),

@@ -40,6 +40,7 @@ macro_rules! conform {
 }
 
 conform!(claude, agents::Claude);
+conform!(gemini, agents::Gemini);
 conform!(codex, agents::Codex);
 
 fn run(world: &World, rig: &dyn Rig, options: &str) -> Running {

@@ -2,6 +2,7 @@
 
 mod claude;
 mod codex;
+mod gemini;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,9 +13,10 @@ use serde_json::Value;
 
 pub use self::claude::Claude;
 pub use self::codex::Codex;
+pub use self::gemini::Gemini;
 use super::{Reply, Running, World, link, profile_dir, say};
 
-pub const RIGS: &[&dyn Rig] = &[&Claude, &Codex];
+pub const RIGS: &[&dyn Rig] = &[&Claude, &Codex, &Gemini];
 
 /// What differs between agents in a test. Requests and replies are scripted in the form of
 /// Anthropic's Messages API, and an agent with another API translates them.
