@@ -96,6 +96,10 @@ fn lacking(line: &str, allowance: &Allowance) -> Option<Vec<String>> {
 
 /// What [`allowing`] gave, as it is best added to `ralph run` or `ralph resume`.
 pub fn as_ralph_options(option: &str) -> String {
+    // Other agents give ralph's own options.
+    if option.starts_with("--allow ") {
+        return option.into();
+    }
     let words = shlex::split(option).unwrap_or_default();
     let rules = words.get(1..).unwrap_or_default();
     if rules == [ANY_COMMAND] {
