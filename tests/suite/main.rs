@@ -31,6 +31,8 @@ mod host_agent;
 #[cfg(unix)]
 mod host_backlog;
 #[cfg(unix)]
+mod host_codex;
+#[cfg(unix)]
 mod host_gemini;
 #[cfg(unix)]
 mod host_install;

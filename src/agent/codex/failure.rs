@@ -1,10 +1,13 @@
-//! Tells the ways in which Codex fails apart. Most of them it gives only in words.
+//! Tells the ways in which Codex fails apart. Some of them differ only in their words.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::civil::{DateTime, Time};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::rollout::TurnError;
+use super::usage;
 use crate::judge::failure::Failure;
 use crate::judge::quota::Quota;
+use crate::text;
 
 /// Added to a reset time, for clocks that disagree.
 const MARGIN: SignedDuration = SignedDuration::from_secs(3);
@@ -16,49 +19,107 @@ const CREDIT: &str = "Codex's account has no credit: add some, or sign in with a
 const MODEL: &str =
     "the model does not exist, or the account may not use it: correct the MODEL in codex:MODEL";
 
-pub fn of(error: &TurnError, quota: &Quota, now: Timestamp) -> Failure {
+pub fn of(error: &TurnError, quota: &Quota, now: &ZonedDateTime) -> Failure {
     let words = &error.message;
-    let kind = error.kind.as_str();
-    if words.contains("hit your usage limit") {
-        return Failure::UsageLimit(reset(quota, now));
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+    let fatal = |fix: &str| Failure::Fatal(format!("{fix} ({words})"));
+    if says(&["hit your usage limit"]) {
+        return Failure::UsageLimit(reset(words, quota, now));
     }
-    if let Some(fatal) = fatal(words) {
-        return fatal;
-    }
-    match kind {
-        "usage_limit_exceeded" => Failure::Fatal(format!("{CREDIT} ({words})")),
-        "unauthorized" => Failure::Fatal(format!("{SIGN_IN} ({words})")),
-        _ if kind.ends_with("_policy") => Failure::Refusal(words.clone()),
-        _ if kind == "context_window_exceeded" || words.contains("ran out of room") => {
-            Failure::Overran("its context overflowed".into())
-        }
-        _ if kind == "bad_request" || words.contains("invalid_request_error") => {
+    match error.kind.as_str() {
+        "usage_limit_exceeded" => fatal(CREDIT),
+        "unauthorized" => fatal(SIGN_IN),
+        "model_not_found" => fatal(MODEL),
+        "context_window_exceeded" => Failure::Overran("its context overflowed".into()),
+        kind if kind.contains("_policy") => Failure::Refusal(words.clone()),
+        _ if says(&["status 401", "Missing environment variable"]) => fatal(SIGN_IN),
+        _ if says(&["status 402", "Quota exceeded"]) => fatal(CREDIT),
+        _ if says(&["status 404", "model is not supported"]) => fatal(MODEL),
+        kind if kind == "bad_request" || says(&["invalid_request_error", "status 403"]) => {
             Failure::Crash(words.clone())
         }
         _ => Failure::Outage(words.clone()),
     }
 }
 
-/// The failure, if these words tell of one that no retry cures.
-pub fn fatal(words: &str) -> Option<Failure> {
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-    let fix = if says(&["status 401", "Missing environment variable"]) {
-        SIGN_IN
-    } else if says(&["status 402", "Quota exceeded"]) {
-        CREDIT
-    } else if says(&["status 404", "model_not_found", "model is not supported"]) {
-        MODEL
-    } else {
-        return None;
-    };
-    Some(Failure::Fatal(format!("{fix} ({words})")))
+pub fn cannot_start(stderr: &str) -> Failure {
+    let words = text::line(&text::tail(stderr, 400), 400);
+    Failure::Fatal(format!(
+        "Codex cannot start: correct its settings ({words})"
+    ))
 }
 
-/// When every full window has been reset.
-fn reset(quota: &Quota, now: Timestamp) -> Timestamp {
-    let windows = quota.at(now).windows.into_iter();
-    let full = windows.filter(|window| window.used_percent >= 100);
-    let last = full.map(|window| window.resets).max();
-    let after = last.and_then(|reset| reset.checked_add(MARGIN).ok());
-    after.unwrap_or(now + UNKNOWN_RESET)
+/// The quota has the reset to the second. The words have it where the server sent no quota.
+fn reset(words: &str, quota: &Quota, now: &ZonedDateTime) -> Timestamp {
+    let exact = usage::last_reset(&quota.at(now.timestamp()));
+    let reset = exact.or_else(|| named_reset(words, now));
+    let safe = reset.and_then(|reset| reset.checked_add(MARGIN).ok());
+    safe.filter(|&safe| safe > now.timestamp())
+        .unwrap_or(now.timestamp() + UNKNOWN_RESET)
+}
+
+/// The end of the minute in `try again at 7:45 PM.` or `at Dec 28th, 2026 5:45 PM.`, in local time.
+fn named_reset(words: &str, now: &ZonedDateTime) -> Option<Timestamp> {
+    let (_, when) = words.rsplit_once(" again at ")?;
+    let when = when.trim_end_matches('.');
+    let minute = match when.split_once(", ") {
+        Some((day, rest)) => {
+            let day = day.trim_end_matches(char::is_alphabetic);
+            DateTime::strptime("%b %d %Y %I:%M %p", format!("{day} {rest}")).ok()?
+        }
+        None => now
+            .date()
+            .to_datetime(Time::strptime("%I:%M %p", when).ok()?),
+    };
+    let start = now.time_zone().to_timestamp(minute).ok()?;
+    start.checked_add(SignedDuration::from_mins(1)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::tz::{TimeZone, offset};
+
+    use super::*;
+
+    fn failure(kind: &str, message: &str) -> Failure {
+        let error = TurnError {
+            kind: kind.into(),
+            message: message.into(),
+        };
+        let now: Timestamp = "2026-12-26T10:00:00Z".parse().unwrap();
+        of(
+            &error,
+            &Quota::default(),
+            &now.to_zoned_datetime(TimeZone::fixed(offset(2))),
+        )
+    }
+
+    #[test]
+    fn a_reset_in_words_is_local_and_never_past() {
+        for (when, until) in [
+            ("or try again at 7:45 PM.", "2026-12-26T17:46:03Z"),
+            (
+                "Try again at Jan 2nd, 2027 12:05 AM.",
+                "2027-01-01T22:06:03Z",
+            ),
+            ("Try again at 9:00 AM.", "2026-12-26T10:15:00Z"),
+            ("Try again later.", "2026-12-26T10:15:00Z"),
+        ] {
+            let words = format!("You’ve hit your usage limit. {when}");
+            assert_eq!(
+                failure("usage_limit_exceeded", &words),
+                Failure::UsageLimit(until.parse().unwrap())
+            );
+        }
+    }
+
+    #[test]
+    fn only_what_may_pass_is_an_outage() {
+        let busy = failure("", "exceeded retry limit, last status: 429");
+        assert!(matches!(busy, Failure::Outage(_)));
+        assert!(matches!(failure("model_not_found", ""), Failure::Fatal(_)));
+        assert!(matches!(failure("cyber_policy", ""), Failure::Refusal(_)));
+        let overflow = failure("context_window_exceeded", "");
+        assert!(matches!(overflow, Failure::Overran(_)));
+    }
 }

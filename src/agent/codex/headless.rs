@@ -1,6 +1,11 @@
 //! `codex exec` as an agent.
 
+use std::ffi::OsString;
+
+use anyhow::Result;
+
 use super::stream::Stream;
+use super::{probe, reader};
 use crate::agent::{Agent, Decoder, Profile, Request, Role, ShellAccess};
 use crate::settings::permissions::PermissionMode;
 use crate::settings::{RunSettings, Settings};
@@ -20,39 +25,50 @@ pub const PROFILE: Profile = Profile {
 
 impl Agent for Codex {
     fn command(&self, request: Request) -> Program {
-        let mut words = vec!["codex", "exec", "--json", "--skip-git-repo-check"];
-        words.extend(["-c", "approval_policy=never", "--sandbox"]);
-        words.push(
-            match (request.role, request.settings.run.permissions.mode) {
-                (Role::Reviewer | Role::Planner, _) => "read-only",
-                (Role::Worker { .. }, PermissionMode::All) => "danger-full-access",
-                (Role::Worker { .. }, _) => "workspace-write",
-            },
-        );
-        if let Some(model) = request.model {
-            words.extend(["--model", model]);
-        }
-        if let Some(earlier) = request.resume {
-            words.extend(["resume", &earlier.id]);
-        }
-        words.push("-");
-        Program::Direct(words.into_iter().map(Into::into).collect())
+        Program::Direct(words("codex".into(), None, request))
+    }
+
+    fn installed_command(&self, request: Request) -> Result<Program> {
+        let program = PROFILE.locate()?.into();
+        let servers = match request.role {
+            Role::Worker { .. } => None,
+            Role::Reviewer | Role::Planner => Some(reader::without_servers(request)?),
+        };
+        Ok(Program::Direct(words(program, servers.as_deref(), request)))
     }
 
     fn permissions(&self, run: &RunSettings) -> Result<Option<String>, String> {
-        match run.permissions.mode {
-            PermissionMode::All => Ok(Some(PermissionMode::All.meaning().into())),
-            PermissionMode::Auto => Err(
-                "Codex has no classifier of Claude Code's\nhint: give --permissions sandbox".into(),
-            ),
-            _ => Ok(Some(
-                "edit files and run any command, inside Codex's sandbox".into(),
-            )),
+        let mode = run.permissions.mode;
+        let meaning = match mode {
+            PermissionMode::Edits | PermissionMode::Sandbox => {
+                "edit files, and run any command inside Codex's sandbox; outside it, only what your Codex rules allow"
+            }
+            PermissionMode::Auto => {
+                "any command inside Codex's sandbox; outside it, whatever Codex's automatic review approves"
+            }
+            PermissionMode::All => mode.meaning(),
+        };
+        if mode == PermissionMode::All || run.permissions.allow.is_empty() {
+            return Ok(Some(meaning.into()));
         }
+        Ok(Some(format!(
+            "{meaning} (--allow lets nothing out of the sandbox)"
+        )))
+    }
+
+    fn obstacle(&self, request: Request) -> Option<String> {
+        let is_worker = matches!(request.role, Role::Worker { .. });
+        if is_worker && request.settings.run.permissions.mode == PermissionMode::All {
+            return None;
+        }
+        probe::sandbox_fault(request)
     }
 
     fn shell_access(&self, settings: &Settings, _: &[String]) -> Option<ShellAccess> {
-        (settings.run.permissions.mode != PermissionMode::All).then_some(ShellAccess::Sandboxed)
+        match settings.run.permissions.mode {
+            PermissionMode::Edits | PermissionMode::Sandbox => Some(ShellAccess::Sandboxed),
+            PermissionMode::Auto | PermissionMode::All => None,
+        }
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
@@ -70,4 +86,35 @@ impl Agent for Codex {
     fn profile(&self) -> Option<&'static Profile> {
         Some(&PROFILE)
     }
+}
+
+fn words(program: OsString, setting: Option<&str>, request: Request) -> Vec<OsString> {
+    let mut words = vec!["exec", "--json", "--skip-git-repo-check"];
+    // Without a network it would retry for ever, and never be idle.
+    let mut settings = vec!["features.unbounded_connection_retries=false"];
+    settings.extend(setting);
+    match (request.role, request.settings.run.permissions.mode) {
+        (Role::Reviewer | Role::Planner, _) => {
+            words.extend(reader::OPTIONS);
+            settings.extend(reader::SETTINGS);
+        }
+        (Role::Worker { .. }, PermissionMode::Edits | PermissionMode::Sandbox) => {
+            words.extend(["--sandbox", "workspace-write"]);
+            settings.push("approval_policy=never");
+        }
+        (Role::Worker { .. }, PermissionMode::Auto) => words.push("--approve-for-me"),
+        (Role::Worker { .. }, PermissionMode::All) => {
+            words.push("--dangerously-bypass-approvals-and-sandbox");
+        }
+    }
+    words.extend(settings.into_iter().flat_map(|setting| ["-c", setting]));
+    if let Some(model) = request.model {
+        words.extend(["--model", model]);
+    }
+    if let Some(earlier) = request.resume {
+        words.extend(["resume", &earlier.id]);
+    }
+    words.push("-");
+    let arguments = words.into_iter().map(OsString::from);
+    [program].into_iter().chain(arguments).collect()
 }

@@ -2,6 +2,8 @@
 
 mod failure;
 mod headless;
+mod probe;
+mod reader;
 pub mod rollout;
 mod stream;
 mod thread;

@@ -1,6 +1,7 @@
 //! Follows the file in which Codex records a thread. It has what the stream lacks: the tokens so
 //! far, the quota, and the kind of an error.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::Path;
@@ -25,6 +26,8 @@ pub struct Rollout {
     pub usage: Usage,
     pub quota: Quota,
     pub model: Option<String>,
+    /// The ids of the threads that it has started or spoken to.
+    pub subagents: BTreeSet<String>,
     /// What ended the last turn, unless another has begun.
     pub error: Option<TurnError>,
 }
@@ -76,9 +79,19 @@ impl Rollout {
             ("turn_context", _) => self.model = payload["model"].as_str().map(Into::into),
             ("event_msg", "task_started") => self.error = None,
             ("event_msg", "task_complete") => self.error = TurnError::of(&payload["error"]),
-            ("event_msg", "item_completed") => note(&payload["item"], calls),
+            ("event_msg", "item_completed") => {
+                self.note_subagents(&payload["item"]);
+                note(&payload["item"], calls);
+            }
             _ => {}
         }
+    }
+
+    fn note_subagents(&mut self, item: &Value) {
+        let receivers = item["receiver_thread_ids"].as_array().into_iter().flatten();
+        let ids = receivers.chain([&item["agent_thread_id"]]);
+        self.subagents
+            .extend(ids.filter_map(Value::as_str).map(String::from));
     }
 
     fn count(&mut self, total: &Value) {

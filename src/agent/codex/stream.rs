@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -32,8 +33,6 @@ pub struct Stream {
 
 enum Turn {
     Running,
-    /// With the error that it is retrying.
-    Retrying(String),
     Completed,
     Failed(String),
 }
@@ -57,9 +56,9 @@ impl Stream {
             "thread.started" => self.start(line["thread_id"].as_str()?),
             "item.started" => return self.begin(&line["item"]),
             "item.completed" => return self.complete(&line["item"]),
+            // Whether an error is the end, only `turn.failed` says.
             "error" => {
                 let words = text::line(line["message"].as_str()?, 400);
-                self.turn = Turn::Retrying(words.clone());
                 if words.starts_with("Reconnecting") {
                     return Some(AgentEvent::Notice(format!("Codex: {words}")));
                 }
@@ -70,7 +69,7 @@ impl Stream {
             }
             "turn.completed" => {
                 let total = Usage::deserialize(&line["usage"]).ok()?;
-                let rollout = &mut self.thread.as_mut()?.rollout;
+                let rollout = &mut self.thread.as_mut()?.own.rollout;
                 rollout.usage = rollout.usage.later(total);
                 self.turn = Turn::Completed;
             }
@@ -99,7 +98,6 @@ impl Stream {
             "web_search" => ("Search", item["query"].as_str()?.into()),
             _ => return None,
         };
-        self.turn = Turn::Running;
         self.message.clear();
         Some(AgentEvent::Ran {
             tool: text::line(tool, 80),
@@ -112,7 +110,6 @@ impl Stream {
             return None;
         }
         let said = item["text"].as_str()?;
-        self.turn = Turn::Running;
         self.message = text::tail(said, MESSAGE_LIMIT).into();
         self.last_words = text::tail(said, REMARK_LIMIT).into();
         Some(AgentEvent::Said(text::head(said, REMARK_LIMIT).into()))
@@ -123,17 +120,25 @@ impl Stream {
             (Turn::Completed, _) => None,
             (Turn::Failed(words), _) => {
                 let thread = self.thread.as_ref();
-                let recorded = thread.and_then(|thread| thread.rollout.error.clone());
+                let recorded = thread.and_then(|thread| thread.own.rollout.error.clone());
                 let error = TurnError {
                     kind: recorded.unwrap_or_default().kind,
                     message: words.clone(),
                 };
-                Some(failure::of(&error, &self.quota(), exit.at))
+                Some(failure::of(
+                    &error,
+                    &self.quota(),
+                    &exit.at.to_zoned_datetime(TimeZone::system()),
+                ))
             }
             (_, Some(ended_for)) => Some(ended_for.clone()),
+            // A mistake in its settings is told only on stderr, before the thread starts.
+            (_, None) if !self.started && exit.code == Some(1) && exit.stderr.contains("Error") => {
+                Some(failure::cannot_start(&exit.stderr))
+            }
             (_, None) => exit
                 .failure()
-                .or_else(|| Some(Failure::Crash("Codex ended in mid-turn".into()))),
+                .or_else(|| Some(Failure::Crash("it exited without a result".into()))),
         }
     }
 }
@@ -162,13 +167,12 @@ impl Decoder for Stream {
 
     fn quota(&self) -> Quota {
         let thread = self.thread.as_ref();
-        thread.map_or_else(Quota::default, |thread| thread.rollout.quota.clone())
+        thread.map_or_else(Quota::default, |thread| thread.own.rollout.quota.clone())
     }
 
     fn phase(&self) -> Phase {
         match &self.turn {
             Turn::Completed => Phase::Finished,
-            Turn::Retrying(words) => failure::fatal(words).map_or(Phase::Working, Phase::Doomed),
             Turn::Running | Turn::Failed(_) => Phase::Working,
         }
     }
@@ -181,11 +185,20 @@ impl Decoder for Stream {
             last_words: self.last_words,
             ..Answer::default()
         };
-        let Some(mut thread) = self.thread.filter(|it| self.started && it.is_recorded()) else {
+        let Some(mut thread) = self.thread.filter(|_| self.started) else {
             return answer;
         };
+        if thread.own.path.is_none() {
+            if answer.failure.is_none() {
+                answer.notices.push(format!(
+                    "Codex left no record in {}, so its tool calls and quota are unknown, and its tokens count only when it has finished",
+                    self.sessions.display()
+                ));
+            }
+            return answer;
+        }
         answer.calls = thread.calls.close();
-        answer.model = thread.rollout.model;
+        answer.model = thread.own.rollout.model;
         answer.conversation = Some(Conversation {
             open: format!("codex resume {}", text::shell_word(&thread.id)),
             id: thread.id,
@@ -199,5 +212,57 @@ fn without_shell(command: &str) -> String {
     match shlex::split(command).as_deref() {
         Some([_, option, script]) if option == "-lc" || option == "-c" => script.clone(),
         _ => command.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const STARTED: &str = r#"{"type":"thread.started","thread_id":"t"}"#;
+    const SAID: &str =
+        r#"{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}"#;
+    const RAN: &str =
+        r#"{"type":"item.started","item":{"type":"command_execution","command":"ls"}}"#;
+    const RETRY: &str = r#"{"type":"error","message":"Reconnecting... 1/5"}"#;
+    const COMPLETED: &str =
+        r#"{"type":"turn.completed","usage":{"input_tokens":7,"output_tokens":2}}"#;
+
+    fn answer(lines: &[&str], code: i32, stderr: &str) -> Answer {
+        let mut stream = Box::new(Stream::new(None, None));
+        for piece in (lines.join("\n") + "\n").as_bytes().chunks(7) {
+            stream.feed(piece, Timestamp::UNIX_EPOCH);
+        }
+        stream.finish(Exit {
+            code: Some(code),
+            stderr: stderr.into(),
+            ended_for: None,
+            at: Timestamp::UNIX_EPOCH,
+        })
+    }
+
+    #[test]
+    fn a_turn_that_recovers_counts_even_without_its_rollout_file() {
+        let answer = answer(&[STARTED, RETRY, SAID, COMPLETED], 0, "");
+        assert_eq!(answer.failure, None);
+        assert_eq!(answer.message, "Done.");
+        assert_eq!(answer.spend.tokens, 9);
+        assert!(answer.notices[0].starts_with("Codex left no record"));
+    }
+
+    #[test]
+    fn a_truncated_stream_is_no_answer() {
+        assert!(answer(&[STARTED, SAID], 0, "").failure.is_some());
+    }
+
+    #[test]
+    fn what_was_said_before_a_tool_is_not_the_final_message() {
+        assert_eq!(answer(&[STARTED, SAID, RAN, COMPLETED], 0, "").message, "");
+    }
+
+    #[test]
+    fn broken_settings_are_fatal() {
+        let failure = answer(&[], 1, "Error loading config.toml").failure;
+        assert!(matches!(failure, Some(Failure::Fatal(_))));
     }
 }

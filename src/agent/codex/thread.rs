@@ -1,5 +1,6 @@
-//! Finds the rollout file of a running thread, and tells what one process adds to it.
+//! Finds the rollout files of a running thread, and tells what one process adds to them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -7,23 +8,31 @@ use walkdir::WalkDir;
 use super::rollout::{Rollout, Usage};
 use crate::agent::Calls;
 use crate::judge::limits::Spend;
+use crate::judge::quota::Quota;
 
 pub struct Thread {
     pub id: String,
-    path: Option<PathBuf>,
+    pub own: Record,
+    /// By their ids. Each has a file of its own, and its tokens are in no other.
+    subagents: BTreeMap<String, Record>,
+    pub calls: Calls,
+}
+
+#[derive(Default)]
+pub struct Record {
+    /// None until the file is found.
+    pub path: Option<PathBuf>,
     pub rollout: Rollout,
     /// What earlier processes used.
     before: Usage,
-    pub calls: Calls,
 }
 
 impl Thread {
     pub fn new(id: &str) -> Self {
         Self {
             id: id.into(),
-            path: None,
-            rollout: Rollout::default(),
-            before: Usage::default(),
+            own: Record::default(),
+            subagents: BTreeMap::new(),
             calls: Calls::default(),
         }
     }
@@ -32,30 +41,47 @@ impl Thread {
     pub fn resumed(id: &str, sessions: &Path) -> Self {
         let mut thread = Self::new(id);
         thread.read(sessions);
-        thread.before = thread.rollout.usage;
+        for record in thread.subagents.values_mut().chain([&mut thread.own]) {
+            record.before = record.rollout.usage;
+        }
         thread.calls = Calls::default();
-        thread.rollout.error = None;
-        thread.rollout.quota.windows.clear();
+        thread.own.rollout.error = None;
+        thread.own.rollout.quota = Quota::default();
         thread
     }
 
-    pub fn is_recorded(&self) -> bool {
-        self.path.is_some()
-    }
-
     pub fn read(&mut self, sessions: &Path) {
-        if self.path.is_none() {
-            self.path = find(sessions, &self.id);
-        }
-        if let Some(path) = &self.path
-            && let Err(error) = self.rollout.read(path, &mut self.calls)
-        {
-            tracing::debug!("cannot read {}: {error}", path.display());
+        self.own.read(sessions, &self.id, &mut self.calls);
+        let mut seen = BTreeSet::from([self.id.clone()]);
+        let mut due = Vec::from_iter(self.own.rollout.subagents.clone());
+        while let Some(id) = due.pop() {
+            if seen.insert(id.clone()) {
+                let record = self.subagents.entry(id.clone()).or_default();
+                record.read(sessions, &id, &mut self.calls);
+                due.extend(record.rollout.subagents.iter().cloned());
+            }
         }
     }
 
     pub fn spend(&self) -> Spend {
-        self.rollout.usage.since(self.before).spend()
+        let mut spend = Spend::default();
+        for record in self.subagents.values().chain([&self.own]) {
+            spend += record.rollout.usage.since(record.before).spend();
+        }
+        spend
+    }
+}
+
+impl Record {
+    fn read(&mut self, sessions: &Path, id: &str, calls: &mut Calls) {
+        if self.path.is_none() {
+            self.path = find(sessions, id);
+        }
+        if let Some(path) = &self.path
+            && let Err(error) = self.rollout.read(path, calls)
+        {
+            tracing::debug!("cannot read {}: {error}", path.display());
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::agent::tokens::Tokens;
 use crate::judge::limits::Spend;
 use crate::judge::quota::{Quota, Window};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -56,6 +57,14 @@ impl Usage {
 pub struct RateLimits {
     primary: Option<RateLimit>,
     secondary: Option<RateLimit>,
+    /// `codex`, unless these are the limits of one model.
+    limit_id: Option<String>,
+    credits: Option<Credits>,
+}
+
+#[derive(Deserialize)]
+struct Credits {
+    has_credits: bool,
 }
 
 #[derive(Deserialize)]
@@ -69,14 +78,32 @@ impl RateLimits {
     /// A window that is not mentioned stays as it was.
     pub fn update(self, quota: &mut Quota) {
         let limits = [("primary", self.primary), ("secondary", self.secondary)];
+        let model = self.limit_id.filter(|id| id != "codex");
         for (rank, limit) in limits {
-            if let Some(window) = limit.and_then(|limit| limit.window(rank)) {
+            if let Some(mut window) = limit.and_then(|limit| limit.window(rank)) {
+                if let Some(model) = &model {
+                    window.name = text::line(&format!("{} {model}", window.name), 40);
+                }
                 quota.windows.retain(|known| known.name != window.name);
                 quota.windows.push(window);
             }
         }
         quota.windows.sort_by(|a, b| a.name.cmp(&b.name));
+        // Past a full window, an account that has credits pays with them.
+        if let Some(credits) = self.credits {
+            quota.extra_usage_until = if credits.has_credits {
+                last_reset(quota)
+            } else {
+                None
+            };
+        }
     }
+}
+
+/// When every full window has been reset.
+pub fn last_reset(quota: &Quota) -> Option<Timestamp> {
+    let full = quota.windows.iter().filter(|it| it.used_percent >= 100);
+    full.map(|window| window.resets).max()
 }
 
 impl RateLimit {
@@ -98,5 +125,39 @@ impl RateLimit {
             used_percent: self.used_percent as u32,
             resets: Timestamp::from_second(self.resets_at?).ok()?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn report(quota: &mut Quota, id: &str, used: u32, has_credits: bool) {
+        let window = json!({"used_percent": used, "window_minutes": 300, "resets_at": 900});
+        let limits =
+            json!({"limit_id": id, "primary": window, "credits": {"has_credits": has_credits}});
+        RateLimits::deserialize(limits).unwrap().update(quota);
+    }
+
+    #[test]
+    fn the_limits_of_one_model_do_not_hide_the_others() {
+        let mut quota = Quota::default();
+        report(&mut quota, "codex", 90, false);
+        report(&mut quota, "mini", 1, false);
+        let shown: Vec<_> = quota.windows.iter().map(ToString::to_string).collect();
+        assert_eq!(shown, ["90% of 5h", "1% of 5h mini"]);
+    }
+
+    #[test]
+    fn credits_are_extra_usage_only_past_a_full_window() {
+        for (used, has_credits, is_paid) in
+            [(99, true, false), (100, false, false), (100, true, true)]
+        {
+            let mut quota = Quota::default();
+            report(&mut quota, "codex", used, has_credits);
+            assert_eq!(quota.extra_usage_until.is_some(), is_paid);
+        }
     }
 }
