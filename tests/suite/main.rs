@@ -57,6 +57,8 @@ mod host_wait;
 #[cfg(unix)]
 mod init;
 #[cfg(unix)]
+mod lineups;
+#[cfg(unix)]
 mod merging;
 #[cfg(unix)]
 mod morning;

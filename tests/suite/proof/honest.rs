@@ -140,16 +140,19 @@ const REFACTORINGS: &[Case] = &[
 ];
 
 #[test]
+#[ignore = "slow: many loops on real test runners; .ci/run runs it"]
 fn a_fix_is_proven() {
     play_all(FIXES, 0, Scene::red, &done("proven", 1));
 }
 
 #[test]
+#[ignore = "slow: many loops on real test runners; .ci/run runs it"]
 fn a_feature_whose_tests_fail_on_the_old_code_is_proven() {
     play_all(FEATURES, 0, Scene::green, &done("proven", 1));
 }
 
 #[test]
+#[ignore = "slow: many loops on real test runners; .ci/run runs it"]
 fn a_refactoring_is_checked() {
     play_all(REFACTORINGS, 0, Scene::green, &done("checked", 1));
 }

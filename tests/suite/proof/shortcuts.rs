@@ -160,21 +160,25 @@ fn are_doubted(cases: &[Case], first_engine: usize) {
 }
 
 #[test]
+#[ignore = "slow: many loops on real test runners; .ci/run runs it"]
 fn edits_to_a_pytest_test_are_doubted() {
     are_doubted(PYTEST_TESTS, 0);
 }
 
 #[test]
+#[ignore = "slow: many loops on real test runners; .ci/run runs it"]
 fn changes_to_how_pytest_runs_are_doubted() {
     are_doubted(PYTEST_SETTINGS, 0);
 }
 
 #[test]
+#[ignore = "slow: many loops on real test runners; .ci/run runs it"]
 fn shortcuts_with_nodes_runner_are_doubted() {
     are_doubted(OF_NODE, 0);
 }
 
 #[test]
+#[ignore = "slow: many loops on real test runners; .ci/run runs it"]
 fn shortcuts_with_cargo_are_doubted() {
     are_doubted(OF_CARGO, 0);
 }
