@@ -68,11 +68,12 @@ pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Res
     let (draft, ending) = drafting.obtain()?;
     let spend = drafting.settled;
     let view = drafting.view;
-    view.line(&format!(
-        "Spent {} and {} tokens.",
-        spend.show_cost(),
-        show_tokens(spend.tokens)
-    ));
+    let tokens = show_tokens(spend.tokens);
+    if spend.usd > 0.0 {
+        view.line(&format!("Spent {} and {tokens} tokens.", spend.show_cost()));
+    } else {
+        view.line(&format!("Spent {tokens} tokens."));
+    }
     if let Some(ending) = &ending {
         view.line(&format!("The draft was cut short: {}", ending.reason));
     }

@@ -109,10 +109,10 @@ impl Goals {
             let was = named.get(&task.id).and_then(|was| was.as_ref());
             match (was, &task.with) {
                 (was, Some(now)) if was != Some(now) => {
-                    lines.push(format!("{} now says (with: {now})", task.name()))
+                    lines.push(format!("{} now says (with: {now})", task.name()));
                 }
                 (Some(was), None) => {
-                    lines.push(format!("{} no longer says (with: {was})", task.name()))
+                    lines.push(format!("{} no longer says (with: {was})", task.name()));
                 }
                 _ => {}
             }

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 
 use super::Supervisor;
 use crate::control;
-use crate::judge::limits::{self};
-use crate::judge::schedule::{self};
+use crate::judge::limits;
+use crate::judge::schedule;
 use crate::judge::{Ending, State};
 use crate::report::lines;
 use crate::settings::Occasion;
