@@ -15,6 +15,8 @@ pub enum AgentName {
     Claude,
     Codex,
     Gemini,
+    Opencode,
+    Copilot,
     /// The command of `--agent`.
     #[value(skip)]
     Command,

@@ -23,6 +23,10 @@ pub trait Decoder {
     fn is_understood(&self) -> bool;
     /// The total so far.
     fn spend(&self) -> Spend;
+    /// The dollars that count against this call's budget. An estimate does only if no cost will follow.
+    fn charged(&self) -> f64 {
+        self.spend().usd
+    }
     /// The subscription's quota, as last reported. Empty if the agent has reported none.
     fn quota(&self) -> Quota {
         Quota::default()

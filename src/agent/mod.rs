@@ -1,18 +1,22 @@
 //! The coding agents that ralph drives. A new one is an [`Agent`] in a file or folder of its own,
 //! a variant of [`AgentName`], and a line in [`named`].
 
+mod activity;
 pub mod allowance;
 mod answer;
+mod api_error;
 mod call;
 pub mod calls;
 pub mod claude;
 pub mod codex;
+mod copilot;
 mod decoder;
 mod final_message;
 mod gemini;
 mod interrupted;
 mod lines;
 mod observer;
+mod opencode;
 mod patience;
 mod profile;
 mod request;
@@ -100,6 +104,8 @@ pub fn named(name: AgentName, run: &RunSettings) -> Box<dyn Agent> {
         AgentName::Claude => Box::new(ClaudeCode),
         AgentName::Codex => Box::new(codex::Codex),
         AgentName::Gemini => Box::new(Gemini),
+        AgentName::Opencode => Box::new(opencode::OpenCode),
+        AgentName::Copilot => Box::new(copilot::Copilot),
         AgentName::Command => Box::new(ShellCommand {
             line: run.agent.clone().unwrap_or_default(),
         }),

@@ -98,9 +98,7 @@ impl<'a> Watch<'a> {
 
     /// Not every agent that reports its cost can be told to stop at one.
     fn share_spent(&self) -> Option<Limit> {
-        let share = self
-            .budget
-            .filter(|&share| self.decoder.spend().usd >= share);
+        let share = self.budget.filter(|&share| self.decoder.charged() >= share);
         share.map(Limit::Cost)
     }
 

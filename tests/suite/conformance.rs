@@ -42,6 +42,8 @@ macro_rules! conform {
 conform!(claude, agents::Claude);
 conform!(gemini, agents::Gemini);
 conform!(codex, agents::Codex);
+conform!(opencode, agents::OpenCode);
+conform!(copilot, agents::Copilot);
 
 fn run(world: &World, rig: &dyn Rig, options: &str) -> Running {
     let line = format!("exec ralph run --with {} {options}", rig.name());
@@ -110,6 +112,7 @@ fn a_usage_limit_is_waited_out(rig: &dyn Rig) {
     let mut world = World::with_agents(&[rig]);
     let resets = Timestamp::now().as_second() + 7200;
     let limit = rig.usage_limit(&mut world, resets);
+    let goes_on = rig.goes_on_at(resets);
     world.model.replies([limit]);
     let running = run(&world, rig, "Go --completion-promise DONE");
     eventually("it waits", || world.status()["state"] == "waiting");
@@ -119,7 +122,7 @@ fn a_usage_limit_is_waited_out(rig: &dyn Rig) {
         .parse()
         .unwrap();
     assert!(
-        (resets..resets + 180).contains(&until.as_second()),
+        (goes_on..goes_on + 180).contains(&until.as_second()),
         "{until}"
     );
     world.ralph(&["pause"]).exits(0);

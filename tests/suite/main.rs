@@ -33,9 +33,13 @@ mod host_backlog;
 #[cfg(unix)]
 mod host_codex;
 #[cfg(unix)]
+mod host_copilot;
+#[cfg(unix)]
 mod host_gemini;
 #[cfg(unix)]
 mod host_install;
+#[cfg(unix)]
+mod host_opencode;
 #[cfg(unix)]
 mod host_permissions;
 #[cfg(unix)]

@@ -2,7 +2,9 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod gemini;
+mod opencode;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,10 +15,12 @@ use serde_json::Value;
 
 pub use self::claude::Claude;
 pub use self::codex::Codex;
+pub use self::copilot::Copilot;
 pub use self::gemini::Gemini;
+pub use self::opencode::OpenCode;
 use super::{Reply, Running, World, link, profile_dir, say};
 
-pub const RIGS: &[&dyn Rig] = &[&Claude, &Codex, &Gemini];
+pub const RIGS: &[&dyn Rig] = &[&Claude, &Codex, &Gemini, &OpenCode, &Copilot];
 
 /// What differs between agents in a test. Requests and replies are scripted in the form of
 /// Anthropic's Messages API, and an agent with another API translates them.
@@ -56,6 +60,11 @@ pub trait Rig: Sync {
 
     /// Readies the world for usage limits, and gives one that is over at that second.
     fn usage_limit(&self, world: &mut World, resets: i64) -> Reply;
+
+    /// The second until which ralph waits for such a limit, if it begins now.
+    fn goes_on_at(&self, resets: i64) -> i64 {
+        resets
+    }
 }
 
 /// Installs a package under the target folder on first use, and gives its `node_modules`.

@@ -1,0 +1,137 @@
+//! What an agent has said and done, for a stream that gives each tool's input as a JSON object.
+
+use serde_json::Value;
+
+use super::allowance::Allowance;
+use super::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use super::calls::Call;
+use super::{AgentEvent, Answer, Calls};
+use crate::text;
+
+const MOST_DENIED: usize = 20;
+const LONGEST_GIST: usize = 200;
+/// The arguments that say best what a call is about, in that order.
+const TELLING: [&str; 5] = ["command", "pattern", "filePath", "path", "url"];
+/// A change in these does not make a new attempt.
+const INCIDENTAL: [&str; 4] = ["description", "shellId", "timeout", "initial_wait"];
+const EDITORS: [&str; 3] = ["write", "create", "edit"];
+const SHELL: &str = "bash";
+
+#[derive(Clone, Debug)]
+pub struct ToolUse {
+    tool: String,
+    gist: String,
+}
+
+#[derive(Default)]
+pub struct Activity {
+    /// None where no `--allow` would undo a denial.
+    allowance: Option<Allowance>,
+    last_words: String,
+    calls: Calls,
+    denied: Vec<String>,
+    denied_calls: Vec<String>,
+}
+
+impl Activity {
+    pub fn new(allowance: Option<Allowance>) -> Self {
+        Self {
+            allowance,
+            ..Self::default()
+        }
+    }
+
+    pub fn said(&mut self, words: &str) -> Option<AgentEvent> {
+        if words.trim().is_empty() {
+            return None;
+        }
+        self.last_words = text::tail(words, REMARK_LIMIT).into();
+        Some(AgentEvent::Said(text::head(words, REMARK_LIMIT).into()))
+    }
+
+    pub fn began(&mut self, id: &str, tool: &str, input: &Value) -> ToolUse {
+        let telling = TELLING.iter().find_map(|name| input[name].as_str());
+        let gist = text::head(telling.unwrap_or_default(), REMARK_LIMIT).into_owned();
+        let values: Vec<_> = match input.as_object() {
+            Some(fields) => fields
+                .iter()
+                .filter(|(name, _)| !INCIDENTAL.contains(&name.as_str()))
+                .map(|(name, value)| (name.as_str(), value.to_string()))
+                .collect(),
+            None => vec![("input", input.to_string())],
+        };
+        let arguments = values.iter().map(|(name, value)| (*name, value.as_str()));
+        let call = Call {
+            tool,
+            arguments: arguments.collect(),
+            edits: EDITORS.contains(&tool).then(|| gist.clone()),
+        };
+        self.calls.begin(id, &call);
+        let tool = text::line(tool, LONGEST_GIST);
+        ToolUse { tool, gist }
+    }
+
+    pub fn ended(&mut self, id: &str, result: &str) {
+        self.calls.end(id, result);
+    }
+
+    /// `is_free` tells the commands that the agent runs with no pattern.
+    pub fn denied(&mut self, used: &ToolUse, is_free: impl Fn(&[&str]) -> bool) {
+        let ToolUse { tool, gist } = used;
+        if tool != SHELL {
+            note(&mut self.denied_calls, &format!("{tool} {gist}"));
+            return;
+        }
+        note(&mut self.denied_calls, gist);
+        let Some(allowance) = &self.allowance else {
+            return;
+        };
+        for pattern in allowance.lacks(gist, is_free) {
+            let option = format!("--allow {}", text::shell_word(&pattern.to_string()));
+            if option.len() <= LONGEST_GIST {
+                note(&mut self.denied, &option);
+            }
+        }
+    }
+
+    /// The answer, as far as words and calls make it.
+    pub fn close(mut self, message: &str) -> Answer {
+        Answer {
+            message: text::tail(message, MESSAGE_LIMIT).into(),
+            last_words: self.last_words,
+            calls: self.calls.close(),
+            denied: self.denied,
+            denied_calls: self.denied_calls,
+            ..Answer::default()
+        }
+    }
+}
+
+impl ToolUse {
+    pub fn event(&self) -> AgentEvent {
+        AgentEvent::Ran {
+            tool: self.tool.clone(),
+            gist: text::line(&self.gist, LONGEST_GIST),
+        }
+    }
+}
+
+/// Whether the command is one of these, with any further arguments.
+pub fn is_among(words: &[&str], commands: &[&str]) -> bool {
+    commands.iter().any(|command| {
+        let named: Vec<_> = command.split(' ').collect();
+        words.starts_with(&named)
+    })
+}
+
+/// A field's text, or nothing.
+pub fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn note(list: &mut Vec<String>, item: &str) {
+    let item = text::line(item, LONGEST_GIST);
+    if list.len() < MOST_DENIED && !list.contains(&item) {
+        list.push(item);
+    }
+}
