@@ -34,6 +34,10 @@ impl AgentName {
     pub fn all() -> &'static [Self] {
         Self::value_variants()
     }
+
+    pub fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl fmt::Display for AgentName {

@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use crate::choice::AgentName;
 use crate::sys::platform;
 
 /// After any other word, "ralph" is the subject of a sentence.
@@ -23,6 +24,22 @@ pub fn pasteable(text: &str) -> String {
 /// For words that are all ralph's own.
 pub fn command(words: &str) -> String {
     respell(words, &|| &PROGRAM)
+}
+
+/// Messages name a session's commands as `/ralph-loop`. In Codex they start with `$`.
+pub fn typed_in(host: AgentName, text: &str) -> String {
+    if host != AgentName::Codex {
+        return text.into();
+    }
+    let respelled = text.split_inclusive([' ', '\n', '`']).map(|word| {
+        let is_command = word.starts_with("/ralph-") || word.starts_with("/cancel-ralph");
+        if is_command && !word[1..].contains('/') {
+            word.replacen('/', "$", 1)
+        } else {
+            word.into()
+        }
+    });
+    respelled.collect()
 }
 
 /// Asked only once a command is found, since it searches the PATH.

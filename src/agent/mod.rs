@@ -15,6 +15,7 @@ mod final_message;
 mod gemini;
 mod interrupted;
 mod lines;
+mod marks;
 mod observer;
 mod opencode;
 mod patience;
@@ -23,6 +24,7 @@ mod request;
 mod saved;
 mod shell;
 mod tokens;
+pub mod transcript;
 pub mod turn;
 mod verdict;
 mod watch;
@@ -36,6 +38,7 @@ use self::claude::ClaudeCode;
 pub use self::decoder::{Decoder, Exit, Phase};
 use self::gemini::Gemini;
 pub use self::interrupted::Interrupted;
+pub use self::marks::in_agent_shell;
 pub use self::observer::{AgentEvent, Observer};
 pub use self::profile::{Profile, objection};
 pub use self::request::{Request, Role};
@@ -114,6 +117,11 @@ pub fn named(name: AgentName, run: &RunSettings) -> Box<dyn Agent> {
 
 pub fn profile(name: AgentName) -> Option<&'static Profile> {
     named(name, &RunSettings::default()).profile()
+}
+
+/// As its maker writes it.
+pub fn title(name: AgentName) -> &'static str {
+    profile(name).map_or("the agent", |profile| profile.title)
 }
 
 /// The command as a person would type it.

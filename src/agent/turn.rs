@@ -6,6 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::calls::Calls;
+use crate::choice::AgentName;
 use crate::sys::table::Process;
 
 pub enum SessionEvent<'a> {
@@ -28,6 +29,7 @@ pub struct Origin<'a> {
 /// The program that runs the session.
 #[derive(Clone, Copy)]
 pub struct Host {
+    pub name: AgentName,
     /// Finding it takes time, so it is found only when needed.
     pub process: fn() -> Option<Process>,
     /// How many blocked stops in a row, with no tool call between them, it obeys. Zero is any
@@ -35,8 +37,17 @@ pub struct Host {
     pub block_cap: u32,
     /// False if it is known to write no transcript.
     pub keeps_transcript: bool,
+    /// What a person turns the transcript off with.
+    pub transcript_switch: &'static str,
     /// A brief must have fewer UTF-16 units than this.
     pub brief_limit: usize,
+    /// The most bytes that the prompt of a blocked stop may have.
+    pub prompt_limit: usize,
+    /// Whether a hook can end a turn between tool calls. If not, it can only refuse each call.
+    pub halts_mid_turn: bool,
+    /// Whether a command that is typed during a turn becomes part of it, so that to halt the
+    /// command would end the turn.
+    pub commands_join_turn: bool,
 }
 
 /// One of ralph's slash commands.
@@ -60,6 +71,35 @@ pub enum CommandName {
     Report,
 }
 
+impl CommandName {
+    pub const ALL: [Self; 7] = [
+        Self::Start,
+        Self::Cancel,
+        Self::Status,
+        Self::Resume,
+        Self::Plan,
+        Self::Run,
+        Self::Report,
+    ];
+
+    /// As it is typed, after the host's own sign.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Start => "ralph-loop",
+            Self::Cancel => "cancel-ralph",
+            Self::Status => "ralph-status",
+            Self::Resume => "ralph-resume",
+            Self::Plan => "ralph-plan",
+            Self::Run => "ralph-run",
+            Self::Report => "ralph-report",
+        }
+    }
+
+    pub fn of(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|name| name.word() == word)
+    }
+}
+
 pub struct TurnEvent<'a> {
     pub origin: Origin<'a>,
     pub kind: Kind<'a>,
@@ -71,12 +111,16 @@ pub struct TurnEvent<'a> {
 pub enum Kind<'a> {
     /// A message was sent to the agent.
     Submit,
+    /// A tool is about to run.
+    Call,
     /// Tools have run.
     Batch(&'a dyn Batch),
     /// The agent is about to end its turn.
     Stop(Stop),
     /// An error of the model's API ended the turn.
     Failure { cause: &'a str, rate_limit: bool },
+    /// A person has ended the turn.
+    Interrupt,
     /// The session is over, and the host gives the hook only a moment.
     End { cleared: bool },
 }

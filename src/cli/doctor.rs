@@ -1,13 +1,18 @@
 //! `ralph doctor`.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use anstyle::AnsiColor;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
+use super::install::{codex_program, is_found};
 use super::{here, print};
 use crate::agent::claude::plugin::{self, ID, Installed};
+use crate::agent::codex::session::setup::Setup;
+use crate::agent::{self, Profile};
+use crate::choice::AgentName;
 use crate::store::Home;
 use crate::sys::git::{self, Git};
 use crate::sys::platform;
@@ -18,20 +23,25 @@ const OLDEST_GIT: &str = "2.31";
 
 pub fn run() -> Result<u8> {
     let dir = here()?;
-    let installed = plugin::installed();
-    let plugins = || {
-        installed
-            .as_deref()
-            .map_err(|error| anyhow::anyhow!("not checked: {error}"))
-    };
-    let findings = [
-        ("Claude Code", host()),
-        ("plugin", plugins().and_then(own_plugin)),
-        ("other plugins", plugins().and_then(rivals)),
-        ("hooks", hooks(&dir)),
-        ("git", git(&dir)),
-        ("state folder", state()),
-    ];
+    let mut agents = AgentName::all().to_vec();
+    agents.retain(|&name| is_found(name));
+    let mut findings = Vec::new();
+    // With no agent at all, the one to ask for is the default.
+    if agents.is_empty() || agents.contains(&AgentName::Claude) {
+        findings.extend(of_claude(&dir));
+    }
+    for name in agents {
+        if let Some(profile) = agent::profile(name)
+            && name != AgentName::Claude
+        {
+            findings.push((profile.title, other_agent(profile)));
+        }
+        if name == AgentName::Codex {
+            findings.push(("hooks for Codex", codex_hooks()));
+        }
+    }
+    findings.push(("git", git(&dir)));
+    findings.push(("state folder", state()));
     for (name, finding) in &findings {
         let (mark, colour, words) = match finding {
             Ok(words) => ("ok", AnsiColor::Green, words.clone()),
@@ -45,6 +55,71 @@ pub fn run() -> Result<u8> {
     }
     Ok(u8::from(
         findings.iter().any(|(_, finding)| finding.is_err()),
+    ))
+}
+
+fn of_claude(dir: &Path) -> [(&'static str, Result<String>); 4] {
+    let installed = plugin::installed();
+    let plugins = || {
+        installed
+            .as_deref()
+            .map_err(|error| anyhow::anyhow!("not checked: {error}"))
+    };
+    [
+        ("Claude Code", host()),
+        ("plugin", plugins().and_then(own_plugin)),
+        ("other plugins", plugins().and_then(rivals)),
+        ("hooks", hooks(dir)),
+    ]
+}
+
+fn other_agent(profile: &Profile) -> Result<String> {
+    let Profile {
+        program,
+        package,
+        tested,
+        ..
+    } = profile;
+    let found = version_of(&profile.locate()?).with_context(|| {
+        format!("`{program} --version` fails\nhint: npm install -g {package}@{tested}")
+    })?;
+    Ok(format!("{found}; tested with {tested}"))
+}
+
+/// The first line of what the program says of itself.
+fn version_of(program: &Path) -> Option<String> {
+    let mut command = Command::new(program);
+    let output = command
+        .arg("--version")
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    if !output.status.success() {
+        return None;
+    }
+    let printed = String::from_utf8_lossy(&output.stdout);
+    Some(text::line(
+        printed.lines().next()?.trim_end_matches('.'),
+        60,
+    ))
+}
+
+fn codex_hooks() -> Result<String> {
+    let setup = Setup::locate()?;
+    if !setup.is_installed() {
+        return Ok("none; only $ralph-loop needs them: ralph install --with codex".into());
+    }
+    let program = codex_program(&Home::locate()?)?;
+    let own = env!("CARGO_PKG_VERSION");
+    ensure!(
+        version_of(&program).is_some_and(|found| version(&found) == version(own)),
+        "{} is missing, or is not version {own}\nhint: ralph install --with codex",
+        program.display()
+    );
+    setup.check(&program)?;
+    Ok(format!(
+        "{own} in {}, with trust on record",
+        setup.hooks_file().display()
     ))
 }
 
@@ -65,7 +140,8 @@ fn host() -> Result<String> {
         version(&found) >= version(OLDEST_HOST),
         "{found} is older than {OLDEST_HOST}\nhint: claude update"
     );
-    Ok(found)
+    let tested = agent::profile(AgentName::Claude).map_or("", |profile| profile.tested);
+    Ok(format!("{found}; tested with {tested}"))
 }
 
 fn own_plugin(installed: &[Installed]) -> Result<String> {

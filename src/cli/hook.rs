@@ -1,6 +1,7 @@
 //! `ralph hook`. Whatever goes wrong here, the session may stop, and its user is told why.
 
-use std::io::{self, Read, Write};
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Read, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -8,26 +9,61 @@ use jiff::Timestamp;
 
 use crate::agent::claude::event::{Event, SIZE_LIMIT};
 use crate::agent::claude::reply::Reply;
+use crate::agent::codex::session as codex;
 use crate::agent::turn::Response;
 use crate::{hint, session};
 
-pub fn run() -> ExitCode {
+/// The agents that can run an in-session loop.
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Host {
+    #[default]
+    Claude,
+    Codex,
+}
+
+impl Host {
+    /// Reads the hook's arguments, none of which may make it fail.
+    pub fn named_in(arguments: &[OsString]) -> Self {
+        match arguments.last() {
+            Some(last) if last == "codex" || last == "--with=codex" => Self::Codex,
+            _ => Self::Claude,
+        }
+    }
+}
+
+pub fn run(host: Host) -> ExitCode {
     super::trace();
-    let answered = std::panic::catch_unwind(answer)
+    let answered = std::panic::catch_unwind(|| answer(host))
         .unwrap_or_else(|_| Err(anyhow!("a fault in ralph itself")));
     let response = answered.unwrap_or_else(|error| {
         let message = format!("ralph cannot keep a loop going: {error:#}");
         Some(Response::Tell(message))
     });
     if let Some(response) = response
-        && let Ok(json) = serde_json::to_string(&Reply::from(response.reworded(hint::pasteable)))
+        && let Ok(json) = encode(host, response.reworded(hint::pasteable))
     {
         let _ = io::stdout().write_all((json + "\n").as_bytes());
     }
     ExitCode::SUCCESS
 }
 
-fn answer() -> Result<Option<Response>> {
+/// Takes an event that is not meant for ralph. The usage's exit code would block the session.
+pub fn ignore() -> ExitCode {
+    if io::stdin().is_terminal() {
+        return super::main();
+    }
+    let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    ExitCode::SUCCESS
+}
+
+fn encode(host: Host, response: Response) -> serde_json::Result<String> {
+    match host {
+        Host::Claude => serde_json::to_string(&Reply::from(response)),
+        Host::Codex => serde_json::to_string(&codex::Reply::from(response)),
+    }
+}
+
+fn answer(host: Host) -> Result<Option<Response>> {
     let mut input = Vec::with_capacity(8192);
     io::stdin()
         .take(SIZE_LIMIT as u64 + 1)
@@ -42,10 +78,27 @@ fn answer() -> Result<Option<Response>> {
         "the hook's event is over {} MiB",
         SIZE_LIMIT >> 20
     );
-    let event: Event = serde_json::from_slice(&input)
+    match host {
+        Host::Claude => answer_claude(&input),
+        Host::Codex => answer_codex(&input),
+    }
+}
+
+fn answer_claude(input: &[u8]) -> Result<Option<Response>> {
+    let event: Event = serde_json::from_slice(input)
         .context("the hook's event is not the JSON that Claude Code sends")?;
     tracing::debug!("{} in {}", event.hook_event_name, event.session_id);
     match event.translate(Timestamp::now())? {
+        Some(event) => session::answer(&event),
+        None => Ok(None),
+    }
+}
+
+fn answer_codex(input: &[u8]) -> Result<Option<Response>> {
+    let event =
+        codex::Event::parse(input).context("the hook's event is not the JSON that Codex sends")?;
+    tracing::debug!("{} in {}", event.hook_event_name, event.session_id);
+    match event.translate() {
         Some(event) => session::answer(&event),
         None => Ok(None),
     }

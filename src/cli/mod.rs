@@ -28,7 +28,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 
-use crate::agent::claude;
+use crate::agent::in_agent_shell;
 use crate::control::{Found, Selector};
 use crate::error::{Mistake, refuse};
 use crate::runner::detach;
@@ -69,10 +69,10 @@ pub enum Command {
     Note(note::Args),
     /// Show how a plan file is read, or try its checks
     Plan(plan::Args),
-    /// Install or upgrade the Claude Code plugin
-    Install,
-    /// Remove the plugin, and keep the journals
-    Uninstall,
+    /// Install or upgrade the Claude Code plugin, or the hooks for Codex
+    Install(install::Args),
+    /// Remove the plugin and the hooks, and keep the journals
+    Uninstall(install::Args),
     /// Check the set-up, and say how to fix it
     Doctor,
     /// Remove the records of finished loops
@@ -84,8 +84,8 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Give a Claude Code session a loop, as /ralph-loop does
     Start(Box<start::Args>),
-    /// Answer one Claude Code hook event from stdin
-    Hook,
+    /// Answer one hook event from stdin
+    Hook(install::Args),
 }
 
 const EXAMPLES: &str = "Examples:
@@ -118,8 +118,8 @@ pub fn main() -> ExitCode {
         Command::Skip(args) => finished(skip::run(&args)),
         Command::Note(args) => finished(note::run(&args)),
         Command::Plan(args) => plan::run(args),
-        Command::Install => finished(install::install()),
-        Command::Uninstall => finished(install::uninstall()),
+        Command::Install(args) => finished(install::install(&args)),
+        Command::Uninstall(args) => finished(install::uninstall(&args)),
         Command::Prune(args) => finished(prune::run(&args)),
         Command::Start(args) => finished(start::run(*args)),
         Command::Completions { shell } => {
@@ -127,7 +127,7 @@ pub fn main() -> ExitCode {
             clap_complete::generate(shell, &mut Command::command(), "ralph", &mut script);
             finished(print_verbatim(String::from_utf8_lossy(&script).trim_end()))
         }
-        Command::Hook => return hook::run(),
+        Command::Hook(args) => return hook::run(args.with.unwrap_or_default()),
     };
     ExitCode::from(result.unwrap_or_else(|error| {
         if error
@@ -226,7 +226,7 @@ fn latest(home: &Home, id: Option<&str>) -> Result<Found> {
 
 /// For what only a person may do.
 fn refuse_agents(deed: &str) -> Result<()> {
-    if claude::in_agent_shell() {
+    if in_agent_shell() {
         refuse!(
             "an agent's shell may not {deed}\nhint: a person can, from a terminal of their own"
         );

@@ -65,8 +65,10 @@ pub fn run(args: Args) -> Result<u8> {
     }
     if in_session {
         refuse!(
-            "{0} is an in-session loop\nhint: type /ralph-resume {0} in Claude Code",
-            stored.id
+            "{0} is an in-session loop\nhint: type {1} {0} in {2}",
+            stored.id,
+            crate::hint::typed_in(status.about.host, "/ralph-resume"),
+            crate::agent::title(status.about.host)
         );
     }
     if status.state.live() {

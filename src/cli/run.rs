@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{here, print, print_verbatim, refuse_agents, run_detached, warn};
-use crate::agent::claude;
+use crate::agent::in_agent_shell;
 use crate::control::{self, Found, Resume};
 use crate::error::refuse;
 use crate::runner::detach::Presence;
@@ -96,7 +96,7 @@ pub fn run(args: Args) -> Result<u8> {
     if !dry_run {
         return runner::start(home, settings, &dir, presence);
     }
-    if claude::in_agent_shell() && settings.sources.file_of("holdout").is_some() {
+    if in_agent_shell() && settings.sources.file_of("holdout").is_some() {
         settings.run.holdout = Some("not shown to an agent".into());
     }
     print_verbatim(&runner::dry_run(&home, settings, &dir)?).map(|()| 0)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::watch::Watch;
-use crate::agent::claude::recent;
+use crate::agent::transcript::Transcript;
 use crate::judge::Unit;
 use crate::store::feed::{self, Action};
 use crate::store::{Loop, Mode, Status};
@@ -38,7 +38,7 @@ impl Activity {
                 let record = stored.read().ok().flatten().unwrap_or_default();
                 let watch = Watch::of(&record).unwrap_or_default();
                 if let Some(path) = watch.transcript.path() {
-                    news = self.reread(path, || of_session(path, status));
+                    news = self.reread(path, || of_session(&watch.transcript, status));
                 }
             }
         }
@@ -73,8 +73,9 @@ impl Activity {
 }
 
 /// What the session did before the loop and after it is a person's own business.
-fn of_session(transcript: &Path, status: &Status) -> Vec<Action> {
-    recent::events(transcript)
+fn of_session(transcript: &Transcript, status: &Status) -> Vec<Action> {
+    transcript
+        .recent()
         .into_iter()
         .filter(|(at, _)| *at >= status.started && (status.state.live() || *at <= status.updated))
         .map(|(at, event)| Action::new(at, status.iteration, Unit::Whole, &event))

@@ -24,14 +24,11 @@ fn gone(stored: &Loop, record: &Record) -> Option<Ending> {
     if !status.state.live() {
         return None;
     }
-    let why = match status.about.mode {
-        Mode::Fresh if file::is_occupied(&stored.run_lock()) => return None,
-        Mode::Fresh => "its process went away",
-        Mode::Session => Watch::of(record)
-            .ok()?
-            .abandoned(status, Timestamp::now())?,
-    };
-    Some(Ending::new(State::Interrupted, why))
+    match status.about.mode {
+        Mode::Fresh if file::is_occupied(&stored.run_lock()) => None,
+        Mode::Fresh => Some(Ending::new(State::Interrupted, "its process went away")),
+        Mode::Session => Watch::of(record).ok()?.abandoned(status, Timestamp::now()),
+    }
 }
 
 /// The status of a loop, which is never "running" if nothing runs it. Writes nothing.

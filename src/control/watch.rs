@@ -5,8 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::calls::Calls;
-use crate::agent::claude::transcript::Transcript;
-use crate::judge::State;
+use crate::agent::transcript::Transcript;
+use crate::judge::{Ending, State};
 use crate::store::{Opaque, Record, Status};
 use crate::sys::table::Process;
 
@@ -82,30 +82,43 @@ impl Watch {
         }
     }
 
-    /// Why a live loop has lost its session, as far as that shows between hook events.
-    pub fn abandoned(mut self, status: &Status, now: Timestamp) -> Option<&'static str> {
+    /// How a live loop has lost its session, as far as that shows between hook events.
+    pub fn abandoned(mut self, status: &Status, now: Timestamp) -> Option<Ending> {
+        let turn = self.own_turn(status.state).map(String::from);
+        self.transcript.catch_up(None, turn.as_deref(), None);
+        self.why_abandoned(status, now).map(|why| self.lost(why))
+    }
+
+    fn why_abandoned(&self, status: &Status, now: Timestamp) -> Option<&'static str> {
         if let Some(why) = self.host_gone() {
             return Some(why);
         }
-        let turn = self.own_turn(status.state).map(String::from);
-        self.transcript.catch_up(None, turn.as_deref(), None);
         if self.transcript.interrupted() {
             return Some(ESCAPED);
         }
-        let idle_since = self
-            .host
-            .and_then(|host| self.transcript.idle_since(host.pid));
-        if status.state == State::Running && idle_since.is_some_and(|at| at > status.updated) {
+        let host = self.host.map(|host| host.pid);
+        if status.state == State::Running && self.transcript.turn_is_over(host, status.updated) {
             return Some(TURN_LOST);
         }
         self.overdue(status, now)
+    }
+
+    /// The end of a loop that has lost its session. An error that came first is the true cause.
+    pub fn lost(&self, why: &str) -> Ending {
+        match self.transcript.untold_error() {
+            Some(error) => Ending::new(State::Failed, format!("API error: {error}")),
+            None => Ending::new(State::Interrupted, why),
+        }
     }
 
     pub fn host_gone(&self) -> Option<&'static str> {
         if self.host?.alive() {
             return None;
         }
-        Some("its Claude Code process went away")
+        Some(match self.transcript {
+            Transcript::Claude(_) => "its Claude Code process went away",
+            Transcript::Codex(_) => "its Codex process went away",
+        })
     }
 
     pub fn overdue(&self, status: &Status, now: Timestamp) -> Option<&'static str> {

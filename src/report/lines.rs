@@ -198,9 +198,9 @@ pub fn half_done(status: &Status, ledger: &Ledger) -> Option<String> {
 /// What a person should do, and the command that goes on.
 pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
     let resume = if status.about.mode == Mode::Session {
-        "/ralph-resume"
+        crate::hint::typed_in(status.about.host, "/ralph-resume")
     } else {
-        "ralph resume"
+        "ralph resume".into()
     };
     let (advice, more) = match status.state {
         State::Paused if status.checkpoint.is_none() => ("To go on", String::new()),

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::open::Opening;
 use crate::agent::turn::{Command, CommandName, Response};
+use crate::control::watch::Watch;
 use crate::control::{self, Selector};
 use crate::error::refuse;
 use crate::report::status;
@@ -15,9 +16,35 @@ use crate::settings::typed;
 use crate::store::{Home, Loop};
 
 const USAGE: &str = include_str!("usage.txt");
+const ANSWERED: &str =
+    "[ralph] That command was for ralph, which has answered it. Go on with the task.";
 
 pub fn answer(command: &Command) -> Response {
-    obey(command).unwrap_or_else(|error| Response::Refuse(format!("ralph: {error:#}")))
+    let response =
+        obey(command).unwrap_or_else(|error| Response::Refuse(format!("ralph: {error:#}")));
+    match response {
+        Response::Halt(message) | Response::Refuse(message) if is_in_loop(command) => {
+            let brief = ANSWERED.into();
+            Response::Open { message, brief }
+        }
+        response => response,
+    }
+}
+
+/// Whether the command is part of a turn that a loop still needs.
+fn is_in_loop(command: &Command) -> bool {
+    let origin = &command.origin;
+    let loops_turn = || {
+        let record = Home::locate()
+            .ok()?
+            .bound(origin.session)
+            .ok()??
+            .read()
+            .ok()??;
+        let watch = Watch::of(&record).ok()?;
+        watch.own_turn(record.status.state).map(String::from)
+    };
+    origin.host.commands_join_turn && loops_turn().is_some_and(|turn| Some(&*turn) == origin.turn)
 }
 
 fn obey(command: &Command) -> Result<Response> {
@@ -66,7 +93,8 @@ fn cancel(home: &Home, command: &Command) -> Result<Response> {
     let Some(stored) = to_cancel(home, session, command.typed.trim())? else {
         return Ok(Response::Halt("ralph: this session has no loop.".into()));
     };
-    let message = control::cancel(home, &stored, "by /cancel-ralph", true)?;
+    let reason = crate::hint::typed_in(command.origin.host.name, "by /cancel-ralph");
+    let message = control::cancel(home, &stored, &reason, true)?;
     home.unbind(session, &stored)?;
     Ok(Response::Halt(message))
 }

@@ -53,7 +53,7 @@ impl Hook<'_> {
             }
             Some(error) => api_failure(&error.kind, &error.text),
             None if cleared => interrupted("its session was cleared"),
-            None => interrupted("its session ended"),
+            None => held.watch.lost("its session ended"),
         };
         self.end(held, ending)
     }
@@ -91,19 +91,22 @@ impl Hook<'_> {
     /// Tells the person that the loop is over, and stops the turn if it is the loop's.
     pub(super) fn announce(&self, held: Held) -> Result<Option<Response>> {
         let event = self.event;
-        // A subagent's hook stops only the subagent. The main agent must still hear of it.
-        if !event.in_subagent {
-            self.home.unbind(event.origin.session, self.stored)?;
-        }
         let Held { locked, watch } = held;
         let status = &locked.status;
         let turn = watch.turn.as_deref();
         let same_turn = event.in_subagent || turn.is_none() || turn == event.origin.turn;
-        let mid_turn = matches!(event.kind, Kind::Batch(_));
+        let mid_turn = matches!(event.kind, Kind::Call | Kind::Batch(_));
+        let halt = mid_turn && same_turn && status.state != State::Interrupted;
+        // A subagent's hook stops only the subagent, and the main agent must still hear of it. A
+        // turn that cannot be halted has each of its calls refused until it ends.
+        let turn_goes_on = event.in_subagent || (halt && !event.origin.host.halts_mid_turn);
+        if !turn_goes_on {
+            self.home.unbind(event.origin.session, self.stored)?;
+        }
         Ok(Some(Response::Over {
             message: lines::ending(status),
             alert: lines::outcome(status),
-            halt: mid_turn && same_turn && status.state != State::Interrupted,
+            halt,
         }))
     }
 }

@@ -37,7 +37,7 @@ impl<'a> Hook<'a> {
         settings: &Settings,
         stop: &Stop,
     ) -> Result<Next<'a>> {
-        if stop.background.is_empty() && !held.watch.transcript.queue().has_notice() {
+        if stop.background.is_empty() && !held.watch.transcript.has_notice() {
             return Ok(Continue(held));
         }
         if self.claims(held.status(), settings) || is_spent(held.status(), settings) {
@@ -47,7 +47,7 @@ impl<'a> Hook<'a> {
         let made = &held.watch.calls.made;
         let situation = Situation {
             background: &stop.background,
-            notice: held.watch.transcript.queue().has_notice(),
+            notice: held.watch.transcript.has_notice(),
             tried: made.difference(&held.locked.trail.calls).count(),
             now: Timestamp::now(),
         };
@@ -90,7 +90,7 @@ impl<'a> Hook<'a> {
         let status = held.status().clone();
         let mut follower = unlock(held)?;
         while self.order(&mut follower, status.state) == Order::GoOn
-            && !follower.transcript.queue().will_wake()
+            && !follower.transcript.will_wake()
             && follower.host_gone().is_none()
             && !is_spent(&status, settings)
             && Timestamp::now() < until
@@ -108,7 +108,7 @@ impl<'a> Hook<'a> {
         if is_spent(held.status(), settings) {
             return Ok(Continue(held));
         }
-        if held.watch.transcript.queue().will_wake() {
+        if held.watch.transcript.will_wake() {
             return release(held, settings, wait);
         }
         self.ask(held, settings, stop)

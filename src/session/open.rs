@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::held::Held;
 use super::place::Place;
 use super::transcript::NO_TRANSCRIPT;
-use crate::agent::claude::transcript::Transcript;
+use crate::agent::transcript::Transcript;
 use crate::agent::turn::{Host, Origin};
 use crate::control::watch::Watch;
 use crate::judge::account::Began;
@@ -91,7 +91,7 @@ impl<'a> Arrival<'a> {
         let path = self.origin.and_then(|origin| origin.transcript);
         let mut watch = Watch {
             since: now,
-            transcript: Transcript::follow(path, status.spend.tokens, now),
+            transcript: Transcript::follow(self.host.name, path, status.spend.tokens, now),
             warned: !self.host.keeps_transcript,
             ..Watch::default()
         };
@@ -108,15 +108,27 @@ impl<'a> Arrival<'a> {
         if whole.encode_utf16().count() < self.host.brief_limit {
             return Ok(whole);
         }
-        let file = if let Some(file) = &self.settings.prompt_file {
-            self.place.holder(file).join(file)
-        } else {
-            let (path, _) = self.stored.output("prompt.md")?;
-            std::fs::write(&path, &self.settings.prompt)?;
-            path
-        };
-        Ok(brief.after(&Elsewhere { file: &file }.to_string()))
+        let pointer = point_to_prompt(self.stored, self.settings, self.place)?;
+        Ok(brief.after(&pointer))
     }
+}
+
+/// What stands in for a prompt that the host would cut.
+pub fn point_to_prompt(stored: &Loop, settings: &Settings, place: &Place) -> Result<String> {
+    match &settings.prompt_file {
+        Some(file) => {
+            let file = &place.holder(file).join(file);
+            Ok(Elsewhere { file }.to_string())
+        }
+        None => point_to(stored, "prompt.md", &settings.prompt),
+    }
+}
+
+/// Keeps a text among the loop's files, and tells the model to read it there.
+pub fn point_to(stored: &Loop, name: &str, text: &str) -> Result<String> {
+    let (path, _) = stored.output(name)?;
+    std::fs::write(&path, text)?;
+    Ok(Elsewhere { file: &path }.to_string())
 }
 
 /// The conversation remembers them, so they are repeated only when they change.

@@ -33,7 +33,7 @@ pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Resul
     }
     let before = locked.status.clone();
     let work = (place.dir.as_path(), place.plan.as_deref());
-    let (settings, adopted) = control::resume(&stored, &mut locked, asked, work, Some(session))?;
+    let (settings, adopted) = control::resume(&stored, &mut locked, asked, work, Some(origin))?;
     home.release(&stored, &before)?;
 
     let mut lines = vacate_bound(home, session, &stored)?;

@@ -10,8 +10,8 @@ use super::commands::{dir, usage};
 use super::open::{Arrival, Opening};
 use super::place::Place;
 use super::transcript::refuse_uncountable;
-use crate::agent::claude;
 use crate::agent::turn::{Command, Origin, Response};
+use crate::agent::{claude, in_agent_shell};
 use crate::control::Found;
 use crate::error::refuse;
 use crate::judge::State;
@@ -73,11 +73,12 @@ pub fn start(
     refuse_overlong(&settings, &settings.verify, &goals.0)?;
 
     let stored = home.new_loop();
-    let by_agent = origin.is_none() && claude::in_agent_shell();
+    let by_agent = origin.is_none() && in_agent_shell();
     let mut lines = vacate(home, session, &stored, by_agent)?;
     let about = Identity {
         mode: Mode::Session,
         session_id: Some(session.into()),
+        host: host.name,
         dir: dir.into(),
         ..Identity::default()
     };

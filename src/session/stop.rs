@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::held::Held;
 use super::hold::{CHECKS_ESCAPED, unlock};
-use super::open::unseen_lessons;
+use super::open::{point_to, point_to_prompt, unseen_lessons};
 use super::place::Place;
 use super::transcript::{NO_TRANSCRIPT, warning_due};
 use super::turn::Hook;
@@ -219,7 +219,14 @@ impl<'a> Hook<'a> {
             plan: place.plan_name(settings),
             ..Brief::new(settings, held.status().finished + 1)
         };
-        let prompt = brief.after(prompt);
+        let limit = self.event.origin.host.prompt_limit;
+        let mut prompt = brief.after(prompt);
+        if prompt.len() > limit {
+            prompt = brief.after(&point_to_prompt(self.stored, settings, place)?);
+        }
+        if prompt.len() > limit {
+            prompt = point_to(self.stored, "brief.md", &prompt)?;
+        }
         Ok(Response::Again { message, prompt })
     }
 }

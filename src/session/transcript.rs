@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::held::Held;
 use super::turn::Hook;
+use crate::agent;
 use crate::agent::turn::{Host, Kind};
 use crate::control::watch::{ESCAPED, Watch};
 use crate::error::refuse;
@@ -26,8 +27,10 @@ pub const NO_TRANSCRIPT: &str = "Transcripts are off, so tokens are not counted 
 pub fn refuse_uncountable(host: Host, max_tokens: Option<u64>) -> Result<()> {
     if max_tokens.is_some() && !host.keeps_transcript {
         refuse!(
-            "--max-tokens needs the transcript, which CLAUDE_CODE_SKIP_PROMPT_HISTORY turns off\n\
-            hint: restart Claude Code without that variable, or start a loop with --max-time instead"
+            "--max-tokens needs the transcript, which {} turns off\n\
+            hint: restart {} without that, or start a loop with --max-time instead",
+            host.transcript_switch,
+            agent::title(host.name)
         );
     }
     Ok(())
@@ -99,8 +102,10 @@ impl Hook<'_> {
         if !held.watch.transcript.is_silent() {
             return None;
         }
-        let reason =
-            "Claude Code writes no transcript of this session, so --max-tokens cannot hold";
+        let reason = format!(
+            "{} writes no transcript of this session, so --max-tokens cannot hold",
+            agent::title(self.event.origin.host.name)
+        );
         Some(Ending::new(State::Failed, reason))
     }
 }

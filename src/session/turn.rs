@@ -35,7 +35,8 @@ impl<'a> Hook<'a> {
         if let Some(why) = self.foreign(&held) {
             self.read(&mut held);
             let last_seen = held.status().updated;
-            held.end_at(last_seen, Ending::new(State::Interrupted, why))?;
+            let ending = held.watch.lost(why);
+            held.end_at(last_seen, ending)?;
             return self.conclude(held);
         }
         self.observe(&mut held);
@@ -49,6 +50,9 @@ impl<'a> Hook<'a> {
     fn dispatch(&self, mut held: Held<'a>, settings: &Settings) -> Result<Option<Response>> {
         if let Kind::End { cleared } = self.event.kind {
             return self.session_ended(held, cleared);
+        }
+        if matches!(self.event.kind, Kind::Interrupt) && !self.event.in_subagent {
+            return self.end(held, Ending::new(State::Interrupted, ESCAPED));
         }
         if !self.event.in_subagent {
             held.watch.turn = self.event.origin.turn.map(Into::into);
@@ -65,7 +69,7 @@ impl<'a> Hook<'a> {
             Kind::Failure { cause, rate_limit } if !self.event.in_subagent => {
                 return self.failed(held, cause, rate_limit);
             }
-            Kind::Batch(_) => {
+            Kind::Call | Kind::Batch(_) => {
                 if let Some(ending) = self.mid_turn(&mut held, settings)? {
                     self.read_to_the_end(&mut held);
                     return self.end(held, ending);
@@ -77,7 +81,7 @@ impl<'a> Hook<'a> {
         Ok(None)
     }
 
-    /// Why this event shows that the loop's own turn is over. Esc, for one, fires no hook.
+    /// Why this event shows that the loop's own turn is over. In Claude Code, Esc fires no hook.
     fn foreign(&self, held: &Held) -> Option<&'static str> {
         let event = self.event;
         let ours = held.watch.own_turn(held.status().state);

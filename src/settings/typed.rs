@@ -112,7 +112,7 @@ pub fn read_configured(text: &str, configure: Configure) -> Result<Typed> {
         );
     }
     // A whole command may be pasted after the typed one.
-    let again = ["/ralph-loop", "/ralph:ralph-loop"]
+    let again = ["/ralph-loop", "/ralph:ralph-loop", "$ralph-loop"]
         .iter()
         .find_map(|command| text.trim_start().strip_prefix(command));
     let text = again

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, format};
-use crate::choice::Choice;
+use crate::choice::{AgentName, Choice};
 use crate::judge::account::{Began, GaveUp, Iteration, Worked};
 use crate::judge::feedback::Check;
 use crate::judge::limits::Spend;
@@ -32,6 +32,9 @@ pub enum Event {
     Started(Box<Identity>),
     Resumed {
         session_id: Option<String>,
+        /// The agent whose session that is.
+        #[serde(default, skip_serializing_if = "AgentName::is_default")]
+        host: AgentName,
         max_iterations: u32,
         /// Whether the limits count from here.
         #[serde(default, skip_serializing_if = "Not::not")]

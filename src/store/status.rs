@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::feed::Action;
 use super::journal::{Entry, Event};
 use super::notes::Notes;
+use crate::choice::AgentName;
 use crate::judge::account::{Iteration, Outcome};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
@@ -33,6 +34,9 @@ pub struct Identity {
     pub id: String,
     pub mode: Mode,
     pub session_id: Option<String>,
+    /// The agent whose session that is.
+    #[serde(default, skip_serializing_if = "AgentName::is_default")]
+    pub host: AgentName,
     pub project: PathBuf,
     /// The folder in which it was started.
     pub dir: PathBuf,
@@ -137,11 +141,13 @@ impl Status {
             }
             Event::Resumed {
                 session_id,
+                host,
                 max_iterations,
                 afresh,
                 unapproved,
             } => {
                 self.about.session_id.clone_from(session_id);
+                self.about.host = *host;
                 self.resume(*afresh, *unapproved);
                 self.limit_iterations(*max_iterations);
             }
@@ -369,6 +375,7 @@ mod tests {
                 100,
                 Event::Resumed {
                     session_id: None,
+                    host: AgentName::Claude,
                     max_iterations: 0,
                     afresh: false,
                     unapproved: false,

@@ -11,6 +11,8 @@ mod backlog;
 #[cfg(unix)]
 mod briefs;
 #[cfg(unix)]
+mod codex_hook;
+#[cfg(unix)]
 mod configuration;
 #[cfg(unix)]
 mod conformance;
@@ -32,6 +34,8 @@ mod host_agent;
 mod host_backlog;
 #[cfg(unix)]
 mod host_codex;
+#[cfg(unix)]
+mod host_codex_session;
 #[cfg(unix)]
 mod host_copilot;
 #[cfg(unix)]

@@ -15,6 +15,7 @@ use crate::agent::calls::Calls;
 use crate::agent::turn::{
     Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent, Work, WorkKind,
 };
+use crate::choice::AgentName;
 use crate::text;
 
 pub const SIZE_LIMIT: usize = 64 << 20;
@@ -90,10 +91,15 @@ pub fn host() -> Host {
     let skips_history = env::var("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
         .is_ok_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()));
     Host {
+        name: AgentName::Claude,
         process: super::process,
         block_cap: super::block_cap(),
         keeps_transcript: !skips_history,
+        transcript_switch: "CLAUDE_CODE_SKIP_PROMPT_HISTORY",
         brief_limit: STRING_LIMIT,
+        prompt_limit: usize::MAX,
+        halts_mid_turn: true,
+        commands_join_turn: false,
     }
 }
 
@@ -171,23 +177,14 @@ impl Event<'_> {
     }
 
     fn command(&self) -> Option<Command<'_>> {
-        let name = match self.command_name.as_deref()? {
-            "ralph:ralph-loop" => CommandName::Start,
-            "ralph:cancel-ralph" => CommandName::Cancel,
-            "ralph:ralph-status" => CommandName::Status,
-            "ralph:ralph-resume" => CommandName::Resume,
-            "ralph:ralph-plan" => CommandName::Plan,
-            "ralph:ralph-run" => CommandName::Run,
-            "ralph:ralph-report" => CommandName::Report,
-            _ => return None,
-        };
+        let name = CommandName::of(self.command_name.as_deref()?.strip_prefix("ralph:")?)?;
         // The host gives a hook this variable, and the agent's shell not.
         let in_hook = env::var_os("CLAUDE_PROJECT_DIR").is_some();
         Some(Command {
             origin: self.origin(),
             name,
             typed: or_empty(self.command_args.as_ref()),
-            by_agent: super::in_agent_shell() && !in_hook,
+            by_agent: crate::agent::in_agent_shell() && !in_hook,
         })
     }
 

@@ -35,14 +35,6 @@ pub fn process() -> Option<Process> {
     table::find(env::var("CLAUDE_PID").ok()?.parse().ok()?)
 }
 
-/// Whether an agent may have typed this command. An editor's terminal has `CLAUDECODE` too, but no session.
-pub fn in_agent_shell() -> bool {
-    let set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-    set("CLAUDE_CODE_CHILD_SESSION")
-        || set("RALPH_LOOP_ID")
-        || (set("CLAUDECODE") && set("CLAUDE_CODE_SESSION_ID"))
-}
-
 /// How many blocks in a row, with no tool call between them, the host obeys. Zero is any number.
 pub fn block_cap() -> u32 {
     env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")

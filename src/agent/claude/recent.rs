@@ -1,7 +1,5 @@
 //! What the model said and did lately, from the end of a session's transcript.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -9,9 +7,7 @@ use serde::Deserialize;
 
 use super::message::{Block, Input, Message};
 use crate::agent::AgentEvent;
-
-/// How many of the last bytes are read.
-const REACH: u64 = 1 << 20;
+use crate::agent::transcript::tail;
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -45,13 +41,4 @@ fn event(block: Block) -> Option<AgentEvent> {
         },
         None => AgentEvent::Said(block.text?.0),
     })
-}
-
-fn tail(path: &Path) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
-    let start = file.metadata()?.len().saturating_sub(REACH);
-    file.seek(SeekFrom::Start(start))?;
-    let mut bytes = Vec::new();
-    file.take(REACH).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

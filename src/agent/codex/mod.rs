@@ -5,6 +5,7 @@ mod headless;
 mod probe;
 mod reader;
 pub mod rollout;
+pub mod session;
 mod stream;
 mod thread;
 mod usage;

@@ -42,6 +42,16 @@ pub struct TurnError {
 impl Rollout {
     /// Takes the whole lines that were added since the last time, and notes their tool calls.
     pub fn read(&mut self, path: &Path, calls: &mut Calls) -> io::Result<()> {
+        self.read_and(path, calls, |_| {})
+    }
+
+    /// The same, and shows each record to `look`.
+    pub fn read_and(
+        &mut self,
+        path: &Path,
+        calls: &mut Calls,
+        mut look: impl FnMut(&Value),
+    ) -> io::Result<()> {
         let mut file = BufReader::new(File::open(path)?);
         let mut offset = file.seek(SeekFrom::Start(self.position))?;
         let mut lines = Lines::default();
@@ -51,7 +61,10 @@ impl Rollout {
                 return Ok(());
             }
             for line in lines.push(bytes) {
-                self.take(&line, calls);
+                if let Ok(record) = serde_json::from_slice(&line) {
+                    self.take(&record, calls);
+                    look(&record);
+                }
             }
             if let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') {
                 self.position = offset + last as u64 + 1;
@@ -62,10 +75,7 @@ impl Rollout {
         }
     }
 
-    fn take(&mut self, line: &[u8], calls: &mut Calls) {
-        let Ok(record) = serde_json::from_slice::<Value>(line) else {
-            return;
-        };
+    fn take(&mut self, record: &Value, calls: &mut Calls) {
         let payload = &record["payload"];
         match (string(&record["type"]), string(&payload["type"])) {
             // This comes with the model's answer, and `token_count` only once its tools have run.
@@ -160,7 +170,7 @@ mod tests {
         let mut rollout = Rollout::default();
         let mut calls = Calls::default();
         for line in lines {
-            rollout.take(line.as_bytes(), &mut calls);
+            rollout.take(&line.parse().unwrap(), &mut calls);
         }
         (rollout, calls)
     }

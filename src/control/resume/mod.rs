@@ -10,6 +10,7 @@ use jiff::Timestamp;
 
 pub use self::request::{Resume, RunChanges};
 use super::{cast, steer};
+use crate::agent::turn::Origin;
 use crate::error::refuse;
 use crate::evidence::{self, protect};
 use crate::judge::Memory;
@@ -30,7 +31,7 @@ pub fn resume(
     locked: &mut Locked,
     asked: &Resume,
     (dir, plan): (&Path, Option<&Path>),
-    session: Option<&str>,
+    session: Option<&Origin>,
 ) -> Result<(Settings, Vec<String>)> {
     let status = &locked.status;
     if !asked.can_take_up(status.state) {
@@ -109,7 +110,8 @@ pub fn resume(
     }
     stored.set_settings(&settings)?;
     locked.log([Event::Resumed {
-        session_id: session.map(Into::into),
+        session_id: session.map(|origin| origin.session.into()),
+        host: session.map(|origin| origin.host.name).unwrap_or_default(),
         max_iterations: settings.limits.iterations(),
         afresh: asked.afresh,
         unapproved,
