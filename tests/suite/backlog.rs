@@ -410,8 +410,8 @@ fn jobs_share_a_wait_for_a_usage_limit() {
         ),
     );
     let running = world.spawn("ralph", &["run", "--plan", "plan.md", "--jobs", "2"]);
-    eventually("T3 is handed out", || running.out().contains("(T3) began"));
-    world.is("waiting", 3);
+    eventually("T2 has landed", || running.out().contains("(T2): claimed"));
+    world.is("waiting", 2);
     world.ralph(&["cancel"]).exits(0);
     running.wait().exits(130);
     assert_eq!(

@@ -65,6 +65,10 @@ fn project() -> World {
         r#"{"tasks": [{"id": 1, "title": "A", "status": "pending"}]}"#,
     );
     world.write("tests/a", "");
+    // A dry run only looks for them.
+    for rig in agents::RIGS {
+        world.script(&format!("../bin/{}", rig.name()), "exit 1");
+    }
     world.commit();
     world
 }
