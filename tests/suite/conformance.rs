@@ -134,14 +134,9 @@ fn a_usage_limit_is_waited_out(rig: &dyn Rig) {
 
 fn a_hang_is_ended(rig: &dyn Rig) {
     let world = World::with_agents(&[rig]);
-    world.model.script(|turn| {
-        if turn.text().contains("it timed out") {
-            return say(DONE);
-        }
-        Reply::Hang
-    });
-    let options = "Go --completion-promise DONE --idle-timeout 10s --max-stall 0";
-    has(&run(&world, rig, options).wait().exits(0), "--idle-timeout");
+    world.model.replies([Reply::Hang]);
+    let options = "Go --idle-timeout 6s --max-iterations 2";
+    has(&run(&world, rig, options).wait().exits(4), "--idle-timeout");
 }
 
 /// A sandbox has process ids of its own, so the command shows that it lives by a lock.
