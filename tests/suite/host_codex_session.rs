@@ -1,6 +1,9 @@
 //! The in-session loop in the real Codex.
 
 use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::json;
 
 use crate::support::agents::Codex;
 use crate::support::*;
@@ -151,4 +154,25 @@ fn esc_ends_a_check_and_the_loop_can_be_resumed() {
     eventually("the end of the check", || !world.alive("pid"));
     send(&mut terminal, "$ralph-resume --max-iterations 9");
     eventually("the end of the loop", || world.status()["state"] == "done");
+}
+
+#[test]
+#[ignore = "slow: runs the real Codex"]
+fn a_subagent_costs_tokens_and_no_iteration() {
+    let world = installed();
+    let task = json!({"task_name": "helper", "message": "Help.", "fork_turns": "none"});
+    let step = AtomicUsize::new(0);
+    world.model.script(move |turn| {
+        if !turn.text().contains("<promise>") {
+            return say("Helped.");
+        }
+        match step.fetch_add(1, Ordering::Relaxed) {
+            0 => tool("collaboration.spawn_agent", task.clone()),
+            1 => tool("collaboration.wait_agent", json!({"timeout_ms": 30_000})),
+            _ => say(DONE),
+        }
+    });
+    exec(&world, "$ralph-loop Work --completion-promise DONE").exits(0);
+    world.is("done", 1);
+    assert_eq!(world.status()["tokens"], 4400);
 }

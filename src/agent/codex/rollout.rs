@@ -41,12 +41,8 @@ pub struct TurnError {
 
 impl Rollout {
     /// Takes the whole lines that were added since the last time, and notes their tool calls.
-    pub fn read(&mut self, path: &Path, calls: &mut Calls) -> io::Result<()> {
-        self.read_and(path, calls, |_| {})
-    }
-
-    /// The same, and shows each record to `look`.
-    pub fn read_and(
+    /// Each record is also shown to `look`.
+    pub fn read(
         &mut self,
         path: &Path,
         calls: &mut Calls,
@@ -191,7 +187,9 @@ mod tests {
         for length in [50, COUNT.len() + 1] {
             let text = format!("{NO_LIMITS}\n{}", &format!("{COUNT}\n")[..length]);
             fs::write(&file, text).unwrap();
-            rollout.read(file.path(), &mut Calls::default()).unwrap();
+            rollout
+                .read(file.path(), &mut Calls::default(), |_| {})
+                .unwrap();
             rollout = serde_json::from_str(&serde_json::to_string(&rollout).unwrap()).unwrap();
         }
         assert_eq!(rollout.usage.spend().tokens, 650);

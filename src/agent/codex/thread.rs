@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::rollout::{Rollout, Usage};
@@ -10,15 +12,17 @@ use crate::agent::Calls;
 use crate::judge::limits::Spend;
 use crate::judge::quota::Quota;
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thread {
     pub id: String,
     pub own: Record,
     /// By their ids. Each has a file of its own, and its tokens are in no other.
     subagents: BTreeMap<String, Record>,
+    #[serde(skip)]
     pub calls: Calls,
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// None until the file is found.
     pub path: Option<PathBuf>,
@@ -51,13 +55,18 @@ impl Thread {
     }
 
     pub fn read(&mut self, sessions: &Path) {
-        self.own.read(sessions, &self.id, &mut self.calls);
+        self.read_and(sessions, |_| {});
+    }
+
+    /// The same, and shows each record of the thread's own file to `look`.
+    pub fn read_and(&mut self, sessions: &Path, look: impl FnMut(&Value)) {
+        self.own.read(sessions, &self.id, &mut self.calls, look);
         let mut seen = BTreeSet::from([self.id.clone()]);
         let mut due = Vec::from_iter(self.own.rollout.subagents.clone());
         while let Some(id) = due.pop() {
             if seen.insert(id.clone()) {
                 let record = self.subagents.entry(id.clone()).or_default();
-                record.read(sessions, &id, &mut self.calls);
+                record.read(sessions, &id, &mut self.calls, |_| {});
                 due.extend(record.rollout.subagents.iter().cloned());
             }
         }
@@ -73,12 +82,12 @@ impl Thread {
 }
 
 impl Record {
-    fn read(&mut self, sessions: &Path, id: &str, calls: &mut Calls) {
+    fn read(&mut self, sessions: &Path, id: &str, calls: &mut Calls, look: impl FnMut(&Value)) {
         if self.path.is_none() {
             self.path = find(sessions, id);
         }
         if let Some(path) = &self.path
-            && let Err(error) = self.rollout.read(path, calls)
+            && let Err(error) = self.rollout.read(path, calls, look)
         {
             tracing::debug!("cannot read {}: {error}", path.display());
         }

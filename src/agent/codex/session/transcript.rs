@@ -1,20 +1,18 @@
 //! A session's rollout as its loop needs it: the loop's own tokens, and how its turn ended.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agent::calls::Calls;
-use crate::agent::codex::rollout::Rollout;
+use crate::agent::codex::thread::Thread;
 use crate::agent::{AgentEvent, transcript};
 use crate::text;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transcript {
-    path: Option<PathBuf>,
-    rollout: Rollout,
+    thread: Thread,
     /// The thread's tokens when the loop came to it.
     thread_before: u64,
     /// The loop's tokens at that time.
@@ -32,40 +30,44 @@ enum TurnEnd {
 
 impl Transcript {
     pub fn follow(path: Option<&Path>, tokens: u64) -> Self {
+        // Its id would serve only to find the file.
+        let mut thread = Thread::new("");
+        thread.own.path = path.map(Into::into);
         let mut transcript = Self {
-            path: path.map(Into::into),
+            thread,
+            thread_before: 0,
             loop_before: tokens,
-            ..Self::default()
+            end: None,
         };
         transcript.catch_up(None);
-        transcript.thread_before = transcript.rollout.usage.spend().tokens;
+        transcript.thread_before = transcript.thread.spend().tokens;
         transcript
     }
 
-    /// Reads what is new. `turn` is the loop's.
+    /// Reads what is new, of subagents too. `turn` is the loop's.
     pub fn catch_up(&mut self, turn: Option<&str>) {
-        let Some(path) = &self.path else { return };
-        let end = &mut self.end;
-        // The calls come from hook events, which never lag.
-        let read = self
-            .rollout
-            .read_and(path, &mut Calls::default(), |record| {
-                let payload = &record["payload"];
-                if turn.is_some_and(|turn| payload["turn_id"] == turn) && end.is_none() {
-                    *end = TurnEnd::of(payload);
-                }
-            });
-        if let Err(error) = read {
-            tracing::debug!("cannot read {}: {error}", path.display());
-        }
+        let Some(path) = self.thread.own.path.clone() else {
+            return;
+        };
+        // The file is in `sessions/YEAR/MONTH/DAY`.
+        let sessions = path
+            .ancestors()
+            .take(5)
+            .find(|folder| folder.ends_with("sessions"));
+        self.thread.read_and(sessions.unwrap_or(&path), |record| {
+            let payload = &record["payload"];
+            if turn.is_some_and(|turn| payload["turn_id"] == turn) && self.end.is_none() {
+                self.end = TurnEnd::of(payload);
+            }
+        });
     }
 
     pub fn path(&self) -> Option<&Path> {
-        self.path.as_deref()
+        self.thread.own.path.as_deref()
     }
 
     pub fn tokens(&self) -> u64 {
-        let thread = self.rollout.usage.spend().tokens;
+        let thread = self.thread.spend().tokens;
         let since = thread.saturating_sub(self.thread_before);
         self.loop_before.saturating_add(since)
     }
