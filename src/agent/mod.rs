@@ -90,9 +90,6 @@ pub trait Agent {
     /// A reader for the output of one process.
     fn decoder(&self, request: Request) -> Box<dyn Decoder>;
 
-    /// How the name of the file that keeps the output ends.
-    fn output_suffix(&self, role: Role) -> &'static str;
-
     /// How it is first asked to stop.
     fn stop_signal(&self) -> StopSignal {
         StopSignal::Terminate

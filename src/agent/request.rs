@@ -26,7 +26,7 @@ pub struct Request<'a> {
     pub budget: Option<f64>,
     pub dir: &'a Path,
     pub env: &'a [(&'static str, String)],
-    /// Where the output is saved, without the agent's own suffix.
+    /// Where the output is saved, without the suffix for its role.
     pub output_stem: &'a Path,
     pub settings: &'a Settings,
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
-use super::{Agent, AgentEvent, Answer, Decoder, Exit, Phase, Profile, Request, Role};
+use super::{Agent, AgentEvent, Answer, Decoder, Exit, Phase, Profile, Request};
 use crate::judge::limits::Spend;
 use crate::judge::promise;
 use crate::sys::capture::Tail;
@@ -25,10 +25,6 @@ impl Agent for ShellCommand {
             stdout: Tail::new(MESSAGE_LIMIT + request.prompt.len()),
             unshown: Vec::new(),
         })
-    }
-
-    fn output_suffix(&self, _: Role) -> &'static str {
-        "-agent.log"
     }
 
     fn profile(&self) -> Option<&'static Profile> {

@@ -144,6 +144,18 @@ pub struct Conversation {
     pub open: String,
 }
 
+impl Conversation {
+    /// `command` takes the id as its last word. None unless the id is fit for that.
+    pub fn opened_by(command: &str, id: &str) -> Option<Self> {
+        let is_plain = id.starts_with(|it: char| it.is_ascii_alphanumeric())
+            && id.chars().all(|it| it.is_ascii_alphanumeric() || it == '-');
+        is_plain.then(|| Self {
+            id: id.into(),
+            open: format!("{command} {id}"),
+        })
+    }
+}
+
 impl Iteration {
     pub fn new(iteration: u32, started: Timestamp, message: &str) -> Self {
         Self {

@@ -50,14 +50,9 @@ pub fn keeps_transcript(role: Role, run: &RunSettings) -> bool {
     super::event::host().keeps_transcript && !turned_off
 }
 
-/// None unless the id is fit for a command line. Claude Code finds it from any folder.
+/// Claude Code finds it from any folder.
 pub fn conversation(id: &str) -> Option<Conversation> {
-    let is_plain = id.starts_with(|it: char| it.is_ascii_alphanumeric())
-        && id.chars().all(|it| it.is_ascii_alphanumeric() || it == '-');
-    is_plain.then(|| Conversation {
-        id: id.into(),
-        open: format!("claude --resume {id}"),
-    })
+    Conversation::opened_by("claude --resume", id)
 }
 
 fn reader_arguments(own: &[&str], passed_on: &[String]) -> Vec<String> {

@@ -79,14 +79,6 @@ impl Agent for ClaudeCode {
         Box::new(Stream::answering(request).granted(grant(request)))
     }
 
-    fn output_suffix(&self, role: Role) -> &'static str {
-        match role {
-            Role::Worker { .. } => "-stream.jsonl",
-            Role::Reviewer => "-review.jsonl",
-            Role::Planner => "-draft.jsonl",
-        }
-    }
-
     /// Only after SIGINT does it report its cost.
     fn stop_signal(&self) -> StopSignal {
         StopSignal::Interrupt

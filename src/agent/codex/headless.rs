@@ -75,14 +75,6 @@ impl Agent for Codex {
         Box::new(Stream::new(super::home(), request.resume))
     }
 
-    fn output_suffix(&self, role: Role) -> &'static str {
-        match role {
-            Role::Worker { .. } => "-codex.jsonl",
-            Role::Reviewer => "-codex-review.jsonl",
-            Role::Planner => "-codex-draft.jsonl",
-        }
-    }
-
     fn profile(&self) -> Option<&'static Profile> {
         Some(&PROFILE)
     }

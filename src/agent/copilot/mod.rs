@@ -14,7 +14,7 @@ use anyhow::Result;
 
 use self::stream::Stream;
 use self::usage::Usage;
-use super::{Agent, Decoder, Profile, Request, Role, ShellAccess};
+use super::{Agent, Decoder, Profile, Request, ShellAccess};
 use crate::settings::{RunSettings, Settings};
 use crate::sys::file;
 use crate::sys::process::Program;
@@ -69,14 +69,6 @@ impl Agent for Copilot {
         let usage = Usage::from_now_on(usage::log_of(&session));
         let allowance = permissions::allowance(request.role, &request.settings.run);
         Box::new(Stream::new(session, usage, allowance))
-    }
-
-    fn output_suffix(&self, role: Role) -> &'static str {
-        match role {
-            Role::Worker { .. } => "-copilot.jsonl",
-            Role::Reviewer => "-review-copilot.jsonl",
-            Role::Planner => "-draft-copilot.jsonl",
-        }
     }
 
     fn profile(&self) -> Option<&'static Profile> {

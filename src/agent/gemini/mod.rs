@@ -95,14 +95,6 @@ impl Agent for Gemini {
         Box::new(Stream::new(policy, home()))
     }
 
-    fn output_suffix(&self, role: Role) -> &'static str {
-        match role {
-            Role::Worker { .. } => "-stream.jsonl",
-            Role::Reviewer => "-review.jsonl",
-            Role::Planner => "-draft.jsonl",
-        }
-    }
-
     fn profile(&self) -> Option<&'static Profile> {
         Some(&PROFILE)
     }

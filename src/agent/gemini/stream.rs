@@ -297,12 +297,6 @@ fn keep(list: &mut Vec<String>, item: String) {
     }
 }
 
-/// None unless the id is fit for a command line.
 fn conversation(id: &str) -> Option<Conversation> {
-    let is_plain = id.starts_with(|it: char| it.is_ascii_alphanumeric())
-        && id.chars().all(|it| it.is_ascii_alphanumeric() || it == '-');
-    is_plain.then(|| Conversation {
-        id: id.into(),
-        open: format!("gemini --resume {id}"),
-    })
+    Conversation::opened_by("gemini --resume", id)
 }

@@ -13,7 +13,7 @@ use std::{env, process};
 use anyhow::Result;
 
 use self::stream::Stream;
-use super::{Agent, Decoder, Profile, Request, Role, ShellAccess};
+use super::{Agent, Decoder, Profile, Request, ShellAccess};
 use crate::settings::{RunSettings, Settings};
 use crate::sys::file;
 use crate::sys::process::Program;
@@ -76,14 +76,6 @@ impl Agent for OpenCode {
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
         let allowance = permissions::allowance(request.role, &request.settings.run);
         Box::new(Stream::new(allowance, request.budget.is_some()))
-    }
-
-    fn output_suffix(&self, role: Role) -> &'static str {
-        match role {
-            Role::Worker { .. } => "-opencode.jsonl",
-            Role::Reviewer => "-review-opencode.jsonl",
-            Role::Planner => "-draft-opencode.jsonl",
-        }
     }
 
     fn profile(&self) -> Option<&'static Profile> {
