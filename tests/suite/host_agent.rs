@@ -30,6 +30,7 @@ fn with_stop_hook() -> World {
 const HOOKED: &str = "-- --settings ../hooks.json";
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_claim_outlasts_the_reply_to_a_stop_hook() {
     let world = with_stop_hook();
     world.model.replies([say(DONE), say("Nothing else.")]);
@@ -38,6 +39,7 @@ fn a_claim_outlasts_the_reply_to_a_stop_hook() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_claim_that_is_taken_back_does_not_count() {
     let world = with_stop_hook();
     world
@@ -47,6 +49,7 @@ fn a_claim_that_is_taken_back_does_not_count() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_claim_that_more_work_follows_does_not_count() {
     let world = with_stop_hook();
     let write = json!({"file_path": world.project.join("more"), "content": ""});
@@ -60,6 +63,7 @@ fn a_claim_that_more_work_follows_does_not_count() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn giving_up_after_a_claim_is_giving_up() {
     let world = with_stop_hook();
     world
@@ -91,16 +95,19 @@ fn claim_before_background_exit(status: u8) -> Ran {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_claim_outlasts_the_reply_to_a_background_command() {
     claim_before_background_exit(0).exits(0);
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_claim_does_not_outlast_a_background_command_that_fails() {
     claim_before_background_exit(1).exits(4);
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_background_command_is_waited_for_and_that_is_not_idleness() {
     let world = World::with_host();
     world.model.replies([
@@ -113,6 +120,7 @@ fn a_background_command_is_waited_for_and_that_is_not_idleness() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_server_is_not_waited_for_after_a_claim() {
     let world = World::with_host();
     world.model.replies([in_background(SERVER), say(DONE)]);
@@ -126,6 +134,7 @@ fn a_server_is_not_waited_for_after_a_claim() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn an_interrupted_subagent_does_not_pass_for_success() {
     let world = World::with_host();
     let subagent = json!({"description": "Look", "prompt": "Look", "run_in_background": true});
@@ -144,6 +153,7 @@ fn an_interrupted_subagent_does_not_pass_for_success() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn the_agent_cannot_move_to_a_worktree_whatever_else_the_user_denies() {
     let world = World::with_host();
     let isolated = json!({"description": "Work", "prompt": "Work", "isolation": "worktree"});
@@ -163,6 +173,7 @@ fn the_agent_cannot_move_to_a_worktree_whatever_else_the_user_denies() {
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_failure_to_start_ends_the_run_at_once_in_the_hosts_words() {
     let world = World::with_host();
     let sandbox = json!({"enabled": true, "failIfUnavailable": true});
@@ -174,6 +185,7 @@ fn a_failure_to_start_ends_the_run_at_once_in_the_hosts_words() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn an_unknown_option_ends_the_run_at_once_in_the_hosts_words() {
     let world = World::with_host();
     world.sh("ralph run go -- --nonsense").exits(7);
@@ -181,6 +193,7 @@ fn an_unknown_option_ends_the_run_at_once_in_the_hosts_words() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn an_account_that_must_be_verified_ends_the_run_at_once() {
     let world = World::with_host();
     world
@@ -193,6 +206,7 @@ fn an_account_that_must_be_verified_ends_the_run_at_once() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn with_the_retry_watchdog_ralph_still_does_the_waiting() {
     let mut world = World::with_host().subscribed();
     world.env.insert("CLAUDE_CODE_RETRY_WATCHDOG", "1".into());
@@ -210,6 +224,7 @@ fn with_the_retry_watchdog_ralph_still_does_the_waiting() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn a_refusal_blocks_its_task_alone() {
     let world = World::with_host();
     world.write("PLAN.md", "- [ ] Forbidden thing\n- [ ] Harmless thing\n");
@@ -228,6 +243,7 @@ fn a_refusal_blocks_its_task_alone() {
 }
 
 #[test]
+#[ignore = "slow: the odd ways of the host; .ci/run runs it"]
 fn the_next_agent_is_told_of_a_background_command_that_was_ended() {
     let world = World::with_host();
     let replies = [in_background(SERVER), say("I wait."), say(DONE)];

@@ -23,6 +23,7 @@ pub fn start(world: &World, typed: &str, requests: usize) -> Terminal {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn cancel_typed_during_the_loop_ends_it_at_the_next_stop_or_batch() {
     for last in [say("Still going."), bash("echo still going")] {
         let world = World::with_host();
@@ -41,6 +42,7 @@ fn cancel_typed_during_the_loop_ends_it_at_the_next_stop_or_batch() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn a_withdrawn_cancel_and_a_steering_message_end_nothing() {
     let world = World::with_host();
     world.model.replies([Reply::Hang, say("Noted."), say(DONE)]);
@@ -60,6 +62,7 @@ fn a_withdrawn_cancel_and_a_steering_message_end_nothing() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn esc_interrupts_and_the_next_question_is_the_persons() {
     // Esc before the model's first word leaves nothing in the transcript.
     for (replies, key) in [
@@ -94,6 +97,7 @@ fn esc_interrupts_and_the_next_question_is_the_persons() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn a_pasted_command_is_refused_and_a_pasted_prompt_arrives_whole() {
     let (world, prompt) = (
         World::with_host(),
@@ -129,6 +133,7 @@ fn a_pasted_command_is_refused_and_a_pasted_prompt_arrives_whole() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn the_request_that_a_pause_cuts_short_is_counted() {
     let world = World::with_host();
     world.write("plan.md", "- [ ] HARD STOP\n- [ ] T1 One\n");
@@ -141,6 +146,7 @@ fn the_request_that_a_pause_cuts_short_is_counted() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn esc_during_a_check_ends_the_check() {
     let world = World::with_host();
     let mut terminal = start(
@@ -158,6 +164,7 @@ fn esc_during_a_check_ends_the_check() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn a_killed_host_leaves_an_interrupted_loop() {
     let world = World::with_host();
     world.model.replies([Reply::Hang]);
@@ -175,6 +182,7 @@ fn a_killed_host_leaves_an_interrupted_loop() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn a_background_subagent_is_waited_for_and_a_server_is_not() {
     let world = World::with_host();
     world.model.script(
@@ -203,6 +211,7 @@ fn a_background_subagent_is_waited_for_and_a_server_is_not() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn a_usage_limit_is_a_wait_that_clear_or_esc_interrupts() {
     for (keys, reason) in [
         ("\x1b", "a person interrupted it"),
@@ -258,6 +267,7 @@ fn the_loop_goes_on_when_the_host_does_after_a_usage_limit() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn any_other_api_error_fails_the_loop_with_its_cause() {
     let world = World::with_host();
     world.model.replies([fail(
@@ -273,6 +283,7 @@ fn any_other_api_error_fails_the_loop_with_its_cause() {
 }
 
 #[test]
+#[ignore = "slow: the interactive host; .ci/run runs it"]
 fn a_run_on_a_terminal_has_a_progress_line_and_honours_no_color() {
     for colour in [true, false] {
         let mut world = World::with_host();

@@ -26,6 +26,7 @@ fn with_own_stop_hook(blocks_at: &str) -> World {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn without_transcripts_a_token_limit_is_refused() {
     let world = without_transcripts();
     has(
@@ -36,6 +37,7 @@ fn without_transcripts_a_token_limit_is_refused() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn without_transcripts_a_loop_with_a_token_limit_is_not_resumed() {
     let mut world = World::with_host();
     world.typed("/ralph-loop go --max-tokens 1m --max-iterations 1");
@@ -50,6 +52,7 @@ fn without_transcripts_a_loop_with_a_token_limit_is_not_resumed() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn without_transcripts_a_loop_runs_and_warns_of_a_queued_cancel() {
     let world = without_transcripts();
     world.model.replies([say("Hm."), say(DONE)]);
@@ -61,6 +64,7 @@ fn without_transcripts_a_loop_runs_and_warns_of_a_queued_cancel() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn a_token_limit_fails_the_loop_if_the_transcript_stays_empty() {
     let world = World::with_host();
     world.session(
@@ -71,6 +75,7 @@ fn a_token_limit_fails_the_loop_if_the_transcript_stays_empty() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn a_transcript_that_stays_empty_is_warned_of_once() {
     let world = World::with_host();
     // A transcript may lag by five seconds.
@@ -90,6 +95,7 @@ fn a_transcript_that_stays_empty_is_warned_of_once() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn notify_outlives_the_session() {
     let world = World::with_host();
     world.model.replies([Reply::Hang]);
@@ -106,6 +112,7 @@ fn notify_outlives_the_session() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn a_resume_queued_before_esc_goes_on() {
     let world = World::with_host();
     world.model.replies([
@@ -123,6 +130,7 @@ fn a_resume_queued_before_esc_goes_on() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn a_promise_counts_once_when_the_persons_own_hook_adds_a_reply() {
     let world = with_own_stop_hook("Finished");
     world.model.replies([
@@ -137,6 +145,7 @@ fn a_promise_counts_once_when_the_persons_own_hook_adds_a_reply() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn a_promise_beside_a_subagent_is_not_lost_to_the_persons_own_hook() {
     let world = with_own_stop_hook("Finished");
     let subagent =
@@ -156,6 +165,7 @@ fn a_promise_beside_a_subagent_is_not_lost_to_the_persons_own_hook() {
 }
 
 #[test]
+#[ignore = "slow: whole turns of the host; .ci/run runs it"]
 fn a_stop_that_both_hooks_block_is_one_iteration() {
     let world = with_own_stop_hook("Halfway");
     world.model.replies([say("Halfway."), say(DONE)]);

@@ -32,6 +32,7 @@ fn waiting_after(world: &World, call: Reply) -> Terminal {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn a_background_build_costs_no_iteration() {
     let world = World::with_host();
     let terminal = waiting_after(&world, background(BUILD));
@@ -44,6 +45,7 @@ fn a_background_build_costs_no_iteration() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn a_build_that_ends_while_the_agent_speaks_costs_no_iteration() {
     let world = World::with_host();
     world
@@ -59,6 +61,7 @@ fn a_build_that_ends_while_the_agent_speaks_costs_no_iteration() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn the_events_of_a_monitor_cost_no_iteration() {
     let world = World::with_host();
     world.write(
@@ -84,6 +87,7 @@ fn the_events_of_a_monitor_cost_no_iteration() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn a_scheduled_wakeup_is_a_wait_until_it_is_due() {
     let world = World::with_host();
     let mut terminal = waiting_after(&world, wakeup());
@@ -129,6 +133,7 @@ fn a_server_holds_up_the_loop_once() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn the_time_limit_ends_a_wait_for_a_server() {
     let world = World::with_host();
     world.model.replies([background(SERVER), say("Waiting.")]);
@@ -142,6 +147,7 @@ fn the_time_limit_ends_a_wait_for_a_server() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn a_claim_is_judged_at_once_whatever_runs() {
     for (claim, ending) in [
         (DONE, "done"),
@@ -157,6 +163,7 @@ fn a_claim_is_judged_at_once_whatever_runs() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn cancel_ends_a_wait() {
     let world = World::with_host();
     let mut terminal = waiting_after(&world, background(SERVER));
@@ -166,6 +173,7 @@ fn cancel_ends_a_wait() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn esc_interrupts_a_wait() {
     let world = World::with_host();
     let mut terminal = waiting_after(&world, background(SERVER));
@@ -176,6 +184,7 @@ fn esc_interrupts_a_wait() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn a_message_typed_during_a_wait_reaches_the_agent() {
     let world = World::with_host();
     let mut terminal = waiting_after(&world, background(SERVER));
@@ -186,6 +195,7 @@ fn a_message_typed_during_a_wait_reaches_the_agent() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn under_print_mode_a_build_is_waited_for_too() {
     let world = World::with_host();
     world
@@ -201,6 +211,7 @@ fn under_print_mode_a_build_is_waited_for_too() {
 }
 
 #[test]
+#[ignore = "slow: the waits of the host; .ci/run runs it"]
 fn a_resume_ends_the_wait_for_a_wakeup() {
     let world = World::with_host();
     let mut terminal = waiting_after(&world, wakeup());

@@ -50,6 +50,7 @@ fn passes(seed: u64) -> bool {
 }
 
 #[test]
+#[ignore = "slow: whole runs with kills; .ci/run runs it"]
 fn whatever_is_drawn_nothing_is_lost_what_lands_was_judged_and_the_run_ends() {
     let seeds = chosen_seeds().unwrap_or(USUAL_SEEDS);
     assert!(!seeds.is_empty(), "the range of seeds is empty");
