@@ -21,6 +21,7 @@ const DEFAULT_PROMPT: &str = "PROMPT.md";
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ralph run 'Fix the tests' --verify 'cargo test' --protect 'tests/**' --max-cost 10
+  ralph run 'Make it faster' --minimize 'python bench.py' --verify pytest --protect bench.py
   ralph run --plan TODO.md --model sonnet --escalate-model opus --jobs 3 --review
   ralph run --max-time 8h --completion-promise DONE --allow 'git commit *'
 

@@ -8,6 +8,7 @@ mod gather;
 mod inquiry;
 pub mod plans;
 pub mod protect;
+pub mod score;
 pub mod scratch;
 mod site;
 mod test_changes;

@@ -10,6 +10,7 @@ use super::feedback::{self, Check, Feedback, Warning};
 use super::limits::Spend;
 use super::promise::{self, Said};
 use super::proof::Proof;
+use super::score::Measurement;
 use super::{Charge, Evidence, Ruling, State, Unit};
 use crate::choice::AgentName;
 use crate::plan::Progress;
@@ -115,6 +116,9 @@ pub struct Iteration {
     /// What the commit hooks printed.
     #[serde(skip_serializing_if = "is_default")]
     pub hooks: String,
+    /// Of an experiment that was measured.
+    #[serde(skip_serializing_if = "is_default")]
+    pub score: Option<f64>,
     /// The grade, if it was accepted.
     #[serde(skip_serializing_if = "is_default")]
     pub proof: Option<Proof>,
@@ -175,6 +179,7 @@ impl Iteration {
         self.free = ruling.outcome == Outcome::Refused && ruling.charge == Charge::Nobody;
         self.crashed = evidence.crash().is_some();
         self.holdout.clone_from(&evidence.holdout);
+        self.score = evidence.measurement.as_ref().and_then(Measurement::score);
         if ruling.outcome.accepted() {
             self.proof = Some(evidence.grade());
             self.task_proofs = evidence.task_grades();

@@ -64,6 +64,8 @@ pub enum Feedback {
     /// Doubts under `--strict-proof`.
     Unproven(Vec<String>),
     HiddenCheckFailed,
+    /// Why an experiment that passes its checks is set aside.
+    NotKept(String),
     NoClaim,
     Refused,
     NearMiss,
@@ -168,7 +170,7 @@ impl Feedback {
             Self::HiddenCheckFailed => "the hidden check failed".into(),
             Self::Vanished => "its work was no longer there to be judged".into(),
             Self::Conflict(_) => "its change conflicts with work that landed meanwhile".into(),
-            Self::CutShort(why) => why.clone(),
+            Self::CutShort(why) | Self::NotKept(why) => why.clone(),
             Self::Restored(damage) => format!("{damage} (ralph put the plan back)"),
             Self::NoClaim => "the agent did not claim the task".into(),
             Self::FailsAtStart(_)

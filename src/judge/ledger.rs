@@ -9,6 +9,7 @@ use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
 use super::lineup::Availability;
 use super::proof::{Assessment, Proof};
+use super::score::board::Scoreboard;
 use super::steering::{Directive, Reply, SavedWork};
 use super::{MOST_CRASHES, Unit, closing};
 use crate::settings::Settings;
@@ -41,6 +42,12 @@ pub struct Ledger {
     pub replies: BTreeMap<Unit, Vec<Reply>>,
     pub saved: BTreeMap<Unit, SavedWork>,
     pub availability: Availability,
+    /// Once the first score is known.
+    pub scoreboard: Option<Scoreboard>,
+    /// How many experiments have begun.
+    pub experiments: u32,
+    /// Why the last of them was set aside, for the next agent.
+    setback: String,
     /// What is counted afresh at a resume.
     pub sitting: Sitting,
     /// The numbers of iterations that began and did not finish.
@@ -243,6 +250,12 @@ impl Ledger {
 
     /// What the first prompt for a unit says of the checks that fail.
     fn opening(&mut self, unit: &Unit) -> String {
+        if unit.is_experiment() {
+            self.experiments += 1;
+            if !self.setback.is_empty() {
+                return std::mem::take(&mut self.setback);
+            }
+        }
         if *unit == Unit::Repair {
             let failing = self.sitting.failing.iter().flatten().cloned();
             let mut failing: Vec<_> = failing.map(Feedback::Failed).collect();
@@ -261,6 +274,7 @@ impl Ledger {
 
     pub fn resumed(&mut self) {
         self.sitting = Sitting::default();
+        self.scoreboard.iter_mut().for_each(Scoreboard::resumed);
         // The person may have bought more, and asking costs nothing.
         self.availability.limited.clear();
         for effort in self.in_hand.values_mut() {
@@ -309,6 +323,9 @@ impl Ledger {
             *self.attempts.entry(iteration.unit.clone()).or_default() += 1;
         }
         self.held_out(iteration.holdout.as_ref());
+        if let Some(scoreboard) = &mut self.scoreboard {
+            scoreboard.judged(iteration);
+        }
         if iteration.verdict.accepted() {
             self.accept(iteration);
         } else {
@@ -367,6 +384,16 @@ impl Ledger {
 
     pub fn gave_up(&mut self, gave_up: &GaveUp) {
         let effort = self.in_hand.remove(&gave_up.unit).unwrap_or_default();
+        if gave_up.unit.is_experiment() {
+            // Its reason is in the history, so only what says more is worth a prompt's room.
+            if !effort.is_new() && !effort.feedback.contains(&effort.reason) {
+                self.setback = format!(
+                    "Of the last experiment, which is no longer in the files:\n{}",
+                    effort.feedback
+                );
+            }
+            return;
+        }
         self.sitting.closed_any = true;
         if let Some((name, base)) = gave_up.saved.clone().zip(effort.base.clone()) {
             self.saved

@@ -23,6 +23,7 @@ pub mod proof;
 pub mod quota;
 mod repeats;
 pub mod schedule;
+pub mod score;
 mod stall;
 mod state;
 pub mod steering;
@@ -42,6 +43,7 @@ pub use self::ledger::Ledger;
 use self::limits::Used;
 use self::promise::Said;
 use self::proof::{Assessment, Proof};
+use self::score::Measurement;
 pub use self::state::{Ending, State};
 pub use self::unit::Unit;
 pub use self::whole::Memory;
@@ -81,6 +83,8 @@ pub struct Evidence {
     /// In a session: each task that was open at the start, with the ids of it and its sub-items.
     pub tasks: Vec<Vec<String>>,
     pub holdout: Option<Check>,
+    /// Of an experiment, once all else would let it be kept.
+    pub measurement: Option<Measurement>,
     pub progressed: bool,
     /// How the loop ends if it should go on, because its engine could not make it.
     pub dead_end: Option<Ending>,
@@ -110,6 +114,15 @@ impl Evidence {
     /// The grade of the claim, if it is accepted.
     fn grade(&self) -> Proof {
         let assessment = self.assessment.clone().unwrap_or_default();
+        // A gain is the proof that the work was done, and the checks that nothing broke.
+        if self.measurement.is_some() {
+            let is_guarded = !self.checks.is_empty() && assessment.unconfirmed.is_none();
+            return if is_guarded {
+                Proof::Proven
+            } else {
+                Proof::Checked
+            };
+        }
         let of_checks = assessment.grade(self.checks.iter().chain(&self.holdout));
         self.task_grades().into_values().min().unwrap_or(of_checks)
     }
@@ -193,6 +206,7 @@ pub enum Charge {
 pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     match evidence.unit {
         Unit::Whole => whole::rule(settings, past, evidence),
+        Unit::Experiment(_) => score::rule(settings, past.ledger, evidence),
         Unit::Task(_) | Unit::Repair => task::rule(settings, past.ledger, evidence),
     }
 }

@@ -5,6 +5,7 @@ use askama::Template;
 use super::assignment::{Assignment, Excerpt};
 use super::feedback::Check;
 use super::ledger::Handover;
+use super::score::board::Scoreboard;
 use crate::settings::Settings;
 use crate::text;
 
@@ -32,6 +33,7 @@ pub struct Brief<'a> {
     /// What the plan's format asks of an agent that ticks tasks, or adds some.
     pub how_to_tick: Option<&'a str>,
     pub how_to_add: Option<&'a str>,
+    pub scoreboard: Option<&'a Scoreboard>,
     pub previous: Option<&'a Handover>,
     pub earlier_work: Option<&'a EarlierWork>,
     /// The calls that the previous agent was denied.
@@ -78,6 +80,7 @@ impl<'a> Brief<'a> {
             shell: None,
             how_to_tick: None,
             how_to_add: None,
+            scoreboard: None,
             previous: None,
             earlier_work: None,
             denied: &[],

@@ -31,6 +31,10 @@ pub enum Step {
     PickUp,
     /// Start no agent for a while.
     Rest(Rest),
+    /// Measure the score before the first experiment.
+    FirstScore,
+    /// Measure the first tree against the best, afresh.
+    LastScore,
     /// Run every check on the finished plan.
     LastCheck,
     /// Wait for a step that is under way.
@@ -111,6 +115,9 @@ impl Board<'_> {
         {
             return step;
         }
+        if self.settings.run.objective.is_some() {
+            return self.next_in_experiments();
+        }
         let Some(plan) = self.plan else {
             return match self.ledger.accepted.get(&Unit::Whole) {
                 Some(accepted) => Step::End(Ending::done(&accepted.reason, accepted.proof)),
@@ -139,7 +146,7 @@ impl Board<'_> {
         }
     }
 
-    fn lacks_baseline(&self) -> bool {
+    pub(super) fn lacks_baseline(&self) -> bool {
         let mut checks = self.settings.verify.iter();
         checks.any(|check| !self.ledger.latest.contains_key(check))
     }
@@ -219,7 +226,7 @@ impl Board<'_> {
         }
     }
 
-    fn attempt(&self, unit: Unit) -> Step {
+    pub(super) fn attempt(&self, unit: Unit) -> Step {
         let under_way = self.under_way.iter();
         let attempts = under_way
             .filter(|step| matches!(step, Step::Attempt(_)))

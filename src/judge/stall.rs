@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::feedback::Feedback;
+use super::feedback::{Check, Feedback};
 use crate::text;
 
 /// Durations, clock times, and long numbers such as process ids, which differ between runs of one failure.
@@ -20,6 +20,32 @@ pub struct Streaks {
     failure: u64,
     same_failures: u32,
     same_claims: u32,
+}
+
+/// Whether a failing check says the same as last time, but for a figure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Figures {
+    output: u64,
+    without_digits: u64,
+    pub vary: bool,
+}
+
+impl Figures {
+    pub fn after(&self, checks: &[Check]) -> Self {
+        // A test runner's figures are its timings, and no score.
+        let failing = checks
+            .iter()
+            .filter(|check| !check.passed() && check.tests.is_none());
+        let printed: String = failing.map(|check| check.output.as_str()).collect();
+        let output = text::hash(&printed);
+        let without_digits =
+            text::hash(printed.replace(|c: char| c.is_ascii_digit() || c == '.', ""));
+        Self {
+            output,
+            without_digits,
+            vary: without_digits == self.without_digits && (self.vary || output != self.output),
+        }
+    }
 }
 
 impl Streaks {

@@ -44,7 +44,7 @@ pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling
 }
 
 /// The rulings that no check could change.
-fn without_checks(evidence: &Evidence) -> Option<Ruling> {
+pub(super) fn without_checks(evidence: &Evidence) -> Option<Ruling> {
     let declined = |reason: String| Ruling {
         outcome: Outcome::Declined,
         reason,
@@ -96,7 +96,7 @@ fn acceptance(evidence: &Evidence) -> Ruling {
     }
 }
 
-fn refusal(outcome: Outcome, feedback: Vec<Feedback>) -> Ruling {
+pub(super) fn refusal(outcome: Outcome, feedback: Vec<Feedback>) -> Ruling {
     Ruling {
         outcome,
         reason: feedback::reasons(&feedback),

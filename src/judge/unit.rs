@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// How the work on failing checks is named where a task's id would stand.
 const REPAIR: &str = "(checks)";
+const EXPERIMENT: &str = "(experiment ";
 
 /// Stored as the `task` of a journal entry.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -16,14 +17,24 @@ pub enum Unit {
     Task(String),
     /// Checks that still fail when every task of a backlog is done.
     Repair,
+    /// One try at a better score, by the name that stands where a task's id would.
+    Experiment(String),
 }
 
 impl Unit {
+    pub fn experiment(number: u32) -> Self {
+        Self::Experiment(format!("{EXPERIMENT}{number})"))
+    }
+
+    pub fn is_experiment(&self) -> bool {
+        matches!(self, Self::Experiment(_))
+    }
+
     /// As the journal and `RALPH_TASK_ID` have it.
     pub fn id(&self) -> Option<&str> {
         match self {
             Self::Whole => None,
-            Self::Task(id) => Some(id),
+            Self::Task(id) | Self::Experiment(id) => Some(id),
             Self::Repair => Some(REPAIR),
         }
     }
@@ -39,6 +50,7 @@ impl From<Option<String>> for Unit {
         match id {
             None => Self::Whole,
             Some(id) if id == REPAIR => Self::Repair,
+            Some(id) if id.starts_with(EXPERIMENT) && id.ends_with(')') => Self::Experiment(id),
             Some(id) => Self::Task(id),
         }
     }

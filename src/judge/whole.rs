@@ -6,14 +6,19 @@ use super::account::Outcome;
 use super::failure::Failure;
 use super::feedback::{self, Feedback};
 use super::promise::Said;
-use super::stall::Streaks;
+use super::stall::{Figures, Streaks};
 use super::{Charge, Ending, Evidence, MOST_CRASHES, Past, Ruling, State, Unit, limits};
 use crate::settings::Settings;
+
+const TRY_A_SCORE: &str =
+    "; its output differs only in a figure, which `ralph run --minimize` or --maximize can work on";
 
 /// What the judge carries from one such iteration to the next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     streaks: Streaks,
+    #[serde(default)]
+    figures: Figures,
     /// Checks that could not be started last time, as the agent was told.
     unstartable: Vec<String>,
     /// Items that the agent was told to put back.
@@ -55,7 +60,13 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
             .advance(most, evidence.progressed, claimed, &feedback)
         {
             Ok(warning) => feedback.extend(warning),
-            Err(stall) => ending = Some(Ending::new(State::Stalled, format!("{stall}; {reason}"))),
+            Err(stall) => {
+                let advice = if memory.figures.vary { TRY_A_SCORE } else { "" };
+                ending = Some(Ending::new(
+                    State::Stalled,
+                    format!("{stall}; {reason}{advice}"),
+                ));
+            }
         }
     }
     if evidence.pausing {
@@ -97,6 +108,7 @@ fn remember(memory: &Memory, evidence: &Evidence) -> Memory {
     let lost = evidence.plan.as_ref().map(|plan| plan.lost.clone());
     Memory {
         streaks: memory.streaks.clone(),
+        figures: memory.figures.after(&evidence.checks),
         unstartable: unstartable.map(|check| check.command.clone()).collect(),
         lost: lost.unwrap_or_default(),
     }

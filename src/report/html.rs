@@ -10,6 +10,7 @@ use std::fmt::Write;
 use askama::Template;
 use jiff::Timestamp;
 
+use super::plot::Plot;
 use super::summary::Summary;
 use super::{lines, local};
 use crate::judge::State;
@@ -26,6 +27,7 @@ pub struct Page<'a> {
     lanes: Vec<Vec<Bar>>,
     waits: Vec<Bar>,
     charts: Vec<Chart>,
+    plot: Option<Plot>,
     iterations: Vec<(&'a Iteration, Span)>,
     from: String,
     to: String,
@@ -105,6 +107,7 @@ impl<'a> Page<'a> {
             lanes: vec![Vec::new()],
             waits: Vec::new(),
             charts: Vec::new(),
+            plot: status.scoreboard.as_ref().map(Plot::of),
             iterations: Vec::new(),
             from,
             to,

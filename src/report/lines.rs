@@ -57,6 +57,14 @@ pub fn meters(status: &Status, limits: &Limits, now: Timestamp) -> String {
         parts.push(format!("{} of {} pass", tests.done, tests.total));
     }
     parts.extend(status.proof.map(|proof| proof.to_string()));
+    if let Some(board) = &status.scoreboard {
+        parts.push(format!(
+            "best {}, {} of {} kept",
+            board.show(board.best),
+            board.kept,
+            board.tried
+        ));
+    }
     parts.extend(quota(status, now));
     if status.earlier.is_some() {
         let total = status.total(now);

@@ -39,6 +39,17 @@ pub fn describe(entry: &Entry) -> Option<String> {
             format!("{} began{escalated}", named(began.iteration, &began.unit))
         }
         Event::Iteration(iteration) => judged(iteration, entry.at),
+        Event::Scored(start) => {
+            let kind = if start.exact {
+                "it repeats exactly"
+            } else {
+                "it varies, so each change is sampled in turn with the best"
+            };
+            format!("score: {}; {kind}", start.show(start.score))
+        }
+        Event::GaveUp(gave_up) if gave_up.unit.is_experiment() => {
+            format!("set aside as {}", gave_up.saved.as_ref()?)
+        }
         Event::GaveUp(gave_up) => {
             let reason = text::squeeze(&gave_up.reason);
             let blocked = format!("{} is blocked: {reason}", gave_up.unit.label());
@@ -79,6 +90,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::Worked(_)
         | Event::BroughtIn { .. }
         | Event::Spent { .. }
+        | Event::Compared(_)
         | Event::Limited { .. }
         | Event::Quota(_)
         | Event::Heeded { .. } => {
@@ -89,7 +101,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
 }
 
 fn named(iteration: u32, unit: &Unit) -> String {
-    match unit.id() {
+    match unit.id().filter(|_| !unit.is_experiment()) {
         Some(id) => format!("iteration {iteration} ({id})"),
         None => format!("iteration {iteration}"),
     }

@@ -5,6 +5,7 @@ pub mod lines;
 pub mod listing;
 pub mod log;
 pub mod markdown;
+pub mod plot;
 pub mod status;
 pub mod summary;
 pub mod tasks;

@@ -9,6 +9,7 @@ use super::{colour, lines};
 use crate::judge::State;
 use crate::judge::proof::Proof;
 use crate::judge::quota::Quota;
+use crate::judge::score::board::Scoreboard;
 use crate::judge::steering::Block;
 use crate::plan::Progress;
 use crate::settings::units::{Span, show_tokens};
@@ -44,6 +45,7 @@ pub struct View<'a> {
     jobs: Vec<Job<'a>>,
     questions: Vec<Question<'a>>,
     quota: Option<Quota>,
+    score: Option<Score<'a>>,
     started: Timestamp,
     updated: Timestamp,
     waiting_until: Option<Timestamp>,
@@ -63,6 +65,31 @@ impl<'a> Job<'a> {
             task: job.unit.id(),
             iteration: job.iteration,
             activity: job.activity.as_ref().map(|action| action.text.as_str()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Score<'a> {
+    first: f64,
+    best: f64,
+    kept: u32,
+    tried: u32,
+    unit: &'a str,
+    interval: Option<[f64; 2]>,
+}
+
+impl<'a> Score<'a> {
+    fn of(board: &'a Scoreboard) -> Self {
+        Self {
+            first: board
+                .comparison
+                .map_or(board.start.score, |afresh| afresh.first),
+            best: board.best,
+            kept: board.kept,
+            tried: board.tried,
+            unit: &board.start.unit,
+            interval: board.comparison.and_then(|afresh| afresh.interval),
         }
     }
 }
@@ -111,6 +138,7 @@ impl<'a> View<'a> {
             jobs: status.jobs.iter().map(Job::of).collect(),
             questions: status.questions().map(Question::of).collect(),
             quota: status.quota.as_ref().map(|quota| quota.at(now)),
+            score: status.scoreboard.as_ref().map(Score::of),
             started: status.started,
             updated: status.updated,
             waiting_until: status.until,

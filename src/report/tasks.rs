@@ -8,6 +8,7 @@ use crate::judge::account::Outcome;
 use crate::judge::goals::{self, Goals, Item};
 use crate::judge::limits::Spend;
 use crate::judge::proof::Proof;
+use crate::judge::score::board;
 use crate::judge::{Ledger, Unit};
 use crate::plan::{Mark, Task};
 use crate::store::journal::Event;
@@ -37,6 +38,8 @@ pub enum TaskState {
     Unfinished,
     Blocked,
     Skipped,
+    /// An experiment that was not kept.
+    SetAside,
     Accepted(Outcome),
 }
 
@@ -46,6 +49,7 @@ impl fmt::Display for TaskState {
             Self::NotStarted => f.write_str("not started"),
             Self::Unfinished => f.write_str("unfinished"),
             Self::Blocked => f.write_str("blocked"),
+            Self::SetAside => f.write_str("set aside"),
             Self::Skipped => f.write_str("skipped"),
             Self::Accepted(outcome) => outcome.fmt(f),
         }
@@ -91,13 +95,20 @@ impl Table {
             Event::Spent { spend, task } => self.line(&task.clone().into())?.spend += *spend,
             Event::GaveUp(gave_up) => {
                 let line = self.line(&gave_up.unit)?;
-                line.state = TaskState::Blocked;
+                line.state = if gave_up.unit.is_experiment() {
+                    TaskState::SetAside
+                } else {
+                    TaskState::Blocked
+                };
                 line.why.clone_from(&gave_up.reason);
                 line.saved.clone_from(&gave_up.saved);
             }
             Event::Iteration(iteration) => {
                 let line = self.line(&iteration.unit)?;
                 line.why.clone_from(&iteration.reason);
+                if iteration.unit.is_experiment() {
+                    line.name = board::idea(&iteration.message);
+                }
                 let model = iteration.model.clone();
                 let who = match (iteration.by_others(), model) {
                     (Some(agents), Some(model)) => Some(format!("{agents}:{model}")),
@@ -124,7 +135,9 @@ impl Table {
                 line.commit = text::short_commit(acceptance.commit.as_deref().unwrap_or_default());
                 line.proof = Some(acceptance.proof);
                 line.closing.clone_from(&acceptance.handover.closing);
-                line.why.clear();
+                if !unit.is_experiment() {
+                    line.why.clear();
+                }
             }
         }
     }

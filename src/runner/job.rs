@@ -99,7 +99,9 @@ impl<'run> Job<'run> {
     fn carry_out(&self, errand: &Errand) -> Result<Option<Ending>> {
         match errand {
             Errand::Step(Step::Attempt(_)) => return attempt::attempt(self),
-            Errand::Step(Step::GiveUp(_)) => self.give_up()?,
+            Errand::Step(Step::GiveUp(unit)) => self.give_up(unit)?,
+            Errand::Step(Step::FirstScore) => self.first_score()?,
+            Errand::Step(Step::LastScore) => self.last_score()?,
             Errand::Step(Step::Heed(_)) => self.heed()?,
             Errand::Step(Step::PickUp) => self.pick_up()?,
             Errand::Step(Step::Baseline) => self.baseline()?,
@@ -148,12 +150,27 @@ impl<'run> Job<'run> {
         scratch::clear(&run.stored);
         if run.settings.plan.is_some() {
             self.keep_books()?;
+        } else if run.settings.run.objective.is_some() {
+            self.leave_the_best()?;
         } else if !done {
             let subject = run.subject("", &format!("Unfinished: {}", run.about.title));
             run.workspaces
                 .commit_unfinished(&self.main_site(), &subject)?;
         }
         run.workspaces.clear(done)
+    }
+
+    /// Takes an experiment that was not kept out of the files. In a worktree, one that has yet to
+    /// be judged can wait for a resume.
+    fn leave_the_best(&self) -> Result<()> {
+        let workspaces = &self.run.workspaces;
+        for (unit, effort) in &self.link.books()?.ledger.in_hand {
+            let can_wait = workspaces.mode.own_branch() && effort.is_new();
+            if !can_wait && effort.landed.is_none() {
+                self.give_up(unit)?;
+            }
+        }
+        workspaces.clear_trees_to_measure()
     }
 
     fn keep_books(&self) -> Result<()> {

@@ -215,7 +215,8 @@ fn open_workspaces(
         settings,
         Box::new(move |text| link.notice(text)),
     )?;
-    workspaces.find_what_to_carry(&format!("{prompt}\n{plan}"))?;
+    let scoring = settings.run.objective.as_ref().map_or("", |it| &it.command);
+    workspaces.find_what_to_carry(&format!("{prompt}\n{plan}\n{scoring}"))?;
     Ok(workspaces)
 }
 
@@ -308,5 +309,10 @@ fn drive(launch: Launch) -> Result<u8> {
         run.view.line(&directions);
     }
     control::notify(&run.stored, &status);
+    // A command that gives no score is a mistake in the start, although it takes a run to find out.
+    let has_no_score = run.settings.run.objective.is_some() && status.scoreboard.is_none();
+    if has_no_score && status.state == State::Failed {
+        return Ok(2);
+    }
     Ok(status.state.exit_code())
 }

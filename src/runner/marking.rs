@@ -16,13 +16,16 @@ use crate::{control, evidence, text};
 
 impl Job<'_> {
     /// Saves a task's work, takes it out of the tree and marks the task blocked.
-    pub(super) fn give_up(&self) -> Result<()> {
+    pub(super) fn give_up(&self, unit: &Unit) -> Result<()> {
         let run = self.run;
-        let unit = &self.unit;
         let ledger = self.link.books()?.ledger;
         let effort = ledger.effort(unit);
-        let saved = self.set_aside(effort)?;
-        let reason = effort.why_given_up();
+        let saved = self.set_aside(unit, effort)?;
+        let reason = if unit.is_experiment() {
+            effort.reason.clone()
+        } else {
+            effort.why_given_up()
+        };
         if let (Some(path), Unit::Task(id)) = (run.plan_path(), unit) {
             let _editing = hold(&run.plan_editing);
             let plan = evidence::read_plan(&path, run.settings.reading)?;
@@ -34,22 +37,22 @@ impl Job<'_> {
             unit: unit.clone(),
             reason,
             saved,
-            asks: effort.declined,
+            asks: effort.declined && !unit.is_experiment(),
         }))?;
         run.workspaces.release(unit)
     }
 
     /// Gives the ref that has the work.
-    fn set_aside(&self, effort: &Effort) -> Result<Option<String>> {
+    fn set_aside(&self, unit: &Unit, effort: &Effort) -> Result<Option<String>> {
         let run = self.run;
         let Some(head) = run.workspaces.main.head()? else {
             return Ok(None);
         };
-        let label = text::line(self.unit.label(), 60);
+        let label = text::line(unit.label(), 60);
         let subject = run.subject(&label, &format!("Take out the unfinished work on {label}"));
         let base = attempt::base_of(effort, head);
         run.workspaces
-            .set_aside(&self.main_site(), &self.unit, &base, &subject)
+            .set_aside(&self.main_site(), unit, &base, &subject)
     }
 
     /// Unblocks or drops a task.
@@ -60,7 +63,7 @@ impl Job<'_> {
         let ledger = self.link.books()?.ledger;
         let directive = ledger.directives.get(unit).copied();
         let abandons = directive == Some(Directive::Skip) && ledger.in_hand.contains_key(unit);
-        if abandons && let Some(saved) = self.set_aside(ledger.effort(unit))? {
+        if abandons && let Some(saved) = self.set_aside(unit, ledger.effort(unit))? {
             self.link
                 .notice(format!("The unfinished work on {id} is saved as {saved}"));
         }

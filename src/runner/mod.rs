@@ -21,6 +21,7 @@ mod preflight;
 mod recovery;
 mod review;
 mod run;
+mod scoring;
 mod supervisor;
 mod view;
 

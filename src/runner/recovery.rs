@@ -29,7 +29,12 @@ pub fn recover(
     let worktree_was_gone = !workspaces.main.dir.exists();
     workspaces.recover_main()?;
     let Some(path) = workspaces.main.plan() else {
-        workspaces.take_up(&[Unit::Whole])?;
+        if settings.run.objective.is_some() {
+            workspaces.take_up(&schedule::to_take_up(settings, None, &ledger))?;
+            workspaces.refuse_uncommitted()?;
+        } else {
+            workspaces.take_up(&[Unit::Whole])?;
+        }
         reopen_vanished_work(locked, &ledger, workspaces, settings)?;
         return bring_in_commits(stored, locked, &ledger, workspaces, asked);
     };
@@ -83,6 +88,9 @@ fn bring_in_commits(
         Ok(None) => return Ok(()),
         Err(why) => return decline(&format!("{why:#}")),
     };
+    if ledger.scoreboard.is_some() {
+        return decline("they would change the score, and pass for the run's gain");
+    }
     let mut protected: Vec<_> = stored.goals()?.protected.into_keys().collect();
     protected.retain(|file| workspaces.would_change(&incoming, file.as_ref()));
     if !protected.is_empty() && !asked.accept_changes {

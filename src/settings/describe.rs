@@ -1,6 +1,7 @@
 //! The settings in words.
 
 use super::Settings;
+use super::objective::Objective;
 use crate::text;
 
 impl Settings {
@@ -8,7 +9,10 @@ impl Settings {
     pub fn describe(&self) -> String {
         let mut lines = self.sources.describe();
         lines.extend(self.run.describe_agents());
-        lines.push(format!("Done when: {}", self.conditions()));
+        match &self.run.objective {
+            Some(objective) => lines.extend(self.describe_objective(objective)),
+            None => lines.push(format!("Done when: {}", self.conditions())),
+        }
         lines.push(format!("Limits: {}", self.stops()));
         if !self.protect.is_empty() {
             lines.push(format!("Protected: {}", self.protect.join(", ")));
@@ -32,6 +36,32 @@ impl Settings {
             lines.push(format!("Commit message: {}", text::line(template, 200)));
         }
         text::plain(&lines.join("\n"))
+    }
+
+    fn describe_objective(&self, objective: &Objective) -> Vec<String> {
+        let Objective { command, direction } = objective;
+        let mut needs = vec![format!(
+            "`{command}` gives a {direction} score, by more than its noise"
+        )];
+        needs.extend(self.verify.iter().map(|check| format!("`{check}` passes")));
+        if self.run.review {
+            needs.push("a review approves".into());
+        }
+        let mut done = match self.run.target {
+            Some(target) => format!("the score reaches {target}"),
+            None => "something was kept, and the gains have stopped".into(),
+        };
+        if let Some(holdout) = &self.run.holdout {
+            done = format!("{done}, and the hidden check `{holdout}` passes");
+        }
+        let mut lines = vec![
+            format!("Kept when: {}", needs.join(", and ")),
+            format!("Done when: {done}"),
+        ];
+        if self.protect.is_empty() {
+            lines.push("Nothing is protected, so an agent could better the score by changing how it is measured. --protect prevents that.".into());
+        }
+        lines
     }
 
     fn conditions(&self) -> String {

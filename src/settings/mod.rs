@@ -6,6 +6,7 @@ pub mod config;
 pub mod deadline;
 mod describe;
 mod limits;
+pub mod objective;
 mod occasion;
 pub mod options;
 pub mod permissions;

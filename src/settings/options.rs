@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use jiff::Timestamp;
 
+use super::objective::ObjectiveOptions;
 use super::permissions::PermissionOptions;
 use super::units::{self, Span};
 use super::{Occasion, ProofOptions, commit, deadline};
@@ -113,6 +114,8 @@ pub struct RunOptions {
     /// A check that the agent is never shown; it runs when the loop is otherwise done
     #[arg(long, value_name = "CMD", value_parser = command)]
     pub holdout: Option<String>,
+    #[command(flatten)]
+    pub objective: ObjectiveOptions,
     /// Work on a branch ralph/<loop> and leave this checkout alone
     #[arg(long)]
     pub worktree: bool,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::agents::Agents;
 use super::config::Sources;
 use super::units::Span;
-use super::{Limits, Options, PROMPT_LIMIT, RunOptions, RunSettings, Settings};
+use super::{Limits, Options, PROMPT_LIMIT, RunOptions, RunSettings, Settings, objective};
 use crate::error::refuse;
 use crate::plan::Reading;
 
@@ -22,6 +22,12 @@ impl Options {
         settings.refuse_unworkable()?;
         settings.refuse_unclear_prompt()?;
         settings.imply_promise();
+        if settings.run.objective.is_some() {
+            settings
+                .limits
+                .max_stall
+                .get_or_insert(objective::DEFAULT_STALL);
+        }
         Ok(settings)
     }
 
@@ -64,6 +70,8 @@ impl RunOptions {
             review: self.review.is_some(),
             review_model: None,
             holdout: self.holdout,
+            target: self.objective.target,
+            objective: self.objective.resolve(),
             worktree: self.worktree || self.jobs.is_some(),
             jobs: self.jobs,
             setup: self.setup,
@@ -104,7 +112,9 @@ impl Settings {
 
     /// Gives the loop a promise if it has none and needs the agent to claim its work.
     pub fn imply_promise(&mut self) {
-        let needs_claim = if self.plan.is_some() {
+        let needs_claim = if self.run.objective.is_some() {
+            false
+        } else if self.plan.is_some() {
             // In a session the ticks are the claim. In a backlog ralph does the ticking.
             self.run.attempts.is_some()
         } else {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::agents::Agents;
+use super::objective::Objective;
 use super::permissions::Permissions;
 use super::units::Span;
 use crate::choice::AgentName;
@@ -28,6 +29,10 @@ pub struct RunSettings {
     /// For the person's eyes: it goes into no prompt, argument or environment of an agent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holdout: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objective: Option<Objective>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<f64>,
     /// Read through [`Settings::workspace`].
     pub worktree: bool,
     pub jobs: Option<u32>,
@@ -97,7 +102,14 @@ impl Settings {
         let run = &self.run;
         let workspace = self.workspace();
         let mut misfits = Vec::new();
-        if run.setup.is_some() && !workspace.own_branch() {
+        if run.target.is_some() && run.objective.is_none() {
+            misfits.push(Misfit {
+                option: "target",
+                why: "there is no score",
+                refusal: "--target is a score to reach, and this run has none\nhint: add --minimize or --maximize",
+            });
+        }
+        if run.setup.is_some() && !self.makes_worktrees() {
             misfits.push(Misfit {
                 option: "setup",
                 why: "there is no worktree",

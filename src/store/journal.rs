@@ -15,6 +15,8 @@ use crate::judge::account::{Began, GaveUp, Iteration, Worked};
 use crate::judge::feedback::Check;
 use crate::judge::limits::Spend;
 use crate::judge::quota::Quota;
+use crate::judge::score::board::{Scoreboard, Start};
+use crate::judge::score::duel::Comparison;
 use crate::judge::steering::{Directive, Reply};
 use crate::judge::{Ending, Ledger, Unit};
 use crate::settings::Limits;
@@ -59,6 +61,9 @@ pub enum Event {
         task: Unit,
         checks: Vec<Check>,
     },
+    /// The score before the first experiment.
+    Scored(Start),
+    Compared(Comparison),
     Began(Began),
     Worked(Box<Worked>),
     Iteration(Box<Iteration>),
@@ -142,6 +147,11 @@ impl Event {
                 ledger.first_files.clone_from(files);
             }
             Self::Baseline { task, checks } => ledger.baseline(task, checks),
+            Self::Scored(start) => ledger.scoreboard = Some(Scoreboard::new(start)),
+            Self::Compared(comparison) => ledger
+                .scoreboard
+                .iter_mut()
+                .for_each(|board| board.compared(*comparison)),
             Self::Began(began) => ledger.began(began),
             Self::Worked(worked) => ledger.worked(worked),
             Self::Iteration(iteration) => ledger.judged(iteration),

@@ -16,6 +16,7 @@ use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
 use crate::judge::proof::Proof;
 use crate::judge::quota::Quota;
+use crate::judge::score::board::Scoreboard;
 use crate::judge::steering::{Block, Reply};
 use crate::judge::{State, Unit};
 use crate::plan::Progress;
@@ -95,6 +96,8 @@ pub struct Status {
     pub pausing: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quota: Option<Quota>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scoreboard: Option<Scoreboard>,
     /// What earlier nights used, which no limit counts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier: Option<Used>,
@@ -184,6 +187,12 @@ impl Status {
             Event::Pause => self.pausing = true,
             Event::Answer(Reply { unit: task, .. }) | Event::Skip { task } => self.unblock(task),
             Event::Limits(limits) => self.limit_iterations(limits.iterations()),
+            Event::Scored(start) => self.scoreboard = Some(Scoreboard::new(start)),
+            Event::Compared(comparison) => self
+                .scoreboard
+                .iter_mut()
+                .for_each(|board| board.compared(*comparison)),
+            Event::GaveUp(gave_up) if gave_up.unit.is_experiment() => {}
             Event::GaveUp(gave_up) => self.block(Block {
                 unit: gave_up.unit.clone(),
                 text: gave_up.reason.clone(),
@@ -243,6 +252,9 @@ impl Status {
 
     fn conclude(&mut self, iteration: &Iteration) {
         self.finished += 1;
+        if let Some(scoreboard) = &mut self.scoreboard {
+            scoreboard.judged(iteration);
+        }
         self.dismiss(&iteration.unit);
         if iteration.crashed || iteration.verdict == Outcome::Cut {
             self.notes.give_back(|taker| taker == iteration.iteration);

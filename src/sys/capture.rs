@@ -46,6 +46,19 @@ struct Capture<'a> {
     order: &'a dyn Fn() -> Order,
 }
 
+impl<'a> Capture<'a> {
+    fn new(timeout: Duration, order: &'a dyn Fn() -> Order) -> Self {
+        Self {
+            head: Vec::new(),
+            tail: Tail::new(KEPT_AT_EACH_END),
+            total: 0,
+            started: Instant::now(),
+            timeout,
+            order,
+        }
+    }
+}
+
 impl Watcher for Capture<'_> {
     const MERGED: bool = true;
 
@@ -68,14 +81,7 @@ impl Watcher for Capture<'_> {
 
 /// Runs a job to its end or its timeout. Gives its exit status, and the start and end of its output.
 pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Option<i32>, String) {
-    let mut capture = Capture {
-        head: Vec::new(),
-        tail: Tail::new(KEPT_AT_EACH_END),
-        total: 0,
-        started: Instant::now(),
-        timeout,
-        order,
-    };
+    let mut capture = Capture::new(timeout, order);
     let dir = job.dir.clone();
     let exit = match run(job, &mut capture) {
         Ok(exit) => exit,
@@ -100,4 +106,48 @@ pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Optio
         ),
         exit => (exit, output),
     }
+}
+
+/// The end of a command's stdout, and the start of its stderr.
+pub struct Streams {
+    pub exit: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+struct Apart<'a> {
+    stdout: Tail,
+    stderr: Capture<'a>,
+}
+
+impl Watcher for Apart<'_> {
+    const MERGED: bool = false;
+
+    fn output(&mut self, bytes: &[u8], stderr: bool) {
+        if stderr {
+            self.stderr.output(bytes, stderr);
+        } else {
+            self.stdout.push(bytes);
+        }
+    }
+
+    fn order(&mut self) -> Order {
+        self.stderr.order()
+    }
+}
+
+pub fn capture_apart(
+    job: Job,
+    timeout: Duration,
+    order: &dyn Fn() -> Order,
+) -> std::io::Result<Streams> {
+    let mut apart = Apart {
+        stdout: Tail::new(KEPT_AT_EACH_END),
+        stderr: Capture::new(timeout, order),
+    };
+    Ok(Streams {
+        exit: run(job, &mut apart)?,
+        stdout: apart.stdout.text(),
+        stderr: String::from_utf8_lossy(&apart.stderr.head).into(),
+    })
 }

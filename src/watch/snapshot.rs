@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::judge::State;
 use crate::judge::steering::Block;
+use crate::report::plot::Plot;
 use crate::store::feed::Action;
 
 #[derive(Debug, Default, PartialEq)]
@@ -13,6 +14,7 @@ pub struct Snapshot {
     /// The meters, the reason for the state, and what a person should do next.
     pub summary: Vec<String>,
     pub tasks: Rc<[TaskRow]>,
+    pub plot: Option<Plot>,
     pub jobs: Vec<JobPane>,
     pub blocks: Vec<Block>,
     /// The end of the log.

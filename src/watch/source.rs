@@ -11,6 +11,7 @@ use crate::judge::State;
 use crate::judge::proof::Proof;
 use crate::judge::steering::Block;
 use crate::plan::Progress;
+use crate::report::plot::Plot;
 use crate::report::summary::Sources;
 use crate::report::tasks::{self, TaskLine, TaskState};
 use crate::report::{self, lines, log};
@@ -72,6 +73,7 @@ impl<'a> Source<'a> {
             summary: self.summary(&status),
             tasks: self.tasks.clone(),
             jobs: panes.collect(),
+            plot: status.scoreboard.as_ref().map(Plot::of),
             blocks: self.blocks(&status),
             log: self.log.clone(),
         })
@@ -155,7 +157,7 @@ fn row(line: TaskLine) -> TaskRow {
         (TaskState::Accepted(_), None) => ("ticked".into(), Some(State::Done)),
         (TaskState::Blocked, _) => ("blocked".into(), Some(State::Blocked)),
         (TaskState::Unfinished, _) => ("begun".into(), Some(State::Running)),
-        (TaskState::Skipped, _) => ("skipped".into(), None),
+        (TaskState::Skipped | TaskState::SetAside, _) => ("skipped".into(), None),
         (TaskState::NotStarted, _) => ("open".into(), None),
     };
     TaskRow {

@@ -5,6 +5,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span, Text};
+use ratatui::widgets::canvas::Canvas;
 use ratatui::widgets::{Block, List, ListState};
 
 use super::keys::{Controls, Deed};
@@ -12,6 +13,7 @@ use super::snapshot::{JobPane, Snapshot};
 use super::wrap::wrap;
 use crate::judge::State;
 use crate::report;
+use crate::report::plot::Plot;
 use crate::store::feed::Kind;
 use crate::text;
 
@@ -42,7 +44,7 @@ impl Areas {
             Fill(1),
             Length(rows(&footer_lines(screen.width, controls)).min(MOST_FOOTER_ROWS)),
         ]));
-        let task_columns = if snapshot.tasks.is_empty() {
+        let task_columns = if snapshot.tasks.is_empty() && snapshot.plot.is_none() {
             0
         } else {
             (body.width / 5 * 2).min(60)
@@ -63,7 +65,10 @@ pub fn draw(frame: &mut Frame, snapshot: &Snapshot, controls: &Controls) {
     let width = frame.area().width;
     frame.render_widget(Text::from(header_lines(width, snapshot)), areas.header);
     draw_question(frame, areas.question, snapshot, controls);
-    draw_tasks(frame, areas.tasks, snapshot, controls);
+    match &snapshot.plot {
+        Some(plot) => draw_plot(frame, areas.tasks, plot),
+        None => draw_tasks(frame, areas.tasks, snapshot, controls),
+    }
     draw_work(frame, areas.work, snapshot);
     draw_last(frame, areas.footer, footer_lines(width, controls));
 }
@@ -117,6 +122,25 @@ fn draw_question(frame: &mut Frame, area: Rect, snapshot: &Snapshot, controls: &
     }
     frame.render_widget(pane, area);
     frame.render_widget(Text::from(rest), inside);
+}
+
+/// A run of experiments has this in place of tasks.
+fn draw_plot(frame: &mut Frame, area: Rect, plot: &Plot) {
+    let title = format!("Score, {} to {}", plot.lowest, plot.highest);
+    let pane = pane(&title).title_bottom(" * kept  x set aside ");
+    let canvas = Canvas::default()
+        .block(pane)
+        .x_bounds([0.0, 100.0])
+        .y_bounds([0.0, 100.0]);
+    let canvas = canvas.paint(|painter| {
+        for point in plot.points.iter().filter(|point| !point.kept) {
+            painter.print(point.x, point.y, "x".dim());
+        }
+        for point in plot.points.iter().filter(|point| point.kept) {
+            painter.print(point.x, point.y, Span::styled("*", tone(State::Done)));
+        }
+    });
+    frame.render_widget(canvas, area);
 }
 
 fn draw_tasks(frame: &mut Frame, area: Rect, snapshot: &Snapshot, controls: &Controls) {

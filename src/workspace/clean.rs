@@ -12,6 +12,12 @@ use crate::evidence::file_kind;
 use crate::sys::git::PathState;
 use crate::sys::platform;
 
+#[derive(Clone, Copy)]
+pub enum Side {
+    Old,
+    New,
+}
+
 impl Workspaces {
     /// Runs checks in a folder with the files of a commit, what `--setup` makes, the dependency
     /// folders that the run has used, and nothing else.
@@ -21,14 +27,57 @@ impl Workspaces {
         commit: &str,
         run: impl FnOnce(&Site) -> T,
     ) -> Result<T> {
-        let clean = self.worktree_named("clean");
+        let mut used = self.job_worktrees();
+        used.push(self.main.clone());
+        Self::in_checkout(&self.worktree_named("clean"), used, site, commit, run)
+    }
+
+    /// The same for one side of a measurement. Both sides have paths of one length, since even
+    /// that can change a timing.
+    pub fn on_tree_to_measure<T>(
+        &self,
+        site: &Site,
+        side: Side,
+        commit: &str,
+        run: impl FnOnce(&Site) -> T,
+    ) -> Result<T> {
+        let mut used = vec![self.main.clone()];
+        if self.mode.own_branch() {
+            used.extend(self.job_worktrees());
+        }
+        Self::in_checkout(&self.tree_to_measure(side)?, used, site, commit, run)
+    }
+
+    /// Removes those that a killed run has left.
+    pub fn clear_trees_to_measure(&self) -> Result<()> {
+        for side in [Side::Old, Side::New] {
+            self.tree_to_measure(side)?.remove()?;
+        }
+        Ok(())
+    }
+
+    fn tree_to_measure(&self, side: Side) -> Result<Workspace> {
+        let origin = &self.main.origin;
+        let name = match side {
+            Side::Old => "measured-old",
+            Side::New => "measured-new",
+        };
+        let top = dunce::canonicalize(&origin.stored.path)?.join(name);
+        Ok(Workspace::new(Kind::Job, top, origin.clone()))
+    }
+
+    fn in_checkout<T>(
+        clean: &Workspace,
+        mut used: Vec<Workspace>,
+        site: &Site,
+        commit: &str,
+        run: impl FnOnce(&Site) -> T,
+    ) -> Result<T> {
         // Nobody works in it, so a resume may remove it unseen.
         let disposable = || clean.note(|notes| notes.step = Some(Step::Making));
         disposable()?;
         clean.make(&["--detach", commit])?;
         disposable()?;
-        let mut used = self.job_worktrees();
-        used.push(self.main.clone());
         used.retain(|workspace| workspace.top != clean.top && workspace.repository().is_ok());
         for workspace in &used {
             submodule::populate(&clean.top, &workspace.top)?;

@@ -38,6 +38,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+pub use self::clean::Side;
 pub use self::commit::{Committed, Hooks};
 pub use self::history::{diffstat, is_merged, is_squashed};
 pub use self::land::{Candidate, Staged};

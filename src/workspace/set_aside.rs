@@ -25,8 +25,13 @@ impl Workspaces {
         base: &str,
         message: &str,
     ) -> Result<Option<String>> {
+        let shelf = if unit.is_experiment() {
+            "discarded"
+        } else {
+            "blocked"
+        };
         let Some(workspace) = self.holder_of(unit)? else {
-            return Ok(self.main.last_saved("blocked", unit.label()));
+            return Ok(self.main.last_saved(shelf, unit.label()));
         };
         let head = workspace.git().resolve("HEAD")?;
         let base = if workspace.kind == Kind::Job {
@@ -34,7 +39,7 @@ impl Workspaces {
         } else {
             base
         };
-        let saved = workspace.revert("blocked", unit.label(), base)?;
+        let saved = workspace.revert(shelf, unit.label(), base)?;
         let mut undoing = workspace.git().changes_between(&head, base)?;
         undoing.retain(|change| !workspace.is_plan(&change.path));
         if !undoing.is_empty() {
@@ -44,7 +49,7 @@ impl Workspaces {
                 .set_index(&workspace.commit_of(&head, &undoing)?)?;
             workspace.commit_without_hooks(site, &["-m", message])?;
         }
-        Ok(saved.or_else(|| workspace.last_saved("blocked", unit.label())))
+        Ok(saved.or_else(|| workspace.last_saved(shelf, unit.label())))
     }
 }
 

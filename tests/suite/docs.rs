@@ -65,6 +65,7 @@ fn project() -> World {
         r#"{"tasks": [{"id": 1, "title": "A", "status": "pending"}]}"#,
     );
     world.write("tests/a", "");
+    world.write("bench.py", "");
     // A dry run only looks for them.
     for rig in agents::RIGS {
         world.script(&format!("../bin/{}", rig.name()), "exit 1");

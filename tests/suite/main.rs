@@ -87,6 +87,8 @@ mod repositories;
 #[cfg(unix)]
 mod run;
 #[cfg(unix)]
+mod scores;
+#[cfg(unix)]
 mod simulation;
 #[cfg(unix)]
 mod steering;

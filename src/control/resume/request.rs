@@ -117,7 +117,7 @@ impl Resume {
             return Ok(());
         };
         match settings.workspace() {
-            WorkspaceMode::Jobs => {}
+            WorkspaceMode::Jobs if settings.plan.is_some() => {}
             _ if jobs == 1 => return Ok(()),
             _ if settings.plan.is_none() => {
                 refuse!(
@@ -125,7 +125,7 @@ impl Resume {
                 )
             }
             WorkspaceMode::Branch => refuse_half_done(stored)?,
-            WorkspaceMode::InPlace | WorkspaceMode::Folder => refuse!(
+            _ => refuse!(
                 "--jobs needs worktrees, and this run works in your checkout\n\
                  hint: resume without it, or start a new run with it, which passes over the ticked tasks"
             ),
@@ -153,7 +153,7 @@ impl Resume {
             settings.run.model.clone_from(&self.run.model);
         }
         if self.run.setup.is_some() {
-            if !settings.workspace().own_branch() {
+            if !settings.makes_worktrees() {
                 refuse!(
                     "--setup prepares worktrees, and this run has none\nhint: resume without it"
                 );

@@ -54,7 +54,8 @@ impl<'a> Briefing<'a> {
     pub fn checks(&self) -> Vec<String> {
         let own = self.items().into_iter().flat_map(|item| &item.verify);
         let mut checks = Vec::new();
-        for check in own.chain(&self.settings.verify) {
+        let scoring = self.settings.run.objective.as_ref().map(|it| &it.command);
+        for check in own.chain(&self.settings.verify).chain(scoring) {
             if !checks.contains(check) {
                 checks.push(check.clone());
             }
@@ -92,6 +93,7 @@ impl<'a> Briefing<'a> {
             shell: agent::named(reader, &self.settings.run)
                 .shell_access(self.settings, &all_checks),
             how_to_add: self.plan.and_then(Plan::how_to_add),
+            scoreboard: self.ledger.scoreboard.as_ref(),
             previous: Some(&effort.previous),
             earlier_work: self.earlier_work.as_ref(),
             denied: &effort.denied,

@@ -268,8 +268,8 @@ fn read_answer(
     let items: Vec<String> = open.map(|task| task.id.clone()).collect();
     let ticked = match &job.unit {
         Unit::Whole => false,
-        // Checks that pass are all that a repair has to show.
-        Unit::Repair => true,
+        // Checks that pass are all that a repair has to show, and an experiment is its own claim.
+        Unit::Repair | Unit::Experiment(_) => true,
         Unit::Task(id) => {
             let all_items =
                 !items.is_empty() && items.iter().all(|item| edits.ticked.contains(item));

@@ -8,6 +8,7 @@ use crate::judge::assignment::Excerpt;
 use crate::judge::feedback::Feedback;
 use crate::judge::prompt::Review;
 use crate::judge::proof::Assessment;
+use crate::judge::score::Measurement;
 use crate::judge::{Ruling, Unit};
 use crate::sys::git::Git;
 use crate::workspace::Kind;
@@ -19,6 +20,8 @@ impl Trial<'_> {
         let needs_clean_checkout = self.needs_clean_checkout()?;
         let tampered = || protect::tampered(&self.job.goals.protected, site.dir);
         self.evidence.tampered = tampered();
+        // A score is that of one commit, and a hook may have made another.
+        self.evidence.measurement = None;
         if self.has_checks() {
             self.job.feed_step("running the checks");
             // A check runs the agent's code, which may change a protected file. That must be seen
@@ -47,6 +50,9 @@ impl Trial<'_> {
                     .examine(self.candidate.as_ref(), run_holdout)?,
             );
         }
+        if self.job.unit.is_experiment() && self.is_accepted()? {
+            self.evidence.measurement = Some(self.measure()?);
+        }
         if !self.reviewed && self.is_accepted()? {
             self.review()?;
         }
@@ -54,6 +60,20 @@ impl Trial<'_> {
             return Ok(None);
         }
         self.rule().map(Some)
+    }
+
+    fn measure(&self) -> Result<Measurement> {
+        self.job.feed_step("measuring the score");
+        let Some((best, candidate)) = self.old_files().zip(self.candidate.as_ref()) else {
+            return Ok(Measurement::None("there is no commit to measure".into()));
+        };
+        let measurement = self.job.measure(&best, &candidate.commit)?;
+        // No agent can move the run's own branch, so what is on it has won its duel already.
+        let has_won = self.effort().landed.is_some() && self.workspace.kind == Kind::Job;
+        Ok(match measurement {
+            Measurement::NoGain { score, best } if has_won => Measurement::Gain { score, best },
+            measurement => measurement,
+        })
     }
 
     /// The files from before the work on the unit.
@@ -84,7 +104,8 @@ impl Trial<'_> {
 
     fn assess(&self) -> Result<Assessment> {
         let is_task = matches!(self.job.unit, Unit::Task(_));
-        let must_change = is_task && !self.has_own_check() && !self.claim.worked.extended_plan;
+        let is_unchecked = is_task && !self.has_own_check() && !self.claim.worked.extended_plan;
+        let must_change = is_unchecked || self.job.unit.is_experiment();
         if !must_change && self.evidence.checks.is_empty() {
             return Ok(Assessment::default());
         }
@@ -123,7 +144,7 @@ impl Trial<'_> {
     /// Other tasks are covered by the last check of the whole plan.
     fn needs_clean_checkout(&self) -> Result<bool> {
         let only_task = self.job.run.settings.run.task.is_some();
-        let ends_the_run = only_task || !matches!(self.job.unit, Unit::Task(_));
+        let ends_the_run = only_task || matches!(self.job.unit, Unit::Whole | Unit::Repair);
         match &self.candidate {
             Some(candidate) if ends_the_run && self.has_checks() && self.evidence.claims() => {
                 self.workspace.needs_clean_checkout(&candidate.commit)
@@ -157,7 +178,9 @@ impl Trial<'_> {
         };
         let files = self.new_files()?;
         let task = match (&self.job.unit, self.plan.as_ref().zip(self.task())) {
-            (Unit::Whole, _) => evidence::prompt(&run.settings, &run.workspaces.main.dir)?,
+            (Unit::Whole | Unit::Experiment(_), _) => {
+                evidence::prompt(&run.settings, &run.workspaces.main.dir)?
+            }
             (_, Some((plan, task))) => plan.source(task).into(),
             _ => format!("Make these pass: {}", run.settings.verify.join(", ")),
         };

@@ -13,6 +13,7 @@ use crate::evidence::{self, Site};
 use crate::judge::feedback::Feedback;
 use crate::judge::goals::Item;
 use crate::judge::ledger::Effort;
+use crate::judge::score::board;
 use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
@@ -288,6 +289,10 @@ impl<'a> Trial<'a> {
         }
         let subject = match (&self.job.unit, self.task()) {
             (Unit::Whole, _) => run.subject("", &run.about.title),
+            (Unit::Experiment(_), _) => {
+                let idea = board::idea(&self.claim.worked.so_far.message);
+                run.subject("", &text::line(&idea, 100))
+            }
             (_, Some(task)) => {
                 let worded = run
                     .settings
