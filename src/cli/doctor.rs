@@ -1,7 +1,7 @@
 //! `ralph doctor`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anstyle::AnsiColor;
 use anyhow::{Context, Result, bail, ensure};
@@ -88,8 +88,7 @@ fn other_agent(profile: &Profile) -> Result<String> {
 
 /// The first line of what the program says of itself.
 fn version_of(program: &Path) -> Option<String> {
-    let mut command = Command::new(program);
-    let output = command
+    let output = platform::program(program)
         .arg("--version")
         .stdin(Stdio::null())
         .output()

@@ -11,6 +11,7 @@ use crate::agent::claude::plugin::{self, ID, MARKETPLACE, Marketplace, claude};
 use crate::agent::codex::session::setup::Setup;
 use crate::choice::AgentName;
 use crate::store::Home;
+use crate::sys::file;
 
 const FOLDER: &str = "plugin";
 const CODEX_FOLDER: &str = "codex";
@@ -45,10 +46,7 @@ pub fn codex_program(home: &Home) -> Result<PathBuf> {
 fn install_hooks() -> Result<()> {
     let setup = Setup::locate()?;
     let program = codex_program(&Home::locate()?)?;
-    let new = program.with_extension("new");
-    fs::copy(std::env::current_exe()?, &new)
-        .and_then(|_| fs::rename(&new, &program))
-        .with_context(|| format!("cannot write {}", program.display()))?;
+    file::copy_own_program(&program)?;
     for rival in setup.install(&program)? {
         warn(&format!(
             "Codex has another skill with the name of one of ralph's commands, and will follow both\nhint: move {} away, and install again",

@@ -1,7 +1,7 @@
 //! Reading the files that people write, and replacing files whole.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -13,26 +13,33 @@ use crate::error::refuse;
 const HALF_WRITTEN: &str = ".ralph-new-";
 
 pub fn read_text(path: &Path, most: usize) -> Result<String> {
-    let (name, mut text) = (path.display(), String::new());
-    let read = fs::metadata(path).and_then(|about| match about.len() {
-        // A pipe would hang the loop, and could not be read again for the next iteration.
-        _ if !about.is_file() => Err(std::io::Error::other("it is not a regular file")),
-        length if length > most as u64 => Err(ErrorKind::FileTooLarge.into()),
-        _ => File::open(path)?.read_to_string(&mut text),
-    });
-    match read.map_err(|error| (error.kind(), error)) {
-        Ok(_) if !text.contains('\0') => Ok(text),
-        Ok(_) | Err((ErrorKind::InvalidData, _)) => {
-            refuse!("{name} is not UTF-8 text\nhint: save it as UTF-8")
-        }
-        Err((ErrorKind::FileTooLarge, _)) => {
+    let name = path.display();
+    match read_regular(path, most) {
+        Ok(text) if !text.contains('\0') => Ok(text),
+        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
             refuse!("{name} is over {} MiB\nhint: split it", most >> 20)
         }
-        Err((_, error)) => refuse!("cannot read {name}: {error}\nhint: check the path"),
+        Err(error) if error.kind() != ErrorKind::InvalidData => {
+            refuse!("cannot read {name}: {error}\nhint: check the path")
+        }
+        _ => refuse!("{name} is not UTF-8 text\nhint: save it as UTF-8"),
     }
 }
 
-/// Replaces a file in one step, so that it survives a power cut, and keeps its permissions and any link to it.
+fn read_regular(path: &Path, most: usize) -> io::Result<String> {
+    let about = fs::metadata(path)?;
+    // A pipe would hang the loop, and could not be read again for the next iteration.
+    if !about.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if about.len() > most as u64 {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+    fs::read_to_string(path)
+}
+
+/// Replaces a file in one step, so that it survives a power cut, and keeps its permissions and any
+/// link to it.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> Result<()> {
         let path = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
@@ -44,11 +51,24 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
             new.as_file().set_permissions(old.permissions())?;
         }
         new.as_file().sync_data()?;
-        new.persist(path)
-            .map(drop)
-            .map_err(|error| error.error.into())
+        let new = new.into_temp_path().keep()?;
+        let renamed = platform::rename(&new, &path);
+        if renamed.is_err() {
+            let _ = fs::remove_file(new);
+        }
+        Ok(renamed?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Puts a copy of this very program at the path. One that runs from there goes on undisturbed.
+pub fn copy_own_program(path: &Path) -> Result<()> {
+    let copy = || {
+        let new = path.with_extension("new");
+        fs::copy(std::env::current_exe()?, &new)?;
+        platform::rename_program(&new, path)
+    };
+    copy().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Removes what a [`replace`] that was killed has left beside this file.

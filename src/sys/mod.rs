@@ -7,8 +7,11 @@ pub mod git;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
+#[cfg(any(windows, test))]
+mod npm_shim;
 pub mod platform;
 pub mod process;
+pub mod quote;
 pub mod signals;
 pub mod sync;
 pub mod table;

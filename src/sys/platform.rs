@@ -8,6 +8,9 @@ use std::time::Duration;
 
 use super::native;
 
+/// Whether Claude Code has a sandbox for commands on this system.
+pub const HAS_SANDBOX: bool = cfg!(unix);
+
 /// The signals that ask ralph to stop.
 pub fn stop_signals() -> Vec<i32> {
     native::stop_signals()
@@ -16,6 +19,11 @@ pub fn stop_signals() -> Vec<i32> {
 /// The system's shell, set to run this line.
 pub fn shell(line: &str) -> Command {
     native::shell(line)
+}
+
+/// A command that starts this program, and hands it every argument as it is.
+pub fn program(path: &Path) -> Command {
+    native::program(path)
 }
 
 /// This very program, where possible even if an upgrade has replaced its file.
@@ -41,6 +49,16 @@ pub fn is_executable(about: &std::fs::Metadata) -> bool {
 /// Does nothing where files have no such bit.
 pub fn make_executable(path: &Path) -> io::Result<()> {
     native::make_executable(path)
+}
+
+/// Renames a file over another, which may be open in a reader.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    native::rename(from, to)
+}
+
+/// Renames a program over another, which may be running.
+pub fn rename_program(from: &Path, to: &Path) -> io::Result<()> {
+    native::rename_program(from, to)
 }
 
 /// Makes `link` lead to the folder `original`.
@@ -92,8 +110,10 @@ pub enum Pull {
 pub struct Leash(native::Leash);
 
 impl Leash {
-    pub fn new(keeper: &Child) -> io::Result<Self> {
-        native::Leash::new(keeper).map(Self)
+    /// Starts a keeper, which only the leash can stop: a Ctrl-C at the terminal does not reach it.
+    pub fn spawn(keeper: &mut Command) -> io::Result<(Child, Self)> {
+        let (keeper, leash) = native::Leash::spawn(keeper)?;
+        Ok((keeper, Self(leash)))
     }
 
     pub fn pull(&mut self, pull: Pull) {

@@ -110,13 +110,12 @@ pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     } else {
         err_end
     };
-    let mut keeper = command
+    command
         .stdin(Stdio::piped())
         .stdout(out_end)
-        .stderr(err_end)
-        .spawn()?;
+        .stderr(err_end);
+    let (mut keeper, mut leash) = Leash::spawn(&mut command)?;
     drop(command);
-    let mut leash = Leash::new(&keeper)?;
     if let Some(mut stdin) = keeper.stdin.take()
         && !job.input.is_empty()
     {
@@ -192,7 +191,7 @@ pub fn keep(arguments: &[OsString]) -> i32 {
     let mut command = if kind == "shell" {
         platform::shell(&program.to_string_lossy())
     } else {
-        Command::new(program)
+        platform::program(program.as_ref())
     };
     command.args(rest);
     platform::keep(

@@ -50,6 +50,10 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+pub fn program(path: &Path) -> Command {
+    Command::new(path)
+}
+
 pub fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") {
         Ok("/proc/self/exe".into())
@@ -78,6 +82,14 @@ pub fn is_executable(about: &std::fs::Metadata) -> bool {
 pub fn make_executable(path: &Path) -> io::Result<()> {
     use std::os::unix::fs::PermissionsExt;
     std::fs::set_permissions(path, PermissionsExt::from_mode(0o755))
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}
+
+pub fn rename_program(from: &Path, to: &Path) -> io::Result<()> {
+    rename(from, to)
 }
 
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
@@ -109,10 +121,11 @@ pub fn bequeath(file: &File) -> io::Result<()> {
 pub struct Leash(Pid);
 
 impl Leash {
-    pub fn new(keeper: &Child) -> io::Result<Self> {
-        pid(keeper.id())
-            .map(Self)
-            .ok_or_else(|| io::Error::other("the process has no id"))
+    /// The keeper leaves the terminal by itself.
+    pub fn spawn(keeper: &mut Command) -> io::Result<(Child, Self)> {
+        let keeper = keeper.spawn()?;
+        let leash = Self(Pid::from_child(&keeper));
+        Ok((keeper, leash))
     }
 
     pub fn pull(&mut self, pull: Pull) {

@@ -5,19 +5,20 @@
     reason = "the signatures are those of platform.rs"
 )]
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::windows::io::{AsRawHandle, IntoRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fs2::FileExt;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use win32job::{ExtendedLimitInfo, Job};
 
 use super::platform::Pull;
+use super::{npm_shim, quote};
 
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
@@ -33,6 +34,12 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+/// A batch file gets its arguments through cmd.exe, which cannot pass on a line break or more than
+/// 8,191 characters. So the program behind one of npm's is started directly.
+pub fn program(path: &Path) -> Command {
+    npm_shim::command(path).unwrap_or_else(|| Command::new(path))
+}
+
 pub fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
@@ -46,12 +53,43 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-pub fn is_executable(_: &std::fs::Metadata) -> bool {
+pub fn is_executable(_: &fs::Metadata) -> bool {
     false
 }
 
 pub fn make_executable(path: &Path) -> io::Result<()> {
-    std::fs::metadata(path).map(drop)
+    fs::metadata(path).map(drop)
+}
+
+/// Windows may refuse while any process has the old file open, as `ralph watch`, an editor or a
+/// virus scanner does for a moment.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const PATIENCE: Duration = Duration::from_secs(3);
+    const ERROR_ACCESS_DENIED: i32 = 5;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    let started = Instant::now();
+    loop {
+        let renamed = fs::rename(from, to);
+        let code = renamed.as_ref().err().and_then(io::Error::raw_os_error);
+        let is_in_use = matches!(code, Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION));
+        if !is_in_use || started.elapsed() > PATIENCE {
+            return renamed;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A running program cannot be replaced or removed, but it can be moved. Each call clears away
+/// those that have ended since.
+pub fn rename_program(from: &Path, to: &Path) -> io::Result<()> {
+    let replaced = to.with_extension("replaced");
+    if to.exists() {
+        fs::create_dir_all(&replaced)?;
+        rename(to, &replaced.join(fastrand::u64(..).to_string()))?;
+    }
+    rename(from, to)?;
+    let _ = fs::remove_dir_all(replaced);
+    Ok(())
 }
 
 /// This needs Developer Mode or an administrator.
@@ -61,7 +99,7 @@ pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
 
 /// The folder inherits its access rules from the user's profile.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(path)
+    fs::create_dir_all(path)
 }
 
 pub fn shield(command: &mut Command) {
@@ -91,11 +129,13 @@ fn job() -> io::Result<Job> {
 pub struct Leash(Option<Job>);
 
 impl Leash {
-    pub fn new(keeper: &Child) -> io::Result<Self> {
+    pub fn spawn(keeper: &mut Command) -> io::Result<(Child, Self)> {
         let job = job()?;
+        shield(keeper);
+        let keeper = keeper.spawn()?;
         // This fails only for a keeper that has already finished.
         let _ = job.assign_process(keeper.as_raw_handle() as isize);
-        Ok(Self(Some(job)))
+        Ok((keeper, Self(Some(job))))
     }
 
     /// Windows has no polite way to ask.
@@ -104,7 +144,8 @@ impl Leash {
     }
 }
 
-/// Runs the command in a job that closes with this process. Joining it before the command starts lets no child slip out.
+/// Runs the command in a job that closes with this process. Joining it before the command starts
+/// lets no child slip out.
 pub fn keep(_parent: u32, mut command: Command, _spared: Duration) -> io::Result<i32> {
     let job = job()?;
     job.assign_current_process().map_err(io::Error::other)?;
@@ -113,13 +154,9 @@ pub fn keep(_parent: u32, mut command: Command, _spared: Duration) -> io::Result
     Ok(command.status()?.code().unwrap_or(1))
 }
 
-/// A path with a space needs the call operator of PowerShell.
+/// The terminal may hold PowerShell, Git Bash or cmd.exe.
 pub fn as_typed(program: &Path) -> String {
-    let path = program.to_string_lossy();
-    if path.contains([' ', '\'', '&', '(', '$']) {
-        return format!("& '{}'", path.replace('\'', "''"));
-    }
-    path.into()
+    quote::in_any_shell(program)
 }
 
 #[allow(unsafe_code, reason = "std has none of these")]

@@ -165,7 +165,7 @@ fn a_dry_run_shows_all_and_touches_nothing() {
         .exits(0);
     has(
         &shown,
-        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --disallowedTools EnterWorktree 'Agent(isolation:worktree)' --allowedTools 'Bash(make test *)' 'Bash(echo *)' --permission-mode acceptEdits --add-dir /x\n",
+        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --disallowedTools EnterWorktree 'Agent(isolation:worktree)' --allowedTools 'Bash(make test *)' 'PowerShell(make test *)' 'Bash(echo *)' --permission-mode acceptEdits --add-dir /x\n",
     );
     has(&shown, "Fix it\n\n[ralph] You run unattended");
     assert!(!world.exists("../state"));

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
+use super::rules::absolute_path;
 use crate::sys::file;
 
 const OPTION: &str = "--settings";
@@ -40,11 +41,11 @@ pub fn merged(theirs: &str, ours: Map<String, Value>, dir: &Path) -> Result<Valu
     let mut settings;
     if theirs.trim_start().starts_with('{') {
         settings = read(theirs)?;
-        anchor_rules(&mut settings, dir);
+        anchor_rules(&mut settings, dir)?;
     } else {
         let path = dir.join(theirs);
         settings = read(&file::read_text(&path, FILE_LIMIT)?)?;
-        anchor_rules(&mut settings, path.parent().unwrap_or(dir));
+        anchor_rules(&mut settings, path.parent().unwrap_or(dir))?;
     }
     merge(&mut settings, Value::Object(ours));
     Ok(settings)
@@ -63,19 +64,23 @@ fn merge(theirs: &mut Value, ours: Value) {
 }
 
 /// `Read(/path)` starts from the folder of its settings file, and the merged file lies elsewhere.
-fn anchor_rules(settings: &mut Value, folder: &Path) {
+fn anchor_rules(settings: &mut Value, folder: &Path) -> Result<()> {
     let Some(Value::Object(lists)) = settings.get_mut("permissions") else {
-        return;
+        return Ok(());
     };
     let rules = lists.values_mut().filter_map(Value::as_array_mut).flatten();
     for rule in rules {
         if let Some((tool @ ("Read" | "Edit"), path)) =
-            rule.as_str().and_then(|r| r.split_once("(/"))
+            rule.as_str().and_then(|rule| rule.split_once("(/"))
             && !path.starts_with('/')
         {
-            *rule = format!("{tool}(/{}/{path}", folder.display()).into();
+            let folder = absolute_path(&folder.to_string_lossy()).context(
+                "the --settings after -- have path rules and are not on a drive: move them to one",
+            )?;
+            *rule = format!("{tool}({folder}/{path}").into();
         }
     }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -98,6 +103,15 @@ mod tests {
                 "sandbox": {"enabled": true, "network": {}},
                 "permissions": {"allow": ["Read(//shop/docs/**)", "Read(//etc/hosts)", "Bash"]},
             })
+        );
+    }
+
+    #[test]
+    fn a_rule_is_anchored_to_a_windows_folder_in_the_posix_form() {
+        let theirs = r#"{"permissions": {"deny": ["Edit(/secrets/**)"]}}"#;
+        assert_eq!(
+            merged(theirs, Map::new(), Path::new(r"C:\My shop")).unwrap(),
+            json!({"permissions": {"deny": ["Edit(//c/My shop/secrets/**)"]}})
         );
     }
 }

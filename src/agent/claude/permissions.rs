@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::rules::{self, ANY_COMMAND};
+use super::rules::{self, Shell};
 use crate::agent::ShellAccess;
 use crate::agent::allowance::Allowance;
 use crate::settings::RunSettings;
@@ -98,7 +98,7 @@ impl Grant {
     fn rules(&self) -> Vec<String> {
         // The sandbox alone lets neither a loop nor `NAME=value command` pass.
         if self.sandbox {
-            return vec![ANY_COMMAND.into()];
+            return vec![Shell::Bash.to_string()];
         }
         rules::of(&self.allowance)
     }
@@ -112,13 +112,13 @@ impl Grant {
         }
         let patterns = self.allowance.patterns.iter();
         let mut patterns: Vec<_> = patterns
-            .filter(|pattern| rules::rule(pattern).is_some())
+            .filter(|pattern| Shell::Bash.rule(pattern).is_some())
             .map(ToString::to_string)
             .collect();
         for rule in passed_rules(passed_on) {
             match rules::commands(rule) {
                 Some(commands) => patterns.push(commands.into()),
-                None if rule == ANY_COMMAND => return None,
+                None if Shell::named(rule).is_some() => return None,
                 None => {}
             }
         }

@@ -2,11 +2,16 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
+use serde_json::json;
 
+use super::rules::Shell;
+use crate::agent::allowance::Pattern;
+use crate::sys::quote::in_any_shell;
+use crate::sys::{file, platform};
 use crate::text;
 
 pub const ID: &str = "ralph@ralph";
@@ -29,30 +34,53 @@ const FILES: [(&str, &str); 10] = embedded![
     "commands/cancel-ralph.md"
 ];
 
+/// How the command files call the launcher. Only a POSIX shell reads this as a command.
+const LAUNCHER: &str = r#""${CLAUDE_PLUGIN_ROOT}/plugin/ralph""#;
+
 /// Writes a plugin that needs nothing outside its folder, with this very program in it.
 pub fn write(folder: &Path) -> Result<()> {
-    let program = format!("plugin/ralph{}", std::env::consts::EXE_SUFFIX);
-    let put = |name: &str, fill: &dyn Fn(&Path) -> std::io::Result<()>| {
+    for name in [".claude-plugin", "commands", "hooks", "plugin"] {
         let path = folder.join(name);
-        let new = folder.join(format!("{name}.new"));
-        let placed = fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fill(&new))
-            .and_then(|()| fs::rename(&new, &path));
-        placed.with_context(|| format!("cannot write {}", path.display()))
+        fs::create_dir_all(&path).with_context(|| format!("cannot create {}", path.display()))?;
+    }
+    let name = format!("plugin/ralph{}", std::env::consts::EXE_SUFFIX);
+    let program = folder.join(&name);
+    file::copy_own_program(&program)?;
+    let call = in_any_shell(&program);
+    for (path, text) in FILES {
+        let text = if path.starts_with("commands/") {
+            with_call(text, &call)
+        } else {
+            text.replace("plugin/ralph", &name)
+        };
+        file::replace(&folder.join(path), text.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// A command file whose `!` line starts with `call`, and is allowed in either of the host's shells.
+/// The host chooses the shell, and on Windows without Git Bash it is PowerShell.
+fn with_call(command_file: &str, call: &str) -> String {
+    let Some((_, rest)) = command_file.split_once(&format!("!`{LAUNCHER}")) else {
+        return command_file.into();
     };
-    put(&program, &|path| {
-        fs::copy(std::env::current_exe()?, path).map(drop)
-    })?;
-    FILES.into_iter().try_for_each(|(name, text)| {
-        put(name, &|path| {
-            fs::write(path, text.replace("plugin/ralph", &program))
-        })
-    })
+    let arguments = rest.split('`').next().unwrap_or_default();
+    // The host would end the rule at a bracket in the path.
+    let allowed = Pattern::Wildcard(format!("{}{arguments}", call.replace(')', "*")));
+    let rules = Shell::ALL.map(|shell| shell.rule(&allowed));
+    let lines = command_file.lines().map(|line| {
+        if line.starts_with("allowed-tools:") {
+            format!("allowed-tools: {}\n", json!(rules))
+        } else {
+            format!("{}\n", line.replace(LAUNCHER, call))
+        }
+    });
+    lines.collect()
 }
 
 /// Runs `claude` and gives what it printed.
 pub fn claude(arguments: &[&str]) -> Result<String> {
-    let output = Command::new(super::command::locate()?)
+    let output = platform::program(&super::command::locate()?)
         .args(arguments)
         .stdin(Stdio::null())
         .output()

@@ -1,22 +1,16 @@
 //! Claude Code's permission rules: those for an allowance, and those that would undo a denial.
 
-use std::path::Path;
+use std::fmt;
 
 use super::message::Input;
 use crate::agent::allowance::{Allowance, Pattern};
+use crate::sys::platform;
 use crate::text;
 
-/// The rule for every shell command.
-pub const ANY_COMMAND: &str = "Bash";
-/// The host lets `echo` pass by itself, but not `echo "exit: $?"`, which agents put after a test.
-const ECHO: &str = "Bash(echo *)";
 const LONGEST_HINT: usize = 300;
 
 /// Some of what the host runs with no rule. It looks at the options too, which no rule could.
-const READERS: [&str; 18] = [
-    "cd", "ls", "cat", "echo", "pwd", "head", "tail", "grep", "wc", "which", "diff", "sort",
-    "uniq", "cut", "tr", "test", "true", "sleep",
-];
+const READERS: &str = "cd ls cat echo pwd head tail grep wc which diff sort uniq cut tr test true sleep Select-Object";
 const GIT_READERS: [&str; 8] = [
     "status",
     "diff",
@@ -28,22 +22,61 @@ const GIT_READERS: [&str; 8] = [
     "rev-parse",
 ];
 
-pub fn of(allowance: &Allowance) -> Vec<String> {
-    let mut rules: Vec<_> = allowance.all().filter_map(rule).collect();
-    if !rules.is_empty() {
-        rules.push(ECHO.into());
-    }
-    rules
+/// The host's tools that run commands. A rule for one says nothing of the other, and which of them
+/// an agent has depends on the system, the account and the settings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shell {
+    Bash,
+    PowerShell,
 }
 
-/// None for an exact command with a `*` in it: the host would take that for a wildcard, and reads
-/// `\*` only in a rule that has a wildcard too.
-pub fn rule(pattern: &Pattern) -> Option<String> {
-    match pattern {
-        Pattern::Exact(text) if text.contains('*') => None,
-        Pattern::Prefix(words) => Some(format!("Bash({} *)", words.replace('*', r"\*"))),
-        Pattern::Exact(text) | Pattern::Wildcard(text) => Some(format!("Bash({text})")),
+/// The tool's name, which alone is the rule for all of its commands.
+impl fmt::Display for Shell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Bash => "Bash",
+            Self::PowerShell => "PowerShell",
+        })
     }
+}
+
+impl Shell {
+    pub const ALL: [Self; 2] = [Self::Bash, Self::PowerShell];
+
+    pub fn named(tool: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|shell| shell.to_string() == tool)
+    }
+
+    /// None for an exact command with a `*` in it: the host would take that for a wildcard, and
+    /// reads `\*` only in a rule that has a wildcard too.
+    pub fn rule(self, pattern: &Pattern) -> Option<String> {
+        match pattern {
+            Pattern::Exact(text) if text.contains('*') => None,
+            Pattern::Prefix(words) => Some(format!("{self}({} *)", words.replace('*', r"\*"))),
+            Pattern::Exact(text) | Pattern::Wildcard(text) => Some(format!("{self}({text})")),
+        }
+    }
+
+    /// Whether the host denies this line even if each of its commands has a rule.
+    fn outruns_rules(self, line: &str) -> bool {
+        let changes_folder = line.starts_with("cd ") || line.starts_with("Set-Location ");
+        let has_chain_or_variable = ["&&", "||", "$"].iter().any(|mark| line.contains(mark));
+        self == Self::PowerShell && (changes_folder || has_chain_or_variable)
+    }
+}
+
+pub fn of(allowance: &Allowance) -> Vec<String> {
+    let mut rules = Vec::new();
+    for shell in Shell::ALL {
+        rules.extend(allowance.all().filter_map(|pattern| shell.rule(pattern)));
+    }
+    if !rules.is_empty() {
+        // The host lets `echo` pass by itself, but not the `echo "exit: $?"` that follows a test.
+        rules.push("Bash(echo *)".into());
+    }
+    rules
 }
 
 /// The host splits the value of `--allowedTools` at a space or comma after any ")".
@@ -54,7 +87,23 @@ pub fn fits_an_option(rule: &str) -> bool {
 
 /// The shell commands of a rule, if it is for some.
 pub fn commands(rule: &str) -> Option<&str> {
-    rule.strip_prefix("Bash(")?.strip_suffix(')')
+    let (tool, rest) = rule.split_once('(')?;
+    Shell::named(tool)?;
+    rest.strip_suffix(')')
+}
+
+/// An absolute path as a rule names it: `/a` is `//a`, and `C:\a` is `//c/a`. None for any other
+/// path, such as one on a network share.
+pub fn absolute_path(path: &str) -> Option<String> {
+    match path.as_bytes() {
+        [b'/', ..] => Some(format!("/{path}")),
+        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
+            let drive = char::from(drive.to_ascii_lowercase());
+            let rest = path[2..].replace('\\', "/");
+            Some(format!("//{drive}{rest}"))
+        }
+        _ => None,
+    }
 }
 
 /// Whether ralph's own rule denied this call, which no option of the user's would change.
@@ -68,27 +117,37 @@ pub fn is_denied_by_ralph(tool: &str, input: &Input) -> bool {
 
 /// The option of claude's that would allow this kind of call. The journal keeps it in this form.
 pub fn allowing(tool: &str, input: &Input, allowance: &Allowance) -> String {
-    let rules = match (tool, input.text("command"), input.text("file_path")) {
-        ("Bash", Some(line), _) => lacking(&line, allowance).unwrap_or(vec![ANY_COMMAND.into()]),
-        // Two slashes make the path absolute, and a rule for Edit holds for every tool that writes.
-        ("Write" | "Edit", _, Some(path)) if Path::new(&path).has_root() => {
-            vec![format!("Edit(/{path})")]
-        }
-        ("Read", _, Some(path)) if Path::new(&path).has_root() => vec![format!("Read(/{path})")],
-        _ => vec![tool.into()],
-    };
+    let rules = narrow_rules(tool, input, allowance).unwrap_or(vec![tool.into()]);
     let words: Vec<_> = rules.iter().map(|rule| text::shell_word(rule)).collect();
     text::plain(&format!("--allowedTools {}", words.join(" ")))
 }
 
+/// None if only the rule for the whole tool would do.
+fn narrow_rules(tool: &str, input: &Input, allowance: &Allowance) -> Option<Vec<String>> {
+    if let Some(shell) = Shell::named(tool) {
+        return lacking(shell, &input.text("command")?, allowance);
+    }
+    let path = absolute_path(&input.text("file_path")?)?;
+    match tool {
+        // A rule for Edit holds for every tool that writes.
+        "Write" | "Edit" => Some(vec![format!("Edit({path})")]),
+        "Read" => Some(vec![format!("Read({path})")]),
+        _ => None,
+    }
+}
+
 /// None if it takes more than rules that are fit to be shown on a line.
-fn lacking(line: &str, allowance: &Allowance) -> Option<Vec<String>> {
+fn lacking(shell: Shell, line: &str, allowance: &Allowance) -> Option<Vec<String>> {
+    if shell.outruns_rules(line) {
+        return None;
+    }
     let patterns = allowance.lacks(line, |words| match words {
         ["git", subcommand, ..] => GIT_READERS.contains(subcommand),
-        [program, ..] => READERS.contains(program),
+        [program, ..] => READERS.split(' ').any(|reader| reader == *program),
         [] => true,
     });
-    let rules: Vec<_> = patterns.iter().map(rule).collect::<Option<_>>()?;
+    let rules = patterns.iter().map(|pattern| shell.rule(pattern));
+    let rules: Vec<_> = rules.collect::<Option<_>>()?;
     let length: usize = rules.iter().map(String::len).sum();
     let fit = |rule: &String| fits_an_option(rule) && !rule.contains('\n');
     ((1..=LONGEST_HINT).contains(&length) && rules.iter().all(fit)).then_some(rules)
@@ -102,7 +161,7 @@ pub fn as_ralph_options(option: &str) -> String {
     }
     let words = shlex::split(option).unwrap_or_default();
     let rules = words.get(1..).unwrap_or_default();
-    if rules == [ANY_COMMAND] {
+    if rules == [Shell::Bash.to_string()] && platform::HAS_SANDBOX {
         return "--permissions sandbox".into();
     }
     let allow = |rule: &String| Some(format!("--allow {}", text::shell_word(commands(rule)?)));
@@ -114,12 +173,18 @@ pub fn as_ralph_options(option: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
-    fn hint(line: &str) -> String {
-        let json = serde_json::value::to_raw_value(&serde_json::json!({"command": line})).unwrap();
+    fn hint_for(tool: &str, input: &serde_json::Value) -> String {
+        let json = serde_json::value::to_raw_value(input).unwrap();
         let allowance = Allowance::new(&["npm test".into()], &[]);
-        as_ralph_options(&allowing("Bash", &Input::of(Some(&json)), &allowance))
+        as_ralph_options(&allowing(tool, &Input::of(Some(&json)), &allowance))
+    }
+
+    fn hint(line: &str) -> String {
+        hint_for("Bash", &json!({"command": line}))
     }
 
     #[test]
@@ -127,7 +192,13 @@ mod tests {
         let checks = ["python -c 'print(2*3)'".into(), "A='*' make test".into()];
         assert_eq!(
             of(&Allowance::new(&checks, &[])),
-            [r"Bash(A='\*' make test *)", "Bash(make test *)", ECHO]
+            [
+                r"Bash(A='\*' make test *)",
+                "Bash(make test *)",
+                r"PowerShell(A='\*' make test *)",
+                "PowerShell(make test *)",
+                "Bash(echo *)"
+            ]
         );
     }
 
@@ -138,9 +209,29 @@ mod tests {
     }
 
     #[test]
-    fn what_no_pattern_allows_takes_the_sandbox() {
+    fn what_no_pattern_allows_takes_the_sandbox_where_there_is_one() {
+        let expected = if cfg!(windows) {
+            "-- --allowedTools Bash"
+        } else {
+            "--permissions sandbox"
+        };
         for line in ["for f in a b; do go vet $f; done", "npm test; echo $?"] {
-            assert_eq!(hint(line), "--permissions sandbox");
+            assert_eq!(hint(line), expected);
+        }
+    }
+
+    #[test]
+    fn a_rule_names_a_path_in_the_posix_form_on_every_system() {
+        for (path, expected) in [
+            ("/srv/a b", "'Edit(//srv/a b)'"),
+            (r"C:\Users\a b\x.txt", "'Edit(//c/Users/a b/x.txt)'"),
+            ("d:/x", "'Edit(//d/x)'"),
+            (r"\\server\share\x", "Write"),
+        ] {
+            assert_eq!(
+                hint_for("Write", &json!({"file_path": path})),
+                format!("-- --allowedTools {expected}")
+            );
         }
     }
 
