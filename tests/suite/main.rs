@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod portable;
 mod stored;
 
 // These drive their agents and checks with a POSIX shell.
@@ -46,6 +47,8 @@ mod host_install;
 mod host_opencode;
 #[cfg(unix)]
 mod host_permissions;
+#[cfg(unix)]
+mod host_powershell;
 #[cfg(unix)]
 mod host_proof;
 #[cfg(unix)]

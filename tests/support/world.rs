@@ -45,9 +45,15 @@ pub fn link(original: &Path, link: &Path) {
 impl World {
     /// Without Claude Code. Its PATH has ralph, git and the system's basic tools, and no `claude`.
     pub fn new() -> Self {
-        let scratch = tempfile::Builder::new().prefix("ralph-").tempdir().unwrap();
+        Self::in_folder_named("ralph-")
+    }
+
+    /// The same, in a folder whose name starts like this.
+    pub fn in_folder_named(prefix: &str) -> Self {
+        let scratch = tempfile::Builder::new().prefix(prefix).tempdir().unwrap();
         let root = dunce::canonicalize(scratch.path()).unwrap();
-        let (project, model) = (root.join("project"), Model::start());
+        let project = root.join("project");
+        let model = Model::start();
         let text = |path: PathBuf| path.to_str().unwrap().to_owned();
         let env = [
             ("HOME", text(root.join("home"))),
@@ -71,12 +77,12 @@ impl World {
             model,
             scratch,
         };
-        world.env.extend(
-            ["SystemRoot", "TEMP"]
-                .into_iter()
-                .filter(|_| cfg!(windows))
-                .filter_map(|name| Some((name, std::env::var(name).ok()?))),
-        );
+        if cfg!(windows) {
+            for name in ["ComSpec", "PATHEXT", "SystemRoot", "TEMP"] {
+                world.env.insert(name, std::env::var(name).unwrap());
+            }
+            world.env.insert("USERPROFILE", world.env["HOME"].clone());
+        }
         link(&binary(), &world.root.join("bin/ralph"));
         for inhibitor in ["bin/systemd-inhibit", "bin/caffeinate"] {
             link(
@@ -121,6 +127,19 @@ impl World {
             "projects": {self.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
         });
         self.write("../home/.claude.json", &onboarded.to_string());
+    }
+
+    /// Gives Claude Code its PowerShell tool, as it has on Windows.
+    pub fn with_powershell(mut self) -> Self {
+        let pwsh = which::which("pwsh").expect("pwsh is not on the PATH; .ci/run installs it");
+        // conda's pwsh is a script that a link would lead astray.
+        self.script("../bin/pwsh", &format!("exec '{}' \"$@\"", pwsh.display()));
+        self.env.extend([
+            ("CLAUDE_CODE_USE_POWERSHELL_TOOL", "1".into()),
+            ("POWERSHELL_TELEMETRY_OPTOUT", "1".into()),
+            ("POWERSHELL_UPDATECHECK", "Off".into()),
+        ]);
+        self
     }
 
     /// Only a subscription has usage limits.
