@@ -6,8 +6,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::held::Held;
-use super::hold::{self, CHECKS_ESCAPED, unlock};
 use super::open::Arrival;
+use super::unlocked::{self, CHECKS_ESCAPED, unlock};
 use crate::control;
 use crate::control::watch::Watch;
 use crate::error::refuse;
@@ -66,13 +66,13 @@ impl<'a> Arrival<'a> {
 
     fn order(&self, follower: &mut Watch) -> Order {
         follow(follower);
-        hold::order(self.stored, follower)
+        unlocked::order(self.stored, follower)
     }
 
     fn relock(&self, follower: &mut Watch) -> Result<Held<'a>> {
         let mut held = Held::lock(self.stored)?;
         follow(follower);
-        let ending = hold::interruption(follower, CHECKS_ESCAPED).filter(|_| held.is_live());
+        let ending = unlocked::interruption(follower, CHECKS_ESCAPED).filter(|_| held.is_live());
         let ends_here = ending.is_some();
         if let Some(ending) = ending {
             held.end_at(Timestamp::now(), ending)?;

@@ -1,34 +1,29 @@
-//! A stop at which the agent is only waiting, and the long parts of a stop, which run with no lock.
+//! A stop at which the agent is only waiting. The hook lets the turn end, or holds the stop itself.
 
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::held::Held;
-use super::transcript::called_off;
 use super::turn::Hook;
+use super::unlocked::{Next, unlock};
 use super::wait::{self, Situation};
 use crate::agent::turn::{Response, Stop};
-use crate::control::watch::{ESCAPED, Wait, Watch};
+use crate::control::watch::{ESCAPED, Wait};
 use crate::evidence;
 use crate::judge::promise::{self, Said};
 use crate::judge::{Ending, State, limits};
 use crate::plan::Task;
 use crate::report::lines;
 use crate::settings::Settings;
+use crate::store::Status;
 use crate::store::journal::Event;
-use crate::store::{Loop, Status};
 use crate::sys::process::Order;
-use crate::sys::signals;
 
 const STILL_WAITING: &str = include_str!("prompts/waiting.txt");
-pub const CHECKS_ESCAPED: &str = "a person interrupted its checks";
 const POLL: Duration = Duration::from_millis(100);
-
-/// Either the hook has its answer, or the stop goes on towards the judge.
-pub type Next<'a> = ControlFlow<Option<Response>, Held<'a>>;
 
 impl<'a> Hook<'a> {
     pub(super) fn wait(
@@ -135,55 +130,6 @@ impl<'a> Hook<'a> {
             prompt: STILL_WAITING.trim_end().into(),
         })))
     }
-
-    pub(super) fn order(&self, follower: &mut Watch, state: State) -> Order {
-        self.follow(follower, state);
-        order(self.stored, follower)
-    }
-
-    /// Takes the lock again, and deals with what has happened since [`unlock`].
-    pub(super) fn relock(&self, follower: &Watch, if_escaped: &str) -> Result<Next<'a>> {
-        let mut held = Held::lock(self.stored)?;
-        if !held.is_live() {
-            return self.announce(held).map(Break);
-        }
-        let resumed_meanwhile = held.watch.since != follower.since;
-        if resumed_meanwhile {
-            return Ok(Break(None));
-        }
-        self.read(&mut held);
-        if let Some(ending) = interruption(&held.watch, if_escaped) {
-            return self.end(held, ending).map(Break);
-        }
-        Ok(Continue(held))
-    }
-}
-
-/// Lets status and cancel work meanwhile. Gives a copy of the watch to follow the session with.
-pub fn unlock(mut held: Held) -> Result<Watch> {
-    signals::listen()?;
-    held.save()?;
-    Ok(held.watch)
-}
-
-/// Whether what runs with no lock is still wanted.
-pub fn order(stored: &Loop, follower: &Watch) -> Order {
-    if signals::count() > 0 {
-        return Order::Kill;
-    }
-    let record = stored.read();
-    let ended = record.is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
-    if ended || called_off(follower).is_some() {
-        return Order::Stop;
-    }
-    Order::GoOn
-}
-
-/// How a person has ended the loop from inside its session since [`unlock`], if one has.
-pub fn interruption(watch: &Watch, if_escaped: &str) -> Option<Ending> {
-    // On Esc the host sends the hook SIGTERM.
-    let escaped = || (signals::count() > 0).then(|| Ending::new(State::Interrupted, if_escaped));
-    called_off(watch).or_else(escaped)
 }
 
 fn is_spent(status: &Status, settings: &Settings) -> bool {

@@ -1,10 +1,13 @@
 //! The in-session engine: a loop that lives in the hook events of one interactive session.
 //!
-//! `commands` answers what a person types, through `start` and `resume`. Every other event goes
-//! through `turn`, and a stop then goes on to `wait` or to the judge.
+//! `commands` answers what a person types; `start` and `resume` bring a loop in through `open`.
+//! Every other event goes through `turn`. A stop goes on to `stop`, which asks the judge, unless
+//! `wait` decides that the agent is only waiting and `hold` waits with it.
 
 mod baseline;
+mod brief;
 mod commands;
+mod confirm;
 mod draft;
 mod end;
 mod held;
@@ -18,13 +21,15 @@ mod start;
 mod stop;
 mod transcript;
 mod turn;
+mod unlocked;
+mod vacate;
 mod wait;
 
 use std::time::Duration;
 
 use anyhow::Result;
 
-pub use self::open::{NO_HOOK, confirm};
+pub use self::confirm::{NO_HOOK, confirm};
 pub use self::start::start;
 use self::turn::Hook;
 use crate::agent::turn::{Response, SessionEvent};

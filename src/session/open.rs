@@ -1,25 +1,23 @@
 //! Binding a loop to a session, new or resumed, and what the person and the model are told then.
 
-use anyhow::{Result, bail};
-use jiff::{SignedDuration, Timestamp};
+use anyhow::Result;
+use jiff::Timestamp;
 
+use super::brief::{point_to_prompt, unseen_lessons};
 use super::held::Held;
 use super::place::Place;
 use super::transcript::NO_TRANSCRIPT;
 use crate::agent::transcript::Transcript;
 use crate::agent::turn::{Host, Origin};
 use crate::control::watch::Watch;
+use crate::judge::Unit;
 use crate::judge::account::Began;
-use crate::judge::prompt::{Brief, Elsewhere};
-use crate::judge::{State, Unit};
+use crate::judge::prompt::Brief;
 use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::store::journal::Event;
 use crate::store::{Home, Locked, Loop, Status};
 use crate::{evidence, text};
-
-pub const NO_HOOK: &str = "ralph's hook did not run, so the command did nothing\n\
-    hint: hooks may be off (disableAllHooks or allowManagedHooksOnly in the settings); `ralph doctor` checks";
 
 pub struct Opening {
     /// For the person.
@@ -111,49 +109,4 @@ impl<'a> Arrival<'a> {
         let pointer = point_to_prompt(self.stored, self.settings, self.place)?;
         Ok(brief.after(&pointer))
     }
-}
-
-/// What stands in for a prompt that the host would cut.
-pub fn point_to_prompt(stored: &Loop, settings: &Settings, place: &Place) -> Result<String> {
-    match &settings.prompt_file {
-        Some(file) => {
-            let file = &place.holder(file).join(file);
-            Ok(Elsewhere { file }.to_string())
-        }
-        None => point_to(stored, "prompt.md", &settings.prompt),
-    }
-}
-
-/// Keeps a text among the loop's files, and tells the model to read it there.
-pub fn point_to(stored: &Loop, name: &str, text: &str) -> Result<String> {
-    let (path, _) = stored.output(name)?;
-    std::fs::write(&path, text)?;
-    Ok(Elsewhere { file: &path }.to_string())
-}
-
-/// The conversation remembers them, so they are repeated only when they change.
-pub fn unseen_lessons(home: &Home, held: &mut Held) -> String {
-    let lessons = home.lessons(&held.status().about.project);
-    let hash = text::hash(&lessons);
-    if hash == held.watch.lessons {
-        return String::new();
-    }
-    held.watch.lessons = hash;
-    lessons
-}
-
-/// Whether the hook has just brought a loop to this session. Only reads, since it may run in the
-/// sandbox.
-pub fn confirm(home: &Home, session: &str) -> Result<String> {
-    let Some(stored) = home.bound(session)? else {
-        bail!(NO_HOOK)
-    };
-    let Some(record) = stored.read()? else {
-        bail!(NO_HOOK)
-    };
-    let age = Timestamp::now().duration_since(Watch::of(&record)?.since);
-    if record.status.state != State::Running || age >= SignedDuration::from_mins(1) {
-        bail!(NO_HOOK);
-    }
-    Ok(format!("The ralph loop {} is running.", stored.id))
 }

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::open::{Arrival, Opening};
 use super::place::Place;
-use super::start::vacate_bound;
+use super::start::refuse_overlong;
 use super::transcript::refuse_uncountable;
+use super::vacate::vacate_bound;
 use crate::agent::turn::Origin;
 use crate::control::watch::{TURN_LOST, Watch};
 use crate::control::{self, Found, Resume, Selector};
@@ -21,7 +22,7 @@ pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Resul
     let settings = stored.settings()?;
     let max_tokens = asked.limits.max_tokens.or(settings.limits.max_tokens);
     refuse_uncountable(origin.host, max_tokens)?;
-    super::start::refuse_overlong(&settings, &asked.verify, &stored.goals()?)?;
+    refuse_overlong(&settings, &asked.verify, &stored.goals()?)?;
     let place = Place::find(&settings, &status.about.dir, Some(dir));
     let prompt = place.prompt(&settings)?;
 

@@ -10,16 +10,15 @@ use super::commands::{dir, usage};
 use super::open::{Arrival, Opening};
 use super::place::Place;
 use super::transcript::refuse_uncountable;
+use super::vacate::vacate;
 use crate::agent::turn::{Command, Origin, Response};
 use crate::agent::{claude, in_agent_shell};
-use crate::control::Found;
 use crate::error::refuse;
-use crate::judge::State;
 use crate::judge::goals::Goals;
 use crate::settings::Settings;
 use crate::settings::typed::{self, Typed};
 use crate::settings::units::Span;
-use crate::store::{Home, Identity, Loop, Mode};
+use crate::store::{Home, Identity, Mode};
 use crate::{control, evidence, text};
 
 /// `/ralph-loop`.
@@ -114,46 +113,4 @@ pub fn refuse_overlong(settings: &Settings, checks: &[String], goals: &Goals) ->
         );
     }
     Ok(())
-}
-
-/// Ends the loops that the session still has, and says so.
-fn vacate(home: &Home, session: &str, successor: &Loop, by_agent: bool) -> Result<Vec<String>> {
-    let earlier = control::of_session(home, session)?;
-    // Otherwise an agent could cancel its loop and start an easier one.
-    if by_agent && let Some(unfinished) = unfinished(&earlier) {
-        refuse!(
-            "an agent's shell may not replace the loop {}\nhint: a person can, with /ralph-loop",
-            unfinished.stored.id
-        );
-    }
-    let mut lines = vacate_bound(home, session, successor)?;
-    for found in &earlier {
-        if found.status.state == State::Paused {
-            lines.push(replace(home, &found.stored, successor)?);
-        }
-    }
-    Ok(lines)
-}
-
-/// An older loop counts only if it has been resumed since, and is still to finish.
-fn unfinished(newest_first: &[Found]) -> Option<&Found> {
-    let latest = newest_first.first()?;
-    if latest.status.state != State::Done {
-        return Some(latest);
-    }
-    let open = |state: State| state.live() || state == State::Paused;
-    newest_first.iter().find(|found| open(found.status.state))
-}
-
-/// Ends the loop that the session is bound to, and says so.
-pub fn vacate_bound(home: &Home, session: &str, successor: &Loop) -> Result<Vec<String>> {
-    match home.bound(session)? {
-        Some(bound) if bound != *successor => Ok(vec![replace(home, &bound, successor)?]),
-        _ => Ok(Vec::new()),
-    }
-}
-
-fn replace(home: &Home, old: &Loop, successor: &Loop) -> Result<String> {
-    let reason = format!("replaced by the loop {}", successor.id);
-    control::cancel(home, old, &reason, false)
 }

@@ -7,12 +7,12 @@ use std::ops::ControlFlow::{Break, Continue};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::brief::{point_to, point_to_prompt, unseen_lessons};
 use super::held::Held;
-use super::hold::{CHECKS_ESCAPED, unlock};
-use super::open::{point_to, point_to_prompt, unseen_lessons};
 use super::place::Place;
 use super::transcript::{NO_TRANSCRIPT, warning_due};
 use super::turn::Hook;
+use super::unlocked::{CHECKS_ESCAPED, unlock};
 use super::wait;
 use crate::agent::calls::Calls;
 use crate::agent::turn::{Response, Stop};
