@@ -72,10 +72,12 @@ impl<'a> Arrival<'a> {
     fn relock(&self, follower: &mut Watch) -> Result<Held<'a>> {
         let mut held = Held::lock(self.stored)?;
         follow(follower);
-        let ending = unlocked::interruption(follower, CHECKS_ESCAPED).filter(|_| held.is_live());
-        let ends_here = ending.is_some();
-        if let Some(ending) = ending {
+        let mut ends_here = false;
+        if held.is_live()
+            && let Some(ending) = unlocked::interruption(follower, CHECKS_ESCAPED)
+        {
             held.end_at(Timestamp::now(), ending)?;
+            ends_here = true;
         }
         if held.is_live() {
             return Ok(held);

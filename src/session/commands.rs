@@ -11,20 +11,20 @@ use crate::agent::turn::{Command, CommandName, Response};
 use crate::control::watch::Watch;
 use crate::control::{self, Selector};
 use crate::error::refuse;
+use crate::hint;
 use crate::report::status;
 use crate::settings::typed;
 use crate::store::{Home, Loop};
 
 const USAGE: &str = include_str!("usage.txt");
-const ANSWERED: &str =
-    "[ralph] That command was for ralph, which has answered it. Go on with the task.";
+const ANSWERED: &str = include_str!("prompts/answered.txt");
 
 pub fn answer(command: &Command) -> Response {
     let response =
         obey(command).unwrap_or_else(|error| Response::Refuse(format!("ralph: {error:#}")));
     match response {
         Response::Halt(message) | Response::Refuse(message) if is_in_loop(command) => {
-            let brief = ANSWERED.into();
+            let brief = ANSWERED.trim_end().into();
             Response::Open { message, brief }
         }
         response => response,
@@ -34,17 +34,19 @@ pub fn answer(command: &Command) -> Response {
 /// Whether the command is part of a turn that a loop still needs.
 fn is_in_loop(command: &Command) -> bool {
     let origin = &command.origin;
-    let loops_turn = || {
-        let record = Home::locate()
-            .ok()?
-            .bound(origin.session)
-            .ok()??
-            .read()
-            .ok()??;
-        let watch = Watch::of(&record).ok()?;
-        watch.own_turn(record.status.state).map(String::from)
-    };
-    origin.host.commands_join_turn && loops_turn().is_some_and(|turn| Some(&*turn) == origin.turn)
+    if !origin.host.commands_join_turn {
+        return false;
+    }
+    loops_turn(origin.session).is_some_and(|turn| origin.turn == Some(&turn))
+}
+
+/// The turn in which the session's loop runs, if that can be found out.
+fn loops_turn(session: &str) -> Option<String> {
+    let home = Home::locate().ok()?;
+    let stored = home.bound(session).ok()??;
+    let record = stored.read().ok()??;
+    let watch = Watch::of(&record).ok()?;
+    watch.own_turn(record.status.state).map(String::from)
 }
 
 fn obey(command: &Command) -> Result<Response> {
@@ -61,7 +63,7 @@ fn obey(command: &Command) -> Result<Response> {
         CommandName::Run => super::run::start(command),
         CommandName::Report => super::report::show(&home, command),
         CommandName::Cancel => cancel(&home, command),
-        CommandName::Status => show(&home, command),
+        CommandName::Status => show_status(&home, command),
         CommandName::Resume => resume(&home, command),
     }
 }
@@ -87,13 +89,14 @@ fn resume(home: &Home, command: &Command) -> Result<Response> {
 
 fn cancel(home: &Home, command: &Command) -> Result<Response> {
     let session = command.origin.session;
-    if command.typed.trim().is_empty() && home.forget_draft(session)? {
+    let typed = command.typed.trim();
+    if typed.is_empty() && home.forget_draft(session)? {
         return Ok(Response::Halt("ralph: the draft was dropped.".into()));
     }
-    let Some(stored) = to_cancel(home, session, command.typed.trim())? else {
+    let Some(stored) = to_cancel(home, session, typed)? else {
         return Ok(Response::Halt("ralph: this session has no loop.".into()));
     };
-    let reason = crate::hint::typed_in(command.origin.host.name, "by /cancel-ralph");
+    let reason = hint::typed_in(command.origin.host.name, "by /cancel-ralph");
     let message = control::cancel(home, &stored, &reason, true)?;
     home.unbind(session, &stored)?;
     Ok(Response::Halt(message))
@@ -115,7 +118,7 @@ fn to_cancel(home: &Home, session: &str, typed: &str) -> Result<Option<Loop>> {
     Ok(latest.map(|found| found.stored))
 }
 
-fn show(home: &Home, command: &Command) -> Result<Response> {
+fn show_status(home: &Home, command: &Command) -> Result<Response> {
     let dir = dir(command)?;
     let typed = command.typed.trim();
     let found = match typed {

@@ -78,11 +78,9 @@ pub fn answer(home: &Home, event: &TurnEvent) -> Result<Option<Response>> {
         proposal: None,
         objections: &objections,
     };
+    let count = text::counted(objections.len(), "objection");
     Ok(Some(Response::Again {
-        message: format!(
-            "ralph sends the plan back, with {}.",
-            text::counted(objections.len(), "objection")
-        ),
+        message: format!("ralph sends the plan back, with {count}."),
         prompt: redraft.to_string(),
     }))
 }
@@ -120,12 +118,11 @@ fn examine(pending: &PendingDraft, proposal: &str) -> Draft {
 fn deliver(home: &Home, session: &str, pending: &PendingDraft, draft: &Draft) -> Result<Response> {
     home.forget_draft(session)?;
     let file = text::shell_word(&pending.out.to_string_lossy());
-    Ok(Response::Tell(
-        match destination(pending).deliver(home, draft) {
-            Ok(listing) => format!(
-                "ralph read the plan so:\n{listing}\nOr in this session: /ralph-loop --plan {file}"
-            ),
-            Err(error) => format!("ralph: {error:#}"),
-        },
-    ))
+    let message = match destination(pending).deliver(home, draft) {
+        Ok(listing) => format!(
+            "ralph read the plan so:\n{listing}\nOr in this session: /ralph-loop --plan {file}"
+        ),
+        Err(error) => format!("ralph: {error:#}"),
+    };
+    Ok(Response::Tell(message))
 }

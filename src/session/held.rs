@@ -49,9 +49,4 @@ impl<'a> Held<'a> {
         }
         Ok(())
     }
-
-    /// What a person has done to the loop from inside the session, if anything.
-    pub fn called_off(&self) -> Option<Ending> {
-        super::transcript::called_off(&self.watch)
-    }
 }

@@ -12,7 +12,6 @@ use super::unlocked::{Next, unlock};
 use super::wait::{self, Situation};
 use crate::agent::turn::{Response, Stop};
 use crate::control::watch::{ESCAPED, Wait};
-use crate::evidence;
 use crate::judge::promise::{self, Said};
 use crate::judge::{Ending, State, limits};
 use crate::plan::Task;
@@ -26,6 +25,7 @@ const STILL_WAITING: &str = include_str!("prompts/waiting.txt");
 const POLL: Duration = Duration::from_millis(100);
 
 impl<'a> Hook<'a> {
+    /// Answers the stop if the agent is only waiting.
     pub(super) fn wait(
         &self,
         mut held: Held<'a>,
@@ -65,11 +65,8 @@ impl<'a> Hook<'a> {
         if !settings.promises.is_empty() {
             return false;
         }
-        let path = self.place(status, settings).plan;
-        let plan = path
-            .as_deref()
-            .map(|path| evidence::read_plan(path, settings.reading));
-        matches!(plan, Some(Ok(plan)) if !plan.tasks.iter().any(Task::unfinished))
+        let plan = self.place(status, settings).read_plan(settings);
+        plan.is_some_and(|plan| !plan.tasks.iter().any(Task::unfinished))
     }
 
     /// Keeps the turn from ending until something is queued that will start the next.
@@ -145,11 +142,14 @@ fn release<'a>(mut held: Held, settings: &Settings, wait: Wait) -> Result<Next<'
 }
 
 fn record_wait(held: &mut Held, wait: Wait) -> Result<()> {
-    let (reason, until) = match wait {
-        Wait::Agent => ("for background work", None),
-        Wait::Notice => ("for background work", Some(Timestamp::now())),
-        Wait::Process(until) => ("for background work", Some(until)),
-        Wait::Wakeup(due) => ("for a scheduled wakeup", Some(due)),
+    let reason = match wait {
+        Wait::Wakeup(_) => "for a scheduled wakeup",
+        Wait::Agent | Wait::Notice | Wait::Process(_) => "for background work",
+    };
+    let until = match wait {
+        Wait::Agent => None,
+        Wait::Notice => Some(Timestamp::now()),
+        Wait::Process(until) | Wait::Wakeup(until) => Some(until),
     };
     let status = held.status();
     if status.state == State::Waiting && status.reason == reason && status.until == until {

@@ -17,7 +17,10 @@ use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::store::journal::Event;
 use crate::store::{Home, Locked, Loop, Status};
-use crate::{evidence, text};
+use crate::text;
+
+/// How many bytes of the first brief may be about the baseline.
+const FEEDBACK_LIMIT: usize = 3500;
 
 pub struct Opening {
     /// For the person.
@@ -52,22 +55,22 @@ impl<'a> Arrival<'a> {
             notes: pending,
             ..Began::default()
         })])?;
-        let mut lessons = String::new();
-        if self.origin.is_some() {
-            lessons = unseen_lessons(self.home, &mut held);
-        }
+        let lessons = match self.origin {
+            Some(_) => unseen_lessons(self.home, &mut held),
+            None => String::new(),
+        };
         held.save()?;
         self.home.bind(self.session, self.stored)?;
 
         lines.push(self.settings.describe());
-        let of_loop = baseline.iter().filter(|check| check.task.is_none());
-        lines.extend(of_loop.map(|check| format!("Before any work, {}", check.summary())));
+        for check in baseline.iter().filter(|check| check.task.is_none()) {
+            lines.push(format!("Before any work, {}", check.summary()));
+        }
         if !self.host.keeps_transcript {
             lines.push(NO_TRANSCRIPT.into());
         }
-        let plan = self.place.plan.as_deref();
-        let plan = plan.and_then(|plan| evidence::read_plan(plan, self.settings.reading).ok());
-        let feedback = text::head(&held.locked.feedback, 3500);
+        let plan = self.place.read_plan(self.settings);
+        let feedback = text::head(&held.locked.feedback, FEEDBACK_LIMIT);
         let brief = Brief {
             first: true,
             has_checks: !baseline.is_empty() || !self.settings.verify.is_empty(),

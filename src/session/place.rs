@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::evidence;
+use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::sys::git::{self, Git};
 
@@ -25,14 +26,14 @@ impl Place {
             plan: None,
             start: start.into(),
         };
-        place.plan = settings
-            .plan
-            .as_ref()
-            .map(|plan| place.holder(plan).join(plan));
+        if let Some(file) = &settings.plan {
+            place.plan = Some(place.holder(file).join(file));
+        }
         place
     }
 
-    /// A file that git does not track stays behind when the session moves.
+    /// The folder that has this file. One that git does not track stays behind when the session
+    /// moves.
     pub fn holder(&self, file: &Path) -> &Path {
         if self.dir.join(file).exists() {
             &self.dir
@@ -51,6 +52,11 @@ impl Place {
         path.as_ref().map(|path| path.display().to_string())
     }
 
+    /// None if there is no plan, or it cannot be read just now.
+    pub fn read_plan(&self, settings: &Settings) -> Option<Plan> {
+        evidence::read_plan(self.plan.as_deref()?, settings.reading).ok()
+    }
+
     pub fn prompt(&self, settings: &Settings) -> Result<String> {
         let dir = match &settings.prompt_file {
             Some(file) => self.holder(file),
@@ -60,6 +66,7 @@ impl Place {
     }
 }
 
+/// The counterpart of `start` in another worktree of its repository, if `cwd` is in one.
 fn moved(start: &Path, cwd: &Path) -> Option<PathBuf> {
     // A plain cd is settled without running git.
     if start == cwd || git::tops(start).next()? == git::tops(cwd).next()? {

@@ -1,7 +1,7 @@
 //! A new loop in a session.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -30,13 +30,9 @@ pub fn typed(home: &Home, command: &Command) -> Result<Response> {
         return Ok(usage());
     };
     let origin = &command.origin;
-    let Opening { mut message, brief } = start(
-        home,
-        origin.session,
-        &dir(command)?,
-        *settings,
-        Some(origin),
-    )?;
+    let dir = dir(command)?;
+    let Opening { mut message, brief } =
+        start(home, origin.session, &dir, *settings, Some(origin))?;
     if let Some(warning) = warning {
         message = format!("{message}\n{warning}");
     }
@@ -54,22 +50,21 @@ pub fn start(
 ) -> Result<Opening> {
     let host = origin.map_or_else(claude::event::host, |origin| origin.host);
     refuse_uncountable(host, settings.limits.max_tokens)?;
-    settings.plan = settings.plan.map(|file| control::portable(&file, dir));
-    settings.prompt_file = settings
-        .prompt_file
-        .map(|file| control::portable(&file, dir));
+    let portable = |file: PathBuf| control::portable(&file, dir);
+    settings.plan = settings.plan.map(portable);
+    settings.prompt_file = settings.prompt_file.map(portable);
     let place = Place::find(&settings, dir, None);
     let mut prompt = place.prompt(&settings)?;
     if settings.prompt_file.is_none() {
         // The model gets a typed prompt from the host.
         prompt.clear();
     }
-    let mut goals = evidence::goals(&settings, dir, place.plan.as_deref())?;
-    evidence::protect::config::leave_behind(&mut goals.0.protected, dir);
-    if let Some(plan) = &goals.1 {
+    let (mut goals, plan) = evidence::goals(&settings, dir, place.plan.as_deref())?;
+    evidence::protect::config::leave_behind(&mut goals.protected, dir);
+    if let Some(plan) = &plan {
         settings.reading = plan.format.reading;
     }
-    refuse_overlong(&settings, &settings.verify, &goals.0)?;
+    refuse_overlong(&settings, &settings.verify, &goals)?;
 
     let stored = home.new_loop();
     let by_agent = origin.is_none() && in_agent_shell();
@@ -81,7 +76,7 @@ pub fn start(
         dir: dir.into(),
         ..Identity::default()
     };
-    let locked = control::create(home, &stored, about, &settings, &goals, dir)?;
+    let locked = control::create(home, &stored, about, &settings, &(goals, plan), dir)?;
     lines.push(format!(
         "ralph {} started. /cancel-ralph ends it.",
         stored.id
@@ -99,7 +94,8 @@ pub fn start(
     arrival.open(locked, lines)
 }
 
-/// `checks` are the loop's own.
+/// Refuses checks that could outlast the Stop hook. `checks` are the loop's own, beside those of
+/// its tasks.
 pub fn refuse_overlong(settings: &Settings, checks: &[String], goals: &Goals) -> Result<()> {
     let of_tasks = goals.items.iter().flat_map(|item| &item.verify);
     let commands: HashSet<_> = of_tasks.chain(checks).collect();

@@ -49,6 +49,7 @@ impl<'a> Hook<'a> {
         held.wake()?;
         wait::reset(&mut held.watch, &stop.background);
         let calls = held.watch.calls.close();
+        // A host that sends no event for a batch shows its tool calls only now.
         if !held.watch.batches && !calls.made.is_empty() {
             held.watch.bare_blocks = 0;
         }
@@ -155,8 +156,8 @@ impl<'a> Hook<'a> {
             held.save()?;
             return self.conclude(held);
         }
-        self.again(held, settings, place, &prompt?, &notes)
-            .map(Some)
+        let response = self.again(held, settings, place, &prompt?, &notes)?;
+        Ok(Some(response))
     }
 
     /// Journals the iteration, and the start of the next or the end of the loop.
@@ -173,12 +174,9 @@ impl<'a> Hook<'a> {
         if spend.tokens > 0 {
             events.push(Event::Spent { spend, task: None });
         }
-        events.extend(
-            gathered
-                .notices
-                .into_iter()
-                .map(|text| Event::Notice { text }),
-        );
+        for text in gathered.notices {
+            events.push(Event::Notice { text });
+        }
         events.push(Event::Iteration(Box::new(account)));
         events.push(match ruling.ending {
             Some(ending) => Event::Ended(ending),

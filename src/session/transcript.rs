@@ -36,6 +36,7 @@ pub fn refuse_uncountable(host: Host, max_tokens: Option<u64>) -> Result<()> {
     Ok(())
 }
 
+/// What a person has done to the loop from inside the session, if anything.
 pub fn called_off(watch: &Watch) -> Option<Ending> {
     if watch.transcript.cancel_queued() {
         return Some(Ending::new(State::Cancelled, "by /cancel-ralph"));
@@ -93,7 +94,8 @@ impl Hook<'_> {
         }
     }
 
-    /// Some ways of turning the transcript off show only in that it stays empty.
+    /// Ends a loop whose tokens are limited and cannot be counted. Some ways of turning the
+    /// transcript off show only in that it stays empty.
     pub(super) fn uncountable(&self, held: &mut Held, settings: &Settings) -> Option<Ending> {
         if settings.limits.max_tokens.is_none() || held.watch.host.is_none() {
             return None;

@@ -6,13 +6,14 @@ use jiff::Timestamp;
 
 use super::held::Held;
 use super::place::Place;
+use super::transcript::called_off;
 use crate::agent::turn::{Kind, Response, TurnEvent};
 use crate::control::watch::ESCAPED;
-use crate::evidence;
 use crate::judge::{Ending, State, limits};
 use crate::settings::Settings;
 use crate::store::{Home, Loop, Status};
 
+/// One event, and the loop of its session.
 pub struct Hook<'a> {
     pub home: &'a Home,
     pub stored: &'a Loop,
@@ -32,7 +33,7 @@ impl<'a> Hook<'a> {
             Ok(settings) => settings,
             Err(error) => return self.end(held, Ending::failed(&error)),
         };
-        if let Some(why) = self.foreign(&held) {
+        if let Some(why) = self.why_turn_is_lost(&held) {
             self.read(&mut held);
             let last_seen = held.status().updated;
             let ending = held.watch.lost(why);
@@ -40,7 +41,7 @@ impl<'a> Hook<'a> {
             return self.conclude(held);
         }
         self.observe(&mut held);
-        if let Some(ending) = held.called_off() {
+        if let Some(ending) = called_off(&held.watch) {
             self.read_to_the_end(&mut held);
             return self.end(held, ending);
         }
@@ -48,13 +49,14 @@ impl<'a> Hook<'a> {
     }
 
     fn dispatch(&self, mut held: Held<'a>, settings: &Settings) -> Result<Option<Response>> {
+        let in_main_agent = !self.event.in_subagent;
         if let Kind::End { cleared } = self.event.kind {
             return self.session_ended(held, cleared);
         }
-        if matches!(self.event.kind, Kind::Interrupt) && !self.event.in_subagent {
+        if matches!(self.event.kind, Kind::Interrupt) && in_main_agent {
             return self.end(held, Ending::new(State::Interrupted, ESCAPED));
         }
-        if !self.event.in_subagent {
+        if in_main_agent {
             held.watch.turn = self.event.origin.turn.map(Into::into);
         }
         // A stop may be one more wait, so it does not wake the loop by itself.
@@ -62,11 +64,11 @@ impl<'a> Hook<'a> {
             let answered = self.stop(held, settings, stop);
             return answered.inspect_err(|error| self.abandon(error));
         }
-        if !self.event.in_subagent {
+        if in_main_agent {
             held.wake()?;
         }
         match self.event.kind {
-            Kind::Failure { cause, rate_limit } if !self.event.in_subagent => {
+            Kind::Failure { cause, rate_limit } if in_main_agent => {
                 return self.failed(held, cause, rate_limit);
             }
             Kind::Call | Kind::Batch(_) => {
@@ -82,7 +84,7 @@ impl<'a> Hook<'a> {
     }
 
     /// Why this event shows that the loop's own turn is over. In Claude Code, Esc fires no hook.
-    fn foreign(&self, held: &Held) -> Option<&'static str> {
+    fn why_turn_is_lost(&self, held: &Held) -> Option<&'static str> {
         let event = self.event;
         let ours = held.watch.own_turn(held.status().state);
         let other_turn = ours
@@ -97,6 +99,7 @@ impl<'a> Hook<'a> {
             .or_else(|| watch.overdue(held.status(), Timestamp::now()))
     }
 
+    /// Brings what is known of the session up to date.
     fn observe(&self, held: &mut Held) {
         let watch = &mut held.watch;
         if watch.host.is_none() {
@@ -132,11 +135,7 @@ impl<'a> Hook<'a> {
         if !goals.awaits_approval(&status.approved) {
             return Ok(None);
         }
-        let path = self.place(status, settings).plan;
-        let Some(Ok(plan)) = path
-            .as_deref()
-            .map(|path| evidence::read_plan(path, settings.reading))
-        else {
+        let Some(plan) = self.place(status, settings).read_plan(settings) else {
             return Ok(None);
         };
         let Some(checkpoint) = goals.crossed(&plan, &status.approved) else {

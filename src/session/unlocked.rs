@@ -55,8 +55,11 @@ pub fn order(stored: &Loop, follower: &Watch) -> Order {
     if signals::count() > 0 {
         return Order::Kill;
     }
-    let record = stored.read();
-    let ended = record.is_ok_and(|record| record.is_none_or(|record| !record.status.state.live()));
+    let ended = match stored.read() {
+        Ok(Some(record)) => !record.status.state.live(),
+        Ok(None) => true,
+        Err(_) => false,
+    };
     if ended || called_off(follower).is_some() {
         return Order::Stop;
     }
@@ -65,7 +68,9 @@ pub fn order(stored: &Loop, follower: &Watch) -> Order {
 
 /// How a person has ended the loop from inside its session since [`unlock`], if one has.
 pub fn interruption(watch: &Watch, if_escaped: &str) -> Option<Ending> {
+    if let Some(ending) = called_off(watch) {
+        return Some(ending);
+    }
     // On Esc the host sends the hook SIGTERM.
-    let escaped = || (signals::count() > 0).then(|| Ending::new(State::Interrupted, if_escaped));
-    called_off(watch).or_else(escaped)
+    (signals::count() > 0).then(|| Ending::new(State::Interrupted, if_escaped))
 }

@@ -10,8 +10,8 @@ use crate::control::watch::{Wait, Watch};
 
 /// Without a bound, an agent that starts new work in every turn would never use up an iteration.
 const MOST_WAITS: u32 = 10;
-/// How long after it began a wait for processes is broken off. The agent is asked each time whether
-/// it still waits, but for the last.
+/// The times, from its start, at which a wait for processes is broken off. At each but the last,
+/// the agent is asked whether it still waits.
 const HOLDS: [SignedDuration; 4] = [
     SignedDuration::from_secs(30),
     SignedDuration::from_mins(3),
@@ -44,24 +44,25 @@ pub fn decide(watch: &mut Watch, situation: &Situation) -> Option<Wait> {
 fn choose(watch: &mut Watch, situation: &Situation) -> Option<Wait> {
     let now = situation.now;
     let expected = expected(watch, situation);
-    let is_new = |work: &&Work| !watch.awaited.contains(&work.id);
-    let of_kind = |kind| {
-        expected
-            .iter()
-            .copied()
-            .filter(move |work| work.kind == kind)
-    };
+    let agents = ids_of(&expected, WorkKind::Agent);
+    let processes = ids_of(&expected, WorkKind::Process);
+    let is_new = |id: &String| !watch.awaited.contains(id);
 
-    if of_kind(WorkKind::Agent).next().is_some() {
-        watch.waits += u32::from(of_kind(WorkKind::Agent).any(|work| is_new(&work)));
+    if !agents.is_empty() {
+        if agents.iter().any(is_new) {
+            watch.waits += 1;
+        }
         return Some(Wait::Agent);
     }
     if let Some(due) = next_wakeup(&expected, now) {
-        watch.waits += u32::from(watch.last_wait != Some(Wait::Wakeup(due)));
-        return Some(Wait::Wakeup(due));
+        let wait = Wait::Wakeup(due);
+        if watch.last_wait != Some(wait) {
+            watch.waits += 1;
+        }
+        return Some(wait);
     }
-    if of_kind(WorkKind::Process).next().is_some() {
-        if of_kind(WorkKind::Process).any(|work| is_new(&work)) {
+    if !processes.is_empty() {
+        if processes.iter().any(is_new) {
             watch.waits += 1;
             watch.held_since = Some(now);
         }
@@ -69,9 +70,7 @@ fn choose(watch: &mut Watch, situation: &Situation) -> Option<Wait> {
         if let Some(until) = next_hold(watch, now) {
             return Some(Wait::Process(until));
         }
-        watch
-            .servers
-            .extend(of_kind(WorkKind::Process).map(|work| work.id.clone()));
+        watch.servers.extend(processes);
         return None;
     }
     if situation.notice {
@@ -102,6 +101,11 @@ fn expected<'a>(watch: &Watch, situation: &Situation<'a>) -> Vec<&'a Work> {
         work.kind == WorkKind::Agent || is_new || (still_waiting && !is_server)
     };
     background.iter().filter(is_expected).collect()
+}
+
+fn ids_of(expected: &[&Work], kind: WorkKind) -> Vec<String> {
+    let of_kind = expected.iter().filter(|work| work.kind == kind);
+    of_kind.map(|work| work.id.clone()).collect()
 }
 
 fn next_wakeup(expected: &[&Work], now: Timestamp) -> Option<Timestamp> {
