@@ -13,6 +13,7 @@ mod copilot;
 mod decoder;
 mod final_message;
 mod gemini;
+mod hook_output;
 mod interrupted;
 mod lines;
 mod marks;

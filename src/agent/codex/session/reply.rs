@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::agent::hook_output::HookOutput;
 use crate::agent::turn::Response;
 use crate::choice::AgentName;
 use crate::{hint, text};
@@ -9,83 +10,37 @@ use crate::{hint, text};
 /// Codex cuts the middle out of a reason of more than 10,000 bytes. This leaves room for [`ESCAPED`].
 pub const REASON_LIMIT: usize = 9_500;
 const MESSAGE_LIMIT: usize = 10_000;
-const ESCAPED: &str = "[ralph] Codex has escaped the angle brackets and ampersands in this message. \
-    Write them plainly in tags, commands and code.";
-const END_YOUR_TURN: &str = "[ralph] The loop is over. Call no more tools, and end your turn now.";
-
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Reply {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    decision: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<String>,
-    #[serde(rename = "continue", skip_serializing_if = "Option::is_none")]
-    go_on: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    stop_reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    system_message: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    hook_specific_output: Option<Context>,
-}
+const ESCAPED: &str = include_str!("../../prompts/escaped.txt");
+const END_YOUR_TURN: &str = include_str!("../../prompts/end_your_turn.txt");
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Context {
-    hook_event_name: &'static str,
-    additional_context: String,
-}
+#[serde(transparent)]
+pub struct Reply(HookOutput);
 
 impl From<Response> for Reply {
     fn from(response: Response) -> Self {
-        match response {
-            Response::Over { halt: true, .. } => Self::block(END_YOUR_TURN.into()),
-            Response::Tell(message) | Response::Over { message, .. } => Self::tell(&message),
-            Response::Halt(message) => Self {
-                go_on: Some(false),
-                stop_reason: Some(shown(&message)),
-                ..Self::default()
-            },
-            Response::Refuse(message) => Self::block(shown(&message)),
-            Response::Again {
-                message,
-                mut prompt,
-            } => {
-                if prompt.contains(['<', '>', '&']) {
-                    prompt = format!("{prompt}\n{ESCAPED}");
-                }
-                Self {
-                    system_message: Some(shown(&message)),
-                    ..Self::block(prompt)
-                }
+        Self(match response {
+            Response::Over { halt: true, .. } => HookOutput::block(END_YOUR_TURN.trim_end().into()),
+            Response::Tell(message) | Response::Over { message, .. } => {
+                HookOutput::tell(shown(&message))
             }
-            Response::Open { message, brief } => Self {
-                hook_specific_output: Some(Context {
-                    hook_event_name: "UserPromptSubmit",
-                    additional_context: brief,
-                }),
-                ..Self::tell(&message)
-            },
-        }
+            Response::Halt(message) => HookOutput::halt(shown(&message)),
+            Response::Refuse(message) => HookOutput::block(shown(&message)),
+            Response::Again { message, prompt } => {
+                HookOutput::again(shown(&message), with_note_on_escapes(prompt))
+            }
+            Response::Open { message, brief } => {
+                HookOutput::open(shown(&message), brief, "UserPromptSubmit")
+            }
+        })
     }
 }
 
-impl Reply {
-    fn tell(message: &str) -> Self {
-        Self {
-            system_message: Some(shown(message)),
-            ..Self::default()
-        }
+fn with_note_on_escapes(prompt: String) -> String {
+    if prompt.contains(['<', '>', '&']) {
+        return format!("{prompt}\n{}", ESCAPED.trim_end());
     }
-
-    fn block(reason: String) -> Self {
-        Self {
-            decision: Some("block"),
-            reason: Some(reason),
-            ..Self::default()
-        }
-    }
+    prompt
 }
 
 fn shown(message: &str) -> String {
