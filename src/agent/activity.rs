@@ -3,12 +3,11 @@
 use serde_json::Value;
 
 use super::allowance::Allowance;
-use super::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use super::answer::{MESSAGE_LIMIT, REMARK_LIMIT, note_denial};
 use super::calls::Call;
 use super::{AgentEvent, Answer, Calls};
 use crate::text;
 
-const MOST_DENIED: usize = 20;
 const LONGEST_GIST: usize = 200;
 /// The arguments that say best what a call is about, in that order.
 const TELLING: [&str; 5] = ["command", "pattern", "filePath", "path", "url"];
@@ -75,21 +74,22 @@ impl Activity {
         self.calls.end(id, result);
     }
 
-    /// `is_free` tells the commands that the agent runs with no pattern.
-    pub fn denied(&mut self, used: &ToolUse, is_free: impl Fn(&[&str]) -> bool) {
+    /// `readers` are the commands that the agent runs with no pattern.
+    pub fn denied(&mut self, used: &ToolUse, readers: &[&str]) {
         let ToolUse { tool, gist } = used;
         if tool != SHELL {
-            note(&mut self.denied_calls, &format!("{tool} {gist}"));
+            let call = format!("{tool} {gist}");
+            note_denial(&mut self.denied_calls, text::line(&call, LONGEST_GIST));
             return;
         }
-        note(&mut self.denied_calls, gist);
+        note_denial(&mut self.denied_calls, text::line(gist, LONGEST_GIST));
         let Some(allowance) = &self.allowance else {
             return;
         };
-        for pattern in allowance.lacks(gist, is_free) {
+        for pattern in allowance.lacks(gist, |words| is_among(words, readers)) {
             let option = format!("--allow {}", text::shell_word(&pattern.to_string()));
             if option.len() <= LONGEST_GIST {
-                note(&mut self.denied, &option);
+                note_denial(&mut self.denied, text::line(&option, LONGEST_GIST));
             }
         }
     }
@@ -117,21 +117,9 @@ impl ToolUse {
 }
 
 /// Whether the command is one of these, with any further arguments.
-pub fn is_among(words: &[&str], commands: &[&str]) -> bool {
+fn is_among(words: &[&str], commands: &[&str]) -> bool {
     commands.iter().any(|command| {
         let named: Vec<_> = command.split(' ').collect();
         words.starts_with(&named)
     })
-}
-
-/// A field's text, or nothing.
-pub fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn note(list: &mut Vec<String>, item: &str) {
-    let item = text::line(item, LONGEST_GIST);
-    if list.len() < MOST_DENIED && !list.contains(&item) {
-        list.push(item);
-    }
 }

@@ -8,8 +8,10 @@ use crate::judge::limits::Spend;
 
 /// How much of the end of a final message is judged.
 pub const MESSAGE_LIMIT: usize = 1 << 20;
-/// How many bytes of one remark are shown or kept.
+/// How many bytes are shown or kept of any one thing that an agent says.
 pub const REMARK_LIMIT: usize = 4000;
+/// How many denied calls are kept, and how many options that would allow them.
+pub const MOST_DENIED: usize = 20;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
@@ -36,4 +38,11 @@ pub struct Answer {
     pub ended_commands: Vec<String>,
     /// What the person and the report should know about the call.
     pub notices: Vec<String>,
+}
+
+/// Adds to [`Answer::denied`] or [`Answer::denied_calls`] what is new, while there is room.
+pub fn note_denial(list: &mut Vec<String>, item: String) {
+    if list.len() < MOST_DENIED && !list.contains(&item) {
+        list.push(item);
+    }
 }

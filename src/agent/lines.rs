@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use serde::de::DeserializeOwned;
+
 /// A longer line is skipped.
 const LINE_LIMIT: usize = 32 << 20;
 
@@ -28,5 +30,12 @@ impl Lines {
             }
         }
         lines
+    }
+
+    /// The same, each read as JSON. A line that is no `T` is skipped.
+    pub fn push_json<T: DeserializeOwned>(&mut self, bytes: &[u8]) -> Vec<T> {
+        let lines = self.push(bytes);
+        let parse = |line: &Vec<u8>| serde_json::from_slice(line).ok();
+        lines.iter().filter_map(parse).collect()
     }
 }

@@ -1,9 +1,11 @@
 //! What an agent is asked to do.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Interrupted;
-use crate::settings::Settings;
+use super::allowance::Allowance;
+use crate::settings::permissions::PermissionMode;
+use crate::settings::{RunSettings, Settings};
 
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
@@ -13,6 +15,19 @@ pub enum Role<'a> {
     Reviewer,
     /// May only read, and answers in its final message.
     Planner,
+}
+
+impl Role<'_> {
+    /// The commands that it may run. None for one who has no shell, or may run any.
+    pub(super) fn allowance(self, run: &RunSettings) -> Option<Allowance> {
+        let Self::Worker { checks } = self else {
+            return None;
+        };
+        if run.permissions.mode == PermissionMode::All {
+            return None;
+        }
+        Some(Allowance::new(checks, &run.permissions.allow))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +47,13 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// A file of this call's, beside its saved output.
+    pub(super) fn file(self, suffix: &str) -> PathBuf {
+        let mut path = self.output_stem.as_os_str().to_owned();
+        path.push(suffix);
+        path.into()
+    }
+
     /// The same, in a new conversation.
     pub(super) fn afresh(self) -> Self {
         Self {

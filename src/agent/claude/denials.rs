@@ -6,9 +6,9 @@ use super::line::Denial;
 use super::message::Input;
 use super::permissions::Grant;
 use super::rules;
+use crate::agent::answer::{MOST_DENIED, note_denial};
 use crate::text;
 
-const MOST_KEPT: usize = 20;
 const LONGEST_CALL: usize = 200;
 
 #[derive(Debug, Default)]
@@ -28,18 +28,15 @@ impl Denials {
         } else {
             format!("{tool} {}", input.gist())
         };
-        let call = text::line(&typed, LONGEST_CALL);
-        if self.calls.len() < MOST_KEPT && !self.calls.contains(&call) {
-            self.calls.push(call);
-        }
+        note_denial(&mut self.calls, text::line(&typed, LONGEST_CALL));
         let Some(grant) = grant else {
             return;
         };
         let beyond_help =
-            rules::is_denied_by_ralph(tool, &input) || is_shell && !grant.needs_rules();
-        if self.options.len() < MOST_KEPT && !beyond_help {
-            self.options
-                .insert(rules::allowing(tool, &input, &grant.allowance));
+            rules::is_denied_by_ralph(tool, &input) || (is_shell && !grant.needs_rules());
+        if self.options.len() < MOST_DENIED && !beyond_help {
+            let option = rules::allowing(tool, &input, &grant.allowance);
+            self.options.insert(option);
         }
     }
 }

@@ -4,12 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::line::Line;
 use super::usage::Quota;
+use crate::agent::quota::after_reset;
 use crate::agent::{Exit, Phase};
 use crate::judge::failure::Failure;
 use crate::text;
 
-/// Added to a reset time, for clocks that disagree.
-const MARGIN: SignedDuration = SignedDuration::from_secs(3);
 /// The host backs off for five minutes at most, plus jitter. A longer wait is for a reset.
 const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(7);
 const LONGEST_QUOTE: usize = 400;
@@ -194,12 +193,6 @@ pub fn awaited_reset(retry: &Line, now: Timestamp) -> Option<Timestamp> {
         return None;
     }
     now.checked_add(delay).ok()
-}
-
-/// None if the reset is past, and so explains nothing.
-pub fn after_reset(reset: Timestamp, now: Timestamp) -> Option<Timestamp> {
-    let safe = reset.checked_add(MARGIN).unwrap_or(reset);
-    (safe > now).then_some(safe)
 }
 
 /// A limit that the process was given on its command line.

@@ -140,10 +140,9 @@ fn with_settings(
         // A user's settings can hold keys, which other users could read in a command line.
         Some(theirs) => {
             let merged = overlay::merged(&theirs, ours, request.dir)?;
-            let mut path = request.output_stem.as_os_str().to_owned();
-            path.push(suffix);
-            file::replace(path.as_ref(), merged.to_string().as_bytes())?;
-            path
+            let path = request.file(suffix);
+            file::replace(&path, merged.to_string().as_bytes())?;
+            path.into()
         }
     };
     overlay::put_settings(&mut words, value);

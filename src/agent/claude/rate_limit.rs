@@ -1,15 +1,13 @@
 //! Reads a subscription's quota from a stream's `rate_limit_event`.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{failure, usage};
+use super::usage;
+use crate::agent::quota::{after_reset_or_guess, set_window};
 use crate::judge::quota::{Quota, Window};
 use crate::text;
-
-/// For how long extra usage is taken to last, if no reset is named that is still to come.
-const UNKNOWN_RESET: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,15 +35,13 @@ impl RateLimit {
     /// A window that the event does not mention stays as it was.
     pub fn update(&self, quota: &mut Quota, now: Timestamp) {
         for window in self.named_window().into_iter().chain(self.all_windows()) {
-            quota.windows.retain(|known| known.name != window.name);
-            quota.windows.push(window);
+            set_window(quota, window);
         }
-        quota.windows.sort_by(|a, b| a.name.cmp(&b.name));
-        quota.extra_usage_until = self.is_paid().then(|| {
-            let reset = self.standing.resets();
-            let reset = reset.and_then(|reset| failure::after_reset(reset, now));
-            reset.unwrap_or(now + UNKNOWN_RESET)
-        });
+        quota.extra_usage_until = if self.is_paid() {
+            Some(after_reset_or_guess(self.standing.resets(), now))
+        } else {
+            None
+        };
     }
 
     fn is_paid(&self) -> bool {

@@ -4,6 +4,7 @@ use serde_json::value::RawValue;
 
 use super::message::{Block, Input};
 use crate::agent::calls::{Call, Calls};
+use crate::agent::json::raw;
 
 const EDITORS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
 /// The tools with which an agent looks at what its background work gave, or tidies it away.
@@ -24,7 +25,7 @@ pub fn only_looks(tool: &str) -> bool {
 /// Notes a call that a hook reports together with its result.
 pub fn add(calls: &mut Calls, tool: &str, input: Option<&RawValue>, result: Option<&RawValue>) {
     let input = Input::of(input);
-    calls.add(&call(tool, &input), result.map_or("", RawValue::get));
+    calls.add(&call(tool, &input), raw(result));
 }
 
 /// Notes the calls and the results in one message.
@@ -37,7 +38,7 @@ pub fn observe(calls: &mut Calls, blocks: &[Block]) {
             let tool = block.name.as_deref().unwrap_or_default();
             calls.begin(id, &call(tool, &Input::of(block.input)));
         } else {
-            calls.end(id, block.content.map_or("", RawValue::get));
+            calls.end(id, raw(block.content));
         }
     }
 }

@@ -5,14 +5,10 @@ use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::rollout::TurnError;
 use super::usage;
+use crate::agent::quota::after_reset_or_guess;
 use crate::judge::failure::Failure;
 use crate::judge::quota::Quota;
 use crate::text;
-
-/// Added to a reset time, for clocks that disagree.
-const MARGIN: SignedDuration = SignedDuration::from_secs(3);
-/// When to try again after a usage limit whose reset is not known.
-const UNKNOWN_RESET: SignedDuration = SignedDuration::from_mins(15);
 
 const SIGN_IN: &str = "Codex cannot sign in: correct its API key, or run `codex login`";
 const CREDIT: &str = "Codex's account has no credit: add some, or sign in with another";
@@ -53,9 +49,7 @@ pub fn cannot_start(stderr: &str) -> Failure {
 fn reset(words: &str, quota: &Quota, now: &ZonedDateTime) -> Timestamp {
     let exact = usage::last_reset(&quota.at(now.timestamp()));
     let reset = exact.or_else(|| named_reset(words, now));
-    let safe = reset.and_then(|reset| reset.checked_add(MARGIN).ok());
-    safe.filter(|&safe| safe > now.timestamp())
-        .unwrap_or(now.timestamp() + UNKNOWN_RESET)
+    after_reset_or_guess(reset, now.timestamp())
 }
 
 /// The end of the minute in `try again at 7:45 PM.` or `at Dec 28th, 2026 5:45 PM.`, in local time.

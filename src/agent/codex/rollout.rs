@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::usage::RateLimits;
 pub use super::usage::Usage;
 use crate::agent::calls::{Call, Calls};
+use crate::agent::json::string;
 use crate::agent::lines::Lines;
 use crate::judge::quota::Quota;
 use crate::text;
@@ -56,11 +57,9 @@ impl Rollout {
             if bytes.is_empty() {
                 return Ok(());
             }
-            for line in lines.push(bytes) {
-                if let Ok(record) = serde_json::from_slice(&line) {
-                    self.take(&record, calls);
-                    look(&record);
-                }
+            for record in lines.push_json(bytes) {
+                self.take(&record, calls);
+                look(&record);
             }
             if let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') {
                 self.position = offset + last as u64 + 1;
@@ -119,10 +118,6 @@ impl TurnError {
             message: text::line(error["message"].as_str()?, 400),
         })
     }
-}
-
-fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// Items are used and not the model's own calls, whose results have ids and timings in their text.

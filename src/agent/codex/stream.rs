@@ -11,6 +11,7 @@ use super::failure;
 use super::rollout::{TurnError, Usage};
 use super::thread::Thread;
 use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::json::string;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Interrupted, Phase};
 use crate::judge::account::Conversation;
@@ -64,7 +65,7 @@ impl Stream {
                 }
             }
             "turn.failed" => {
-                let words = line["error"]["message"].as_str().unwrap_or_default();
+                let words = string(&line["error"]["message"]);
                 self.turn = Turn::Failed(text::line(words, 400));
             }
             "turn.completed" => {
@@ -145,9 +146,8 @@ impl Stream {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
-        let lines = self.lines.push(bytes);
-        let lines = lines.iter().flat_map(|line| serde_json::from_slice(line));
-        lines.filter_map(|line| self.take(&line)).collect()
+        let lines = self.lines.push_json(bytes);
+        lines.iter().filter_map(|line| self.take(line)).collect()
     }
 
     fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::quota::set_window;
 use crate::agent::tokens::Tokens;
 use crate::judge::limits::Spend;
 use crate::judge::quota::{Quota, Window};
@@ -80,15 +81,14 @@ impl RateLimits {
         let limits = [("primary", self.primary), ("secondary", self.secondary)];
         let model = self.limit_id.filter(|id| id != "codex");
         for (rank, limit) in limits {
-            if let Some(mut window) = limit.and_then(|limit| limit.window(rank)) {
-                if let Some(model) = &model {
-                    window.name = text::line(&format!("{} {model}", window.name), 40);
-                }
-                quota.windows.retain(|known| known.name != window.name);
-                quota.windows.push(window);
+            let Some(mut window) = limit.and_then(|limit| limit.window(rank)) else {
+                continue;
+            };
+            if let Some(model) = &model {
+                window.name = text::line(&format!("{} {model}", window.name), 40);
             }
+            set_window(quota, window);
         }
-        quota.windows.sort_by(|a, b| a.name.cmp(&b.name));
         // Past a full window, an account that has credits pays with them.
         if let Some(credits) = self.credits {
             quota.extra_usage_until = if credits.has_credits {

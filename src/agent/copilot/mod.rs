@@ -67,7 +67,7 @@ impl Agent for Copilot {
             None => fs::read_to_string(session_path(request)).unwrap_or_default(),
         };
         let usage = Usage::from_now_on(usage::log_of(&session));
-        let allowance = permissions::allowance(request.role, &request.settings.run);
+        let allowance = request.role.allowance(&request.settings.run);
         Box::new(Stream::new(session, usage, allowance))
     }
 
@@ -91,9 +91,7 @@ fn words(program: OsString, request: Request) -> Vec<OsString> {
 }
 
 fn session_path(request: Request) -> PathBuf {
-    let mut path = request.output_stem.as_os_str().to_owned();
-    path.push("-copilot-session.txt");
-    path.into()
+    request.file("-copilot-session.txt")
 }
 
 fn new_uuid() -> String {

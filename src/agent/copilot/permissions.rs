@@ -52,21 +52,11 @@ fn meaning_of_edits(run: &RunSettings) -> Result<&'static str, String> {
     )
 }
 
-/// None for one who has no shell, or needs no patterns for it.
-pub fn allowance(role: Role, run: &RunSettings) -> Option<Allowance> {
-    match role {
-        Role::Worker { checks } if run.permissions.mode != PermissionMode::All => {
-            Some(Allowance::new(checks, &run.permissions.allow))
-        }
-        _ => None,
-    }
-}
-
 pub fn arguments(role: Role, run: &RunSettings) -> Vec<String> {
     if !matches!(role, Role::Worker { .. }) {
         return READING.map(String::from).into();
     }
-    let Some(allowance) = allowance(role, run) else {
+    let Some(allowance) = role.allowance(run) else {
         return vec!["--allow-all".into()];
     };
     let mut arguments = Vec::from(EDITING.map(String::from));
@@ -80,7 +70,8 @@ pub fn arguments(role: Role, run: &RunSettings) -> Vec<String> {
 }
 
 pub fn shell_access(run: &RunSettings, checks: &[String]) -> Option<ShellAccess> {
-    let programs = programs(&allowance(Role::Worker { checks }, run)?);
+    let allowance = Role::Worker { checks }.allowance(run)?;
+    let programs = programs(&allowance);
     if programs.contains(ANY) {
         return None;
     }

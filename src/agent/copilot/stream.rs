@@ -6,9 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::usage::Usage;
-use crate::agent::activity::{Activity, ToolUse, is_among, string};
+use crate::agent::activity::{Activity, ToolUse};
 use crate::agent::allowance::Allowance;
 use crate::agent::api_error::ApiError;
+use crate::agent::json::string;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
 use crate::judge::account::Conversation;
@@ -110,8 +111,7 @@ impl Stream {
         if let Some((_, used)) = position.and_then(|at| self.running.remove(at))
             && data["error"]["code"] == "denied"
         {
-            self.activity
-                .denied(&used, |words| is_among(words, &READERS));
+            self.activity.denied(&used, &READERS);
         }
         // A command's output ends with its number in the session.
         let content = string(&data["result"]["content"]);
@@ -142,10 +142,10 @@ impl Stream {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
-        let lines = self.lines.push(bytes);
+        let lines = self.lines.push_json(bytes);
         lines
             .iter()
-            .filter_map(|line| self.read(&serde_json::from_slice(line).ok()?, now))
+            .filter_map(|line| self.read(line, now))
             .collect()
     }
 

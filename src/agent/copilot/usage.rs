@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::agent::json::count;
 use crate::agent::lines::Lines;
 use crate::agent::tokens::Tokens;
 use crate::judge::limits::Spend;
@@ -52,8 +53,8 @@ impl Usage {
                 return Ok(());
             }
             self.offset += length as u64;
-            for line in self.lines.push(&buffer[..length]) {
-                self.read(&serde_json::from_slice(&line).unwrap_or_default());
+            for line in self.lines.push_json(&buffer[..length]) {
+                self.read(&line);
             }
         }
     }
@@ -64,13 +65,12 @@ impl Usage {
         }
         let usage = &line["data"]["usage"];
         self.has_records |= usage.is_object();
-        let count = |name: &str| usage[name].as_u64().unwrap_or_default();
-        let cache_read = count("cacheReadTokens");
-        let cache_written = count("cacheWriteTokens");
+        let cache_read = count(&usage["cacheReadTokens"]);
+        let cache_written = count(&usage["cacheWriteTokens"]);
         let cached = cache_read.saturating_add(cache_written);
         let tokens = Tokens {
-            input: count("inputTokens").saturating_sub(cached),
-            output: count("outputTokens"),
+            input: count(&usage["inputTokens"]).saturating_sub(cached),
+            output: count(&usage["outputTokens"]),
             cache_written,
             cache_read,
         };

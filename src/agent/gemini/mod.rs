@@ -125,12 +125,10 @@ fn words(program: OsString, request: Request) -> Vec<OsString> {
 
 /// Outside the project, where a worker cannot edit it.
 fn policy_path(request: Request) -> PathBuf {
-    let mut path = request.output_stem.as_os_str().to_owned();
-    path.push(match request.role {
+    request.file(match request.role {
         Role::Worker { .. } => "-policy.toml",
         Role::Reviewer | Role::Planner => "-read-only.toml",
-    });
-    path.into()
+    })
 }
 
 /// The folder of the user's settings and sessions.

@@ -61,8 +61,8 @@ impl Session {
             self.file = self.find();
         }
         while let Some(piece) = self.next_piece() {
-            for line in self.lines.push(&piece) {
-                self.count(&line);
+            for reply in self.lines.push_json(&piece) {
+                self.count(reply);
             }
         }
     }
@@ -83,10 +83,8 @@ impl Session {
         (length > 0).then_some(piece)
     }
 
-    fn count(&mut self, line: &[u8]) {
-        let Ok(Reply { timestamp, tokens }) = serde_json::from_slice(line) else {
-            return;
-        };
+    fn count(&mut self, reply: Reply) {
+        let Reply { timestamp, tokens } = reply;
         if timestamp > self.counted_until {
             self.counted_until = timestamp;
             let usage = Usage {

@@ -10,7 +10,7 @@ use super::event::{Event, Fault, ToolUse};
 use super::policy::{Policy, SHELL};
 use super::session::Session;
 use super::{PROFILE, failure};
-use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT, note_denial};
 use crate::agent::calls::Call;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
@@ -23,7 +23,6 @@ const EDITORS: [&str; 2] = ["write_file", "replace"];
 /// Parameters and tools that only tell a person what is going on, and so make no new attempt.
 const NARRATION: [&str; 3] = ["description", "instruction", "update_topic"];
 const MOST_RUNNING: usize = 100;
-const MOST_DENIED: usize = 20;
 const LONGEST_LINE: usize = 200;
 
 pub struct Stream {
@@ -84,7 +83,7 @@ impl Stream {
             } => {
                 self.has_begun = true;
                 self.answer.model = model;
-                self.answer.conversation = conversation(&session_id);
+                self.answer.conversation = Conversation::opened_by("gemini --resume", &session_id);
                 let home = self.home.as_deref();
                 self.session = home.map(|home| Session::new(home, &session_id, timestamp));
             }
@@ -188,14 +187,14 @@ impl Stream {
         }
         let typed = if call.tool == SHELL {
             for option in self.policy.allowing(&call.gist) {
-                keep(&mut self.answer.denied, option);
+                note_denial(&mut self.answer.denied, option);
             }
             call.gist
         } else {
             format!("{} {}", call.tool, call.gist)
         };
         let typed = text::line(&typed, LONGEST_LINE);
-        keep(&mut self.answer.denied_calls, typed);
+        note_denial(&mut self.answer.denied_calls, typed);
     }
 
     fn failure(&mut self, exit: Exit) -> Option<Failure> {
@@ -221,9 +220,11 @@ impl Stream {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
-        let lines = self.stdout.push(bytes);
-        let events = lines.iter().flat_map(|line| serde_json::from_slice(line));
-        events.flat_map(|event| self.take(event)).collect()
+        let mut events = Vec::new();
+        for event in self.stdout.push_json(bytes) {
+            events.extend(self.take(event));
+        }
+        events
     }
 
     fn feed_stderr(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
@@ -289,14 +290,4 @@ impl Decoder for Stream {
 
 fn notice(message: &str) -> AgentEvent {
     AgentEvent::Notice(format!("Gemini CLI: {}", text::line(message, LONGEST_LINE)))
-}
-
-fn keep(list: &mut Vec<String>, item: String) {
-    if list.len() < MOST_DENIED && !list.contains(&item) {
-        list.push(item);
-    }
-}
-
-fn conversation(id: &str) -> Option<Conversation> {
-    Conversation::opened_by("gemini --resume", id)
 }

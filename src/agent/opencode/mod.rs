@@ -74,7 +74,7 @@ impl Agent for OpenCode {
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
-        let allowance = permissions::allowance(request.role, &request.settings.run);
+        let allowance = request.role.allowance(&request.settings.run);
         Box::new(Stream::new(allowance, request.budget.is_some()))
     }
 
@@ -108,8 +108,7 @@ fn agent_name() -> String {
 }
 
 fn plugin_path(request: Request) -> PathBuf {
-    let mut path = request.output_stem.as_os_str().to_owned();
-    path.push("-opencode-plugin.mjs");
+    let path = request.file("-opencode-plugin.mjs");
     // An absolute stem takes the folder's place.
     request.dir.join(path)
 }

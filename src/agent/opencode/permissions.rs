@@ -61,18 +61,8 @@ pub fn is_unbounded(role: Role, run: &RunSettings) -> bool {
     matches!(role, Role::Worker { .. }) && run.permissions.mode == PermissionMode::All
 }
 
-/// None for one who has no shell, or needs no patterns for it.
-pub fn allowance(role: Role, run: &RunSettings) -> Option<Allowance> {
-    match role {
-        Role::Worker { checks } if !is_unbounded(role, run) => {
-            Some(Allowance::new(checks, &run.permissions.allow))
-        }
-        _ => None,
-    }
-}
-
 pub fn shell_access(run: &RunSettings, checks: &[String]) -> Option<ShellAccess> {
-    let allowance = allowance(Role::Worker { checks }, run)?;
+    let allowance = Role::Worker { checks }.allowance(run)?;
     let patterns: Vec<_> = allowance.patterns.iter().filter_map(spelling).collect();
     let is_bounded = patterns.iter().all(|pattern| pattern != "*");
     is_bounded.then_some(ShellAccess::Only(patterns))
@@ -84,7 +74,7 @@ pub fn rules(role: Role, run: &RunSettings) -> Rules {
     }
     // A subagent would have rules of its own, and what it spends is not reported.
     let mut rules = vec![("task", each(&["*"], Deny))];
-    if let Some(allowance) = allowance(role, run) {
+    if let Some(allowance) = role.allowance(run) {
         rules.extend([
             // The tools of MCP servers are named SERVER_TOOL.
             ("*_*", each(&["*"], Deny)),

@@ -4,9 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::permissions::READERS;
-use crate::agent::activity::{Activity, is_among, string};
+use crate::agent::activity::Activity;
 use crate::agent::allowance::Allowance;
 use crate::agent::api_error::ApiError;
+use crate::agent::json::{count, string};
 use crate::agent::lines::Lines;
 use crate::agent::tokens::Tokens;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
@@ -93,8 +94,7 @@ impl Stream {
         let used = self.activity.began(id, tool, &state["input"]);
         let error = string(&state["error"]);
         if DENIALS.iter().any(|denial| error.starts_with(denial)) {
-            self.activity
-                .denied(&used, |words| is_among(words, &READERS));
+            self.activity.denied(&used, &READERS);
         }
         let output = string(&state["output"]);
         let result = format!("{output}{error} {}", state["metadata"]["exit"]);
@@ -106,7 +106,6 @@ impl Stream {
         let tokens = &part["tokens"];
         self.understood |= tokens["input"].is_number();
         self.step.reason = Some(text::line(string(&part["reason"]), 40));
-        let count = |number: &Value| number.as_u64().unwrap_or_default();
         let tokens = Tokens {
             input: count(&tokens["input"]),
             output: count(&tokens["output"]).saturating_add(count(&tokens["reasoning"])),
@@ -166,11 +165,8 @@ impl Stream {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
-        let lines = self.stdout.push(bytes);
-        lines
-            .iter()
-            .filter_map(|line| self.read(&serde_json::from_slice(line).ok()?))
-            .collect()
+        let lines = self.stdout.push_json(bytes);
+        lines.iter().filter_map(|line| self.read(line)).collect()
     }
 
     fn feed_stderr(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use super::reply::REASON_LIMIT;
 use crate::agent::calls::{Call, Calls};
 use crate::agent::in_agent_shell;
+use crate::agent::json::raw;
 use crate::agent::turn::{
     Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent,
 };
@@ -147,10 +148,6 @@ impl Batch for Event<'_> {
     fn ids(&self) -> Vec<&str> {
         self.tool_use_id.as_deref().into_iter().collect()
     }
-}
-
-fn raw(value: Option<&RawValue>) -> &str {
-    value.map_or("", RawValue::get)
 }
 
 fn unescape(text: &str) -> String {
