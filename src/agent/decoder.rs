@@ -16,9 +16,7 @@ pub trait Decoder {
         Vec::new()
     }
     /// Called several times a second and at the end, for an agent that reports in files of its own.
-    fn poll(&mut self, _now: Timestamp) -> Vec<AgentEvent> {
-        Vec::new()
-    }
+    fn poll(&mut self) {}
     /// Whether the output of a process that has exited in good order had what ralph reads in it.
     fn is_understood(&self) -> bool;
     /// The total so far.

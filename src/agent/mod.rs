@@ -57,11 +57,7 @@ pub trait Agent {
 
     /// The same, ready to run. The error tells a person how to install the agent.
     fn installed_command(&self, request: Request) -> Result<Program> {
-        let mut command = self.command(request);
-        if let (Program::Direct(words), Some(profile)) = (&mut command, self.profile()) {
-            words[0] = profile.locate()?.into();
-        }
-        Ok(command)
+        Ok(self.command(request))
     }
 
     /// What the command needs in its environment.

@@ -65,7 +65,7 @@ impl<'a> Watch<'a> {
     pub fn finish(mut self, code: Option<i32>) -> Answer {
         // The last line may lack its end.
         self.decode(|decoder, now| decoder.feed(b"\n", now));
-        self.decode(|decoder, now| decoder.poll(now));
+        self.poll();
         let is_strange = code == Some(0) && !self.decoder.is_understood();
         let mut answer = self.decoder.finish(Exit {
             code,
@@ -102,6 +102,14 @@ impl<'a> Watch<'a> {
         share.map(Limit::Cost)
     }
 
+    fn poll(&mut self) {
+        self.decode(|decoder, _| {
+            decoder.poll();
+            Vec::new()
+        });
+    }
+
+    /// Lets the decoder read, and tells the observer what that has changed.
     fn decode(&mut self, read: impl FnOnce(&mut dyn Decoder, Timestamp) -> Vec<AgentEvent>) {
         let spent_before = self.decoder.spend();
         let quota_before = self.decoder.quota();
@@ -139,7 +147,7 @@ impl Watcher for Watch<'_> {
     }
 
     fn order(&mut self) -> Order {
-        self.decode(|decoder, now| decoder.poll(now));
+        self.poll();
         let order = self.observer.order();
         if !self.ending {
             match self.decide(order) {

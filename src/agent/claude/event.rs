@@ -77,11 +77,11 @@ struct Cron {
 
 #[derive(Deserialize)]
 #[allow(clippy::struct_field_names, reason = "the names are the host's")]
-pub(super) struct ToolCall<'a> {
-    pub tool_name: String,
+struct ToolCall<'a> {
+    tool_name: String,
     tool_use_id: Option<String>,
     #[serde(borrow)]
-    pub tool_input: Option<&'a RawValue>,
+    tool_input: Option<&'a RawValue>,
     #[serde(borrow)]
     tool_response: Option<&'a RawValue>,
 }

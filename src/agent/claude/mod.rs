@@ -21,9 +21,9 @@ pub mod stream;
 mod tasks;
 #[cfg(test)]
 mod tests;
-pub mod tools;
+mod tools;
 pub mod transcript;
-pub mod usage;
+mod usage;
 
 use std::env;
 

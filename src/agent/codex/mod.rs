@@ -4,7 +4,7 @@ mod failure;
 mod headless;
 mod probe;
 mod reader;
-pub mod rollout;
+mod rollout;
 pub mod session;
 mod stream;
 mod thread;
@@ -13,10 +13,11 @@ mod usage;
 use std::env;
 use std::path::PathBuf;
 
-pub use self::headless::{Codex, PROFILE};
+pub use self::headless::Codex;
+use self::headless::PROFILE;
 
 /// Where Codex keeps its settings and its threads.
-pub fn home() -> Option<PathBuf> {
+fn home() -> Option<PathBuf> {
     match env::var_os("CODEX_HOME") {
         Some(home) if !home.is_empty() => Some(home.into()),
         _ => Some(env::home_dir()?.join(".codex")),

@@ -9,8 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::usage::RateLimits;
-pub use super::usage::Usage;
+use super::usage::{RateLimits, Usage};
 use crate::agent::calls::{Call, Calls};
 use crate::agent::json::string;
 use crate::agent::lines::Lines;

@@ -8,8 +8,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::failure;
-use super::rollout::{TurnError, Usage};
+use super::rollout::TurnError;
 use super::thread::Thread;
+use super::usage::Usage;
 use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
 use crate::agent::json::string;
 use crate::agent::lines::Lines;
@@ -150,11 +151,10 @@ impl Decoder for Stream {
         lines.iter().filter_map(|line| self.take(line)).collect()
     }
 
-    fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {
+    fn poll(&mut self) {
         if let Some(thread) = &mut self.thread {
             thread.read(&self.sessions);
         }
-        Vec::new()
     }
 
     fn is_understood(&self) -> bool {

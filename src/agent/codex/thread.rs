@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::rollout::{Rollout, Usage};
+use super::rollout::Rollout;
+use super::usage::Usage;
 use crate::agent::Calls;
 use crate::judge::limits::Spend;
 use crate::judge::quota::Quota;

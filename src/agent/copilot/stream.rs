@@ -149,10 +149,9 @@ impl Decoder for Stream {
             .collect()
     }
 
-    fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {
+    fn poll(&mut self) {
         // The log appears some time after the start. One that never does is not understood.
         let _ = self.usage.catch_up();
-        Vec::new()
     }
 
     /// An answer whose tokens were not found would let `--max-tokens` run away.

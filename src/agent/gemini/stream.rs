@@ -253,11 +253,10 @@ impl Decoder for Stream {
         events
     }
 
-    fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {
+    fn poll(&mut self) {
         if let Some(session) = &mut self.session {
             session.read_on();
         }
-        Vec::new()
     }
 
     fn is_understood(&self) -> bool {

@@ -150,8 +150,8 @@ fn the_session_file_gives_each_new_reply_once() {
     fs::write(chats.join("session-1-abcdef12.jsonl"), replies.concat()).unwrap();
     let mut stream = Stream::new(Policy::ReadOnly, Some(home.path().into()));
     stream.feed(format!("{INIT}\n").as_bytes(), now());
-    stream.poll(now());
-    stream.poll(now());
+    stream.poll();
+    stream.poll();
     assert_eq!(stream.spend().tokens, 22);
 }
 
