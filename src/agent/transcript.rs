@@ -100,7 +100,7 @@ impl Transcript {
     pub fn recent(&self) -> Vec<(Timestamp, AgentEvent)> {
         match (self, self.path()) {
             (_, None) => Vec::new(),
-            (Self::Claude(_), Some(path)) => claude::recent::events(path),
+            (Self::Claude(_), Some(path)) => claude::transcript::recent(path),
             (Self::Codex(_), Some(path)) => codex::recent(path),
         }
     }
@@ -140,6 +140,7 @@ impl Transcript {
     }
 }
 
+/// The end of a file. Its first line may lack its start.
 pub(super) fn tail(path: &Path) -> io::Result<Vec<u8>> {
     let mut file = File::open(path)?;
     let start = file.metadata()?.len().saturating_sub(REACH);

@@ -17,7 +17,7 @@ pub fn start(command: &Command) -> Result<Response> {
     };
     let mut run = detach::command("run", line.options.into_iter().map(Into::into))?;
     run.current_dir(dir(command)?);
-    claude::event::forget_session(&mut run);
+    claude::environment::forget_session(&mut run);
     let start = detach::start(run, &line.prompt)?;
     if start.code != 0 {
         return Ok(Response::Refuse(start.said));

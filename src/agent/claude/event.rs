@@ -1,6 +1,5 @@
 //! What a hook receives, and its translation into a neutral event.
 
-use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -9,9 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::environment;
 use super::message::Text;
 use super::reply::STRING_LIMIT;
 use crate::agent::calls::Calls;
+use crate::agent::in_agent_shell;
 use crate::agent::turn::{
     Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent, Work, WorkKind,
 };
@@ -88,45 +89,16 @@ struct ToolCall<'a> {
 
 /// The Claude Code that started this process.
 pub fn host() -> Host {
-    let skips_history = env::var("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
-        .is_ok_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()));
     Host {
         name: AgentName::Claude,
-        process: super::process,
-        block_cap: super::block_cap(),
-        keeps_transcript: !skips_history,
-        transcript_switch: "CLAUDE_CODE_SKIP_PROMPT_HISTORY",
+        process: environment::process,
+        block_cap: environment::block_cap(),
+        keeps_transcript: !environment::skips_history(),
+        transcript_switch: environment::SKIP_HISTORY,
         brief_limit: STRING_LIMIT,
         prompt_limit: usize::MAX,
         halts_mid_turn: true,
         commands_join_turn: false,
-    }
-}
-
-/// Takes from a command the variables by which the host tells a hook of its session and its plugin.
-/// Those that a person sets, such as a key or a provider, stay.
-pub fn forget_session(command: &mut std::process::Command) {
-    const OPENINGS: [&str; 14] = [
-        "AI_AGENT",
-        "CLAUDECODE",
-        "CLAUDE_CODE_BRIDGE_SESSION_ID",
-        "CLAUDE_CODE_CHILD_",
-        "CLAUDE_CODE_ENTRYPOINT",
-        "CLAUDE_CODE_MESSAGING_",
-        "CLAUDE_CODE_PERSONS_",
-        "CLAUDE_CODE_SESSION_",
-        "CLAUDE_CODE_SSE_PORT",
-        "CLAUDE_CODE_STARTER_",
-        "CLAUDE_EFFORT",
-        "CLAUDE_PID",
-        "CLAUDE_PLUGIN_",
-        "CLAUDE_PROJECT_DIR",
-    ];
-    for (name, _) in env::vars_os() {
-        let text = name.to_string_lossy();
-        if OPENINGS.iter().any(|opening| text.starts_with(opening)) {
-            command.env_remove(&name);
-        }
     }
 }
 
@@ -178,13 +150,11 @@ impl Event<'_> {
 
     fn command(&self) -> Option<Command<'_>> {
         let name = CommandName::of(self.command_name.as_deref()?.strip_prefix("ralph:")?)?;
-        // The host gives a hook this variable, and the agent's shell not.
-        let in_hook = env::var_os("CLAUDE_PROJECT_DIR").is_some();
         Some(Command {
             origin: self.origin(),
             name,
             typed: or_empty(self.command_args.as_ref()),
-            by_agent: crate::agent::in_agent_shell() && !in_hook,
+            by_agent: in_agent_shell() && !environment::in_hook(),
         })
     }
 

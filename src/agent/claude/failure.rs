@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::line::Line;
-use super::usage::Quota;
+use super::rate_limit::Standing;
 use crate::agent::quota::after_reset;
 use crate::agent::{Exit, Phase};
 use crate::judge::failure::Failure;
@@ -54,7 +54,8 @@ pub struct Symptoms {
     pub outcome: Option<Outcome>,
     /// The kind of API error, while the last thing heard is one.
     pub error: Option<String>,
-    pub quota: Option<Quota>,
+    /// Set while the subscription's requests fail.
+    pub rejection: Option<Standing>,
     /// The end of a usage limit that the process means to wait out itself.
     pub waits_until: Option<Timestamp>,
 }
@@ -171,12 +172,12 @@ impl Symptoms {
     }
 
     fn of_quota(&self, now: Timestamp) -> Option<Failure> {
-        let quota = self.quota.as_ref()?;
-        if quota.needs_credits() {
+        let rejection = self.rejection.as_ref()?;
+        if rejection.needs_credits() {
             let fix = "the plan's usage is spent and waiting will not help: add usage credits";
             return Some(Failure::Fatal(fix.into()));
         }
-        after_reset(quota.resets()?, now).map(Failure::UsageLimit)
+        after_reset(rejection.resets()?, now).map(Failure::UsageLimit)
     }
 }
 

@@ -3,6 +3,7 @@
 mod bill;
 pub mod command;
 mod denials;
+pub mod environment;
 pub mod event;
 mod failure;
 mod headless;
@@ -12,9 +13,7 @@ mod overlay;
 mod permissions;
 pub mod plugin;
 mod probe;
-mod queue;
 mod rate_limit;
-pub mod recent;
 pub mod reply;
 pub mod rules;
 pub mod stream;
@@ -25,20 +24,4 @@ mod tools;
 pub mod transcript;
 mod usage;
 
-use std::env;
-
 pub use self::headless::ClaudeCode;
-use crate::sys::table::{self, Process};
-
-/// The Claude Code process that started this one.
-pub fn process() -> Option<Process> {
-    table::find(env::var("CLAUDE_PID").ok()?.parse().ok()?)
-}
-
-/// How many blocks in a row, with no tool call between them, the host obeys. Zero is any number.
-pub fn block_cap() -> u32 {
-    env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
-        .ok()
-        .and_then(|cap| cap.parse().ok())
-        .unwrap_or(8)
-}

@@ -1,10 +1,9 @@
 //! Reads a subscription's quota from a stream's `rate_limit_event`.
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::usage;
 use crate::agent::quota::{after_reset_or_guess, set_window};
 use crate::judge::quota::{Quota, Window};
 use crate::text;
@@ -13,7 +12,7 @@ use crate::text;
 #[serde(rename_all = "camelCase")]
 pub struct RateLimit {
     #[serde(flatten)]
-    standing: usage::Quota,
+    standing: Standing,
     is_using_overage: Option<bool>,
     /// The window that the standing and `utilization` are about.
     #[serde(rename = "rateLimitType")]
@@ -25,9 +24,36 @@ pub struct RateLimit {
     unified_windows: Value,
 }
 
+/// Whether the subscription's requests are served, and if not, until when. A transcript has it too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Standing {
+    status: Option<String>,
+    resets_at: Option<i64>,
+    error_code: Option<String>,
+}
+
+impl Standing {
+    fn rejected(&self) -> bool {
+        self.status.as_deref() == Some("rejected")
+    }
+
+    pub fn needs_credits(&self) -> bool {
+        self.error_code.as_deref() == Some("credits_required")
+    }
+
+    /// When waiting will have helped.
+    pub fn resets(&self) -> Option<Timestamp> {
+        if !self.rejected() || self.needs_credits() {
+            return None;
+        }
+        Timestamp::from_second(self.resets_at?).ok()
+    }
+}
+
 impl RateLimit {
     /// Set if requests fail. In extra usage the status is `rejected` too, while they succeed.
-    pub fn rejection(&self) -> Option<usage::Quota> {
+    pub fn rejection(&self) -> Option<Standing> {
         let fails = self.standing.rejected() && !self.is_paid();
         fails.then(|| self.standing.clone())
     }

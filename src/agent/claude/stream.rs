@@ -178,7 +178,7 @@ impl Stream {
             ("system", Some("task_notification")) => self.end_task(line),
             ("rate_limit_event", _) => {
                 if let Some(info) = &line.rate_limit_info {
-                    self.symptoms.quota = info.rejection();
+                    self.symptoms.rejection = info.rejection();
                     info.update(&mut self.quota, now);
                 }
             }

@@ -1,4 +1,4 @@
-//! Tokens, and a subscription's quota.
+//! Counts the tokens in Claude Code's messages.
 
 use std::collections::VecDeque;
 
@@ -80,31 +80,5 @@ impl Meter {
         self.estimated_usd += spend.estimated_usd * more as f64 / spend.tokens as f64;
         self.recent.extend(id.map(|id| (id, counted + more)));
         self.recent.drain(..self.recent.len().saturating_sub(24));
-    }
-}
-
-/// `rate_limit_info`, in a stream or a transcript.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Quota {
-    status: Option<String>,
-    pub(super) resets_at: Option<i64>,
-    error_code: Option<String>,
-}
-
-impl Quota {
-    pub fn rejected(&self) -> bool {
-        self.status.as_deref() == Some("rejected")
-    }
-
-    pub fn needs_credits(&self) -> bool {
-        self.error_code.as_deref() == Some("credits_required")
-    }
-
-    /// When waiting will have helped.
-    pub fn resets(&self) -> Option<jiff::Timestamp> {
-        self.resets_at
-            .filter(|_| self.rejected() && !self.needs_credits())
-            .and_then(|at| jiff::Timestamp::from_second(at).ok())
     }
 }

@@ -1,23 +1,27 @@
 //! Follows a session's transcript, and those of its subagents, from where the last read ended.
 
+mod files;
+mod queue;
+mod recent;
+
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use self::files::{read_lines, subagent_files};
+use self::queue::Queue;
+pub use self::recent::recent;
 use super::message::{Block, Message};
-use super::queue::Queue;
-use super::usage::{Meter, Quota};
+use super::rate_limit::Standing;
+use super::usage::Meter;
 use crate::agent::calls::Calls;
 use crate::agent::turn::{Kind, TurnEvent};
 use crate::text;
 
-/// Only a tool's result is ever longer, and the hook's memory must not follow it.
-const LINE_LIMIT: u64 = 2 << 20;
 const INTERRUPTED: &str = "[Request interrupted by user";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,7 +54,7 @@ pub struct Transcript {
 pub struct ApiError {
     pub kind: String,
     pub text: String,
-    quota: Option<Quota>,
+    quota: Option<Standing>,
 }
 
 impl ApiError {
@@ -73,7 +77,7 @@ struct Line<'a> {
     #[serde(borrow)]
     message: Option<Message<'a>>,
     error: Option<&'a str>,
-    quota_limits: Option<Quota>,
+    quota_limits: Option<Standing>,
 }
 
 impl Line<'_> {
@@ -206,9 +210,9 @@ impl Transcript {
                 }
                 if line.kind == "assistant" {
                     self.meter.count(message);
-                    self.take_answer(&line, blocks);
+                    self.take_from_assistant(&line, blocks);
                 } else {
-                    self.take_question(&line, message, &blocks, turn);
+                    self.take_from_user(&line, message, &blocks, turn);
                 }
             }
             // Esc during the wait for a usage limit leaves only this notice.
@@ -236,7 +240,7 @@ impl Transcript {
         }
     }
 
-    fn take_answer(&mut self, line: &Line, mut blocks: Vec<Block>) {
+    fn take_from_assistant(&mut self, line: &Line, mut blocks: Vec<Block>) {
         self.since = None;
         self.before_command = false;
         let mut words = String::new();
@@ -252,7 +256,7 @@ impl Transcript {
         });
     }
 
-    fn take_question(
+    fn take_from_user(
         &mut self,
         line: &Line,
         message: &Message,
@@ -297,51 +301,4 @@ fn is_cancel(typed: &str) -> bool {
         typed.split_whitespace().next(),
         Some("/cancel-ralph" | "/ralph:cancel-ralph")
     )
-}
-
-/// Each by its name within the session's folder, and its path.
-fn subagent_files(transcript: &Path) -> Vec<(PathBuf, PathBuf)> {
-    let folder = transcript.with_extension("").join("subagents");
-    let files = walkdir::WalkDir::new(&folder)
-        .into_iter()
-        .flatten()
-        .map(walkdir::DirEntry::into_path);
-    let files = files.filter(|file| {
-        file.extension()
-            .is_some_and(|extension| extension == "jsonl")
-    });
-    files
-        .filter_map(|file| Some((file.strip_prefix(&folder).ok()?.into(), file)))
-        .collect()
-}
-
-/// Gives each whole line after `offset` to `take`, and returns where the next read starts.
-fn read_lines(path: &Path, mut offset: u64, mut take: impl FnMut(&[u8])) -> u64 {
-    let mut read = || -> io::Result<()> {
-        let about = fs::metadata(path)?;
-        if about.len() <= offset || !about.is_file() {
-            offset = offset.min(about.len());
-            return Ok(());
-        }
-        let mut reader = BufReader::new(File::open(path)?);
-        reader.seek(SeekFrom::Start(offset))?;
-        let mut line = Vec::new();
-        loop {
-            line.clear();
-            let length = (&mut reader)
-                .take(LINE_LIMIT)
-                .read_until(b'\n', &mut line)? as u64;
-            if line.ends_with(b"\n") {
-                take(&line);
-            } else if length < LINE_LIMIT {
-                return Ok(());
-            }
-            // The pieces of an overlong line do not parse, and so are skipped.
-            offset += length;
-        }
-    };
-    if let Err(error) = read() {
-        tracing::debug!("cannot read {}: {error}", path.display());
-    }
-    offset
 }

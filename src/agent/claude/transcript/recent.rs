@@ -5,8 +5,8 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::message::{Block, Input, Message};
 use crate::agent::AgentEvent;
+use crate::agent::claude::message::{Block, Input, Message};
 use crate::agent::transcript::tail;
 
 #[derive(Deserialize)]
@@ -18,8 +18,8 @@ struct Line<'a> {
     message: Message<'a>,
 }
 
-/// Oldest first.
-pub fn events(transcript: &Path) -> Vec<(Timestamp, AgentEvent)> {
+/// Oldest first. A file that cannot be read gives none.
+pub fn recent(transcript: &Path) -> Vec<(Timestamp, AgentEvent)> {
     let bytes = tail(transcript).unwrap_or_default();
     let answers = bytes
         .split(|&byte| byte == b'\n')
