@@ -30,6 +30,8 @@ const SECOND_THOUGHTS: [&str; 21] = [
     "not pass",
     "more work",
 ];
+/// After one of these the words mean the opposite, as in "0 failed".
+const NEGATIONS: [&str; 7] = ["0", "no", "none", "nothing", "not", "without", "zero"];
 
 #[derive(Clone, Debug, Default)]
 pub struct FinalMessage {
@@ -104,8 +106,8 @@ fn has_second_thoughts(reply: &str) -> bool {
         .collect();
     let mut before = "";
     for (at, word) in words.iter().enumerate() {
-        let denied = ["0", "no", "none", "nothing", "not", "without", "zero"].contains(&before);
-        if !denied && (word.starts_with("fail") || opens_second_thought(&words[at..])) {
+        let is_negated = NEGATIONS.contains(&before);
+        if !is_negated && (word.starts_with("fail") || opens_second_thought(&words[at..])) {
             return true;
         }
         before = word;

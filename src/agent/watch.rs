@@ -98,8 +98,8 @@ impl<'a> Watch<'a> {
 
     /// Not every agent that reports its cost can be told to stop at one.
     fn share_spent(&self) -> Option<Limit> {
-        let share = self.budget.filter(|&share| self.decoder.charged() >= share);
-        share.map(Limit::Cost)
+        let share = self.budget?;
+        (self.decoder.charged() >= share).then_some(Limit::Cost(share))
     }
 
     fn poll(&mut self) {

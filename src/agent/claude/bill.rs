@@ -32,26 +32,22 @@ impl Bill {
         let Some(mut usd) = result.total_cost_usd else {
             return;
         };
-        // `modelUsage` and the cost add up over a process and include subagents. `usage` does not.
-        let tokens = match &result.model_usage {
-            Some(models) if !models.is_empty() => {
-                let mut tokens: u64 = models.values().map(|usage| usage.spend().tokens).sum();
-                // They include the earlier processes too, unless those died before they saved theirs.
-                if tokens >= self.earlier.tokens + self.meter.tokens {
-                    tokens -= self.earlier.tokens;
-                    usd -= self.earlier.usd;
-                }
+        let tokens = if let Some(tokens) = tokens_of_all_models(result) {
+            // The totals include the earlier processes, unless those died before they saved theirs.
+            if tokens >= self.earlier.tokens + self.meter.tokens {
+                usd -= self.earlier.usd;
+                tokens - self.earlier.tokens
+            } else {
                 tokens
             }
-            _ => {
-                let last_turn = result.usage.map_or(0, |usage| usage.spend().tokens);
-                let tokens = self.meter.tokens.max(last_turn);
-                // A process that breaks down reports zeroes, whatever it has spent.
-                if usd <= 0.0 && tokens > 0 {
-                    return;
-                }
-                tokens
+        } else {
+            let last_turn = result.usage.unwrap_or_default().spend().tokens;
+            let tokens = self.meter.tokens.max(last_turn);
+            // A process that breaks down reports zeroes, whatever it has spent.
+            if usd <= 0.0 && tokens > 0 {
+                return;
             }
+            tokens
         };
         self.reported = Spend {
             tokens,
@@ -75,4 +71,13 @@ impl Bill {
         };
         total
     }
+}
+
+/// Like the cost, `modelUsage` adds up over a process and includes subagents. `usage` does not.
+fn tokens_of_all_models(result: &Line) -> Option<u64> {
+    let models = result.model_usage.as_ref()?;
+    if models.is_empty() {
+        return None;
+    }
+    Some(models.values().map(|usage| usage.spend().tokens).sum())
 }

@@ -13,6 +13,7 @@ use super::message::Text;
 use super::reply::STRING_LIMIT;
 use crate::agent::calls::Calls;
 use crate::agent::in_agent_shell;
+use crate::agent::json::raw;
 use crate::agent::turn::{
     Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent, Work, WorkKind,
 };
@@ -171,18 +172,17 @@ impl Event<'_> {
 
     /// Whether the person submitted a slash command, which may never reach the model.
     fn submits_command(&self) -> bool {
-        self.prompt
-            .is_some_and(|prompt| prompt.get().starts_with("\"/"))
+        raw(self.prompt).starts_with("\"/")
     }
 
     /// Whether the message is one paste that opens with `/ralph-loop`. The host takes no pasted
     /// block for a command.
     fn pastes_command(&self) -> bool {
-        let raw = self.prompt.map_or("", RawValue::get);
-        if !raw.contains("<pasted_content") {
+        let json = raw(self.prompt);
+        if !json.contains("<pasted_content") {
             return false;
         }
-        let Ok(Text(prompt)) = serde_json::from_str(raw) else {
+        let Ok(Text(prompt)) = serde_json::from_str(json) else {
             return false;
         };
         let prompt = prompt.trim();

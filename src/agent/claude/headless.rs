@@ -54,7 +54,10 @@ impl Agent for ClaudeCode {
         if !ours.is_empty() {
             let theirs = overlay::take_settings(&mut words);
             let ours = Value::Object(ours).to_string();
-            let both = theirs.map_or(ours.clone(), |theirs| format!("{theirs} + {ours}"));
+            let both = match theirs {
+                Some(theirs) => format!("{theirs} + {ours}"),
+                None => ours,
+            };
             overlay::put_settings(&mut words, both.into());
         }
         Program::Direct(words)

@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
 use super::usage::Usage;
+use crate::agent::json::raw;
 
 /// A JSON string that may hold half an emoji, as JavaScript writes one that it has cut.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,19 +53,13 @@ pub struct Block<'a> {
 
 impl<'a> Message<'a> {
     pub fn blocks(&self) -> Vec<Block<'a>> {
-        self.content
-            .and_then(|content| serde_json::from_str(content.get()).ok())
-            .unwrap_or_default()
+        serde_json::from_str(raw(self.content)).unwrap_or_default()
     }
 
     /// Whether the message is a bare text, with no blocks, that starts so.
     pub fn is_text_starting(&self, start: &str) -> bool {
-        self.content.is_some_and(|content| {
-            content
-                .get()
-                .get(1..)
-                .is_some_and(|text| text.starts_with(start))
-        })
+        let after_quote = raw(self.content).get(1..);
+        after_quote.is_some_and(|text| text.starts_with(start))
     }
 }
 
@@ -72,17 +67,14 @@ impl<'a> Message<'a> {
 pub struct Input<'a>(pub BTreeMap<String, &'a RawValue>);
 
 impl<'a> Input<'a> {
-    pub fn of(raw: Option<&'a RawValue>) -> Self {
-        Self(
-            raw.and_then(|raw| serde_json::from_str(raw.get()).ok())
-                .unwrap_or_default(),
-        )
+    pub fn of(input: Option<&'a RawValue>) -> Self {
+        Self(serde_json::from_str(raw(input)).unwrap_or_default())
     }
 
     pub fn text(&self, field: &str) -> Option<String> {
-        serde_json::from_str::<Text>(self.0.get(field)?.get())
-            .ok()
-            .map(|text| text.0)
+        let value = self.0.get(field)?;
+        let Text(text) = serde_json::from_str(value.get()).ok()?;
+        Some(text)
     }
 
     /// The field that says most about the call.

@@ -203,7 +203,8 @@ impl Stream {
     }
 
     fn check_mode(&mut self, line: &Line) {
-        if let Some((grant, holds)) = self.grant.as_ref().zip(line.permission_mode)
+        if let Some(grant) = &self.grant
+            && let Some(holds) = line.permission_mode
             && holds != grant.mode
         {
             let obstacle = probe::wrong_mode(grant, holds, &Value::Null);
@@ -281,6 +282,7 @@ impl Stream {
         }
     }
 
+    /// The agent's last text has turned out to end a turn.
     fn settle_reply(&mut self) {
         if let Some(reply) = self.reply.take() {
             self.earlier.add(&reply);

@@ -29,12 +29,12 @@ impl Tasks {
             let Some(id) = &block.id else {
                 continue;
             };
-            match Input::of(block.input).text("command") {
-                Some(command) => self
-                    .commands
-                    .insert(id.clone(), text::line(&command, LONGEST_COMMAND)),
-                None => self.commands.remove(id),
-            };
+            if let Some(command) = Input::of(block.input).text("command") {
+                let command = text::line(&command, LONGEST_COMMAND);
+                self.commands.insert(id.clone(), command);
+            } else {
+                self.commands.remove(id);
+            }
         }
     }
 
@@ -59,7 +59,9 @@ impl Tasks {
     pub fn update(&mut self, line: &Line) {
         let shell = line.task_id.as_ref().and_then(|id| self.shells.get_mut(id));
         let moved = line.patch.as_ref().and_then(|patch| patch.is_backgrounded);
-        if let (Some(shell), Some(moved)) = (shell, moved) {
+        if let Some(shell) = shell
+            && let Some(moved) = moved
+        {
             shell.in_background = moved;
         }
     }

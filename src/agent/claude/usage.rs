@@ -9,6 +9,9 @@ use crate::agent::tokens::Tokens;
 use crate::judge::limits::Spend;
 use crate::text;
 
+/// How many messages are remembered, in case more lines of theirs follow.
+const MOST_RECENT: usize = 24;
+
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 pub struct Usage {
     #[serde(rename = "input_tokens", alias = "inputTokens")]
@@ -60,25 +63,27 @@ impl Meter {
         reason = "one message has far fewer than 2^52 tokens"
     )]
     pub fn count(&mut self, message: &Message) {
-        let Some(spend) = message
-            .usage
-            .map(Usage::spend)
-            .filter(|spend| spend.tokens > 0)
-        else {
+        let spend = message.usage.unwrap_or_default().spend();
+        if spend.tokens == 0 {
             return;
-        };
+        }
         let id = message.id.as_ref().map(text::hash);
-        let known = self
-            .recent
-            .iter()
-            .position(|&(recent, _)| Some(recent) == id);
-        let counted = known
-            .and_then(|at| self.recent.remove(at))
-            .map_or(0, |(_, counted)| counted);
+        let counted = id.and_then(|id| self.take_recent(id)).unwrap_or(0);
         let more = spend.tokens.saturating_sub(counted);
         self.tokens += more;
         self.estimated_usd += spend.estimated_usd * more as f64 / spend.tokens as f64;
-        self.recent.extend(id.map(|id| (id, counted + more)));
-        self.recent.drain(..self.recent.len().saturating_sub(24));
+        if let Some(id) = id {
+            self.recent.push_back((id, counted + more));
+        }
+        while self.recent.len() > MOST_RECENT {
+            self.recent.pop_front();
+        }
+    }
+
+    /// Takes a message off the list, and gives the tokens that were counted for it.
+    fn take_recent(&mut self, id: u64) -> Option<u64> {
+        let at = self.recent.iter().position(|&(recent, _)| recent == id)?;
+        let (_, counted) = self.recent.remove(at)?;
+        Some(counted)
     }
 }

@@ -17,25 +17,38 @@ const MODEL: &str =
 
 pub fn of(error: &TurnError, quota: &Quota, now: &ZonedDateTime) -> Failure {
     let words = &error.message;
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-    let fatal = |fix: &str| Failure::Fatal(format!("{fix} ({words})"));
-    if says(&["hit your usage limit"]) {
+    if words.contains("hit your usage limit") {
         return Failure::UsageLimit(reset(words, quota, now));
     }
     match error.kind.as_str() {
-        "usage_limit_exceeded" => fatal(CREDIT),
-        "unauthorized" => fatal(SIGN_IN),
-        "model_not_found" => fatal(MODEL),
+        "usage_limit_exceeded" => fatal(CREDIT, words),
+        "unauthorized" => fatal(SIGN_IN, words),
+        "model_not_found" => fatal(MODEL, words),
         "context_window_exceeded" => Failure::Overran("its context overflowed".into()),
         kind if kind.contains("_policy") => Failure::Refusal(words.clone()),
-        _ if says(&["status 401", "Missing environment variable"]) => fatal(SIGN_IN),
-        _ if says(&["status 402", "Quota exceeded"]) => fatal(CREDIT),
-        _ if says(&["status 404", "model is not supported"]) => fatal(MODEL),
-        kind if kind == "bad_request" || says(&["invalid_request_error", "status 403"]) => {
-            Failure::Crash(words.clone())
-        }
-        _ => Failure::Outage(words.clone()),
+        _ => of_words(error),
     }
+}
+
+/// For an error whose kind is unknown, or says too little.
+fn of_words(error: &TurnError) -> Failure {
+    let words = &error.message;
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+    if says(&["status 401", "Missing environment variable"]) {
+        fatal(SIGN_IN, words)
+    } else if says(&["status 402", "Quota exceeded"]) {
+        fatal(CREDIT, words)
+    } else if says(&["status 404", "model is not supported"]) {
+        fatal(MODEL, words)
+    } else if error.kind == "bad_request" || says(&["invalid_request_error", "status 403"]) {
+        Failure::Crash(words.clone())
+    } else {
+        Failure::Outage(words.clone())
+    }
+}
+
+fn fatal(fix: &str, words: &str) -> Failure {
+    Failure::Fatal(format!("{fix} ({words})"))
 }
 
 pub fn cannot_start(stderr: &str) -> Failure {
@@ -56,14 +69,12 @@ fn reset(words: &str, quota: &Quota, now: &ZonedDateTime) -> Timestamp {
 fn named_reset(words: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     let (_, when) = words.rsplit_once(" again at ")?;
     let when = when.trim_end_matches('.');
-    let minute = match when.split_once(", ") {
-        Some((day, rest)) => {
-            let day = day.trim_end_matches(char::is_alphabetic);
-            DateTime::strptime("%b %d %Y %I:%M %p", format!("{day} {rest}")).ok()?
-        }
-        None => now
-            .date()
-            .to_datetime(Time::strptime("%I:%M %p", when).ok()?),
+    let minute = if let Some((day, rest)) = when.split_once(", ") {
+        let day = day.trim_end_matches(char::is_alphabetic);
+        DateTime::strptime("%b %d %Y %I:%M %p", format!("{day} {rest}")).ok()?
+    } else {
+        let time = Time::strptime("%I:%M %p", when).ok()?;
+        now.date().to_datetime(time)
     };
     let start = now.time_zone().to_timestamp(minute).ok()?;
     start.checked_add(SignedDuration::from_mins(1)).ok()

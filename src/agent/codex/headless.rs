@@ -107,6 +107,7 @@ fn words(program: OsString, setting: Option<&str>, request: Request) -> Vec<OsSt
         words.extend(["resume", &earlier.id]);
     }
     words.push("-");
-    let arguments = words.into_iter().map(OsString::from);
-    [program].into_iter().chain(arguments).collect()
+    let mut command = vec![program];
+    command.extend(words.into_iter().map(OsString::from));
+    command
 }

@@ -46,9 +46,11 @@ pub fn without_servers(request: Request) -> Result<String> {
 
 /// The list may have warnings around it.
 fn turning_off(listing: &str) -> Option<String> {
-    let starts = listing.match_indices('[').map(|(at, _)| at);
-    let mut starts = starts.filter(|&at| at == 0 || listing[..at].ends_with('\n'));
-    let servers = starts.find_map(|at| {
+    let servers = listing.match_indices('[').find_map(|(at, _)| {
+        let opens_line = at == 0 || listing[..at].ends_with('\n');
+        if !opens_line {
+            return None;
+        }
         let mut json = serde_json::Deserializer::from_str(&listing[at..]);
         Vec::<Server>::deserialize(&mut json).ok()
     })?;

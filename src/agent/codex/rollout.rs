@@ -85,7 +85,7 @@ impl Rollout {
             ("event_msg", "task_complete") => self.error = TurnError::of(&payload["error"]),
             ("event_msg", "item_completed") => {
                 self.note_subagents(&payload["item"]);
-                note(&payload["item"], calls);
+                note_call(&payload["item"], calls);
             }
             _ => {}
         }
@@ -120,7 +120,7 @@ impl TurnError {
 }
 
 /// Items are used and not the model's own calls, whose results have ids and timings in their text.
-fn note(item: &Value, calls: &mut Calls) {
+fn note_call(item: &Value, calls: &mut Calls) {
     let tool = string(&item["type"]);
     let (inputs, result): (&[&str], _) = match tool {
         "CommandExecution" => (&["command"], "aggregated_output"),

@@ -118,30 +118,35 @@ impl Stream {
     }
 
     fn failure(&self, exit: &Exit) -> Option<Failure> {
-        match (&self.turn, &exit.ended_for) {
-            (Turn::Completed, _) => None,
-            (Turn::Failed(words), _) => {
-                let thread = self.thread.as_ref();
-                let recorded = thread.and_then(|thread| thread.own.rollout.error.clone());
-                let error = TurnError {
-                    kind: recorded.unwrap_or_default().kind,
-                    message: words.clone(),
-                };
-                Some(failure::of(
-                    &error,
-                    &self.quota(),
-                    &exit.at.to_zoned_datetime(TimeZone::system()),
-                ))
-            }
-            (_, Some(ended_for)) => Some(ended_for.clone()),
-            // A mistake in its settings is told only on stderr, before the thread starts.
-            (_, None) if !self.started && exit.code == Some(1) && exit.stderr.contains("Error") => {
-                Some(failure::cannot_start(&exit.stderr))
-            }
-            (_, None) => exit
-                .failure()
-                .or_else(|| Some(Failure::Crash("it exited without a result".into()))),
+        match &self.turn {
+            Turn::Completed => None,
+            Turn::Failed(words) => Some(self.failure_of_turn(words, exit.at)),
+            Turn::Running => Some(self.failure_of_process(exit)),
         }
+    }
+
+    /// The stream has the words of the error, and only the rollout its kind.
+    fn failure_of_turn(&self, words: &str, now: Timestamp) -> Failure {
+        let thread = self.thread.as_ref();
+        let recorded = thread.and_then(|thread| thread.own.rollout.error.clone());
+        let error = TurnError {
+            kind: recorded.unwrap_or_default().kind,
+            message: words.into(),
+        };
+        let local = now.to_zoned_datetime(TimeZone::system());
+        failure::of(&error, &self.quota(), &local)
+    }
+
+    fn failure_of_process(&self, exit: &Exit) -> Failure {
+        if let Some(ended_for) = &exit.ended_for {
+            return ended_for.clone();
+        }
+        // A mistake in its settings is told only on stderr, before the thread starts.
+        if !self.started && exit.code == Some(1) && exit.stderr.contains("Error") {
+            return failure::cannot_start(&exit.stderr);
+        }
+        let unfinished = Failure::Crash("it exited without a result".into());
+        exit.failure().unwrap_or(unfinished)
     }
 }
 
@@ -185,7 +190,10 @@ impl Decoder for Stream {
             last_words: self.last_words,
             ..Answer::default()
         };
-        let Some(mut thread) = self.thread.filter(|_| self.started) else {
+        if !self.started {
+            return answer;
+        }
+        let Some(mut thread) = self.thread else {
             return answer;
         };
         if thread.own.path.is_none() {

@@ -69,8 +69,18 @@ impl Stream {
         match string(&line["type"]) {
             "tool.execution_start" => return Some(self.begin_tool(data)),
             "tool.execution_complete" => self.end_tool(data),
-            // Nothing else of a subagent's says how the call fares.
-            _ if line["agentId"].is_string() => {}
+            _ => {}
+        }
+        // Nothing else of a subagent's says how the call fares.
+        if line["agentId"].is_string() {
+            return None;
+        }
+        self.read_own(line, now)
+    }
+
+    fn read_own(&mut self, line: &Value, now: Timestamp) -> Option<AgentEvent> {
+        let data = &line["data"];
+        match string(&line["type"]) {
             "assistant.turn_start" => {
                 self.has_begun = true;
                 self.message = None;
@@ -194,10 +204,13 @@ impl Decoder for Stream {
 
 fn failure_of(data: &Value, now: Timestamp) -> Failure {
     let error = ApiError::new(data["statusCode"].as_u64(), string(&data["message"]));
-    match (string(&data["errorType"]), error.failure(SIGN_IN)) {
-        (_, fatal @ Failure::Fatal(_)) => fatal,
-        ("authentication", _) => Failure::Fatal(format!("{SIGN_IN} ({})", error.words)),
-        ("rate_limit", _) => Failure::UsageLimit(now + RETRY),
-        (_, failure) => failure,
+    let failure = error.failure(SIGN_IN);
+    if matches!(failure, Failure::Fatal(_)) {
+        return failure;
+    }
+    match string(&data["errorType"]) {
+        "authentication" => Failure::Fatal(format!("{SIGN_IN} ({})", error.words)),
+        "rate_limit" => Failure::UsageLimit(now + RETRY),
+        _ => failure,
     }
 }

@@ -51,23 +51,41 @@ pub fn of(error: &str, exit: &Exit) -> Failure {
         "" => text::line(&text::tail(&exit.stderr, 300), 300),
         _ => text::line(error, 300),
     };
-    // The first arms are codes of its own. After an error of the API, the code is the HTTP status.
-    let status = exit
-        .code
-        .map(|code| if code < 256 { code + 256 } else { code });
-    match (exit.code, status) {
-        (Some(41), _) | (_, Some(401 | 403)) => fatal(&said, SIGN_IN),
-        (Some(44 | 52 | 55), _) => fatal(&said, SET_UP),
-        (Some(53), _) => Failure::Overran(said),
-        (_, Some(402)) => fatal(&said, PAY),
-        (_, Some(404)) => fatal(&said, OTHER_MODEL),
-        (_, Some(408 | 429 | 499..=504)) => Failure::Outage(said),
-        _ if NETWORK.iter().any(|words| lower.contains(words)) => Failure::Outage(said),
-        _ if lower.contains("response was blocked") => Failure::Refusal(said),
-        _ if !error.is_empty() => Failure::Crash(said),
-        _ => exit
-            .failure()
-            .unwrap_or_else(|| Failure::Crash("its output ended before its result".into())),
+    if let Some(failure) = exit.code.and_then(|code| of_exit_code(code, &said)) {
+        return failure;
+    }
+    if NETWORK.iter().any(|words| lower.contains(words)) {
+        return Failure::Outage(said);
+    }
+    if lower.contains("response was blocked") {
+        return Failure::Refusal(said);
+    }
+    if !error.is_empty() {
+        return Failure::Crash(said);
+    }
+    let unfinished = Failure::Crash("its output ended before its result".into());
+    exit.failure().unwrap_or(unfinished)
+}
+
+/// A few codes are its own. After an error of the API the code is the HTTP status, which Unix
+/// gives modulo 256.
+fn of_exit_code(code: i32, said: &str) -> Option<Failure> {
+    match code {
+        41 => Some(fatal(said, SIGN_IN)),
+        44 | 52 | 55 => Some(fatal(said, SET_UP)),
+        53 => Some(Failure::Overran(said.into())),
+        ..256 => of_http_status(code + 256, said),
+        256.. => of_http_status(code, said),
+    }
+}
+
+fn of_http_status(status: i32, said: &str) -> Option<Failure> {
+    match status {
+        401 | 403 => Some(fatal(said, SIGN_IN)),
+        402 => Some(fatal(said, PAY)),
+        404 => Some(fatal(said, OTHER_MODEL)),
+        408 | 429 | 499..=504 => Some(Failure::Outage(said.into())),
+        _ => None,
     }
 }
 

@@ -9,7 +9,6 @@ use toml::{Table, toml};
 use crate::agent::allowance::{Allowance, Pattern};
 use crate::agent::{Role, ShellAccess};
 use crate::settings::RunSettings;
-use crate::settings::permissions::PermissionMode;
 use crate::text;
 
 pub const SHELL: &str = "run_shell_command";
@@ -43,8 +42,7 @@ impl Policy {
     pub fn of(role: Role, run: &RunSettings) -> Self {
         match role {
             Role::Reviewer | Role::Planner => Self::ReadOnly,
-            Role::Worker { .. } if run.permissions.mode == PermissionMode::All => Self::Anything,
-            Role::Worker { checks } => Self::Edits(Allowance::new(checks, &run.permissions.allow)),
+            Role::Worker { .. } => role.allowance(run).map_or(Self::Anything, Self::Edits),
         }
     }
 

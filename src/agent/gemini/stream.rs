@@ -90,7 +90,7 @@ impl Stream {
             Event::Message { role, content } if role == "assistant" => self.hear(&content),
             Event::Message { .. } => {}
             Event::ToolUse(tool) => {
-                events.extend(self.remark());
+                events.extend(self.said());
                 self.message.clear();
                 events.push(self.begin(tool));
             }
@@ -102,7 +102,7 @@ impl Stream {
             Event::Error { severity, message } => {
                 // A hook of the user's has sent the model back to work, so that was not its last word.
                 if message.starts_with("Agent execution blocked") {
-                    events.extend(self.remark());
+                    events.extend(self.said());
                     self.message.clear();
                 }
                 self.has_looped |= message.starts_with("Loop detected");
@@ -116,7 +116,7 @@ impl Stream {
                 error,
                 stats,
             } => {
-                events.extend(self.remark());
+                events.extend(self.said());
                 self.phase = Phase::Finished;
                 self.answer.spend = stats.unwrap_or_default().tokens().spend();
                 if status != "success" {
@@ -136,7 +136,8 @@ impl Stream {
         }
     }
 
-    fn remark(&mut self) -> Option<AgentEvent> {
+    /// The message so far is whole.
+    fn said(&mut self) -> Option<AgentEvent> {
         let message = self.message.trim();
         if message.is_empty() {
             return None;
@@ -276,7 +277,7 @@ impl Decoder for Stream {
     }
 
     fn finish(mut self: Box<Self>, exit: Exit) -> Answer {
-        self.remark();
+        self.said();
         Answer {
             failure: self.failure(exit),
             spend: self.spend(),

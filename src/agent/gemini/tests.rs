@@ -51,7 +51,8 @@ fn failure(error: &str, code: i32) -> Failure {
 #[test]
 fn the_final_message_is_what_follows_the_last_tool() {
     let answer = answer(&[&said("First"), MKDIR, &said("All "), &said("done"), SUCCESS]);
-    assert_eq!((&*answer.message, answer.failure), ("All done", None));
+    assert_eq!(answer.message, "All done");
+    assert_eq!(answer.failure, None);
 }
 
 #[test]

@@ -13,15 +13,12 @@ pub type Sections = BTreeMap<String, Box<RawValue>>;
 
 /// `users` is what the user had in the same variable. Its other sections stay.
 pub fn content(users: Sections, agent: &str, rules: &Rules, plugin: &Path) -> String {
-    let mut sections: BTreeMap<_, _> = users
-        .into_iter()
-        .map(|(name, section)| (name, section.get().to_owned()))
-        .collect();
-    let permission = object(
-        rules
-            .iter()
-            .map(|(tool, patterns)| (tool, actions(patterns))),
-    );
+    let mut sections = BTreeMap::new();
+    for (name, section) in users {
+        sections.insert(name, section.get().to_owned());
+    }
+    let tools = rules.iter().map(|(tool, rules)| (tool, actions(rules)));
+    let permission = object(tools);
     let definition = format!(r#"{{"mode":"primary","permission":{permission}}}"#);
     let ours = [
         ("agent", object([(agent, definition)])),
@@ -40,15 +37,14 @@ pub fn content(users: Sections, agent: &str, rules: &Rules, plugin: &Path) -> St
 
 fn actions(patterns: &[(String, Action)]) -> String {
     let spell = |action| json!(action).to_string();
-    match patterns {
-        // Some tools take no patterns.
-        [(pattern, action)] if pattern == "*" => spell(action),
-        _ => object(
-            patterns
-                .iter()
-                .map(|(pattern, action)| (pattern, spell(action))),
-        ),
+    // Some tools take no patterns.
+    if let [(pattern, action)] = patterns
+        && pattern == "*"
+    {
+        return spell(action);
     }
+    let fields = patterns.iter().map(|(pattern, it)| (pattern, spell(it)));
+    object(fields)
 }
 
 /// A JSON object with its keys in this order. The values are JSON already.

@@ -96,11 +96,10 @@ impl Transcript {
     /// known only if a slash command starts the loop.
     pub fn follow(path: Option<&Path>, tokens: u64, now: Timestamp) -> Self {
         let length = |path: &Path| fs::metadata(path).map_or(0, |about| about.len());
-        let subagents = path
-            .into_iter()
-            .flat_map(subagent_files)
-            .map(|(name, file)| (name, length(&file)))
-            .collect();
+        let mut subagents = BTreeMap::new();
+        for (name, file) in path.map(subagent_files).unwrap_or_default() {
+            subagents.insert(name, length(&file));
+        }
         Self {
             path: path.map(Into::into),
             offset: path.map_or(0, length),
@@ -149,11 +148,14 @@ impl Transcript {
         if !message.is_empty() && !has_message {
             return true;
         }
-        // A subagent's calls are not in this transcript.
-        let calls = match event.kind {
-            Kind::Batch(batch) if !event.in_subagent => batch.ids(),
-            _ => return false,
+        let Kind::Batch(batch) = event.kind else {
+            return false;
         };
+        // A subagent's calls are not in this transcript.
+        if event.in_subagent {
+            return false;
+        }
+        let calls = batch.ids();
         let last_call = self.last_call.as_deref();
         !calls.is_empty() && last_call.is_none_or(|call| !calls.contains(&call))
     }
@@ -231,8 +233,10 @@ impl Transcript {
             (Some("enqueue"), Some(typed)) => self.cancels += u32::from(is_cancel(&typed)),
             (Some("enqueue"), None) => {}
             (_, Some(withdrawn)) => {
-                for _ in withdrawn.lines().filter(|line| is_cancel(line)) {
-                    self.cancels = self.cancels.saturating_sub(1);
+                for line in withdrawn.lines() {
+                    if is_cancel(line) {
+                        self.cancels = self.cancels.saturating_sub(1);
+                    }
                 }
             }
             // The queue is being run, so a cancel in it will arrive by itself.

@@ -50,17 +50,13 @@ impl Queue {
             }
             return;
         }
-        let position = match (operation, text) {
-            (Some("remove"), Some(text)) => {
-                self.0.iter().position(|&entry| entry == Entry::of(text))
-            }
-            _ => None,
-        };
-        match position {
-            Some(position) => {
-                self.0.remove(position);
-            }
-            None => self.0.clear(),
+        if operation == Some("remove")
+            && let Some(removed) = text.map(Entry::of)
+            && let Some(position) = self.0.iter().position(|&entry| entry == removed)
+        {
+            self.0.remove(position);
+        } else {
+            self.0.clear();
         }
     }
 }
