@@ -8,6 +8,7 @@ use crate::sys::process::Order;
 #[derive(Clone, Debug, PartialEq)]
 pub enum AgentEvent {
     Said(String),
+    /// A use of a tool. The gist is what it was used on, as one short line.
     Ran {
         tool: String,
         gist: String,

@@ -172,8 +172,8 @@ impl Stream {
             gist: gist.clone(),
         });
         AgentEvent::Ran {
-            tool: tool.name,
-            gist,
+            tool: text::line(&tool.name, LONGEST_LINE),
+            gist: text::line(&gist, LONGEST_LINE),
         }
     }
 

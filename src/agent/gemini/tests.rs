@@ -6,7 +6,7 @@ use super::policy::Policy;
 use super::prompt::escape;
 use super::stream::Stream;
 use crate::agent::allowance::Allowance;
-use crate::agent::{Answer, Decoder, Exit, Phase};
+use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
 use crate::judge::failure::Failure;
 
 const INIT: &str =
@@ -53,6 +53,18 @@ fn the_final_message_is_what_follows_the_last_tool() {
     let answer = answer(&[&said("First"), MKDIR, &said("All "), &said("done"), SUCCESS]);
     assert_eq!(answer.message, "All done");
     assert_eq!(answer.failure, None);
+}
+
+#[test]
+fn a_command_of_many_lines_is_shown_as_one_short_line() {
+    let script = format!(r"cat <<END\n{}END", r"text\n".repeat(500));
+    let line = MKDIR.replace("ls && mkdir a", &script) + "\n";
+    let events = stream(&[]).feed(line.as_bytes(), now());
+    let [AgentEvent::Ran { gist, .. }] = &events[..] else {
+        panic!("{events:?}");
+    };
+    assert!(gist.starts_with("cat <<END text text"), "{gist}");
+    assert_eq!(gist.chars().count(), 200);
 }
 
 #[test]
