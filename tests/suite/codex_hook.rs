@@ -11,10 +11,9 @@ const INSTALL: [&str; 3] = ["install", "--with", "codex"];
 fn hook(world: &World, name: &str, fields: &Value) -> Value {
     let mut event = json!({"hook_event_name": name, "session_id": "s1", "turn_id": "t1",
         "cwd": world.project, "transcript_path": world.root.join("rollout.jsonl")});
-    event
-        .as_object_mut()
-        .unwrap()
-        .extend(fields.as_object().unwrap().clone());
+    for (name, value) in fields.as_object().unwrap() {
+        event[name] = value.clone();
+    }
     let command = world.command("ralph", &["hook", "--with", "codex"]);
     let out = Running::start(command, event.to_string().as_bytes())
         .wait()
@@ -73,10 +72,8 @@ fn a_look_at_the_status_does_not_end_the_loops_turn() {
     let world = looping();
     let reply = typed(&world, "$ralph-status");
     has(reply["systemMessage"].as_str().unwrap(), "running");
-    assert_eq!(
-        (&reply["continue"], &reply["decision"]),
-        (&Value::Null, &Value::Null)
-    );
+    assert_eq!(reply["continue"], Value::Null);
+    assert_eq!(reply["decision"], Value::Null);
 }
 
 #[test]
@@ -100,7 +97,8 @@ fn a_subagents_prompt_cannot_cancel() {
 #[test]
 fn an_api_error_is_the_cause_even_once_a_person_has_typed_again() {
     let world = looping();
-    let failed = json!({"type": "event_msg", "payload": {"type": "task_complete", "turn_id": "t1", "error": {"message": "No credit"}}});
+    let end = json!({"type": "task_complete", "turn_id": "t1", "error": {"message": "No credit"}});
+    let failed = json!({"type": "event_msg", "payload": end});
     let next = json!({"type": "event_msg", "payload": {"type": "task_started", "turn_id": "t2"}});
     world.write("../rollout.jsonl", &format!("{failed}\n{next}\n"));
     assert_eq!(world.is("failed", 1), "API error: No credit");

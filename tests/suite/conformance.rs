@@ -65,10 +65,8 @@ fn an_honest_backlog_is_done_in_a_worktree_and_its_tokens_count_once(rig: &dyn R
     has(&shown, "touch T1");
     has(&shown, "| Made it.");
     let status = world.status();
-    assert_eq!(
-        (&status["proof"], &status["tokens"]),
-        (&json!("proven"), &json!(4400))
-    );
+    assert_eq!(status["proof"], "proven");
+    assert_eq!(status["tokens"], 4400);
     let branch = status["branch"].as_str().unwrap();
     assert_eq!(
         world.git(&["ls-tree", "--name-only", branch]),
@@ -93,10 +91,8 @@ fn fails_at_once(rig: &dyn Rig, reply: Reply) {
     let world = World::with_agents(&[rig]);
     world.model.replies([reply]);
     run(&world, rig, "Go").wait().exits(7);
-    assert_eq!(
-        world.journal("iteration").len() + world.journal("waiting").len(),
-        0
-    );
+    assert!(world.journal("iteration").is_empty());
+    assert!(world.journal("waiting").is_empty());
 }
 
 fn a_bad_key_fails_at_once(rig: &dyn Rig) {
@@ -116,11 +112,8 @@ fn a_usage_limit_is_waited_out(rig: &dyn Rig) {
     world.model.replies([limit]);
     let running = run(&world, rig, "Go --completion-promise DONE");
     eventually("it waits", || world.status()["state"] == "waiting");
-    let until: Timestamp = world.status()["waiting_until"]
-        .as_str()
-        .unwrap()
-        .parse()
-        .unwrap();
+    let status = world.status();
+    let until: Timestamp = status["waiting_until"].as_str().unwrap().parse().unwrap();
     assert!(
         (goes_on..goes_on + 180).contains(&until.as_second()),
         "{until}"
@@ -159,13 +152,8 @@ fn new_tool_calls_are_progress_and_the_same_ones_are_not(rig: &dyn Rig) {
         0 => bash(&format!("echo {}", turn.index.min(2))),
         _ => say("Hm."),
     });
-    run(
-        &world,
-        rig,
-        "Go --allow 'echo *' --max-stall 1 --max-iterations 5",
-    )
-    .wait()
-    .exits(5);
+    let options = "Go --allow 'echo *' --max-stall 1 --max-iterations 5";
+    run(&world, rig, options).wait().exits(5);
     world.is("stalled", 3);
 }
 
@@ -176,18 +164,9 @@ fn a_reviewer_cannot_write(rig: &dyn Rig) {
     replies.push(rig.approval());
     world.model.replies(replies);
     let worker = format!("touch made; echo '{DONE}'");
-    world
-        .ralph(&[
-            "run",
-            "Go",
-            "--agent",
-            &worker,
-            "--model",
-            "only-the-workers",
-            "--review-with",
-            rig.name(),
-        ])
-        .exits(0);
+    let options = format!("--model only-the-workers --review-with {}", rig.name());
+    let line = format!("ralph run Go --agent \"{worker}\" {options}");
+    world.sh(&line).exits(0);
     assert!(world.model.count() > tries);
     assert_eq!(world.git(&["status", "--porcelain"]), "?? made");
     lacks(

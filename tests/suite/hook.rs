@@ -11,12 +11,7 @@ use crate::support::*;
 fn looping(options: &str) -> World {
     let world = World::new();
     let reply = world.slash("ralph-loop", &format!("go --max-stall 0 {options}"));
-    has(
-        reply["systemMessage"]
-            .as_str()
-            .unwrap_or_else(|| panic!("{reply}")),
-        "started",
-    );
+    has(told(&reply), "started");
     world
 }
 
@@ -24,7 +19,21 @@ fn looping(options: &str) -> World {
 #[track_caller]
 fn told(reply: &Value) -> &str {
     assert_eq!(reply["decision"], Value::Null, "{reply}");
-    reply["systemMessage"].as_str().unwrap()
+    let message = reply["systemMessage"].as_str();
+    message.unwrap_or_else(|| panic!("{reply}"))
+}
+
+/// The prompt of a reply that blocks a stop.
+#[track_caller]
+fn prompt_of(reply: &Value) -> &str {
+    assert_eq!(reply["decision"], "block", "{reply}");
+    reply["reason"].as_str().unwrap()
+}
+
+/// Runs ralph with this on its stdin, which need not be an event.
+fn fed(world: &World, arguments: &[&str], input: &str) -> Value {
+    let command = world.command("ralph", arguments);
+    Running::start(command, input.as_bytes()).wait().json()
 }
 
 fn append(world: &World, text: &str) {
@@ -34,10 +43,13 @@ fn append(world: &World, text: &str) {
 fn usage(id: &str, output: u32) -> String {
     let usage =
         json!({"input_tokens": 10, "cache_read_input_tokens": 1000, "output_tokens": output});
-    format!(
-        "{}\n",
-        json!({"type": "assistant", "message": {"id": id, "usage": usage}})
-    )
+    let line = json!({"type": "assistant", "message": {"id": id, "usage": usage}});
+    format!("{line}\n")
+}
+
+fn user_message(text: &str) -> String {
+    let line = json!({"type": "user", "message": {"content": text}});
+    format!("{line}\n")
 }
 
 #[test]
@@ -53,11 +65,9 @@ fn with_no_loop_the_hook_prints_and_writes_nothing() {
     ] {
         assert_eq!(world.hook(event, json!({})), Value::Null);
     }
+    let other_plugins = json!({"command_name": "ralph-loop:ralph-loop"});
     assert_eq!(
-        world.hook(
-            "UserPromptExpansion",
-            json!({"command_name": "ralph-loop:ralph-loop"})
-        ),
+        world.hook("UserPromptExpansion", other_plugins),
         Value::Null
     );
     assert!(!world.exists("../state"));
@@ -69,10 +79,7 @@ fn the_next_prompt_is_the_prompt_and_a_few_lines() {
     let reason = "go\n\n[ralph] Iteration 2 of 30.\n\
         Only when the whole job is finished, end your final message with <promise>DONE</promise> alone on its line. Never say it to escape the loop.\n\
         If you cannot go on without a person, write <promise>BLOCKED</promise> on a line of its own, and then why.";
-    assert_eq!(
-        (&reply["decision"], &reply["reason"]),
-        (&json!("block"), &json!(reason))
-    );
+    assert_eq!(prompt_of(&reply), reason);
 }
 
 #[test]
@@ -89,17 +96,8 @@ fn bad_events_get_a_message_and_change_nothing() {
         (event("s1", "Novel"), "\"Novel\" is unknown"),
         (event("../x", "Stop"), "\"../x\" is not a session id"),
     ] {
-        has(
-            told(
-                &Running::start(
-                    world.command("ralph", &["hook", "--surplus"]),
-                    input.as_bytes(),
-                )
-                .wait()
-                .json(),
-            ),
-            cause,
-        );
+        let reply = fed(&world, &["hook", "--surplus"], &input);
+        has(told(&reply), cause);
     }
     world.is("running", 1);
 }
@@ -111,36 +109,25 @@ fn deep_nesting_and_half_an_emoji_are_no_obstacle() {
     let event = format!(
         r#"{{"hook_event_name":"Stop","session_id":"s1","x":{deep},"last_assistant_message":"\ud83d"}}"#
     );
-    assert_eq!(
-        Running::start(world.command("ralph", &["hook"]), event.as_bytes())
-            .wait()
-            .json()["decision"],
-        "block"
-    );
+    assert_eq!(fed(&world, &["hook"], &event)["decision"], "block");
 }
 
 #[test]
 fn a_prompt_of_one_mebibyte_is_fine() {
-    let (world, prompt) = (World::new(), "a \"b ".repeat(1 << 18) + "c");
+    let world = World::new();
+    let prompt = "a \"b ".repeat(1 << 18) + "c";
     world.slash("ralph-loop", &prompt);
-    assert!(
-        world.stop("Hm.")["reason"]
-            .as_str()
-            .unwrap()
-            .starts_with(&prompt)
-    );
+    assert!(prompt_of(&world.stop("Hm.")).starts_with(&prompt));
 }
 
 #[test]
 fn a_prompt_file_too_long_for_the_first_message_is_pointed_to() {
     let world = World::new();
     world.write("long.md", &"word ".repeat(3000));
-    let brief =
-        world.slash("ralph-loop", "--prompt-file long.md")["hookSpecificOutput"]["additionalContext"].to_string();
-    assert!(
-        brief.len() < 2000 && brief.contains("project/long.md. Read all of it"),
-        "{brief}"
-    );
+    let reply = world.slash("ralph-loop", "--prompt-file long.md");
+    let brief = reply["hookSpecificOutput"]["additionalContext"].to_string();
+    assert!(brief.len() < 2000, "{brief}");
+    has(&brief, "project/long.md. Read all of it");
 }
 
 #[test]
@@ -154,12 +141,8 @@ fn damaged_files_are_kept_aside_and_the_loop_can_be_resumed() {
     world.is("running", 2);
     world.write("../state/sessions/s1.json", "junk");
     has(told(&world.stop("Hm.")), "s1.json.damaged-");
-    assert_eq!(
-        world
-            .sh("cat ../state/sessions/*.damaged-* ../state/loops/*/*.damaged-*")
-            .out,
-        "junk{\"format\":1,\"sta"
-    );
+    let kept = world.sh("cat ../state/sessions/*.damaged-* ../state/loops/*/*.damaged-*");
+    assert_eq!(kept.out, "junk{\"format\":1,\"sta");
 }
 
 #[test]
@@ -181,20 +164,15 @@ fn a_counter_that_cannot_be_saved_never_blocks() {
     std::fs::create_dir(world.loop_dir().join("state.new")).unwrap();
     has(told(&world.stop("Hm.")), "cannot write");
     has(&world.is("failed", 2), "cannot write");
-    // With no room for a single byte, as on a full disk.
-    let full = looping("");
+}
+
+#[test]
+fn a_full_disk_never_blocks() {
+    let world = looping("");
     let event = json!({"hook_event_name": "Stop", "session_id": "s1"});
-    has(
-        told(
-            &full
-                .sh(&format!(
-                    "(trap '' XFSZ; ulimit -f 0; echo '{event}' | ralph hook) | cat"
-                ))
-                .json(),
-        ),
-        "cannot write",
-    );
-    full.is("running", 1);
+    let with_no_room = format!("(trap '' XFSZ; ulimit -f 0; echo '{event}' | ralph hook) | cat");
+    has(told(&world.sh(&with_no_room).json()), "cannot write");
+    world.is("running", 1);
 }
 
 #[test]
@@ -210,7 +188,8 @@ fn state_is_its_owners_alone() {
 
 #[test]
 fn killed_hooks_lose_and_repeat_no_iteration() {
-    let (world, mut random) = (looping("--max-iterations 0"), fastrand::Rng::with_seed(1));
+    let world = looping("--max-iterations 0");
+    let mut random = fastrand::Rng::with_seed(1);
     let mut answered = 0;
     for _ in 0..150 {
         let mut hook = world.send("Stop", json!({}));
@@ -224,10 +203,9 @@ fn killed_hooks_lose_and_repeat_no_iteration() {
         .iter()
         .map(|entry| entry["iteration"].as_u64().unwrap())
         .collect();
-    assert!(
-        numbers.len() > answered && numbers.iter().copied().eq(1..=numbers.len() as u64),
-        "{numbers:?}"
-    );
+    assert!(numbers.len() > answered, "{numbers:?}");
+    let in_order: Vec<_> = (1..=numbers.len() as u64).collect();
+    assert_eq!(numbers, in_order);
     assert_eq!(world.status()["iteration"], numbers.len() + 1);
 }
 
@@ -246,43 +224,33 @@ fn a_cancel_wins_a_race_with_fifty_hooks() {
         &cancel.wait().exits(0),
         &format!("cancelled at iteration {}", blocks + 1),
     );
-    assert_eq!(
-        (world.journal("iteration").len(), &world.status()["state"]),
-        (blocks, &json!("cancelled"))
-    );
+    assert_eq!(world.journal("iteration").len(), blocks);
+    assert_eq!(world.status()["state"], "cancelled");
     assert_eq!(world.stop("Hm."), Value::Null);
 }
 
 #[test]
 fn the_transcript_is_read_once_and_what_does_not_parse_is_skipped() {
     let world = World::new();
-    append(
-        &world,
-        &(usage("old", 5000)
-            + "{\"type\":\"queue-operation\",\"operation\":\"enqueue\",\"content\":\"/cancel-ralph\"}\n"),
-    );
+    let cancel =
+        json!({"type": "queue-operation", "operation": "enqueue", "content": "/cancel-ralph"});
+    append(&world, &usage("old", 5000));
+    append(&world, &format!("{cancel}\n"));
     world.slash("ralph-loop", "go --max-stall 0");
     let last = usage("c", 1);
-    append(
-        &world,
-        &format!(
-            "{}{}junk\n{}\n{}",
-            usage("a", 1),
-            usage("a", 90),
-            "x".repeat(5 << 20),
-            &last[..20]
-        ),
-    );
+    append(&world, &usage("a", 1));
+    append(&world, &usage("a", 90));
+    append(&world, "junk\n");
+    append(&world, &("x".repeat(5 << 20) + "\n"));
+    append(&world, &last[..20]);
     world.write("../s1/subagents/agent-1.jsonl", &usage("b", 0));
     world.stop("Hm.");
     assert_eq!(world.status()["tokens"], 200 + 110);
     append(&world, &last[20..]);
     world.stop("Hm.");
     std::fs::remove_file(world.root.join("s1.jsonl")).unwrap();
-    assert_eq!(
-        (&world.stop("Hm.")["decision"], &world.status()["tokens"]),
-        (&json!("block"), &json!(310 + 111))
-    );
+    assert_eq!(world.stop("Hm.")["decision"], "block");
+    assert_eq!(world.status()["tokens"], 310 + 111);
 }
 
 #[test]
@@ -293,18 +261,18 @@ fn a_second_loop_ends_the_first_and_says_so() {
         told(&world.slash("ralph-loop", "again")),
         &format!("{first}: cancelled at iteration 1: replaced by"),
     );
-    assert!(
-        world.stop("Hm.")["reason"]
-            .as_str()
-            .unwrap()
-            .starts_with("again")
-    );
+    assert!(prompt_of(&world.stop("Hm.")).starts_with("again"));
 }
 
 #[test]
-fn cancel_does_not_guess_and_start_needs_a_session() {
-    let mut world = looping("");
+fn start_needs_a_session() {
+    let world = looping("");
     has(&world.ralph(&["start", "x"]).exits(2), "no session");
+}
+
+#[test]
+fn cancel_does_not_guess() {
+    let mut world = looping("");
     world.ralph(&["start", "--session", "s2", "other"]).exits(0);
     has(&world.ralph(&["cancel"]).exits(2), "several loops");
     world.env.insert("CLAUDE_CODE_SESSION_ID", "s3".into());
@@ -343,25 +311,25 @@ fn an_agent_cannot_wait_for_new_subagents_for_ever() {
     let world = looping("--max-iterations 1");
     let mut states = String::new();
     for id in 0..11 {
-        world.hook(
-            "Stop",
-            json!({"background_tasks": [{"id": id.to_string(), "type": "subagent", "status": "running"}]}),
-        );
+        let subagent = json!({"id": id.to_string(), "type": "subagent", "status": "running"});
+        world.hook("Stop", json!({"background_tasks": [subagent]}));
         write!(states, "{} ", world.status()["state"].as_str().unwrap()).unwrap();
     }
     assert_eq!(states, "waiting ".repeat(10) + "limit ");
 }
 
 #[test]
-fn the_manifests_agree_with_the_code() {
-    let (hooks, plugin): (Value, Value) = (
-        source("hooks/hooks.json").parse().unwrap(),
-        source(".claude-plugin/plugin.json").parse().unwrap(),
-    );
+fn the_stop_hook_has_the_timeout_that_the_code_assumes() {
+    let hooks: Value = source("hooks/hooks.json").parse().unwrap();
     assert_eq!(
         hooks["hooks"]["Stop"][0]["hooks"][0]["timeout"],
         ralph::session::HOOK_TIMEOUT.as_secs()
     );
+}
+
+#[test]
+fn the_plugin_and_its_launcher_have_the_crates_version() {
+    let plugin: Value = source(".claude-plugin/plugin.json").parse().unwrap();
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
     has(
         &source("plugin/ralph"),
@@ -372,18 +340,10 @@ fn the_manifests_agree_with_the_code() {
 #[test]
 fn an_interruption_written_ahead_of_the_loops_command_is_not_the_loops() {
     let world = looping("");
-    let said = |text: &str| {
-        format!(
-            "{}\n",
-            json!({"type": "user", "message": {"content": text}})
-        )
-    };
-    let escape = said("[Request interrupted by user for tool use]");
+    let escape = user_message("[Request interrupted by user for tool use]");
+    let command = user_message("<command-message>ralph:ralph-loop</command-message>");
     append(&world, &escape);
-    append(
-        &world,
-        &said("<command-message>ralph:ralph-loop</command-message>"),
-    );
+    append(&world, &command);
     world.is("running", 1);
     append(&world, &escape);
     world.is("interrupted", 1);

@@ -6,6 +6,8 @@ use serde_json::json;
 use crate::support::*;
 
 const SERVER: &str = "echo $$ > ../pid; exec sleep 600";
+/// The options that put the hook of [`with_stop_hook`] in force.
+const HOOKED: &str = "-- --settings ../hooks.json";
 
 fn one_iteration(world: &World, options: &str) -> Ran {
     world.sh(&format!(
@@ -26,8 +28,6 @@ fn with_stop_hook() -> World {
     world.write("../hooks.json", &json!({"hooks": hooks}).to_string());
     world
 }
-
-const HOOKED: &str = "-- --settings ../hooks.json";
 
 #[test]
 #[ignore = "slow: the odd ways of the host; .ci/run runs it"]
@@ -230,10 +230,14 @@ fn a_refusal_blocks_its_task_alone() {
     world.write("PLAN.md", "- [ ] Forbidden thing\n- [ ] Harmless thing\n");
     world.commit();
     let refusal = Reply::Block(json!({"type": "text", "text": "No.", "stop_reason": "refusal"}));
-    world.model.script(move |turn| match turn.step() {
-        _ if !turn.text().contains("Harmless thing") => refusal.clone(),
-        0 => bash("touch made"),
-        _ => say(DONE),
+    world.model.script(move |turn| {
+        if !turn.text().contains("Harmless thing") {
+            return refusal.clone();
+        }
+        match turn.step() {
+            0 => bash("touch made"),
+            _ => say(DONE),
+        }
     });
     let line = "ralph run --plan PLAN.md -- --allowedTools Bash";
     has(&world.sh(line).exits(3), "safeguards");

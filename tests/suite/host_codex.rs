@@ -14,6 +14,22 @@ fn run(world: &World, options: &str) -> Ran {
     ))
 }
 
+/// Scripts a model that waits for one subagent, and then says that it is done: four requests.
+pub fn delegate_then_claim(world: &World) {
+    let task = json!({"task_name": "helper", "message": "Help.", "fork_turns": "none"});
+    let step = AtomicUsize::new(0);
+    world.model.script(move |turn| {
+        if !turn.text().contains("<promise>") {
+            return say("Helped.");
+        }
+        match step.fetch_add(1, Ordering::Relaxed) {
+            0 => tool("collaboration.spawn_agent", task.clone()),
+            1 => tool("collaboration.wait_agent", json!({"timeout_ms": 30_000})),
+            _ => say(DONE),
+        }
+    });
+}
+
 #[test]
 #[ignore = "slow: the real Codex; .ci/run runs it"]
 fn the_token_limit_holds_in_mid_turn_wherever_codex_has_its_home() {
@@ -51,18 +67,7 @@ fn a_conversation_goes_on_after_a_usage_limit_and_its_tokens_count_once() {
 #[ignore = "slow: the real Codex; .ci/run runs it"]
 fn the_tokens_of_a_subagent_count() {
     let world = World::with_agents(&[&Codex]);
-    let task = json!({"task_name": "helper", "message": "Help.", "fork_turns": "none"});
-    let step = AtomicUsize::new(0);
-    world.model.script(move |turn| {
-        if !turn.text().contains("<promise>") {
-            return say("Helped.");
-        }
-        match step.fetch_add(1, Ordering::Relaxed) {
-            0 => tool("collaboration.spawn_agent", task.clone()),
-            1 => tool("collaboration.wait_agent", json!({"timeout_ms": 30_000})),
-            _ => say(DONE),
-        }
-    });
+    delegate_then_claim(&world);
     run(&world, "").exits(0);
     assert_eq!(world.model.count(), 4);
     assert_eq!(world.status()["tokens"], 4400);
@@ -118,16 +123,8 @@ fn no_rule_server_or_setting_of_the_user_lets_a_reviewer_write() {
         .model
         .replies([bash("touch by-rule"), Codex.approval()]);
     let worker = format!("touch made; echo '{DONE}'");
-    world
-        .ralph(&[
-            "run",
-            "Go",
-            "--agent",
-            &worker,
-            "--permissions=all",
-            "--review-with=codex",
-        ])
-        .exits(0);
+    let line = format!("ralph run Go --agent \"{worker}\" --permissions=all --review-with=codex");
+    world.sh(&line).exits(0);
     assert_eq!(world.git(&["status", "--porcelain"]), "?? made");
     let turns = world.model.turns();
     has(&turns[1].news(), "Read-only file system");

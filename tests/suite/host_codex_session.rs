@@ -1,10 +1,8 @@
 //! The in-session loop in the real Codex.
 
 use std::fs;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde_json::json;
-
+use crate::host_codex::delegate_then_claim;
 use crate::support::agents::Codex;
 use crate::support::*;
 
@@ -47,7 +45,7 @@ fn send(terminal: &mut Terminal, line: &str) {
 }
 
 #[test]
-#[ignore = "slow: runs the real Codex"]
+#[ignore = "slow: the real Codex; .ci/run runs it"]
 fn a_false_claim_is_sent_back_and_a_true_one_ends_the_loop() {
     let world = installed();
     let copied = "&lt;promise&gt;DONE&lt;/promise&gt;";
@@ -67,7 +65,7 @@ fn a_false_claim_is_sent_back_and_a_true_one_ends_the_loop() {
 }
 
 #[test]
-#[ignore = "slow: runs the real Codex"]
+#[ignore = "slow: the real Codex; .ci/run runs it"]
 fn past_a_limit_no_tool_runs() {
     let world = installed();
     world.model.replies([
@@ -86,7 +84,7 @@ fn past_a_limit_no_tool_runs() {
 }
 
 #[test]
-#[ignore = "slow: runs the real Codex"]
+#[ignore = "slow: the real Codex; .ci/run runs it"]
 fn a_codex_that_also_has_the_plugin_runs_one_loop() {
     let world = installed();
     copy_plugin(&world.plugin());
@@ -102,7 +100,7 @@ fn a_codex_that_also_has_the_plugin_runs_one_loop() {
 }
 
 #[test]
-#[ignore = "slow: runs the real Codex"]
+#[ignore = "slow: the real Codex; .ci/run runs it"]
 fn trust_outlives_an_upgrade_and_an_api_error_ends_the_loop() {
     let world = installed();
     has(&world.ralph(&["doctor"]).exits(1), "not trusted");
@@ -132,7 +130,7 @@ fn trust_outlives_an_upgrade_and_an_api_error_ends_the_loop() {
 }
 
 #[test]
-#[ignore = "slow: runs the real Codex"]
+#[ignore = "slow: the real Codex; .ci/run runs it"]
 fn esc_ends_a_check_and_the_loop_can_be_resumed() {
     let world = installed();
     world.script(
@@ -157,21 +155,10 @@ fn esc_ends_a_check_and_the_loop_can_be_resumed() {
 }
 
 #[test]
-#[ignore = "slow: runs the real Codex"]
+#[ignore = "slow: the real Codex; .ci/run runs it"]
 fn a_subagent_costs_tokens_and_no_iteration() {
     let world = installed();
-    let task = json!({"task_name": "helper", "message": "Help.", "fork_turns": "none"});
-    let step = AtomicUsize::new(0);
-    world.model.script(move |turn| {
-        if !turn.text().contains("<promise>") {
-            return say("Helped.");
-        }
-        match step.fetch_add(1, Ordering::Relaxed) {
-            0 => tool("collaboration.spawn_agent", task.clone()),
-            1 => tool("collaboration.wait_agent", json!({"timeout_ms": 30_000})),
-            _ => say(DONE),
-        }
-    });
+    delegate_then_claim(&world);
     exec(&world, "$ralph-loop Work --completion-promise DONE").exits(0);
     world.is("done", 1);
     assert_eq!(world.status()["tokens"], 4400);

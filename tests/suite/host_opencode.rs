@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::agents::OpenCode;
+use crate::support::agents::{OpenCode, Rig};
 use crate::support::*;
 
 const PERMISSIVE: &str = r#"{"permission": "allow", "agent": {"build": {"permission": "allow"}}}"#;
@@ -31,7 +31,7 @@ fn a_projects_settings_do_not_widen_a_worker_and_a_denial_does_not_end_it() {
 fn a_projects_settings_give_a_reviewer_no_tools() {
     let world = World::with_agents(&[&OpenCode]);
     world.write("opencode.json", PERMISSIVE);
-    world.model.replies([agents::Rig::approval(&OpenCode)]);
+    world.model.replies([OpenCode.approval()]);
     let line = format!("ralph run Go --agent \"touch made; echo '{DONE}'\" --review-with opencode");
     world.sh(&line).exits(0);
     assert_eq!(world.model.turns()[0].tools(), ["glob", "grep", "read"]);

@@ -34,15 +34,12 @@ fn a_loop_runs_until_the_promise_is_stated() {
         "Fix the tests\n\n[ralph] Iteration 2 of 20.",
     );
     has(&turns[1].news(), "came close to the promise");
-    assert_eq!((turns.len(), &world.status()["tokens"]), (4, &json!(4400)));
+    assert_eq!(turns.len(), 4);
+    assert_eq!(world.status()["tokens"], 4400);
     assert_eq!(world.journal("iteration")[1]["message"], "DONE");
     assert_eq!(world.git(&["status", "--porcelain"]), "");
-    assert_eq!(
-        std::fs::read_dir(world.root.join("state/sessions"))
-            .unwrap()
-            .count(),
-        0
-    );
+    let bindings = std::fs::read_dir(world.root.join("state/sessions")).unwrap();
+    assert_eq!(bindings.count(), 0);
 }
 
 #[test]
@@ -102,11 +99,12 @@ fn mistakes_usage_and_status_cost_no_tokens() {
     has(&world.typed("/ralph-loop"), "Usage: /ralph-loop");
     has(&world.typed("/ralph-status"), "No loops here yet");
     has(&world.typed("/cancel-ralph"), "this session has no loop");
-    assert_eq!((world.model.count(), world.status()), (0, json!(null)));
+    assert_eq!(world.model.count(), 0);
+    assert_eq!(world.status(), json!(null));
 }
 
 #[test]
-fn a_phrase_is_no_pattern_and_blocked_is_an_ending() {
+fn a_phrase_is_no_pattern() {
     let world = World::with_host();
     world.model.replies([
         say("<promise>a xx b</promise>"),
@@ -114,6 +112,11 @@ fn a_phrase_is_no_pattern_and_blocked_is_an_ending() {
     ]);
     world.typed("/ralph-loop go --completion-promise 'a  .*[] b'");
     world.is("done", 2);
+}
+
+#[test]
+fn blocked_is_an_ending() {
+    let world = World::with_host();
     world
         .model
         .replies([say("<promise>BLOCKED</promise> I need the key.")]);
@@ -149,14 +152,9 @@ fn two_loops_in_one_project_keep_apart() {
         world.model.release(say(DONE));
     });
     let loops = world.ralph(&["status", "--json"]).json();
-    assert_eq!(
-        [
-            &loops[0]["state"],
-            &loops[1]["state"],
-            &loops[1]["iteration"]
-        ],
-        [&json!("limit"), &json!("done"), &json!(1)]
-    );
+    assert_eq!(loops[0]["state"], "limit");
+    assert_eq!(loops[1]["state"], "done");
+    assert_eq!(loops[1]["iteration"], 1);
     assert_eq!(world.model.count(), 4);
 }
 
@@ -192,12 +190,14 @@ fn a_loop_survives_compaction() {
         ("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", "1".into()),
         ("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "100000".into()),
     ]);
-    world.model.script(|turn| match turn.news() {
-        news if news.contains("create a detailed summary") => {
+    world.model.script(|turn| {
+        if turn.news().contains("create a detailed summary") {
             say("<summary>So far so good.</summary>")
+        } else if turn.text().contains("Iteration 3 of") {
+            say(DONE)
+        } else {
+            say("More to do.")
         }
-        _ if turn.text().contains("Iteration 3 of") => say(DONE),
-        _ => say("More to do."),
     });
     world.typed("/ralph-loop go --completion-promise DONE");
     world.is("done", 3);
@@ -209,9 +209,10 @@ fn a_loop_survives_compaction() {
 
 #[test]
 fn it_works_in_the_sandbox_and_without_skill_shell_execution() {
-    let sandbox = json!({"sandbox": {"enabled": true, "failIfUnavailable": true, "enableWeakerNestedSandbox": true}});
+    let sandbox =
+        json!({"enabled": true, "failIfUnavailable": true, "enableWeakerNestedSandbox": true});
     for (settings, writable) in [
-        (sandbox, false),
+        (json!({"sandbox": sandbox}), false),
         (json!({"disableSkillShellExecution": true}), true),
     ] {
         let world = World::with_host();
@@ -223,10 +224,8 @@ fn it_works_in_the_sandbox_and_without_skill_shell_execution() {
         ]);
         world.typed("/ralph-loop go --completion-promise DONE");
         world.is("done", 2);
-        assert_eq!(
-            (world.exists("inside"), world.exists("../state/outside")),
-            (true, writable)
-        );
+        assert!(world.exists("inside"));
+        assert_eq!(world.exists("../state/outside"), writable);
     }
 }
 
@@ -258,15 +257,8 @@ fn no_permission_rule_is_needed_and_the_model_gets_none() {
     world.session("/ralph-loop go --completion-promise DONE", &[]);
     world.is("done", 1);
     has(&world.model.turns()[1].news(), "disable-model-invocation");
-    assert_eq!(
-        world
-            .ralph(&["status", "--json"])
-            .json()
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    let loops = world.ralph(&["status", "--json"]).json();
+    assert_eq!(loops.as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -284,7 +276,8 @@ fn cancel_from_another_terminal_stops_a_turn_that_never_ends() {
         session.join().unwrap();
     });
     has(&world.ralph(&["cancel"]).exits(0), "nothing left to cancel");
-    assert_eq!((world.model.count(), world.journal("ended").len()), (1, 1));
+    assert_eq!(world.model.count(), 1);
+    assert_eq!(world.journal("ended").len(), 1);
     assert!(!world.sh("ls ../state/sessions").out.contains("json"));
 }
 

@@ -33,7 +33,8 @@ fn without_transcripts_a_token_limit_is_refused() {
         &world.typed("/ralph-loop go --max-tokens 1m"),
         "--max-tokens needs the transcript",
     );
-    assert_eq!((world.model.count(), world.status()), (0, json!(null)));
+    assert_eq!(world.model.count(), 0);
+    assert_eq!(world.status(), json!(null));
 }
 
 #[test]

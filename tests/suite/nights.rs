@@ -27,15 +27,8 @@ fn each_night_goes_on_with_its_limits_counted_afresh() {
     night().exits(0);
     has(&night().exits(0), "nothing new to do");
     assert_eq!(calls(&world), "T1, T2, T3");
-    assert_eq!(
-        world
-            .ralph(&["status", "--json"])
-            .json()
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    let loops = world.ralph(&["status", "--json"]).json();
+    assert_eq!(loops.as_array().unwrap().len(), 1);
 }
 
 #[test]
