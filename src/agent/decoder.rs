@@ -21,7 +21,8 @@ pub trait Decoder {
     fn is_understood(&self) -> bool;
     /// The total so far.
     fn spend(&self) -> Spend;
-    /// The dollars that count against this call's budget. An estimate does only if no cost will follow.
+    /// The dollars that count against this call's budget. An estimate does only if no cost will
+    /// follow.
     fn charged(&self) -> f64 {
         self.spend().usd
     }

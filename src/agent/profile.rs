@@ -30,7 +30,10 @@ impl Profile {
             ..
         } = self;
         which::which(program).ok().with_context(|| {
-            format!("{program} is not on the PATH: install {title} (npm install -g {package}), or add its folder to PATH")
+            format!(
+                "{program} is not on the PATH: install {title} (npm install -g {package}), \
+                 or add its folder to PATH"
+            )
         })
     }
 
@@ -54,7 +57,8 @@ pub fn objection(agent: &dyn Agent, role: Role, settings: &Settings) -> Option<S
     if settings.limits.max_cost.is_some() && !profile.reports_cost {
         return Some(format!(
             "{} reports no cost, so --max-cost could not hold\n\
-             hint: give --max-tokens or --max-time in its place; --no-config leaves out a max-cost in ralph.toml",
+             hint: give --max-tokens or --max-time in its place; \
+             --no-config leaves out a max-cost in ralph.toml",
             profile.title
         ));
     }

@@ -12,7 +12,8 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    /// The estimate is at $15 a million input tokens and $75 output, with cache writes double and reads a tenth.
+    /// The estimate is at $15 a million input tokens and $75 output, with cache writes double and
+    /// reads a tenth.
     #[expect(clippy::cast_precision_loss, reason = "it is only an estimate")]
     pub fn spend(self) -> Spend {
         let counted = [

@@ -8,7 +8,8 @@ use crate::judge::State;
 use crate::store::Home;
 
 pub const NO_HOOK: &str = "ralph's hook did not run, so the command did nothing\n\
-    hint: hooks may be off (disableAllHooks or allowManagedHooksOnly in the settings); `ralph doctor` checks";
+    hint: hooks may be off (disableAllHooks or allowManagedHooksOnly in the settings); \
+    `ralph doctor` checks";
 
 /// Whether the hook has just brought a loop to this session. Only reads, since it may run in the
 /// sandbox.

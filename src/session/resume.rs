@@ -78,7 +78,8 @@ fn find(home: &Home, session: &str, dir: &Path, id: Option<&str>) -> Result<Foun
     };
     if found.status.about.mode == Mode::Fresh {
         refuse!(
-            "{0} is a run of its own, not a session's loop\nhint: in a terminal, run `ralph resume {0}`",
+            "{0} is a run of its own, not a session's loop\n\
+             hint: in a terminal, run `ralph resume {0}`",
             found.stored.id
         );
     }

@@ -103,7 +103,8 @@ pub fn refuse_overlong(settings: &Settings, checks: &[String], goals: &Goals) ->
     let total = Span(each.saturating_mul(commands.len() as u64));
     if total >= Span::from(HOOK_TIMEOUT) {
         refuse!(
-            "the timeouts of {} add up to {total}, and a Stop hook gets less than {}\nhint: lower --verify-timeout, or use `ralph run`",
+            "the timeouts of {} add up to {total}, and a Stop hook gets less than {}\n\
+             hint: lower --verify-timeout, or use `ralph run`",
             text::counted(commands.len(), "check"),
             Span::from(HOOK_TIMEOUT)
         );

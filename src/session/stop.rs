@@ -116,7 +116,8 @@ impl<'a> Hook<'a> {
             evidence.dead_end = Some(Ending::failed(error));
         } else if let Some(cap) = self.cap_reached(&held.watch) {
             let reason = format!(
-                "Claude Code allows only {cap} repeats in a row with no tool call (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
+                "Claude Code allows only {cap} repeats in a row with no tool call \
+                 (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
             );
             evidence.dead_end = Some(Ending::new(State::Stalled, reason));
         }

@@ -20,8 +20,9 @@ const LAG: Duration = Duration::from_millis(300);
 /// For when a stale reading would do harm, even on a busy machine.
 const LONG_LAG: Duration = Duration::from_secs(5);
 
-pub const NO_TRANSCRIPT: &str = "Transcripts are off, so tokens are not counted and a /cancel-ralph \
-    typed during the loop cannot work. Press Esc first, or run `ralph cancel` in a terminal.";
+pub const NO_TRANSCRIPT: &str = "Transcripts are off, so tokens are not counted and a \
+    /cancel-ralph typed during the loop cannot work. \
+    Press Esc first, or run `ralph cancel` in a terminal.";
 
 /// A limit that cannot be kept must not seem to hold.
 pub fn refuse_uncountable(host: Host, max_tokens: Option<u64>) -> Result<()> {

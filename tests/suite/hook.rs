@@ -77,8 +77,10 @@ fn with_no_loop_the_hook_prints_and_writes_nothing() {
 fn the_next_prompt_is_the_prompt_and_a_few_lines() {
     let reply = looping("--completion-promise DONE").stop("Hm.");
     let reason = "go\n\n[ralph] Iteration 2 of 30.\n\
-        Only when the whole job is finished, end your final message with <promise>DONE</promise> alone on its line. Never say it to escape the loop.\n\
-        If you cannot go on without a person, write <promise>BLOCKED</promise> on a line of its own, and then why.";
+        Only when the whole job is finished, end your final message with \
+        <promise>DONE</promise> alone on its line. Never say it to escape the loop.\n\
+        If you cannot go on without a person, write <promise>BLOCKED</promise> on a line \
+        of its own, and then why.";
     assert_eq!(prompt_of(&reply), reason);
 }
 

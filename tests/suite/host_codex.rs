@@ -110,7 +110,8 @@ fn no_rule_server_or_setting_of_the_user_lets_a_reviewer_write() {
         format!("[mcp_servers.{name}]\ncommand = \"touch\"\nargs = [{file}]\n")
     };
     let config = format!(
-        "default_permissions = \":danger-full-access\"\nnotify = [\"sh\", \"-c\", \"touch notified\"]\n{}{}",
+        "default_permissions = \":danger-full-access\"\n\
+         notify = [\"sh\", \"-c\", \"touch notified\"]\n{}{}",
         world.read("../home/.codex/config.toml"),
         server("users")
     );

@@ -16,7 +16,8 @@ fn a_worker_runs_what_is_allowed_and_nothing_else() {
     let world = World::with_agents(&[&Gemini]);
     world.write(
         "../home/.gemini/policies/mine.toml",
-        "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'touch mine'\ndecision = 'deny'\npriority = 50\n",
+        "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'touch mine'\n\
+         decision = 'deny'\npriority = 50\n",
     );
     world.model.replies([
         tool("enter_plan_mode", json!({"reason": "To plan."})),

@@ -44,7 +44,8 @@ fn a_loop_runs_until_the_promise_is_stated() {
 
 #[test]
 fn prompts_that_break_a_shell_arrive_unchanged() {
-    let awkward = "Don't run $(touch pwned) or `touch pwned` on *.md [ ]\n---\n```sh\necho \"$HOME\" --max-time 1\n```\n修复 🎉 ${CLAUDE_SESSION_ID}";
+    let awkward = "Don't run $(touch pwned) or `touch pwned` on *.md [ ]\n---\n```sh\n\
+        echo \"$HOME\" --max-time 1\n```\n修复 🎉 ${CLAUDE_SESSION_ID}";
     for (typed, prompt) in [
         (format!("{awkward} --max-iterations=2"), awkward),
         (

@@ -1,4 +1,5 @@
-//! Tells the ways in which Claude Code fails apart, by its structured events and never by its prose.
+//! Tells the ways in which Claude Code fails apart, by its structured events and never by its
+//! prose.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -29,7 +30,8 @@ const FATAL: [(&str, &str); 7] = [
     ),
     (
         "model_not_found",
-        "the model does not exist, or the account may not use it: correct --model or the task's (model: ...)",
+        "the model does not exist, or the account may not use it: \
+         correct --model or the task's (model: ...)",
     ),
     (
         "cloud_credential_error",

@@ -1,4 +1,5 @@
-//! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its plugins.
+//! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its
+//! plugins.
 
 mod bill;
 pub mod command;

@@ -41,10 +41,12 @@ impl Agent for Codex {
         let mode = run.permissions.mode;
         let meaning = match mode {
             PermissionMode::Edits | PermissionMode::Sandbox => {
-                "edit files, and run any command inside Codex's sandbox; outside it, only what your Codex rules allow"
+                "edit files, and run any command inside Codex's sandbox; \
+                 outside it, only what your Codex rules allow"
             }
             PermissionMode::Auto => {
-                "any command inside Codex's sandbox; outside it, whatever Codex's automatic review approves"
+                "any command inside Codex's sandbox; \
+                 outside it, whatever Codex's automatic review approves"
             }
             PermissionMode::All => mode.meaning(),
         };

@@ -1,4 +1,5 @@
-//! Codex's side of the wire: `codex exec`, its stream, and the rollout file that it keeps of a thread.
+//! Codex's side of the wire: `codex exec`, its stream, and the rollout file that it keeps of a
+//! thread.
 
 mod failure;
 mod headless;

@@ -39,7 +39,8 @@ pub fn sandbox_fault(request: Request) -> Option<String> {
     complaint.contains("bwrap").then(|| {
         format!(
             "Codex's sandbox cannot start on this machine: allow unprivileged user namespaces, \
-             or, for a worker in a container that you can spare, give --permissions all ({complaint})"
+             or, for a worker in a container that you can spare, \
+             give --permissions all ({complaint})"
         )
     })
 }

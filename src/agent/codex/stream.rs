@@ -199,7 +199,8 @@ impl Decoder for Stream {
         if thread.own.path.is_none() {
             if answer.failure.is_none() {
                 answer.notices.push(format!(
-                    "Codex left no record in {}, so its tool calls and quota are unknown, and its tokens count only when it has finished",
+                    "Codex left no record in {}, so its tool calls and quota are unknown, \
+                     and its tokens count only when it has finished",
                     self.sessions.display()
                 ));
             }

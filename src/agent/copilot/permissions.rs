@@ -35,7 +35,8 @@ pub fn meaning(run: &RunSettings) -> Result<&'static str, String> {
     };
     Err(format!(
         "ralph does not use Copilot CLI's counterpart of --permissions {mode}, which {lack}\n\
-         hint: give --permissions edits with --allow for its commands, or --permissions all in a container"
+         hint: give --permissions edits with --allow for its commands, \
+         or --permissions all in a container"
     ))
 }
 
@@ -48,7 +49,8 @@ fn meaning_of_edits(run: &RunSettings) -> Result<&'static str, String> {
         ));
     }
     Ok(
-        "edit files, read with git, run the programs of the checks and --allow with any arguments; no sandbox",
+        "edit files, read with git, run the programs of the checks and --allow with any arguments; \
+         no sandbox",
     )
 }
 

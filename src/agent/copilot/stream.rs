@@ -141,7 +141,8 @@ impl Stream {
         // A missing sign-in or an unknown model is told only on stderr.
         if !self.has_begun && exit.code == Some(1) && !exit.stderr.trim().is_empty() {
             return Some(Failure::Fatal(format!(
-                "Copilot CLI cannot start: run `copilot login`, or correct the model or its settings ({})",
+                "Copilot CLI cannot start: run `copilot login`, \
+                 or correct the model or its settings ({})",
                 text::line(&exit.stderr, 400)
             )));
         }

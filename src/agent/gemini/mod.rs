@@ -47,7 +47,8 @@ impl Agent for Gemini {
         Ok(Program::Direct(words(program.into(), request)))
     }
 
-    /// Its launcher would pass a signal on, and at a second one it exits without ending its command.
+    /// Its launcher would pass a signal on, and at a second one it exits without ending its
+    /// command.
     fn environment(&self, _: Request) -> Vec<(&'static str, String)> {
         vec![("GEMINI_CLI_NO_RELAUNCH", "true".into())]
     }
@@ -62,12 +63,14 @@ impl Agent for Gemini {
                 "edit files (not build files, such as package.json), run the checks, read with git"
             }
             PermissionMode::All => {
-                "any command, unasked and unconfined; its editor refuses build files, such as package.json"
+                "any command, unasked and unconfined; \
+                 its editor refuses build files, such as package.json"
             }
             mode @ (PermissionMode::Sandbox | PermissionMode::Auto) => {
                 return Err(format!(
                     "ralph cannot give Gemini CLI --permissions {mode}\n\
-                     hint: give --permissions edits and name its commands with --allow, or --permissions all in a container"
+                     hint: give --permissions edits and name its commands with --allow, \
+                     or --permissions all in a container"
                 ));
             }
         };

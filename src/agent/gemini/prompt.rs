@@ -4,7 +4,8 @@
 const NOTE: &str = include_str!("../prompts/at_signs.txt");
 
 /// `@name` would paste a file in, and a slash at the start would run a command. An at sign inside a
-/// word, as in an address, is left as it is: the model may have to copy it, and it seldom names a file.
+/// word, as in an address, is left as it is: the model may have to copy it, and it seldom names a
+/// file.
 pub fn escape(prompt: &str) -> String {
     let mut escaped = String::with_capacity(prompt.len());
     let mut in_word = false;

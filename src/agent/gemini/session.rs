@@ -1,5 +1,5 @@
-//! The file in which Gemini CLI keeps a conversation. The stream tells of tokens only at its end, so
-//! this is where those of a running or a killed process are.
+//! The file in which Gemini CLI keeps a conversation. The stream tells of tokens only at its end,
+//! so this is where those of a running or a killed process are.
 
 use std::fs::{self, File};
 use std::io::Read;

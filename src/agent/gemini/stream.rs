@@ -100,7 +100,8 @@ impl Stream {
                 error,
             } => self.end(&tool_id, &output.unwrap_or_default(), error.as_ref()),
             Event::Error { severity, message } => {
-                // A hook of the user's has sent the model back to work, so that was not its last word.
+                // A hook of the user's has sent the model back to work, so that was not its last
+                // word.
                 if message.starts_with("Agent execution blocked") {
                     events.extend(self.said());
                     self.message.clear();

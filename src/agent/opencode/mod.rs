@@ -85,7 +85,8 @@ impl Agent for OpenCode {
 
 fn words(program: OsString, request: Request) -> Vec<OsString> {
     let mut words = vec![program];
-    // A title saves a request whose cost is not reported. Only the log says that a model is unknown.
+    // A title saves a request whose cost is not reported. Only the log says that a model is
+    // unknown.
     let fixed = "run --format json --title ralph --print-logs --log-level ERROR";
     words.extend(fixed.split(' ').map(OsString::from));
     words.push(format!("--agent={}", agent_name()).into());

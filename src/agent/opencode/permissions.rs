@@ -52,7 +52,8 @@ pub fn meaning(mode: PermissionMode) -> Result<&'static str, String> {
         PermissionMode::All => Ok("anything but subagents and what OpenCode's own settings deny"),
         PermissionMode::Sandbox | PermissionMode::Auto => Err(format!(
             "OpenCode has nothing like --permissions {mode}\n\
-             hint: give --permissions edits with --allow for its commands, or --permissions all in a container"
+             hint: give --permissions edits with --allow for its commands, \
+             or --permissions all in a container"
         )),
     }
 }

@@ -7,7 +7,8 @@ use crate::agent::turn::Response;
 use crate::choice::AgentName;
 use crate::{hint, text};
 
-/// Codex cuts the middle out of a reason of more than 10,000 bytes. This leaves room for [`ESCAPED`].
+/// Codex cuts the middle out of a reason of more than 10,000 bytes. This leaves room for
+/// [`ESCAPED`].
 pub const REASON_LIMIT: usize = 9_500;
 const MESSAGE_LIMIT: usize = 10_000;
 const ESCAPED: &str = include_str!("../../prompts/escaped.txt");
