@@ -6,8 +6,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::held::Held;
-use super::hold::{self, CHECKS_ESCAPED, unlock};
 use super::open::Arrival;
+use super::unlocked::{self, CHECKS_ESCAPED, unlock};
 use crate::control;
 use crate::control::watch::Watch;
 use crate::error::refuse;
@@ -66,16 +66,18 @@ impl<'a> Arrival<'a> {
 
     fn order(&self, follower: &mut Watch) -> Order {
         follow(follower);
-        hold::order(self.stored, follower)
+        unlocked::order(self.stored, follower)
     }
 
     fn relock(&self, follower: &mut Watch) -> Result<Held<'a>> {
         let mut held = Held::lock(self.stored)?;
         follow(follower);
-        let ending = hold::interruption(follower, CHECKS_ESCAPED).filter(|_| held.is_live());
-        let ends_here = ending.is_some();
-        if let Some(ending) = ending {
+        let mut ends_here = false;
+        if held.is_live()
+            && let Some(ending) = unlocked::interruption(follower, CHECKS_ESCAPED)
+        {
             held.end_at(Timestamp::now(), ending)?;
+            ends_here = true;
         }
         if held.is_live() {
             return Ok(held);

@@ -1,7 +1,7 @@
 //! A new loop in a session.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -10,16 +10,15 @@ use super::commands::{dir, usage};
 use super::open::{Arrival, Opening};
 use super::place::Place;
 use super::transcript::refuse_uncountable;
+use super::vacate::vacate;
 use crate::agent::turn::{Command, Origin, Response};
 use crate::agent::{claude, in_agent_shell};
-use crate::control::Found;
 use crate::error::refuse;
-use crate::judge::State;
 use crate::judge::goals::Goals;
 use crate::settings::Settings;
 use crate::settings::typed::{self, Typed};
 use crate::settings::units::Span;
-use crate::store::{Home, Identity, Loop, Mode};
+use crate::store::{Home, Identity, Mode};
 use crate::{control, evidence, text};
 
 /// `/ralph-loop`.
@@ -31,13 +30,9 @@ pub fn typed(home: &Home, command: &Command) -> Result<Response> {
         return Ok(usage());
     };
     let origin = &command.origin;
-    let Opening { mut message, brief } = start(
-        home,
-        origin.session,
-        &dir(command)?,
-        *settings,
-        Some(origin),
-    )?;
+    let dir = dir(command)?;
+    let Opening { mut message, brief } =
+        start(home, origin.session, &dir, *settings, Some(origin))?;
     if let Some(warning) = warning {
         message = format!("{message}\n{warning}");
     }
@@ -55,22 +50,21 @@ pub fn start(
 ) -> Result<Opening> {
     let host = origin.map_or_else(claude::event::host, |origin| origin.host);
     refuse_uncountable(host, settings.limits.max_tokens)?;
-    settings.plan = settings.plan.map(|file| control::portable(&file, dir));
-    settings.prompt_file = settings
-        .prompt_file
-        .map(|file| control::portable(&file, dir));
+    let portable = |file: PathBuf| control::portable(&file, dir);
+    settings.plan = settings.plan.map(portable);
+    settings.prompt_file = settings.prompt_file.map(portable);
     let place = Place::find(&settings, dir, None);
     let mut prompt = place.prompt(&settings)?;
     if settings.prompt_file.is_none() {
         // The model gets a typed prompt from the host.
         prompt.clear();
     }
-    let mut goals = evidence::goals(&settings, dir, place.plan.as_deref())?;
-    evidence::protect::config::leave_behind(&mut goals.0.protected, dir);
-    if let Some(plan) = &goals.1 {
+    let (mut goals, plan) = evidence::goals(&settings, dir, place.plan.as_deref())?;
+    evidence::protect::config::leave_behind(&mut goals.protected, dir);
+    if let Some(plan) = &plan {
         settings.reading = plan.format.reading;
     }
-    refuse_overlong(&settings, &settings.verify, &goals.0)?;
+    refuse_overlong(&settings, &settings.verify, &goals)?;
 
     let stored = home.new_loop();
     let by_agent = origin.is_none() && in_agent_shell();
@@ -82,7 +76,7 @@ pub fn start(
         dir: dir.into(),
         ..Identity::default()
     };
-    let locked = control::create(home, &stored, about, &settings, &goals, dir)?;
+    let locked = control::create(home, &stored, about, &settings, &(goals, plan), dir)?;
     lines.push(format!(
         "ralph {} started. /cancel-ralph ends it.",
         stored.id
@@ -100,7 +94,8 @@ pub fn start(
     arrival.open(locked, lines)
 }
 
-/// `checks` are the loop's own.
+/// Refuses checks that could outlast the Stop hook. `checks` are the loop's own, beside those of
+/// its tasks.
 pub fn refuse_overlong(settings: &Settings, checks: &[String], goals: &Goals) -> Result<()> {
     let of_tasks = goals.items.iter().flat_map(|item| &item.verify);
     let commands: HashSet<_> = of_tasks.chain(checks).collect();
@@ -108,52 +103,11 @@ pub fn refuse_overlong(settings: &Settings, checks: &[String], goals: &Goals) ->
     let total = Span(each.saturating_mul(commands.len() as u64));
     if total >= Span::from(HOOK_TIMEOUT) {
         refuse!(
-            "the timeouts of {} add up to {total}, and a Stop hook gets less than {}\nhint: lower --verify-timeout, or use `ralph run`",
+            "the timeouts of {} add up to {total}, and a Stop hook gets less than {}\n\
+             hint: lower --verify-timeout, or use `ralph run`",
             text::counted(commands.len(), "check"),
             Span::from(HOOK_TIMEOUT)
         );
     }
     Ok(())
-}
-
-/// Ends the loops that the session still has, and says so.
-fn vacate(home: &Home, session: &str, successor: &Loop, by_agent: bool) -> Result<Vec<String>> {
-    let earlier = control::of_session(home, session)?;
-    // Otherwise an agent could cancel its loop and start an easier one.
-    if by_agent && let Some(unfinished) = unfinished(&earlier) {
-        refuse!(
-            "an agent's shell may not replace the loop {}\nhint: a person can, with /ralph-loop",
-            unfinished.stored.id
-        );
-    }
-    let mut lines = vacate_bound(home, session, successor)?;
-    for found in &earlier {
-        if found.status.state == State::Paused {
-            lines.push(replace(home, &found.stored, successor)?);
-        }
-    }
-    Ok(lines)
-}
-
-/// An older loop counts only if it has been resumed since, and is still to finish.
-fn unfinished(newest_first: &[Found]) -> Option<&Found> {
-    let latest = newest_first.first()?;
-    if latest.status.state != State::Done {
-        return Some(latest);
-    }
-    let open = |state: State| state.live() || state == State::Paused;
-    newest_first.iter().find(|found| open(found.status.state))
-}
-
-/// Ends the loop that the session is bound to, and says so.
-pub fn vacate_bound(home: &Home, session: &str, successor: &Loop) -> Result<Vec<String>> {
-    match home.bound(session)? {
-        Some(bound) if bound != *successor => Ok(vec![replace(home, &bound, successor)?]),
-        _ => Ok(Vec::new()),
-    }
-}
-
-fn replace(home: &Home, old: &Loop, successor: &Loop) -> Result<String> {
-    let reason = format!("replaced by the loop {}", successor.id);
-    control::cancel(home, old, &reason, false)
 }

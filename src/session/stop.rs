@@ -7,12 +7,12 @@ use std::ops::ControlFlow::{Break, Continue};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::brief::{point_to, point_to_prompt, unseen_lessons};
 use super::held::Held;
-use super::hold::{CHECKS_ESCAPED, unlock};
-use super::open::{point_to, point_to_prompt, unseen_lessons};
 use super::place::Place;
 use super::transcript::{NO_TRANSCRIPT, warning_due};
 use super::turn::Hook;
+use super::unlocked::{CHECKS_ESCAPED, unlock};
 use super::wait;
 use crate::agent::calls::Calls;
 use crate::agent::turn::{Response, Stop};
@@ -49,6 +49,7 @@ impl<'a> Hook<'a> {
         held.wake()?;
         wait::reset(&mut held.watch, &stop.background);
         let calls = held.watch.calls.close();
+        // A host that sends no event for a batch shows its tool calls only now.
         if !held.watch.batches && !calls.made.is_empty() {
             held.watch.bare_blocks = 0;
         }
@@ -115,7 +116,8 @@ impl<'a> Hook<'a> {
             evidence.dead_end = Some(Ending::failed(error));
         } else if let Some(cap) = self.cap_reached(&held.watch) {
             let reason = format!(
-                "Claude Code allows only {cap} repeats in a row with no tool call (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
+                "Claude Code allows only {cap} repeats in a row with no tool call \
+                 (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
             );
             evidence.dead_end = Some(Ending::new(State::Stalled, reason));
         }
@@ -155,8 +157,8 @@ impl<'a> Hook<'a> {
             held.save()?;
             return self.conclude(held);
         }
-        self.again(held, settings, place, &prompt?, &notes)
-            .map(Some)
+        let response = self.again(held, settings, place, &prompt?, &notes)?;
+        Ok(Some(response))
     }
 
     /// Journals the iteration, and the start of the next or the end of the loop.
@@ -173,12 +175,9 @@ impl<'a> Hook<'a> {
         if spend.tokens > 0 {
             events.push(Event::Spent { spend, task: None });
         }
-        events.extend(
-            gathered
-                .notices
-                .into_iter()
-                .map(|text| Event::Notice { text }),
-        );
+        for text in gathered.notices {
+            events.push(Event::Notice { text });
+        }
         events.push(Event::Iteration(Box::new(account)));
         events.push(match ruling.ending {
             Some(ending) => Event::Ended(ending),

@@ -20,8 +20,9 @@ const LAG: Duration = Duration::from_millis(300);
 /// For when a stale reading would do harm, even on a busy machine.
 const LONG_LAG: Duration = Duration::from_secs(5);
 
-pub const NO_TRANSCRIPT: &str = "Transcripts are off, so tokens are not counted and a /cancel-ralph \
-    typed during the loop cannot work. Press Esc first, or run `ralph cancel` in a terminal.";
+pub const NO_TRANSCRIPT: &str = "Transcripts are off, so tokens are not counted and a \
+    /cancel-ralph typed during the loop cannot work. \
+    Press Esc first, or run `ralph cancel` in a terminal.";
 
 /// A limit that cannot be kept must not seem to hold.
 pub fn refuse_uncountable(host: Host, max_tokens: Option<u64>) -> Result<()> {
@@ -36,6 +37,7 @@ pub fn refuse_uncountable(host: Host, max_tokens: Option<u64>) -> Result<()> {
     Ok(())
 }
 
+/// What a person has done to the loop from inside the session, if anything.
 pub fn called_off(watch: &Watch) -> Option<Ending> {
     if watch.transcript.cancel_queued() {
         return Some(Ending::new(State::Cancelled, "by /cancel-ralph"));
@@ -93,7 +95,8 @@ impl Hook<'_> {
         }
     }
 
-    /// Some ways of turning the transcript off show only in that it stays empty.
+    /// Ends a loop whose tokens are limited and cannot be counted. Some ways of turning the
+    /// transcript off show only in that it stays empty.
     pub(super) fn uncountable(&self, held: &mut Held, settings: &Settings) -> Option<Ending> {
         if settings.limits.max_tokens.is_none() || held.watch.host.is_none() {
             return None;

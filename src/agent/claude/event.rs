@@ -1,6 +1,5 @@
 //! What a hook receives, and its translation into a neutral event.
 
-use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -9,9 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::environment;
 use super::message::Text;
 use super::reply::STRING_LIMIT;
 use crate::agent::calls::Calls;
+use crate::agent::in_agent_shell;
+use crate::agent::json::raw;
 use crate::agent::turn::{
     Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent, Work, WorkKind,
 };
@@ -77,56 +79,27 @@ struct Cron {
 
 #[derive(Deserialize)]
 #[allow(clippy::struct_field_names, reason = "the names are the host's")]
-pub(super) struct ToolCall<'a> {
-    pub tool_name: String,
+struct ToolCall<'a> {
+    tool_name: String,
     tool_use_id: Option<String>,
     #[serde(borrow)]
-    pub tool_input: Option<&'a RawValue>,
+    tool_input: Option<&'a RawValue>,
     #[serde(borrow)]
     tool_response: Option<&'a RawValue>,
 }
 
 /// The Claude Code that started this process.
 pub fn host() -> Host {
-    let skips_history = env::var("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
-        .is_ok_and(|value| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase()));
     Host {
         name: AgentName::Claude,
-        process: super::process,
-        block_cap: super::block_cap(),
-        keeps_transcript: !skips_history,
-        transcript_switch: "CLAUDE_CODE_SKIP_PROMPT_HISTORY",
+        process: environment::process,
+        block_cap: environment::block_cap(),
+        keeps_transcript: !environment::skips_history(),
+        transcript_switch: environment::SKIP_HISTORY,
         brief_limit: STRING_LIMIT,
         prompt_limit: usize::MAX,
         halts_mid_turn: true,
         commands_join_turn: false,
-    }
-}
-
-/// Takes from a command the variables by which the host tells a hook of its session and its plugin.
-/// Those that a person sets, such as a key or a provider, stay.
-pub fn forget_session(command: &mut std::process::Command) {
-    const OPENINGS: [&str; 14] = [
-        "AI_AGENT",
-        "CLAUDECODE",
-        "CLAUDE_CODE_BRIDGE_SESSION_ID",
-        "CLAUDE_CODE_CHILD_",
-        "CLAUDE_CODE_ENTRYPOINT",
-        "CLAUDE_CODE_MESSAGING_",
-        "CLAUDE_CODE_PERSONS_",
-        "CLAUDE_CODE_SESSION_",
-        "CLAUDE_CODE_SSE_PORT",
-        "CLAUDE_CODE_STARTER_",
-        "CLAUDE_EFFORT",
-        "CLAUDE_PID",
-        "CLAUDE_PLUGIN_",
-        "CLAUDE_PROJECT_DIR",
-    ];
-    for (name, _) in env::vars_os() {
-        let text = name.to_string_lossy();
-        if OPENINGS.iter().any(|opening| text.starts_with(opening)) {
-            command.env_remove(&name);
-        }
     }
 }
 
@@ -178,13 +151,11 @@ impl Event<'_> {
 
     fn command(&self) -> Option<Command<'_>> {
         let name = CommandName::of(self.command_name.as_deref()?.strip_prefix("ralph:")?)?;
-        // The host gives a hook this variable, and the agent's shell not.
-        let in_hook = env::var_os("CLAUDE_PROJECT_DIR").is_some();
         Some(Command {
             origin: self.origin(),
             name,
             typed: or_empty(self.command_args.as_ref()),
-            by_agent: crate::agent::in_agent_shell() && !in_hook,
+            by_agent: in_agent_shell() && !environment::in_hook(),
         })
     }
 
@@ -201,18 +172,17 @@ impl Event<'_> {
 
     /// Whether the person submitted a slash command, which may never reach the model.
     fn submits_command(&self) -> bool {
-        self.prompt
-            .is_some_and(|prompt| prompt.get().starts_with("\"/"))
+        raw(self.prompt).starts_with("\"/")
     }
 
     /// Whether the message is one paste that opens with `/ralph-loop`. The host takes no pasted
     /// block for a command.
     fn pastes_command(&self) -> bool {
-        let raw = self.prompt.map_or("", RawValue::get);
-        if !raw.contains("<pasted_content") {
+        let json = raw(self.prompt);
+        if !json.contains("<pasted_content") {
             return false;
         }
-        let Ok(Text(prompt)) = serde_json::from_str(raw) else {
+        let Ok(Text(prompt)) = serde_json::from_str(json) else {
             return false;
         };
         let prompt = prompt.trim();

@@ -1,15 +1,15 @@
-//! Tells the ways in which Claude Code fails apart, by its structured events and never by its prose.
+//! Tells the ways in which Claude Code fails apart, by its structured events and never by its
+//! prose.
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::line::Line;
-use super::usage::Quota;
+use super::rate_limit::Standing;
+use crate::agent::quota::after_reset;
 use crate::agent::{Exit, Phase};
 use crate::judge::failure::Failure;
 use crate::text;
 
-/// Added to a reset time, for clocks that disagree.
-const MARGIN: SignedDuration = SignedDuration::from_secs(3);
 /// The host backs off for five minutes at most, plus jitter. A longer wait is for a reset.
 const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(7);
 const LONGEST_QUOTE: usize = 400;
@@ -30,7 +30,8 @@ const FATAL: [(&str, &str); 7] = [
     ),
     (
         "model_not_found",
-        "the model does not exist, or the account may not use it: correct --model or the task's (model: ...)",
+        "the model does not exist, or the account may not use it: \
+         correct --model or the task's (model: ...)",
     ),
     (
         "cloud_credential_error",
@@ -55,7 +56,8 @@ pub struct Symptoms {
     pub outcome: Option<Outcome>,
     /// The kind of API error, while the last thing heard is one.
     pub error: Option<String>,
-    pub quota: Option<Quota>,
+    /// Set while the subscription's requests fail.
+    pub rejection: Option<Standing>,
     /// The end of a usage limit that the process means to wait out itself.
     pub waits_until: Option<Timestamp>,
 }
@@ -172,12 +174,12 @@ impl Symptoms {
     }
 
     fn of_quota(&self, now: Timestamp) -> Option<Failure> {
-        let quota = self.quota.as_ref()?;
-        if quota.needs_credits() {
+        let rejection = self.rejection.as_ref()?;
+        if rejection.needs_credits() {
             let fix = "the plan's usage is spent and waiting will not help: add usage credits";
             return Some(Failure::Fatal(fix.into()));
         }
-        after_reset(quota.resets()?, now).map(Failure::UsageLimit)
+        after_reset(rejection.resets()?, now).map(Failure::UsageLimit)
     }
 }
 
@@ -194,12 +196,6 @@ pub fn awaited_reset(retry: &Line, now: Timestamp) -> Option<Timestamp> {
         return None;
     }
     now.checked_add(delay).ok()
-}
-
-/// None if the reset is past, and so explains nothing.
-pub fn after_reset(reset: Timestamp, now: Timestamp) -> Option<Timestamp> {
-    let safe = reset.checked_add(MARGIN).unwrap_or(reset);
-    (safe > now).then_some(safe)
 }
 
 /// A limit that the process was given on its command line.

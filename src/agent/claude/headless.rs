@@ -54,7 +54,10 @@ impl Agent for ClaudeCode {
         if !ours.is_empty() {
             let theirs = overlay::take_settings(&mut words);
             let ours = Value::Object(ours).to_string();
-            let both = theirs.map_or(ours.clone(), |theirs| format!("{theirs} + {ours}"));
+            let both = match theirs {
+                Some(theirs) => format!("{theirs} + {ours}"),
+                None => ours,
+            };
             overlay::put_settings(&mut words, both.into());
         }
         Program::Direct(words)
@@ -140,10 +143,9 @@ fn with_settings(
         // A user's settings can hold keys, which other users could read in a command line.
         Some(theirs) => {
             let merged = overlay::merged(&theirs, ours, request.dir)?;
-            let mut path = request.output_stem.as_os_str().to_owned();
-            path.push(suffix);
-            file::replace(path.as_ref(), merged.to_string().as_bytes())?;
-            path
+            let path = request.file(suffix);
+            file::replace(&path, merged.to_string().as_bytes())?;
+            path.into()
         }
     };
     overlay::put_settings(&mut words, value);

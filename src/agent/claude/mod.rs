@@ -1,8 +1,10 @@
-//! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its plugins.
+//! Claude Code's side of the wire: hook events, transcripts, stream-json, its command line and its
+//! plugins.
 
 mod bill;
 pub mod command;
 mod denials;
+pub mod environment;
 pub mod event;
 mod failure;
 mod headless;
@@ -12,33 +14,15 @@ mod overlay;
 mod permissions;
 pub mod plugin;
 mod probe;
-mod queue;
 mod rate_limit;
-pub mod recent;
 pub mod reply;
 pub mod rules;
 pub mod stream;
 mod tasks;
 #[cfg(test)]
 mod tests;
-pub mod tools;
+mod tools;
 pub mod transcript;
-pub mod usage;
-
-use std::env;
+mod usage;
 
 pub use self::headless::ClaudeCode;
-use crate::sys::table::{self, Process};
-
-/// The Claude Code process that started this one.
-pub fn process() -> Option<Process> {
-    table::find(env::var("CLAUDE_PID").ok()?.parse().ok()?)
-}
-
-/// How many blocks in a row, with no tool call between them, the host obeys. Zero is any number.
-pub fn block_cap() -> u32 {
-    env::var("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP")
-        .ok()
-        .and_then(|cap| cap.parse().ok())
-        .unwrap_or(8)
-}

@@ -1,21 +1,18 @@
 //! Reads a subscription's quota from a stream's `rate_limit_event`.
 
-use jiff::{SignedDuration, Timestamp};
-use serde::Deserialize;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{failure, usage};
+use crate::agent::quota::{after_reset_or_guess, set_window};
 use crate::judge::quota::{Quota, Window};
 use crate::text;
-
-/// For how long extra usage is taken to last, if no reset is named that is still to come.
-const UNKNOWN_RESET: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RateLimit {
     #[serde(flatten)]
-    standing: usage::Quota,
+    standing: Standing,
     is_using_overage: Option<bool>,
     /// The window that the standing and `utilization` are about.
     #[serde(rename = "rateLimitType")]
@@ -27,9 +24,36 @@ pub struct RateLimit {
     unified_windows: Value,
 }
 
+/// Whether the subscription's requests are served, and if not, until when. A transcript has it too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Standing {
+    status: Option<String>,
+    resets_at: Option<i64>,
+    error_code: Option<String>,
+}
+
+impl Standing {
+    fn rejected(&self) -> bool {
+        self.status.as_deref() == Some("rejected")
+    }
+
+    pub fn needs_credits(&self) -> bool {
+        self.error_code.as_deref() == Some("credits_required")
+    }
+
+    /// When waiting will have helped.
+    pub fn resets(&self) -> Option<Timestamp> {
+        if !self.rejected() || self.needs_credits() {
+            return None;
+        }
+        Timestamp::from_second(self.resets_at?).ok()
+    }
+}
+
 impl RateLimit {
     /// Set if requests fail. In extra usage the status is `rejected` too, while they succeed.
-    pub fn rejection(&self) -> Option<usage::Quota> {
+    pub fn rejection(&self) -> Option<Standing> {
         let fails = self.standing.rejected() && !self.is_paid();
         fails.then(|| self.standing.clone())
     }
@@ -37,15 +61,13 @@ impl RateLimit {
     /// A window that the event does not mention stays as it was.
     pub fn update(&self, quota: &mut Quota, now: Timestamp) {
         for window in self.named_window().into_iter().chain(self.all_windows()) {
-            quota.windows.retain(|known| known.name != window.name);
-            quota.windows.push(window);
+            set_window(quota, window);
         }
-        quota.windows.sort_by(|a, b| a.name.cmp(&b.name));
-        quota.extra_usage_until = self.is_paid().then(|| {
-            let reset = self.standing.resets();
-            let reset = reset.and_then(|reset| failure::after_reset(reset, now));
-            reset.unwrap_or(now + UNKNOWN_RESET)
-        });
+        quota.extra_usage_until = if self.is_paid() {
+            Some(after_reset_or_guess(self.standing.resets(), now))
+        } else {
+            None
+        };
     }
 
     fn is_paid(&self) -> bool {

@@ -41,10 +41,12 @@ impl Agent for Codex {
         let mode = run.permissions.mode;
         let meaning = match mode {
             PermissionMode::Edits | PermissionMode::Sandbox => {
-                "edit files, and run any command inside Codex's sandbox; outside it, only what your Codex rules allow"
+                "edit files, and run any command inside Codex's sandbox; \
+                 outside it, only what your Codex rules allow"
             }
             PermissionMode::Auto => {
-                "any command inside Codex's sandbox; outside it, whatever Codex's automatic review approves"
+                "any command inside Codex's sandbox; \
+                 outside it, whatever Codex's automatic review approves"
             }
             PermissionMode::All => mode.meaning(),
         };
@@ -107,6 +109,7 @@ fn words(program: OsString, setting: Option<&str>, request: Request) -> Vec<OsSt
         words.extend(["resume", &earlier.id]);
     }
     words.push("-");
-    let arguments = words.into_iter().map(OsString::from);
-    [program].into_iter().chain(arguments).collect()
+    let mut command = vec![program];
+    command.extend(words.into_iter().map(OsString::from));
+    command
 }

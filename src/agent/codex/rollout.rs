@@ -9,9 +9,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::usage::RateLimits;
-pub use super::usage::Usage;
+use super::usage::{RateLimits, Usage};
 use crate::agent::calls::{Call, Calls};
+use crate::agent::json::string;
 use crate::agent::lines::Lines;
 use crate::judge::quota::Quota;
 use crate::text;
@@ -56,11 +56,9 @@ impl Rollout {
             if bytes.is_empty() {
                 return Ok(());
             }
-            for line in lines.push(bytes) {
-                if let Ok(record) = serde_json::from_slice(&line) {
-                    self.take(&record, calls);
-                    look(&record);
-                }
+            for record in lines.push_json(bytes) {
+                self.take(&record, calls);
+                look(&record);
             }
             if let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') {
                 self.position = offset + last as u64 + 1;
@@ -87,7 +85,7 @@ impl Rollout {
             ("event_msg", "task_complete") => self.error = TurnError::of(&payload["error"]),
             ("event_msg", "item_completed") => {
                 self.note_subagents(&payload["item"]);
-                note(&payload["item"], calls);
+                note_call(&payload["item"], calls);
             }
             _ => {}
         }
@@ -121,12 +119,8 @@ impl TurnError {
     }
 }
 
-fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
 /// Items are used and not the model's own calls, whose results have ids and timings in their text.
-fn note(item: &Value, calls: &mut Calls) {
+fn note_call(item: &Value, calls: &mut Calls) {
     let tool = string(&item["type"]);
     let (inputs, result): (&[&str], _) = match tool {
         "CommandExecution" => (&["command"], "aggregated_output"),

@@ -8,9 +8,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::failure;
-use super::rollout::{TurnError, Usage};
+use super::rollout::TurnError;
 use super::thread::Thread;
+use super::usage::Usage;
 use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::json::string;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Interrupted, Phase};
 use crate::judge::account::Conversation;
@@ -64,7 +66,7 @@ impl Stream {
                 }
             }
             "turn.failed" => {
-                let words = line["error"]["message"].as_str().unwrap_or_default();
+                let words = string(&line["error"]["message"]);
                 self.turn = Turn::Failed(text::line(words, 400));
             }
             "turn.completed" => {
@@ -116,45 +118,48 @@ impl Stream {
     }
 
     fn failure(&self, exit: &Exit) -> Option<Failure> {
-        match (&self.turn, &exit.ended_for) {
-            (Turn::Completed, _) => None,
-            (Turn::Failed(words), _) => {
-                let thread = self.thread.as_ref();
-                let recorded = thread.and_then(|thread| thread.own.rollout.error.clone());
-                let error = TurnError {
-                    kind: recorded.unwrap_or_default().kind,
-                    message: words.clone(),
-                };
-                Some(failure::of(
-                    &error,
-                    &self.quota(),
-                    &exit.at.to_zoned_datetime(TimeZone::system()),
-                ))
-            }
-            (_, Some(ended_for)) => Some(ended_for.clone()),
-            // A mistake in its settings is told only on stderr, before the thread starts.
-            (_, None) if !self.started && exit.code == Some(1) && exit.stderr.contains("Error") => {
-                Some(failure::cannot_start(&exit.stderr))
-            }
-            (_, None) => exit
-                .failure()
-                .or_else(|| Some(Failure::Crash("it exited without a result".into()))),
+        match &self.turn {
+            Turn::Completed => None,
+            Turn::Failed(words) => Some(self.failure_of_turn(words, exit.at)),
+            Turn::Running => Some(self.failure_of_process(exit)),
         }
+    }
+
+    /// The stream has the words of the error, and only the rollout its kind.
+    fn failure_of_turn(&self, words: &str, now: Timestamp) -> Failure {
+        let thread = self.thread.as_ref();
+        let recorded = thread.and_then(|thread| thread.own.rollout.error.clone());
+        let error = TurnError {
+            kind: recorded.unwrap_or_default().kind,
+            message: words.into(),
+        };
+        let local = now.to_zoned_datetime(TimeZone::system());
+        failure::of(&error, &self.quota(), &local)
+    }
+
+    fn failure_of_process(&self, exit: &Exit) -> Failure {
+        if let Some(ended_for) = &exit.ended_for {
+            return ended_for.clone();
+        }
+        // A mistake in its settings is told only on stderr, before the thread starts.
+        if !self.started && exit.code == Some(1) && exit.stderr.contains("Error") {
+            return failure::cannot_start(&exit.stderr);
+        }
+        let unfinished = Failure::Crash("it exited without a result".into());
+        exit.failure().unwrap_or(unfinished)
     }
 }
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
-        let lines = self.lines.push(bytes);
-        let lines = lines.iter().flat_map(|line| serde_json::from_slice(line));
-        lines.filter_map(|line| self.take(&line)).collect()
+        let lines = self.lines.push_json(bytes);
+        lines.iter().filter_map(|line| self.take(line)).collect()
     }
 
-    fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {
+    fn poll(&mut self) {
         if let Some(thread) = &mut self.thread {
             thread.read(&self.sessions);
         }
-        Vec::new()
     }
 
     fn is_understood(&self) -> bool {
@@ -185,13 +190,17 @@ impl Decoder for Stream {
             last_words: self.last_words,
             ..Answer::default()
         };
-        let Some(mut thread) = self.thread.filter(|_| self.started) else {
+        if !self.started {
+            return answer;
+        }
+        let Some(mut thread) = self.thread else {
             return answer;
         };
         if thread.own.path.is_none() {
             if answer.failure.is_none() {
                 answer.notices.push(format!(
-                    "Codex left no record in {}, so its tool calls and quota are unknown, and its tokens count only when it has finished",
+                    "Codex left no record in {}, so its tool calls and quota are unknown, \
+                     and its tokens count only when it has finished",
                     self.sessions.display()
                 ));
             }

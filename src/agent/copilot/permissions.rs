@@ -35,7 +35,8 @@ pub fn meaning(run: &RunSettings) -> Result<&'static str, String> {
     };
     Err(format!(
         "ralph does not use Copilot CLI's counterpart of --permissions {mode}, which {lack}\n\
-         hint: give --permissions edits with --allow for its commands, or --permissions all in a container"
+         hint: give --permissions edits with --allow for its commands, \
+         or --permissions all in a container"
     ))
 }
 
@@ -48,25 +49,16 @@ fn meaning_of_edits(run: &RunSettings) -> Result<&'static str, String> {
         ));
     }
     Ok(
-        "edit files, read with git, run the programs of the checks and --allow with any arguments; no sandbox",
+        "edit files, read with git, run the programs of the checks and --allow with any arguments; \
+         no sandbox",
     )
-}
-
-/// None for one who has no shell, or needs no patterns for it.
-pub fn allowance(role: Role, run: &RunSettings) -> Option<Allowance> {
-    match role {
-        Role::Worker { checks } if run.permissions.mode != PermissionMode::All => {
-            Some(Allowance::new(checks, &run.permissions.allow))
-        }
-        _ => None,
-    }
 }
 
 pub fn arguments(role: Role, run: &RunSettings) -> Vec<String> {
     if !matches!(role, Role::Worker { .. }) {
         return READING.map(String::from).into();
     }
-    let Some(allowance) = allowance(role, run) else {
+    let Some(allowance) = role.allowance(run) else {
         return vec!["--allow-all".into()];
     };
     let mut arguments = Vec::from(EDITING.map(String::from));
@@ -80,7 +72,8 @@ pub fn arguments(role: Role, run: &RunSettings) -> Vec<String> {
 }
 
 pub fn shell_access(run: &RunSettings, checks: &[String]) -> Option<ShellAccess> {
-    let programs = programs(&allowance(Role::Worker { checks }, run)?);
+    let allowance = Role::Worker { checks }.allowance(run)?;
+    let programs = programs(&allowance);
     if programs.contains(ANY) {
         return None;
     }

@@ -6,9 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::usage::Usage;
-use crate::agent::activity::{Activity, ToolUse, is_among, string};
+use crate::agent::activity::{Activity, ToolUse};
 use crate::agent::allowance::Allowance;
 use crate::agent::api_error::ApiError;
+use crate::agent::json::string;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
 use crate::judge::account::Conversation;
@@ -68,8 +69,18 @@ impl Stream {
         match string(&line["type"]) {
             "tool.execution_start" => return Some(self.begin_tool(data)),
             "tool.execution_complete" => self.end_tool(data),
-            // Nothing else of a subagent's says how the call fares.
-            _ if line["agentId"].is_string() => {}
+            _ => {}
+        }
+        // Nothing else of a subagent's says how the call fares.
+        if line["agentId"].is_string() {
+            return None;
+        }
+        self.read_own(line, now)
+    }
+
+    fn read_own(&mut self, line: &Value, now: Timestamp) -> Option<AgentEvent> {
+        let data = &line["data"];
+        match string(&line["type"]) {
             "assistant.turn_start" => {
                 self.has_begun = true;
                 self.message = None;
@@ -110,8 +121,7 @@ impl Stream {
         if let Some((_, used)) = position.and_then(|at| self.running.remove(at))
             && data["error"]["code"] == "denied"
         {
-            self.activity
-                .denied(&used, |words| is_among(words, &READERS));
+            self.activity.denied(&used, &READERS);
         }
         // A command's output ends with its number in the session.
         let content = string(&data["result"]["content"]);
@@ -131,7 +141,8 @@ impl Stream {
         // A missing sign-in or an unknown model is told only on stderr.
         if !self.has_begun && exit.code == Some(1) && !exit.stderr.trim().is_empty() {
             return Some(Failure::Fatal(format!(
-                "Copilot CLI cannot start: run `copilot login`, or correct the model or its settings ({})",
+                "Copilot CLI cannot start: run `copilot login`, \
+                 or correct the model or its settings ({})",
                 text::line(&exit.stderr, 400)
             )));
         }
@@ -142,17 +153,16 @@ impl Stream {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
-        let lines = self.lines.push(bytes);
+        let lines = self.lines.push_json(bytes);
         lines
             .iter()
-            .filter_map(|line| self.read(&serde_json::from_slice(line).ok()?, now))
+            .filter_map(|line| self.read(line, now))
             .collect()
     }
 
-    fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {
+    fn poll(&mut self) {
         // The log appears some time after the start. One that never does is not understood.
         let _ = self.usage.catch_up();
-        Vec::new()
     }
 
     /// An answer whose tokens were not found would let `--max-tokens` run away.
@@ -195,10 +205,13 @@ impl Decoder for Stream {
 
 fn failure_of(data: &Value, now: Timestamp) -> Failure {
     let error = ApiError::new(data["statusCode"].as_u64(), string(&data["message"]));
-    match (string(&data["errorType"]), error.failure(SIGN_IN)) {
-        (_, fatal @ Failure::Fatal(_)) => fatal,
-        ("authentication", _) => Failure::Fatal(format!("{SIGN_IN} ({})", error.words)),
-        ("rate_limit", _) => Failure::UsageLimit(now + RETRY),
-        (_, failure) => failure,
+    let failure = error.failure(SIGN_IN);
+    if matches!(failure, Failure::Fatal(_)) {
+        return failure;
+    }
+    match string(&data["errorType"]) {
+        "authentication" => Failure::Fatal(format!("{SIGN_IN} ({})", error.words)),
+        "rate_limit" => Failure::UsageLimit(now + RETRY),
+        _ => failure,
     }
 }

@@ -10,7 +10,7 @@ use super::event::{Event, Fault, ToolUse};
 use super::policy::{Policy, SHELL};
 use super::session::Session;
 use super::{PROFILE, failure};
-use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT, note_denial};
 use crate::agent::calls::Call;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
@@ -23,7 +23,6 @@ const EDITORS: [&str; 2] = ["write_file", "replace"];
 /// Parameters and tools that only tell a person what is going on, and so make no new attempt.
 const NARRATION: [&str; 3] = ["description", "instruction", "update_topic"];
 const MOST_RUNNING: usize = 100;
-const MOST_DENIED: usize = 20;
 const LONGEST_LINE: usize = 200;
 
 pub struct Stream {
@@ -84,14 +83,14 @@ impl Stream {
             } => {
                 self.has_begun = true;
                 self.answer.model = model;
-                self.answer.conversation = conversation(&session_id);
+                self.answer.conversation = Conversation::opened_by("gemini --resume", &session_id);
                 let home = self.home.as_deref();
                 self.session = home.map(|home| Session::new(home, &session_id, timestamp));
             }
             Event::Message { role, content } if role == "assistant" => self.hear(&content),
             Event::Message { .. } => {}
             Event::ToolUse(tool) => {
-                events.extend(self.remark());
+                events.extend(self.said());
                 self.message.clear();
                 events.push(self.begin(tool));
             }
@@ -101,9 +100,10 @@ impl Stream {
                 error,
             } => self.end(&tool_id, &output.unwrap_or_default(), error.as_ref()),
             Event::Error { severity, message } => {
-                // A hook of the user's has sent the model back to work, so that was not its last word.
+                // A hook of the user's has sent the model back to work, so that was not its last
+                // word.
                 if message.starts_with("Agent execution blocked") {
-                    events.extend(self.remark());
+                    events.extend(self.said());
                     self.message.clear();
                 }
                 self.has_looped |= message.starts_with("Loop detected");
@@ -117,7 +117,7 @@ impl Stream {
                 error,
                 stats,
             } => {
-                events.extend(self.remark());
+                events.extend(self.said());
                 self.phase = Phase::Finished;
                 self.answer.spend = stats.unwrap_or_default().tokens().spend();
                 if status != "success" {
@@ -137,7 +137,8 @@ impl Stream {
         }
     }
 
-    fn remark(&mut self) -> Option<AgentEvent> {
+    /// The message so far is whole.
+    fn said(&mut self) -> Option<AgentEvent> {
         let message = self.message.trim();
         if message.is_empty() {
             return None;
@@ -172,8 +173,8 @@ impl Stream {
             gist: gist.clone(),
         });
         AgentEvent::Ran {
-            tool: tool.name,
-            gist,
+            tool: text::line(&tool.name, LONGEST_LINE),
+            gist: text::line(&gist, LONGEST_LINE),
         }
     }
 
@@ -188,14 +189,14 @@ impl Stream {
         }
         let typed = if call.tool == SHELL {
             for option in self.policy.allowing(&call.gist) {
-                keep(&mut self.answer.denied, option);
+                note_denial(&mut self.answer.denied, option);
             }
             call.gist
         } else {
             format!("{} {}", call.tool, call.gist)
         };
         let typed = text::line(&typed, LONGEST_LINE);
-        keep(&mut self.answer.denied_calls, typed);
+        note_denial(&mut self.answer.denied_calls, typed);
     }
 
     fn failure(&mut self, exit: Exit) -> Option<Failure> {
@@ -221,9 +222,11 @@ impl Stream {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
-        let lines = self.stdout.push(bytes);
-        let events = lines.iter().flat_map(|line| serde_json::from_slice(line));
-        events.flat_map(|event| self.take(event)).collect()
+        let mut events = Vec::new();
+        for event in self.stdout.push_json(bytes) {
+            events.extend(self.take(event));
+        }
+        events
     }
 
     fn feed_stderr(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
@@ -252,11 +255,10 @@ impl Decoder for Stream {
         events
     }
 
-    fn poll(&mut self, _: Timestamp) -> Vec<AgentEvent> {
+    fn poll(&mut self) {
         if let Some(session) = &mut self.session {
             session.read_on();
         }
-        Vec::new()
     }
 
     fn is_understood(&self) -> bool {
@@ -276,7 +278,7 @@ impl Decoder for Stream {
     }
 
     fn finish(mut self: Box<Self>, exit: Exit) -> Answer {
-        self.remark();
+        self.said();
         Answer {
             failure: self.failure(exit),
             spend: self.spend(),
@@ -289,14 +291,4 @@ impl Decoder for Stream {
 
 fn notice(message: &str) -> AgentEvent {
     AgentEvent::Notice(format!("Gemini CLI: {}", text::line(message, LONGEST_LINE)))
-}
-
-fn keep(list: &mut Vec<String>, item: String) {
-    if list.len() < MOST_DENIED && !list.contains(&item) {
-        list.push(item);
-    }
-}
-
-fn conversation(id: &str) -> Option<Conversation> {
-    Conversation::opened_by("gemini --resume", id)
 }

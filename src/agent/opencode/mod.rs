@@ -74,7 +74,7 @@ impl Agent for OpenCode {
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
-        let allowance = permissions::allowance(request.role, &request.settings.run);
+        let allowance = request.role.allowance(&request.settings.run);
         Box::new(Stream::new(allowance, request.budget.is_some()))
     }
 
@@ -85,7 +85,8 @@ impl Agent for OpenCode {
 
 fn words(program: OsString, request: Request) -> Vec<OsString> {
     let mut words = vec![program];
-    // A title saves a request whose cost is not reported. Only the log says that a model is unknown.
+    // A title saves a request whose cost is not reported. Only the log says that a model is
+    // unknown.
     let fixed = "run --format json --title ralph --print-logs --log-level ERROR";
     words.extend(fixed.split(' ').map(OsString::from));
     words.push(format!("--agent={}", agent_name()).into());
@@ -108,8 +109,7 @@ fn agent_name() -> String {
 }
 
 fn plugin_path(request: Request) -> PathBuf {
-    let mut path = request.output_stem.as_os_str().to_owned();
-    path.push("-opencode-plugin.mjs");
+    let path = request.file("-opencode-plugin.mjs");
     // An absolute stem takes the folder's place.
     request.dir.join(path)
 }
