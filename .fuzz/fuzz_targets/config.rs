@@ -20,6 +20,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let configured = configured.unwrap();
     let run = &configured.run;
     assert!(configured.options.notify.is_none());
+    assert!(!run.extra_usage);
     assert!(run.agent.is_none() && run.holdout.is_none() && run.claude_args.is_empty());
     assert!(!matches!(
         run.permissions.permissions,

@@ -5,7 +5,7 @@ mod failure;
 mod headless;
 mod probe;
 mod reader;
-mod rollout;
+pub mod rollout;
 pub mod session;
 mod stream;
 mod thread;
