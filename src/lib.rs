@@ -1,4 +1,5 @@
-//! The inside of the `ralph` binary. `docs/architecture.md` is the map.
+//! The inside of the `ralph` binary, and no API: any of it may change in any release.
+//! `docs/architecture.md` is the map.
 
 pub mod agent;
 pub mod choice;

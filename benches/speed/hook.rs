@@ -75,7 +75,9 @@ impl Case {
         self.work(round);
         let mut command = Command::new(&self.program);
         // Given an argument, `true` loads its locale, which would flatter every ratio.
-        command.args((!self.program.ends_with("true")).then_some("hook"));
+        if !self.program.ends_with("true") {
+            command.arg("hook");
+        }
         command
             .env_clear()
             .envs(&self.world.env)

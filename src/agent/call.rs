@@ -84,12 +84,10 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
 }
 
 fn output_path(agent: &dyn Agent, request: Request) -> PathBuf {
-    let mut path = request.output_stem.as_os_str().to_owned();
-    path.push(match (agent.profile(), request.role) {
+    request.file(match (agent.profile(), request.role) {
         (None, _) => "-agent.log",
         (_, Role::Worker { .. }) => "-stream.jsonl",
         (_, Role::Reviewer) => "-review.jsonl",
         (_, Role::Planner) => "-draft.jsonl",
-    });
-    path.into()
+    })
 }

@@ -79,7 +79,7 @@ impl Watcher for Capture<'_> {
     }
 }
 
-/// Runs a job to its end or its timeout. Gives its exit status, and the start and end of its output.
+/// Runs a job to its end or its timeout. Gives its exit status, and both ends of its output.
 pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Option<i32>, String) {
     let mut capture = Capture::new(timeout, order);
     let dir = job.dir.clone();

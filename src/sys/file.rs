@@ -73,19 +73,14 @@ pub fn copy_own_program(path: &Path) -> Result<()> {
 
 /// Removes what a [`replace`] that was killed has left beside this file.
 pub fn sweep(path: &Path) {
-    let entries = path
-        .parent()
-        .and_then(|folder| fs::read_dir(folder).ok())
-        .into_iter()
-        .flatten()
-        .flatten();
-    for entry in entries.filter(|entry| {
-        entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(HALF_WRITTEN)
-    }) {
-        let _ = fs::remove_file(entry.path());
+    let Some(Ok(entries)) = path.parent().map(fs::read_dir) else {
+        return;
+    };
+    for entry in entries.flatten() {
+        let name = entry.file_name();
+        if name.to_string_lossy().starts_with(HALF_WRITTEN) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 
@@ -106,8 +101,8 @@ pub fn lock(path: &Path) -> Result<File> {
     Ok(file)
 }
 
-/// Shows other processes that this one is there, until the file is dropped or the process dies. A [`lock`] cannot: it
-/// lives on in a child that has not started its program yet.
+/// Shows other processes that this one is there, until the file is dropped or the process dies. A
+/// [`lock`] cannot: it lives on in a child that has not started its program yet.
 pub fn occupy(path: &Path) -> Result<File> {
     let file = open_lock(path)?;
     platform::occupy(&file).with_context(|| format!("cannot lock {}", path.display()))?;

@@ -4,7 +4,7 @@
 pub mod capture;
 pub mod file;
 pub mod git;
-#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
 #[cfg(any(windows, test))]

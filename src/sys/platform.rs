@@ -1,4 +1,4 @@
-//! What differs between systems. `unix.rs` and `windows.rs` each supply all of it.
+//! What differs between systems. `unix/` and `windows.rs` each supply all of it.
 
 use std::fs::File;
 use std::io;

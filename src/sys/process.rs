@@ -1,14 +1,15 @@
-//! Runs a command under a keeper: a second `ralph` process that sees to it that nothing the command started outlives
-//! it, even if this process is killed.
+//! Runs a command under a keeper: a second `ralph` process that sees to it that nothing the command
+//! started outlives it, even if this process is killed.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
+use super::git;
 use super::platform::{self, Leash, Pull};
 use crate::text;
 
@@ -17,8 +18,9 @@ pub const KEEP: &str = "__keep";
 const TICK: Duration = Duration::from_millis(40);
 /// How long pipes may stay open after the keeper has gone.
 const DRAIN: Duration = Duration::from_millis(200);
-/// How long git may run before anything but [`Order::Kill`] ends it. Even SIGTERM can make it leave a lock file behind,
-/// which fails every later commit. After this long it is waiting for a hook, and cleans up.
+/// How long git may run before anything but [`Order::Kill`] ends it. Even SIGTERM can make it leave
+/// a lock file behind, which fails every later commit. After this long it is waiting for a hook,
+/// and cleans up.
 const GIT_SPARED: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
@@ -81,84 +83,112 @@ pub trait Watcher {
     }
 }
 
+/// A piece of output, and whether it is from stderr.
+type Chunk = (Vec<u8>, bool);
+
+/// A keeper at work.
+struct Kept {
+    keeper: Child,
+    leash: Leash,
+    output: Receiver<Chunk>,
+    /// How long the command may run before an order to stop holds.
+    spared: Duration,
+}
+
 /// The exit status, or None if the watcher ended the job.
 pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
     tracing::debug!("running {:?} in {}", job.program, job.dir.display());
-    let (out, out_end) = io::pipe()?;
-    let (err, err_end) = io::pipe()?;
-    let mut command = Command::new(platform::own_program()?);
-    command.args([KEEP, &std::process::id().to_string()]);
-    let (kind, words) = match job.program {
-        Program::Shell(line) => ("shell", vec![line.into()]),
-        Program::Direct(words) => ("direct", words),
-        Program::Git(words) => (
-            "git",
-            ["git"]
-                .into_iter()
-                .chain(super::git::QUIET)
-                .map(Into::into)
-                .chain(words)
-                .collect(),
-        ),
-    };
-    command.arg(kind).args(words);
-    super::git::forget_repository(&mut command)
-        .current_dir(&job.dir)
-        .envs(job.env.iter().cloned());
-    let err_end = if W::MERGED {
-        out_end.try_clone()?
-    } else {
-        err_end
-    };
-    command
-        .stdin(Stdio::piped())
-        .stdout(out_end)
-        .stderr(err_end);
-    let (mut keeper, mut leash) = Leash::spawn(&mut command)?;
-    drop(command);
-    if let Some(mut stdin) = keeper.stdin.take()
-        && !job.input.is_empty()
-    {
-        std::thread::spawn(move || stdin.write_all(job.input.as_bytes()));
-    }
-    let (sender, chunks) = mpsc::sync_channel(4);
-    if !W::MERGED {
-        forward(err, true, sender.clone());
-    }
-    forward(out, false, sender);
+    Kept::start(job, W::MERGED)?.follow(watcher)
+}
 
-    let started = Instant::now();
-    let mut given = Order::GoOn;
-    let mut asked = started;
-    let mut gone = None::<Instant>;
-    loop {
-        let chunk = chunks.recv_timeout(TICK);
-        if let Ok((bytes, stderr)) = &chunk {
-            watcher.output(bytes, *stderr);
+impl Kept {
+    fn start(job: Job, merged: bool) -> io::Result<Self> {
+        let (kind, words) = for_keeper(job.program);
+        let mut command = Command::new(platform::own_program()?);
+        command.args([KEEP, &std::process::id().to_string(), kind]);
+        command.args(words).current_dir(&job.dir);
+        git::forget_repository(&mut command).envs(job.env.iter().cloned());
+
+        let (sender, output) = mpsc::sync_channel(4);
+        let (stdout, stdout_end) = io::pipe()?;
+        if merged {
+            command.stderr(stdout_end.try_clone()?);
+        } else {
+            let (stderr, stderr_end) = io::pipe()?;
+            command.stderr(stderr_end);
+            forward(stderr, true, sender.clone());
         }
-        // The keeper holds the pipes until it exits, so closed pipes mean that the wait is short.
-        if chunk == Err(RecvTimeoutError::Disconnected)
-            || (chunk.is_err() && gone.is_some_and(|at| at.elapsed() > DRAIN))
+        command.stdout(stdout_end).stdin(Stdio::piped());
+        forward(stdout, false, sender);
+
+        let (mut keeper, leash) = Leash::spawn(&mut command)?;
+        if let Some(mut stdin) = keeper.stdin.take()
+            && !job.input.is_empty()
         {
-            let code = keeper.wait()?.code().unwrap_or(137);
-            return Ok((given == Order::GoOn).then_some(code));
+            std::thread::spawn(move || stdin.write_all(job.input.as_bytes()));
         }
-        if asked.elapsed() >= TICK && gone.is_none() {
+        Ok(Self {
+            keeper,
+            leash,
+            output,
+            spared: spared(kind.as_ref()),
+        })
+    }
+
+    fn follow(mut self, watcher: &mut impl Watcher) -> io::Result<Option<i32>> {
+        let started = Instant::now();
+        let mut given = Order::GoOn;
+        let mut asked = started;
+        let mut exited = None::<Instant>;
+        loop {
+            match self.output.recv_timeout(TICK) {
+                Ok((bytes, stderr)) => watcher.output(&bytes, stderr),
+                // The keeper holds the pipes until it exits, so the wait below is short.
+                Err(RecvTimeoutError::Disconnected) => break,
+                Err(RecvTimeoutError::Timeout) => {
+                    if exited.is_some_and(|at| at.elapsed() > DRAIN) {
+                        break;
+                    }
+                }
+            }
+            if exited.is_some() || asked.elapsed() < TICK {
+                continue;
+            }
             asked = Instant::now();
-            gone = keeper.try_wait()?.map(|_| asked);
+            if self.keeper.try_wait()?.is_some() {
+                exited = Some(asked);
+            }
             let order = watcher.order();
-            if order > given
-                && gone.is_none()
-                && (order == Order::Kill || started.elapsed() >= spared(kind.as_ref()))
-            {
+            let holds = order == Order::Kill || started.elapsed() >= self.spared;
+            if order > given && holds && exited.is_none() {
                 given = order;
-                leash.pull(match (order, watcher.stop_signal()) {
-                    (Order::Kill, _) => Pull::Kill,
-                    (_, StopSignal::Interrupt) => Pull::Interrupt,
-                    (_, StopSignal::Terminate) => Pull::Terminate,
-                });
+                self.leash.pull(pull_for(order, watcher.stop_signal()));
             }
         }
+        let code = self.keeper.wait()?.code().unwrap_or(137);
+        Ok((given == Order::GoOn).then_some(code))
+    }
+}
+
+/// The kind of program and its words, as [`keep`] reads them.
+fn for_keeper(program: Program) -> (&'static str, Vec<OsString>) {
+    match program {
+        Program::Shell(line) => ("shell", vec![line.into()]),
+        Program::Direct(words) => ("direct", words),
+        Program::Git(arguments) => {
+            let mut words = vec![OsString::from("git")];
+            words.extend(git::QUIET.map(OsString::from));
+            words.extend(arguments);
+            ("git", words)
+        }
+    }
+}
+
+fn pull_for(order: Order, signal: StopSignal) -> Pull {
+    match (order, signal) {
+        (Order::Kill, _) => Pull::Kill,
+        (_, StopSignal::Interrupt) => Pull::Interrupt,
+        (_, StopSignal::Terminate) => Pull::Terminate,
     }
 }
 
@@ -170,7 +200,7 @@ fn spared(kind: &OsStr) -> Duration {
     }
 }
 
-fn forward(mut pipe: io::PipeReader, stderr: bool, sender: SyncSender<(Vec<u8>, bool)>) {
+fn forward(mut pipe: io::PipeReader, stderr: bool, sender: SyncSender<Chunk>) {
     std::thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
         loop {
@@ -183,7 +213,8 @@ fn forward(mut pipe: io::PipeReader, stderr: bool, sender: SyncSender<(Vec<u8>, 
     });
 }
 
-/// The keeper's side of [`run`]. Gives the exit code, which is a shell's if the command cannot be started.
+/// The keeper's side of [`run`]. Gives the exit code, which is a shell's if the command cannot be
+/// started.
 pub fn keep(arguments: &[OsString]) -> i32 {
     let [parent, kind, program, rest @ ..] = arguments else {
         return 2;

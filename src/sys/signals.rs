@@ -12,9 +12,10 @@ static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 /// From now on a signal only asks to stop.
 pub fn listen() -> io::Result<()> {
-    platform::stop_signals()
-        .into_iter()
-        .try_for_each(|signal| signal_hook::flag::register(signal, PENDING.clone()).map(drop))
+    for signal in platform::stop_signals() {
+        signal_hook::flag::register(signal, PENDING.clone())?;
+    }
+    Ok(())
 }
 
 /// How many times ralph has been asked to stop. Signals between two calls count as one.

@@ -29,8 +29,12 @@ mod procfs {
         let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
         let stat = String::from_utf8_lossy(&stat);
         let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        Some((fields.get(1)?.parse().ok()?, fields.get(19)?.parse().ok()?))
-            .filter(|_| fields[0] != "Z")
+        if fields[0] == "Z" {
+            return None;
+        }
+        let parent = fields.get(1)?.parse().ok()?;
+        let born = fields.get(19)?.parse().ok()?;
+        Some((parent, born))
     }
 
     pub fn find(pid: u32) -> Option<Process> {

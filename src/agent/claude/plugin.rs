@@ -9,7 +9,6 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::rules::Shell;
-use crate::agent::allowance::Pattern;
 use crate::sys::quote::in_any_shell;
 use crate::sys::{file, platform};
 use crate::text;
@@ -61,21 +60,23 @@ pub fn write(folder: &Path) -> Result<()> {
 /// A command file whose `!` line starts with `call`, and is allowed in either of the host's shells.
 /// The host chooses the shell, and on Windows without Git Bash it is PowerShell.
 fn with_call(command_file: &str, call: &str) -> String {
-    let Some((_, rest)) = command_file.split_once(&format!("!`{LAUNCHER}")) else {
+    let bang_line = command_file.lines().find(|line| line.starts_with("!`"));
+    let rule_line = command_file
+        .lines()
+        .find(|line| line.starts_with("allowed-tools:"));
+    let (Some(bang_line), Some(rule_line)) = (bang_line, rule_line) else {
         return command_file.into();
     };
-    let arguments = rest.split('`').next().unwrap_or_default();
-    // The host would end the rule at a bracket in the path.
-    let allowed = Pattern::Wildcard(format!("{}{arguments}", call.replace(')', "*")));
-    let rules = Shell::ALL.map(|shell| shell.rule(&allowed));
-    let lines = command_file.lines().map(|line| {
-        if line.starts_with("allowed-tools:") {
-            format!("allowed-tools: {}\n", json!(rules))
-        } else {
-            format!("{}\n", line.replace(LAUNCHER, call))
-        }
-    });
-    lines.collect()
+    // The host would end the rule or the line at these. The line only makes sure that the hook has
+    // run, which the file also asks of the model.
+    if call.contains([')', '`']) {
+        return command_file.replace(bang_line, "").replace(rule_line, "");
+    }
+    let command = bang_line.trim_matches(['!', '`']).replace(LAUNCHER, call);
+    let rules = Shell::ALL.map(|shell| format!("{shell}({command})"));
+    command_file
+        .replace(bang_line, &format!("!`{command}`"))
+        .replace(rule_line, &format!("allowed-tools: {}", json!(rules)))
 }
 
 /// Runs `claude` and gives what it printed.

@@ -1,11 +1,10 @@
 //! Merges that touch no work tree, and commands that may talk to the person.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Git, QUIET, fields, forget_repository};
+use super::{Git, fields};
 use crate::sys::platform::path_from_bytes;
 use crate::text;
 
@@ -16,7 +15,7 @@ pub enum Merged {
 
 impl Git<'_> {
     pub fn merge_commits(self, ours: &str, theirs: &str) -> Result<Merged> {
-        let mut command = self.plain_command();
+        let mut command = self.command();
         command.args(["merge-tree", "--write-tree", "-z", "--name-only"]);
         let output = command.args(["--no-messages", ours, theirs]).output()?;
         let mut fields = fields(&output.stdout);
@@ -33,14 +32,7 @@ impl Git<'_> {
     /// Runs on the person's terminal, where hooks can be heard and a signer can ask for a
     /// passphrase. Says whether it succeeded.
     pub fn attended(self, arguments: &[&str]) -> Result<bool> {
-        let status = self.plain_command().args(arguments).status();
+        let status = self.command().args(arguments).status();
         Ok(status.context("cannot run git")?.success())
-    }
-
-    fn plain_command(self) -> Command {
-        let mut command = Command::new("git");
-        forget_repository(&mut command).current_dir(self.0);
-        command.args(QUIET);
-        command
     }
 }

@@ -60,15 +60,21 @@ pub struct Repository {
 pub struct Git<'a>(pub &'a Path);
 
 impl Git<'_> {
+    fn command(self) -> Command {
+        let mut command = Command::new("git");
+        forget_repository(&mut command).current_dir(self.0);
+        command.args(QUIET);
+        command
+    }
+
     fn call<S: AsRef<OsStr>>(
         self,
         arguments: &[S],
         index: Option<&Path>,
         input: &[u8],
     ) -> Result<Vec<u8>> {
-        let mut command = Command::new("git");
-        forget_repository(&mut command).current_dir(self.0);
-        command.args(QUIET).args(arguments);
+        let mut command = self.command();
+        command.args(arguments);
         command.env("GIT_OPTIONAL_LOCKS", "0");
         if let Some(index) = index {
             command.env("GIT_INDEX_FILE", index);

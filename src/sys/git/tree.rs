@@ -123,7 +123,7 @@ impl Git<'_> {
         let repository = self.repository().context("this is no git repository")?;
         let scratch = tempfile::tempdir()?;
         let copy = copy_index(&repository.own.join("index"), scratch.path())?;
-        // A nested repository with no commit cannot be added, and is no reason to leave out the rest.
+        // A nested repository with no commit cannot be added. That is no reason to omit the rest.
         let _ = self.call(&["add", "--all", "--ignore-errors"], Some(&copy), &[]);
         self.write_tree(&copy)
     }

@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
-use std::collections::HashSet;
+mod keeper;
+
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
 use std::io::{self, Read, Write};
@@ -11,28 +12,24 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::process::{self, Pid, Signal, WaitOptions};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+use rustix::process;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::platform::Pull;
-use super::table;
+pub use self::keeper::{Leash, keep};
 use crate::text;
 
-/// How long processes have between SIGINT and SIGTERM, and between that and SIGKILL.
-const GRACE: Duration = Duration::from_secs(3);
 /// How long the system may take to agree to stay awake.
 const INHIBITOR_PATIENCE: Duration = Duration::from_secs(10);
-/// Whether orphans are handed to the keeper. Elsewhere it has to note its descendants while it can.
-const ADOPTS: bool = cfg!(target_os = "linux");
 
 /// Under `nohup`, SIGHUP is ignored and must stay so.
 #[allow(unsafe_code, reason = "no safe interface reads a signal's disposition")]
 pub fn stop_signals() -> Vec<i32> {
-    // SAFETY: with no new action the call only fills in `old`, a plain C struct for which zeroes are valid.
+    // SAFETY: with no new action the call only fills in `old`, a plain C struct for which zeroes
+    // are valid.
     let ignored = unsafe {
         let mut old: libc::sigaction = std::mem::zeroed();
         libc::sigaction(SIGHUP, std::ptr::null(), &raw mut old) == 0
@@ -118,140 +115,6 @@ pub fn bequeath(file: &File) -> io::Result<()> {
     Ok(fcntl_setfd(file, FdFlags::empty())?)
 }
 
-pub struct Leash(Pid);
-
-impl Leash {
-    /// The keeper leaves the terminal by itself.
-    pub fn spawn(keeper: &mut Command) -> io::Result<(Child, Self)> {
-        let keeper = keeper.spawn()?;
-        let leash = Self(Pid::from_child(&keeper));
-        Ok((keeper, leash))
-    }
-
-    pub fn pull(&mut self, pull: Pull) {
-        let signal = match pull {
-            Pull::Interrupt => Signal::USR2,
-            Pull::Terminate => Signal::TERM,
-            Pull::Kill => Signal::USR1,
-        };
-        let _ = process::kill_process(self.0, signal);
-    }
-}
-
-fn pid(id: u32) -> Option<Pid> {
-    Pid::from_raw(id.try_into().ok()?)
-}
-
-pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i32> {
-    let mut signals =
-        signal_hook::iterator::Signals::new([SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2])?;
-    let (sender, received) = mpsc::channel();
-    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
-    // With no terminal, a command that asks for a password fails instead of waiting all night.
-    process::setsid()?;
-    #[cfg(target_os = "linux")]
-    process::set_child_subreaper(Some(process::getpid()))?;
-
-    let child = command.process_group(0).spawn()?.id();
-    let mut family = HashSet::from([std::process::id()]);
-    let mut code = None;
-    let mut interrupted = None::<Instant>;
-    let mut stop = false;
-    let mut deadline = None::<Instant>;
-    let started = Instant::now();
-    let mut noted = started;
-    loop {
-        let childless = loop {
-            match process::wait(WaitOptions::NOHANG) {
-                Ok(Some((exited, status))) if Some(exited) == pid(child) => {
-                    code = status
-                        .exit_status()
-                        .or(status.terminating_signal().map(|signal| 128 + signal));
-                }
-                Ok(Some(_)) => {}
-                Ok(None) => break false,
-                Err(_) => break true,
-            }
-        };
-        if ADOPTS
-            && childless
-            && let Some(code) = code
-        {
-            return Ok(code);
-        }
-        stop |=
-            code.is_some() || (process::getppid() != pid(parent) && started.elapsed() >= spared);
-        stop |= interrupted.is_some_and(|at| at.elapsed() > GRACE);
-        if stop || (!ADOPTS && noted.elapsed() > Duration::from_secs(1)) {
-            family = descendants(&family);
-            noted = Instant::now();
-        }
-        let signal = match deadline {
-            None if stop => Some(Signal::TERM),
-            Some(deadline) if Instant::now() >= deadline => Some(Signal::KILL),
-            _ => None,
-        };
-        if let Some(signal) = signal {
-            deadline.get_or_insert(Instant::now() + GRACE);
-            if !ADOPTS {
-                signal_group(child, signal);
-            }
-            for member in family
-                .iter()
-                .filter(|&&member| member != std::process::id())
-                .filter_map(|&member| pid(member))
-            {
-                let _ = process::kill_process(member, signal);
-            }
-        }
-        // A process of another user, started through sudo, cannot be ended and must not hold up the loop.
-        let hopeless = deadline.is_some_and(|deadline| Instant::now() > deadline + GRACE);
-        if hopeless || (!ADOPTS && code.is_some() && family.len() == 1) {
-            return Ok(code.unwrap_or(137));
-        }
-        match received.recv_timeout(Duration::from_millis(if stop { 20 } else { 200 })) {
-            Ok(SIGUSR1) => {
-                stop = true;
-                deadline = Some(Instant::now());
-            }
-            Ok(SIGUSR2) if !stop => {
-                // Its children must be known before it exits and leaves them to the system.
-                family = descendants(&family);
-                signal_group(child, Signal::INT);
-                interrupted = Some(Instant::now());
-            }
-            Ok(SIGTERM | SIGINT | SIGHUP) => stop = true,
-            _ => {}
-        }
-    }
-}
-
-fn signal_group(leader: u32, signal: Signal) {
-    if let Some(group) = pid(leader) {
-        let _ = process::kill_process_group(group, signal);
-    }
-}
-
-/// Those of `known` that are still there, and all below them.
-fn descendants(known: &HashSet<u32>) -> HashSet<u32> {
-    let table = table::parents();
-    let mut family: HashSet<_> = table
-        .iter()
-        .map(|&(pid, _)| pid)
-        .filter(|pid| known.contains(pid))
-        .collect();
-    loop {
-        let children: Vec<_> = table
-            .iter()
-            .filter(|(pid, parent)| family.contains(parent) && !family.contains(pid))
-            .collect();
-        if children.is_empty() {
-            return family;
-        }
-        family.extend(children.iter().map(|(pid, _)| pid));
-    }
-}
-
 pub fn as_typed(program: &Path) -> String {
     text::shell_word(&program.to_string_lossy())
 }
@@ -266,7 +129,8 @@ pub fn leave_caller() -> io::Result<()> {
         .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
         .collect();
     for descriptor in open.into_iter().filter(|&descriptor| descriptor > 2) {
-        // SAFETY: nothing in this process owns it. That of the listing is closed already, which does no harm.
+        // SAFETY: nothing in this process owns it. That of the listing is closed already, which
+        // does no harm.
         unsafe { libc::close(descriptor) };
     }
     Ok(())
