@@ -13,19 +13,29 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The upgrade tests build an earlier release.
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v2
       - run: rustup update stable
-      - name: Let bubblewrap make namespaces, for Claude Code's sandbox
+      - name: Let bubblewrap and qemu's tests make namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
+  # On Windows this runs the unit tests, the portable tests and those of the stored formats.
   others:
     strategy:
       fail-fast: false
       matrix:
-        os: [macos-latest, windows-latest]
+        os: [macos-latest, windows-latest, ubuntu-24.04-arm]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
+      - name: Ready Claude Code's sandbox
+        if: runner.os == 'Linux'
+        run: |
+          scripts/need debian bubblewrap socat python3-venv
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo test --locked
