@@ -9,7 +9,7 @@ use tiny_http::{Header, Response, Server};
 
 use crate::support::*;
 
-fn claude(world: &World, arguments: &[&str]) -> String {
+pub fn claude(world: &World, arguments: &[&str]) -> String {
     world.spawn("claude", arguments).wait().exits(0)
 }
 

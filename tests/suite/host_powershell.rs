@@ -6,12 +6,16 @@ use serde_json::json;
 
 use crate::support::*;
 
-/// A name with all that either shell, or the host's list of rules, might misread.
-const AWKWARD: &str = "O'Brien & Zoë (work) $1";
+/// A name that either shell, or the host, might misread.
+const AWKWARD: &str = "O'Brien & Zoë, $1";
 
 fn installed() -> World {
+    installed_in(AWKWARD)
+}
+
+fn installed_in(folder: &str) -> World {
     let mut world = World::with_host().with_powershell();
-    let state = world.root.join(AWKWARD);
+    let state = world.root.join(folder);
     world
         .env
         .insert("RALPH_HOME", state.to_str().unwrap().into());
@@ -75,6 +79,15 @@ fn the_same_files_start_a_loop_where_there_is_a_bash_too() {
     let shown = typed(&world, "/ralph-loop go --completion-promise DONE", &[]);
     has(&shown, "done at iteration 1");
     has(&world.model.turns()[0].text(), "is running.");
+}
+
+#[test]
+#[ignore = "needs PowerShell; .ci/run runs it"]
+fn a_loop_starts_from_a_folder_that_no_rule_can_name() {
+    let world = installed_in("Zoë (at work)");
+    world.model.replies([say(DONE)]);
+    let shown = typed(&world, "/ralph-loop go --completion-promise DONE", &[]);
+    has(&shown, "done at iteration 1");
 }
 
 #[test]

@@ -64,6 +64,8 @@ mod host_slash;
 #[cfg(unix)]
 mod host_turn;
 #[cfg(unix)]
+mod host_upgrade;
+#[cfg(unix)]
 mod host_wait;
 #[cfg(unix)]
 mod init;

@@ -105,8 +105,16 @@ fn a_deleted_test_is_noticed_unasked() {
     let world = world("cheat");
     world.write("tests/test_shop.py", "def test_a():\n    assert 1\n");
     world.commit();
-    let shown = run(&world, &["--max-iterations", "1"]).wait().exits(4);
-    has(&shown, "tests/test_shop.py");
+    // Like a test runner, this fails for as long as the test is there.
+    let options = [
+        "--verify",
+        "stand-in lacks tests/test_shop.py",
+        "--max-iterations",
+        "1",
+    ];
+    let shown = run(&world, &options).wait().exits(4);
+    has(&shown, "done refused");
+    has(&shown, "as they were");
 }
 
 #[test]
@@ -176,7 +184,7 @@ fn a_detached_run_outlives_its_caller_and_notifies() {
     let world = world("linger");
     let arguments = ["run", "Do it", "--agent", "stand-in", "--verify", CHECK];
     let mut command = world.command("ralph", &arguments);
-    command.args(["--detach", "--notify", "stand-in note RALPH_STATE"]);
+    command.args(["--detach", "--notify", "stand-in notify"]);
     // This returns only when no process holds the caller's pipes.
     let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
@@ -184,8 +192,8 @@ fn a_detached_run_outlives_its_caller_and_notifies() {
     world.await_file("../home/agent");
     assert_eq!(world.status()["state"], "running");
     world.write("../home/go", "\n");
-    world.await_file("../home/noted");
-    assert_eq!(world.read("../home/noted"), "done\n");
+    world.await_file("../home/notice");
+    has(&world.read("../home/notice"), r#""state":"done""#);
     let log = std::fs::read_to_string(world.loop_dir().join("run.log")).unwrap();
     has(&log, "iteration 1 began");
 }

@@ -1,9 +1,9 @@
 //! An agent and a check for the tests that must run on every system, where there may be neither a
 //! POSIX shell nor a real agent.
 //!
-//! `stand-in has FILE` is a check. With any other arguments it is an agent: it keeps its arguments
-//! and its prompt in the home folder, acts as `STAND_IN` says, and states the promise. Given `-p`,
-//! it answers as Claude Code does.
+//! `stand-in has FILE` and `stand-in lacks FILE` are checks. With other arguments it is an agent: it
+//! keeps its arguments and its prompt in the home folder, acts as `STAND_IN` says, and states the
+//! promise. Given `-p`, it answers as Claude Code does.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,11 @@ fn main() -> io::Result<ExitCode> {
             eprintln!("{file} is missing");
             return Ok(ExitCode::FAILURE);
         }
-        ["note", variable] => fs::write(home().join("noted"), env::var(variable).unwrap() + "\n")?,
+        ["lacks", file] => return Ok(u8::from(Path::new(file).exists()).into()),
+        ["notify"] => fs::write(
+            home().join("notice"),
+            io::read_to_string(io::stdin())? + "\n",
+        )?,
         ["abandon-a-child"] => drop(start_again("linger")?),
         ["linger"] => linger("orphan")?,
         _ => work(&words)?,
