@@ -81,6 +81,18 @@ fn a_persons_rewording_is_listed_and_then_adopted() {
 }
 
 #[test]
+fn a_resume_that_is_refused_adopts_nothing() {
+    let world = backlog(PLAN, "true");
+    run(&world, "--max-iterations 1").exits(4);
+    let reworded = world.read("plan.md").replace("Ship", "Ship by air");
+    world.write("plan.md", &reworded);
+    let resume = "ralph resume --max-iterations 5";
+    let without_codex = world.sh(&format!("{resume} --accept-changes --fallback codex"));
+    has(&without_codex.exits(2), "npm install -g @openai/codex");
+    has(&world.sh(resume).exits(2), "the goalposts have moved");
+}
+
+#[test]
 fn following_the_hints_corrects_a_runs_check() {
     let world = backlog(PLAN, "true");
     world

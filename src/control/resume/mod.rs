@@ -91,20 +91,25 @@ pub fn resume(
     if let Some(plan) = &now {
         changes.extend(old.differences(plan, &locked.trail.ticked, &approved));
     }
+    let mut goals = old;
     if !changes.is_empty() {
         if !asked.accept_changes {
             return asked.refuse_changes(&changes, &stored.id, session.is_some());
         }
-        stored.set_goals(&Goals {
-            protected: protect::renew(&old.protected, dir),
-            tree: old.tree,
+        goals = Goals {
+            protected: protect::renew(&goals.protected, dir),
+            tree: goals.tree,
             ..now.as_ref().map(Goals::of).unwrap_or_default()
-        })?;
-        locked.feedback.clear();
+        };
     }
-    let goals = stored.goals()?;
     cast::refuse_unfit(&settings, &goals)?;
     cast::refuse_missing(&settings, &goals)?;
+
+    // Nothing is stored until nothing can be refused.
+    if !changes.is_empty() {
+        stored.set_goals(&goals)?;
+        locked.feedback.clear();
+    }
     if left_out {
         changes.push("claude no longer gets -w, which hid its work from ralph".into());
     }
