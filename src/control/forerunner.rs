@@ -53,6 +53,12 @@ pub fn forerunner(home: &Home, settings: &Settings, dir: &Path) -> Result<Option
     Ok(standing.map(|standing| Forerunner { found, standing }))
 }
 
+/// What a new run says of an earlier one of the same job. The new run does not depend on it, so
+/// one that cannot be read is passed over.
+pub fn reminder(home: &Home, settings: &Settings, dir: &Path) -> Option<String> {
+    forerunner(home, settings, dir).ok()??.reminder()
+}
+
 /// What tells one job from another.
 #[derive(PartialEq)]
 enum Job<'a> {
@@ -122,8 +128,7 @@ fn open_tasks(plan: &Plan, done: &Ids) -> (usize, usize) {
 }
 
 impl Forerunner {
-    /// What a new run of the same job says of it.
-    pub fn reminder(&self) -> Option<String> {
+    fn reminder(&self) -> Option<String> {
         let status = &self.found.status;
         let id = &status.about.id;
         Some(match self.standing {

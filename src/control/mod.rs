@@ -21,7 +21,7 @@ pub use self::cancel::cancel;
 pub use self::configure::configure;
 pub use self::create::{create, portable};
 pub use self::find::{Found, Selector, list, look, of_session, settle};
-pub use self::forerunner::forerunner;
+pub use self::forerunner::{forerunner, reminder};
 pub use self::notify::{NOTIFIER, is_long_wait, notify, notify_detached, run_notifier};
 pub use self::plan::current_plan;
 pub use self::resume::{Resume, RunChanges, resume};

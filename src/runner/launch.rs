@@ -49,7 +49,7 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence)
     let mut start = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
     control::cast::refuse_missing(&settings, &start.0)?;
-    let forerunner = control::forerunner(&home, &settings, dir)?;
+    let reminder = control::reminder(&home, &settings, dir);
     let stored = home.new_loop();
     let about = identify(&home, &stored, &settings, dir)?;
     let occupancies = occupy(&home, &stored, &about, &settings)?;
@@ -88,7 +88,7 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence)
         Presence::Detached => String::new(),
     };
     let mut opening = vec![format!("ralph {} started.{stopping}", stored.id)];
-    opening.extend(forerunner.and_then(|forerunner| forerunner.reminder()));
+    opening.extend(reminder);
     drive(Launch {
         home,
         stored,

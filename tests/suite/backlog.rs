@@ -434,6 +434,15 @@ fn one_task_can_be_run_by_itself() {
 }
 
 #[test]
+fn an_earlier_run_that_cannot_be_read_holds_up_no_new_one() {
+    let world = backlog(&tasks(1), "touch $T");
+    run(&world, "--worktree").exits(0);
+    std::fs::write(world.loop_dir().join("goals.json"), "damaged").unwrap();
+    run(&world, "--worktree").exits(0);
+    assert_eq!(calls(&world), "T1, T1");
+}
+
+#[test]
 fn a_check_that_first_passed_as_ralph_was_killed_must_keep_passing() {
     let landed =
         "[ $1 = committed ] && grep -q refs/heads/ && git log -1 | grep -q Ralph: || exit 0";
