@@ -4,7 +4,6 @@ use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::lineup::USAGE_LIMIT;
 use super::{Ending, State};
 
 const MOST_BACKOFFS: u32 = 8;
@@ -43,7 +42,9 @@ impl fmt::Display for Failure {
 /// What to do about a failure that is no fault of the work.
 #[derive(Debug, PartialEq)]
 pub enum Recourse {
-    /// Then call the agent again.
+    /// Do without this agent until its usage limit resets. Another may stand in.
+    AwaitReset(Timestamp),
+    /// Wait, and then call the agent again.
     Wait {
         reason: String,
         until: Timestamp,
@@ -61,10 +62,7 @@ impl Outages {
         match failure {
             Failure::UsageLimit(until) => {
                 self.0 = 0;
-                Some(Recourse::Wait {
-                    reason: USAGE_LIMIT.into(),
-                    until: *until,
-                })
+                Some(Recourse::AwaitReset(*until))
             }
             Failure::Outage(why) => Some(self.after_another(why, now)),
             Failure::Fatal(why) => Some(Recourse::End(Ending::new(State::Failed, why))),
@@ -87,7 +85,7 @@ impl Outages {
 
 /// How long to wait after this many outages in a row, each of which the agent has already retried.
 /// None is to give up.
-pub fn backoff(outages: u32) -> Option<SignedDuration> {
+fn backoff(outages: u32) -> Option<SignedDuration> {
     if !(1..=MOST_BACKOFFS).contains(&outages) {
         return None;
     }

@@ -90,10 +90,9 @@ impl Job<'_> {
                 return Ok(None);
             }
             let failure = answer.failure.as_ref();
-            let request = match failure.and_then(|it| outages.recourse(it, Timestamp::now())) {
-                Some(Recourse::Wait { until, .. })
-                    if matches!(failure, Some(Failure::UsageLimit(_))) =>
-                {
+            let recourse = failure.and_then(|it| outages.recourse(it, Timestamp::now()));
+            let request = match recourse {
+                Some(Recourse::AwaitReset(until)) => {
                     let choice = choice.clone();
                     Request::Log(Event::Limited { choice, until })
                 }

@@ -14,6 +14,7 @@ use crate::error::refuse;
 use crate::judge::draft::{self, Commission, Draft, Redraft};
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{self, Limit, Spend, Used};
+use crate::judge::lineup::USAGE_LIMIT;
 use crate::judge::quota::Quota;
 use crate::judge::{Ending, State};
 use crate::settings::Settings;
@@ -149,6 +150,7 @@ impl Drafting<'_> {
                 return Ok(Err(ending));
             }
             match outages.recourse(&failure, Timestamp::now()) {
+                Some(Recourse::AwaitReset(until)) => self.wait(USAGE_LIMIT, until),
                 Some(Recourse::Wait { reason, until }) => self.wait(&reason, until),
                 Some(Recourse::End(ending)) => return Ok(Err(ending)),
                 None if matches!(failure, Failure::Budget(_)) => {
