@@ -17,10 +17,10 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
     let files = configure::read_project(dir)?;
     let mut changes = Vec::new();
     for edit in frozen.renew(&files.project, &files.inside) {
-        let request = edit
-            .line
-            .map(|line| Resume::with_options(line.options, line.run));
-        let mut request = request.unwrap_or_default();
+        let mut request = match edit.line {
+            Some(line) => Resume::with_options(line.options, line.run),
+            None => Resume::default(),
+        };
         // The workspaces are open by now, so these two need their options.
         request.run.jobs = None;
         request.run.review = None;
@@ -34,7 +34,8 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
             *settings = amended;
             when = "";
         }
-        let [was, now] = [edit.was, edit.now].map(|it| it.unwrap_or_else(|| "not set".into()));
+        let was = edit.was.as_deref().unwrap_or("not set");
+        let now = edit.now.as_deref().unwrap_or("not set");
         changes.push(format!(
             "in {FILE_NAME}, {} was {was}, and is now {now}{when}",
             edit.key

@@ -1,6 +1,8 @@
 //! Taking up a loop again.
 
+mod amend;
 mod config;
+mod refusal;
 mod request;
 
 use std::path::Path;
@@ -15,7 +17,7 @@ use crate::error::refuse;
 use crate::evidence::{self, protect};
 use crate::judge::Memory;
 use crate::judge::goals::{Goals, show_checks};
-use crate::judge::limits::{self, Limit, Used};
+use crate::judge::limits::{Limit, Used};
 use crate::plan::Plan;
 use crate::report::lines;
 use crate::settings::Settings;
@@ -23,14 +25,13 @@ use crate::store::journal::{self, Event};
 use crate::store::{Locked, Loop, Status};
 use crate::text;
 
-const MOST_CHANGES_SHOWN: usize = 30;
-
-/// Refuses, or makes the loop run again with its counters. Gives its settings, and the changes that were adopted.
+/// Refuses, or makes the loop run again with its counters. Gives its settings, and the changes
+/// that were adopted. `dir` is where the loop works, and `plan_file` its plan there.
 pub fn resume(
     stored: &Loop,
     locked: &mut Locked,
     asked: &Resume,
-    (dir, plan): (&Path, Option<&Path>),
+    (dir, plan_file): (&Path, Option<&Path>),
     session: Option<&Origin>,
 ) -> Result<(Settings, Vec<String>)> {
     let status = &locked.status;
@@ -40,17 +41,17 @@ pub fn resume(
             lines::outcome(status)
         );
     }
+    let in_session = session.is_some();
     let mut settings = stored.settings()?;
-    let left_out = settings.drop_worktree_option();
+    let dropped_worktree_option = settings.drop_worktree_option();
     let now = Timestamp::now();
     // A deadline is for one night.
-    if matches!(status.limit, Some(Limit::Until(_)))
-        || settings.limits.until.is_some_and(|it| it <= now)
-    {
+    let stopped_at_deadline = matches!(status.limit, Some(Limit::Until(_)));
+    if stopped_at_deadline || settings.limits.until.is_some_and(|it| it <= now) {
         settings.limits.until = None;
     }
     let mut changes = config::adopt(&mut settings, &status.about.dir)?;
-    let before = settings.clone();
+    let old_checks = settings.verify.clone();
     asked.rearrange(stored, &mut settings)?;
     asked.amend(&mut settings)?;
     let used = if asked.afresh {
@@ -58,48 +59,41 @@ pub fn resume(
     } else {
         status.used(now)
     };
-    if let Some(limit) = limits::reached(&settings.limits, &used) {
-        let again = asked.with_room(&settings.limits, &used);
-        refuse!(
-            "this loop has {limit}\nhint: resume it with a higher one: {}",
-            again.command(&stored.id, session.is_some())
-        );
-    }
+    asked.refuse_reached_limit(&settings.limits, &used, &stored.id, in_session)?;
     evidence::prompt(&settings, dir)?;
 
-    let old = stored.goals()?;
-    let now = plan
+    let mut goals = stored.goals()?;
+    let plan = plan_file
         .map(|path| evidence::read_plan(path, settings.reading))
         .transpose()?;
     let unapproved = status.checkpoint.is_some()
-        && session.is_none()
-        && (asked.afresh || has_work_before_checkpoint(stored, status, &old, now.as_ref())?);
+        && !in_session
+        && (asked.afresh || has_work_before_checkpoint(stored, status, &goals, plan.as_ref())?);
     let mut approved = status.approved.clone();
     if !unapproved {
         approved.extend(status.checkpoint.clone());
     }
-    if settings.verify != before.verify {
+    if settings.verify != old_checks {
         changes.push(text::plain(&format!(
             "the loop's checks were {}, and are now {}",
-            show_checks(&before.verify),
+            show_checks(&old_checks),
             show_checks(&settings.verify)
         )));
     }
-    for file in protect::tampered(&old.protected, dir) {
+    for file in protect::tampered(&goals.protected, dir) {
         changes.push(format!("protected file changed: {file}"));
     }
-    if let Some(plan) = &now {
-        changes.extend(old.differences(plan, &locked.trail.ticked, &approved));
+    if let Some(plan) = &plan {
+        changes.extend(goals.differences(plan, &locked.trail.ticked, &approved));
     }
-    let mut goals = old;
     if !changes.is_empty() {
         if !asked.accept_changes {
-            return asked.refuse_changes(&changes, &stored.id, session.is_some());
+            return asked.refuse_changes(&changes, &stored.id, in_session);
         }
         goals = Goals {
             protected: protect::renew(&goals.protected, dir),
             tree: goals.tree,
-            ..now.as_ref().map(Goals::of).unwrap_or_default()
+            ..plan.as_ref().map(Goals::of).unwrap_or_default()
         };
     }
     cast::refuse_unfit(&settings, &goals)?;
@@ -110,7 +104,7 @@ pub fn resume(
         stored.set_goals(&goals)?;
         locked.feedback.clear();
     }
-    if left_out {
+    if dropped_worktree_option {
         changes.push("claude no longer gets -w, which hid its work from ralph".into());
     }
     stored.set_settings(&settings)?;
@@ -122,7 +116,7 @@ pub fn resume(
         unapproved,
     }])?;
     locked.memory = Memory::default();
-    if let Some(path) = plan {
+    if let Some(path) = plan_file {
         let plan = evidence::tick(path, settings.reading, true, |task| {
             task.checkpoint && approved.contains(&task.id)
         })?;
@@ -151,23 +145,4 @@ fn has_work_before_checkpoint(
     }
     let reached = goals.reached(&plan, &status.approved);
     Ok(reached.map(|checkpoint| checkpoint.id) != status.checkpoint)
-}
-
-impl Resume {
-    pub fn refuse_changes<T>(&self, changes: &[String], id: &str, in_session: bool) -> Result<T> {
-        let shown = changes.iter().take(MOST_CHANGES_SHOWN);
-        let shown: Vec<_> = shown
-            .map(|change| format!("  {}", text::line(change, 2000)))
-            .collect();
-        let again = Self {
-            accept_changes: true,
-            ..self.clone()
-        };
-        refuse!(
-            "the goalposts have moved since the loop started ({}):\n{}\nhint: undo that, or adopt it: {}",
-            text::counted(changes.len(), "change"),
-            shown.join("\n"),
-            again.command(id, in_session)
-        )
-    }
 }
