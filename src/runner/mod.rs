@@ -8,6 +8,7 @@ mod budget;
 mod call;
 pub mod detach;
 mod draft;
+mod drive;
 mod dry_run;
 mod feed;
 mod guard;

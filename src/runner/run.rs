@@ -36,6 +36,26 @@ pub struct PlanStamp {
 }
 
 impl Run {
+    pub fn new(
+        home: Home,
+        stored: Loop,
+        about: Identity,
+        settings: Settings,
+        workspaces: Workspaces,
+    ) -> Self {
+        Self {
+            home,
+            stored,
+            about,
+            settings,
+            workspaces,
+            view: View::new(),
+            gate: Gate::default(),
+            landing: Mutex::default(),
+            plan_editing: Mutex::default(),
+        }
+    }
+
     /// The run's own plan. A job's worktree has a copy.
     pub fn plan_path(&self) -> Option<PathBuf> {
         self.workspaces.main.plan()
@@ -51,14 +71,11 @@ impl Run {
     /// None unless the run works on a copy of it.
     pub fn stamp_of_persons_plan(&self) -> Option<PlanStamp> {
         self.about.own_branch()?;
-        let about = self
-            .settings
-            .persons_plan(&self.about.dir)?
-            .metadata()
-            .ok()?;
+        let plan = self.settings.persons_plan(&self.about.dir)?;
+        let metadata = plan.metadata().ok()?;
         Some(PlanStamp {
-            length: about.len(),
-            modified: about.modified().ok()?,
+            length: metadata.len(),
+            modified: metadata.modified().ok()?,
         })
     }
 
