@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::job::Job;
-use super::link::{Books, Message, Request, Reservation};
+use super::link::{Message, Request, Reservation};
 use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Role};
 use crate::choice::{AgentName, Choice};
 use crate::evidence::Site;
@@ -111,16 +111,9 @@ impl Job<'_> {
         choices: &'c [Choice],
         in_hand: Option<&Choice>,
     ) -> Result<Option<&'c Choice>> {
-        let Books {
-            ledger,
-            settings,
-            used,
-            ..
-        } = self.link.books()?;
-        match ledger
-            .availability
-            .pick(choices, in_hand, &settings, used.at)
-        {
+        let books = self.link.books()?;
+        let availability = &books.ledger.availability;
+        match availability.pick(choices, in_hand, &books.settings, books.used.at) {
             Ok(choice) => {
                 if *choice != choices[0] {
                     self.link.notice(format!(

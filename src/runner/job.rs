@@ -164,7 +164,7 @@ impl<'run> Job<'run> {
     /// be judged can wait for a resume.
     fn leave_the_best(&self) -> Result<()> {
         let workspaces = &self.run.workspaces;
-        for (unit, effort) in &self.link.books()?.ledger.in_hand {
+        for (unit, effort) in &self.link.ledger()?.in_hand {
             let can_wait = workspaces.mode.own_branch() && effort.is_new();
             if !can_wait && effort.landed.is_none() {
                 self.give_up(unit)?;
@@ -201,7 +201,7 @@ impl<'run> Job<'run> {
     fn last_check(&self) -> Result<()> {
         let run = self.run;
         self.keep_books()?;
-        let ledger = self.link.books()?.ledger;
+        let ledger = self.link.ledger()?;
         let items = match run.read_plan()? {
             Some(plan) => self.finished_items(&plan, &ledger),
             None => Vec::new(),

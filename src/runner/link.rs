@@ -68,9 +68,9 @@ pub enum Reply {
     Reservation(Reservation),
 }
 
-/// A copy of what the supervisor knows.
+/// What the supervisor knew when it was asked.
 pub struct Books {
-    pub ledger: Ledger,
+    pub ledger: Arc<Ledger>,
     pub record: Record,
     pub used: Used,
     pub settings: Arc<Settings>,
@@ -142,6 +142,10 @@ impl Link {
             Reply::Books(books) => Ok(*books),
             _ => unreachable!("a read is answered with the books"),
         }
+    }
+
+    pub fn ledger(&self) -> Result<Arc<Ledger>> {
+        Ok(self.books()?.ledger)
     }
 
     /// Journals the start of an iteration, and takes the notes for its prompt.

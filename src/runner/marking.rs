@@ -18,7 +18,7 @@ impl Job<'_> {
     /// Saves a task's work, takes it out of the tree and marks the task blocked.
     pub(super) fn give_up(&self, unit: &Unit) -> Result<()> {
         let run = self.run;
-        let ledger = self.link.books()?.ledger;
+        let ledger = self.link.ledger()?;
         let effort = ledger.effort(unit);
         let saved = self.set_aside(unit, effort)?;
         let reason = if unit.is_experiment() {
@@ -60,7 +60,7 @@ impl Job<'_> {
         let run = self.run;
         let unit = &self.unit;
         let id = unit.label();
-        let ledger = self.link.books()?.ledger;
+        let ledger = self.link.ledger()?;
         let directive = ledger.directives.get(unit).copied();
         let abandons = directive == Some(Directive::Skip) && ledger.in_hand.contains_key(unit);
         if abandons && let Some(saved) = self.set_aside(unit, ledger.effort(unit))? {

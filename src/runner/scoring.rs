@@ -12,35 +12,21 @@ use crate::judge::score::board::{Scoreboard, Start};
 use crate::judge::score::duel::{self, Comparison, Pair};
 use crate::settings::objective::Objective;
 use crate::store::journal::Event;
-use crate::workspace::Side;
+use crate::workspace::{Side, Workspaces};
 
 /// A score that is the same this many times is taken to be exact.
 const FIRST_SAMPLES: usize = 4;
 
+/// The error says why the command gave no score, which is no failure of ralph's.
+type Sampled<T> = Result<T, String>;
+
 impl Job<'_> {
     pub(super) fn first_score(&self) -> Result<()> {
         let command = &self.objective()?.command;
-        let commit = self.run.workspaces.tip()?;
-        let measure = |site: &Site| -> Result<Start, String> {
-            let first = score::sample(site, command)?;
-            let again =
-                (1..FIRST_SAMPLES).map(|_| score::sample(site, command)?.in_unit(&first.unit));
-            let again: Vec<_> = again.collect::<Result<_, _>>()?;
-            Ok(Start {
-                exact: again
-                    .iter()
-                    .all(|score| score.to_bits() == first.value.to_bits()),
-                score: duel::median(again.into_iter()),
-                unit: first.unit,
-                commit: commit.clone(),
-            })
-        };
-        match self.run.workspaces.on_tree_to_measure(
-            &self.main_site(),
-            Side::Old,
-            &commit,
-            measure,
-        )? {
+        let workspaces = &self.run.workspaces;
+        let commit = workspaces.tip()?;
+        let measure = |site: &Site| first_samples(site, command, &commit);
+        match workspaces.on_tree_to_measure(&self.main_site(), Side::Old, &commit, measure)? {
             Ok(start) => self.log_unless_halted(Event::Scored(start)),
             Err(_) if self.link.is_halted() => Ok(()),
             Err(why) => bail!(
@@ -50,39 +36,40 @@ impl Job<'_> {
         }
     }
 
+    /// Whether the commit `candidate` beats the commit `best`.
     pub(super) fn measure(&self, best: &str, candidate: &str) -> Result<Measurement> {
-        let direction = self.objective()?.direction;
-        let board = self.scoreboard()?;
+        let sampler = self.sampler()?;
+        let direction = sampler.objective.direction;
+        let board = &sampler.board;
         let measured = if board.start.exact {
-            let score = self.sample_once(&board, candidate)?;
-            score.map(|score| (direction.is_better(score, board.best), score, board.best))
+            let score = sampler.once(candidate)?;
+            score.map(|score| {
+                let is_gain = direction.is_better(score, board.best);
+                measurement(is_gain, score, board.best)
+            })
         } else {
             let decide = |pairs: &[Pair], took| duel::decide(pairs, direction, took);
-            self.sample_in_turn(&board, [best, candidate], decide)?
-                .map(|(is_gain, pairs)| {
-                    let medians = Comparison::of(&pairs);
-                    (is_gain, medians.best, medians.first)
-                })
+            let duel = sampler.in_turn(best, candidate, decide)?;
+            duel.map(|(is_gain, pairs)| {
+                let medians = Comparison::of(&pairs);
+                measurement(is_gain, medians.best, medians.first)
+            })
         };
-        Ok(match measured {
-            Ok((true, score, best)) => Measurement::Gain { score, best },
-            Ok((false, score, best)) => Measurement::NoGain { score, best },
-            Err(why) => Measurement::None(why),
-        })
+        Ok(measured.unwrap_or_else(Measurement::None))
     }
 
     pub(super) fn last_score(&self) -> Result<()> {
-        let board = self.scoreboard()?;
+        let sampler = self.sampler()?;
         let tip = self.run.workspaces.tip()?;
-        let first = &board.start.commit;
-        let pairs = if board.start.exact {
-            let old = self.sample_once(&board, first)?;
-            let new = self.sample_once(&board, &tip)?;
+        let start = &sampler.board.start;
+        let pairs = if start.exact {
+            let old = sampler.once(&start.commit)?;
+            let new = sampler.once(&tip)?;
             old.and_then(|old| Ok(vec![Pair { old, new: new? }]))
         } else {
             let enough = |pairs: &[Pair], took| Comparison::has_enough(pairs, took).then_some(());
-            self.sample_in_turn(&board, [first, &tip], enough)?
-                .map(|((), pairs)| pairs)
+            let duel = sampler.in_turn(&start.commit, &tip, enough)?;
+            duel.map(|((), pairs)| pairs)
         };
         match pairs {
             Ok(pairs) => self.log_unless_halted(Event::Compared(Comparison::of(&pairs))),
@@ -91,45 +78,77 @@ impl Job<'_> {
         }
     }
 
-    fn sample_once(&self, board: &Scoreboard, commit: &str) -> Result<Result<f64, String>> {
-        let command = &self.objective()?.command;
-        let sample = |site: &Site| score::sample(site, command)?.in_unit(&board.start.unit);
-        self.run
-            .workspaces
-            .on_tree_to_measure(&self.main_site(), Side::New, commit, sample)
+    fn objective(&self) -> Result<&Objective> {
+        let objective = self.run.settings.run.objective.as_ref();
+        objective.context("this run has no score")
     }
 
-    fn sample_in_turn<T>(
+    fn sampler(&self) -> Result<Sampler<'_>> {
+        let board = self.link.ledger()?.scoreboard.clone();
+        Ok(Sampler {
+            workspaces: &self.run.workspaces,
+            site: self.main_site(),
+            objective: self.objective()?,
+            board: board.context("there is no first score")?,
+        })
+    }
+}
+
+fn first_samples(site: &Site, command: &str, commit: &str) -> Sampled<Start> {
+    let first = score::sample(site, command)?;
+    let mut again = Vec::new();
+    for _ in 1..FIRST_SAMPLES {
+        again.push(score::sample(site, command)?.in_unit(&first.unit)?);
+    }
+    let is_as_first = |score: &f64| score.to_bits() == first.value.to_bits();
+    Ok(Start {
+        exact: again.iter().all(is_as_first),
+        score: duel::median(again.into_iter()),
+        unit: first.unit,
+        commit: commit.into(),
+    })
+}
+
+fn measurement(is_gain: bool, score: f64, best: f64) -> Measurement {
+    if is_gain {
+        Measurement::Gain { score, best }
+    } else {
+        Measurement::NoGain { score, best }
+    }
+}
+
+/// Takes samples of commits, in the unit of the first score.
+struct Sampler<'a> {
+    workspaces: &'a Workspaces,
+    site: Site<'a>,
+    objective: &'a Objective,
+    board: Scoreboard,
+}
+
+impl Sampler<'_> {
+    fn sample(&self, tree: &Site) -> Sampled<f64> {
+        score::sample(tree, &self.objective.command)?.in_unit(&self.board.start.unit)
+    }
+
+    fn on_tree<T>(&self, side: Side, commit: &str, run: impl FnOnce(&Site) -> T) -> Result<T> {
+        self.workspaces
+            .on_tree_to_measure(&self.site, side, commit, run)
+    }
+
+    fn once(&self, commit: &str) -> Result<Sampled<f64>> {
+        self.on_tree(Side::New, commit, |tree| self.sample(tree))
+    }
+
+    fn in_turn<T>(
         &self,
-        board: &Scoreboard,
-        [old, new]: [&str; 2],
+        old: &str,
+        new: &str,
         conclude: impl Fn(&[Pair], Duration) -> Option<T>,
-    ) -> Result<Result<(T, Vec<Pair>), String>> {
-        let command = &self.objective()?.command;
-        let sample = |site: &Site| score::sample(site, command)?.in_unit(&board.start.unit);
-        let workspaces = &self.run.workspaces;
-        let site = self.main_site();
-        workspaces.on_tree_to_measure(&site, Side::Old, old, |old| {
-            workspaces.on_tree_to_measure(&site, Side::New, new, |new| {
-                score::in_turn(&|| sample(old), &|| sample(new), conclude)
+    ) -> Result<Sampled<(T, Vec<Pair>)>> {
+        self.on_tree(Side::Old, old, |old| {
+            self.on_tree(Side::New, new, |new| {
+                score::in_turn(&|| self.sample(old), &|| self.sample(new), conclude)
             })
         })?
-    }
-
-    fn objective(&self) -> Result<&Objective> {
-        self.run
-            .settings
-            .run
-            .objective
-            .as_ref()
-            .context("this run has no score")
-    }
-
-    fn scoreboard(&self) -> Result<Scoreboard> {
-        self.link
-            .books()?
-            .ledger
-            .scoreboard
-            .context("there is no first score")
     }
 }

@@ -33,7 +33,7 @@ struct Claim {
 /// Gives the run's ending, if the ruling has one.
 pub fn attempt(job: &Job) -> Result<Option<Ending>> {
     let run = job.run;
-    let ledger = job.link.books()?.ledger;
+    let ledger = job.link.ledger()?;
     let effort = ledger.effort(&job.unit);
     // Work that has conflicted once is done again with nothing landing meanwhile.
     let turn = effort.conflicted.then(|| hold(&run.landing));

@@ -55,7 +55,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         escalated: lineup.escalated,
         base: base.clone(),
     })?;
-    let ledger = job.link.books()?.ledger;
+    let ledger = job.link.ledger()?;
     briefing.ledger = &ledger;
     if let Some(saved) = ledger
         .saved

@@ -44,7 +44,7 @@ impl Supervisor<'_> {
 
     /// Takes in an entry of the journal, whoever wrote it.
     fn hear(&mut self, entry: &Entry) {
-        entry.event.post(&mut self.ledger);
+        entry.event.post(Arc::make_mut(&mut self.ledger));
         if let Event::Limits(limits) = &entry.event {
             Arc::make_mut(&mut self.settings).limits = limits.clone();
         }

@@ -31,7 +31,7 @@ pub struct Supervisor<'run> {
     link: Link,
     inbox: Receiver<Message>,
     record: Record,
-    ledger: Ledger,
+    ledger: Arc<Ledger>,
     /// With the limits as a person last set them.
     settings: Arc<Settings>,
     goals: Arc<Goals>,
@@ -68,7 +68,7 @@ impl<'run> Supervisor<'run> {
             inbox,
             glanced: record.status.updated,
             record,
-            ledger,
+            ledger: Arc::new(ledger),
             budget: Budget::default(),
             jobs: BTreeMap::new(),
             queue: VecDeque::new(),

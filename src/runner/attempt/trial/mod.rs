@@ -2,7 +2,7 @@
 //!
 //! Whenever new evidence comes in, the judge is asked again, so that its last ruling covers all.
 
-use std::sync::MutexGuard;
+use std::sync::{Arc, MutexGuard};
 
 use anyhow::{Result, bail};
 
@@ -32,7 +32,7 @@ pub struct Trial<'a> {
     workspace: &'a Workspace,
     claim: Claim,
     /// As it stood before the candidate was made, so its checks ran on nothing that that lacks.
-    ledger: Ledger,
+    ledger: Arc<Ledger>,
     /// The items whose checks judge the attempt, beside the loop's.
     items: Vec<&'a Item>,
     /// The run's plan, as the candidate has it but for the tick.
@@ -52,7 +52,7 @@ impl<'a> Trial<'a> {
         claim: Claim,
         turn: Option<MutexGuard<'a, ()>>,
     ) -> Result<Self> {
-        let ledger = job.link.books()?.ledger;
+        let ledger = job.link.ledger()?;
         let plan = job.run.read_plan()?;
         let items = if let (Unit::Repair, Some(plan)) = (&job.unit, &plan) {
             job.finished_items(plan, &ledger)
