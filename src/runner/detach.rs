@@ -6,7 +6,6 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, Write};
-use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -84,13 +83,10 @@ pub fn start(mut command: Command, prompt: &str) -> Result<Start> {
     })
 }
 
-fn log(stored: &Loop) -> PathBuf {
-    stored.path.join("run.log")
-}
-
-/// The run's side of [`start`]. It fails if the caller was interrupted, so that no run goes on unannounced.
+/// The run's side of [`start`]. It fails if the caller was interrupted, so that no run goes on
+/// unannounced.
 pub(super) fn release_caller(stored: &Loop, opening: &str) -> Result<()> {
-    let path = log(stored);
+    let path = stored.path.join("run.log");
     let file = File::options().create(true).append(true).open(&path);
     let file = file.with_context(|| format!("cannot write {}", path.display()))?;
     let id = &stored.id;

@@ -78,10 +78,9 @@ pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Res
     if let Some(ending) = &ending {
         view.line(&format!("The draft was cut short: {}", ending.reason));
     }
+    let state_without_plan = ending.map_or(State::Failed, |ending| ending.state);
     let Some(draft) = draft else {
-        return Ok(ending
-            .map_or(State::Failed, |ending| ending.state)
-            .exit_code());
+        return Ok(state_without_plan.exit_code());
     };
     match destination.deliver(home, &draft) {
         Ok(listing) => {
@@ -90,9 +89,7 @@ pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Res
         }
         Err(error) => {
             view.line(&format!("ralph: {error:#}"));
-            Ok(ending
-                .map_or(State::Failed, |ending| ending.state)
-                .exit_code())
+            Ok(state_without_plan.exit_code())
         }
     }
 }
@@ -164,25 +161,20 @@ impl Drafting<'_> {
     fn call(&mut self, prompt: &str, resume: Option<&Interrupted>) -> Result<Answer> {
         let settings = self.settings;
         let output_stem = self.output_stem.clone();
+        let max_cost = settings.limits.max_cost;
         let request = Request {
             role: Role::Planner,
             prompt,
             resume,
             model: settings.run.model.as_deref(),
-            budget: settings
-                .limits
-                .max_cost
-                .map(|most| most - self.settled.charged()),
+            budget: max_cost.map(|most| most - self.settled.charged()),
             dir: &self.destination.dir,
             env: &[("RALPH_LOOP_ID", "draft".into())],
             output_stem: &output_stem,
             settings,
         };
-        let answer = agent::call(
-            &*agent::named(settings.run.worker().agent, &settings.run),
-            request,
-            self,
-        )?;
+        let planner = agent::named(settings.run.worker().agent, &settings.run);
+        let answer = agent::call(&*planner, request, self)?;
         self.settled += answer.spend;
         self.unsettled = Spend::default();
         for notice in &answer.notices {

@@ -31,16 +31,13 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         unit: &first.map_or(Unit::Whole, |task| Unit::Task(task.id.clone())),
     };
     let choice = briefing.lineup().choices.remove(0);
-    let mut prompt = String::from("None: no task is ready.");
-    if plan.is_none() || first.is_some() {
+    let prompt = if plan.is_some() && first.is_none() {
+        "None: no task is ready.".into()
+    } else {
         let lessons = home.lessons(&git::project(dir));
-        prompt = briefing.prompt(
-            choice.agent,
-            &evidence::prompt(&settings, dir)?,
-            &[],
-            &lessons,
-        );
-    }
+        let own_prompt = evidence::prompt(&settings, dir)?;
+        briefing.prompt(choice.agent, &own_prompt, &[], &lessons)
+    };
     let checks = briefing.checks();
     let role = Role::Worker { checks: &checks };
     let model = choice.model.as_deref();

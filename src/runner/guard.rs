@@ -1,4 +1,5 @@
-//! Keeps the plan honest while an agent can edit it. New items stay; marks and damage are taken back.
+//! Keeps the plan honest while an agent can edit it. New items stay, and marks and damage are
+//! taken back.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -102,17 +103,16 @@ impl Guard<'_> {
         let now = &Plan::parse(now.ticked(true, is_claim), now.format)?;
         let family = self.unit.id().map_or(&[][..], |id| now.family(id));
         let marked = family.iter().find(|task| task.status == Mark::Blocked);
-        let blocked = marked.map(|task| {
-            task.blocked_reason
-                .as_deref()
-                .unwrap_or("it gave no reason")
+        let blocked = marked.map(|task| match &task.blocked_reason {
+            Some(reason) => reason.clone(),
+            None => "it gave no reason".into(),
         });
         let unticked = ids(before, |task| task.status != Mark::Done);
         let edits = Edits {
             ticked: ids(now, |task| {
                 task.status == Mark::Done && unticked.contains(&task.id)
             }),
-            blocked: blocked.map(Into::into),
+            blocked,
             damage: None,
             extended: now.tasks.len() > before.tasks.len(),
         };
@@ -174,14 +174,9 @@ fn choice_of_agent(before: &Plan, now: &Plan) -> Option<String> {
 /// The id of a task without a label comes from its first line, so wrapping that anew changes it.
 fn renamed(before: &Plan, now: &Plan) -> Option<String> {
     let kept = ids(now, |_| true);
-    let mut gone = before
-        .tasks
-        .iter()
-        .filter(|task| task.unfinished() && !kept.contains(&task.id));
-    Some(format!(
-        "the first line of \"{}\" was changed",
-        gone.next()?.name()
-    ))
+    let is_gone = |task: &&Task| task.unfinished() && !kept.contains(&task.id);
+    let gone = before.tasks.iter().find(is_gone)?;
+    Some(format!("the first line of \"{}\" was changed", gone.name()))
 }
 
 fn ids(plan: &Plan, chosen: impl Fn(&Task) -> bool) -> Ids {

@@ -7,16 +7,12 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::attempt;
-use super::link::{Link, Message, Request};
+use super::link::{Link, Message};
 use super::run::Run;
-use crate::evidence::tree::Snapshot;
-use crate::evidence::{self, Site, scratch};
-use crate::judge::feedback::Check;
-use crate::judge::goals::{Goals, Ids, Item};
+use crate::evidence::{Site, scratch};
+use crate::judge::goals::Goals;
 use crate::judge::schedule::Step;
-use crate::judge::{Ending, Ledger, Unit};
-use crate::plan::{Mark, Plan};
-use crate::settings::WorkspaceMode;
+use crate::judge::{Ending, Unit};
 use crate::store::journal::Event;
 use crate::sys::process::Order;
 
@@ -137,11 +133,10 @@ impl<'run> Job<'run> {
 
     fn open(&self, stopped_in_order: bool) -> Result<()> {
         let workspaces = &self.run.workspaces;
-        let subject = self
-            .run
-            .subject("", "Keep the edits made in the run's worktree");
-        let subject = stopped_in_order.then_some(subject.as_str());
-        workspaces.settle_strays(&self.main_site(), subject)?;
+        let title = "Keep the edits made in the run's worktree";
+        // After a kill nobody can vouch for such edits, so they are set aside and not committed.
+        let subject = stopped_in_order.then(|| self.run.subject("", title));
+        workspaces.settle_strays(&self.main_site(), subject.as_deref())?;
         workspaces.open(&self.main_site())
     }
 
@@ -173,67 +168,9 @@ impl<'run> Job<'run> {
         workspaces.clear_trees_to_measure()
     }
 
-    fn keep_books(&self) -> Result<()> {
+    pub(super) fn keep_books(&self) -> Result<()> {
         let subject = self.run.subject("", "Update the plan");
         self.run.workspaces.keep_books(&self.main_site(), &subject)
-    }
-
-    fn baseline(&self) -> Result<()> {
-        let main = &self.run.workspaces.main;
-        let (checks, commit) = main.examine_as_it_is(|| self.main_site().check([]))?;
-        let mut files = None;
-        if self.run.settings.plan.is_none() {
-            let picture = || evidence::picture(&self.main_site(), &self.run.settings.verify).ok();
-            files = main.head()?.or_else(picture);
-            // What the checks have written is not the first iteration's progress.
-            let tree = Snapshot::take(&main.dir, None).hash;
-            self.link.ask(Request::StartFrom { tree })?;
-        }
-        self.log_unless_halted(Event::Checked {
-            checks,
-            commit,
-            files,
-            holdout: None,
-            last: false,
-        })
-    }
-
-    fn last_check(&self) -> Result<()> {
-        let run = self.run;
-        self.keep_books()?;
-        let ledger = self.link.ledger()?;
-        let items = match run.read_plan()? {
-            Some(plan) => self.finished_items(&plan, &ledger),
-            None => Vec::new(),
-        };
-        let check = |site: &Site| {
-            let checks = site.check(items.iter().copied());
-            let holdout = run.settings.run.holdout.as_ref();
-            let holdout = holdout.filter(|_| checks.iter().all(Check::passed));
-            (checks, holdout.map(|holdout| site.run_line(holdout)))
-        };
-        let has_checks = !items.is_empty()
-            || !run.settings.verify.is_empty()
-            || run.settings.run.holdout.is_some();
-        let main = &run.workspaces.main;
-        // The dependencies that jobs have installed are not in the run's own worktree.
-        let jobs = run.workspaces.mode == WorkspaceMode::Jobs;
-        let ((checks, holdout), commit) = match main.head()? {
-            Some(tip) if has_checks && (jobs || main.needs_clean_checkout(&tip)?) => {
-                let checks = run
-                    .workspaces
-                    .on_clean_checkout(&self.main_site(), &tip, check)?;
-                (checks, Some(tip))
-            }
-            _ => main.examine_as_it_is(|| check(&self.main_site()))?,
-        };
-        self.log_unless_halted(Event::Checked {
-            checks,
-            commit,
-            last: true,
-            files: None,
-            holdout: holdout.map(Box::new),
-        })
     }
 
     /// Checks that were cut short have shown nothing.
@@ -242,16 +179,5 @@ impl<'run> Job<'run> {
             return Ok(());
         }
         self.link.log(event)
-    }
-
-    /// The items that are done and have a check of their own.
-    pub fn finished_items(&self, plan: &Plan, ledger: &Ledger) -> Vec<&Item> {
-        let ticked = plan.tasks.iter().filter(|task| task.status == Mark::Done);
-        let mut finished: Ids = ticked.map(|task| task.id.clone()).collect();
-        finished.extend(ledger.accepted_ids());
-        let items = self.goals.items.iter();
-        items
-            .filter(|item| !item.verify.is_empty() && finished.contains(&item.id))
-            .collect()
     }
 }

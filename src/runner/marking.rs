@@ -85,14 +85,9 @@ impl Job<'_> {
     pub(super) fn pick_up(&self) -> Result<()> {
         let run = self.run;
         let _editing = hold(&run.plan_editing);
-        let workspace = &run.workspaces.main;
-        let notice = match pickup::pick_up(
-            &run.stored,
-            &run.about,
-            &run.settings,
-            workspace,
-            Scope::Additions,
-        )? {
+        let main = &run.workspaces.main;
+        let scope = Scope::Additions;
+        let notice = match pickup::pick_up(&run.stored, &run.about, &run.settings, main, scope)? {
             Pickup::Taken(None) => return Ok(()),
             Pickup::Taken(Some(notice)) | Pickup::Clash(notice) => notice,
             Pickup::Moved(changes) => format!(

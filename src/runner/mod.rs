@@ -1,11 +1,13 @@
 //! The fresh-context engine: a new agent process for every iteration.
 //!
-//! One [`supervisor`] asks the judge for the next step and gives it to a [`job`], which is a thread.
-//! Most steps are an [`attempt`]. A job reaches the journal and the budget only by its [`link`].
+//! One [`supervisor`] asks the judge for the next step and gives it to a [`job`], which is a
+//! thread. Most steps are an [`attempt`], and the others are in [`checking`], [`marking`] and
+//! [`scoring`]. A job reaches the journal and the budget only by its [`link`].
 
 mod attempt;
 mod budget;
 mod call;
+mod checking;
 pub mod detach;
 mod draft;
 mod drive;

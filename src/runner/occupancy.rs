@@ -17,43 +17,48 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Occupancy {
     _own: File,
-    /// Held by the run's children too. It outlasts a killed ralph for as long as its agent or a git command does.
+    /// Held by the run's children too. It outlasts a killed ralph for as long as its agent or a git
+    /// command does.
     inherited: File,
 }
 
 impl Occupancy {
     pub fn take(home: &Home, folder: &Path, id: &str) -> Result<Self> {
-        let path = home.folder("locks")?.join(format!(
-            "{:016x}",
-            text::hash(folder.as_os_str().as_encoded_bytes())
-        ));
-        let own = {
-            // So that a loser never reads the owner's name before it is written.
-            let _turn = file::lock(&path.with_file_name("lock"))?;
-            let own = path.with_extension("lock");
-            if file::is_occupied(&own) {
-                let first = text::line(&fs::read_to_string(&path).unwrap_or_default(), 40);
-                refuse!(
-                    "the run {first} is already at work in {}\nhint: wait for it, `ralph cancel {first}`, or use --worktree",
-                    folder.display()
-                );
-            }
-            fs::write(&path, id)?;
-            file::occupy(&own)?
-        };
-        let (inherited, started) = (
-            file::open_lock(&path.with_extension("children"))?,
-            Instant::now(),
-        );
-        while FileExt::try_lock_exclusive(&inherited).is_err() && started.elapsed() < PATIENCE {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        platform::bequeath(&inherited)?;
+        let hash = text::hash(folder.as_os_str().as_encoded_bytes());
+        let owner_file = home.folder("locks")?.join(format!("{hash:016x}"));
         Ok(Self {
-            _own: own,
-            inherited,
+            _own: claim(&owner_file, folder, id)?,
+            inherited: await_orphans(&owner_file.with_extension("children"))?,
         })
     }
+}
+
+/// Takes the folder's lock and writes down whose it is, unless another run has it.
+fn claim(owner_file: &Path, folder: &Path, id: &str) -> Result<File> {
+    // So that a loser never reads the owner's name before it is written.
+    let _turn = file::lock(&owner_file.with_file_name("lock"))?;
+    let lock = owner_file.with_extension("lock");
+    if file::is_occupied(&lock) {
+        let owner = text::line(&fs::read_to_string(owner_file).unwrap_or_default(), 40);
+        refuse!(
+            "the run {owner} is already at work in {}\n\
+             hint: wait for it, `ralph cancel {owner}`, or use --worktree",
+            folder.display()
+        );
+    }
+    fs::write(owner_file, id)?;
+    file::occupy(&lock)
+}
+
+/// Waits for a killed run's children to let go of this lock, and hands it down to this run's.
+fn await_orphans(path: &Path) -> Result<File> {
+    let lock = file::open_lock(path)?;
+    let started = Instant::now();
+    while FileExt::try_lock_exclusive(&lock).is_err() && started.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    platform::bequeath(&lock)?;
+    Ok(lock)
 }
 
 impl Drop for Occupancy {

@@ -42,13 +42,15 @@ pub fn pick_up(
     workspace: &Workspace,
     scope: Scope,
 ) -> Result<Pickup> {
-    let paths = settings.persons_plan(&about.dir).zip(workspace.plan());
-    let Some((their_path, our_path)) = paths.filter(|_| about.own_branch().is_some()) else {
+    if about.own_branch().is_none() {
+        return Ok(Pickup::Taken(None));
+    }
+    let (Some(their_path), Some(our_path)) = (settings.persons_plan(&about.dir), workspace.plan())
+    else {
         return Ok(Pickup::Taken(None));
     };
     // A person may have switched to a branch that lacks the plan, and format 1 kept no copy.
-    let texts = [&stored.given_plan(), &their_path].map(|path| fs::read(path).ok());
-    let [Some(given), Some(now)] = texts else {
+    let (Ok(given), Ok(now)) = (fs::read(stored.given_plan()), fs::read(&their_path)) else {
         return Ok(Pickup::Taken(None));
     };
     if given == now {
@@ -76,26 +78,27 @@ pub fn pick_up(
     }
 
     // Goals come first: after a kill the task is added again, and it is never without its check.
-    let in_base = base.by_id();
-    let added = theirs
-        .tasks
-        .iter()
-        .filter(|task| !in_base.contains_key(task.id.as_str()));
-    let added: Ids = added.map(|task| task.id.clone()).collect();
+    let added: Ids = new_tasks(&base, &theirs)
+        .map(|task| task.id.clone())
+        .collect();
     let mut goals = stored.goals()?;
     goals.add(&merged, |task| added.contains(&task.id));
     stored.set_goals(&goals)?;
     file::replace(&our_path, merged.text.as_bytes())?;
     file::replace(&stored.given_plan(), theirs.text.as_bytes())?;
 
-    let in_ours = ours.by_id();
-    let new = merged
-        .tasks
-        .iter()
-        .filter(|task| !in_ours.contains_key(task.id.as_str()));
-    let names: Vec<_> = new.map(Task::name).collect();
+    let names: Vec<_> = new_tasks(&ours, &merged).map(Task::name).collect();
+    if names.is_empty() {
+        return Ok(Pickup::Taken(None));
+    }
     let notice = format!("Picked up from your plan: {}", text::some_of(&names, 10));
-    Ok(Pickup::Taken((!names.is_empty()).then_some(notice)))
+    Ok(Pickup::Taken(Some(notice)))
+}
+
+fn new_tasks<'a>(before: &'a Plan, after: &'a Plan) -> impl Iterator<Item = &'a Task> {
+    let known = before.by_id();
+    let is_new = move |task: &&Task| !known.contains_key(task.id.as_str());
+    after.tasks.iter().filter(is_new)
 }
 
 /// What the merged plan changes that the scope does not cover.
@@ -110,10 +113,8 @@ fn beyond(scope: Scope, ours: &Plan, merged: &Plan) -> Vec<String> {
     if scope == Scope::Additions && changes.is_empty() {
         changes.extend(guard::damage(ours, merged));
         for task in &merged.tasks {
-            if in_ours
-                .get(task.id.as_str())
-                .is_some_and(|was| was.status != task.status)
-            {
+            let was = in_ours.get(task.id.as_str());
+            if was.is_some_and(|was| was.status != task.status) {
                 changes.push(format!("the mark of {}", task.name()));
             }
         }

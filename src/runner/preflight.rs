@@ -8,7 +8,7 @@ use crate::choice::AgentName;
 use crate::error::refuse;
 use crate::judge::goals::Goals;
 use crate::judge::{assignment, schedule};
-use crate::plan::{Mark, Plan};
+use crate::plan::{Mark, Plan, Task};
 use crate::settings::{DEFAULT_ITERATIONS, Settings};
 use crate::sys::git::Git;
 use crate::{agent, control, evidence, text};
@@ -37,11 +37,8 @@ pub fn prepare(settings: &mut Settings, dir: &Path) -> Result<(Goals, Option<Pla
 }
 
 fn refuse_unfit_plan(settings: &Settings, plan: &Plan) -> Result<()> {
-    let mut checkpoints = plan
-        .tasks
-        .iter()
-        .filter(|task| task.checkpoint && task.unfinished());
-    if let Some(nested) = checkpoints.find(|task| task.within.is_some()) {
+    let is_nested = |task: &&Task| task.checkpoint && task.unfinished() && task.within.is_some();
+    if let Some(nested) = plan.tasks.iter().find(is_nested) {
         refuse!(
             "the plan's line {}: a HARD STOP inside a task cannot pause a run\n\
              hint: make it an item of its own",
@@ -71,11 +68,8 @@ fn enough_iterations(settings: &Settings, plan: &Plan) -> u32 {
     };
     let units = u32::try_from(open + 1).unwrap_or(u32::MAX);
     let for_a_conflict = u32::from(settings.run.jobs.is_some());
-    let each = settings
-        .run
-        .attempts
-        .unwrap_or(1)
-        .saturating_add(for_a_conflict);
+    let attempts = settings.run.attempts.unwrap_or(1);
+    let each = attempts.saturating_add(for_a_conflict);
     units.saturating_mul(each).max(DEFAULT_ITERATIONS)
 }
 

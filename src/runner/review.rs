@@ -45,10 +45,10 @@ impl Job<'_> {
                 return Ok(None);
             };
             *spend += answer.spend;
-            match answer
+            let opinion = answer
                 .structured
-                .and_then(|json| serde_json::from_str(&json).ok())
-            {
+                .and_then(|json| serde_json::from_str(&json).ok());
+            match opinion {
                 Some(Opinion { approve: true, .. }) => return Ok(None),
                 Some(Opinion { findings, .. }) => return Ok(Some(Feedback::Findings(findings))),
                 None => last_words = answer.last_words,

@@ -14,15 +14,21 @@ use crate::sys::sync::hold;
 use crate::{hint, text};
 
 pub struct View {
-    /// The progress line, if stdout is a terminal. It is drawn by hand because indicatif links libm, and loading that
-    /// would slow every hook.
+    /// The progress line, if stdout is a terminal. It is drawn by hand because indicatif links
+    /// libm, and loading that would slow every hook.
     progress: Option<Mutex<String>>,
 }
 
-/// Replaces the progress line with `above`, and draws it again below, with wrapping off so that it stays one line.
+/// Replaces the progress line with `above`, and draws it again below, with wrapping off so that it
+/// stays one line.
 fn redraw(above: &str, progress: &str) {
     let mut out = std::io::stdout().lock();
     let _ = write!(out, "\r\x1b[2K{above}\x1b[?7l{progress}\x1b[?7h\r").and_then(|()| out.flush());
+}
+
+/// A closed terminal or pipe must not end the run, so errors are dropped.
+fn print_line(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{line}");
 }
 
 impl View {
@@ -38,15 +44,10 @@ impl View {
         self.styled(words, Style::new());
     }
 
-    /// A closed terminal or pipe must not end the run, so errors are dropped.
     pub fn styled(&self, words: &str, style: Style) {
         let words = hint::pasteable(&text::plain(words));
         let Some(progress) = &self.progress else {
-            return drop(writeln!(
-                std::io::stdout(),
-                "{}",
-                log::stamped(Timestamp::now(), &words)
-            ));
+            return print_line(&log::stamped(Timestamp::now(), &words));
         };
         let style = if anstream::stdout().current_choice() == anstream::ColorChoice::Never {
             Style::new()
@@ -60,11 +61,7 @@ impl View {
     pub fn result(&self, words: &str) {
         match &self.progress {
             Some(_) => self.line(words),
-            None => drop(writeln!(
-                std::io::stdout(),
-                "{}",
-                hint::pasteable(&text::plain(words))
-            )),
+            None => print_line(&hint::pasteable(&text::plain(words))),
         }
     }
 
@@ -77,7 +74,9 @@ impl View {
             Event::Iteration(iteration) if iteration.verdict.accepted() => colour(State::Done),
             _ => Style::new().bold(),
         };
-        log::describe(entry).inspect(|words| self.styled(words, style));
+        if let Some(words) = log::describe(entry) {
+            self.styled(&words, style);
+        }
     }
 
     /// The agent's words are indented, so that they cannot pass for ralph's.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::bystanders::{Author, Bystander, Bystanders};
+use super::land::Candidate;
 use super::survey::{self, Found, Survey};
 use super::{Workspace, listed, names};
 use crate::evidence::file_kind::LARGEST_FILE;
@@ -27,6 +28,14 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The work, on the commit that it was done on.
+    pub fn candidate(&self) -> Candidate {
+        Candidate {
+            commit: self.commit.clone(),
+            parent: self.head.clone(),
+        }
+    }
+
     pub fn objections(&self) -> Vec<Feedback> {
         let objection = |(obstacle, paths): (&Obstacle, &Vec<PathBuf>)| Feedback::Uncommittable {
             obstacle: *obstacle,

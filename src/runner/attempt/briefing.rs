@@ -63,6 +63,7 @@ impl<'a> Briefing<'a> {
         checks
     }
 
+    /// A check of the loop's that has never passed holds up the end of the run, and no task.
     fn can_wait(&self, check: &String) -> bool {
         let is_own = self.items().iter().any(|item| item.verify.contains(check));
         matches!(self.unit, Unit::Task(_)) && !is_own && self.ledger.has_yet_to_pass(check)
@@ -84,14 +85,14 @@ impl<'a> Briefing<'a> {
             .iter()
             .cloned()
             .partition(|check| self.can_wait(check));
+        let reader = agent::named(reader, &self.settings.run);
         let brief = Brief {
             task,
             repair: *self.unit == Unit::Repair,
             has_checks: !all_checks.is_empty(),
             checks,
             later_checks,
-            shell: agent::named(reader, &self.settings.run)
-                .shell_access(self.settings, &all_checks),
+            shell: reader.shell_access(self.settings, &all_checks),
             how_to_add: self.plan.and_then(Plan::how_to_add),
             scoreboard: self.ledger.scoreboard.as_ref(),
             previous: Some(&effort.previous),

@@ -22,7 +22,7 @@ use crate::store::journal::Event;
 use crate::sys::file;
 use crate::sys::sync::hold;
 use crate::text;
-use crate::workspace::{Candidate, Kind, Workspace};
+use crate::workspace::{Kind, Workspace};
 
 const LONGEST_COMMIT_MESSAGE: usize = 4000;
 
@@ -57,10 +57,8 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     })?;
     let ledger = job.link.ledger()?;
     briefing.ledger = &ledger;
-    if let Some(saved) = ledger
-        .saved
-        .get(unit)
-        .filter(|_| ledger.effort(unit).is_new())
+    if let Some(saved) = ledger.saved.get(unit)
+        && ledger.effort(unit).is_new()
     {
         briefing.earlier_work = workspace.bring_back(saved)?;
     }
@@ -75,7 +73,9 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     };
     let (answer, edits, off_branch) = call_guarded(job, workspace, plan.as_ref(), call)?;
     let mut snapshot = None;
-    if let Some(base) = base.filter(|_| workspace.kind != Kind::Folder) {
+    if let Some(base) = base
+        && workspace.kind != Kind::Folder
+    {
         snapshot = Some(workspace.snapshot(unit, &base)?);
     }
     let Some(mut answer) = answer else {
@@ -95,11 +95,8 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     if let Some(snapshot) = snapshot {
         claim.worked.feedback.extend(snapshot.objections());
         claim.worked.work = Some(snapshot.commit.clone());
+        claim.work = Some(snapshot.candidate());
         claim.ignored_source = snapshot.ignored_source;
-        claim.work = Some(Candidate {
-            commit: snapshot.commit,
-            parent: snapshot.head,
-        });
     }
     if matches!(claim.failure, None | Some(Failure::Overran(_))) {
         job.link
@@ -137,7 +134,7 @@ pub fn recall(job: &Job, workspace: &Workspace, worked: &Worked, effort: &Effort
 
 /// The run's plan, of which a job's worktree gets a copy.
 fn hand_out_plan(job: &Job, workspace: &Workspace) -> Result<Option<Plan>> {
-    let Some(copy) = workspace.plan().filter(|_| workspace.kind == Kind::Job) else {
+    let (Kind::Job, Some(copy)) = (workspace.kind, workspace.plan()) else {
         return job.run.read_plan();
     };
     let guard = Guard {
@@ -190,12 +187,11 @@ fn find_base(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result<Op
     if settings.run.review {
         return picture().map(Some);
     }
+    if settings.proof.off {
+        return Ok(None);
+    }
     // Without git on the PATH there is no picture, and the proof says so.
-    Ok(if settings.proof.off {
-        None
-    } else {
-        picture().ok()
-    })
+    Ok(picture().ok())
 }
 
 /// Calls the agent, and then takes back what it may not do to the branch and the plan.
@@ -309,11 +305,8 @@ fn observe(job: &Job, workspace: &Workspace, calls: Calls) -> Result<Option<Acti
         plan: plan.as_deref(),
         ..job.site(&workspace.dir)
     };
-    Ok(Some(Activity::observe(
-        &site,
-        &job.link.books()?.record,
-        calls,
-    )))
+    let record = job.link.books()?.record;
+    Ok(Some(Activity::observe(&site, &record, calls)))
 }
 
 fn fingerprint(activity: &Activity) -> String {

@@ -64,11 +64,8 @@ impl Supervisor<'_> {
         };
         let mut used = settled.since(status.earlier.unwrap_or_default());
         let unsettled = self.budget.unsettled();
-        let left = self
-            .settings
-            .limits
-            .max_cost
-            .map(|most| most - used.spend.charged());
+        let max_cost = self.settings.limits.max_cost;
+        let left = max_cost.map(|most| most - used.spend.charged());
         if left.is_some_and(|left| self.budget.is_overdrawn(left)) {
             used.spend += unsettled;
         } else {

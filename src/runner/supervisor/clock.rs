@@ -64,7 +64,10 @@ impl Supervisor<'_> {
             stored.journal_bytes != self.record.journal_bytes
                 || stored.status.unsettled != self.budget.unsettled()
         });
-        self.has_news |= self.jobs.len() < self.settings.run.most_jobs() && self.is_plan_edited();
+        let has_free_job = self.jobs.len() < self.settings.run.most_jobs();
+        if has_free_job && self.is_plan_edited() {
+            self.has_news = true;
+        }
         if stale || Span::between(self.record.status.updated, now) >= HEARTBEAT {
             self.write(now, |_| Vec::new())?;
         }
@@ -77,12 +80,8 @@ impl Supervisor<'_> {
 
     /// Every job is to wait before its next call.
     pub(super) fn wait(&mut self, reason: String, until: Timestamp, now: Timestamp) -> Result<()> {
-        if self
-            .record
-            .status
-            .until
-            .is_some_and(|earlier| earlier >= until)
-        {
+        let waits_until = self.record.status.until;
+        if waits_until.is_some_and(|already| already >= until) {
             return Ok(());
         }
         let is_news = self.is_wait_news(until, now);
@@ -109,10 +108,10 @@ impl Supervisor<'_> {
 
     /// Work in hand that needs no agent just now goes on to its end.
     fn instead_of_waiting(&self) -> Option<Ending> {
+        if self.queue.len() != self.jobs.len() {
+            return None;
+        }
         let status = &self.record.status;
-        let until = status
-            .until
-            .filter(|_| self.queue.len() == self.jobs.len())?;
-        schedule::instead_of_waiting(&self.settings.limits, status.pausing, until)
+        schedule::instead_of_waiting(&self.settings.limits, status.pausing, status.until?)
     }
 }

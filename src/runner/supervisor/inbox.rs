@@ -43,7 +43,10 @@ impl Supervisor<'_> {
     fn receive(&mut self, message: Message, now: Timestamp) -> Result<()> {
         match message {
             Message::Request(Request::Reserve { job }, reply) => self.queue.push_back((job, reply)),
-            Message::Request(request, reply) => drop(reply.send(self.answer(request, now)?)),
+            Message::Request(request, reply) => {
+                let answer = self.answer(request, now)?;
+                let _ = reply.send(answer);
+            }
             Message::Spending { job, so_far } => self.budget.note(job, so_far),
             Message::Quota(quota) => {
                 if self.ledger.availability.quotas.get(&quota.agent) != Some(&quota) {
@@ -66,11 +69,11 @@ impl Supervisor<'_> {
     fn dismiss(&mut self, job: u32, ending: Option<Ending>, now: Timestamp) -> Result<()> {
         self.has_news = true;
         self.budget.release(job);
-        let errand = self.jobs.remove(&job);
+        let finished = self.jobs.remove(&job);
         if let Some(ending) = ending {
             self.halt(ending);
         }
-        match errand.as_ref().and_then(|(errand, _)| errand.step()) {
+        match finished.as_ref().and_then(|job| job.errand.step()) {
             Some(Step::Heed(_) | Step::PickUp) => {
                 self.goals = Arc::new(self.run.stored.goals()?);
                 let progress = self.run.read_plan()?.map(|plan| plan.progress());

@@ -36,8 +36,8 @@ pub struct Supervisor<'run> {
     settings: Arc<Settings>,
     goals: Arc<Goals>,
     budget: Budget,
-    /// What each job is at, with the number of its iteration.
-    jobs: BTreeMap<u32, (Errand, u32)>,
+    /// By the job's number.
+    jobs: BTreeMap<u32, UnderWay>,
     /// Jobs that wait for leave to start an agent.
     queue: VecDeque<(u32, Sender<Reply>)>,
     /// Why the run must stop. The first reason stands.
@@ -48,6 +48,13 @@ pub struct Supervisor<'run> {
     picked_up: Option<PlanStamp>,
     noticed: HashSet<String>,
     glanced: Timestamp,
+}
+
+/// What a job is at.
+struct UnderWay {
+    errand: Errand,
+    /// Zero outside an attempt.
+    iteration: u32,
 }
 
 impl<'run> Supervisor<'run> {
@@ -90,19 +97,16 @@ impl<'run> Supervisor<'run> {
                     self.await_news();
                 }
             }
-            let done = self
-                .ending
-                .as_ref()
-                .is_some_and(|it| it.state == State::Done);
+            let done = matches!(&self.ending, Some(ending) if ending.state == State::Done);
             self.start(scope, Errand::Close { done });
             self.await_all_jobs();
         });
         self.run.view.progress(String::new);
         let ending = self.ending.take();
-        self.write(Timestamp::now(), |record| {
+        self.write(Timestamp::now(), |record| match ending {
             // A cancel that came first stands.
-            let ending = ending.filter(|_| record.status.state.live());
-            ending.map(Event::Ended).into_iter().collect()
+            Some(ending) if record.status.state.live() => vec![Event::Ended(ending)],
+            _ => Vec::new(),
         })?;
         Ok(self.record)
     }
@@ -117,7 +121,7 @@ impl<'run> Supervisor<'run> {
         }
         let plan = self.run.read_plan()?;
         loop {
-            let steps = self.jobs.values().filter_map(|(errand, _)| errand.step());
+            let steps = self.jobs.values().filter_map(|job| job.errand.step());
             let board = Board {
                 settings: &self.settings,
                 goals: &self.goals,
@@ -170,11 +174,7 @@ impl<'run> Supervisor<'run> {
     fn start<'scope>(&mut self, scope: &'scope Scope<'scope, 'run>, errand: Errand) {
         let number = (0..u32::MAX).find(|number| !self.jobs.contains_key(number));
         let number = number.unwrap_or_default();
-        let in_use: Vec<u32> = self
-            .jobs
-            .values()
-            .map(|(_, iteration)| *iteration)
-            .collect();
+        let in_use: Vec<u32> = self.jobs.values().map(|job| job.iteration).collect();
         let iteration = match errand.step() {
             Some(Step::Attempt(unit)) => match &self.ledger.effort(unit).worked {
                 Some(worked) => worked.so_far.iteration,
@@ -182,7 +182,11 @@ impl<'run> Supervisor<'run> {
             },
             _ => 0,
         };
-        self.jobs.insert(number, (errand.clone(), iteration));
+        let under_way = UnderWay {
+            errand: errand.clone(),
+            iteration,
+        };
+        self.jobs.insert(number, under_way);
         let run = self.run;
         let link = self.link.clone();
         let goals = self.goals.clone();

@@ -27,9 +27,7 @@ impl Trial<'_> {
             // A check runs the agent's code, which may change a protected file. That must be seen
             // before the workspace undoes it.
             let run_checks = || (site.check(self.items.iter().copied()), tampered());
-            let (checks, by_checks) = self
-                .workspace
-                .examine(self.candidate.as_ref(), run_checks)?;
+            let (checks, by_checks) = self.on_candidate(run_checks)?;
             self.evidence.checks = checks;
             if self.evidence.tampered.is_empty() {
                 self.evidence.tampered = by_checks;
@@ -44,11 +42,7 @@ impl Trial<'_> {
         if let Some(holdout) = self.holdout()
             && self.is_accepted()?
         {
-            let run_holdout = || site.run_line(&holdout);
-            self.evidence.holdout = Some(
-                self.workspace
-                    .examine(self.candidate.as_ref(), run_holdout)?,
-            );
+            self.evidence.holdout = Some(self.on_candidate(|| site.run_line(&holdout))?);
         }
         if self.job.unit.is_experiment() && self.is_accepted()? {
             self.evidence.measurement = Some(self.measure()?);
@@ -60,6 +54,11 @@ impl Trial<'_> {
             return Ok(None);
         }
         self.rule().map(Some)
+    }
+
+    /// Runs a command on the candidate's files, and undoes what it changes.
+    fn on_candidate<T>(&self, run: impl FnOnce() -> T) -> Result<T> {
+        self.workspace.examine(self.candidate.as_ref(), run)
     }
 
     fn measure(&self) -> Result<Measurement> {
@@ -78,14 +77,19 @@ impl Trial<'_> {
 
     /// The files from before the work on the unit.
     fn old_files(&self) -> Option<String> {
-        match (&self.job.unit, &self.effort().landed, &self.candidate) {
-            (Unit::Whole, ..) => self.ledger.first_files.clone(),
-            (_, Some(landed), _) if self.workspace.kind == Kind::Job => Some(format!("{landed}^")),
-            (_, _, Some(candidate)) if self.workspace.kind == Kind::Job => {
-                Some(candidate.parent.clone())
-            }
-            _ => self.effort().base.clone(),
+        if self.job.unit == Unit::Whole {
+            return self.ledger.first_files.clone();
         }
+        // A job's work is put on the tip, wherever it began.
+        if self.workspace.kind == Kind::Job {
+            if let Some(landed) = &self.effort().landed {
+                return Some(format!("{landed}^"));
+            }
+            if let Some(candidate) = &self.candidate {
+                return Some(candidate.parent.clone());
+            }
+        }
+        self.effort().base.clone()
     }
 
     /// The files as they are, gathered in the same way as those that the review compares them with.
@@ -114,21 +118,22 @@ impl Trial<'_> {
             plan: plan.as_deref(),
             ..self.site()
         };
-        let candidate = self.candidate.as_ref();
         let old = self.old_files();
         let inquiry = Inquiry {
             site: &site,
             ledger: &self.ledger,
             checks: &self.evidence.checks,
             old: old.as_deref(),
-            new: candidate.map(|candidate| candidate.commit.as_str()),
+            new: self.candidate.as_ref().map(|it| it.commit.as_str()),
             hidden: &self.workspace.ignored_files_of_agents()?,
             must_change,
-            run_again: &|command| self.workspace.examine(candidate, || site.run_line(command)),
+            run_again: &|command| self.on_candidate(|| site.run_line(command)),
         };
         self.job.feed_step("grading the work");
         let assessment = inquiry.assess()?;
-        if let Some(notice) = assessment.notice().filter(|_| !self.job.link.is_halted()) {
+        if let Some(notice) = assessment.notice()
+            && !self.job.link.is_halted()
+        {
             self.job.link.notice(notice);
         }
         Ok(assessment)
@@ -138,7 +143,10 @@ impl Trial<'_> {
     fn holdout(&self) -> Option<String> {
         let settings = &self.job.run.settings.run;
         let ends_the_run = self.job.unit == Unit::Whole || settings.task.is_some();
-        settings.holdout.clone().filter(|_| ends_the_run)
+        if !ends_the_run {
+            return None;
+        }
+        settings.holdout.clone()
     }
 
     /// Other tasks are covered by the last check of the whole plan.
@@ -171,6 +179,7 @@ impl Trial<'_> {
 
     fn review(&mut self) -> Result<()> {
         let run = self.job.run;
+        let settings = &run.settings;
         let git = Git(&self.workspace.dir);
         let base = match self.job.unit {
             Unit::Whole => self.job.goals.tree.clone().or_else(|| self.old_files()),
@@ -179,34 +188,26 @@ impl Trial<'_> {
         let files = self.new_files()?;
         let task = match (&self.job.unit, self.plan.as_ref().zip(self.task())) {
             (Unit::Whole | Unit::Experiment(_), _) => {
-                evidence::prompt(&run.settings, &run.workspaces.main.dir)?
+                evidence::prompt(settings, &run.workspaces.main.dir)?
             }
             (_, Some((plan, task))) => plan.source(task).into(),
-            _ => format!("Make these pass: {}", run.settings.verify.join(", ")),
+            _ => format!("Make these pass: {}", settings.verify.join(", ")),
         };
         let rules = self.plan.as_ref().map_or("", |plan| &plan.instructions);
-        let source = run
-            .settings
-            .plan
-            .as_ref()
-            .or(run.settings.prompt_file.as_ref());
+        let source = settings.plan.as_ref().or(settings.prompt_file.as_ref());
         // A typed prompt is in no file that the reviewer could be pointed to.
         let task = match source {
             Some(_) => Excerpt::of_task(&task),
             None => Excerpt::whole(&task),
         };
+        let assessment = self.evidence.assessment.as_ref();
         let review = Review {
             task,
             source: source.map(|file| file.display().to_string()),
             diff: &git.diff(base.as_deref().unwrap_or("HEAD"), &files)?,
             rules: Excerpt::of_instructions(rules),
             checks: &self.evidence.checks,
-            doubts: &self
-                .evidence
-                .assessment
-                .as_ref()
-                .map(Assessment::all_doubts)
-                .unwrap_or_default(),
+            doubts: &assessment.map(Assessment::all_doubts).unwrap_or_default(),
             tests_reason: self.evidence.tests_reason.as_deref(),
             earlier_findings: &self.ledger.effort(&self.job.unit).findings,
         };

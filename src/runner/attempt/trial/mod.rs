@@ -2,18 +2,18 @@
 //!
 //! Whenever new evidence comes in, the judge is asked again, so that its last ruling covers all.
 
+mod examination;
+mod landing;
+
 use std::sync::{Arc, MutexGuard};
 
 use anyhow::{Result, bail};
-
-mod examination;
 
 use super::Claim;
 use crate::evidence::{self, Site};
 use crate::judge::feedback::Feedback;
 use crate::judge::goals::Item;
 use crate::judge::ledger::Effort;
-use crate::judge::score::board;
 use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
@@ -21,7 +21,7 @@ use crate::runner::link::Request;
 use crate::sys::file;
 use crate::sys::sync::hold;
 use crate::text;
-use crate::workspace::{Candidate, Committed, Kind, Staged, Workspace};
+use crate::workspace::{Candidate, Kind, Staged, Workspace};
 
 /// How often a candidate is made and checked before the branch is taken never to stand still. Once
 /// is enough for other jobs, which then wait. The third is for a person who commits meanwhile.
@@ -114,24 +114,26 @@ impl<'a> Trial<'a> {
         if !self.evidence.is_worth_checking() {
             return self.rule().map(Some);
         }
-        let Some(work) = self.claim.work.clone().filter(|_| self.evidence.claims()) else {
-            return self.examine();
-        };
+        match self.claim.work.clone() {
+            Some(work) if self.evidence.claims() => self.try_to_land(&work),
+            _ => self.examine(),
+        }
+    }
+
+    /// Examines the work on the tip, and again whenever the tip has moved meanwhile.
+    fn try_to_land(&mut self, work: &Candidate) -> Result<Option<Ruling>> {
         for _ in 0..MOST_PASSES {
             // Checks and reviews run beside other jobs'. With neither, nothing is gained by that.
             if !self.has_checks() && self.reviewed {
                 self.take_turn();
             }
             let had_turn = self.turn.is_some();
-            if !self.stage(&work)? {
+            if !self.stage(work)? {
                 return self.rule().map(Some);
             }
-            let ruling = self.examine()?;
-            if !ruling
-                .as_ref()
-                .is_some_and(|ruling| ruling.outcome.accepted())
-            {
-                return Ok(ruling);
+            match self.examine()? {
+                Some(ruling) if ruling.outcome.accepted() => {}
+                other => return Ok(other),
             }
             self.take_turn();
             if self.is_current(had_turn)? {
@@ -217,94 +219,8 @@ impl<'a> Trial<'a> {
         self.plan.as_ref()?.task(self.job.unit.id()?)
     }
 
-    /// Puts the candidate through the commit hooks and onto the branch.
-    fn commit(&mut self) -> Result<Option<Ruling>> {
-        // A check that another job's work has made pass counts from now on.
-        let ruling = self.rule()?;
-        let Some(candidate) = self.candidate.clone().filter(|_| ruling.outcome.accepted()) else {
-            return Ok(Some(ruling));
-        };
-        if candidate.commit == candidate.parent && self.job.unit == Unit::Whole {
-            return Ok(Some(ruling));
-        }
-        self.job.feed_step("committing");
-        let (made, ruling) = match self.try_wordings(&candidate, &ruling)? {
-            Committed::Stopped => return Ok(None),
-            Committed::Rejected { check, for_message } => {
-                let ours = for_message && self.claim.worked.commit_message.is_none();
-                self.claim.worked.so_far.hooks.clone_from(&check.output);
-                let objection = if ours {
-                    Feedback::Unworded(check)
-                } else {
-                    Feedback::Rejected(check)
-                };
-                self.evidence.observations.push(objection);
-                return self.rule().map(Some);
-            }
-            Committed::AsJudged { commit, hooks_said } => {
-                self.claim.worked.so_far.hooks = hooks_said;
-                (
-                    Candidate {
-                        commit,
-                        ..candidate
-                    },
-                    ruling,
-                )
-            }
-            Committed::Altered { commit, hooks_said } => {
-                self.claim.worked.so_far.hooks = hooks_said;
-                self.candidate = Some(commit.clone());
-                self.evidence.observations.push(Feedback::AlteredByHooks);
-                match self.examine()? {
-                    Some(ruling) if ruling.outcome.accepted() => (commit, ruling),
-                    other => return Ok(other),
-                }
-            }
-        };
-        self.job.run.workspaces.land(self.workspace, &made)?;
-        self.candidate = Some(made);
-        Ok(Some(ruling))
-    }
-
-    /// Commits with the agent's wording or, if there is none or a hook rejects it, with ralph's.
-    fn try_wordings(&self, candidate: &Candidate, ruling: &Ruling) -> Result<Committed> {
-        let run = self.job.run;
-        let commit = |words: &str| {
-            let trailer = run.trailer(self.job.iteration);
-            let message = format!("{words}\n\n{trailer}{}", ruling.outcome);
-            self.workspace.commit(&self.site(), candidate, &message)
-        };
-        if let Some(words) = &self.claim.worked.commit_message {
-            let committed = commit(words)?;
-            let disliked = matches!(
-                committed,
-                Committed::Rejected {
-                    for_message: true,
-                    ..
-                }
-            );
-            if !disliked || run.settings.run.commit_message.is_none() {
-                return Ok(committed);
-            }
-        }
-        let subject = match (&self.job.unit, self.task()) {
-            (Unit::Whole, _) => run.subject("", &run.about.title),
-            (Unit::Experiment(_), _) => {
-                let idea = board::idea(&self.claim.worked.so_far.message);
-                run.subject("", &text::line(&idea, 100))
-            }
-            (_, Some(task)) => {
-                let worded = run
-                    .settings
-                    .commit_subject(&task.id, &text::line(&task.title, 100));
-                worded.unwrap_or_else(|| task.name())
-            }
-            _ => run.subject("", "Make the checks pass"),
-        };
-        commit(&subject)
-    }
-
-    /// The commit reached the branch just before a kill. That proves nothing, so the checks run again.
+    /// The commit reached the branch just before a kill. That proves nothing, so the checks run
+    /// again.
     fn check_what_landed(&mut self, commit: String) -> Result<Option<Ruling>> {
         let run = self.job.run;
         self.take_turn();
@@ -362,17 +278,8 @@ impl<'a> Trial<'a> {
         if !accepted {
             account.head = self.workspace.head()?;
         }
-        if accepted && !self.claim.ignored_source.is_empty() {
-            let files = text::some_of(&self.claim.ignored_source, 20);
-            let notice = format!(
-                "These look like source, but git ignores them, so they are in no commit: {files}"
-            );
-            self.job.link.notice(notice);
-        }
-        if accepted && let Some((plan, id)) = self.plan.as_ref().zip(self.job.unit.id()) {
-            for notice in self.job.goals.checks_not_run(plan.family(id)) {
-                self.job.link.notice(notice);
-            }
+        if accepted {
+            self.tell_what_was_left_out();
         }
         let site = self.site();
         let mut carried = None;
@@ -386,9 +293,23 @@ impl<'a> Trial<'a> {
             account.commit = account.commit.or(activity.commit);
             carried = Some((ruling.memory.clone(), activity.trail));
         }
-        self.job
-            .link
-            .ask(Request::Conclude(Box::new(account), carried))
-            .map(drop)
+        let conclusion = Request::Conclude(Box::new(account), carried);
+        self.job.link.ask(conclusion).map(drop)
+    }
+
+    /// Names the files that accepted work lacks, and the checks that it was spared.
+    fn tell_what_was_left_out(&self) {
+        let link = &self.job.link;
+        if !self.claim.ignored_source.is_empty() {
+            let files = text::some_of(&self.claim.ignored_source, 20);
+            link.notice(format!(
+                "These look like source, but git ignores them, so they are in no commit: {files}"
+            ));
+        }
+        if let Some((plan, id)) = self.plan.as_ref().zip(self.job.unit.id()) {
+            for notice in self.job.goals.checks_not_run(plan.family(id)) {
+                link.notice(notice);
+            }
+        }
     }
 }

@@ -1,0 +1,84 @@
+//! The errands that run checks without an agent: before the first attempt, and after the last.
+
+use anyhow::Result;
+
+use super::job::Job;
+use super::link::Request;
+use crate::evidence::tree::Snapshot;
+use crate::evidence::{self, Site};
+use crate::judge::Ledger;
+use crate::judge::feedback::Check;
+use crate::judge::goals::{Ids, Item};
+use crate::plan::{Mark, Plan};
+use crate::settings::WorkspaceMode;
+use crate::store::journal::Event;
+
+impl Job<'_> {
+    pub(super) fn baseline(&self) -> Result<()> {
+        let main = &self.run.workspaces.main;
+        let (checks, commit) = main.examine_as_it_is(|| self.main_site().check([]))?;
+        let mut files = None;
+        if self.run.settings.plan.is_none() {
+            let picture = || evidence::picture(&self.main_site(), &self.run.settings.verify).ok();
+            files = main.head()?.or_else(picture);
+            // What the checks have written is not the first iteration's progress.
+            let tree = Snapshot::take(&main.dir, None).hash;
+            self.link.ask(Request::StartFrom { tree })?;
+        }
+        self.log_unless_halted(Event::Checked {
+            checks,
+            commit,
+            files,
+            holdout: None,
+            last: false,
+        })
+    }
+
+    pub(super) fn last_check(&self) -> Result<()> {
+        let run = self.run;
+        self.keep_books()?;
+        let ledger = self.link.ledger()?;
+        let items = match run.read_plan()? {
+            Some(plan) => self.finished_items(&plan, &ledger),
+            None => Vec::new(),
+        };
+        let hidden_check = run.settings.run.holdout.as_ref();
+        let check = |site: &Site| {
+            let checks = site.check(items.iter().copied());
+            let mut holdout = None;
+            if checks.iter().all(Check::passed) {
+                holdout = hidden_check.map(|command| site.run_line(command));
+            }
+            (checks, holdout)
+        };
+        let has_checks =
+            !items.is_empty() || !run.settings.verify.is_empty() || hidden_check.is_some();
+        let workspaces = &run.workspaces;
+        let main = &workspaces.main;
+        // The dependencies that jobs have installed are not in the run's own worktree.
+        let has_jobs = workspaces.mode == WorkspaceMode::Jobs;
+        let ((checks, holdout), commit) = match main.head()? {
+            Some(tip) if has_checks && (has_jobs || main.needs_clean_checkout(&tip)?) => {
+                let results = workspaces.on_clean_checkout(&self.main_site(), &tip, check)?;
+                (results, Some(tip))
+            }
+            _ => main.examine_as_it_is(|| check(&self.main_site()))?,
+        };
+        self.log_unless_halted(Event::Checked {
+            checks,
+            commit,
+            last: true,
+            files: None,
+            holdout: holdout.map(Box::new),
+        })
+    }
+
+    /// The items that are done and have a check of their own.
+    pub fn finished_items(&self, plan: &Plan, ledger: &Ledger) -> Vec<&Item> {
+        let ticked = plan.tasks.iter().filter(|task| task.status == Mark::Done);
+        let mut finished: Ids = ticked.map(|task| task.id.clone()).collect();
+        finished.extend(ledger.accepted_ids());
+        let is_due = |item: &&Item| !item.verify.is_empty() && finished.contains(&item.id);
+        self.goals.items.iter().filter(is_due).collect()
+    }
+}
