@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::{Found, list};
 use crate::evidence;
+use crate::judge::State;
 use crate::judge::goals::Ids;
-use crate::judge::{Ledger, State};
 use crate::plan::Plan;
 use crate::report::lines;
 use crate::settings::Settings;
-use crate::store::{Home, Mode, journal};
+use crate::store::{Home, Loop, Mode, journal};
 use crate::sys::git::Git;
 use crate::workspace;
 
@@ -79,21 +79,15 @@ fn job<'a>(settings: &'a Settings, dir: &Path) -> Job<'a> {
 fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
     let settings = found.stored.settings()?;
     let about = &found.status.about;
-    let git = Git(dir);
-    let tip = about
-        .own_branch()
-        .and_then(|branch| git.resolve(&format!("refs/heads/{branch}")).ok());
-    let mut unmerged = tip.is_some_and(|tip| !workspace::is_merged(git, &about.id, &tip, "HEAD"));
-    let Some(path) = settings
-        .persons_plan(&about.dir)
-        .filter(|_| settings.run.task.is_none())
-    else {
+    let mut unmerged = workspace::has_unmerged_branch(Git(dir), about);
+    // Only a run of a whole plan can be outgrown.
+    let (Some(path), None) = (settings.persons_plan(&about.dir), &settings.run.task) else {
         return Ok(Some(Standing::Done { unmerged }));
     };
     let plan = evidence::read_plan(&path, settings.reading)?;
     let mut done = Ids::new();
     if about.own_branch().is_some() {
-        done = dealt_with(&journal::ledger(&found.stored.journal())?, found)?;
+        done = dealt_with(&found.stored)?;
     }
     let (repeated, new) = open_tasks(&plan, &done);
     // After a squash by hand the branch is no ancestor, but the person's plan has its ticks.
@@ -106,17 +100,13 @@ fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
 }
 
 /// The tasks that a run that is done has finished or dropped.
-fn dealt_with(ledger: &Ledger, found: &Found) -> Result<Ids> {
-    let mut ids = ledger.accepted_ids();
-    ids.extend(
-        found
-            .stored
-            .goals()?
-            .items
-            .into_iter()
-            .filter(|item| !item.done)
-            .map(|item| item.id),
-    );
+fn dealt_with(stored: &Loop) -> Result<Ids> {
+    let mut ids = journal::ledger(&stored.journal())?.accepted_ids();
+    for item in stored.goals()?.items {
+        if !item.done {
+            ids.insert(item.id);
+        }
+    }
     Ok(ids)
 }
 

@@ -42,21 +42,11 @@ fn render(
         ticked: &record.trail.ticked,
         limits: &settings.limits,
         diffstat: diffstat(&status.about, &entries).unwrap_or_default(),
-        unmerged: is_unmerged(&status.about),
+        unmerged: workspace::has_unmerged_branch(Git(&status.about.dir), &status.about),
         lessons_file: lessons_file.display().to_string(),
     };
     let report = Summary::new(status, sources, Timestamp::now());
     Ok(form(&report, &entries)?)
-}
-
-fn branch_tip(about: &Identity) -> Option<String> {
-    let branch = format!("refs/heads/{}", about.own_branch()?);
-    Git(&about.dir).resolve(&branch).ok()
-}
-
-fn is_unmerged(about: &Identity) -> bool {
-    let is_merged = |tip: &str| workspace::is_merged(Git(&about.dir), &about.id, tip, "HEAD");
-    branch_tip(about).is_some_and(|tip| !is_merged(&tip))
 }
 
 /// None for a loop that has committed nothing.
@@ -70,6 +60,7 @@ fn diffstat(about: &Identity, entries: &[Entry]) -> Option<String> {
         Event::Iteration(iteration) => iteration.commit.clone(),
         _ => None,
     });
-    let tip = branch_tip(about).or(last)?;
-    workspace::diffstat(Git(&about.dir), base, &tip).ok()
+    let git = Git(&about.dir);
+    let own_tip = about.own_branch().and_then(|it| workspace::tip_of(git, it));
+    workspace::diffstat(git, base, &own_tip.or(last)?).ok()
 }

@@ -1,14 +1,13 @@
 //! From the person's branch to the run's, at a resume.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::land::{Candidate, overlap};
-use super::notes::Switch;
-use super::{Workspaces, listed, normal};
+use super::{Workspaces, listed, normal, tip_of};
 use crate::sys::git::{Change, Merged};
 
 /// Where the person was when the run's branch was made.
@@ -45,7 +44,7 @@ impl Workspaces {
         let tip = self.main.git().resolve("HEAD")?;
         let is_elsewhere = !git.is_ancestor("HEAD", &tip);
         let followed = self.start()?.branch.and_then(|branch| {
-            let theirs = git.resolve(&format!("refs/heads/{branch}")).ok()?;
+            let theirs = tip_of(git, &branch)?;
             Some((branch, theirs))
         });
         let Some((branch, theirs)) = followed else {
@@ -91,18 +90,13 @@ impl Workspaces {
 
     /// Whether the commits change this file, which is given from the run's folder.
     pub fn would_change(&self, incoming: &Incoming, file: &Path) -> bool {
-        let file: PathBuf = normal(&self.main.origin.inside.join(file));
+        let file = normal(&self.main.origin.inside.join(file));
         incoming.changes.iter().any(|change| change.path == file)
     }
 
-    pub fn bring_in(&self, Incoming { merge, .. }: &Incoming) -> Result<()> {
+    pub fn bring_in(&self, incoming: &Incoming) -> Result<()> {
         // The commits may have changed what the project depends on.
         let _ = fs::remove_file(self.main.set_up_marker());
-        self.main.switch(&Switch {
-            files_from: merge.parent.clone(),
-            files_to: merge.commit.clone(),
-            head_from: merge.parent.clone(),
-            head_to: merge.commit.clone(),
-        })
+        self.main.advance_to(&incoming.merge)
     }
 }

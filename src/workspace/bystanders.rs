@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::Workspace;
 use super::config::is_config;
 use super::survey::Found;
-use super::{Workspace, survey};
 use crate::evidence::file_kind::{self, TrackedKinds};
 use crate::store::format;
 use crate::sys::platform;
@@ -179,11 +179,12 @@ impl Bystanders {
 
     /// Notes an ignored file, unless it is known and nothing is to be learned from its change.
     pub fn note_ignored(&mut self, top: &Path, found: &Found, author: Author) {
-        let known = self.find(&found.path);
-        let rewritten = known.is_some_and(|known| !known.is_private())
-            && author == Author::Agent
-            && self.changed(top, &found.path);
-        if known.is_none() || (rewritten && known.is_some_and(|it| it.author != Author::Check)) {
+        let is_news = match self.find(&found.path) {
+            None => true,
+            Some(known) if known.is_private() || known.author == Author::Check => false,
+            Some(_) => author == Author::Agent && self.changed(top, &found.path),
+        };
+        if is_news {
             self.forget(&found.path);
             self.note(top, found, author);
         }
@@ -248,6 +249,13 @@ impl Workspace {
         Ok(earlier)
     }
 
+    pub(super) fn expect_leftovers_of(&self, other: &Bystanders) -> Result<()> {
+        self.update_bystanders(|bystanders| {
+            bystanders.expect_leftovers_of(other);
+            Ok(())
+        })
+    }
+
     pub(super) fn hand_on_leftovers(&self) -> Result<()> {
         let mut leftovers = self.bystanders()?;
         leftovers.hidden.clear();
@@ -297,7 +305,7 @@ impl Workspace {
     /// Stores a file's very bytes in git. None if it is not there.
     pub(super) fn blob_of(&self, path: &Path) -> Result<Option<String>> {
         let file = self.top.join(path);
-        if !survey::is_present(&file) || !file.is_file() {
+        if !file.is_file() {
             return Ok(None);
         }
         let store = ["hash-object", "-w", "--no-filters", "--stdin"];

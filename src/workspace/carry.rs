@@ -1,8 +1,8 @@
 //! The person's uncommitted files that a worktree needs. It gets copies, which are not committed.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 
@@ -180,13 +180,10 @@ impl Workspace {
         let theirs = Git(&self.origin.top).resolve("HEAD")?;
         let changed = self.git().changes_between(&theirs, "HEAD")?;
         let changed: HashSet<_> = changed.into_iter().map(|change| change.path).collect();
-        for path in self
-            .origin
-            .carried
-            .iter()
-            .filter(|path| !changed.contains(*path))
-        {
-            self.copy_in(path)?;
+        for path in &self.origin.carried {
+            if !changed.contains(path) {
+                self.copy_in(path)?;
+            }
         }
         Ok(())
     }
@@ -204,12 +201,10 @@ impl Workspace {
         }
         let survey = self.survey()?;
         self.update_bystanders(|bystanders| {
-            for found in survey
-                .found
-                .iter()
-                .filter(|found| missing.contains(&&found.path))
-            {
-                bystanders.note(&self.top, found, Author::Setup);
+            for found in &survey.found {
+                if missing.contains(&&found.path) {
+                    bystanders.note(&self.top, found, Author::Setup);
+                }
             }
             Ok(())
         })
@@ -222,9 +217,16 @@ impl Workspace {
         let _ = fs::remove_file(&to);
         let copied = match fs::read_link(&from) {
             Ok(target) if !from.is_file() => platform::symlink_dir(&target, &to),
-            _ if !from.exists() => Ok(()),
-            _ => fs::copy(&from, &to).map(drop),
+            _ => copy_if_there(&from, &to),
         };
         copied.with_context(|| format!("cannot copy {}", from.display()))
     }
+}
+
+/// The person may have removed the file since the run began.
+fn copy_if_there(from: &Path, to: &Path) -> io::Result<()> {
+    if from.exists() {
+        fs::copy(from, to)?;
+    }
+    Ok(())
 }

@@ -1,17 +1,18 @@
-//! A clean checkout, for the check that decides whether a run on its own branch is done.
+//! Clean checkouts: for the check that decides whether a run on its own branch is done, and for
+//! measuring scores.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::bystanders::Author;
-use super::notes::Step;
 use super::{Kind, Workspace, Workspaces, submodule, survey};
 use crate::evidence::Site;
 use crate::evidence::file_kind;
 use crate::sys::git::PathState;
 use crate::sys::platform;
 
+/// One of the two commits that a measurement compares.
 #[derive(Clone, Copy)]
 pub enum Side {
     Old,
@@ -73,11 +74,7 @@ impl Workspaces {
         commit: &str,
         run: impl FnOnce(&Site) -> T,
     ) -> Result<T> {
-        // Nobody works in it, so a resume may remove it unseen.
-        let disposable = || clean.note(|notes| notes.step = Some(Step::Making));
-        disposable()?;
-        clean.make(&["--detach", commit])?;
-        disposable()?;
+        clean.make_disposable(commit)?;
         used.retain(|workspace| workspace.top != clean.top && workspace.repository().is_ok());
         for workspace in &used {
             submodule::populate(&clean.top, &workspace.top)?;
@@ -130,11 +127,8 @@ impl Workspace {
             author == Some(Author::Setup) || path.ancestors().any(file_kind::is_dependency_folder)
         };
         let is_work = |path: &Path| work.iter().any(|change| change.path == path);
-        if survey
-            .found
-            .iter()
-            .any(|found| !is_given(&found.path) && !is_work(&found.path))
-        {
+        let mut paths = survey.found.iter().map(|found| &found.path);
+        if paths.any(|path| !is_given(path) && !is_work(path)) {
             return Ok(true);
         }
         // What --setup made may have been built upon since, and git lists no empty folder.

@@ -4,16 +4,15 @@ use std::ffi::OsString;
 use std::fs;
 
 use anyhow::{Result, bail};
-use serde::Deserialize;
 
 use super::Workspace;
+use super::hook_runs::HookRuns;
 use super::land::Candidate;
 use super::notes::Step;
 use crate::evidence::Site;
 use crate::judge::feedback::Check;
 use crate::sys::git;
 use crate::sys::process::{Order, Program};
-use crate::text;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Hooks {
@@ -35,16 +34,9 @@ pub enum Committed {
     Stopped,
 }
 
-/// What became of the hooks of one `git commit`.
-#[derive(Debug, Default, PartialEq)]
-struct HookRuns {
-    any: bool,
-    /// The hook that failed or never ended, with its exit status.
-    failed: Option<(String, Option<i32>)>,
-}
-
 impl Workspace {
-    /// Commits a candidate whose files are in the folder. An error is the machine's, not the work's.
+    /// Commits a candidate whose files are in the folder. An error is the machine's, and not the
+    /// work's.
     pub fn commit(&self, site: &Site, candidate: &Candidate, message: &str) -> Result<Committed> {
         self.refuse_other_branch()?;
         self.git().set_index(&candidate.commit)?;
@@ -81,14 +73,14 @@ impl Workspace {
         let bystanders = self.bystanders()?;
         let survey = self.survey()?;
         let mut altered = git.changes_between(&candidate.commit, &commit)?;
-        let all = altered.len();
+        let altered_in_all = altered.len();
         // A hook that ends in `git add --all` takes in bystanders too.
         altered.retain(|change| {
             let tracked = change.before.is_some();
             !bystanders.stays_out(&self.top, &change.path, tracked, &survey.kinds)
                 && self.obstacle_to_adding(change).is_none()
         });
-        if altered.len() < all {
+        if altered.len() < altered_in_all {
             git.set_index(&self.commit_of(&candidate.commit, &altered)?)?;
             let amend = ["--amend", "--no-edit", "--allow-empty"];
             self.commit_without_hooks(site, &amend)?;
@@ -195,10 +187,8 @@ impl Workspace {
         let check =
             site.in_folder(&self.top)
                 .run_with("git commit", &Program::Git(words), &tracing);
-        Ok((
-            check,
-            read_hook_runs(&fs::read_to_string(trace).unwrap_or_default()),
-        ))
+        let hooks = HookRuns::read(&fs::read_to_string(trace).unwrap_or_default());
+        Ok((check, hooks))
     }
 }
 
@@ -216,42 +206,4 @@ fn rejection(site: &Site, check: Check, hooks: HookRuns) -> Result<Committed> {
             check,
         }),
     }
-}
-
-#[derive(Deserialize)]
-struct TraceEvent {
-    event: String,
-    /// The id of a git process, below that of the one that started it.
-    sid: String,
-    child_id: Option<u32>,
-    hook_name: Option<String>,
-    code: Option<i32>,
-}
-
-/// Reads a trace of git's in the trace2 event format. If git ran twice, the second time counts.
-fn read_hook_runs(trace: &str) -> HookRuns {
-    let events = trace.lines().map(serde_json::from_str::<TraceEvent>);
-    let events: Vec<_> = events.flatten().collect();
-    let starts = events.iter().filter(|event| event.event == "start");
-    // A git that a hook started has a longer id than the git that started the hook.
-    let Some(commit) = starts
-        .rev()
-        .min_by_key(|start| start.sid.matches('/').count())
-    else {
-        return HookRuns::default();
-    };
-    let own = || events.iter().filter(|event| event.sid == commit.sid);
-    let mut runs = HookRuns::default();
-    for start in own() {
-        let Some(hook) = &start.hook_name else {
-            continue;
-        };
-        let exit = own().find(|exit| exit.event == "child_exit" && exit.child_id == start.child_id);
-        let code = exit.and_then(|exit| exit.code);
-        runs.any = true;
-        if code != Some(0) && !hook.starts_with("post-") && hook != "reference-transaction" {
-            runs.failed = Some((text::line(hook, 40), code));
-        }
-    }
-    runs
 }

@@ -38,10 +38,7 @@ impl Workspace {
         }
         let snapshot = self.look()?;
         let clean = snapshot.paths().next().is_none();
-        let candidate = Candidate {
-            commit: snapshot.commit,
-            parent: snapshot.head,
-        };
+        let candidate = snapshot.candidate();
         let result = self.examine(Some(&candidate), run)?;
         Ok((result, clean.then_some(candidate.parent)))
     }
@@ -77,11 +74,10 @@ impl Workspace {
         let work: HashSet<PathBuf> = work.into_iter().map(|change| change.path).collect();
         let mut unignored = Vec::new();
         let bystanders = self.update_bystanders(|bystanders| {
-            for found in survey
-                .found
-                .iter()
-                .filter(|found| !work.contains(&found.path))
-            {
+            for found in &survey.found {
+                if work.contains(&found.path) {
+                    continue;
+                }
                 let new = found.is_ignored() || found.is_untracked() || found.in_submodule;
                 let known = bystanders.find(&found.path);
                 // A change to a private file must go on showing, whoever made it.

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Workspaces;
+use crate::store::Identity;
 use crate::sys::git::{self, Change, Entry, Git, Merged};
 
 /// With the commit after it, the line by which a squash is known to hold a run's work.
@@ -33,6 +34,17 @@ pub fn is_squashed(git: Git, id: &str, commit: &str, into: &str) -> bool {
     squashed(git, id, into).iter().any(holds)
 }
 
+/// None if there is no such branch.
+pub fn tip_of(git: Git, branch: &str) -> Option<String> {
+    git.resolve(&format!("refs/heads/{branch}")).ok()
+}
+
+/// Whether a run has a branch of its own with work that this checkout lacks.
+pub fn has_unmerged_branch(git: Git, about: &Identity) -> bool {
+    let tip = about.own_branch().and_then(|branch| tip_of(git, branch));
+    tip.is_some_and(|tip| !is_merged(git, &about.id, &tip, "HEAD"))
+}
+
 /// What a run has changed from `base` to `tip`, without the person's commits that it brought in.
 pub fn diffstat(git: Git, base: &str, tip: &str) -> Result<String> {
     let range = format!("{base}..{tip}");
@@ -57,8 +69,7 @@ impl Workspaces {
 
     /// None once the run's branch is gone.
     pub fn branch_tip(&self) -> Option<String> {
-        let branch = format!("refs/heads/{}", self.main.origin.branch.as_ref()?);
-        self.checkout().resolve(&branch).ok()
+        tip_of(self.checkout(), self.main.origin.branch.as_ref()?)
     }
 
     /// Merges a commit of the person's with one of the run's. The tree has no plan, since git
@@ -134,7 +145,7 @@ impl Workspaces {
     }
 
     /// Whether the run's branch has nothing but the person's files, and their plan as they gave it.
-    pub fn changed_nothing(&self) -> Result<bool> {
+    fn changed_nothing(&self) -> Result<bool> {
         let (Some(tip), Some(start)) = (self.branch_tip(), self.start()?.commit) else {
             return Ok(false);
         };

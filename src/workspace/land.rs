@@ -1,7 +1,7 @@
 //! From a snapshot to the run's branch.
 
 use std::collections::HashSet;
-use std::fs;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -28,12 +28,10 @@ pub enum Staged {
 impl Workspaces {
     /// Makes the candidate: the work in hand and the workspace's plan, on top of the tip.
     ///
-    /// `work` is the snapshot's commit and `head` what it builds on.
+    /// `work` is the snapshot's commit, and what that builds on.
     pub fn stage(&self, workspace: &Workspace, unit: &Unit, work: &Candidate) -> Result<Staged> {
-        let git = workspace.git();
         let tip = self.tip()?;
-        let mut changes = git.changes_between(&work.parent, &work.commit)?;
-        changes.retain(|change| !workspace.is_plan(&change.path));
+        let mut changes = workspace.work_between(&work.parent, &work.commit)?;
         if tip != work.parent {
             changes = match workspace.kind {
                 Kind::Job => match workspace.rebased(&changes, &work.parent, &tip)? {
@@ -58,11 +56,7 @@ impl Workspaces {
     /// Brings whatever a workspace holds onto the tip, or else saves it and leaves the tip alone
     /// there. Gives what the workspace then has.
     pub fn catch_up(&self, workspace: &Workspace, unit: &Unit) -> Result<Candidate> {
-        let snapshot = workspace.snapshot(unit, "HEAD")?;
-        let work = Candidate {
-            commit: snapshot.commit,
-            parent: snapshot.head,
-        };
+        let work = workspace.snapshot(unit, "HEAD")?.candidate();
         if workspace.kind != Kind::Job {
             return Ok(work);
         }
@@ -87,12 +81,7 @@ impl Workspaces {
             refuse!("a commit was made on the run's branch while a task was landing");
         }
         self.main.keep_edits_from(made)?;
-        self.main.switch(&Switch {
-            files_from: made.parent.clone(),
-            files_to: made.commit.clone(),
-            head_from: made.parent.clone(),
-            head_to: made.commit.clone(),
-        })?;
+        self.main.advance_to(made)?;
         *known_tip = Some(made.commit.clone());
         workspace.attach(&made.commit)
     }
@@ -172,13 +161,8 @@ impl Workspace {
             return Ok(None);
         };
         let git = self.git();
-        let store = [
-            "hash-object".as_ref(),
-            "-w".as_ref(),
-            "--".as_ref(),
-            path.as_os_str(),
-        ];
-        let blob = git.run::<&std::ffi::OsStr>(&store)?;
+        let store = ["hash-object", "-w", "--"].map(OsStr::new);
+        let blob = git.run(&[&store[..], &[path.as_os_str()]].concat())?;
         let listed = git.run(&git::with_paths(&["ls-tree", "HEAD"], &[path]))?;
         if listed.is_empty() && self.notes()?.private_plan {
             return Ok(None);
@@ -215,21 +199,26 @@ impl Workspace {
     /// Saves work that conflicts, and leaves the job's files at the tip.
     fn give_way(&self, unit: &Unit, work: &Candidate, tip: &str) -> Result<Staged> {
         self.save("conflict", unit.label(), &work.commit)?;
-        self.show(&Candidate {
-            commit: tip.into(),
-            parent: tip.into(),
-        })?;
+        self.show_tip(tip)?;
         self.git()
             .diff(&work.parent, &work.commit)
             .map(Staged::Conflict)
     }
 
+    /// Gives a job the files of the tip. What it has now must be saved or landed.
+    pub(super) fn show_tip(&self, tip: &str) -> Result<()> {
+        self.show(&Candidate {
+            commit: tip.into(),
+            parent: tip.into(),
+        })
+    }
+
     /// Gives a job the files of a candidate. What it has now must be saved or landed.
-    pub(super) fn show(&self, candidate: &Candidate) -> Result<()> {
+    fn show(&self, candidate: &Candidate) -> Result<()> {
         let head = self.git().resolve("HEAD")?;
         let files = self.notes()?.files.unwrap_or_else(|| head.clone());
-        let changes = self.git().changes_between(&files, &candidate.commit)?;
-        if head == candidate.parent && changes.iter().all(|change| self.is_plan(&change.path)) {
+        let changes = self.work_between(&files, &candidate.commit)?;
+        if head == candidate.parent && changes.is_empty() {
             return Ok(());
         }
         self.switch(&Switch {
@@ -266,46 +255,6 @@ impl Workspace {
         self.move_to_safety(
             &paths,
             "Edited in the run's worktree while a task changed them",
-        )
-    }
-
-    /// A commit made anywhere else would not be where the run says that its work is.
-    pub(super) fn refuse_other_branch(&self) -> Result<()> {
-        let Some(branch) = self.own_branch() else {
-            return Ok(());
-        };
-        if self.git().branch().as_ref() == Some(branch) {
-            return Ok(());
-        }
-        let switch = format!("git switch {}", crate::text::shell_word(branch));
-        let status = self.git().status()?;
-        let edited = status
-            .paths
-            .iter()
-            .any(|(_, state)| *state != git::PathState::Untracked);
-        let mut steps = Vec::new();
-        if fs::canonicalize(".").map_or(true, |here| !here.starts_with(&self.top)) {
-            steps.push(format!(
-                "cd {}",
-                crate::text::shell_word(&self.top.to_string_lossy())
-            ));
-        }
-        // git stashes nothing while a conflict is open, even one whose command was quit.
-        let mut states = status.paths.iter().map(|(_, state)| *state);
-        if states.any(|state| state == git::PathState::Unmerged) {
-            steps.push("git add --update".into());
-        }
-        if let Some(command) = self.unfinished_operation()? {
-            steps.push(format!("git {command} --quit"));
-        }
-        if edited {
-            steps.push("git stash".into());
-        }
-        steps.push(switch);
-        refuse!(
-            "{} is no longer on the run's branch\nhint: {}",
-            self.top.display(),
-            steps.join(" && ")
         )
     }
 }

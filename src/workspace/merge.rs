@@ -1,14 +1,13 @@
 //! From the run's branch to the person's. The result is made and checked in a worktree of its
 //! own, so all that ever happens in their checkout is a fast-forward.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::history::squash_trailer;
-use super::notes::Step;
-use super::{Kind, Workspace, Workspaces, submodule};
-use crate::error::refuse;
+use super::{Workspace, Workspaces, is_ignored, submodule};
 use crate::evidence::Site;
 use crate::sys::git::{self, Entry, Git, Merged, PathState};
 
@@ -27,16 +26,8 @@ pub enum Joined {
 }
 
 impl Workspaces {
-    fn persons(&self) -> Workspace {
-        let origin = &self.main.origin;
-        Workspace::new(Kind::InPlace, origin.top.clone(), origin.clone())
-    }
-
     pub fn refuse_unfinished_operation(&self) -> Result<()> {
-        if let Some(command) = self.persons().unfinished_operation()? {
-            refuse!("a {command} is in progress\nhint: finish it, or run `git {command} --abort`");
-        }
-        Ok(())
+        self.persons().refuse_unfinished_operation()
     }
 
     /// The last commit that the two sides share.
@@ -47,9 +38,7 @@ impl Workspaces {
 
     /// Whether the person has the plan where git ignores it.
     pub fn plan_is_ignored(&self) -> bool {
-        let plan = git::zero_ended(&self.main.origin.committed_plan);
-        let ask = ["check-ignore", "-z", "--stdin"];
-        self.checkout().feed(&ask, &plan).is_ok()
+        is_ignored(self.checkout(), &self.main.origin.committed_plan)
     }
 
     /// `plan` is the text that the result has for the plan, if it has one.
@@ -105,7 +94,7 @@ impl Workspaces {
     fn uncommitted_among(&self, head: &str, files: &str) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
         let persons = self.persons();
         let status = self.checkout().status_with_ignored()?;
-        let uncommitted: std::collections::HashMap<_, _> = status.paths.into_iter().collect();
+        let uncommitted: HashMap<_, _> = status.paths.into_iter().collect();
         let mut differing = Vec::new();
         let mut same = Vec::new();
         for change in self.checkout().changes_between(head, files)? {
@@ -145,8 +134,12 @@ impl Workspaces {
             scratch.borrow_dependencies(&self.persons())?;
             let hook = ["hook", "run", "--ignore-missing", "pre-merge-commit"];
             let commit = ["commit", "--quiet", "--allow-empty", "-m", &message];
-            if !((squash.is_some() || git.attended(&hook)?) && git.attended(&commit)?) {
-                bail!("git did not commit the merge, so nothing was changed\nhint: put right what a hook or the signer says above, and merge again");
+            let may_commit = squash.is_some() || git.attended(&hook)?;
+            if !may_commit || !git.attended(&commit)? {
+                bail!(
+                    "git did not commit the merge, so nothing was changed\n\
+                     hint: put right what a hook or the signer says above, and merge again"
+                );
             }
             git.resolve("HEAD")
         })
@@ -174,16 +167,12 @@ impl Workspaces {
 
     fn in_scratch<T>(&self, commit: &str, act: impl FnOnce(&Workspace) -> Result<T>) -> Result<T> {
         let scratch = self.worktree_named("merge");
-        // Nobody works in it, so what a kill leaves may be removed unseen.
-        let disposable = || scratch.note(|notes| notes.step = Some(Step::Making));
-        disposable()?;
-        scratch.make(&["--detach", commit])?;
-        disposable()?;
+        scratch.make_disposable(commit)?;
         // The copies of uncommitted files must not stand in for committed ones.
         scratch.git().run(&["reset", "--quiet", "--hard"])?;
         let result = act(&scratch);
         scratch.remove()?;
-        let _ = scratch.top.parent().map(std::fs::remove_dir);
+        scratch.remove_parent_if_empty();
         result
     }
 

@@ -15,10 +15,12 @@ mod bring_in;
 mod bystanders;
 mod carry;
 mod clean;
+mod closing;
 mod commit;
 mod config;
 mod examine;
 mod history;
+mod hook_runs;
 mod land;
 mod merge;
 mod notes;
@@ -39,14 +41,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 pub use self::clean::Side;
-pub use self::commit::{Committed, Hooks};
-pub use self::history::{diffstat, is_merged, is_squashed};
+pub use self::commit::Committed;
+pub use self::history::{diffstat, has_unmerged_branch, is_merged, is_squashed, tip_of};
 pub use self::land::{Candidate, Staged};
 pub use self::merge::{Joined, Sides};
 pub use self::pool::Workspaces;
 pub use self::snapshot::Snapshot;
 use crate::store::Loop;
-use crate::sys::git::{Git, Repository};
+use crate::sys::git::{self, Change, Git, Repository};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -121,7 +123,7 @@ impl Workspace {
     }
 
     fn repository(&self) -> Result<Repository> {
-        // Without its own `.git`, a folder would pass for a part of whatever repository is above it.
+        // Without its own `.git`, a folder would pass for a part of any repository above it.
         let repository = self.git().repository();
         repository
             .filter(|repository| repository.top == self.top)
@@ -155,6 +157,13 @@ impl Workspace {
         path.file_name() == plan.file_name() && self.top.join(path) == normal(&self.dir.join(plan))
     }
 
+    /// The changes from one commit to another, but for those to the plan.
+    fn work_between(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        let mut changes = self.git().changes_between(from, to)?;
+        changes.retain(|change| !self.is_plan(&change.path));
+        Ok(changes)
+    }
+
     pub fn notice(&self, text: String) {
         (self.origin.notify)(text);
     }
@@ -167,6 +176,12 @@ pub fn twin(dir: &Path, worktree: &Path) -> Result<PathBuf> {
         .with_context(|| format!("{} is not in a git repository", dir.display()))?;
     let twin = worktree.join(dir.strip_prefix(&repository.top)?);
     Ok(twin.components().collect())
+}
+
+/// Whether git ignores any of these paths.
+fn is_ignored<'a>(git: Git, paths: impl IntoIterator<Item = &'a PathBuf>) -> bool {
+    let ask = ["check-ignore", "-z", "--stdin"];
+    git.feed(&ask, &git::zero_ended(paths)).is_ok()
 }
 
 /// The path without its `.` and `..` steps.

@@ -1,16 +1,13 @@
 //! The workspaces of one run: its main one, and the worktrees that its jobs take and hand back.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 
 use super::bystanders::Author;
 use super::carry::Uncommitted;
-use super::commit::Hooks;
-use super::land::Candidate;
-use super::{Kind, Notifier, Origin, Workspace, listed, normal};
+use super::{Kind, Notifier, Origin, Workspace, is_ignored, listed, normal};
 use crate::evidence::Site;
 use crate::judge::Unit;
 use crate::settings::{Settings, WorkspaceMode};
@@ -87,12 +84,10 @@ impl Workspaces {
         if !self.mode.own_branch() {
             return Ok(());
         }
-        let origin = &mut self.main.origin;
-        let checkout = Workspace::new(Kind::InPlace, origin.top.clone(), origin.clone());
-        let found = Uncommitted::find(&checkout, instructions)?;
-        drop(checkout);
+        let found = Uncommitted::find(&self.persons(), instructions)?;
         self.uncommitted = found.describe();
-        let origin = Arc::get_mut(origin).context("a workspace is already in use")?;
+        let origin =
+            Arc::get_mut(&mut self.main.origin).context("a workspace is already in use")?;
         origin.carried = found.carried;
         Ok(())
     }
@@ -105,11 +100,8 @@ impl Workspaces {
                 self.main.make(&["-b", branch, "HEAD"])
             }
             (Kind::InPlace, _) => {
-                let earlier = self.main.earlier_leftovers()?;
-                self.main.update_bystanders(|bystanders| {
-                    bystanders.expect_leftovers_of(&earlier);
-                    Ok(())
-                })?;
+                self.main
+                    .expect_leftovers_of(&self.main.earlier_leftovers()?)?;
                 self.main.keep_config()?;
                 self.main.note_what_git_overlooks(Author::Person)
             }
@@ -121,8 +113,8 @@ impl Workspaces {
     pub fn discard(&self) {
         if let (Kind::Branch, Some(branch)) = (self.main.kind, &self.main.origin.branch) {
             let _ = self.main.remove();
-            let _ = Git(&self.main.origin.top).run(&["branch", "-D", branch]);
-            let _ = self.main.top.parent().map(fs::remove_dir);
+            let _ = self.checkout().run(&["branch", "-D", branch]);
+            self.main.remove_parent_if_empty();
         }
     }
 
@@ -160,11 +152,7 @@ impl Workspaces {
                 job.remove()?;
             }
             job.make(&["--detach", &tip])?;
-            let known = self.main.bystanders()?;
-            job.update_bystanders(|bystanders| {
-                bystanders.expect_leftovers_of(&known);
-                Ok(())
-            })?;
+            job.expect_leftovers_of(&self.main.bystanders()?)?;
             job.set_up(site)?;
         }
         job.note(|notes| notes.unit = Some(unit.label().into()))?;
@@ -222,88 +210,10 @@ impl Workspaces {
         Ok(())
     }
 
-    /// Commits changes to the plan that no task's commit has taken along.
-    pub fn keep_books(&self, site: &Site, message: &str) -> Result<()> {
-        match self.main.kind {
-            _ if self.main.notes()?.unit.is_some() => Ok(()),
-            Kind::InPlace => self.main.commit_plan(site, message, Hooks::Run),
-            Kind::Branch => self.main.commit_plan(site, message, Hooks::Skip),
-            Kind::Folder | Kind::Job => Ok(()),
-        }
-    }
-
-    /// Commits unfinished work on the run's own branch, where a person will look for it.
-    pub fn commit_unfinished(&self, site: &Site, message: &str) -> Result<()> {
-        if self.main.kind != Kind::Branch || self.main.unfinished_operation()?.is_some() {
-            return Ok(());
-        }
-        let snapshot = self.main.look()?;
-        if !snapshot.changes.is_empty() {
-            self.main.refuse_other_branch()?;
-            self.main.git().set_index(&snapshot.commit)?;
-            self.main.commit_without_hooks(site, &["-m", message])?;
-        }
-        Ok(())
-    }
-
-    /// Removes the jobs' worktrees that hold no work and, if the run is done, its own.
-    pub fn clear(&self, done: bool) -> Result<()> {
-        if self.main.kind == Kind::InPlace {
-            self.main.restore_config()?;
-            return self.main.hand_on_leftovers();
-        }
-        if !self.mode.own_branch() {
-            return Ok(());
-        }
-        let mut worktrees = self.job_worktrees();
-        if done && self.main.top.exists() {
-            worktrees.push(self.main.clone());
-        }
-        for worktree in worktrees {
-            let notes = worktree.notes()?;
-            if notes.kept_aside || (notes.unit.is_some() && !done) {
-                continue;
-            }
-            let never_used = notes.step == Some(super::notes::Step::Making);
-            if never_used || !worktree.keep_aside_if_unsaved()? {
-                worktree.remove()?;
-            }
-        }
-        let _ = self.main.top.parent().map(fs::remove_dir);
-        Ok(())
-    }
-
-    /// Fails if anything would be lost with the worktrees.
-    pub fn refuse_unsaved(&self) -> Result<()> {
-        let unsaved = |folder: &Path| anyhow!("{} has work that is on no branch", folder.display());
-        for worktree in self.all_worktrees() {
-            let holders = ["for-each-ref", "--count=1", "--contains", "HEAD"];
-            if worktree.git().run(&holders)?.is_empty() || !worktree.unsaved()?.is_empty() {
-                return Err(unsaved(&worktree.top));
-            }
-        }
-        if self.mode.own_branch() && self.main.origin.kept.exists() {
-            return Err(unsaved(&self.main.origin.kept));
-        }
-        Ok(())
-    }
-
-    pub fn remove_all(&self) -> Result<()> {
-        for worktree in self.all_worktrees() {
-            worktree.remove()?;
-            let _ = worktree.top.parent().map(fs::remove_dir);
-        }
-        Ok(())
-    }
-
-    fn all_worktrees(&self) -> Vec<Workspace> {
-        if !self.mode.own_branch() {
-            return Vec::new();
-        }
-        let mut worktrees = self.job_worktrees();
-        worktrees.push(self.main.clone());
-        worktrees.retain(|worktree| worktree.top.exists());
-        worktrees
+    /// The person's own checkout.
+    pub(super) fn persons(&self) -> Workspace {
+        let origin = &self.main.origin;
+        Workspace::new(Kind::InPlace, origin.top.clone(), origin.clone())
     }
 
     pub(super) fn worktree_named(&self, name: &str) -> Workspace {
@@ -313,11 +223,8 @@ impl Workspaces {
 
     /// The folders beside the run's worktree that are or were worktrees.
     pub(super) fn job_worktrees(&self) -> Vec<Workspace> {
-        let entries = self
-            .main
-            .top
-            .parent()
-            .and_then(|folder| folder.read_dir().ok());
+        let folder = self.main.top.parent();
+        let entries = folder.and_then(|folder| folder.read_dir().ok());
         let mut names: Vec<String> = Vec::new();
         for entry in entries.into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
@@ -351,8 +258,7 @@ impl Origin {
         if git::tops(holder).next() != Some(&self.top) {
             return None;
         }
-        let ask = ["check-ignore", "-z", "--stdin"];
-        let ignored = Git(&self.top).feed(&ask, &git::zero_ended([&plan])).is_ok();
+        let ignored = is_ignored(Git(&self.top), [&plan]);
         (mode.own_branch() || !ignored).then_some(plan)
     }
 }
@@ -360,16 +266,13 @@ impl Origin {
 impl Workspace {
     /// Readies a used worktree for another task.
     fn renew(&self, site: &Site, tip: &str) -> Result<()> {
-        self.show(&Candidate {
-            commit: tip.into(),
-            parent: tip.into(),
-        })?;
+        self.show_tip(tip)?;
         self.carry_missing_files()?;
         self.set_up(site)
     }
 
     /// Says whether the worktree must stay, and if so tells the person.
-    fn keep_aside_if_unsaved(&self) -> Result<bool> {
+    pub(super) fn keep_aside_if_unsaved(&self) -> Result<bool> {
         let unsaved = self.unsaved()?;
         if unsaved.is_empty() {
             return Ok(false);

@@ -15,7 +15,7 @@ use crate::error::refuse;
 use crate::evidence::Site;
 use crate::judge::Unit;
 use crate::settings::WorkspaceMode;
-use crate::sys::git::{Change, Git};
+use crate::sys::git::Change;
 
 impl Workspaces {
     /// Finishes or undoes whatever was cut off in the main workspace.
@@ -76,11 +76,10 @@ impl Workspaces {
 
     /// Nothing but this run uses its refs, and all its processes have ended.
     fn remove_stale_locks(&self) -> Result<()> {
-        let origin = &self.main.origin;
-        let Some(repository) = Git(&origin.top).repository() else {
+        let Some(repository) = self.checkout().repository() else {
             return Ok(());
         };
-        let id = &origin.stored.id;
+        let id = self.id();
         let refs = repository.common.join("refs");
         remove_locks(&refs.join("ralph").join(id))?;
         remove_locks(&refs.join(format!("heads/ralph/{id}.lock")))?;
@@ -110,19 +109,16 @@ impl Workspaces {
         if main.kind != Kind::InPlace || main.notes()?.unit.is_some() {
             return Ok(());
         }
-        if let Some(command) = main.unfinished_operation()? {
-            refuse!("a {command} is in progress\nhint: finish it, or run `git {command} --abort`");
-        }
+        main.refuse_unfinished_operation()?;
         let survey = main.survey()?;
         let mut bystanders = main.bystanders()?;
         bystanders.expect_leftovers_of(&main.earlier_leftovers()?);
         let uncommitted = survey.found.iter().filter(|found| {
             let tracked = !found.is_untracked();
-            let built_in_submodule = found.in_submodule && found.is_output();
             let is_own_config = is_config(&found.path) && main.top.join(&found.path).is_file();
             !found.is_ignored()
                 && !is_own_config
-                && !built_in_submodule
+                && !found.is_built_in_submodule()
                 && !bystanders.stays_out(&main.top, &found.path, tracked, &survey.kinds)
         });
         let uncommitted: Vec<_> = uncommitted.map(|found| &found.path).collect();
@@ -139,14 +135,13 @@ impl Workspaces {
     /// Whether work that landed as `commit`, on top of `base`, has since left the run's branch. A
     /// rebase or a squash keeps the work, though not the commit.
     pub fn has_vanished(&self, base: &str, commit: &str) -> bool {
-        let git = self.main.git();
-        if self.main.kind == Kind::Folder || git.is_ancestor(commit, "HEAD") {
+        let main = &self.main;
+        if main.kind == Kind::Folder || main.git().is_ancestor(commit, "HEAD") {
             return false;
         }
         let paths = |to: &str| -> Option<HashSet<PathBuf>> {
-            let changes = git.changes_between(base, to).ok()?;
-            let paths = changes.into_iter().map(|change| change.path);
-            Some(paths.filter(|path| !self.main.is_plan(path)).collect())
+            let changes = main.work_between(base, to).ok()?;
+            Some(changes.into_iter().map(|change| change.path).collect())
         };
         let Some((work, now)) = paths(commit).zip(paths("HEAD")) else {
             return false;
@@ -159,10 +154,7 @@ impl Workspaces {
 fn remove_locks(place: &Path) -> Result<bool> {
     let mut any = false;
     for file in survey::files_below(Path::new(""), place) {
-        if file
-            .extension()
-            .is_some_and(|extension| extension == "lock")
-        {
+        if file.extension() == Some("lock".as_ref()) {
             fs::remove_file(file)?;
             any = true;
         }
@@ -184,8 +176,7 @@ impl Workspace {
         let git = self.git();
         let now = self.look()?;
         let differs_from = |commit: &str| -> Result<bool> {
-            let changes = git.changes_between(commit, &now.commit)?;
-            Ok(changes.iter().any(|change| !self.is_plan(&change.path)))
+            Ok(!self.work_between(commit, &now.commit)?.is_empty())
         };
         let is_there = match recorded {
             Some(recorded) if !git.has_commit(recorded) => false,
@@ -206,11 +197,7 @@ impl Workspace {
         if !is_there || !now.obstacles.is_empty() {
             return Ok(None);
         }
-        let work = Candidate {
-            commit: now.commit,
-            parent: now.head,
-        };
-        Ok(Some((work, now.ignored_source)))
+        Ok(Some((now.candidate(), now.ignored_source)))
     }
 
     fn recover(&self) -> Result<()> {
@@ -258,21 +245,25 @@ impl Workspace {
         self.restore_lost_files()
     }
 
+    /// The commit that the files matched when ralph last looked, if it builds on `head`. Otherwise
+    /// `head` itself.
+    fn last_known_files(&self, head: &str) -> Result<String> {
+        match self.notes()?.files {
+            Some(known) if self.git().is_ancestor(head, &known) => Ok(known),
+            _ => Ok(head.into()),
+        }
+    }
+
     /// Brings back files that were there when ralph last looked, and are now gone or empty. That
     /// is what a power cut does, and an agent that meant it can do it again.
     fn restore_lost_files(&self) -> Result<()> {
-        let git = self.git();
         let now = self.look()?;
-        let known = self.notes()?.files;
-        let known = known.filter(|known| git.is_ancestor(&now.head, known));
-        let known = known.as_ref().unwrap_or(&now.head);
+        let known = self.last_known_files(&now.head)?;
         let is_lost = |change: &Change| {
             let size = fs::symlink_metadata(self.top.join(&change.path)).map(|about| about.len());
-            change.before.is_some()
-                && !self.is_plan(&change.path)
-                && !size.is_ok_and(|size| size > 0)
+            change.before.is_some() && !size.is_ok_and(|size| size > 0)
         };
-        let mut lost = git.changes_between(known, &now.commit)?;
+        let mut lost = self.work_between(&known, &now.commit)?;
         lost.retain(is_lost);
         if lost.is_empty() {
             return Ok(());
@@ -290,9 +281,7 @@ impl Workspace {
     /// An agent's checkout or reset may be half done, and then the files are of no one commit.
     fn distrust_files(&self, unit: &str) -> Result<()> {
         let head = self.git().resolve("HEAD")?;
-        let known = self.notes()?.files;
-        let known = known.filter(|known| self.git().is_ancestor(&head, known));
-        if let Some(saved) = self.revert("saved", unit, known.as_ref().unwrap_or(&head))? {
+        if let Some(saved) = self.revert("saved", unit, &self.last_known_files(&head)?)? {
             self.notice(format!(
                 "A git command of the agent's was cut off during {unit}, so its files were put \
                  back. They are saved as {saved}"
@@ -317,8 +306,7 @@ impl Workspace {
         let own = self.repository().map(|repository| repository.own);
         let cut_off = own.is_ok_and(|own| own.join("locked").exists());
         if !cut_off && self.notes()?.step != Some(Step::Making) {
-            let whole = [PathBuf::new()];
-            self.move_to_safety(&whole, "A worktree that git could no longer use")?;
+            self.move_unusable_to_safety()?;
         }
         self.remove()
     }

@@ -40,13 +40,11 @@ impl Workspaces {
             base
         };
         let saved = workspace.revert(shelf, unit.label(), base)?;
-        let mut undoing = workspace.git().changes_between(&head, base)?;
-        undoing.retain(|change| !workspace.is_plan(&change.path));
+        let undoing = workspace.work_between(&head, base)?;
         if !undoing.is_empty() {
             workspace.refuse_other_branch()?;
-            workspace
-                .git()
-                .set_index(&workspace.commit_of(&head, &undoing)?)?;
+            let undone = workspace.commit_of(&head, &undoing)?;
+            workspace.git().set_index(&undone)?;
             workspace.commit_without_hooks(site, &["-m", message])?;
         }
         Ok(saved.or_else(|| workspace.last_saved(shelf, unit.label())))
@@ -69,22 +67,20 @@ impl Workspace {
             Kind::Job => git.resolve(&format!("{work}^"))?,
             _ => saved.base.clone(),
         };
-        let mut changes = git.changes_between(&base, &work)?;
-        changes.retain(|change| !self.is_plan(&change.path));
+        let changes = self.work_between(&base, &work)?;
         let Some(changes) = self.rebased(&changes, &base, &head)? else {
             return Ok(Some(EarlierWork::OnlyInGit(saved.name.clone())));
         };
         // After a kill the files have it already, and perhaps more.
-        if self
-            .look()?
-            .changes
-            .iter()
-            .all(|change| self.is_plan(&change.path))
-        {
+        let in_files = self.look()?.changes;
+        if in_files.iter().all(|change| self.is_plan(&change.path)) {
             self.switch_files(&head, &head, &self.commit_of(&head, &changes)?)?;
         }
+        if changes.is_empty() {
+            return Ok(None);
+        }
         let files = super::names(changes.iter().map(|change| &change.path));
-        Ok((!files.is_empty()).then_some(EarlierWork::InTheFiles(files)))
+        Ok(Some(EarlierWork::InTheFiles(files)))
     }
 
     /// Saves the files on a shelf, and returns them to `base`. Gives the ref, if anything differed.
@@ -94,17 +90,17 @@ impl Workspace {
         // Putting `.gitignore` back can uncover files that the work's version of it had hidden.
         for _ in 0..2 {
             let snapshot = self.look()?;
-            let mut changes = git.changes_between(base, &snapshot.commit)?;
-            changes.retain(|change| !self.is_plan(&change.path));
+            let changes = self.work_between(base, &snapshot.commit)?;
             if changes.is_empty() && snapshot.obstacles.is_empty() {
                 break;
             }
-            match &saved {
-                _ if changes.is_empty() => {}
-                None => saved = Some(self.save(shelf, label, &snapshot.commit)?),
-                Some(name) => {
-                    let with_uncovered = self.commit_of(&git.resolve(name)?, &changes)?;
-                    git.run(&["update-ref", name, &with_uncovered])?;
+            if !changes.is_empty() {
+                match &saved {
+                    None => saved = Some(self.save(shelf, label, &snapshot.commit)?),
+                    Some(name) => {
+                        let with_uncovered = self.commit_of(&git.resolve(name)?, &changes)?;
+                        git.run(&["update-ref", name, &with_uncovered])?;
+                    }
                 }
             }
             self.remove_obstacles(&snapshot)?;

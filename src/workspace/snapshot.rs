@@ -82,8 +82,8 @@ impl Workspace {
         self.update_bystanders(|bystanders| {
             self.note_ignored_files(&survey, bystanders, &mut snapshot);
             self.compare_hidden_files(&survey, bystanders, &mut snapshot)?;
-            let head = survey.head.clone();
-            snapshot.changes = self.changes_from(&head, &survey, bystanders, &mut snapshot)?;
+            snapshot.changes =
+                self.changes_from(&survey.head, &survey, bystanders, &mut snapshot)?;
             for change in &snapshot.changes {
                 bystanders.forget(&change.path);
             }
@@ -118,10 +118,8 @@ impl Workspace {
         let mut exposed = Vec::new();
         for found in survey.found.iter().filter(|found| !found.is_ignored()) {
             if stays_out(&found.path, !found.is_untracked()) {
-                if bystanders
-                    .find(&found.path)
-                    .is_some_and(Bystander::is_private)
-                {
+                let noted = bystanders.find(&found.path);
+                if noted.is_some_and(Bystander::is_private) {
                     exposed.push(&found.path);
                 }
             } else if let Some(obstacle) = self.obstacle(found) {
@@ -182,14 +180,16 @@ impl Workspace {
         self.is_too_large(&change.path).then_some(Obstacle::Large)
     }
 
-    /// Git LFS commits only a pointer to a file.
     fn is_too_large(&self, path: &Path) -> bool {
         let size = fs::symlink_metadata(self.top.join(path)).map_or(0, |about| about.len());
-        size > LARGEST_FILE && {
-            let ask = ["check-attr", "-z", "--stdin", "filter"];
-            let answer = self.git().feed(&ask, &git::zero_ended([&path.to_owned()]));
-            !answer.is_ok_and(|answer| answer.ends_with("\0lfs\0"))
-        }
+        size > LARGEST_FILE && !self.is_in_lfs(path)
+    }
+
+    /// Git LFS commits only a pointer to a file.
+    fn is_in_lfs(&self, path: &Path) -> bool {
+        let ask = ["check-attr", "-z", "--stdin", "filter"];
+        let answer = self.git().feed(&ask, &git::zero_ended([&path.to_owned()]));
+        answer.is_ok_and(|answer| answer.ends_with("\0lfs\0"))
     }
 
     fn unstage(&self, path: &Path) -> Result<()> {

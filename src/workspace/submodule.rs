@@ -42,7 +42,8 @@ pub fn populate(top: &Path, source: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A clone, since `git submodule update` in a second worktree of a submodule would repoint the first.
+/// A clone, since `git submodule update` in a second worktree of a submodule would repoint the
+/// first.
 fn clone(original: &Path, folder: &Path, commit: &str) -> Result<()> {
     let git = Git(folder);
     let words = ["clone", "--quiet", "--no-checkout", "--origin=origin", "--"].map(OsStr::new);
@@ -50,11 +51,16 @@ fn clone(original: &Path, folder: &Path, commit: &str) -> Result<()> {
     if let Ok(url) = Git(original).run(&["config", "remote.origin.url"]) {
         git.run(&["config", "remote.origin.url", &url])?;
     }
+    check_out(git, commit, original)
+}
+
+/// A commit that is missing is fetched from `original`.
+fn check_out(git: Git, commit: &str, original: &Path) -> Result<()> {
     if !git.has_commit(commit) {
         fetch(git, original, commit)?;
     }
-    git.run(&["checkout", "--quiet", "--detach", commit])
-        .map(drop)
+    git.run(&["checkout", "--quiet", "--detach", commit])?;
+    Ok(())
 }
 
 fn fetch(into: Git, from: &Path, refspec: &str) -> Result<()> {
@@ -149,11 +155,7 @@ impl Workspace {
             return Ok(());
         }
         self.save_submodule_commit(path, &head)?;
-        if !git.has_commit(commit) {
-            fetch(git, &self.origin.top.join(path), commit)?;
-        }
-        git.run(&["checkout", "--quiet", "--detach", commit])
-            .map(drop)
+        check_out(git, commit, &self.origin.top.join(path))
     }
 
     /// Puts back the tracked ones of these files in submodules, whose edits are in safety.

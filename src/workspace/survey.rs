@@ -46,6 +46,10 @@ impl Found {
     pub fn is_output(&self) -> bool {
         self.output
     }
+
+    pub fn is_built_in_submodule(&self) -> bool {
+        self.in_submodule && self.output
+    }
 }
 
 /// `path` is from the top of its own repository, since a submodule may well be in `vendor/`.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::bystanders::Author;
+use super::land::Candidate;
 use super::notes::{Step, Switch};
 use super::{Workspace, survey};
 use crate::sys::git::{self, Change, Entry};
@@ -31,16 +32,23 @@ impl Workspace {
         })
     }
 
+    /// Moves both the files and HEAD from a commit's parent to the commit.
+    pub(super) fn advance_to(&self, made: &Candidate) -> Result<()> {
+        self.switch(&Switch {
+            files_from: made.parent.clone(),
+            files_to: made.commit.clone(),
+            head_from: made.parent.clone(),
+            head_to: made.commit.clone(),
+        })
+    }
+
     /// Completes a switch that was cut off.
     pub(super) fn finish_switch(&self, switch: &Switch) -> Result<()> {
         self.apply(switch, &self.changes_of(switch)?)
     }
 
     fn changes_of(&self, switch: &Switch) -> Result<Vec<Change>> {
-        let git = self.git();
-        let mut changes = git.changes_between(&switch.files_from, &switch.files_to)?;
-        changes.retain(|change| !self.is_plan(&change.path));
-        Ok(changes)
+        self.work_between(&switch.files_from, &switch.files_to)
     }
 
     /// Moves away what git does not know of and a new file would overwrite.
@@ -109,7 +117,7 @@ impl Workspace {
         })
     }
 
-    pub(super) fn write_from_index(&self, paths: &[PathBuf]) -> Result<()> {
+    fn write_from_index(&self, paths: &[PathBuf]) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }

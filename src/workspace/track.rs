@@ -1,16 +1,18 @@
 //! Keeps the run's branch on its track, whatever an agent does with git.
 //!
 //! A commit that is made in the workspace while an agent runs counts as the agent's. Nothing marks
-//! it as a person's, and marking the agent's through `GIT_REFLOG_ACTION` would break `git switch -`.
+//! it as a person's, and marking the agent's through `GIT_REFLOG_ACTION` would break
+//! `git switch -`.
 
 use anyhow::Result;
 
 use super::notes::{Loan, Step, Switch};
-use super::{Kind, Workspace, listed};
+use super::{Kind, Workspace, listed, tip_of};
+use crate::error::refuse;
 use crate::evidence::file_kind::LARGEST_FILE;
 use crate::judge::Unit;
 use crate::judge::feedback::Feedback;
-use crate::sys::git::Change;
+use crate::sys::git::{Change, PathState};
 use crate::text;
 
 /// The file or folder that git keeps during an operation, and the command that it belongs to.
@@ -46,11 +48,50 @@ impl Workspace {
     }
 
     /// The branch that HEAD must be on. None if it must be detached.
-    pub(super) fn own_branch(&self) -> Option<&String> {
+    fn own_branch(&self) -> Option<&String> {
         match self.kind {
             Kind::Job => None,
             _ => self.origin.branch.as_ref(),
         }
+    }
+
+    /// A commit made anywhere else would not be where the run says that its work is.
+    pub(super) fn refuse_other_branch(&self) -> Result<()> {
+        let Some(branch) = self.own_branch() else {
+            return Ok(());
+        };
+        if self.git().branch().as_ref() == Some(branch) {
+            return Ok(());
+        }
+        refuse!(
+            "{} is no longer on the run's branch\nhint: {}",
+            self.top.display(),
+            self.way_back_to(branch)?.join(" && ")
+        )
+    }
+
+    /// The commands by which a person gets this workspace onto the branch.
+    fn way_back_to(&self, branch: &str) -> Result<Vec<String>> {
+        let status = self.git().status()?;
+        let states: Vec<_> = status.paths.iter().map(|(_, state)| *state).collect();
+        let mut steps = Vec::new();
+        let is_inside = std::fs::canonicalize(".").is_ok_and(|here| here.starts_with(&self.top));
+        if !is_inside {
+            let top = text::shell_word(&self.top.to_string_lossy());
+            steps.push(format!("cd {top}"));
+        }
+        // git stashes nothing while a conflict is open, even one whose command was quit.
+        if states.contains(&PathState::Unmerged) {
+            steps.push("git add --update".into());
+        }
+        if let Some(command) = self.unfinished_operation()? {
+            steps.push(format!("git {command} --quit"));
+        }
+        if states.iter().any(|state| *state != PathState::Untracked) {
+            steps.push("git stash".into());
+        }
+        steps.push(format!("git switch {}", text::shell_word(branch)));
+        Ok(steps)
     }
 
     pub(super) fn take_back(&self, unit: &str, loan: &Loan) -> Result<Option<Feedback>> {
@@ -63,7 +104,7 @@ impl Workspace {
         }
         // Where the branch may stay: at the agent's commits, if they only add to it.
         let tip = match self.own_branch() {
-            Some(branch) => git.resolve(&format!("refs/heads/{branch}")).ok(),
+            Some(branch) => tip_of(git, branch),
             None if attached && self.kind == Kind::InPlace => head.clone(),
             None => None,
         };
@@ -190,6 +231,13 @@ impl Workspace {
         let mut operations = OPERATIONS.into_iter();
         let found = operations.find(|(marker, _)| own.join(marker).exists());
         Ok(found.map(|(_, command)| command))
+    }
+
+    pub(super) fn refuse_unfinished_operation(&self) -> Result<()> {
+        if let Some(command) = self.unfinished_operation()? {
+            refuse!("a {command} is in progress\nhint: finish it, or run `git {command} --abort`");
+        }
+        Ok(())
     }
 
     /// Makes git forget every unfinished command. HEAD and the files stay as they are.

@@ -32,8 +32,7 @@ impl Workspace {
     pub(super) fn make(&self, checkout: &[&str]) -> Result<()> {
         let never_used = self.notes()?.step == Some(Step::Making);
         if self.top.exists() && !never_used {
-            let whole = [PathBuf::new()];
-            self.move_to_safety(&whole, "A worktree that git could no longer use")?;
+            self.move_unusable_to_safety()?;
         }
         self.remove()?;
         self.during(Step::Making, || {
@@ -50,6 +49,20 @@ impl Workspace {
             self.carry_files()?;
             self.note_everything(Author::Setup)
         })
+    }
+
+    /// Makes a worktree in which nobody will work, so that what a kill leaves may be removed
+    /// unseen.
+    pub(super) fn make_disposable(&self, commit: &str) -> Result<()> {
+        let note_as_unused = || self.note(|notes| notes.step = Some(Step::Making));
+        note_as_unused()?;
+        self.make(&["--detach", commit])?;
+        note_as_unused()
+    }
+
+    pub(super) fn move_unusable_to_safety(&self) -> Result<()> {
+        let whole = [PathBuf::new()];
+        self.move_to_safety(&whole, "A worktree that git could no longer use")
     }
 
     /// Once the plan is committed, git would take it off the disk of a sparse checkout that leaves
@@ -111,8 +124,9 @@ impl Workspace {
         let bystanders = self.bystanders()?;
         let mut unsaved = Vec::new();
         for found in &survey.found {
-            let built_in_submodule = found.in_submodule && found.is_output();
-            if !built_in_submodule && !bystanders.is_disposable(&self.top, found, &survey.kinds) {
+            if !found.is_built_in_submodule()
+                && !bystanders.is_disposable(&self.top, found, &survey.kinds)
+            {
                 unsaved.push(found.path.clone());
             }
         }
@@ -145,6 +159,13 @@ impl Workspace {
         // Some tools make their caches read-only. What stays holds nothing of value.
         let _ = remove_folder(&doomed);
         Ok(())
+    }
+
+    /// The folder of a run's worktrees goes with the last of them.
+    pub(super) fn remove_parent_if_empty(&self) {
+        if let Some(parent) = self.top.parent() {
+            let _ = fs::remove_dir(parent);
+        }
     }
 }
 
