@@ -42,10 +42,8 @@ pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Resul
     }
     let mut told = vec![lines::outcome(&status)];
     if status.about.mode == Mode::Fresh {
-        told.extend(lines::half_done(
-            &status,
-            &journal::ledger(&stored.journal())?,
-        ));
+        let ledger = journal::ledger(&stored.journal())?;
+        told.extend(lines::half_done(&status, &ledger));
     }
     Ok(told.join("\n"))
 }

@@ -108,10 +108,12 @@ fn refuse_missing_plan(configured: &Configured, purpose: Purpose) -> Result<()> 
     if configured.dir.join(plan).exists() {
         return Ok(());
     }
-    let with_prompt = match purpose {
-        Purpose::Session { .. } => "say what to do",
-        _ if configured.dir.join("PROMPT.md").exists() => "use `ralph run --prompt-file PROMPT.md`",
-        _ => "say what to do: ralph run 'Fix the tests'",
+    let with_prompt = if matches!(purpose, Purpose::Session { .. }) {
+        "say what to do"
+    } else if configured.dir.join("PROMPT.md").exists() {
+        "use `ralph run --prompt-file PROMPT.md`"
+    } else {
+        "say what to do: ralph run 'Fix the tests'"
     };
     refuse!(
         "{}, the plan that {file} names, does not exist yet\n\

@@ -50,10 +50,7 @@ pub fn portable(file: &Path, dir: &Path) -> PathBuf {
     let whole = dunce::canonicalize(dir.join(file)).unwrap_or_else(|_| dir.join(file));
     let top = Git(dir).top();
     let mut up = PathBuf::new();
-    for folder in dir
-        .ancestors()
-        .take_while(|folder| folder.starts_with(&top))
-    {
+    for folder in dir.ancestors().take_while(|it| it.starts_with(&top)) {
         if let Ok(inside) = whole.strip_prefix(folder) {
             return up.join(inside);
         }

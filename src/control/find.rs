@@ -139,9 +139,8 @@ impl Found {
             .into_iter()
             .partition(|found| found.status.state.live());
         refuse_several(&live)?;
-        Ok(live
-            .pop()
-            .or_else(|| rest.into_iter().max_by_key(|found| found.status.updated)))
+        let last_live = rest.into_iter().max_by_key(|found| found.status.updated);
+        Ok(live.pop().or(last_live))
     }
 
     /// The latest loop. Resuming approves a checkpoint, so it is no guess between paused ones.
@@ -192,15 +191,10 @@ fn refuse_several(found: &[Found]) -> Result<()> {
 }
 
 fn ids(found: &[Found]) -> String {
-    let names: Vec<_> = found
-        .iter()
-        .map(|found| {
-            format!(
-                "{} ({})",
-                found.stored.id,
-                text::line(&found.status.about.title, 30)
-            )
-        })
-        .collect();
+    let name = |found: &Found| {
+        let title = text::line(&found.status.about.title, 30);
+        format!("{} ({title})", found.stored.id)
+    };
+    let names: Vec<_> = found.iter().map(name).collect();
     text::some_of(&names, 8)
 }

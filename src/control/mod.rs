@@ -1,4 +1,5 @@
-//! What can be done to a loop of either engine: configure it, create it, find it, steer it, cancel it, resume it.
+//! What can be done to a loop of either engine: configure it, create it, find it, steer it, cancel
+//! it, resume it, report on it and merge it.
 
 mod activity;
 mod cancel;

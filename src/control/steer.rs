@@ -52,13 +52,8 @@ pub fn note(
         unit = Unit::Task(whole_task(&plan, id)?);
         refuse_finished(&plan, unit.label())?;
     }
-    let earlier: usize = locked
-        .status
-        .notes
-        .for_prompt(&unit)
-        .iter()
-        .map(String::len)
-        .sum();
+    let earlier_notes = locked.status.notes.for_prompt(&unit);
+    let earlier: usize = earlier_notes.iter().map(String::len).sum();
     if text.trim().is_empty() || earlier + text.len() > SIZE_LIMIT {
         refuse!(
             "the notes for one prompt are 1 to {SIZE_LIMIT} bytes\nhint: put more in a file, and name it in the note"
@@ -114,13 +109,7 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
             keep: false,
         });
     }
-    direct(
-        stored,
-        &mut locked,
-        &plan,
-        (&id, Directive::Unblock),
-        events,
-    )?;
+    direct(stored, &mut locked, &plan, &id, Directive::Unblock, events)?;
     Ok(format!("{id} will be tried again{}", when(&locked.status)))
 }
 
@@ -141,16 +130,10 @@ pub fn skip(home: &Home, stored: &Loop, id: &str) -> Result<String> {
         );
     }
     let task = Unit::Task(whole.clone());
-    let is_begun = journal::ledger(&stored.journal())?
-        .in_hand
-        .contains_key(&task);
-    direct(
-        stored,
-        &mut locked,
-        &plan,
-        (&whole, Directive::Skip),
-        vec![Event::Skip { task }],
-    )?;
+    let ledger = journal::ledger(&stored.journal())?;
+    let is_begun = ledger.in_hand.contains_key(&task);
+    let events = vec![Event::Skip { task }];
+    direct(stored, &mut locked, &plan, &whole, Directive::Skip, events)?;
     if is_begun && locked.status.state.live() {
         return Ok(format!(
             "{whole} will be dropped when the attempt in hand is over, unless that finishes it."
@@ -220,7 +203,8 @@ fn direct(
     stored: &Loop,
     locked: &mut Locked,
     plan: &Plan,
-    (id, directive): (&str, Directive),
+    id: &str,
+    directive: Directive,
     mut events: Vec<Event>,
 ) -> Result<()> {
     let directed = directed(plan, id, directive)?;
@@ -266,16 +250,10 @@ fn plan_of(stored: &Loop, status: &Status) -> Result<Plan> {
 
 /// The id of the task that was named, or that it is a sub-item of.
 fn whole_task(plan: &Plan, id: &str) -> Result<String> {
-    let in_other_case = || {
-        plan.tasks
-            .iter()
-            .find(|task| task.id.eq_ignore_ascii_case(id))
-    };
+    let tasks = || plan.tasks.iter();
+    let in_other_case = || tasks().find(|task| task.id.eq_ignore_ascii_case(id));
     let Some(mut task) = plan.task(id).or_else(in_other_case) else {
-        let open = plan
-            .tasks
-            .iter()
-            .filter(|task| task.unfinished() && task.within.is_none());
+        let open = tasks().filter(|task| task.unfinished() && task.within.is_none());
         let open: Vec<_> = open.map(|task| &task.id).collect();
         refuse!(
             "the plan has no task \"{}\"\nhint: those that are left are {}",

@@ -99,7 +99,17 @@ impl Controls {
         match key.code {
             KeyCode::PageDown => self.scroll += SCROLL_STEP,
             KeyCode::PageUp => self.scroll = self.scroll.saturating_sub(SCROLL_STEP),
-            code if self.draft.is_some() => return self.edit(code).map(Effect::Steer),
+            code => return self.press_other(code, snapshot),
+        }
+        None
+    }
+
+    /// While there is a draft, these keys go to it.
+    fn press_other(&mut self, code: KeyCode, snapshot: &Snapshot) -> Option<Effect> {
+        if self.draft.is_some() {
+            return self.edit(code).map(Effect::Steer);
+        }
+        match code {
             KeyCode::Char('q') => return Some(Effect::Leave),
             KeyCode::Down | KeyCode::Char('j') => self.move_cursor(1, snapshot),
             KeyCode::Up | KeyCode::Char('k') => self.move_cursor(-1, snapshot),

@@ -12,7 +12,8 @@ use ratatui::style::Color;
 use ratatui::{DefaultTerminal, Frame};
 
 pub struct Screen {
-    /// Its own `drop` panics if the window has been closed.
+    /// Never dropped: once the window has been closed, ratatui's `drop` fails to show the cursor,
+    /// says so with `eprintln!`, and that panics. [`Screen`]'s own `drop` shows the cursor.
     terminal: ManuallyDrop<DefaultTerminal>,
     events: Receiver<Event>,
     has_colour: bool,
@@ -30,7 +31,13 @@ impl Screen {
         let _ = execute!(io::stdout(), EnableBracketedPaste);
         let (sender, events) = mpsc::channel();
         // On a thread, since crossterm never returns from reading a terminal that has hung up.
-        thread::spawn(move || while event::read().is_ok_and(|it| sender.send(it).is_ok()) {});
+        thread::spawn(move || {
+            while let Ok(event) = event::read() {
+                if sender.send(event).is_err() {
+                    break;
+                }
+            }
+        });
         Ok(Self {
             terminal,
             events,

@@ -23,6 +23,8 @@ const FRAME: u16 = 2;
 /// A frame, and one line in it.
 const LEAST_PANE: u16 = FRAME + 1;
 const MOST_FOOTER_ROWS: u16 = 5;
+/// The log is shown only if there are this many rows for each job.
+const ROWS_OF_ROOMY_JOB: u16 = 12;
 
 struct Areas {
     header: Rect,
@@ -163,7 +165,7 @@ fn draw_work(frame: &mut Frame, area: Rect, snapshot: &Snapshot) {
         return draw_jobs_in_brief(frame, area, jobs);
     }
     let mut heights = vec![Fill(2); jobs.len()];
-    let has_log = jobs.len() <= usize::from(area.height / 12);
+    let has_log = jobs.len() <= usize::from(area.height / ROWS_OF_ROOMY_JOB);
     if has_log {
         heights.push(Fill(1));
     }

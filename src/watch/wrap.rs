@@ -11,10 +11,8 @@ pub fn wrap(text: &str, width: u16) -> Vec<String> {
     let mut lines = Vec::new();
     for paragraph in text::plain(text).replace('\t', "    ").lines() {
         let mut line = String::new();
-        for piece in paragraph
-            .split_inclusive(' ')
-            .flat_map(|it| pieces(it, width))
-        {
+        let words = paragraph.split_inclusive(' ');
+        for piece in words.flat_map(|word| pieces(word, width)) {
             if !line.is_empty() && columns(&line) + columns(piece.trim_end()) > width {
                 lines.push(mem::take(&mut line));
             }

@@ -141,7 +141,8 @@ fn seen_from(about: &Identity, here: &Path) -> Result<Identity> {
     })
 }
 
-/// What comes after it on the branch is unfinished, or an agent's own commit that nobody has judged.
+/// What comes after it on the branch is unfinished, or an agent's own commit that nobody has
+/// judged.
 fn last_accepted(git: Git, ledger: &Ledger, tip: &str) -> Result<Option<String>> {
     let accepted = ledger.accepted.values();
     let accepted: Vec<_> = accepted.filter_map(|it| it.commit.as_deref()).collect();
@@ -203,8 +204,9 @@ impl Merge<'_> {
     fn is_on_record(&self) -> Result<bool> {
         let mut found = false;
         journal::read(&self.stored.journal(), 0, |entry| {
-            found |=
-                matches!(entry.event, Event::Merged { landed, .. } if landed == self.sides.landed);
+            if let Event::Merged { landed, .. } = entry.event {
+                found |= landed == self.sides.landed;
+            }
         })?;
         Ok(found)
     }
@@ -252,16 +254,16 @@ impl Merge<'_> {
                 self.again()
             );
         }
-        let message = self.request.squash.then(|| self.squash_message());
-        workspaces.commit_merge(&self.sides, &files, message.transpose()?.as_deref())
+        let mut message = None;
+        if self.request.squash {
+            message = Some(self.squash_message()?);
+        }
+        workspaces.commit_merge(&self.sides, &files, message.as_deref())
     }
 
     fn squash_message(&self) -> Result<String> {
-        let range = format!(
-            "{}..{}",
-            self.workspaces.fork(&self.sides)?,
-            self.sides.landed
-        );
+        let fork = self.workspaces.fork(&self.sides)?;
+        let range = format!("{fork}..{}", self.sides.landed);
         let log = ["log", "--reverse", "--no-merges", "--format=- %s", &range];
         let title = text::line(&self.status.about.title, 72);
         let subject = self.settings.commit_subject("", &title).unwrap_or(title);
@@ -282,29 +284,41 @@ impl Merge<'_> {
         ))
     }
 
-    /// Refuses unless all pass that have passed in the run.
-    fn check(&self, result: &str) -> Result<Vec<Check>> {
+    /// The loop's checks that have passed in the run. The person is told of the others.
+    fn due_commands(&self) -> Vec<String> {
         let is_done = self.status.state == State::Done;
-        let mut of_loop = self.settings.verify.clone();
-        of_loop.retain(|command| {
-            let is_due = is_done || self.ledger.ratchet.contains(command);
-            if !is_due {
+        let mut due = Vec::new();
+        for command in &self.settings.verify {
+            if is_done || self.ledger.ratchet.contains(command) {
+                due.push(command.clone());
+            } else {
                 let command = text::line(command, 80);
                 (self.tell)(format!(
                     "`{command}` has yet to pass in the run, so it is left out."
                 ));
             }
-            is_due
-        });
-        let ticked = self.plans.as_ref().map(|plans| plans.landed.by_id());
+        }
+        due
+    }
+
+    /// The ticked items whose own checks have passed in the run.
+    fn due_items(&self) -> Result<Vec<Item>> {
+        let is_done = self.status.state == State::Done;
+        let tasks = self.plans.as_ref().map(|plans| plans.landed.by_id());
+        let tasks = tasks.unwrap_or_default();
         let is_due = |item: &Item| {
-            let task = ticked
-                .as_ref()
-                .and_then(|tasks| tasks.get(item.id.as_str()));
+            let task = tasks.get(item.id.as_str());
             task.is_some_and(|task| task.status == Mark::Done) && (is_done || !item.done)
         };
         let mut items = self.stored.goals()?.items;
         items.retain(|item| !item.verify.is_empty() && is_due(item));
+        Ok(items)
+    }
+
+    /// Refuses unless all pass that have passed in the run.
+    fn check(&self, result: &str) -> Result<Vec<Check>> {
+        let of_loop = self.due_commands();
+        let items = self.due_items()?;
         if items.is_empty() && of_loop.is_empty() {
             return Ok(Vec::new());
         }
