@@ -67,7 +67,8 @@ impl Destination {
             let objections = text::some_of(&draft.objections, 3);
             let copy = self.keep(home, &draft.proposal)?;
             bail!(
-                "the agent gave no plan that ralph can read: {objections}\nhint: try again, or mend it yourself: {copy}"
+                "the agent gave no plan that ralph can read: {objections}\n\
+                 hint: try again, or mend it yourself: {copy}"
             );
         };
         if let Err(error) = self.create(&plan.text) {
@@ -83,7 +84,8 @@ impl Destination {
             lines.push(format!("To mend: {objection}"));
         }
         lines.push(format!(
-            "Wrote {file}. Read it, above all its assumptions, open questions and checks. None of its commands has run."
+            "Wrote {file}. Read it, above all its assumptions, open questions and checks. \
+             None of its commands has run."
         ));
         if self.is_configured {
             lines.push("To try the checks: ralph plan --check".into());

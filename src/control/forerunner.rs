@@ -124,11 +124,13 @@ impl Forerunner {
         Some(match self.standing {
             Standing::Live => format!("The run {id} is working on the same job."),
             Standing::Unfinished => format!(
-                "The run {id} of the same job is unfinished ({}), and this one starts anew. With --continue it would go on with that.",
+                "The run {id} of the same job is unfinished ({}), and this one starts anew. \
+                 With --continue it would go on with that.",
                 status.state.phrase()
             ),
             Standing::Outgrown | Standing::Done { unmerged: true } => format!(
-                "The run {id} has done this job on a branch that is not merged, and this one starts anew. With --continue it would repeat nothing."
+                "The run {id} has done this job on a branch that is not merged, \
+                 and this one starts anew. With --continue it would repeat nothing."
             ),
             Standing::Done { unmerged: false } => return None,
         })

@@ -56,7 +56,8 @@ pub fn note(
     let earlier: usize = earlier_notes.iter().map(String::len).sum();
     if text.trim().is_empty() || earlier + text.len() > SIZE_LIMIT {
         refuse!(
-            "the notes for one prompt are 1 to {SIZE_LIMIT} bytes\nhint: put more in a file, and name it in the note"
+            "the notes for one prompt are 1 to {SIZE_LIMIT} bytes\n\
+             hint: put more in a file, and name it in the note"
         );
     }
     locked.log([Event::Note {
@@ -81,7 +82,8 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
     let mut locked = unfinished(home, stored, "no task is left to hear an answer")?;
     if text.len() > SIZE_LIMIT {
         refuse!(
-            "the answer is over {SIZE_LIMIT} bytes\nhint: put more in a file, and name it in the answer"
+            "the answer is over {SIZE_LIMIT} bytes\n\
+             hint: put more in a file, and name it in the answer"
         );
     }
     let plan = plan_of(stored, &locked.status)?;
@@ -176,7 +178,8 @@ pub fn directed(plan: &Plan, id: &str, directive: Directive) -> Result<Plan> {
     match directed {
         Some(directed) => Ok(directed),
         None => refuse!(
-            "ralph cannot {verb} {id} as the plan has it\nhint: do that in your plan, and resume with --accept-changes"
+            "ralph cannot {verb} {id} as the plan has it\n\
+             hint: do that in your plan, and resume with --accept-changes"
         ),
     }
 }

@@ -219,7 +219,8 @@ impl Observer for Drafting<'_> {
         if quota.extra_usage_until.is_some() && !self.told_of_extra_usage {
             self.told_of_extra_usage = true;
             self.view.line(
-                "The subscription's quota is gone, so this draft is paid for as extra usage. Ctrl-C gives up.",
+                "The subscription's quota is gone, so this draft is paid for as extra usage. \
+                 Ctrl-C gives up.",
             );
         }
     }

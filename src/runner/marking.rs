@@ -91,7 +91,8 @@ impl Job<'_> {
             Pickup::Taken(None) => return Ok(()),
             Pickup::Taken(Some(notice)) | Pickup::Clash(notice) => notice,
             Pickup::Moved(changes) => format!(
-                "Your plan has changes that a live run does not take in ({}). `ralph pause` and then `ralph resume` does",
+                "Your plan has changes that a live run does not take in ({}). \
+                 `ralph pause` and then `ralph resume` does",
                 text::some_of(&changes, 3)
             ),
         };

@@ -68,7 +68,8 @@ pub fn pick_up(
     let ours = evidence::read_plan(&our_path, settings.reading)?;
     let Some(merged) = plans::merge(Git(&stored.path), &base, &ours, &theirs)? else {
         return Ok(Pickup::Clash(format!(
-            "The edits to {} are not taken in, since an agent has added to the plan in the same place. Move them a few lines away",
+            "The edits to {} are not taken in, since an agent has added to the plan in the same \
+             place. Move them a few lines away",
             their_path.display()
         )));
     };

@@ -147,6 +147,7 @@ pub fn billing(settings: &Settings) -> Option<String> {
         None => " --max-cost would cap it.",
     };
     Some(format!(
-        "ANTHROPIC_API_KEY is set, so this run is billed to that API key, not to a subscription.{cap}"
+        "ANTHROPIC_API_KEY is set, so this run is billed to that API key, \
+         not to a subscription.{cap}"
     ))
 }

@@ -167,7 +167,8 @@ impl Recovery<'_> {
         protected.retain(|file| workspaces.would_change(&incoming, file.as_ref()));
         if !protected.is_empty() && !self.asked.accept_changes {
             return decline(&format!(
-                "they change what is protected ({}). `ralph resume {} --accept-changes` takes them, once the run has stopped",
+                "they change what is protected ({}). `ralph resume {} --accept-changes` takes \
+                 them, once the run has stopped",
                 text::some_of(&protected, 5),
                 self.stored.id
             ));
@@ -179,7 +180,8 @@ impl Recovery<'_> {
                 |effort: &Effort| effort.worked.is_none() && effort.base.as_ref() == Some(&from);
             if !self.ledger.in_hand.values().all(is_loose) {
                 return decline(
-                    "the work in hand is committed or claimed, and yours would be judged as a part of it",
+                    "the work in hand is committed or claimed, \
+                     and yours would be judged as a part of it",
                 );
             }
             let to = incoming.merge.commit.clone();

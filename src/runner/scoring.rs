@@ -31,7 +31,8 @@ impl Job<'_> {
             Err(_) if self.link.is_halted() => Ok(()),
             Err(why) => bail!(
                 "there is no score to start from: {why}\n\
-                 hint: the command must end its output with a number, in a clean checkout; --setup can prepare that"
+                 hint: the command must end its output with a number, \
+                 in a clean checkout; --setup can prepare that"
             ),
         }
     }

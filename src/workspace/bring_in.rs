@@ -55,7 +55,8 @@ impl Workspaces {
         };
         if is_elsewhere && !git.is_ancestor("HEAD", &theirs) {
             self.main.notice(format!(
-                "The commits of the branch that you are on are not brought in, since the run follows {branch}"
+                "The commits of the branch that you are on are not brought in, \
+                 since the run follows {branch}"
             ));
         }
         if git.is_ancestor(&theirs, &tip) {

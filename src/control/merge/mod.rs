@@ -117,7 +117,8 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
     merge.carry_out(settings.persons_plan(&about.dir).as_deref())?;
     if !matches!(status.state, State::Done | State::Cancelled) {
         tell(format!(
-            "The run is not done. Only its accepted work is merged, and `ralph merge {id}` brings in what it lands later."
+            "The run is not done. Only its accepted work is merged, \
+             and `ralph merge {id}` brings in what it lands later."
         ));
     } else if !file::is_occupied(&stored.run_lock()) {
         workspaces.clear(true)?;
@@ -223,7 +224,8 @@ impl Merge<'_> {
             ..self.request
         };
         refuse!(
-            "some of the work is in doubt, so nothing was merged\n{}\nhint: read `ralph report {}`, and if the work is right: {}",
+            "some of the work is in doubt, so nothing was merged\n{}\n\
+             hint: read `ralph report {}`, and if the work is right: {}",
             doubts.join("\n"),
             self.stored.id,
             accepting.command(&self.stored.id)
@@ -249,7 +251,8 @@ impl Merge<'_> {
         if !in_the_way.is_empty() {
             let git = format!("git -C {}", text::shell_word(&self.git.0.to_string_lossy()));
             refuse!(
-                "the run changes files that you have not committed, so nothing was changed: {in_the_way}\n\
+                "the run changes files that you have not committed, \
+                 so nothing was changed: {in_the_way}\n\
                  hint: set them aside: {git} stash push --all -- {in_the_way} && {}",
                 self.again()
             );

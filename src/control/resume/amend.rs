@@ -60,7 +60,8 @@ impl Resume {
     fn amend_permissions(&self, run: &mut RunSettings) -> Result<()> {
         if run.agent.is_some() && self.run.permissions != PermissionOptions::default() {
             refuse!(
-                "--permissions and --allow do not bind this run's --agent\nhint: resume without them"
+                "--permissions and --allow do not bind this run's --agent\n\
+                 hint: resume without them"
             );
         }
         if let Some(mode) = self.run.permissions.permissions {
@@ -91,7 +92,8 @@ fn amend_jobs(stored: &Loop, settings: &mut Settings, jobs: u32) -> Result<()> {
     if mode != WorkspaceMode::Branch {
         refuse!(
             "--jobs needs worktrees, and this run works in your checkout\n\
-             hint: resume without it, or start a new run with it, which passes over the ticked tasks"
+             hint: resume without it, or start a new run with it, \
+             which passes over the ticked tasks"
         );
     }
     refuse_half_done(stored)?;
@@ -104,7 +106,8 @@ fn refuse_half_done(stored: &Loop) -> Result<()> {
     if let Some(unit) = journal::ledger(&stored.journal())?.in_hand.keys().next() {
         refuse!(
             "{} is half done in the run's one worktree\n\
-             hint: resume without --jobs, and add it after a `ralph pause` that leaves no task half done",
+             hint: resume without --jobs, and add it after a `ralph pause` that leaves no task \
+             half done",
             unit.label()
         );
     }
