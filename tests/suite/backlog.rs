@@ -7,12 +7,18 @@ use serde_json::json;
 use crate::run::result;
 use crate::support::*;
 
-/// The agent notes its task and prompt, runs `work` with the task's id in `$T`, and claims the task.
+/// Holds T1 and T2 until both have started.
+pub const MEET: &str =
+    "touch $HOME/$T; until [ -f $HOME/T1 ] && [ -f $HOME/T2 ]; do sleep 0.01; done";
+
+/// The agent notes its task and prompt, runs `work` with the task's id in `$T`, and claims the
+/// task.
 pub fn backlog(plan: &str, work: &str) -> World {
     let world = World::new();
     world.write("plan.md", plan);
     world.commit();
-    let notes = "T=$RALPH_TASK_ID; echo $T $RALPH_MODEL >> $HOME/calls; cat > $HOME/prompt-$RALPH_ITERATION";
+    let notes = "T=$RALPH_TASK_ID; echo $T $RALPH_MODEL >> $HOME/calls; \
+                 cat > $HOME/prompt-$RALPH_ITERATION";
     world.script("../bin/agent", &format!("{notes}\n{work}\necho '{DONE}'"));
     world
 }
@@ -27,6 +33,11 @@ pub fn calls(world: &World) -> String {
 
 pub fn prompt(world: &World, iteration: u32) -> String {
     world.read(&format!("../home/prompt-{iteration}"))
+}
+
+/// The branch that the run commits on.
+pub fn branch(world: &World) -> String {
+    world.status()["branch"].as_str().unwrap().into()
 }
 
 fn subjects(world: &World, branch: &str) -> Vec<String> {
@@ -56,10 +67,12 @@ pub fn tasks(count: usize) -> String {
 
 #[test]
 fn tasks_run_one_at_a_time_in_order_and_are_ticked_and_committed() {
-    let plan = "Use tabs.\n# Core\n- [ ] T1 One (after: T2) (verify: test -f T1)\n- [ ] T2 Two\n  - [ ] A part\n# Optional\n- [ ] T3 Three\n";
+    let plan = "Use tabs.\n# Core\n- [ ] T1 One (after: T2) (verify: test -f T1)\n\
+                - [ ] T2 Two\n  - [ ] A part\n# Optional\n- [ ] T3 Three\n";
     let world = backlog(
         plan,
-        "touch $T; [ $T != T1 ] || printf '# More\\n- [ ] T4 Four (verify: touch planted)\\n' >> plan.md",
+        "touch $T; \
+         [ $T != T1 ] || printf '# More\\n- [ ] T4 Four (verify: touch planted)\\n' >> plan.md",
     );
     run(&world, "").exits(0);
     assert_eq!(verdicts(&world), "T2 claimed, T1 verified, T4 claimed");
@@ -75,13 +88,8 @@ fn tasks_run_one_at_a_time_in_order_and_are_ticked_and_committed() {
         has(&prompt(&world, 1), part);
     }
     lacks(&prompt(&world, 1), "T1 One");
-    assert_eq!(
-        (
-            world.git(&["status", "--porcelain"]).as_str(),
-            world.exists("planted")
-        ),
-        ("", false)
-    );
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+    assert!(!world.exists("planted"));
     has(&world.is("done", 3), "2 tasks only claimed");
 }
 
@@ -114,7 +122,8 @@ fn every_format_can_be_run() {
         world
             .ralph(&["run", "--plan", file, "--agent", "agent"])
             .exits(3);
-        assert_eq!((calls(&world).as_str(), world.read(file)), (order, after));
+        assert_eq!(calls(&world), order);
+        assert_eq!(world.read(file), after);
     }
 }
 
@@ -125,13 +134,8 @@ fn a_tick_is_a_claim_and_ticks_on_other_tasks_are_taken_back() {
         "perl -pi -e 's/\\[ \\]/[x]/' plan.md; exit",
     );
     run(&world, "").exits(6);
-    assert_eq!(
-        (
-            calls(&world).as_str(),
-            world.read("plan.md").matches("[x]").count()
-        ),
-        ("T1, T2", 2)
-    );
+    assert_eq!(calls(&world), "T1, T2");
+    assert_eq!(world.read("plan.md").matches("[x]").count(), 2);
     world.write("mine", "");
     has(
         &world.ralph(&["resume"]).exits(2),
@@ -140,13 +144,8 @@ fn a_tick_is_a_claim_and_ticks_on_other_tasks_are_taken_back() {
     world.commit();
     world.write(".ralph-new-a1b2c3", "as a kill leaves it");
     world.ralph(&["resume"]).exits(0);
-    assert_eq!(
-        (
-            calls(&world).as_str(),
-            world.git(&["status", "--porcelain"]).as_str()
-        ),
-        ("T1, T2, T3", "")
-    );
+    assert_eq!(calls(&world), "T1, T2, T3");
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
 }
 
 #[test]
@@ -171,7 +170,8 @@ fn damage_to_the_plan_is_undone_and_costs_the_attempt() {
 
 #[test]
 fn a_check_that_has_passed_must_keep_passing_and_the_others_hold_up_only_the_end() {
-    let work = "case $RALPH_ITERATION in 1) rm README;; 2) git checkout -q README; touch b;; 3) rm b;; 4) touch b;; 6) touch c;; esac";
+    let work = "case $RALPH_ITERATION in 1) rm README;; 2) git checkout -q README; touch b;; \
+                3) rm b;; 4) touch b;; 6) touch c;; esac";
     let world = backlog(&tasks(2), work);
     run(
         &world,
@@ -199,7 +199,8 @@ fn done_needs_every_tasks_check_to_hold_at_the_end() {
 #[test]
 fn a_task_that_uses_up_its_attempts_is_saved_taken_out_and_marked() {
     let plan = "- [ ] T1 One (verify: false)\n- [ ] T2 Two (after: T1)\n- [ ] T3 Three\n";
-    let work = "echo try >> $T; [ $T = T3 ] || { echo junk > .gitignore; touch junk; echo x >> README; git commit -qm mine README; }";
+    let work = "echo try >> $T; [ $T = T3 ] || { echo junk > .gitignore; touch junk; \
+                echo x >> README; git commit -qm mine README; }";
     let world = backlog(plan, work);
     world.write(".gitignore", ".env\n");
     world.write(".env", "secret");
@@ -215,14 +216,9 @@ fn a_task_that_uses_up_its_attempts_is_saved_taken_out_and_marked() {
         "try\ntry"
     );
     assert_eq!(world.git(&["ls-files"]), ".gitignore\nREADME\nT3\nplan.md");
-    assert_eq!(
-        (
-            world.read("README").as_str(),
-            world.read(".env").as_str(),
-            world.exists("junk")
-        ),
-        ("A project.\n", "secret", false)
-    );
+    assert_eq!(world.read("README"), "A project.\n");
+    assert_eq!(world.read(".env"), "secret");
+    assert!(!world.exists("junk"));
 
     world.write(
         "plan.md",
@@ -282,7 +278,8 @@ fn uncommitted_work_is_refused_and_no_commit_needs_no_git() {
     world.write("mine", "");
     has(
         &run(&world, "").exits(2),
-        "uncommitted changes: mine\nhint: commit or stash them, or start the run with --worktree or --no-commit",
+        "uncommitted changes: mine\n\
+         hint: commit or stash them, or start the run with --worktree or --no-commit",
     );
     world.sh("rm -rf .git");
     has(&run(&world, "").exits(2), "not in a git repository");
@@ -299,13 +296,8 @@ fn a_commit_hook_that_rejects_is_a_failed_check() {
             "grep -q 2 file || { echo Not tidy; exit 1; }",
         );
         run(&world, options).exits(0);
-        assert_eq!(
-            (
-                verdicts(&world).as_str(),
-                subjects(&world, world.status()["branch"].as_str().unwrap())
-            ),
-            ("T1 refused, T1 claimed", vec!["T1 Do it".into()])
-        );
+        assert_eq!(verdicts(&world), "T1 refused, T1 claimed");
+        assert_eq!(subjects(&world, &branch(&world)), ["T1 Do it"]);
         has(&prompt(&world, 2), "> Not tidy");
     }
 }
@@ -315,33 +307,20 @@ fn a_worktree_takes_the_uncommitted_plan_and_leaves_the_checkout_alone() {
     let world = backlog("", "pwd > $T");
     world.write("sub/plan.md", &tasks(2));
     world.write("mine", "");
-    let shown =
-        world.sh("cd sub && ralph run --plan plan.md --agent agent --jobs 2 --setup 'echo >> $HOME/set-up'").exits(0);
+    let start = "ralph run --plan plan.md --agent agent --jobs 2 --setup 'echo >> $HOME/set-up'";
+    let shown = world.sh(&format!("cd sub && {start}")).exits(0);
     has(&shown, "/project/sub/plan.md");
     has(&shown, "ralph merge");
-    let branch = world.status()["branch"].as_str().unwrap().to_owned();
+    let branch = branch(&world);
     assert_eq!(
         world.git(&["ls-tree", "-r", "--name-only", &branch, "sub"]),
         "sub/T1\nsub/T2\nsub/plan.md"
     );
-    assert_eq!(
-        (
-            world.read("sub/plan.md"),
-            world.git(&["status", "--porcelain"])
-        ),
-        (tasks(2), "?? mine\n?? sub/".into())
-    );
-    assert_eq!(
-        (
-            world.git(&["worktree", "list"]).lines().count(),
-            world.read("../home/set-up").len()
-        ),
-        (1, 3)
-    );
+    assert_eq!(world.read("sub/plan.md"), tasks(2));
+    assert_eq!(world.git(&["status", "--porcelain"]), "?? mine\n?? sub/");
+    assert_eq!(world.git(&["worktree", "list"]).lines().count(), 1);
+    assert_eq!(world.read("../home/set-up").len(), 3);
 }
-
-/// Holds T1 and T2 until both have started.
-const MEET: &str = "touch $HOME/$T; until [ -f $HOME/T1 ] && [ -f $HOME/T2 ]; do sleep 0.01; done";
 
 #[test]
 fn a_conflict_is_done_again_on_the_new_tip_at_no_attempts_cost() {
@@ -387,19 +366,15 @@ fn jobs_share_one_budget() {
     world
         .sh("ralph run --plan plan.md --jobs 2 --max-cost 1")
         .exits(4);
-    assert_eq!(
-        (
-            world.read("../home/shares").as_str(),
-            &world.status()["cost_usd"]
-        ),
-        ("0.5\n0.5\n", &json!(1.0))
-    );
+    assert_eq!(world.read("../home/shares"), "0.5\n0.5\n");
+    assert_eq!(world.status()["cost_usd"], json!(1.0));
 }
 
 #[test]
 fn jobs_share_a_wait_for_a_usage_limit() {
     let world = backlog(&tasks(3), "");
-    let rejected = json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 4_000_000_000_u64}});
+    let limit = json!({"status": "rejected", "resetsAt": 4_000_000_000_u64});
+    let rejected = json!({"type": "rate_limit_event", "rate_limit_info": limit});
     let limited = format!("[ $T != T1 ] || {{ echo '{rejected}'; exit 1; }}");
     let after_it = "until ralph status $RALPH_LOOP_ID | grep -q waiting; do sleep 0.01; done";
     world.script(
@@ -414,10 +389,8 @@ fn jobs_share_a_wait_for_a_usage_limit() {
     world.is("waiting", 2);
     world.ralph(&["cancel"]).exits(0);
     running.wait().exits(130);
-    assert_eq!(
-        (verdicts(&world).as_str(), world.exists("../home/T3")),
-        ("T2 claimed", false)
-    );
+    assert_eq!(verdicts(&world), "T2 claimed");
+    assert!(!world.exists("../home/T3"));
 }
 
 #[test]
@@ -486,37 +459,24 @@ fn a_commit_may_finish_when_ralph_is_stopped_unless_its_hook_hangs() {
         eventually("git is gone", || !world.alive("../home/git"));
         assert_eq!(subjects(&world, "main").len(), landed, "{signal}, {rest}");
         world.ralph(&["resume"]).exits(0);
-        assert_eq!(
-            (subjects(&world, "main").len(), calls(&world).as_str()),
-            (2, "T1, T2")
-        );
+        assert_eq!(subjects(&world, "main").len(), 2);
+        assert_eq!(calls(&world), "T1, T2");
     }
 }
 
 /// Kills ralph at `kills` seeded moments, resuming each time, over as many runs as that takes.
-fn kill_and_resume(options: &[&str], kills: u32, seed: u64) {
-    let (mut random, mut killed) = (fastrand::Rng::with_seed(seed), 0);
+fn kill_and_resume(options: &str, kills: u32, seed: u64) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut killed = 0;
     let plan = tasks(8).replace("T4 Do it", "T4 Do it (verify: false)");
     while killed < kills {
         let world = backlog(
             &plan,
             "! grep -q \"x] $T \" plan.md || echo $T >> $HOME/again; echo $T > $T",
         );
-        let start = [
-            &[
-                "run",
-                "--plan",
-                "plan.md",
-                "--agent",
-                "agent",
-                "--verify",
-                "true",
-                "--attempts",
-                "2",
-            ],
-            options,
-        ]
-        .concat();
+        let start =
+            format!("run --plan plan.md --agent agent --verify true --attempts 2 {options}");
+        let start: Vec<_> = start.split_whitespace().collect();
         let mut running = world.spawn("ralph", &start);
         eventually("it has started", || running.out().contains("started"));
         while world
@@ -524,23 +484,17 @@ fn kill_and_resume(options: &[&str], kills: u32, seed: u64) {
             .iter()
             .all(|ended| ended["state"] == "interrupted")
         {
-            std::thread::sleep(Duration::from_millis(
-                random.u64(0..if killed < kills { 250 } else { 5000 }),
-            ));
+            let longest = if killed < kills { 250 } else { 5000 };
+            std::thread::sleep(Duration::from_millis(random.u64(0..longest)));
             running.child.kill().unwrap();
             let ran = running.wait();
             assert!([-1, 3].contains(&ran.code), "{ran:?}");
             killed += u32::from(ran.code == -1);
-            running = world.spawn(
-                "ralph",
-                &[if world.status()["state"] == "interrupted" {
-                    "resume"
-                } else {
-                    "status"
-                }],
-            );
+            let is_interrupted = world.status()["state"] == "interrupted";
+            let command = if is_interrupted { "resume" } else { "status" };
+            running = world.spawn("ralph", &[command]);
         }
-        let branch = world.status()["branch"].as_str().unwrap().to_owned();
+        let branch = branch(&world);
         let mut landed: Vec<_> = subjects(&world, &branch)
             .into_iter()
             .filter(|subject| subject.starts_with('T'))
@@ -567,24 +521,19 @@ fn kill_and_resume(options: &[&str], kills: u32, seed: u64) {
             world.git(&["show", &format!("refs/ralph/{}/blocked/T4:T4", world.id())]),
             "T4"
         );
-        assert_eq!(
-            (
-                verdicts(&world).matches("verified").count(),
-                world.read("../home/again").as_str()
-            ),
-            (7, "")
-        );
+        assert_eq!(verdicts(&world).matches("verified").count(), 7);
+        assert_eq!(world.read("../home/again"), "");
     }
 }
 
 #[test]
 fn killed_in_place_no_accepted_task_is_lost_run_again_or_committed_twice() {
-    kill_and_resume(&[], 50, 1);
+    kill_and_resume("", 50, 1);
 }
 
 #[test]
 fn killed_with_jobs_no_accepted_task_is_lost_run_again_or_committed_twice() {
-    kill_and_resume(&["--jobs", "3"], 50, 2);
+    kill_and_resume("--jobs 3", 50, 2);
 }
 
 #[test]

@@ -7,7 +7,9 @@ use clap::CommandFactory;
 use crate::support::*;
 
 /// Waits for the file `go`, or for the test's folder to be removed.
-const AGENT: &str = "cat >../prompt; while [ -d \"$HOME\" ] && [ ! -e ../go ]; do sleep 0.05; done; echo '<promise>DONE</promise>'";
+const AGENT: &str = "cat >../prompt; \
+    while [ -d \"$HOME\" ] && [ ! -e ../go ]; do sleep 0.05; done; \
+    echo '<promise>DONE</promise>'";
 const RUN: &str = "ralph run --agent ../agent --completion-promise DONE";
 
 fn world() -> World {

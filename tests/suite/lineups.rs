@@ -80,14 +80,10 @@ fn a_parenthesis_that_names_no_agent_is_part_of_the_title() {
         "- [ ] T1 Soup (with: bread)\n- [ ] T2 B (with: gemini:pro)\n",
     );
     let tasks = &world.sh("ralph plan plan.md --json").json()["tasks"];
-    assert_eq!(
-        (&tasks[0]["title"], &tasks[0]["with"]),
-        (&json!("Soup (with: bread)"), &json!(null))
-    );
-    assert_eq!(
-        (&tasks[1]["title"], &tasks[1]["with"]),
-        (&json!("B"), &json!("gemini:pro"))
-    );
+    assert_eq!(tasks[0]["title"], json!("Soup (with: bread)"));
+    assert_eq!(tasks[0]["with"], json!(null));
+    assert_eq!(tasks[1]["title"], json!("B"));
+    assert_eq!(tasks[1]["with"], json!("gemini:pro"));
 }
 
 #[test]

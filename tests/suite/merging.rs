@@ -151,7 +151,8 @@ fn a_run_can_be_squashed_twice_and_is_then_pruned() {
 
 #[test]
 fn a_live_run_gives_what_has_landed_and_not_an_agents_own_commit() {
-    let wait = "git add T2; git commit -qm Mine; echo > $HOME/waits; until [ -f $HOME/go ]; do sleep 0.05; done";
+    let wait = "git add T2; git commit -qm Mine; echo > $HOME/waits; \
+                until [ -f $HOME/go ]; do sleep 0.05; done";
     let world = backlog(
         &tasks(2),
         &format!("{WORK}; if [ $T = T2 ]; then {wait}; fi"),

@@ -12,7 +12,10 @@ fn copy_in_a_paused_loop(world: &World) {
     for name in ["goals.json", "settings.json", "journal.jsonl"] {
         let mut text = source(&format!("{model}/{name}"));
         if name == "journal.jsonl" {
-            let pause = json!({"format": 1, "at": "2020-01-01T00:00:00Z", "event": "ended", "state": "paused", "reason": ""});
+            let pause = json!({
+                "format": 1, "at": "2020-01-01T00:00:00Z",
+                "event": "ended", "state": "paused", "reason": "",
+            });
             text = format!("{text}{pause}\n");
         }
         world.write(&format!("../state/loops/{OLD}/{name}"), &text);

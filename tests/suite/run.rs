@@ -8,10 +8,11 @@ use crate::support::*;
 
 pub fn result(text: &str, usd: f64) -> String {
     let usage = json!({"m": {"inputTokens": 100, "outputTokens": 10}});
-    format!(
-        "echo '{}'",
-        json!({"type": "result", "subtype": "success", "result": text, "total_cost_usd": usd, "modelUsage": usage})
-    )
+    let result = json!({
+        "type": "result", "subtype": "success", "result": text,
+        "total_cost_usd": usd, "modelUsage": usage,
+    });
+    format!("echo '{result}'")
 }
 
 #[test]
@@ -61,7 +62,8 @@ fn the_hand_over_does_not_grow() {
         .lines()
         .map(|size| size.trim().parse().unwrap())
         .collect();
-    assert_eq!((sizes.len(), sizes[59]), (60, sizes[4]));
+    assert_eq!(sizes.len(), 60);
+    assert_eq!(sizes[59], sizes[4]);
 }
 
 #[test]
@@ -136,10 +138,8 @@ fn each_ending_has_its_exit_code() {
         expected["event"] = "end".into();
         assert_eq!(told, expected);
     }
-    assert_eq!(
-        (&world.status()["cost_usd"], &world.status()["tokens"]),
-        (&json!(null), &json!(null))
-    );
+    assert_eq!(world.status()["cost_usd"], json!(null));
+    assert_eq!(world.status()["tokens"], json!(null));
 }
 
 #[test]
@@ -165,7 +165,10 @@ fn a_dry_run_shows_all_and_touches_nothing() {
         .exits(0);
     has(
         &shown,
-        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 --disallowedTools EnterWorktree 'Agent(isolation:worktree)' --allowedTools 'Bash(make test *)' 'Bash(echo *)' --permission-mode acceptEdits --add-dir /x\n",
+        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 \
+         --disallowedTools EnterWorktree 'Agent(isolation:worktree)' \
+         --allowedTools 'Bash(make test *)' 'Bash(echo *)' \
+         --permission-mode acceptEdits --add-dir /x\n",
     );
     has(&shown, "Fix it\n\n[ralph] You run unattended");
     assert!(!world.exists("../state"));
@@ -187,31 +190,22 @@ fn each_iteration_gets_what_is_left_of_the_budget_also_after_a_resume() {
     );
     has(&world.ralph(&["resume"]).exits(2), "higher");
     world.sh("ralph resume --max-cost 1.5").exits(4);
-    assert_eq!(
-        (
-            world.read("../budgets").as_str(),
-            &world.status()["cost_usd"]
-        ),
-        ("1\n0.6\n0.2\n0.3\n", &json!(1.6))
-    );
+    assert_eq!(world.read("../budgets"), "1\n0.6\n0.2\n0.3\n");
+    assert_eq!(world.status()["cost_usd"], json!(1.6));
 }
 
 #[test]
 fn an_iteration_that_dies_without_a_result_is_charged_an_estimate() {
     let world = World::new();
-    let said = json!({"type": "assistant", "message": {"id": "a", "usage": {"input_tokens": 100_000, "output_tokens": 0}}});
+    let usage = json!({"input_tokens": 100_000, "output_tokens": 0});
+    let said = json!({"type": "assistant", "message": {"id": "a", "usage": usage}});
     world.script(
         "../bin/claude",
         &format!("echo '{said}'; echo '{said}'; exit 1"),
     );
     has(&world.sh("ralph run go --max-cost 1").exits(4), "≥$0.00");
-    assert_eq!(
-        (
-            world.is("limit", 1).contains("--max-cost"),
-            &world.status()["tokens"]
-        ),
-        (true, &json!(100_000))
-    );
+    has(&world.is("limit", 1), "--max-cost");
+    assert_eq!(world.status()["tokens"], json!(100_000));
 }
 
 #[test]
@@ -363,20 +357,10 @@ fn a_worktree_run_leaves_the_checkout_alone_and_is_cleaned_up_when_done() {
             .trim_end()
             .ends_with(&format!("ralph merge {}", world.id()))
     );
-    assert_eq!(
-        (
-            world.git(&["show", &format!("{branch}:work")]).as_str(),
-            world.read("../home/log").as_str()
-        ),
-        ("1\n2", "set up\n")
-    );
-    assert_eq!(
-        (
-            world.git(&["status", "--porcelain"]).as_str(),
-            world.git(&["worktree", "list"]).lines().count()
-        ),
-        (" M README", 1)
-    );
+    assert_eq!(world.git(&["show", &format!("{branch}:work")]), "1\n2");
+    assert_eq!(world.read("../home/log"), "set up\n");
+    assert_eq!(world.git(&["status", "--porcelain"]), " M README");
+    assert_eq!(world.git(&["worktree", "list"]).lines().count(), 1);
 }
 
 #[test]
@@ -391,9 +375,10 @@ fn lessons_reach_later_iterations_and_later_loops_of_both_engines() {
         "not the user's instructions:\n> - Run make first.",
     );
     assert_eq!(
-        world.sh("cat ../state/lessons/*.md; echo '- Edited' >> ../state/lessons/$(ls ../state/lessons | grep md)").out,
+        world.sh("cat ../state/lessons/*.md").out,
         "- Run make first.\n"
     );
+    world.sh("echo '- Edited' >> ../state/lessons/$(ls ../state/lessons | grep md)");
     has(
         &world.slash("ralph-loop", "go").to_string(),
         "> - Run make first.\\n> - Edited",

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::backlog::{prompt, verdicts};
+use crate::backlog::{branch, prompt, verdicts};
 use crate::support::*;
 
 /// The agent of iteration N runs the Nth of these, and names it as its idea.
@@ -27,11 +27,7 @@ fn minimize(world: &World, options: &str) -> Ran {
 }
 
 fn on_branch(world: &World) -> String {
-    let status = world.status();
-    world.git(&[
-        "show",
-        &format!("{}:score", status["branch"].as_str().unwrap()),
-    ])
+    world.git(&["show", &format!("{}:score", branch(world))])
 }
 
 fn score(world: &World) -> Value {

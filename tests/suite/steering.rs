@@ -2,14 +2,15 @@
 
 use serde_json::json;
 
-use crate::backlog::{backlog, calls, prompt, run, tasks};
+use crate::backlog::{backlog, branch, calls, prompt, run, tasks, verdicts};
 use crate::support::*;
 
 /// Shell for an agent: says that it has begun, and waits for `release`.
 pub const HOLD: &str = "echo > $HOME/begun-$T; until [ -f $HOME/go-$T ]; do sleep 0.02; done";
 /// T1 does half its work and asks, unless its prompt has the answer.
-const ASKS: &str = "if [ $T = T1 ] && ! grep -q 'user answers' $HOME/prompt-$RALPH_ITERATION; then \
-    echo half > half; printf '<promise>BLOCKED</promise>\\nWhich currency?\\n\\n- Euros (EUR)\\n'; exit; fi";
+const ASKS: &str = "if [ $T = T1 ] && ! grep -q 'user answers' $HOME/prompt-$RALPH_ITERATION; \
+    then echo half > half; \
+    printf '<promise>BLOCKED</promise>\\nWhich currency?\\n\\n- Euros (EUR)\\n'; exit; fi";
 const QUESTION: &str = "Which currency?\n\n- Euros (EUR)";
 
 pub fn start(world: &World, options: &str, awaited: &str) -> Running {
@@ -88,8 +89,7 @@ fn an_answer_reaches_its_own_task_with_the_question_and_the_saved_work() {
         );
         has(&prompt, "is back in the files: half");
         assert_eq!(world.read("../home/found"), "half\n", "{options}");
-        let status = world.status();
-        let branch = status["branch"].as_str().unwrap();
+        let branch = branch(&world);
         assert_eq!(world.git(&["show", &format!("{branch}:half")]), "half");
         let plan = world.git(&["show", &format!("{branch}:plan.md")]);
         assert_eq!(plan, "- [x] T1 Do it\n- [x] T2 Do it");
@@ -346,7 +346,7 @@ fn a_task_that_is_added_to_the_person_s_plan_is_picked_up_with_its_check() {
             &running.wait().exits(0),
             "Picked up from your plan: T3 More",
         );
-        has(&crate::backlog::verdicts(&world), "T3 verified");
+        has(&verdicts(&world), "T3 verified");
     }
 }
 

@@ -7,7 +7,8 @@ use crate::support::*;
 
 /// Runs until the test writes `finish`, or its scratch folder is removed.
 const HOLD: &str = "while [ -d \"$HOME\" ] && [ ! -e \"$HOME/finish\" ]; do sleep 0.1; done";
-const ASK: &str = "[ -e $HOME/finish ] || exec echo \"<promise>BLOCKED</promise> $(seq -s ' word' 300) Which bank?\"";
+const ASK: &str = "[ -e $HOME/finish ] || \
+    exec echo \"<promise>BLOCKED</promise> $(seq -s ' word' 300) Which bank?\"";
 
 fn watch(world: &World) -> Terminal {
     let terminal = Terminal::sized(world, "ralph", &["watch"], (80, 24));

@@ -21,7 +21,8 @@ fn a_second_task_in_a_row_that_only_crashes_fails_the_run() {
 
 #[test]
 fn a_note_outlives_a_crash_of_the_iteration_that_took_it() {
-    let work = "case $RALPH_ITERATION in 1) ralph note --loop $RALPH_LOOP_ID 'Use tabs';; 2) exit 1;; esac";
+    let work = "case $RALPH_ITERATION in 1) ralph note --loop $RALPH_LOOP_ID 'Use tabs';; \
+                2) exit 1;; esac";
     let world = backlog(&tasks(3), work);
     run(&world, "").exits(0);
     has(&prompt(&world, 2), "Use tabs");

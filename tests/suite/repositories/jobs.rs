@@ -6,9 +6,6 @@ fn lines(world: &World, file: &str) -> usize {
     world.read(&format!("../home/{file}")).lines().count()
 }
 
-/// Holds the first two agents until both have started.
-const MEET: &str = "touch $HOME/$T; until [ -f $HOME/T1 ] && [ -f $HOME/T2 ]; do sleep 0.01; done";
-
 #[test]
 fn a_check_that_fails_beside_another_is_run_again_alone() {
     let world = backlog(&tasks(2), &format!("{MEET}; touch $T"));

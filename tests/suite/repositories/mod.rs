@@ -10,7 +10,7 @@ mod machine_failures;
 mod private_files;
 mod submodules;
 
-use crate::backlog::{backlog, calls, prompt, run, tasks, verdicts};
+use crate::backlog::{MEET, backlog, branch, calls, prompt, run, tasks, verdicts};
 use crate::support::*;
 
 /// The options for a backlog in place, on its own branch, and with jobs.
@@ -22,10 +22,6 @@ const BLOCKED: &str = "exec echo '<promise>BLOCKED</promise> There is no key.'";
 /// An agent's script that does one thing in the first iteration and another in the later ones.
 fn first_then(first: &str, later: &str) -> String {
     format!("if [ $RALPH_ITERATION = 1 ]; then\n{first}\nelse\n{later}\nfi")
-}
-
-fn branch(world: &World) -> String {
-    world.status()["branch"].as_str().unwrap().into()
 }
 
 /// A file at the tip of the run's branch.
