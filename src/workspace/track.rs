@@ -75,7 +75,7 @@ impl Workspace {
         let status = self.git().status()?;
         let states: Vec<_> = status.paths.iter().map(|(_, state)| *state).collect();
         let mut steps = Vec::new();
-        let is_inside = std::fs::canonicalize(".").is_ok_and(|here| here.starts_with(&self.top));
+        let is_inside = dunce::canonicalize(".").is_ok_and(|here| here.starts_with(&self.top));
         if !is_inside {
             let top = text::shell_word(&self.top.to_string_lossy());
             steps.push(format!("cd {top}"));
