@@ -131,10 +131,9 @@ impl Link {
     pub fn ask(&self, request: Request) -> Result<Reply> {
         let (sender, reply) = mpsc::channel();
         self.tell(Message::Request(request, sender));
-        reply
-            .recv()
-            .ok()
-            .context("the journal could not be written")
+        // The supervisor drops a request that it could not carry out, and ends the run.
+        let answer = reply.recv().ok();
+        answer.context("the journal could not be written")
     }
 
     pub fn books(&self) -> Result<Books> {

@@ -86,8 +86,8 @@ impl Workspaces {
         }
         let found = Uncommitted::find(&self.persons(), instructions)?;
         self.uncommitted = found.describe();
-        let origin =
-            Arc::get_mut(&mut self.main.origin).context("a workspace is already in use")?;
+        let origin = Arc::get_mut(&mut self.main.origin);
+        let origin = origin.context("a workspace is already in use")?;
         origin.carried = found.carried;
         Ok(())
     }
@@ -100,8 +100,8 @@ impl Workspaces {
                 self.main.make(&["-b", branch, "HEAD"])
             }
             (Kind::InPlace, _) => {
-                self.main
-                    .expect_leftovers_of(&self.main.earlier_leftovers()?)?;
+                let earlier = self.main.earlier_leftovers()?;
+                self.main.expect_leftovers_of(&earlier)?;
                 self.main.keep_config()?;
                 self.main.note_what_git_overlooks(Author::Person)
             }

@@ -99,7 +99,7 @@ pub fn resume(
     cast::refuse_unfit(&settings, &goals)?;
     cast::refuse_missing(&settings, &goals)?;
 
-    // Nothing is stored until nothing can be refused.
+    // Storing begins only here, since a resume that is refused must adopt nothing.
     if !changes.is_empty() {
         stored.set_goals(&goals)?;
         locked.feedback.clear();
