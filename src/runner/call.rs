@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::job::Job;
-use super::link::{Books, Message, Request, Reservation};
+use super::link::{Message, Request, Reservation};
 use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Role};
 use crate::choice::{AgentName, Choice};
 use crate::evidence::Site;
@@ -90,10 +90,9 @@ impl Job<'_> {
                 return Ok(None);
             }
             let failure = answer.failure.as_ref();
-            let request = match failure.and_then(|it| outages.recourse(it, Timestamp::now())) {
-                Some(Recourse::Wait { until, .. })
-                    if matches!(failure, Some(Failure::UsageLimit(_))) =>
-                {
+            let recourse = failure.and_then(|it| outages.recourse(it, Timestamp::now()));
+            let request = match recourse {
+                Some(Recourse::AwaitReset(until)) => {
                     let choice = choice.clone();
                     Request::Log(Event::Limited { choice, until })
                 }
@@ -112,16 +111,9 @@ impl Job<'_> {
         choices: &'c [Choice],
         in_hand: Option<&Choice>,
     ) -> Result<Option<&'c Choice>> {
-        let Books {
-            ledger,
-            settings,
-            used,
-            ..
-        } = self.link.books()?;
-        match ledger
-            .availability
-            .pick(choices, in_hand, &settings, used.at)
-        {
+        let books = self.link.books()?;
+        let availability = &books.ledger.availability;
+        match availability.pick(choices, in_hand, &books.settings, books.used.at) {
             Ok(choice) => {
                 if *choice != choices[0] {
                     self.link.notice(format!(

@@ -14,6 +14,7 @@ use crate::error::refuse;
 use crate::judge::draft::{self, Commission, Draft, Redraft};
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{self, Limit, Spend, Used};
+use crate::judge::lineup::USAGE_LIMIT;
 use crate::judge::quota::Quota;
 use crate::judge::{Ending, State};
 use crate::settings::Settings;
@@ -77,10 +78,9 @@ pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Res
     if let Some(ending) = &ending {
         view.line(&format!("The draft was cut short: {}", ending.reason));
     }
+    let state_without_plan = ending.map_or(State::Failed, |ending| ending.state);
     let Some(draft) = draft else {
-        return Ok(ending
-            .map_or(State::Failed, |ending| ending.state)
-            .exit_code());
+        return Ok(state_without_plan.exit_code());
     };
     match destination.deliver(home, &draft) {
         Ok(listing) => {
@@ -89,9 +89,7 @@ pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Res
         }
         Err(error) => {
             view.line(&format!("ralph: {error:#}"));
-            Ok(ending
-                .map_or(State::Failed, |ending| ending.state)
-                .exit_code())
+            Ok(state_without_plan.exit_code())
         }
     }
 }
@@ -149,6 +147,7 @@ impl Drafting<'_> {
                 return Ok(Err(ending));
             }
             match outages.recourse(&failure, Timestamp::now()) {
+                Some(Recourse::AwaitReset(until)) => self.wait(USAGE_LIMIT, until),
                 Some(Recourse::Wait { reason, until }) => self.wait(&reason, until),
                 Some(Recourse::End(ending)) => return Ok(Err(ending)),
                 None if matches!(failure, Failure::Budget(_)) => {
@@ -162,25 +161,20 @@ impl Drafting<'_> {
     fn call(&mut self, prompt: &str, resume: Option<&Interrupted>) -> Result<Answer> {
         let settings = self.settings;
         let output_stem = self.output_stem.clone();
+        let max_cost = settings.limits.max_cost;
         let request = Request {
             role: Role::Planner,
             prompt,
             resume,
             model: settings.run.model.as_deref(),
-            budget: settings
-                .limits
-                .max_cost
-                .map(|most| most - self.settled.charged()),
+            budget: max_cost.map(|most| most - self.settled.charged()),
             dir: &self.destination.dir,
             env: &[("RALPH_LOOP_ID", "draft".into())],
             output_stem: &output_stem,
             settings,
         };
-        let answer = agent::call(
-            &*agent::named(settings.run.worker().agent, &settings.run),
-            request,
-            self,
-        )?;
+        let planner = agent::named(settings.run.worker().agent, &settings.run);
+        let answer = agent::call(&*planner, request, self)?;
         self.settled += answer.spend;
         self.unsettled = Spend::default();
         for notice in &answer.notices {
@@ -225,7 +219,8 @@ impl Observer for Drafting<'_> {
         if quota.extra_usage_until.is_some() && !self.told_of_extra_usage {
             self.told_of_extra_usage = true;
             self.view.line(
-                "The subscription's quota is gone, so this draft is paid for as extra usage. Ctrl-C gives up.",
+                "The subscription's quota is gone, so this draft is paid for as extra usage. \
+                 Ctrl-C gives up.",
             );
         }
     }

@@ -68,9 +68,9 @@ pub enum Reply {
     Reservation(Reservation),
 }
 
-/// A copy of what the supervisor knows.
+/// What the supervisor knew when it was asked.
 pub struct Books {
-    pub ledger: Ledger,
+    pub ledger: Arc<Ledger>,
     pub record: Record,
     pub used: Used,
     pub settings: Arc<Settings>,
@@ -131,10 +131,9 @@ impl Link {
     pub fn ask(&self, request: Request) -> Result<Reply> {
         let (sender, reply) = mpsc::channel();
         self.tell(Message::Request(request, sender));
-        reply
-            .recv()
-            .ok()
-            .context("the journal could not be written")
+        // The supervisor drops a request that it could not carry out, and ends the run.
+        let answer = reply.recv().ok();
+        answer.context("the journal could not be written")
     }
 
     pub fn books(&self) -> Result<Books> {
@@ -142,6 +141,10 @@ impl Link {
             Reply::Books(books) => Ok(*books),
             _ => unreachable!("a read is answered with the books"),
         }
+    }
+
+    pub fn ledger(&self) -> Result<Arc<Ledger>> {
+        Ok(self.books()?.ledger)
     }
 
     /// Journals the start of an iteration, and takes the notes for its prompt.

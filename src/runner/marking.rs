@@ -18,7 +18,7 @@ impl Job<'_> {
     /// Saves a task's work, takes it out of the tree and marks the task blocked.
     pub(super) fn give_up(&self, unit: &Unit) -> Result<()> {
         let run = self.run;
-        let ledger = self.link.books()?.ledger;
+        let ledger = self.link.ledger()?;
         let effort = ledger.effort(unit);
         let saved = self.set_aside(unit, effort)?;
         let reason = if unit.is_experiment() {
@@ -60,7 +60,7 @@ impl Job<'_> {
         let run = self.run;
         let unit = &self.unit;
         let id = unit.label();
-        let ledger = self.link.books()?.ledger;
+        let ledger = self.link.ledger()?;
         let directive = ledger.directives.get(unit).copied();
         let abandons = directive == Some(Directive::Skip) && ledger.in_hand.contains_key(unit);
         if abandons && let Some(saved) = self.set_aside(unit, ledger.effort(unit))? {
@@ -85,18 +85,14 @@ impl Job<'_> {
     pub(super) fn pick_up(&self) -> Result<()> {
         let run = self.run;
         let _editing = hold(&run.plan_editing);
-        let workspace = &run.workspaces.main;
-        let notice = match pickup::pick_up(
-            &run.stored,
-            &run.about,
-            &run.settings,
-            workspace,
-            Scope::Additions,
-        )? {
+        let main = &run.workspaces.main;
+        let scope = Scope::Additions;
+        let notice = match pickup::pick_up(&run.stored, &run.about, &run.settings, main, scope)? {
             Pickup::Taken(None) => return Ok(()),
             Pickup::Taken(Some(notice)) | Pickup::Clash(notice) => notice,
             Pickup::Moved(changes) => format!(
-                "Your plan has changes that a live run does not take in ({}). `ralph pause` and then `ralph resume` does",
+                "Your plan has changes that a live run does not take in ({}). \
+                 `ralph pause` and then `ralph resume` does",
                 text::some_of(&changes, 3)
             ),
         };

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::bystanders::{Author, Bystander, Bystanders};
+use super::land::Candidate;
 use super::survey::{self, Found, Survey};
 use super::{Workspace, listed, names};
 use crate::evidence::file_kind::LARGEST_FILE;
@@ -27,6 +28,14 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The work, on the commit that it was done on.
+    pub fn candidate(&self) -> Candidate {
+        Candidate {
+            commit: self.commit.clone(),
+            parent: self.head.clone(),
+        }
+    }
+
     pub fn objections(&self) -> Vec<Feedback> {
         let objection = |(obstacle, paths): (&Obstacle, &Vec<PathBuf>)| Feedback::Uncommittable {
             obstacle: *obstacle,
@@ -73,8 +82,8 @@ impl Workspace {
         self.update_bystanders(|bystanders| {
             self.note_ignored_files(&survey, bystanders, &mut snapshot);
             self.compare_hidden_files(&survey, bystanders, &mut snapshot)?;
-            let head = survey.head.clone();
-            snapshot.changes = self.changes_from(&head, &survey, bystanders, &mut snapshot)?;
+            snapshot.changes =
+                self.changes_from(&survey.head, &survey, bystanders, &mut snapshot)?;
             for change in &snapshot.changes {
                 bystanders.forget(&change.path);
             }
@@ -109,10 +118,8 @@ impl Workspace {
         let mut exposed = Vec::new();
         for found in survey.found.iter().filter(|found| !found.is_ignored()) {
             if stays_out(&found.path, !found.is_untracked()) {
-                if bystanders
-                    .find(&found.path)
-                    .is_some_and(Bystander::is_private)
-                {
+                let noted = bystanders.find(&found.path);
+                if noted.is_some_and(Bystander::is_private) {
                     exposed.push(&found.path);
                 }
             } else if let Some(obstacle) = self.obstacle(found) {
@@ -173,14 +180,16 @@ impl Workspace {
         self.is_too_large(&change.path).then_some(Obstacle::Large)
     }
 
-    /// Git LFS commits only a pointer to a file.
     fn is_too_large(&self, path: &Path) -> bool {
         let size = fs::symlink_metadata(self.top.join(path)).map_or(0, |about| about.len());
-        size > LARGEST_FILE && {
-            let ask = ["check-attr", "-z", "--stdin", "filter"];
-            let answer = self.git().feed(&ask, &git::zero_ended([&path.to_owned()]));
-            !answer.is_ok_and(|answer| answer.ends_with("\0lfs\0"))
-        }
+        size > LARGEST_FILE && !self.is_in_lfs(path)
+    }
+
+    /// Git LFS commits only a pointer to a file.
+    fn is_in_lfs(&self, path: &Path) -> bool {
+        let ask = ["check-attr", "-z", "--stdin", "filter"];
+        let answer = self.git().feed(&ask, &git::zero_ended([&path.to_owned()]));
+        answer.is_ok_and(|answer| answer.ends_with("\0lfs\0"))
     }
 
     fn unstage(&self, path: &Path) -> Result<()> {
