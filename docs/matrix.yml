@@ -1,4 +1,4 @@
-# Runs each ready task of TODO.md on a machine of its own, and pushes a branch for each.
+# Runs each ready task of TODO.md on a machine of its own, and pushes a branch for each that is done.
 # Set the variable RALPH_SOURCE to ralph's git URL, and the secret ANTHROPIC_API_KEY.
 name: backlog
 
@@ -43,6 +43,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: cargo install --locked --git "$RALPH_SOURCE" ralph-loop
       - run: npm install -g @anthropic-ai/claude-code
+      # Install here whatever the project's checks need.
       - id: work
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
