@@ -1,38 +1,37 @@
 //! The examples in the README and the manual.
+//!
+//! With `RALPH_UPDATE_DOCS=1`, the tests of the README and the tutorial write what they capture
+//! into those pages and `docs/watch.svg`, instead of comparing it.
 
-use std::path::PathBuf;
+mod mock;
+mod page;
+mod picture;
+mod recipes;
+mod transcript;
+mod tutorial;
+
+use std::path::Path;
 
 use clap::{CommandFactory, Parser};
-use pulldown_cmark::{CodeBlockKind, Event, Tag};
+use pulldown_cmark::{Event, Tag};
 use ralph::judge::promise::{self, Said};
 
+use self::page::Page;
 use crate::support::*;
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let docs = std::fs::read_dir(format!("{SOURCE}/docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let paths = docs
-        .chain([format!("{SOURCE}/README.md").into()])
-        .filter(|path| path.extension().unwrap() == "md");
-    paths
-        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
-        .collect()
-}
+/// The pages whose every block is run by a test of their own.
+const RUN_IN_FULL: [&str; 2] = [tutorial::PAGE, recipes::PAGE];
 
-fn blocks(language: &str) -> Vec<String> {
-    let mut blocks = Vec::new();
-    for (_, text) in pages() {
-        let mut events = pulldown_cmark::Parser::new(&text);
-        while let Some(event) = events.next() {
-            if matches!(&event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) if **name == *language)
-                && let Some(Event::Text(code)) = events.next()
-            {
-                blocks.push(code.to_string());
-            }
+/// The lines of all other pages that may be commands.
+fn examples() -> String {
+    let mut examples = String::new();
+    for page in Page::all() {
+        if !RUN_IN_FULL.contains(&page.name.as_str()) {
+            examples.extend(page.code("sh"));
+            examples.extend(page.code("text"));
         }
     }
-    blocks
+    examples
 }
 
 /// The first two cells of the rows that open with code, in the table under this header.
@@ -54,7 +53,7 @@ fn rows(name: &str, header: &str) -> Vec<(String, String)> {
 
 fn project() -> World {
     let world = World::new();
-    world.write("TODO.md", &blocks("markdown")[0]);
+    world.write("TODO.md", &Page::read("docs/plans.md").code("markdown")[0]);
     world.write("PROMPT.md", "Fix it.");
     world.write(
         "prd.json",
@@ -76,7 +75,8 @@ fn project() -> World {
 
 #[test]
 fn every_command_is_accepted() {
-    let (world, examples) = (project(), [blocks("sh"), blocks("text")].concat().concat());
+    let world = project();
+    let examples = examples();
     let commands: Vec<_> = examples
         .lines()
         .flat_map(|line| line.split(" && "))
@@ -164,9 +164,11 @@ fn the_reference_has_every_command_option_and_key() {
 
 #[test]
 fn every_link_within_the_project_leads_somewhere() {
-    for (path, text) in pages() {
+    for Page { name, text } in Page::all() {
+        let path = Path::new(SOURCE).join(&name);
         for event in pulldown_cmark::Parser::new(&text) {
-            let Event::Start(Tag::Link { dest_url, .. }) = event else {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            else {
                 continue;
             };
             if dest_url.starts_with("https://") {
@@ -184,7 +186,7 @@ fn every_link_within_the_project_leads_somewhere() {
                 .map(ralph::text::slug);
             assert!(
                 anchor.is_empty() || headings.any(|heading| heading == anchor),
-                "{dest_url}"
+                "{name}: {dest_url}"
             );
         }
     }
@@ -192,76 +194,10 @@ fn every_link_within_the_project_leads_somewhere() {
 
 #[test]
 fn the_readmes_run_is_what_the_rehearsal_prints() {
-    let (world, shown) = (rehearsal::stage(), blocks("console").remove(0));
-    let (command, expected) = shown.split_once('\n').unwrap();
-    has(command, rehearsal::OPTIONS);
-    let printed = world
-        .sh(&command[2..])
-        .exits(0)
-        .replace(&world.id(), "d1bf9dbf");
-    let varying = regex::Regex::new(r"[0-9.]+s\b|\$0\.[0-9]+").unwrap();
-    let unstamped: Vec<_> = printed.lines().map(|line| &line[20..]).collect();
-    assert_eq!(
-        varying.replace_all(&unstamped.join("\n"), ""),
-        varying.replace_all(expected.trim_end(), "")
-    );
-}
-
-#[test]
-fn the_matrix_workflow_runs_its_tasks_in_two_clones() {
-    let workflow = source("docs/matrix.yml");
-    let step = |id: &str| {
-        let script = workflow
-            .split_once(&format!("- id: {id}\n"))
-            .unwrap()
-            .1
-            .split_once("run: |\n")
-            .unwrap()
-            .1;
-        script
-            .lines()
-            .map_while(|line| line.strip_prefix("          "))
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let mut world = World::with_host();
-    world.write(
-        "TODO.md",
-        "- [ ] T1 One\n\n- [ ] T2 Two\n\n- [ ] T3 Three (after: T1, T2)\n",
-    );
-    world.commit();
-    world.model.script(|turn| {
-        if turn.step() == 0 {
-            bash(&format!("touch {}", turn.word_after("Your one task is ")))
-        } else {
-            say(DONE)
-        }
-    });
-    let outputs = world.root.join("outputs").to_str().unwrap().to_owned();
-    world.env.extend([
-        ("GITHUB_OUTPUT", outputs.clone()),
-        ("GITHUB_STEP_SUMMARY", outputs),
-    ]);
-    let run = |script: String| {
-        world
-            .spawn("bash", &["-eo", "pipefail", "-c", &script])
-            .wait()
-            .exits(0)
-    };
-    run(step("ready"));
-    assert_eq!(world.read("../outputs"), "ids=[\"T1\",\"T2\"]\n");
-    for task in ["T1", "T2"] {
-        run(format!(
-            "TASK={task}; git clone -q . ../{task}; cd ../{task}\n{}\n{}",
-            step("work"),
-            step("report")
-        ));
-        world.git(&["merge", "--quiet", "--no-edit", &format!("task/{task}")]);
-    }
-    run(step("ready"));
-    assert!(
-        world.exists("T1")
-            && world.exists("T2")
-            && world.read("../outputs").ends_with("ids=[\"T3\"]\n")
-    );
+    let mut world = rehearsal::stage();
+    let blocks = Page::read("README.md").blocks();
+    let block = blocks.iter().find(|it| it.language == "console").unwrap();
+    has(transcript::command(block), rehearsal::OPTIONS);
+    transcript::replay(&mut world, block);
+    world.is("done", 3);
 }
