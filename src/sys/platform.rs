@@ -51,7 +51,7 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
     native::make_executable(path)
 }
 
-/// Renames a file over another, which may be open in a reader.
+/// Renames a file or folder, though a reader may have it open, or the file that it replaces.
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     native::rename(from, to)
 }

@@ -92,9 +92,17 @@ pub fn rename_program(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// This needs Developer Mode or an administrator.
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
-    std::os::windows::fs::symlink_dir(original, link)
+    const ERROR_PRIVILEGE_NOT_HELD: i32 = 1314;
+    std::os::windows::fs::symlink_dir(original, link).map_err(|error| {
+        if error.raw_os_error() != Some(ERROR_PRIVILEGE_NOT_HELD) {
+            return error;
+        }
+        io::Error::other(
+            "Windows does not let you make symbolic links\n\
+             hint: turn on Developer Mode in its settings",
+        )
+    })
 }
 
 /// The folder inherits its access rules from the user's profile.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 
 use super::{Workspace, listed, survey};
 use crate::judge::Unit;
+use crate::sys::platform;
 use crate::sys::sync::hold;
 use crate::text;
 
@@ -95,7 +96,9 @@ impl Workspace {
             let from = self.top.join(path);
             let to = folder.join(path);
             fs::create_dir_all(to.parent().unwrap_or(&folder))?;
-            fs::rename(&from, &to)
+            // The whole workspace takes the place of the empty folder, which Windows would refuse.
+            let _ = fs::remove_dir(&to);
+            platform::rename(&from, &to)
                 .with_context(|| format!("cannot move {} to {}", from.display(), to.display()))?;
         }
         Ok(())

@@ -12,6 +12,7 @@ use super::notes::Step;
 use super::{Workspace, submodule};
 use crate::evidence::Site;
 use crate::sys::git::Git;
+use crate::sys::platform;
 use crate::sys::sync::hold;
 
 /// git fails if it lists worktrees while another git is adding one.
@@ -145,7 +146,7 @@ impl Workspace {
         remove_folder(&doomed)?;
         let _ = fs::remove_file(self.set_up_marker());
         if self.top.exists() {
-            fs::rename(&self.top, &doomed)
+            platform::rename(&self.top, &doomed)
                 .with_context(|| format!("cannot remove {}", self.top.display()))?;
         }
         let mut forget: Vec<OsString> = ["worktree", "remove", "-f", "-f"].map(Into::into).into();

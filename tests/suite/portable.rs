@@ -26,6 +26,8 @@ fn world(behaviour: &str) -> World {
     let mut world = World::in_folder_named("ralph & Zoë ");
     link(&stand_in(), &world.root.join("bin/stand-in"));
     world.env.insert("STAND_IN", behaviour.into());
+    // As Git for Windows has it.
+    world.git(&["config", "core.autocrlf", "true"]);
     world
 }
 
@@ -138,6 +140,19 @@ fn two_jobs_finish_a_plan_and_their_branch_is_merged() {
     assert_eq!(world.read("the plans/TODO.md"), plan.replace("[ ]", "[x]"));
     assert_eq!(world.git(&["status", "--porcelain"]), "");
     assert_eq!(world.git(&["worktree", "list"]).lines().count(), 1);
+}
+
+#[test]
+fn a_plan_with_crlf_is_worked_in_place() {
+    let world = world("work");
+    let plan = "- [ ] T1 One\r\n- [ ] T2 Two\r\n";
+    world.write("TODO.md", plan);
+    world.commit();
+    let arguments = ["run", "--agent", "stand-in", "--plan", "TODO.md"];
+    world.ralph(&arguments).exits(0);
+    assert_eq!(world.read("TODO.md"), plan.replace("[ ]", "[x]"));
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+    assert_eq!(world.git(&["log", "-2", "--format=%s"]), "T2 Two\nT1 One");
 }
 
 #[test]

@@ -86,15 +86,16 @@ impl<'a> Plans<'a> {
 
     /// No task of the person's is lost, and none that they have reworded gets the run's tick.
     fn combine(&self, base: &Plan, theirs: &Plan) -> Result<Plan> {
+        let landed = with_line_ends_of(theirs, &self.landed)?;
         if self.is_current && base.text == theirs.text {
-            return Ok(self.landed.clone());
+            return Ok(landed);
         }
-        let known: HashSet<_> = wordings(base).chain(wordings(&self.landed)).collect();
+        let known: HashSet<_> = wordings(base).chain(wordings(&landed)).collect();
         let reworded = wordings(theirs).filter(|wording| !known.contains(wording));
         let reworded: HashSet<_> = reworded.map(|(id, _)| id).collect();
         let is_reworded = |task: &Task| reworded.contains(task.id.as_str());
         if self.is_current
-            && let Some(merged) = plans::merge(Git(&self.stored.path), base, &self.landed, theirs)?
+            && let Some(merged) = plans::merge(Git(&self.stored.path), base, &landed, theirs)?
             && theirs.by_id().keys().all(|id| merged.task(id).is_some())
         {
             return merged.with_marks_of(theirs, is_reworded);
@@ -103,10 +104,19 @@ impl<'a> Plans<'a> {
             let was = base.task(&task.id);
             was.is_some_and(|was| was.status != task.status)
         };
-        theirs.with_marks_of(&self.landed, |task| {
+        theirs.with_marks_of(&landed, |task| {
             !is_reworded(task) && !marked_by_hand(task)
         })
     }
+}
+
+/// Under `core.autocrlf`, which Git for Windows turns on, a person's file has CRLF where the
+/// commit has LF.
+fn with_line_ends_of(file: &Plan, committed: &Plan) -> Result<Plan> {
+    if file.text.contains("\r\n") && !committed.text.contains('\r') {
+        return Plan::parse(committed.text.replace('\n', "\r\n"), committed.format);
+    }
+    Ok(committed.clone())
 }
 
 fn wordings(plan: &Plan) -> impl Iterator<Item = (&str, String)> {
