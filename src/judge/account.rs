@@ -11,6 +11,7 @@ use super::limits::Spend;
 use super::promise::{self, Said};
 use super::proof::Proof;
 use super::score::Measurement;
+use super::steering::Block;
 use super::{Charge, Evidence, Ruling, State, Unit};
 use crate::choice::AgentName;
 use crate::plan::Progress;
@@ -264,6 +265,7 @@ impl fmt::Display for Outcome {
     }
 }
 
+/// The work on a unit was taken out of the files, and no further attempt is to be made.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GaveUp {
     #[serde(rename = "task")]
@@ -274,6 +276,20 @@ pub struct GaveUp {
     /// Whether the reason is the agent's own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub asks: bool,
+}
+
+impl GaveUp {
+    /// What now waits for a person. None for an experiment, since setting one aside is routine.
+    pub fn block(&self) -> Option<Block> {
+        if self.unit.is_experiment() {
+            return None;
+        }
+        Some(Block {
+            unit: self.unit.clone(),
+            text: self.reason.clone(),
+            asks: self.asks,
+        })
+    }
 }
 
 /// Why a final message says that tests had to change.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::agent::claude::rules;
-use crate::judge::account::Iteration;
+use crate::judge::account::{GaveUp, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::{self, Unit};
 use crate::settings::units::{Span, show_tokens};
@@ -47,17 +47,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
             };
             format!("score: {}; {kind}", start.show(start.score))
         }
-        Event::GaveUp(gave_up) if gave_up.unit.is_experiment() => {
-            format!("set aside as {}", gave_up.saved.as_ref()?)
-        }
-        Event::GaveUp(gave_up) => {
-            let reason = text::squeeze(&gave_up.reason);
-            let blocked = format!("{} is blocked: {reason}", gave_up.unit.label());
-            match &gave_up.saved {
-                Some(saved) => format!("{blocked}; its work is saved as {saved}"),
-                None => blocked,
-            }
-        }
+        Event::GaveUp(gave_up) => given_up(gave_up)?,
         Event::Reopened { task } => {
             format!(
                 "the work on {} is no longer on the branch, so it is open again",
@@ -105,6 +95,18 @@ fn named(iteration: u32, unit: &Unit) -> String {
         Some(id) => format!("iteration {iteration} ({id})"),
         None => format!("iteration {iteration}"),
     }
+}
+
+fn given_up(gave_up: &GaveUp) -> Option<String> {
+    let Some(block) = gave_up.block() else {
+        return Some(format!("set aside as {}", gave_up.saved.as_ref()?));
+    };
+    let reason = text::squeeze(&block.text);
+    let blocked = format!("{} is blocked: {reason}", block.unit.label());
+    Some(match &gave_up.saved {
+        Some(saved) => format!("{blocked}; its work is saved as {saved}"),
+        None => blocked,
+    })
 }
 
 fn counted_summary(check: &Check) -> String {

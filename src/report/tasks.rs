@@ -95,10 +95,9 @@ impl Table {
             Event::Spent { spend, task } => self.line(&task.clone().into())?.spend += *spend,
             Event::GaveUp(gave_up) => {
                 let line = self.line(&gave_up.unit)?;
-                line.state = if gave_up.unit.is_experiment() {
-                    TaskState::SetAside
-                } else {
-                    TaskState::Blocked
+                line.state = match gave_up.block() {
+                    Some(_) => TaskState::Blocked,
+                    None => TaskState::SetAside,
                 };
                 line.why.clone_from(&gave_up.reason);
                 line.saved.clone_from(&gave_up.saved);

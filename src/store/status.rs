@@ -192,12 +192,11 @@ impl Status {
                 .scoreboard
                 .iter_mut()
                 .for_each(|board| board.compared(*comparison)),
-            Event::GaveUp(gave_up) if gave_up.unit.is_experiment() => {}
-            Event::GaveUp(gave_up) => self.block(Block {
-                unit: gave_up.unit.clone(),
-                text: gave_up.reason.clone(),
-                asks: gave_up.asks,
-            }),
+            Event::GaveUp(gave_up) => {
+                if let Some(block) = gave_up.block() {
+                    self.block(block);
+                }
+            }
             Event::Ended(ending) => {
                 self.enter(ending.state, &ending.reason, false);
                 self.checkpoint.clone_from(&ending.checkpoint);
