@@ -274,7 +274,6 @@ impl Ledger {
 
     pub fn resumed(&mut self) {
         self.sitting = Sitting::default();
-        self.scoreboard.iter_mut().for_each(Scoreboard::resumed);
         // The person may have bought more, and asking costs nothing.
         self.availability.limited.clear();
         for effort in self.in_hand.values_mut() {
@@ -323,9 +322,6 @@ impl Ledger {
             *self.attempts.entry(iteration.unit.clone()).or_default() += 1;
         }
         self.held_out(iteration.holdout.as_ref());
-        if let Some(scoreboard) = &mut self.scoreboard {
-            scoreboard.judged(iteration);
-        }
         if iteration.verdict.accepted() {
             self.accept(iteration);
         } else {

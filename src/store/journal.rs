@@ -133,6 +133,7 @@ pub enum Event {
 impl Event {
     /// Enters the event in the ledger, if it has a place there.
     pub fn post(&self, ledger: &mut Ledger) {
+        self.keep_score(&mut ledger.scoreboard);
         match self {
             Self::Resumed { .. } => ledger.resumed(),
             Self::Checked {
@@ -147,11 +148,6 @@ impl Event {
                 ledger.first_files.clone_from(files);
             }
             Self::Baseline { task, checks } => ledger.baseline(task, checks),
-            Self::Scored(start) => ledger.scoreboard = Some(Scoreboard::new(start)),
-            Self::Compared(comparison) => ledger
-                .scoreboard
-                .iter_mut()
-                .for_each(|board| board.compared(*comparison)),
             Self::Began(began) => ledger.began(began),
             Self::Worked(worked) => ledger.worked(worked),
             Self::Iteration(iteration) => ledger.judged(iteration),
@@ -160,16 +156,34 @@ impl Event {
             Self::Limited { choice, until } => {
                 ledger.availability.limited.insert(choice.clone(), *until);
             }
-            Self::Quota(quota) => drop(
+            Self::Quota(quota) => {
                 ledger
                     .availability
                     .quotas
-                    .insert(quota.agent, quota.clone()),
-            ),
+                    .insert(quota.agent, quota.clone());
+            }
             Self::Answer(reply) => ledger.replied(reply),
-            Self::Skip { task } => drop(ledger.directives.insert(task.clone(), Directive::Skip)),
+            Self::Skip { task } => {
+                ledger.directives.insert(task.clone(), Directive::Skip);
+            }
             Self::Heeded { task } => ledger.heeded(task),
             Self::BroughtIn { from, to } => ledger.brought_in(from, to),
+            _ => {}
+        }
+    }
+
+    /// Enters the event on the scoreboard, which both the ledger and the status have.
+    pub(super) fn keep_score(&self, scoreboard: &mut Option<Scoreboard>) {
+        if let Self::Scored(start) = self {
+            *scoreboard = Some(Scoreboard::new(start));
+        }
+        let Some(board) = scoreboard else {
+            return;
+        };
+        match self {
+            Self::Iteration(iteration) => board.judged(iteration),
+            Self::Compared(comparison) => board.compared(*comparison),
+            Self::Resumed { .. } => board.resumed(),
             _ => {}
         }
     }

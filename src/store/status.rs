@@ -129,6 +129,7 @@ impl Identity {
 impl Status {
     pub fn apply(&mut self, entry: &Entry) {
         self.tick(entry.at);
+        entry.event.keep_score(&mut self.scoreboard);
         match &entry.event {
             Event::Started(about) => {
                 let about = (**about).clone();
@@ -187,11 +188,6 @@ impl Status {
             Event::Pause => self.pausing = true,
             Event::Answer(Reply { unit: task, .. }) | Event::Skip { task } => self.unblock(task),
             Event::Limits(limits) => self.limit_iterations(limits.iterations()),
-            Event::Scored(start) => self.scoreboard = Some(Scoreboard::new(start)),
-            Event::Compared(comparison) => self
-                .scoreboard
-                .iter_mut()
-                .for_each(|board| board.compared(*comparison)),
             Event::GaveUp(gave_up) => {
                 if let Some(block) = gave_up.block() {
                     self.block(block);
@@ -211,6 +207,8 @@ impl Status {
             Event::Worked(worked) => self.notes.spend(worked.so_far.iteration),
             Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
             Event::Heeded { .. }
+            | Event::Scored(_)
+            | Event::Compared(_)
             | Event::Limited { .. }
             | Event::Merged { .. }
             | Event::BroughtIn { .. }
@@ -251,9 +249,6 @@ impl Status {
 
     fn conclude(&mut self, iteration: &Iteration) {
         self.finished += 1;
-        if let Some(scoreboard) = &mut self.scoreboard {
-            scoreboard.judged(iteration);
-        }
         self.dismiss(&iteration.unit);
         if iteration.crashed || iteration.verdict == Outcome::Cut {
             self.notes.give_back(|taker| taker == iteration.iteration);
