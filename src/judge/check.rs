@@ -71,7 +71,7 @@ impl Check {
         let tests = self.tests.as_ref().filter(|tests| tests.exact)?;
         Some(Progress {
             done: tests.passed as usize,
-            total: tests.passed.saturating_add(tests.failed) as usize,
+            total: tests.ran() as usize,
         })
     }
 

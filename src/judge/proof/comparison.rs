@@ -18,8 +18,7 @@ pub struct Comparison {
 }
 
 fn total(tally: &Tally) -> u32 {
-    let ran = tally.passed.saturating_add(tally.failed);
-    ran.saturating_add(tally.skipped)
+    tally.ran().saturating_add(tally.skipped)
 }
 
 impl Comparison {
@@ -144,7 +143,7 @@ impl Comparison {
             findings.push(format!("it runs {ran}, and ran {} before", total(before)));
         }
         // So may a red baseline have, and then the tests that it never reached can be skipped ones.
-        let explained = self.failed_before() && now.passed >= before.passed + before.failed;
+        let explained = self.failed_before() && now.passed >= before.ran();
         if now.skipped > before.skipped && !explained {
             let skipped = text::counted(now.skipped as usize, "test");
             findings.push(format!(

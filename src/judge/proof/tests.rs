@@ -100,6 +100,15 @@ fn a_baseline_that_stopped_at_its_first_failure_had_not_met_the_skipped_tests() 
 }
 
 #[test]
+fn a_baseline_with_too_many_tests_to_count_excuses_no_skip() {
+    let mut before = run("a !b");
+    before.tests.as_mut().unwrap().passed = u32::MAX;
+    let doubts = compare(before, run("a b ~c")).doubts(true);
+    let skip = "`test`: it skips 1 test, and skipped 0 before".to_owned();
+    assert!(doubts.contains(&skip), "{doubts:?}");
+}
+
+#[test]
 fn a_replay_that_passes_clears_a_rename_and_one_that_fails_is_a_doubt() {
     assert_eq!(replayed("a !b", "a c", "a b").doubts(true), [""; 0]);
     assert_eq!(

@@ -36,6 +36,13 @@ pub struct Tally {
     pub failed_names: BTreeSet<String>,
 }
 
+impl Tally {
+    /// How many passed or failed.
+    pub fn ran(&self) -> u32 {
+        self.passed.saturating_add(self.failed)
+    }
+}
+
 /// Gives `None` if the output, which must be free of colour codes, has no known summary.
 pub fn read(output: &str) -> Option<Tally> {
     let suspects: Vec<_> = runners::TABLE
