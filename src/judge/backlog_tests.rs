@@ -6,9 +6,10 @@ use super::feedback::{Check, Feedback};
 use super::goals::{Goals, Ids};
 use super::limits::Used;
 use super::promise::Said;
+use super::proof::{Assessment, Proof};
 use super::schedule::{Board, Step};
 use super::*;
-use crate::plan::{Format, Plan};
+use crate::plan::{Format, Plan, Task};
 
 /// A run on paper: attempts are ruled on and entered, and the plan is ticked or marked to match.
 struct Paper {
@@ -150,10 +151,8 @@ impl Paper {
         self.ledger.judged(&account);
         self.iterations += 1;
         if ruling.outcome.accepted() {
-            self.rewrite(
-                self.plan
-                    .ticked(true, |task| Some(task.id.as_str()) == unit.id()),
-            );
+            let is_accepted = |task: &Task| Some(task.id.as_str()) == unit.id();
+            self.rewrite(self.plan.ticked(true, is_accepted));
         }
         ruling
     }
@@ -308,12 +307,12 @@ fn ignored_source_sends_a_task_back_once_and_for_free() {
 #[test]
 fn a_program_that_stays_missing_is_the_machines_fault() {
     let mut paper = Paper::three_tasks().with_baseline(&[check("make", 0)]);
-    let charges = [(); 2].map(|()| {
-        paper
-            .attempt(&task("T1"), claim(&[check("make", 127)]))
-            .charge
-    });
-    assert_eq!(charges, [Charge::Nobody, Charge::Machine]);
+    let missing = || claim(&[check("make", 127)]);
+    assert_eq!(paper.attempt(&task("T1"), missing()).charge, Charge::Nobody);
+    assert_eq!(
+        paper.attempt(&task("T1"), missing()).charge,
+        Charge::Machine
+    );
 }
 
 #[test]
@@ -400,10 +399,8 @@ fn a_checkpoint_waits_for_the_jobs_before_it() {
 fn the_number_of_an_interrupted_iteration_is_used_again_unless_it_has_a_claim() {
     let mut paper = Paper::three_tasks();
     let account = paper.begin(&task("T1"));
-    assert_eq!(
-        [&[][..], &[1]].map(|in_use| paper.ledger.next_number(in_use)),
-        [1, 2]
-    );
+    assert_eq!(paper.ledger.next_number(&[]), 1);
+    assert_eq!(paper.ledger.next_number(&[1]), 2);
     paper.work(&account);
     assert_eq!(paper.ledger.next_number(&[]), 2);
 }

@@ -2,16 +2,16 @@
 
 use super::account::Outcome;
 use super::failure::Failure;
-use super::feedback::{self, Check, Feedback};
+use super::feedback::{Check, Feedback};
 use super::promise::Said;
-use super::{Charge, Ending, Evidence, Ledger, Ruling, Unit};
+use super::{Charge, Ending, Evidence, Ledger, Ruling, Unit, findings};
 use crate::settings::Settings;
 
 pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling {
     if let Some(ruling) = without_checks(evidence) {
         return ruling;
     }
-    let mut feedback = super::findings(settings, ledger, evidence);
+    let mut feedback = findings::all(settings, ledger, evidence);
     feedback.retain(|item| match item {
         Feedback::Failed(check) => holds_up(ledger, &evidence.unit, check),
         _ => true,
@@ -26,10 +26,12 @@ pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling
         return acceptance(evidence);
     }
 
-    let ending = super::machine_fault(ledger, &evidence.unit, &feedback)
+    let machine_fault = feedback
+        .iter()
+        .find_map(|item| findings::machine_fault(ledger, &evidence.unit, item))
         .or_else(|| still_unstartable(evidence));
     let mut objections = feedback.iter().filter(|item| item.objects());
-    let charge = if ending.is_some() {
+    let charge = if machine_fault.is_some() {
         Charge::Machine
     } else if objections.all(|item| !item.warnings().is_empty()) {
         Charge::Nobody
@@ -38,8 +40,8 @@ pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling
     };
     Ruling {
         charge,
-        ending: ending.or_else(|| super::holdout_ending(ledger, evidence)),
-        ..refusal(Outcome::Refused, feedback)
+        ending: machine_fault.or_else(|| findings::holdout_ending(ledger, evidence)),
+        ..Ruling::refusal(Outcome::Refused, feedback)
     }
 }
 
@@ -50,20 +52,29 @@ pub(super) fn without_checks(evidence: &Evidence) -> Option<Ruling> {
         reason,
         ..Ruling::default()
     };
-    let observed = evidence.observations.clone();
-    match (&evidence.failure, &evidence.said) {
-        (Some(Failure::Crash(_) | Failure::Budget(_)), _) => {
-            let feedback = evidence.cut_short().into_iter().chain(observed);
-            Some(refusal(Outcome::Cut, feedback.collect()))
+    match &evidence.failure {
+        Some(Failure::Crash(_) | Failure::Budget(_)) => {
+            let mut feedback = Vec::from_iter(evidence.cut_short());
+            feedback.extend_from_slice(&evidence.observations);
+            return Some(Ruling::refusal(Outcome::Cut, feedback));
         }
-        (Some(Failure::Refusal(why)), _) => Some(declined(format!("the model refused it: {why}"))),
-        (_, Said::Blocked(why)) => Some(declined(why.clone())),
-        _ => observed.into_iter().find_map(|item| match item {
-            Feedback::Conflict(_) => Some(refusal(Outcome::Conflict, vec![item])),
-            Feedback::Vanished => Some(refusal(Outcome::Cut, vec![item])),
-            _ => None,
-        }),
+        Some(Failure::Refusal(why)) => {
+            return Some(declined(format!("the model refused it: {why}")));
+        }
+        _ => {}
     }
+    if let Said::Blocked(why) = &evidence.said {
+        return Some(declined(why.clone()));
+    }
+    for item in &evidence.observations {
+        let outcome = match item {
+            Feedback::Conflict(_) => Outcome::Conflict,
+            Feedback::Vanished => Outcome::Cut,
+            _ => continue,
+        };
+        return Some(Ruling::refusal(outcome, vec![item.clone()]));
+    }
+    None
 }
 
 /// The ratchet: a check of the loop's that has never passed holds up only the end of the run.
@@ -76,9 +87,10 @@ fn still_unstartable(evidence: &Evidence) -> Option<Ending> {
     if evidence.unit != Unit::Repair {
         return None;
     }
-    let mut checks = evidence.checks.iter();
-    let check = checks.find(|check| check.task.is_none() && check.unstartable())?;
-    Some(Ending::unstartable(check))
+    evidence
+        .unstartable_checks()
+        .next()
+        .map(Ending::unstartable)
 }
 
 fn acceptance(evidence: &Evidence) -> Ruling {
@@ -96,15 +108,6 @@ fn acceptance(evidence: &Evidence) -> Ruling {
     }
 }
 
-pub(super) fn refusal(outcome: Outcome, feedback: Vec<Feedback>) -> Ruling {
-    Ruling {
-        outcome,
-        reason: feedback::reasons(&feedback),
-        feedback,
-        ..Ruling::default()
-    }
-}
-
 impl Outcome {
     fn of_acceptance(a_check_passed: bool) -> Self {
         if a_check_passed {
@@ -117,11 +120,8 @@ impl Outcome {
     /// What a tick that counted in a session is worth. No iteration there belongs to a task, so it
     /// rests on the task's own check, or on the loop's as they last ran.
     pub fn of_tick(has_own_check: bool, last_checks: &[Check]) -> Self {
-        let mut of_loop = last_checks
-            .iter()
-            .filter(|check| check.task.is_none())
-            .peekable();
-        let covered = of_loop.peek().is_some() && of_loop.all(Check::passed);
+        let of_loop = || last_checks.iter().filter(|check| check.task.is_none());
+        let covered = of_loop().next().is_some() && of_loop().all(Check::passed);
         Self::of_acceptance(has_own_check || covered)
     }
 }

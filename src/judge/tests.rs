@@ -1,7 +1,11 @@
+//! The rulings on iterations that work on the whole job.
+
 use proptest::prelude::*;
 
+use super::feedback::Check;
 use super::goals::{Goals, Ids};
-use super::limits::Spend;
+use super::limits::{Spend, Used};
+use super::promise::Said;
 use super::*;
 use crate::plan::{Format, Plan};
 use crate::settings::units::Span;
@@ -62,10 +66,6 @@ fn ends(rulings: &[Ruling]) -> (usize, State) {
     (rulings.len(), ending.unwrap().state)
 }
 
-fn feedback(ruling: &Ruling) -> &[Feedback] {
-    &ruling.feedback
-}
-
 fn plan(text: &str) -> Plan {
     Plan::parse(text.into(), Format::MARKDOWN).unwrap()
 }
@@ -85,32 +85,30 @@ fn always(evidence: Evidence) -> impl Iterator<Item = Evidence> {
     std::iter::repeat(evidence)
 }
 
+const TWO_ITERATIONS: &str = "--max-iterations 2 --completion-promise DONE";
+
 #[test]
 fn success_on_the_last_iteration_is_success() {
-    let options = "--max-iterations 2 --completion-promise DONE";
-    assert_eq!(
-        ends(&verdicts(options, [evidence("", &[]), evidence(DONE, &[])])),
-        (2, State::Done)
-    );
-    assert_eq!(
-        ends(&verdicts(options, always(evidence("", &[])))),
-        (2, State::Limit)
-    );
+    let all = verdicts(TWO_ITERATIONS, [evidence("", &[]), evidence(DONE, &[])]);
+    assert_eq!(ends(&all), (2, State::Done));
+}
+
+#[test]
+fn a_loop_without_a_claim_ends_at_its_limit() {
+    let all = verdicts(TWO_ITERATIONS, always(evidence("", &[])));
+    assert_eq!(ends(&all), (2, State::Limit));
 }
 
 #[test]
 fn green_checks_alone_prove_nothing() {
-    assert_eq!(
-        ends(&verdicts(
-            "--verify make",
-            always(evidence("", &[check(0, "")]))
-        )),
-        (30, State::Limit)
-    );
-    assert_eq!(
-        ends(&verdicts("--protect x", always(evidence("", &[])))),
-        (30, State::Limit)
-    );
+    let all = verdicts("--verify make", always(evidence("", &[check(0, "")])));
+    assert_eq!(ends(&all), (30, State::Limit));
+}
+
+#[test]
+fn intact_protected_files_alone_prove_nothing() {
+    let all = verdicts("--protect x", always(evidence("", &[])));
+    assert_eq!(ends(&all), (30, State::Limit));
 }
 
 #[test]
@@ -129,66 +127,57 @@ fn a_phrase_given_as_a_completion_promise_is_only_that() {
 
 #[test]
 fn an_idle_agent_is_warned_before_it_stalls() {
-    let idle = Evidence::default();
-    let all = verdicts("", always(idle.clone()));
-    assert_eq!(
-        (ends(&all), feedback(&all[1])),
-        ((3, State::Stalled), &[Feedback::Idle][..])
-    );
-    assert_eq!(
-        ends(&verdicts("--max-stall 0", always(idle.clone()))),
-        (30, State::Limit)
-    );
-    assert_eq!(
-        ends(&verdicts(
-            "",
-            [idle.clone(), idle, evidence("", &[])].into_iter().cycle()
-        )),
-        (30, State::Limit)
-    );
+    let all = verdicts("", always(Evidence::default()));
+    assert_eq!(ends(&all), (3, State::Stalled));
+    assert_eq!(all[1].feedback, [Feedback::Idle]);
+}
+
+#[test]
+fn with_max_stall_zero_an_idle_agent_never_stalls() {
+    let all = verdicts("--max-stall 0", always(Evidence::default()));
+    assert_eq!(ends(&all), (30, State::Limit));
+}
+
+#[test]
+fn progress_ends_an_idle_streak() {
+    let round = [Evidence::default(), Evidence::default(), evidence("", &[])];
+    let all = verdicts("", round.into_iter().cycle());
+    assert_eq!(ends(&all), (30, State::Limit));
 }
 
 #[test]
 fn claims_refused_for_one_failure_stall_whatever_its_timings() {
     let timed = (1..).map(|n| {
-        evidence(
-            DONE,
-            &[check(
-                1,
-                &format!("1 failed in {n}.5s at 10:0{n}:59, pid 1234{n}"),
-            )],
-        )
+        let output = format!("1 failed in {n}.5s at 10:0{n}:59, pid 1234{n}");
+        evidence(DONE, &[check(1, &output)])
     });
     let all = verdicts("--verify make", timed);
-    assert_eq!(
-        (ends(&all), feedback(&all[4]).last()),
-        ((6, State::Stalled), Some(&Feedback::SameClaim))
-    );
+    assert_eq!(ends(&all), (6, State::Stalled));
+    assert_eq!(all[4].feedback.last(), Some(&Feedback::SameClaim));
+}
+
+#[test]
+fn claims_refused_for_ever_fewer_failures_do_not_stall() {
     let improving = (1..).map(|n| evidence(DONE, &[check(1, &format!("{} failed", 100 - n))]));
-    assert_eq!(
-        ends(&verdicts("--verify make", improving)),
-        (30, State::Limit)
-    );
+    let all = verdicts("--verify make", improving);
+    assert_eq!(ends(&all), (30, State::Limit));
 }
 
 #[test]
 fn a_check_that_merely_keeps_failing_earns_a_warning() {
     let all = verdicts("--verify make", always(evidence("", &[check(1, "no")])));
-    assert_eq!(
-        (ends(&all), feedback(&all[2]).last()),
-        ((30, State::Limit), Some(&Feedback::SameFailure))
-    );
+    assert_eq!(ends(&all), (30, State::Limit));
+    assert_eq!(all[2].feedback.last(), Some(&Feedback::SameFailure));
 }
 
 #[test]
 fn a_check_that_cannot_start_fails_the_loop_after_one_warning() {
-    assert_eq!(
-        ends(&verdicts(
-            "--verify make",
-            always(evidence("", &[check(127, "")]))
-        )),
-        (2, State::Failed)
-    );
+    let all = verdicts("--verify make", always(evidence("", &[check(127, "")])));
+    assert_eq!(ends(&all), (2, State::Failed));
+}
+
+#[test]
+fn the_agent_may_create_a_check_that_cannot_start() {
     let created = [
         evidence("", &[check(127, "")]),
         evidence(DONE, &[check(0, "")]),
@@ -212,6 +201,10 @@ fn a_dropped_item_is_asked_for_and_then_blocks() {
             ))
         );
     }
+}
+
+#[test]
+fn an_item_whose_tick_counted_may_be_cleared_away() {
     let tidied = goals("- [ ] T1 a\n- [ ] T2 b").standing(
         Ok(&plan("- [x] T1 a")),
         &["T2".into()].into(),
@@ -277,18 +270,38 @@ fn no_prompt_of_ralphs_states_a_promise() {
     assert_eq!(lessons::stated(&brief.after("")), [""; 0]);
 }
 
+const MESSAGES: &[&str] = &["", DONE, DONE, DONE, "DONE", "<promise>BLOCKED</promise>"];
+const EXITS: &[Option<i32>] = &[Some(0), Some(0), Some(0), Some(1), Some(127), None];
+const PLANS: &[&str] = &[
+    "- [x] a\n- [x] b",
+    "- [x] a\n- [x] b",
+    "- [x] a\n- [ ] b",
+    "- [x] a",
+    "- [x] a\n- [!] b",
+];
+
 prop_compose! {
+    /// With whether every condition for done holds.
     fn any_evidence()(
-        message in prop::sample::select(vec!["", DONE, DONE, DONE, "DONE", "<promise>BLOCKED</promise>"]),
-        exits in prop::collection::vec(prop::sample::select(vec![Some(0), Some(0), Some(0), Some(1), Some(127), None]), 0..3),
-        now in prop::sample::select(vec!["- [x] a\n- [x] b", "- [x] a\n- [x] b", "- [x] a\n- [ ] b", "- [x] a", "- [x] a\n- [!] b"]),
-        tampered in prop::bool::weighted(0.2), progressed: bool, spent in 0..30u64,
+        message in prop::sample::select(MESSAGES),
+        exits in prop::collection::vec(prop::sample::select(EXITS), 0..3),
+        now in prop::sample::select(PLANS),
+        tampered in prop::bool::weighted(0.2),
+        progressed: bool,
+        spent in 0..30u64,
     ) -> (Evidence, bool) {
-        let checks: Vec<_> = exits.iter().map(|&exit| Check { exit, ..check(0, "") }).collect();
-        let holds = message == DONE && exits.iter().all(|&exit| exit == Some(0)) && now.ends_with("[x] b") && !tampered;
-        let used = Used { iterations: 0, time: Span(spent), spend: Spend { tokens: 29 - spent, ..Spend::default() }, ..Used::default() };
-        let tampered = if tampered { vec!["t".into()] } else { Vec::new() };
-        (Evidence { said: evidence(message, &[]).said, checks, tampered, progressed, used, ..with_plan("- [ ] a\n- [ ] b", now) }, holds)
+        let all_pass = exits.iter().all(|&exit| exit == Some(0));
+        let holds = message == DONE && all_pass && now.ends_with("[x] b") && !tampered;
+        let spend = Spend { tokens: 29 - spent, ..Spend::default() };
+        let evidence = Evidence {
+            said: evidence(message, &[]).said,
+            checks: exits.iter().map(|&exit| Check { exit, ..check(0, "") }).collect(),
+            tampered: if tampered { vec!["t".into()] } else { Vec::new() },
+            progressed,
+            used: Used { time: Span(spent), spend, ..Used::default() },
+            ..with_plan("- [ ] a\n- [ ] b", now)
+        };
+        (evidence, holds)
     }
 }
 
@@ -297,9 +310,17 @@ proptest! {
 
     #[test]
     fn done_means_every_condition_holds_no_limit_is_passed_and_there_is_a_reason(
-        iterations in prop::collection::vec(any_evidence(), 1..12), most in 0..8u32, stall in 0..4u32,
+        iterations in prop::collection::vec(any_evidence(), 1..12),
+        most in 0..8u32,
+        stall in 0..4u32,
     ) {
-        let limits = Limits { max_iterations: Some(most), max_time: Some(Span(27)), max_tokens: Some(27), max_stall: Some(stall), max_cost: None, ..Limits::default() };
+        let limits = Limits {
+            max_iterations: Some(most),
+            max_time: Some(Span(27)),
+            max_tokens: Some(27),
+            max_stall: Some(stall),
+            ..Limits::default()
+        };
         let settings = Settings { limits, ..settings("--plan p --completion-promise DONE") };
         let mut memory = Memory::default();
         for ((mut evidence, holds), count) in iterations.into_iter().zip(1..) {
@@ -316,7 +337,9 @@ proptest! {
     }
 
     #[test]
-    fn a_message_without_the_tag_is_never_done(message in r"(<promise>|</promise>|DONE|`|\n|> |\. |é|\PC){0,20}") {
+    fn a_message_without_the_tag_is_never_done(
+        message in r"(<promise>|</promise>|DONE|`|\n|> |\. |é|\PC){0,20}",
+    ) {
         let done = promise::read(&message, &["DONE".into()], Some("BLOCKED")) == Said::Done;
         prop_assert!(!done || message.replace(char::is_whitespace, "").contains(DONE));
     }

@@ -7,7 +7,7 @@ use super::failure::Failure;
 use super::feedback::{self, Feedback};
 use super::promise::Said;
 use super::stall::{Figures, Streaks};
-use super::{Charge, Ending, Evidence, MOST_CRASHES, Past, Ruling, State, Unit, limits};
+use super::{Charge, Ending, Evidence, MOST_CRASHES, Past, Ruling, State, Unit, findings, limits};
 use crate::settings::Settings;
 
 const TRY_A_SCORE: &str =
@@ -27,19 +27,19 @@ pub struct Memory {
 
 /// The order is checkpoint, blocked, done, limits, stall: success on the last iteration is success.
 pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
-    let mut feedback = super::findings(settings, past.ledger, evidence);
+    let mut feedback = findings::all(settings, past.ledger, evidence);
     let claimed = match &evidence.plan {
         Some(plan) if settings.promises.is_empty() => plan.all_ticked,
         _ => evidence.said == Said::Done,
     };
-    let reason = why_not_done(settings, evidence, claimed, &feedback);
+    let mut reason = why_not_done(settings, evidence, claimed, &feedback);
     let mut memory = remember(past.memory, evidence);
 
-    let unworded = feedback
+    // Here a check that cannot start has a rule of its own, in `unstartable`.
+    let machine_fault = feedback
         .iter()
-        .filter(|it| matches!(it, Feedback::Unworded(_)));
-    let unworded: Vec<_> = unworded.cloned().collect();
-    let machine_fault = super::machine_fault(past.ledger, &Unit::Whole, &unworded);
+        .filter(|item| matches!(item, Feedback::Unworded(_)))
+        .find_map(|item| findings::machine_fault(past.ledger, &Unit::Whole, item));
     let charge = match machine_fault {
         Some(_) => Charge::Machine,
         None => Charge::Unit,
@@ -48,24 +48,20 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     let mut ending = stopped(past, evidence)
         .or_else(|| settled(settings, past.memory, evidence, claimed, &feedback))
         .or(machine_fault)
-        .or_else(|| super::holdout_ending(past.ledger, evidence))
+        .or_else(|| findings::holdout_ending(past.ledger, evidence))
         .or_else(|| unstartable(past.memory, evidence))
         .or_else(|| Some(Ending::limit(limit?, Some(&reason))));
     // A claim that is sent back for an explanation has not failed, and must be heard again.
     let awaits_answer = matches!(feedback[..], [Feedback::Doubts(_)]);
     if ending.is_none() && !awaits_answer {
         let most = settings.limits.stall();
-        match memory
-            .streaks
-            .advance(most, evidence.progressed, claimed, &feedback)
-        {
+        let streaks = &mut memory.streaks;
+        match streaks.advance(most, evidence.progressed, claimed, &feedback) {
             Ok(warning) => feedback.extend(warning),
             Err(stall) => {
                 let advice = if memory.figures.vary { TRY_A_SCORE } else { "" };
-                ending = Some(Ending::new(
-                    State::Stalled,
-                    format!("{stall}; {reason}{advice}"),
-                ));
+                let why = format!("{stall}; {reason}{advice}");
+                ending = Some(Ending::new(State::Stalled, why));
             }
         }
     }
@@ -89,7 +85,6 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     if evidence.said == Said::NearMiss {
         feedback.push(Feedback::NearMiss);
     }
-    let mut reason = reason;
     if let Some(cut) = evidence.cut_short() {
         reason = format!("{}; {reason}", cut.reason().unwrap_or_default());
         feedback.insert(0, cut);
@@ -103,8 +98,7 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
 }
 
 fn remember(memory: &Memory, evidence: &Evidence) -> Memory {
-    let checks = evidence.checks.iter();
-    let unstartable = checks.filter(|check| check.task.is_none() && check.unstartable());
+    let unstartable = evidence.unstartable_checks();
     let lost = evidence.plan.as_ref().map(|plan| plan.lost.clone());
     Memory {
         streaks: memory.streaks.clone(),
@@ -148,24 +142,22 @@ fn settled(
     if !claimed {
         return None;
     }
-    let mut objections = feedback.iter().filter(|item| item.objects()).peekable();
-    if objections.peek().is_none() {
+    if !feedback.iter().any(Feedback::objects) {
         return Some(Ending::done(grounds(settings, evidence), evidence.grade()));
     }
-    let told = evidence
-        .plan
-        .as_ref()
-        .is_some_and(|plan| plan.lost == memory.lost);
+    let was_told = evidence.plan.as_ref()?.lost == memory.lost;
+    let mut objections = feedback.iter().filter(|item| item.objects());
     let only_lost = objections.all(|item| matches!(item, Feedback::Lost { .. }));
-    (told && only_lost).then(|| Ending::new(State::Blocked, feedback::reasons(feedback)))
+    if was_told && only_lost {
+        return Some(Ending::new(State::Blocked, feedback::reasons(feedback)));
+    }
+    None
 }
 
 /// A check may be the agent's to create, so it ends the loop only once the agent was told.
 fn unstartable(memory: &Memory, evidence: &Evidence) -> Option<Ending> {
-    let mut checks = evidence.checks.iter();
-    let check = checks.find(|check| {
-        check.task.is_none() && check.unstartable() && memory.unstartable.contains(&check.command)
-    })?;
+    let mut checks = evidence.unstartable_checks();
+    let check = checks.find(|check| memory.unstartable.contains(&check.command))?;
     Some(Ending::unstartable(check))
 }
 

@@ -1,4 +1,5 @@
-//! Runs that make a number better. Each iteration is an experiment, which ralph keeps or sets aside.
+//! Runs that make a number better. Each iteration is an experiment, which ralph keeps or sets
+//! aside.
 
 pub mod board;
 pub mod duel;
@@ -10,8 +11,7 @@ mod tests;
 use self::board::Scoreboard;
 use super::account::Outcome;
 use super::feedback::Feedback;
-use super::proof::Assessment;
-use super::{Charge, Ending, Evidence, Ledger, MOST_CRASHES, Ruling, State, task};
+use super::{Charge, Ending, Evidence, Ledger, MOST_CRASHES, Ruling, State, findings, task};
 use crate::settings::Settings;
 use crate::text;
 
@@ -41,29 +41,26 @@ impl Measurement {
 
 /// Until it has been measured, an experiment passes if nothing else stands against it.
 pub(super) fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling {
-    if let Some(ruling) = task::without_checks(evidence) {
-        let ending = (ruling.outcome == Outcome::Declined).then(|| Ending::asking(&ruling.reason));
-        return Ruling { ending, ..ruling };
+    if let Some(mut ruling) = task::without_checks(evidence) {
+        if ruling.outcome == Outcome::Declined {
+            ruling.ending = Some(Ending::asking(&ruling.reason));
+        }
+        return ruling;
     }
-    let mut feedback = super::findings(settings, ledger, evidence);
-    // No explanation lifts a doubt here, since nobody would read it before the next one builds on it.
+    let mut feedback = findings::all(settings, ledger, evidence);
+    // No explanation lifts a doubt here, since nobody would read it before the next one builds on
+    // it.
     feedback.retain(|item| !matches!(item, Feedback::Doubts(_) | Feedback::Unproven(_)));
-    let doubts = evidence
-        .assessment
-        .as_ref()
-        .map(Assessment::all_doubts)
-        .unwrap_or_default();
-    if !doubts.is_empty() {
-        feedback.push(Feedback::NotKept(format!(
-            "in doubt: {}",
-            doubts.join("; ")
-        )));
+    if let Some(assessment) = &evidence.assessment {
+        let doubts = assessment.all_doubts();
+        if !doubts.is_empty() {
+            let why = format!("in doubt: {}", doubts.join("; "));
+            feedback.push(Feedback::NotKept(why));
+        }
     }
-    let show = |score| {
-        ledger
-            .scoreboard
-            .as_ref()
-            .map_or_else(String::new, |board| board.show(score))
+    let show = |score| match &ledger.scoreboard {
+        Some(board) => board.show(score),
+        None => String::new(),
     };
     let mut reason = String::new();
     match &evidence.measurement {
@@ -91,33 +88,32 @@ pub(super) fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) ->
         Feedback::Unworded(hook) => Some(Ending::unworded(hook)),
         _ => None,
     });
+    let charge = match unworded {
+        Some(_) => Charge::Machine,
+        None => Charge::Unit,
+    };
     Ruling {
-        charge: if unworded.is_some() {
-            Charge::Machine
-        } else {
-            Charge::Unit
-        },
+        charge,
         ending: unworded,
-        ..task::refusal(Outcome::Refused, feedback)
+        ..Ruling::refusal(Outcome::Refused, feedback)
     }
 }
 
-/// Why there is to be no further experiment, if that is so. A `Done` has yet to pass the last check.
+/// Why there is to be no further experiment, if that is so. A `Done` has yet to pass the last
+/// check.
 fn ending(settings: &Settings, board: &Scoreboard) -> Option<Ending> {
     let direction = settings.run.objective.as_ref()?.direction;
     let target = settings.run.target;
-    if let Some(target) = target.filter(|&target| direction.reaches(board.best, target)) {
-        return Some(Ending::new(
-            State::Done,
-            format!("the target of {} is reached", board.show(target)),
-        ));
+    if let Some(target) = target
+        && direction.reaches(board.best, target)
+    {
+        let reason = format!("the target of {} is reached", board.show(target));
+        return Some(Ending::new(State::Done, reason));
     }
     if board.crashes >= MOST_CRASHES {
         let last = board.experiments.last().map_or("", |last| &last.result);
-        return Some(Ending::new(
-            State::Failed,
-            format!("{MOST_CRASHES} times in a row, {last}"),
-        ));
+        let reason = format!("{MOST_CRASHES} times in a row, {last}");
+        return Some(Ending::new(State::Failed, reason));
     }
     let most = settings.limits.stall();
     if most == 0 || board.without_gain < most {
@@ -125,8 +121,6 @@ fn ending(settings: &Settings, board: &Scoreboard) -> Option<Ending> {
     }
     let reason = format!("no gain in {}", text::counted(most as usize, "experiment"));
     let is_done = board.kept > 0 && target.is_none();
-    Some(Ending::new(
-        if is_done { State::Done } else { State::Stalled },
-        reason,
-    ))
+    let state = if is_done { State::Done } else { State::Stalled };
+    Some(Ending::new(state, reason))
 }

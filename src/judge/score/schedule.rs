@@ -1,7 +1,6 @@
 //! What a run of experiments does next.
 
 use super::board::Scoreboard;
-use crate::judge::feedback::Check;
 use crate::judge::proof::Proof;
 use crate::judge::schedule::{Board, Step};
 use crate::judge::{Ending, State, Unit};
@@ -10,7 +9,9 @@ impl Board<'_> {
     pub(in crate::judge) fn next_in_experiments(&self) -> Step {
         // An experiment has one attempt. One that was interrupted has not had it.
         let in_hand = self.ledger.in_hand.iter().next();
-        if let Some((unit, _)) = in_hand.filter(|(_, effort)| !effort.is_new()) {
+        if let Some((unit, effort)) = in_hand
+            && !effort.is_new()
+        {
             return Step::GiveUp(unit.clone());
         }
         let Some(board) = &self.ledger.scoreboard else {
@@ -30,7 +31,8 @@ impl Board<'_> {
         }
     }
 
-    /// Every ending tells the gain, as measured afresh. That may undo a target that luck had reached.
+    /// Every ending tells the gain, as measured afresh. That may undo a target that luck had
+    /// reached.
     fn close(&self, mut ending: Ending, board: &Scoreboard) -> Step {
         if board.kept > 0 && board.comparison.is_none() {
             return Step::LastScore;
@@ -51,17 +53,15 @@ impl Board<'_> {
             return Step::LastCheck;
         };
         // No experiment could mend these, since it would have to better the score as well.
-        let hidden = sitting.holdout.as_ref().filter(|check| !check.passed());
-        let failure = hidden.map(|_| "the hidden check failed".to_owned());
-        if let Some(failure) = failing.first().map(Check::summary).or(failure) {
-            return Step::End(Ending::new(
-                State::Blocked,
-                format!("{failure}, although {}", ending.reason),
-            ));
-        }
-        Step::End(Ending::done(
-            ending.reason,
-            self.ledger.proof().unwrap_or(Proof::Checked),
-        ))
+        let failure = if let Some(check) = failing.first() {
+            check.summary()
+        } else if sitting.holdout_failed() {
+            "the hidden check failed".into()
+        } else {
+            let proof = self.ledger.proof().unwrap_or(Proof::Checked);
+            return Step::End(Ending::done(ending.reason, proof));
+        };
+        let reason = format!("{failure}, although {}", ending.reason);
+        Step::End(Ending::new(State::Blocked, reason))
     }
 }

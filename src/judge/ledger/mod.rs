@@ -1,19 +1,20 @@
 //! What the rulings so far add up to. It is a fold over the journal, so a resumed run knows what
 //! the first one knew, and a report counts as the run did.
 
+mod effort;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
-use super::account::{Began, GaveUp, Iteration, MOST_CHANGES_LISTED, Outcome, Worked};
+pub use self::effort::{Effort, Handover};
+use super::Unit;
+use super::account::{Began, GaveUp, Iteration, Outcome, Worked};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
 use super::lineup::Availability;
 use super::proof::{Assessment, Proof};
 use super::score::board::Scoreboard;
 use super::steering::{Directive, Reply, SavedWork};
-use super::{MOST_CRASHES, Unit, closing};
-use crate::settings::Settings;
-use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
@@ -52,6 +53,7 @@ pub struct Ledger {
     pub sitting: Sitting,
     /// The numbers of iterations that began and did not finish.
     unfinished: BTreeSet<u32>,
+    /// The highest number of any iteration that began.
     highest: u32,
 }
 
@@ -75,33 +77,13 @@ pub struct Sitting {
     pub holdout_failures: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Effort {
-    /// The attempts that it has used up.
-    pub attempts: u32,
-    pub conflicted: bool,
-    /// Crashes in a row.
-    pub crashes: u32,
-    /// The agent said that it is blocked.
-    pub declined: bool,
-    warnings: BTreeSet<Warning>,
-    pub reason: String,
-    pub feedback: String,
-    /// What reviewers have objected to so far.
-    pub findings: Vec<String>,
-    /// What the last attempt left.
-    pub previous: Handover,
-    /// The calls that the last agent was denied.
-    pub denied: Vec<String>,
-    /// The commit from which the work started, and where HEAD was last seen.
-    pub base: Option<String>,
-    pub head: Option<String>,
-    /// An attempt whose agent has finished, and that has not been judged.
-    pub worked: Option<Worked>,
-    /// That attempt's commit, if it reached the branch before the journal heard of it.
-    pub landed: Option<String>,
+impl Sitting {
+    pub(super) fn holdout_failed(&self) -> bool {
+        self.holdout.as_ref().is_some_and(|check| !check.passed())
+    }
 }
 
+/// How a unit's work was accepted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Acceptance {
     pub outcome: Outcome,
@@ -113,63 +95,7 @@ pub struct Acceptance {
     pub handover: Arc<Handover>,
 }
 
-/// What the work on a unit leaves to a later agent, and to the report.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Handover {
-    /// The files that it changed.
-    pub changed: Vec<String>,
-    /// The last agent's closing words.
-    pub closing: String,
-}
-
-impl Handover {
-    fn after(&self, iteration: &Iteration) -> Self {
-        let mut changed = iteration.changed.clone();
-        // Where nothing is committed, an iteration knows only its own changes.
-        if iteration.head.is_none() && iteration.commit.is_none() {
-            let earlier = self
-                .changed
-                .iter()
-                .filter(|file| !iteration.changed.contains(file));
-            changed.splice(..0, earlier.take(MOST_CHANGES_LISTED).cloned());
-        }
-        Self {
-            changed,
-            closing: closing::words(&iteration.message, closing::LONGEST),
-        }
-    }
-}
-
-impl Effort {
-    /// Whether no attempt has been judged yet.
-    pub fn is_new(&self) -> bool {
-        self.reason.is_empty()
-    }
-
-    pub fn crashed_out(&self) -> bool {
-        self.crashes >= MOST_CRASHES
-    }
-
-    /// Whether the task is to be given up.
-    pub fn exhausted(&self, settings: &Settings) -> bool {
-        let Some(most) = settings.run.attempts else {
-            return false;
-        };
-        self.declined || self.crashed_out() || self.attempts >= most
-    }
-
-    pub fn why_given_up(&self) -> String {
-        if self.declined {
-            return self.reason.clone();
-        }
-        if self.crashed_out() {
-            return format!("{MOST_CRASHES} times in a row, {}", self.reason);
-        }
-        let attempts = text::counted(self.attempts as usize, "attempt");
-        format!("{attempts} failed: {}", self.reason)
-    }
-}
-
+/// What the ledger is asked.
 impl Ledger {
     pub fn effort(&self, unit: &Unit) -> &Effort {
         static NONE: LazyLock<Effort> = LazyLock::new(Effort::default);
@@ -195,16 +121,14 @@ impl Ledger {
         unnamed.take(100).cloned().collect()
     }
 
-    /// The number for a new iteration. That of an interrupted one is used again, since it cost none.
+    /// The number for a new iteration. That of an interrupted one is used again, since it cost
+    /// none.
     pub fn next_number(&self, in_use: &[u32]) -> u32 {
-        let claims = self
-            .in_hand
-            .values()
-            .filter_map(|effort| effort.worked.as_ref());
-        let kept: Vec<u32> = claims.map(|worked| worked.so_far.iteration).collect();
+        let claims = self.in_hand.values().flat_map(|effort| &effort.worked);
+        let unjudged: Vec<u32> = claims.map(|worked| worked.so_far.iteration).collect();
+        let is_free = |number: &u32| !in_use.contains(number) && !unjudged.contains(number);
         let mut numbers = self.unfinished.iter().copied().chain(self.highest + 1..);
-        let free = numbers.find(|number| !in_use.contains(number) && !kept.contains(number));
-        free.unwrap_or_default()
+        numbers.find(is_free).unwrap_or_default()
     }
 
     /// How the same check ran before the work that it now judges.
@@ -229,7 +153,10 @@ impl Ledger {
             accepted.filter(|(unit, it)| **unit != Unit::Repair || it.proof == Proof::Doubted);
         graded.map(|(_, acceptance)| acceptance.proof).min()
     }
+}
 
+/// What is entered in it, an event of the journal at a time.
+impl Ledger {
     /// A task's own checks ran before its first attempt.
     pub fn baseline(&mut self, unit: &Unit, checks: &[Check]) {
         self.note_own_checks(checks);
@@ -238,7 +165,9 @@ impl Ledger {
 
     pub fn held_out(&mut self, holdout: Option<&Check>) {
         self.sitting.holdout = holdout.cloned();
-        self.sitting.holdout_failures += u32::from(holdout.is_some_and(|it| !it.passed()));
+        if self.sitting.holdout_failed() {
+            self.sitting.holdout_failures += 1;
+        }
     }
 
     fn note_own_checks(&mut self, checks: &[Check]) {
@@ -248,18 +177,15 @@ impl Ledger {
         }
     }
 
-    /// What the first prompt for a unit says of the checks that fail.
-    fn opening(&mut self, unit: &Unit) -> String {
-        if unit.is_experiment() {
-            self.experiments += 1;
-            if !self.setback.is_empty() {
-                return std::mem::take(&mut self.setback);
-            }
+    /// What the first prompt for a unit says of failures so far. It is said once, so this takes it.
+    fn take_opening(&mut self, unit: &Unit) -> String {
+        if unit.is_experiment() && !self.setback.is_empty() {
+            return std::mem::take(&mut self.setback);
         }
         if *unit == Unit::Repair {
             let failing = self.sitting.failing.iter().flatten().cloned();
             let mut failing: Vec<_> = failing.map(Feedback::Failed).collect();
-            if self.sitting.holdout.as_ref().is_some_and(|it| !it.passed()) {
+            if self.sitting.holdout_failed() {
                 failing.push(Feedback::HiddenCheckFailed);
             }
             return feedback::for_agent(&failing);
@@ -296,8 +222,11 @@ impl Ledger {
             self.escalated.insert(began.unit.clone());
         }
         if !self.in_hand.contains_key(&began.unit) {
+            if began.unit.is_experiment() {
+                self.experiments += 1;
+            }
             let effort = Effort {
-                feedback: self.opening(&began.unit),
+                feedback: self.take_opening(&began.unit),
                 ..Effort::default()
             };
             self.in_hand.insert(began.unit.clone(), effort);
@@ -346,32 +275,15 @@ impl Ledger {
         let was_failing = self.sitting.failing.take().is_some_and(|it| !it.is_empty());
         self.sitting.used_up = 0;
         self.sitting.closed_any = true;
-        self.sitting.repairs += u32::from(iteration.unit == Unit::Repair && was_failing);
+        if iteration.unit == Unit::Repair && was_failing {
+            self.sitting.repairs += 1;
+        }
     }
 
     fn refuse(&mut self, iteration: &Iteration) {
         let effort = self.in_hand.entry(iteration.unit.clone()).or_default();
-        effort.attempts += u32::from(iteration.costs_an_attempt());
-        effort.conflicted |= iteration.verdict == Outcome::Conflict;
-        effort.declined = iteration.verdict == Outcome::Declined;
-        effort.crashes = if iteration.crashed {
-            effort.crashes + 1
-        } else {
-            0
-        };
-        effort.reason.clone_from(&iteration.reason);
-        // An attempt that was cut short has not answered what the one before was told.
-        if iteration.verdict != Outcome::Cut || effort.feedback.is_empty() {
-            effort.feedback.clone_from(&iteration.feedback);
-        }
-        effort.previous = effort.previous.after(iteration);
-        effort.denied.clone_from(&iteration.denied_calls);
-        effort.head.clone_from(&iteration.head);
-        effort.findings.extend_from_slice(&iteration.findings);
-        effort.worked = None;
-        effort.landed = None;
+        effort.refused(iteration);
         for warning in &iteration.warnings {
-            effort.warnings.insert(warning.clone());
             if let Warning::Ignored(file) = warning {
                 self.named.insert(file.clone());
             }
@@ -391,9 +303,11 @@ impl Ledger {
             return;
         }
         self.sitting.closed_any = true;
-        if let Some((name, base)) = gave_up.saved.clone().zip(effort.base.clone()) {
-            self.saved
-                .insert(gave_up.unit.clone(), SavedWork { name, base });
+        if let Some(name) = gave_up.saved.clone()
+            && let Some(base) = effort.base.clone()
+        {
+            let work = SavedWork { name, base };
+            self.saved.insert(gave_up.unit.clone(), work);
         }
         if effort.crashed_out() {
             self.sitting.crashed_out = true;

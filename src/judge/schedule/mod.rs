@@ -1,16 +1,14 @@
 //! What a run does next: a function of the plan, the ledger and the steps that are under way.
 
+mod conclusion;
+
 use jiff::Timestamp;
 
-use super::account::Outcome;
-use super::feedback::{self, Feedback};
-use super::goals::{self, Goals, Ids};
+use super::goals::{Goals, Ids};
 use super::ledger::Ledger;
 use super::limits::{self, Limit, Used};
 use super::lineup::{Availability, Lineup};
-use super::proof::Proof;
 use super::quota::Rest;
-use super::steering::Block;
 use super::{Ending, State, Unit};
 use crate::plan::{Plan, Task};
 use crate::settings::{Limits, Settings, deadline};
@@ -53,6 +51,7 @@ impl Step {
     }
 }
 
+/// All that the next step depends on.
 #[derive(Clone, Copy)]
 pub struct Board<'a> {
     pub settings: &'a Settings,
@@ -95,6 +94,7 @@ fn is_workable(plan: Option<&Plan>, unit: &Unit) -> bool {
 }
 
 impl Board<'_> {
+    /// A step that concerns the whole run waits until no other is under way.
     pub fn next(&self) -> Step {
         let step = self.wanted();
         let needs_quiet = step.unit().is_none() && step != Step::PickUp;
@@ -109,22 +109,32 @@ impl Board<'_> {
         if self.under_way.len() >= jobs || self.under_way.iter().any(|step| self.runs_alone(step)) {
             return Step::Wait;
         }
-        if let Some(step) = self
-            .persons_business()
-            .or_else(|| self.unfinished_business())
-        {
+        if let Some(step) = self.persons_business() {
+            return step;
+        }
+        if let Some(step) = self.unfinished_business() {
             return step;
         }
         if self.settings.run.objective.is_some() {
             return self.next_in_experiments();
         }
-        let Some(plan) = self.plan else {
-            return match self.ledger.accepted.get(&Unit::Whole) {
-                Some(accepted) => Step::End(Ending::done(&accepted.reason, accepted.proof)),
-                None if self.lacks_baseline() && self.may_prove() => Step::Baseline,
-                None => self.attempt(Unit::Whole),
-            };
-        };
+        match self.plan {
+            Some(plan) => self.next_in_backlog(plan),
+            None => self.next_without_plan(),
+        }
+    }
+
+    fn next_without_plan(&self) -> Step {
+        if let Some(accepted) = self.ledger.accepted.get(&Unit::Whole) {
+            return Step::End(Ending::done(&accepted.reason, accepted.proof));
+        }
+        if self.lacks_baseline() && self.may_prove() {
+            return Step::Baseline;
+        }
+        self.attempt(Unit::Whole)
+    }
+
+    fn next_in_backlog(&self, plan: &Plan) -> Step {
         // A task's files are in its workspace until it is accepted or given up, so it goes first.
         let mut in_hand = self.ledger.in_hand.keys();
         if let Some(unit) = in_hand.find(|unit| self.is_idle(unit) && is_workable(self.plan, unit))
@@ -178,12 +188,8 @@ impl Board<'_> {
 
     /// It needs no agent, so no limit forbids it.
     fn unfinished_business(&self) -> Option<Step> {
-        let idle = || {
-            self.ledger
-                .in_hand
-                .iter()
-                .filter(|(unit, _)| self.is_idle(unit))
-        };
+        let in_hand = &self.ledger.in_hand;
+        let idle = || in_hand.iter().filter(|(unit, _)| self.is_idle(unit));
         let landed = idle().find(|(_, effort)| effort.landed.is_some());
         let unjudged = || idle().find(|(_, effort)| effort.worked.is_some());
         if let Some((unit, _)) = landed.or_else(unjudged) {
@@ -195,15 +201,11 @@ impl Board<'_> {
             return Some(Step::End(Ending::new(State::Failed, reason)));
         }
         // Until the task that is being given up is in the ledger, this one may be the second.
-        let giving_up = self
-            .under_way
-            .iter()
-            .any(|step| matches!(step, Step::GiveUp(_)));
-        Some(if giving_up {
-            Step::Wait
-        } else {
-            Step::GiveUp(unit.clone())
-        })
+        let is_giving_up = |step: &Step| matches!(step, Step::GiveUp(_));
+        if self.under_way.iter().any(is_giving_up) {
+            return Some(Step::Wait);
+        }
+        Some(Step::GiveUp(unit.clone()))
     }
 
     /// Where any task has `[P]`, one without it runs alone.
@@ -219,13 +221,18 @@ impl Board<'_> {
     fn begin(&self, task: &Task) -> Step {
         let checks = self.settings.verify.iter();
         let mut latest = checks.filter_map(|check| self.ledger.latest.get(check));
-        match latest.find(|check| check.lacks_program()) {
-            Some(check) if self.ledger.sitting.closed_any => Step::End(Ending::unstartable(check)),
-            Some(_) if !self.under_way.is_empty() => Step::Wait,
-            _ => self.attempt(Unit::Task(task.id.clone())),
+        if let Some(check) = latest.find(|check| check.lacks_program()) {
+            if self.ledger.sitting.closed_any {
+                return Step::End(Ending::unstartable(check));
+            }
+            if !self.under_way.is_empty() {
+                return Step::Wait;
+            }
         }
+        self.attempt(Unit::Task(task.id.clone()))
     }
 
+    /// An attempt at the unit, unless a limit, a stall, a pause or a rest comes first.
     pub(super) fn attempt(&self, unit: Unit) -> Step {
         let under_way = self.under_way.iter();
         let attempts = under_way
@@ -259,10 +266,7 @@ impl Board<'_> {
         if *availability == Availability::default() {
             return None;
         }
-        let task = self
-            .plan
-            .zip(unit.id())
-            .and_then(|(plan, id)| plan.task(id));
+        let task = unit.id().and_then(|id| self.plan?.task(id));
         let lineup = Lineup::of(self.settings, self.goals, self.ledger, unit, task);
         availability
             .pick(&lineup.choices, None, self.settings, self.used.at)
@@ -285,114 +289,6 @@ impl Board<'_> {
             }
         }
         soonest.map(|(_, task)| task)
-    }
-
-    /// No task can start.
-    fn conclude(&self, plan: &Plan) -> Step {
-        if !self.under_way.is_empty() {
-            return Step::Wait;
-        }
-        let blocked = |reason: String| Step::End(Ending::new(State::Blocked, reason));
-        let only = self.settings.run.task.as_ref();
-        let tasks = only.map_or(&plan.tasks[..], |id| plan.family(id));
-        let stuck = tasks.iter().filter(|task| task.unfinished());
-        let stuck: Vec<_> = stuck.map(goals::stuck_name).collect();
-        if !stuck.is_empty() {
-            return Step::End(Ending::stuck(&stuck, Block::among(tasks)));
-        }
-        let items = self
-            .goals
-            .dropped(plan, &self.ledger.accepted_ids(), self.approved);
-        if !items.is_empty() {
-            return blocked(feedback::reasons(&[Feedback::lost(items)]));
-        }
-        if only.is_some() {
-            return Step::Finish;
-        }
-        let sitting = &self.ledger.sitting;
-        let unrepaired = |why: &str| {
-            blocked(format!(
-                "every task is done, but the checks could not be made to pass: {why}"
-            ))
-        };
-        match (&sitting.failing, &sitting.unrepaired) {
-            (_, Some(why)) => unrepaired(why),
-            (None, _) => Step::LastCheck,
-            (Some(failing), _) if failing.is_empty() => match &sitting.holdout {
-                Some(holdout) if !holdout.passed() => {
-                    let ending = super::after_holdout(holdout, sitting.holdout_failures);
-                    ending.map_or_else(|| self.attempt(Unit::Repair), Step::End)
-                }
-                _ => Step::Finish,
-            },
-            (Some(failing), _) if Some(sitting.repairs) >= self.settings.run.attempts => {
-                unrepaired(&format!(
-                    "after each repair, {} again",
-                    failing[0].summary()
-                ))
-            }
-            (Some(_), _) => self.attempt(Unit::Repair),
-        }
-    }
-
-    /// The ending after [`Step::Finish`], given the protected files that differ and how many checks
-    /// passed last.
-    pub fn finish(&self, tampered: Vec<String>, passed: usize) -> Ending {
-        if !tampered.is_empty() {
-            let reason = feedback::reasons(&[Feedback::Tampered(tampered)]);
-            return Ending::new(State::Blocked, reason);
-        }
-        let checks = self.settings.verify.iter();
-        let failing = checks
-            .filter(|check| !self.ledger.ratchet.contains(*check))
-            .count();
-        let mut facts = Vec::new();
-        if let Some(task) = &self.settings.run.task {
-            facts.push(format!("{task} is done"));
-            if failing > 0 {
-                facts.push(format!(
-                    "with {} failing as before it",
-                    text::counted(failing, "check")
-                ));
-            }
-        } else {
-            let items = self.plan.map_or(0, |plan| plan.progress().total);
-            facts.push(format!(
-                "the plan is all ticked ({})",
-                text::counted(items, "item")
-            ));
-            facts.push(super::checks_passed(passed));
-        }
-        let accepted = self.ledger.accepted.values();
-        let claimed = accepted.filter(|it| it.outcome == Outcome::Claimed).count();
-        if claimed > 0 {
-            facts.push(format!("{} only claimed", text::counted(claimed, "task")));
-        }
-        let waived = self
-            .goals
-            .items
-            .iter()
-            .filter(|item| item.waived && !item.sub_item)
-            .count();
-        if waived > 0 {
-            facts.push(format!(
-                "{} skipped by a person",
-                text::counted(waived, "task")
-            ));
-        }
-        if self.ledger.sitting.holdout.is_some() {
-            facts.push("the hidden check passed".into());
-        }
-        // A plan that was finished at the start has only its last check to show.
-        let without_tasks = if passed > 0 {
-            Proof::Checked
-        } else {
-            Proof::Claimed
-        };
-        Ending::done(
-            facts.join(", "),
-            self.ledger.proof().unwrap_or(without_tasks),
-        )
     }
 }
 

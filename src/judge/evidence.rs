@@ -1,0 +1,135 @@
+//! What an engine tells the judge about an attempt.
+
+use std::collections::BTreeMap;
+
+use super::failure::Failure;
+use super::feedback::{Check, Feedback};
+use super::goals::Standing;
+use super::limits::Used;
+use super::promise::Said;
+use super::proof::{Assessment, Proof};
+use super::score::Measurement;
+use super::{Ending, Unit};
+
+/// All that is known about an attempt. A cancelled loop is never judged.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub unit: Unit,
+    pub said: Said,
+    /// Whether the agent ticked its task, which is a claim too.
+    pub ticked: bool,
+    /// Why the agent did not finish, if it did not.
+    pub failure: Option<Failure>,
+    /// Everything so far, this iteration included.
+    pub used: Used,
+    /// The loop's own checks, and those of the tasks that are claimed.
+    pub checks: Vec<Check>,
+    /// Protected files that were changed or deleted.
+    pub tampered: Vec<String>,
+    /// Where the plan stands, in a session.
+    pub plan: Option<Standing>,
+    /// New files that look like source, and that git ignores.
+    pub ignored_source: Vec<String>,
+    /// What else was seen: in the workspace, by a reviewer or by a commit hook.
+    pub observations: Vec<Feedback>,
+    /// Set once all else would let the claim pass.
+    pub assessment: Option<Assessment>,
+    /// Why the agent says that tests had to change.
+    pub tests_reason: Option<String>,
+    /// In a session: each task that was open at the start, with the ids of it and its sub-items.
+    pub tasks: Vec<Vec<String>>,
+    /// The hidden check, if it ran.
+    pub holdout: Option<Check>,
+    /// Of an experiment, once all else would let it be kept.
+    pub measurement: Option<Measurement>,
+    /// Whether the agent changed something or tried something new.
+    pub progressed: bool,
+    /// How the loop ends if it should go on, because its engine could not make it.
+    pub dead_end: Option<Ending>,
+    /// In a session: whether a person has asked for a pause.
+    pub pausing: bool,
+}
+
+impl Evidence {
+    /// Whether the agent says that its unit is done.
+    pub fn claims(&self) -> bool {
+        self.said == Said::Done || self.ticked
+    }
+
+    /// The grade of each task of a session, by its own checks and the loop's.
+    pub(super) fn task_grades(&self) -> BTreeMap<String, Proof> {
+        let assessment = self.assessment.clone().unwrap_or_default();
+        let mut grades = BTreeMap::new();
+        for family in &self.tasks {
+            let judges = |check: &&Check| check.task.as_ref().is_none_or(|id| family.contains(id));
+            let grade = assessment.grade(self.checks.iter().filter(judges));
+            grades.insert(family[0].clone(), grade);
+        }
+        grades
+    }
+
+    /// The grade of the claim, if it is accepted.
+    pub(super) fn grade(&self) -> Proof {
+        let assessment = self.assessment.clone().unwrap_or_default();
+        // A gain is the proof that the work was done, and the checks that nothing broke.
+        if self.measurement.is_some() {
+            let is_guarded = !self.checks.is_empty() && assessment.unconfirmed.is_none();
+            return if is_guarded {
+                Proof::Proven
+            } else {
+                Proof::Checked
+            };
+        }
+        let of_checks = assessment.grade(self.checks.iter().chain(&self.holdout));
+        self.task_grades().into_values().min().unwrap_or(of_checks)
+    }
+
+    /// Completes the reason for an acceptance.
+    pub(super) fn caveat(&self) -> &'static str {
+        match &self.assessment {
+            Some(assessment) if assessment.unconfirmed.is_some() => {
+                ", but the old tests were not replayed"
+            }
+            _ => "",
+        }
+    }
+
+    /// The loop's own checks that could not be started.
+    pub(super) fn unstartable_checks(&self) -> impl Iterator<Item = &Check> {
+        let of_loop = self.checks.iter().filter(|check| check.task.is_none());
+        of_loop.filter(|check| check.unstartable())
+    }
+
+    pub(super) fn crash(&self) -> Option<&str> {
+        match &self.failure {
+            Some(Failure::Crash(why)) => Some(why),
+            _ => None,
+        }
+    }
+
+    /// Tells the next agent why this one did not finish.
+    pub(super) fn cut_short(&self) -> Option<Feedback> {
+        let why = match self.failure.as_ref()? {
+            Failure::Crash(why) => format!("the agent crashed ({why})"),
+            Failure::Budget(why) | Failure::Overran(why) => why.clone(),
+            _ => return None,
+        };
+        Some(Feedback::CutShort(why))
+    }
+
+    /// Whether running checks could change the ruling or help the next agent.
+    pub fn is_worth_checking(&self) -> bool {
+        let no_candidate = |item: &Feedback| {
+            matches!(
+                item,
+                Feedback::Uncommittable { .. } | Feedback::OffBranch { .. } | Feedback::Vanished
+            )
+        };
+        if self.observations.iter().any(no_candidate) {
+            return false;
+        }
+        let declined = matches!(self.said, Said::Blocked(_));
+        let finished = matches!(self.failure, None | Some(Failure::Overran(_)));
+        self.unit == Unit::Whole || (finished && !declined)
+    }
+}

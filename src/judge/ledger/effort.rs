@@ -1,0 +1,122 @@
+//! The attempts at one unit so far.
+
+use std::collections::BTreeSet;
+
+use crate::judge::account::{Iteration, MOST_CHANGES_LISTED, Outcome, Worked};
+use crate::judge::feedback::Warning;
+use crate::judge::{MOST_CRASHES, closing};
+use crate::settings::Settings;
+use crate::text;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Effort {
+    /// The attempts that it has used up.
+    pub attempts: u32,
+    pub conflicted: bool,
+    /// Crashes in a row.
+    pub crashes: u32,
+    /// The agent said that it is blocked.
+    pub declined: bool,
+    /// What its agents have been told at no cost.
+    pub(super) warnings: BTreeSet<Warning>,
+    /// Why the last attempt was not accepted.
+    pub reason: String,
+    /// For the next prompt.
+    pub feedback: String,
+    /// What reviewers have objected to so far.
+    pub findings: Vec<String>,
+    /// What the last attempt left.
+    pub previous: Handover,
+    /// The calls that the last agent was denied.
+    pub denied: Vec<String>,
+    /// The commit from which the work started, and where HEAD was last seen.
+    pub base: Option<String>,
+    pub head: Option<String>,
+    /// An attempt whose agent has finished, and that has not been judged.
+    pub worked: Option<Worked>,
+    /// That attempt's commit, if it reached the branch before the journal heard of it.
+    pub landed: Option<String>,
+}
+
+impl Effort {
+    /// Whether no attempt has been judged yet.
+    pub fn is_new(&self) -> bool {
+        self.reason.is_empty()
+    }
+
+    pub fn crashed_out(&self) -> bool {
+        self.crashes >= MOST_CRASHES
+    }
+
+    /// Whether the task is to be given up.
+    pub fn exhausted(&self, settings: &Settings) -> bool {
+        let Some(most) = settings.run.attempts else {
+            return false;
+        };
+        self.declined || self.crashed_out() || self.attempts >= most
+    }
+
+    pub fn why_given_up(&self) -> String {
+        if self.declined {
+            return self.reason.clone();
+        }
+        if self.crashed_out() {
+            return format!("{MOST_CRASHES} times in a row, {}", self.reason);
+        }
+        let attempts = text::counted(self.attempts as usize, "attempt");
+        format!("{attempts} failed: {}", self.reason)
+    }
+
+    /// Enters an attempt that was not accepted.
+    pub(super) fn refused(&mut self, iteration: &Iteration) {
+        if iteration.costs_an_attempt() {
+            self.attempts += 1;
+        }
+        self.conflicted |= iteration.verdict == Outcome::Conflict;
+        self.declined = iteration.verdict == Outcome::Declined;
+        self.crashes = if iteration.crashed {
+            self.crashes + 1
+        } else {
+            0
+        };
+        self.reason.clone_from(&iteration.reason);
+        // An attempt that was cut short has not answered what the one before was told.
+        if iteration.verdict != Outcome::Cut || self.feedback.is_empty() {
+            self.feedback.clone_from(&iteration.feedback);
+        }
+        self.previous = self.previous.after(iteration);
+        self.denied.clone_from(&iteration.denied_calls);
+        self.head.clone_from(&iteration.head);
+        self.findings.extend_from_slice(&iteration.findings);
+        self.worked = None;
+        self.landed = None;
+        self.warnings.extend(iteration.warnings.iter().cloned());
+    }
+}
+
+/// What the work on a unit leaves to a later agent, and to the report.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Handover {
+    /// The files that it changed.
+    pub changed: Vec<String>,
+    /// The last agent's closing words.
+    pub closing: String,
+}
+
+impl Handover {
+    pub(super) fn after(&self, iteration: &Iteration) -> Self {
+        let mut changed = iteration.changed.clone();
+        // Where nothing is committed, an iteration knows only its own changes.
+        if iteration.head.is_none() && iteration.commit.is_none() {
+            let earlier = self
+                .changed
+                .iter()
+                .filter(|file| !iteration.changed.contains(file));
+            changed.splice(..0, earlier.take(MOST_CHANGES_LISTED).cloned());
+        }
+        Self {
+            changed,
+            closing: closing::words(&iteration.message, closing::LONGEST),
+        }
+    }
+}

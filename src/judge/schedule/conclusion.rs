@@ -1,0 +1,119 @@
+//! How a backlog comes to its end, once no task can start.
+
+use super::{Board, Step};
+use crate::judge::account::Outcome;
+use crate::judge::feedback::{self, Feedback};
+use crate::judge::proof::Proof;
+use crate::judge::steering::Block;
+use crate::judge::{self, Ending, State, Unit, findings, goals};
+use crate::plan::Plan;
+use crate::text;
+
+impl Board<'_> {
+    pub(super) fn conclude(&self, plan: &Plan) -> Step {
+        if !self.under_way.is_empty() {
+            return Step::Wait;
+        }
+        let only = self.settings.run.task.as_ref();
+        let tasks = only.map_or(&plan.tasks[..], |id| plan.family(id));
+        let stuck = tasks.iter().filter(|task| task.unfinished());
+        let stuck: Vec<_> = stuck.map(goals::stuck_name).collect();
+        if !stuck.is_empty() {
+            return Step::End(Ending::stuck(&stuck, Block::among(tasks)));
+        }
+        let accepted = self.ledger.accepted_ids();
+        let dropped = self.goals.dropped(plan, &accepted, self.approved);
+        if !dropped.is_empty() {
+            let reason = feedback::reasons(&[Feedback::lost(dropped)]);
+            return Step::End(Ending::new(State::Blocked, reason));
+        }
+        if only.is_some() {
+            return Step::Finish;
+        }
+        self.check_or_repair()
+    }
+
+    /// Every task is done. The last check and a repair take turns until all checks pass.
+    fn check_or_repair(&self) -> Step {
+        let sitting = &self.ledger.sitting;
+        if let Some(why) = &sitting.unrepaired {
+            return unrepaired(why);
+        }
+        let Some(failing) = &sitting.failing else {
+            return Step::LastCheck;
+        };
+        if let Some(check) = failing.first() {
+            if Some(sitting.repairs) >= self.settings.run.attempts {
+                return unrepaired(&format!("after each repair, {} again", check.summary()));
+            }
+            return self.attempt(Unit::Repair);
+        }
+        if let Some(holdout) = &sitting.holdout
+            && !holdout.passed()
+        {
+            return match findings::after_holdout(holdout, sitting.holdout_failures) {
+                Some(ending) => Step::End(ending),
+                None => self.attempt(Unit::Repair),
+            };
+        }
+        Step::Finish
+    }
+
+    /// The ending after [`Step::Finish`], given the protected files that differ and how many checks
+    /// passed last.
+    pub fn finish(&self, tampered: Vec<String>, passed: usize) -> Ending {
+        if !tampered.is_empty() {
+            let reason = feedback::reasons(&[Feedback::Tampered(tampered)]);
+            return Ending::new(State::Blocked, reason);
+        }
+        // A plan that was finished at the start has only its last check to show.
+        let without_tasks = if passed > 0 {
+            Proof::Checked
+        } else {
+            Proof::Claimed
+        };
+        let proof = self.ledger.proof().unwrap_or(without_tasks);
+        Ending::done(self.grounds(passed), proof)
+    }
+
+    /// What "done" rests on, and what it leaves out.
+    fn grounds(&self, passed: usize) -> String {
+        let mut facts = Vec::new();
+        if let Some(task) = &self.settings.run.task {
+            facts.push(format!("{task} is done"));
+            let checks = self.settings.verify.iter();
+            let failing = checks
+                .filter(|check| !self.ledger.ratchet.contains(*check))
+                .count();
+            if failing > 0 {
+                let checks = text::counted(failing, "check");
+                facts.push(format!("with {checks} failing as before it"));
+            }
+        } else {
+            let total = self.plan.map_or(0, |plan| plan.progress().total);
+            let items = text::counted(total, "item");
+            facts.push(format!("the plan is all ticked ({items})"));
+            facts.push(judge::checks_passed(passed));
+        }
+        let accepted = self.ledger.accepted.values();
+        let claimed = accepted.filter(|it| it.outcome == Outcome::Claimed).count();
+        if claimed > 0 {
+            facts.push(format!("{} only claimed", text::counted(claimed, "task")));
+        }
+        let items = self.goals.items.iter();
+        let waived = items.filter(|item| item.waived && !item.sub_item).count();
+        if waived > 0 {
+            let tasks = text::counted(waived, "task");
+            facts.push(format!("{tasks} skipped by a person"));
+        }
+        if self.ledger.sitting.holdout.is_some() {
+            facts.push("the hidden check passed".into());
+        }
+        facts.join(", ")
+    }
+}
+
+fn unrepaired(why: &str) -> Step {
+    let reason = format!("every task is done, but the checks could not be made to pass: {why}");
+    Step::End(Ending::new(State::Blocked, reason))
+}
