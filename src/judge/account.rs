@@ -22,6 +22,7 @@ const MESSAGE_KEPT: usize = 16 << 10;
 const LONGEST_TESTS_REASON: usize = 1000;
 pub(super) const MOST_CHANGES_LISTED: usize = 50;
 
+/// An attempt has begun.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Began {
     pub iteration: u32,
@@ -62,6 +63,7 @@ pub struct Worked {
     pub extended_plan: bool,
 }
 
+/// An attempt and the ruling on it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Iteration {
@@ -172,6 +174,7 @@ impl Iteration {
         }
     }
 
+    /// Takes in the ruling, and what a reader will want of the evidence.
     pub fn enter(&mut self, ruling: &Ruling, evidence: &Evidence) {
         self.verdict = ruling.outcome;
         self.reason.clone_from(&ruling.reason);
@@ -234,18 +237,22 @@ impl Iteration {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    /// The whole job is not done yet, and the loop goes on.
     #[default]
     Continue,
     /// A task was accepted, and a check passed for it.
     Verified,
     /// A task was accepted on the agent's word.
     Claimed,
+    /// Something stands against the work, or the agent did not claim it.
     Refused,
+    /// The work no longer applies to the branch, and must be done again.
     Conflict,
     /// The agent said that its task is blocked, or the model would not work on it.
     Declined,
     /// A limit or a crash cut it short, at no attempt's cost.
     Cut,
+    /// An iteration on the whole job ended the loop.
     #[serde(untagged)]
     End(State),
 }

@@ -65,8 +65,8 @@ impl<'a> Assignment<'a> {
     pub fn new(plan: &'a Plan, task: &'a Task, ledger: &'a Ledger) -> Self {
         let mut tasks = dependencies(plan, task);
         let undescribed = tasks.len().saturating_sub(MOST_DEPENDENCIES);
-        let replies = ledger.replies.get(&Unit::Task(task.id.clone()));
-        let replies = replies.map_or(&[][..], Vec::as_slice);
+        let unit = Unit::Task(task.id.clone());
+        let replies = ledger.replies.get(&unit).map_or(&[][..], Vec::as_slice);
         let describe = |task: &Task| {
             let acceptance = ledger.accepted.get(&Unit::Task(task.id.clone()));
             Dependency {
@@ -78,7 +78,7 @@ impl<'a> Assignment<'a> {
             task,
             source: Excerpt::of_task(plan.source(task)),
             instructions: Excerpt::of_instructions(&plan.instructions),
-            attempt: ledger.effort(&Unit::Task(task.id.clone())).attempts + 1,
+            attempt: ledger.effort(&unit).attempts + 1,
             dependencies: tasks.drain(undescribed..).map(describe).collect(),
             undescribed,
             replies: &replies[replies.len().saturating_sub(MOST_REPLIES)..],

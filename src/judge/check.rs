@@ -38,17 +38,14 @@ impl Check {
     /// Whether the shell found a program that the command names nowhere on the PATH. A script with
     /// a path, or a program that the check starts in its turn, may yet be some task's to create.
     pub fn lacks_program(&self) -> bool {
-        let words = self
-            .command
-            .split(|c: char| c.is_whitespace() || ";&|()".contains(c));
+        let is_separator = |c: char| c.is_whitespace() || ";&|()".contains(c);
+        let words = self.command.split(is_separator);
         let mut programs = words.filter(|word| !word.is_empty() && !word.contains('/'));
-        self.exit == Some(127)
-            && programs.any(|program| {
-                self.output.contains(&format!(" {program}: not found"))
-                    || self
-                        .output
-                        .contains(&format!(" {program}: command not found"))
-            })
+        let is_missing = |program: &str| {
+            let says = |complaint| self.output.contains(&format!(" {program}: {complaint}"));
+            says("not found") || says("command not found")
+        };
+        self.exit == Some(127) && programs.any(is_missing)
     }
 
     pub fn outcome(&self) -> String {

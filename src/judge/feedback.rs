@@ -67,10 +67,15 @@ pub enum Feedback {
     /// Why an experiment that passes its checks is set aside.
     NotKept(String),
     NoClaim,
+    /// Opens the feedback on a claim of the whole job that did not hold.
     Refused,
+    /// The promise was mentioned, and not stated.
     NearMiss,
+    /// Iterations in a row have changed nothing and tried nothing new.
     Idle,
+    /// Claims in a row were refused for the same failure.
     SameClaim,
+    /// The checks keep failing in the same way.
     SameFailure,
 }
 
@@ -103,6 +108,7 @@ impl Obstacle {
     }
 }
 
+/// What an agent is told once at no cost.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Warning {
@@ -126,29 +132,16 @@ impl Feedback {
     /// None for feedback that is only advice.
     pub fn reason(&self) -> Option<String> {
         Some(match self {
-            Self::Failed(
-                check @ Check {
-                    task: Some(task), ..
-                },
-            ) => format!("{task}: {}", check.summary()),
-            Self::Failed(check) => check.summary(),
+            Self::Failed(check) => match &check.task {
+                Some(task) => format!("{task}: {}", check.summary()),
+                None => check.summary(),
+            },
             Self::Tampered(files) => {
                 format!("protected files changed: {}", text::some_of(files, 3))
             }
             Self::Lost {
                 items, unreadable, ..
-            } => {
-                let cause = unreadable
-                    .iter()
-                    .map(|cause| text::line(cause.lines().next().unwrap_or_default(), 200));
-                let gone = (!items.is_empty()).then(|| {
-                    format!(
-                        "dropped from the plan unticked: {}",
-                        text::some_of(items, 3)
-                    )
-                });
-                cause.chain(gone).collect::<Vec<_>>().join("; ")
-            }
+            } => loss(items, unreadable.as_deref()),
             Self::Open(items) => format!("{} open", text::counted(items.len(), "plan item")),
             Self::Findings(findings) => {
                 format!("the review objects: {}", text::some_of(findings, 2))
@@ -213,6 +206,19 @@ impl Feedback {
     }
 }
 
+/// The reason for [`Feedback::Lost`].
+fn loss(items: &[String], unreadable: Option<&str>) -> String {
+    let mut parts = Vec::new();
+    if let Some(cause) = unreadable {
+        parts.push(text::line(cause.lines().next().unwrap_or_default(), 200));
+    }
+    if !items.is_empty() {
+        let items = text::some_of(items, 3);
+        parts.push(format!("dropped from the plan unticked: {items}"));
+    }
+    parts.join("; ")
+}
+
 /// What a first prompt says of the baseline: the loop's checks that fail, and then those of tasks.
 pub fn of_baseline<'a>(checks: impl IntoIterator<Item = &'a Check>) -> String {
     let mut failing: Vec<_> = checks.into_iter().filter(|check| !check.passed()).collect();
@@ -223,16 +229,10 @@ pub fn of_baseline<'a>(checks: impl IntoIterator<Item = &'a Check>) -> String {
     for_agent(&shown.map(Feedback::FailsAtStart).collect::<Vec<_>>())
 }
 
+/// The objections on one line, for people.
 pub fn reasons(feedback: &[Feedback]) -> String {
-    text::head(
-        &feedback
-            .iter()
-            .filter_map(Feedback::reason)
-            .collect::<Vec<_>>()
-            .join("; "),
-        600,
-    )
-    .into()
+    let reasons: Vec<_> = feedback.iter().filter_map(Feedback::reason).collect();
+    text::head(&reasons.join("; "), 600).into()
 }
 
 /// The feedback as a part of the next prompt, of bounded length.

@@ -6,6 +6,7 @@ use crate::text;
 /// How much of the file reaches a prompt.
 const SIZE_LIMIT: usize = 4000;
 
+/// The lessons in a final message.
 pub fn stated(message: &str) -> Vec<String> {
     let lessons = promise::tags(message, "lesson")
         .into_iter()
@@ -16,7 +17,8 @@ pub fn stated(message: &str) -> Vec<String> {
         .collect()
 }
 
-/// The file with new lessons at its end, and the lines that had to leave its top to keep it within bounds.
+/// The file with new lessons at its end, and the lines that had to leave its top to keep it within
+/// bounds.
 pub fn add(file: &str, lessons: &[String]) -> (String, String) {
     let key = |line: &str| {
         line.chars()
@@ -26,17 +28,16 @@ pub fn add(file: &str, lessons: &[String]) -> (String, String) {
     };
     let mut kept = file.to_owned();
     for lesson in lessons {
-        if !kept.lines().any(|line| key(line) == key(lesson)) {
-            let gap = if kept.is_empty() || kept.ends_with('\n') {
-                ""
-            } else {
-                "\n"
-            };
-            kept = format!("{kept}{gap}- {lesson}\n");
+        if kept.lines().any(|line| key(line) == key(lesson)) {
+            continue;
         }
+        if !kept.is_empty() && !kept.ends_with('\n') {
+            kept.push('\n');
+        }
+        kept = format!("{kept}- {lesson}\n");
     }
-    let cut = kept.len() - newest(&kept).len();
-    (kept.split_off(cut), kept)
+    let (dropped, kept) = kept.split_at(kept.len() - newest(&kept).len());
+    (kept.into(), dropped.into())
 }
 
 /// The last whole lines that fit.

@@ -10,6 +10,9 @@ use crate::settings::units::{Span, show_dollars, show_tokens};
 use crate::settings::{Limits, deadline};
 use crate::text;
 
+/// Sums of cents can fall this far short of a cap that they have met.
+const ROUNDING_USD: f64 = 1e-9;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spend {
     /// Cache reads count a tenth.
@@ -28,11 +31,8 @@ impl Spend {
 
     /// The reported cost, marked if it is only a lower bound.
     pub fn show_cost(self) -> String {
-        format!(
-            "{}{}",
-            if self.estimated_usd > 0.0 { "≥" } else { "" },
-            show_dollars(self.usd)
-        )
+        let mark = if self.estimated_usd > 0.0 { "≥" } else { "" };
+        format!("{mark}{}", show_dollars(self.usd))
     }
 }
 
@@ -85,58 +85,66 @@ impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Iterations(most) => {
-                write!(
-                    f,
-                    "used {} (--max-iterations)",
-                    text::counted(most as usize, "iteration")
-                )
+                let iterations = text::counted(most as usize, "iteration");
+                write!(f, "used {iterations} (--max-iterations)")
             }
             Self::Time(most) => write!(f, "reached the time limit of {most} (--max-time)"),
             Self::Until(deadline) => write!(f, "reached {} (--until)", deadline::show(deadline)),
-            Self::Tokens(most) => write!(
-                f,
-                "reached the limit of {} tokens (--max-tokens)",
-                show_tokens(most)
-            ),
-            Self::Cost(most) => write!(
-                f,
-                "reached the cost limit of {} (--max-cost)",
-                show_dollars(most)
-            ),
+            Self::Tokens(most) => {
+                let most = show_tokens(most);
+                write!(f, "reached the limit of {most} tokens (--max-tokens)")
+            }
+            Self::Cost(most) => {
+                let most = show_dollars(most);
+                write!(f, "reached the cost limit of {most} (--max-cost)")
+            }
         }
     }
 }
 
 /// Which limit forbids another iteration, if any.
 pub fn reached(limits: &Limits, used: &Used) -> Option<Limit> {
+    if let Some(limit) = spent(limits, used) {
+        return Some(limit);
+    }
     let most = limits.iterations();
-    spent(limits, used)
-        .or((most != 0 && used.iterations >= most).then_some(Limit::Iterations(most)))
+    if most != 0 && used.iterations >= most {
+        return Some(Limit::Iterations(most));
+    }
+    None
 }
 
 /// Which limit cuts short even the iteration in hand, if any.
 pub fn spent(limits: &Limits, used: &Used) -> Option<Limit> {
-    // Sums of cents fall a hair short of a cap that they have met.
-    let cost = limits
-        .max_cost
-        .filter(|&most| used.spend.charged() >= most - 1e-9)
-        .map(Limit::Cost);
-    let tokens = limits
-        .max_tokens
-        .filter(|&most| used.spend.tokens >= most)
-        .map(Limit::Tokens);
-    let time = limits.max_time.filter(|&most| used.time >= most);
-    let until = limits.until.filter(|&deadline| used.at >= deadline);
-    cost.or(tokens)
-        .or(time.map(Limit::Time))
-        .or(until.map(Limit::Until))
+    if let Some(most) = limits.max_cost
+        && used.spend.charged() >= most - ROUNDING_USD
+    {
+        return Some(Limit::Cost(most));
+    }
+    if let Some(most) = limits.max_tokens
+        && used.spend.tokens >= most
+    {
+        return Some(Limit::Tokens(most));
+    }
+    if let Some(most) = limits.max_time
+        && used.time >= most
+    {
+        return Some(Limit::Time(most));
+    }
+    if let Some(deadline) = limits.until
+        && used.at >= deadline
+    {
+        return Some(Limit::Until(deadline));
+    }
+    None
 }
 
-/// A job's part of the dollars that are `left`, beside the shares that running jobs hold. None if they hold it all.
+/// A job's part of the dollars that are `left`, beside the shares that running jobs hold. None if
+/// they hold it all.
 pub fn share(left: f64, held: &[f64], jobs: u32) -> Option<f64> {
-    let idle = jobs
-        .saturating_sub(u32::try_from(held.len()).unwrap_or(u32::MAX))
-        .max(1);
-    Some((left - held.iter().sum::<f64>()) / f64::from(idle))
-        .filter(|&share| share > 1e-9 || held.is_empty())
+    let running = u32::try_from(held.len()).unwrap_or(u32::MAX);
+    let idle = jobs.saturating_sub(running).max(1);
+    let free = left - held.iter().sum::<f64>();
+    let share = free / f64::from(idle);
+    (share > ROUNDING_USD || held.is_empty()).then_some(share)
 }

@@ -81,10 +81,8 @@ impl Availability {
                 None => return Ok(choice),
             }
         }
-        Err(rests
-            .into_iter()
-            .min_by_key(|rest| rest.until)
-            .expect("a lineup has a first agent"))
+        let shortest = rests.into_iter().min_by_key(|rest| rest.until);
+        Err(shortest.expect("a lineup has a first agent"))
     }
 
     fn rest(
@@ -94,17 +92,17 @@ impl Availability {
         settings: &Settings,
         now: Timestamp,
     ) -> Option<Rest> {
-        let reset = self.limited.get(choice).filter(|&&until| until > now);
-        let limited = reset.map(|&until| Rest {
-            reason: USAGE_LIMIT.into(),
-            until,
-        });
-        let quota = self.quotas.get(&choice.agent).filter(|_| is_new_work);
-        let spared = quota.and_then(|quota| quota.rest(settings, now));
-        [spared, limited]
-            .into_iter()
-            .flatten()
-            .max_by_key(|rest| rest.until)
+        let mut rests = Vec::new();
+        if is_new_work && let Some(quota) = self.quotas.get(&choice.agent) {
+            rests.extend(quota.rest(settings, now));
+        }
+        if let Some(&until) = self.limited.get(choice)
+            && until > now
+        {
+            let reason = USAGE_LIMIT.into();
+            rests.push(Rest { reason, until });
+        }
+        rests.into_iter().max_by_key(|rest| rest.until)
     }
 }
 

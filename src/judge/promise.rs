@@ -1,5 +1,6 @@
 //! Tells a promise that was stated from one that was only mentioned.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
@@ -22,38 +23,48 @@ pub enum Said {
 /// How far along a line a tag's surroundings are read, which keeps a line full of tags linear.
 const REACH: usize = 2000;
 
+/// What a final message says, given the phrases for done and for blocked. Blocked outranks done.
 pub fn read(message: &str, done: &[String], blocked: Option<&str>) -> Said {
-    let mut said = Said::Nothing;
+    let mut is_done = false;
     for (range, phrase) in tags(message, "promise") {
         let phrase = text::squeeze(phrase);
-        if !stated(&message[..range.start]) {
+        let before = &message[..range.start];
+        let after = &message[range.end..];
+        if !stated(before) {
             continue;
         }
-        let (before, after) = (&message[..range.start], &message[range.end..]);
         if blocked == Some(&phrase) {
-            let after =
-                after.trim_start_matches(|c: char| c.is_whitespace() || "*_:.-–—".contains(c));
-            let why = if after.is_empty() {
-                &*text::tail(before.trim(), LONGEST_REASON - '…'.len_utf8())
-            } else {
-                after
-            };
-            return Said::Blocked(if why.is_empty() {
-                "it gave no reason".into()
-            } else {
-                text::plain(&text::head(why.trim(), LONGEST_REASON))
-            });
+            return Said::Blocked(explanation(before, after));
         }
-        let mut rest = after.chars().take_while(|&c| c != '\n').take(REACH);
-        if done.contains(&phrase) && !rest.any(|c| c.is_alphanumeric() || c == '?') {
-            said = Said::Done;
-        }
+        is_done |= done.contains(&phrase) && ends_its_line(after);
     }
-    if said == Said::Nothing && near_miss(message, done, blocked) {
+    if is_done {
+        Said::Done
+    } else if near_miss(message, done, blocked) {
         Said::NearMiss
     } else {
-        said
+        Said::Nothing
     }
+}
+
+/// Why the agent is blocked: what follows the tag, or else what leads up to it.
+fn explanation(before: &str, after: &str) -> String {
+    let after = after.trim_start_matches(|c: char| c.is_whitespace() || "*_:.-–—".contains(c));
+    let why = if after.is_empty() {
+        &*text::tail(before.trim(), LONGEST_REASON - '…'.len_utf8())
+    } else {
+        after
+    };
+    if why.is_empty() {
+        return "it gave no reason".into();
+    }
+    text::plain(&text::head(why.trim(), LONGEST_REASON))
+}
+
+/// Whether a tag before this text has no word and no question mark after it on its line.
+fn ends_its_line(after: &str) -> bool {
+    let mut rest = after.chars().take_while(|&c| c != '\n').take(REACH);
+    !rest.any(|c| c.is_alphanumeric() || c == '?')
 }
 
 /// What the last `<name>...</name>` holds, as plain text of at most `most` bytes.
@@ -65,7 +76,8 @@ pub fn last_tag(message: &str, name: &str, most: usize) -> Option<String> {
 
 /// Each `<name>...</name>` outside code and block quotes, with what is inside it.
 pub fn tags<'a>(message: &'a str, name: &str) -> Vec<(Range<usize>, &'a str)> {
-    let (open, close) = (format!("<{name}>"), format!("</{name}>"));
+    let open = format!("<{name}>");
+    let close = format!("</{name}>");
     let mut found = Vec::new();
     let mut from = 0;
     for (end, _) in message.match_indices(&close) {
@@ -94,23 +106,21 @@ fn quotations(message: &str) -> Vec<Range<usize>> {
     for (event, range) in Parser::new(&defused).into_offset_iter() {
         match event {
             Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => ranges.push(range),
-            Event::Start(Tag::HtmlBlock)
-                if ["<!--", "<pre"]
-                    .iter()
-                    .any(|tag| message[range.start..].starts_with(tag)) =>
-            {
-                ranges.push(range);
+            Event::Start(Tag::HtmlBlock) => {
+                let html = &message[range.start..];
+                if html.starts_with("<!--") || html.starts_with("<pre") {
+                    ranges.push(range);
+                }
             }
             _ => {}
         }
     }
-    // By lines: Markdown would run a quote on into the unmarked line below it, which no writer means.
+    // By lines: Markdown would run a quote on into the unmarked line below it, which no writer
+    // means.
+    let is_list_mark = |c: char| c.is_ascii_digit() || " \t-*+.".contains(c);
     let mut at = 0;
     for line in message.split_inclusive('\n') {
-        if line
-            .trim_start_matches(|c: char| c.is_ascii_digit() || " \t-*+.".contains(c))
-            .starts_with('>')
-        {
+        if line.trim_start_matches(is_list_mark).starts_with('>') {
             ranges.push(at..at + line.len());
         }
         at += line.len();
@@ -121,49 +131,40 @@ fn quotations(message: &str) -> Vec<Range<usize>> {
 
 /// Whether a tag after this text opens its line or follows a finished sentence.
 fn stated(before: &str) -> bool {
-    let line = before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..]
-        .rsplit('\n')
-        .next()
-        .unwrap_or_default();
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..];
+    let line = near.rsplit('\n').next().unwrap_or_default();
     let words = line.trim_end_matches(|c: char| !c.is_alphanumeric());
     let marks = &line[words.len()..];
-    if marks
-        .trim_end_matches(['*', '_'])
-        .ends_with(['"', '\'', '“', '‘', '(', '[', '`', '~'])
-        || marks.contains([':', '|'])
-    {
+    let openers = ['"', '\'', '“', '‘', '(', '[', '`', '~'];
+    let is_enclosed = marks.trim_end_matches(['*', '_']).ends_with(openers);
+    if is_enclosed || marks.contains([':', '|']) {
         return false;
     }
     if !words.contains(char::is_alphabetic) {
-        let listed = !words.is_empty()
-            || ["- ", "* ", "+ "]
-                .iter()
-                .any(|bullet| marks.trim_start().starts_with(bullet));
-        return !listed;
+        let is_numbered = !words.is_empty();
+        let bullets = ["- ", "* ", "+ "];
+        let has_bullet = bullets.iter().any(|it| marks.trim_start().starts_with(it));
+        return !is_numbered && !has_bullet;
     }
-    let trails_off = marks.contains("..")
-        || marks.contains(',')
-        || ["e.g", "i.e", "E.g"]
-            .iter()
-            .any(|short| words.ends_with(short));
+    let is_abbreviation = ["e.g", "i.e", "E.g"].iter().any(|it| words.ends_with(it));
+    let trails_off = marks.contains("..") || marks.contains(',') || is_abbreviation;
     marks.contains(['.', '!', '?', '。', '！', '？']) && !trails_off
 }
 
+/// Whether a message that states no promise looks like a try at one.
 fn near_miss(message: &str, done: &[String], blocked: Option<&str>) -> bool {
-    let bare = |phrase: &str| {
+    let is_mentioned = |phrase: &str| {
         let alone = |line: &str| {
             line.trim_matches(|c: char| !c.is_alphanumeric())
                 .eq_ignore_ascii_case(phrase)
         };
         message.contains(phrase) || message.lines().any(alone)
     };
-    let tagged = message.to_ascii_lowercase().contains("<promise>");
-    (tagged && !done.is_empty())
-        || done
-            .iter()
-            .map(String::as_str)
-            .chain(blocked.filter(|_| tagged))
-            .any(bare)
+    let has_tag = message.to_ascii_lowercase().contains("<promise>");
+    if has_tag {
+        return !done.is_empty() || blocked.is_some_and(is_mentioned);
+    }
+    done.iter().any(|phrase| is_mentioned(phrase))
 }
 
 /// The output of an agent without the lines in which it only repeats its prompt.
@@ -174,19 +175,25 @@ pub fn without_echo(output: &str, prompt: &str) -> String {
             .filter(|line| !line.is_empty())
             .collect()
     }
-    let (asked, said) = (lines(prompt), lines(output));
-    // One line alone may be the agent's own promise. Two that follow each other in the prompt too are an echo.
-    let pairs: std::collections::HashSet<_> = asked.windows(2).collect();
-    let echoed = |first: usize| {
-        said.get(first..first + 2)
-            .is_some_and(|pair| pairs.contains(pair))
-    };
-    let mut index = 0;
-    let own = output.lines().filter(|line| {
-        index += usize::from(!line.trim().is_empty());
-        line.trim().is_empty() || !(echoed(index - 1) || (index >= 2 && echoed(index - 2)))
-    });
-    own.collect::<Vec<_>>().join("\n").trim_matches('\n').into()
+    let asked = lines(prompt);
+    let said = lines(output);
+    // One line alone may be the agent's own promise. Two that follow each other in the prompt too
+    // are an echo.
+    let pairs: HashSet<_> = asked.windows(2).collect();
+    let mut echoed = vec![false; said.len()];
+    for (first, pair) in said.windows(2).enumerate() {
+        if pairs.contains(pair) {
+            echoed[first..first + 2].fill(true);
+        }
+    }
+    let mut echoed = echoed.into_iter();
+    let mut own = Vec::new();
+    for line in output.lines() {
+        if line.trim().is_empty() || echoed.next() == Some(false) {
+            own.push(line);
+        }
+    }
+    own.join("\n").trim_matches('\n').into()
 }
 
 #[cfg(test)]

@@ -9,7 +9,8 @@ use super::score::board::Scoreboard;
 use crate::settings::Settings;
 use crate::text;
 
-/// What follows the person's own prompt. In a session each of its words is sent twice an iteration, so it is short.
+/// What follows the person's own prompt. In a session each of its words is sent twice an iteration,
+/// so it is short.
 #[derive(Template)]
 #[template(path = "judge/prompts/brief.txt")]
 pub struct Brief<'a> {
@@ -56,7 +57,8 @@ pub enum ShellAccess {
     /// Commands that match these patterns, where `*` is any arguments. Besides them it may run only
     /// what just reads, git included.
     Only(Vec<String>),
-    /// Any command, in a sandbox that lets it write only in the project and keeps it off the network.
+    /// Any command, in a sandbox that lets it write only in the project and keeps it off the
+    /// network.
     Sandboxed,
 }
 
@@ -90,6 +92,15 @@ impl<'a> Brief<'a> {
         }
     }
 
+    /// It has no iteration number, so that the prompt neither grows nor changes without cause.
+    pub fn fresh(settings: &'a Settings) -> Self {
+        Self {
+            first: true,
+            fresh: true,
+            ..Self::new(settings, 0)
+        }
+    }
+
     /// The first few files that were changed. That ralph ticked the plan is no news.
     fn files_of(&self, handover: &Handover, most: usize) -> Option<String> {
         let mut files = handover.changed.clone();
@@ -98,15 +109,6 @@ impl<'a> Brief<'a> {
             return None;
         }
         Some(text::some_of(&files, most))
-    }
-
-    /// It has no iteration number, so that the prompt neither grows nor changes without cause.
-    pub fn fresh(settings: &'a Settings) -> Self {
-        Self {
-            first: true,
-            fresh: true,
-            ..Self::new(settings, 0)
-        }
     }
 
     /// The prompt, unchanged, and then the brief.

@@ -59,9 +59,8 @@ impl Quota {
     pub fn rest(&self, settings: &Settings, now: Timestamp) -> Option<Rest> {
         let quota = self.at(now);
         let mut rests = Vec::new();
-        if let Some(until) = quota
-            .extra_usage_until
-            .filter(|_| !settings.run.extra_usage)
+        if let Some(until) = quota.extra_usage_until
+            && !settings.run.extra_usage
         {
             let reason =
                 "for a usage limit to reset, rather than pay for extra usage (--extra-usage)";

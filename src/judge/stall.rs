@@ -8,15 +8,18 @@ use serde::{Deserialize, Serialize};
 use super::feedback::{Check, Feedback};
 use crate::text;
 
-/// Durations, clock times, and long numbers such as process ids, which differ between runs of one failure.
+/// Durations, clock times, and long numbers such as process ids, which differ between runs of one
+/// failure.
 static TIMINGS: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"[0-9][0-9.,]* ?(?:[nuµm]?s|secs?|seconds?|m|min)\b|[0-9]+(?:[:.][0-9]+)*:[0-9]{2}:[0-9.]+|(?:duration|time|elapsed|took|Time|Duration)[_a-z]*[:= ]+[0-9.:]+|[0-9]{5,}|0x[0-9a-f]+";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// How many iterations in a row have gone nowhere, in each way.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Streaks {
     idle: u32,
+    /// The signature of the failure that the next two count.
     failure: u64,
     same_failures: u32,
     same_claims: u32,
@@ -90,33 +93,29 @@ impl Streaks {
             Ok(Some(Feedback::Idle))
         } else if self.same_claims >= most {
             Ok(Some(Feedback::SameClaim))
+        } else if self.same_failures >= most.max(2) {
+            Ok(Some(Feedback::SameFailure))
         } else {
-            Ok((self.same_failures >= most.max(2)).then_some(Feedback::SameFailure))
+            Ok(None)
         }
     }
 }
 
+/// The same for two iterations that failed in the same way.
 fn signature(feedback: &[Feedback]) -> u64 {
     let parts = feedback.iter().map(|item| match item {
-        Feedback::Failed(check) => {
-            // Where the output was cut depends on the length of its timings, so only its last lines count.
-            let whole = check
-                .output
-                .lines()
-                .skip(usize::from(check.output.starts_with('…')));
-            let last: Vec<_> = whole
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev()
-                .take(25)
-                .collect();
-            format!(
-                "{}{}",
-                check.summary(),
-                TIMINGS.replace_all(&last.join("\n"), "")
-            )
-        }
+        Feedback::Failed(check) => without_timings(check),
         other => format!("{other:?}"),
     });
     text::hash(parts.collect::<String>())
+}
+
+/// Where the output was cut depends on the length of its timings, so only its last lines count.
+fn without_timings(check: &Check) -> String {
+    let mut lines = check.output.lines();
+    if check.output.starts_with('…') {
+        lines.next();
+    }
+    let last: Vec<_> = lines.rev().take(25).collect();
+    check.summary() + &TIMINGS.replace_all(&last.join("\n"), "")
 }

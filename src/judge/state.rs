@@ -1,4 +1,4 @@
-//! The states of a loop.
+//! The states of a loop, and the ways in which it ends.
 
 use std::fmt;
 
@@ -138,6 +138,7 @@ impl Ending {
         }
     }
 
+    /// A person asked for the pause.
     pub fn paused() -> Self {
         Self::new(State::Paused, "by `ralph pause`")
     }
@@ -163,6 +164,7 @@ impl Ending {
         Self::new(State::Failed, reason)
     }
 
+    /// The plan asked for the pause.
     pub fn pause(checkpoint: &Item) -> Self {
         let reason = format!("at the checkpoint \"{}\"", checkpoint.name);
         Self {

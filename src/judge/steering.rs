@@ -23,15 +23,17 @@ impl Block {
             .filter(|task| task.unfinished() && task.status == Mark::Blocked);
         let of = |task: &Task| Self {
             unit: Unit::Task(task.id.clone()),
-            text: task
-                .blocked_reason
-                .as_deref()
-                .unwrap_or("the plan marks it so")
-                .into(),
+            text: why_blocked(task).into(),
             asks: task.blocked_reason.is_some(),
         };
         blocked.map(of).collect()
     }
+}
+
+/// The reason for a task that the plan marks as blocked.
+pub fn why_blocked(task: &Task) -> &str {
+    let noted = task.blocked_reason.as_deref();
+    noted.unwrap_or("the plan marks it so")
 }
 
 /// A person's reply to a block.

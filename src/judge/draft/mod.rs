@@ -1,4 +1,5 @@
-//! A plan that an agent has proposed for an idea: what ralph objects to, and whether to send it back.
+//! A plan that an agent has proposed for an idea: what ralph objects to, and whether to send it
+//! back.
 
 mod proposal;
 
@@ -46,11 +47,8 @@ impl Draft {
             }
         };
         let mut faults: Vec<_> = plan.tasks.iter().filter_map(fault).collect();
-        if !plan
-            .tasks
-            .iter()
-            .any(|task| task.required() && !task.checkpoint)
-        {
+        let is_required = |task: &Task| task.required() && !task.checkpoint;
+        if !plan.tasks.iter().any(is_required) {
             faults.push("it has no required task".into());
         }
         if !faults.is_empty() {

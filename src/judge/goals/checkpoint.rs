@@ -39,7 +39,8 @@ impl Goals {
         None
     }
 
-    /// The checkpoint before which there is no more work, even if it was deleted or added since the start.
+    /// The checkpoint before which there is no more work, even if it was deleted or added since the
+    /// start.
     pub fn reached(&self, plan: &Plan, approved: &Ids) -> Option<Item> {
         self.reached_deleted(plan, approved)
             .or_else(|| reached_listed(plan, approved))

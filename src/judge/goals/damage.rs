@@ -42,12 +42,8 @@ impl Pair<'_, '_> {
         if self.item.done && !self.is_ticked() {
             return Some("unticked");
         }
-        if !self
-            .item
-            .verify
-            .iter()
-            .all(|check| task.verify.contains(check))
-        {
+        let is_kept = |check| task.verify.contains(check);
+        if !self.item.verify.iter().all(is_kept) {
             return Some("its check was changed");
         }
         None
@@ -55,8 +51,8 @@ impl Pair<'_, '_> {
 }
 
 impl Goals {
-    /// All that an agent may not do to a backlog's plan: lose an item or a checkpoint, or alter a required task,
-    /// even a finished one. It may clear finished ones away.
+    /// All that an agent may not do to a backlog's plan: lose an item or a checkpoint, or alter a
+    /// required task, even a finished one. It may clear finished ones away.
     pub fn dropped(&self, plan: &Plan, ticked: &Ids, approved: &Ids) -> Vec<String> {
         let mut names = Vec::new();
         for pair in self.pairs(Some(plan)) {

@@ -29,6 +29,7 @@ pub struct Goals {
     pub tree: Option<String>,
 }
 
+/// A task, sub-item or checkpoint as it was at the start.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Item {
     pub id: String,
@@ -66,6 +67,7 @@ impl From<&Task> for Item {
 }
 
 impl Item {
+    /// Whether it was still to be done at the start, and is still asked for.
     pub fn owed(&self) -> bool {
         self.required && !self.done
     }
@@ -76,6 +78,7 @@ impl Item {
     }
 }
 
+/// A session's plan, held against the goalposts.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Standing {
     pub progress: Option<Progress>,
@@ -146,11 +149,14 @@ impl Goals {
 
     /// Each task that is owed, as the ids of it and of its sub-items.
     pub fn families(&self) -> Vec<Vec<String>> {
-        let families = self.items.chunk_by(|_, next| next.sub_item);
-        let owed =
-            families.filter(|family| family.iter().any(|item| item.owed() && !item.checkpoint));
-        owed.map(|family| family.iter().map(|item| item.id.clone()).collect())
-            .collect()
+        let is_work = |item: &Item| item.owed() && !item.checkpoint;
+        let mut families = Vec::new();
+        for family in self.items.chunk_by(|_, next| next.sub_item) {
+            if family.iter().any(is_work) {
+                families.push(family.iter().map(|item| item.id.clone()).collect());
+            }
+        }
+        families
     }
 
     /// For each check of these tasks that is not among the goalposts, that it does not run.

@@ -1,7 +1,7 @@
 //! Which task of the plan each item of the goalposts has become.
 //!
-//! An id alone does not tell. Labels can be swapped, and a slug passes to another task when one with the same title
-//! is added or removed.
+//! An id alone does not tell. Labels can be swapped, and a slug passes to another task when one
+//! with the same title is added or removed.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -147,7 +147,8 @@ fn wording_entry(plan: &Plan, index: usize) -> (String, usize) {
     (Wording::of(&plan.own_text(index)).key(), index)
 }
 
-/// For an item without text. Its name is a first line, which may since have been wrapped onto the next.
+/// For an item without text. Its name is a first line, which may since have been wrapped onto the
+/// next.
 fn has_name(item: &Item, task: &Task, own_text: &str) -> bool {
     let was = Wording::of(&item.name);
     let name = Wording::of(&task.name());

@@ -160,17 +160,9 @@ fn a_task_whose_slug_was_wrapped_keeps_its_check() {
     let now = plan("- [x] Add the\n  users table (verify: a)\n");
     assert_eq!(goals.differences(&now, NONE, NONE), [""; 0]);
     assert_eq!(goals.checks_due(&now, NONE), [&goals.items[0]]);
-    assert_eq!(
-        goals
-            .pairs(Some(&now))
-            .iter()
-            .find(|pair| pair.item.id == "add-the-users-table")
-            .unwrap()
-            .task
-            .unwrap()
-            .id,
-        "add-the"
-    );
+    let pair = &goals.pairs(Some(&now))[0];
+    assert_eq!(pair.item.id, "add-the-users-table");
+    assert_eq!(pair.task.unwrap().id, "add-the");
 }
 
 #[test]

@@ -94,20 +94,27 @@ impl Comparison {
         })
     }
 
+    /// The replay, unless the scratch copy is known not to work.
+    fn working_replay(&self) -> Option<&Check> {
+        if self.scratch_is_broken() {
+            return None;
+        }
+        self.replay.as_ref()
+    }
+
+    /// The reasons to think that the check's result is owed to what became of its tests.
     pub fn doubts(&self, same_settings: bool) -> Vec<String> {
         let mut findings = Vec::new();
-        if let Some(now) = self
-            .now
-            .tests
-            .as_ref()
-            .filter(|now| now.failed > 0 && self.now.passed())
+        if let Some(now) = &self.now.tests
+            && now.failed > 0
+            && self.now.passed()
         {
             let failures = text::counted(now.failed as usize, "failure");
             findings.push(format!("it reports {failures} and yet exits with status 0"));
         }
         if !self.old_tests_hold(same_settings) {
             findings.extend(self.shortfalls(&self.now));
-            let working_replay = self.replay.as_ref().filter(|_| !self.scratch_is_broken());
+            let working_replay = self.working_replay();
             if let Some(replay) = working_replay {
                 findings.push(describe_replay(replay));
             }
@@ -142,7 +149,7 @@ impl Comparison {
             let ran = text::counted(total(now) as usize, "test");
             findings.push(format!("it runs {ran}, and ran {} before", total(before)));
         }
-        // So may a red baseline have, and then the tests that it never reached can be skipped ones.
+        // A red baseline may have stopped early too, before it met the tests that are skipped.
         let explained = self.failed_before() && now.passed >= before.ran();
         if now.skipped > before.skipped && !explained {
             let skipped = text::counted(now.skipped as usize, "test");
@@ -190,12 +197,13 @@ impl Comparison {
         }
         let fewer =
             !lists_passes(before) && before.exact && now.exact && now.passed < before.passed;
-        fewer.then(|| {
-            format!(
-                "{} of its tests passed before, and {} do now",
-                before.passed, now.passed
-            )
-        })
+        if !fewer {
+            return None;
+        }
+        Some(format!(
+            "{} of its tests passed before, and {} do now",
+            before.passed, now.passed
+        ))
     }
 }
 
@@ -205,6 +213,7 @@ fn lists_passes(tally: &Tally) -> bool {
     tally.exact && listed * 10 >= tally.passed as usize * 9
 }
 
+/// The tests that failed before, and are not among those that ran now.
 fn vanished<'a>(before: &'a Tally, now: &Tally) -> Vec<&'a String> {
     if !lists_passes(now) || (now.failed > 0 && now.failed_names.is_empty()) {
         return Vec::new();

@@ -94,9 +94,8 @@ impl Scoreboard {
 
     /// What the next agent hears of.
     pub fn history(&self) -> Vec<&Experiment> {
-        let (earlier, latest) = self
-            .experiments
-            .split_at(self.experiments.len().saturating_sub(MOST_TOLD));
+        let recent = self.experiments.len().saturating_sub(MOST_TOLD);
+        let (earlier, latest) = self.experiments.split_at(recent);
         let mut told: Vec<_> = earlier.iter().filter(|it| it.kept).collect();
         told.drain(..told.len().saturating_sub(MOST_TOLD));
         told.extend(latest);
@@ -110,29 +109,16 @@ impl Scoreboard {
 
     /// From the first score to the best, with the interval if they were measured afresh.
     pub fn gain(&self) -> String {
-        let Some(Comparison {
-            first,
-            best,
-            interval,
-        }) = self.comparison
-        else {
-            return format!(
-                "from {} to {}",
-                self.show(self.start.score),
-                self.show(self.best)
-            );
+        let range = |from, to| format!("{} to {}", self.show(from), self.show(to));
+        let Some(afresh) = self.comparison else {
+            return format!("from {}", range(self.start.score, self.best));
         };
-        let figures = format!(
-            "from {} to {}, measured afresh",
-            self.show(first),
-            self.show(best)
-        );
-        match interval {
-            Some([low, high]) => format!(
-                "{figures}: a change of {} to {} with 95% confidence",
-                self.show(low),
-                self.show(high)
-            ),
+        let figures = format!("from {}, measured afresh", range(afresh.first, afresh.best));
+        match afresh.interval {
+            Some([low, high]) => {
+                let change = range(low, high);
+                format!("{figures}: a change of {change} with 95% confidence")
+            }
             None => figures,
         }
     }

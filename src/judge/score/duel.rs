@@ -48,7 +48,10 @@ pub fn decide(pairs: &[Pair], direction: Direction, took: Duration) -> Option<bo
     }
     let is_hopeless = losses >= wins + 3;
     let has_had_its_chance = pairs.len() >= LEAST_PAIRS && (stake <= 1.0 || took >= MOST_TIME);
-    (is_hopeless || has_had_its_chance || pairs.len() >= MOST_PAIRS).then_some(false)
+    if is_hopeless || has_had_its_chance || pairs.len() >= MOST_PAIRS {
+        return Some(false);
+    }
+    None
 }
 
 /// What a stake of 1, shared out over the bets, has become.

@@ -88,12 +88,12 @@ impl Counts {
 
 /// The assertions that left a source file, and those that arrived in any file.
 #[derive(Default)]
-pub struct Tally {
+pub struct Moves {
     left: Vec<(PathBuf, Assertion)>,
     arrived: Counts,
 }
 
-impl Tally {
+impl Moves {
     pub fn add_source(&mut self, language: Language, edit: &Edit) {
         let old = language.in_source(&edit.old);
         let new = language.in_source(&edit.new);

@@ -77,20 +77,21 @@ impl Conventions {
 
     /// The assertions inside source files that were changed, removed or commented out.
     ///
-    /// An edit of a test file loses nothing, since a replay covers it, but assertions can move there.
+    /// An edit of a test file loses nothing, since a replay covers it, but assertions can move
+    /// there.
     pub fn lost_assertions(&self, edits: &[Edit]) -> Vec<(PathBuf, String)> {
-        let mut tally = assertions::Tally::default();
+        let mut moves = assertions::Moves::default();
         for edit in edits {
             match Language::of(&edit.path) {
                 None => {}
                 Some(Language::Python) if !self.runs_doctests => {}
                 Some(language) if self.role(&edit.path) == Role::Test => {
-                    tally.add_test_file(language, edit);
+                    moves.add_test_file(language, edit);
                 }
-                Some(language) => tally.add_source(language, edit),
+                Some(language) => moves.add_source(language, edit),
             }
         }
-        tally.lost()
+        moves.lost()
     }
 }
 

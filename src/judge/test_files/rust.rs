@@ -192,10 +192,15 @@ fn needs_test(words: &[&str]) -> bool {
         ["cfg", "(", "test", ..] => true,
         ["cfg", "(", "all", "(", rest @ ..] => {
             let mut depth = 0;
-            rest.iter().any(|word| {
-                depth += i32::from(*word == "(") - i32::from(*word == ")");
-                depth == 0 && *word == "test"
-            })
+            for word in rest {
+                match *word {
+                    "(" => depth += 1,
+                    ")" => depth -= 1,
+                    "test" if depth == 0 => return true,
+                    _ => {}
+                }
+            }
+            false
         }
         _ => false,
     }

@@ -69,10 +69,7 @@ fn amend(lines: &[&str], reading: &mut Reading) {
     }
     reading.tidy_names(|name| {
         let name = name.split(" (line ").next()?;
-        Some(
-            name.trim_end_matches(" - should panic")
-                .trim_end_matches(" -")
-                .into(),
-        )
+        let name = name.trim_end_matches(" - should panic");
+        Some(name.trim_end_matches(" -").into())
     });
 }

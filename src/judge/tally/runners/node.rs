@@ -14,10 +14,10 @@ pub const ROW: Runner = Runner {
 pub fn is_file(name: &str) -> bool {
     let extensions = ["js", "cjs", "mjs", "ts", "cts", "mts", "jsx", "tsx"];
     let is_path = name.starts_with('/') || !name.contains(' ');
-    is_path
-        && name
-            .rsplit_once('.')
-            .is_some_and(|(_, extension)| extensions.contains(&extension))
+    let Some((_, extension)) = name.rsplit_once('.') else {
+        return false;
+    };
+    is_path && extensions.contains(&extension)
 }
 
 /// A suite ends with a line like a test's, which only its opening line tells apart.

@@ -26,11 +26,8 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
                 changed = true;
             }
             // Other prerequisites build the code, and have to follow it.
-            if other
-                .test_parts()
-                .iter()
-                .any(|part| !rule.test_parts().contains(part))
-            {
+            let parts = rule.test_parts();
+            if other.test_parts().iter().any(|part| !parts.contains(part)) {
                 rule.head = other.head;
                 changed = true;
             }
