@@ -1,5 +1,8 @@
 //! The lines that both engines show while a loop runs and when it ends.
 
+use std::fmt::Display;
+use std::num::NonZero;
+
 use jiff::Timestamp;
 
 use crate::choice::AgentName;
@@ -12,67 +15,60 @@ use crate::{plan, text};
 
 const MOST_DOUBTS_SHOWN: usize = 5;
 
-fn of(used: String, most: Option<String>) -> String {
-    used + &most.map(|most| format!("/{most}")).unwrap_or_default()
+/// `3/10`, or `3` where there is no limit.
+fn out_of(used: impl Display, most: Option<impl Display>) -> String {
+    match most {
+        Some(most) => format!("{used}/{most}"),
+        None => used.to_string(),
+    }
 }
 
 pub fn iterations(status: &Status) -> String {
-    of(
-        status.iteration.to_string(),
-        Some(status.about.max_iterations)
-            .filter(|&most| most > 0)
-            .map(|most| most.to_string()),
-    )
+    out_of(status.iteration, NonZero::new(status.about.max_iterations))
 }
 
 /// What has been used, against the limits, and how far the plan and the checks are.
 pub fn meters(status: &Status, limits: &Limits, now: Timestamp) -> String {
     let used = status.used(now);
-    let mut parts = vec![of(
-        used.time.to_string(),
-        limits.max_time.map(|most| most.to_string()),
-    )];
-    parts.extend(
-        status
-            .priced()
-            .then(|| of(used.spend.show_cost(), limits.max_cost.map(show_dollars))),
-    );
-    parts.extend(status.about.metered.then(|| {
-        of(
-            show_tokens(used.spend.tokens),
-            limits.max_tokens.map(show_tokens),
-        ) + " tokens"
-    }));
-    parts.extend(
-        status
-            .plan
-            .map(|plan| format!("plan {}/{}", plan.done, plan.total)),
-    );
-    parts.extend(
-        status
-            .checks
-            .map(|checks| format!("checks {}/{}", checks.done, checks.total)),
-    );
-    if let Some(tests) = status.tests.filter(|tests| tests.total > 0) {
+    let mut parts = vec![out_of(used.time, limits.max_time)];
+    if status.priced() {
+        let most = limits.max_cost.map(show_dollars);
+        parts.push(out_of(used.spend.show_cost(), most));
+    }
+    if status.about.metered {
+        let most = limits.max_tokens.map(show_tokens);
+        parts.push(out_of(show_tokens(used.spend.tokens), most) + " tokens");
+    }
+    if let Some(plan) = status.plan {
+        parts.push(format!("plan {}/{}", plan.done, plan.total));
+    }
+    if let Some(checks) = status.checks {
+        parts.push(format!("checks {}/{}", checks.done, checks.total));
+    }
+    if let Some(tests) = status.tests
+        && tests.total > 0
+    {
         parts.push(format!("{} of {} pass", tests.done, tests.total));
     }
-    parts.extend(status.proof.map(|proof| proof.to_string()));
+    if let Some(proof) = status.proof {
+        parts.push(proof.to_string());
+    }
     if let Some(board) = &status.scoreboard {
+        let best = board.show(board.best);
         parts.push(format!(
-            "best {}, {} of {} kept",
-            board.show(board.best),
-            board.kept,
-            board.tried
+            "best {best}, {} of {} kept",
+            board.kept, board.tried
         ));
     }
     parts.extend(quota(status, now));
     if status.earlier.is_some() {
         let total = status.total(now);
-        let cost = status.priced().then(|| total.spend.show_cost());
-        parts.push(format!(
-            "{} with earlier nights",
-            cost.unwrap_or_else(|| total.time.to_string())
-        ));
+        let total = if status.priced() {
+            total.spend.show_cost()
+        } else {
+            total.time.to_string()
+        };
+        parts.push(format!("{total} with earlier nights"));
     }
     parts.join(" · ")
 }
@@ -84,11 +80,14 @@ pub fn quota(status: &Status, now: Timestamp) -> Option<String> {
     if quota.extra_usage_until.is_some() {
         parts.push("on paid extra usage".into());
     }
+    if parts.is_empty() {
+        return None;
+    }
     let whose = match quota.agent {
         AgentName::Claude => String::new(),
         other => format!("{other}'s "),
     };
-    (!parts.is_empty()).then(|| format!("{whose}quota {}", parts.join(", ")))
+    Some(format!("{whose}quota {}", parts.join(", ")))
 }
 
 pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {
@@ -96,7 +95,10 @@ pub fn progress(status: &Status, limits: &Limits, now: Timestamp) -> String {
         format!("ralph: iteration {}", iterations(status)),
         meters(status, limits, now),
     ];
-    parts.extend(Some(reason(status)).filter(|reason| !reason.is_empty()));
+    let reason = reason(status);
+    if !reason.is_empty() {
+        parts.push(reason);
+    }
     parts.join(" · ")
 }
 
@@ -117,25 +119,23 @@ pub fn reason(status: &Status) -> String {
 }
 
 pub fn waiting(reason: &str, until: Option<Timestamp>) -> String {
-    match until {
-        Some(until) => format!(
-            "waiting {reason}, until {}",
-            super::local(until, "%a %H:%M:%S %Z")
-        ),
-        None => format!("waiting {reason}"),
-    }
+    let Some(until) = until else {
+        return format!("waiting {reason}");
+    };
+    let until = super::local(until, "%a %H:%M:%S %Z");
+    format!("waiting {reason}, until {until}")
 }
 
+/// The one line that says how a loop stands.
 pub fn outcome(status: &Status) -> String {
+    let id = &status.about.id;
     let state = status.state.phrase();
-    let mut parts: Vec<String> = status.proof.iter().map(ToString::to_string).collect();
-    parts.push(reason(status));
-    let line = format!(
-        "ralph {}: {state} at iteration {}: {}",
-        status.about.id,
-        status.iteration,
-        parts.join("; ")
-    );
+    let iteration = status.iteration;
+    let why = match status.proof {
+        Some(proof) => format!("{proof}; {}", reason(status)),
+        None => reason(status),
+    };
+    let line = format!("ralph {id}: {state} at iteration {iteration}: {why}");
     line.trim_end_matches([':', ' ']).into()
 }
 
@@ -147,10 +147,8 @@ pub fn doubts(status: &Status) -> Vec<String> {
         .map(|doubt| format!("In doubt: {}", text::line(doubt, 400)))
         .collect();
     if doubts.len() > MOST_DOUBTS_SHOWN {
-        lines.push(format!(
-            "and {} more, in `ralph report`",
-            doubts.len() - MOST_DOUBTS_SHOWN
-        ));
+        let more = doubts.len() - MOST_DOUBTS_SHOWN;
+        lines.push(format!("and {more} more, in `ralph report`"));
     }
     lines
 }
@@ -167,22 +165,19 @@ pub fn blocks(status: &Status) -> Vec<String> {
         };
         let verb = if block.asks { "asks" } else { "is blocked" };
         lines.push(format!("{} {verb}:", text::line(id, 100)));
-        lines.extend(
-            text::plain(&block.text)
-                .lines()
-                .map(|line| format!("  | {line}")),
-        );
+        for line in text::plain(&block.text).lines() {
+            lines.push(format!("  | {line}"));
+        }
         lines.push(format!("  To answer: {}", answering(status, id)));
     }
     lines
 }
 
+/// The command that answers a blocked task.
 pub fn answering(status: &Status, task: &str) -> String {
+    let id = &status.about.id;
     let task = text::shell_word(task);
-    format!(
-        "ralph answer --loop {} {task} 'YOUR ANSWER'",
-        status.about.id
-    )
+    format!("ralph answer --loop {id} {task} 'YOUR ANSWER'")
 }
 
 /// What a cancel has left unfinished.
@@ -205,53 +200,48 @@ pub fn half_done(status: &Status, ledger: &Ledger) -> Option<String> {
 
 /// What a person should do, and the command that goes on.
 pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
-    let resume = if status.about.mode == Mode::Session {
-        crate::hint::typed_in(status.about.host, "/ralph-resume")
-    } else {
-        "ralph resume".into()
+    let advice = advice(status)?;
+    let resume = match status.about.mode {
+        Mode::Session => crate::hint::typed_in(status.about.host, "/ralph-resume"),
+        Mode::Fresh => "ralph resume".into(),
     };
-    let (advice, more) = match status.state {
-        State::Paused if status.checkpoint.is_none() => ("To go on", String::new()),
-        State::Paused => ("Look at the work so far, then approve it", String::new()),
-        State::Blocked if status.blocks.iter().any(|block| block.unit != Unit::Whole) => {
-            ("Answer or skip what is blocked, then go on", String::new())
-        }
-        State::Blocked => ("Clear what blocks it, then go on", String::new()),
-        State::Stalled => (
-            "Give it a hint with `ralph note`, then go on",
-            String::new(),
-        ),
-        State::Failed => ("Put that right, then go on", String::new()),
-        State::Interrupted => ("To go on", String::new()),
-        State::Limit if matches!(status.limit, Some(Limit::Until(_))) => {
-            ("To go on", String::new())
-        }
-        State::Limit => ("To go on with a higher limit", higher_limit(status)),
-        State::Running | State::Waiting | State::Done | State::Cancelled => return None,
-    };
-    let (used, most) = (status.finished, status.about.max_iterations);
-    let iterations = if most > 0 && used >= most {
-        format!(" --max-iterations {}", used.saturating_mul(2))
-    } else {
-        String::new()
-    };
-    Some((
-        advice,
-        format!("{resume} {}{more}{iterations}", status.about.id),
-    ))
+    let mut words = vec![resume, status.about.id.clone()];
+    if status.state == State::Limit {
+        words.extend(higher_limit(status));
+    }
+    let most = status.about.max_iterations;
+    if most > 0 && status.finished >= most {
+        let twice = status.finished.saturating_mul(2);
+        words.push(format!("--max-iterations {twice}"));
+    }
+    Some((advice, words.join(" ")))
 }
 
-/// Twice what was used of the budget that ran out.
-fn higher_limit(status: &Status) -> String {
+/// None if the loop cannot be resumed.
+fn advice(status: &Status) -> Option<&'static str> {
+    let has_blocked_task = status.blocks.iter().any(|block| block.unit != Unit::Whole);
+    let met_deadline = matches!(status.limit, Some(Limit::Until(_)));
+    Some(match status.state {
+        State::Paused if status.checkpoint.is_some() => "Look at the work so far, then approve it",
+        State::Blocked if has_blocked_task => "Answer or skip what is blocked, then go on",
+        State::Blocked => "Clear what blocks it, then go on",
+        State::Stalled => "Give it a hint with `ralph note`, then go on",
+        State::Failed => "Put that right, then go on",
+        State::Limit if !met_deadline => "To go on with a higher limit",
+        State::Paused | State::Interrupted | State::Limit => "To go on",
+        State::Running | State::Waiting | State::Done | State::Cancelled => return None,
+    })
+}
+
+/// The option for twice what was used of the budget that ran out.
+fn higher_limit(status: &Status) -> Option<String> {
     let used = status.used(status.updated);
-    match status.limit {
-        Some(Limit::Cost(_)) => {
-            format!(" --max-cost {:.2}", (used.spend.charged() * 2.0).max(0.01))
-        }
-        Some(Limit::Tokens(_)) => format!(" --max-tokens {}k", used.spend.tokens / 500 + 1),
-        Some(Limit::Time(_)) => format!(" --max-time {}m", used.time.0 / 30_000 + 1),
-        Some(Limit::Iterations(_) | Limit::Until(_)) | None => String::new(),
-    }
+    Some(match status.limit? {
+        Limit::Cost(_) => format!("--max-cost {:.2}", (used.spend.charged() * 2.0).max(0.01)),
+        Limit::Tokens(_) => format!("--max-tokens {}k", used.spend.tokens / 500 + 1),
+        Limit::Time(_) => format!("--max-time {}m", used.time.0 / 30_000 + 1),
+        Limit::Iterations(_) | Limit::Until(_) => return None,
+    })
 }
 
 /// The last lines of a run that has a branch of its own.
@@ -269,11 +259,14 @@ pub fn directions(status: &Status, branch: &str, ledger: &Ledger) -> String {
     }
 }
 
+/// All that a person is shown when a loop ends.
 pub fn ending(status: &Status) -> String {
     let mut lines = vec![outcome(status)];
     lines.extend(doubts(status));
     lines.push(meters(status, &Limits::default(), status.updated));
     lines.extend(blocks(status));
-    lines.extend(next_step(status).map(|(advice, command)| format!("{advice}: {command}")));
+    if let Some((advice, command)) = next_step(status) {
+        lines.push(format!("{advice}: {command}"));
+    }
     lines.join("\n")
 }

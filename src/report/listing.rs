@@ -13,14 +13,10 @@ pub fn plan(plan: &Plan) -> String {
     let mut lines = vec![" LINE  STATE       TASK".to_owned()];
     for task in &plan.tasks {
         let parents = std::iter::successors(task.within, |&parent| plan.tasks[parent].within);
-        lines.push(text::plain(&format!(
-            "{:>5}  {:<10}  {}{}{}",
-            task.line,
-            state(task),
-            "  ".repeat(parents.count()),
-            task.name(),
-            notes(task, &unfinished)
-        )));
+        let indent = "  ".repeat(parents.count());
+        let words = task.name() + &notes(task, &unfinished);
+        let line = format!("{:>5}  {:<10}  {indent}{words}", task.line, state(task));
+        lines.push(text::plain(&line));
     }
     lines.push(format!("\nRead so: {}.", plan.describe()));
     lines.extend(assignment::cuts(plan));
@@ -43,11 +39,8 @@ fn state(task: &Task) -> &'static str {
 
 fn notes(task: &Task, unfinished: &HashSet<&str>) -> String {
     let mut notes = Vec::new();
-    let awaited = task
-        .after
-        .iter()
-        .filter(|id| unfinished.contains(id.as_str()));
-    let awaited: Vec<_> = awaited.collect();
+    let mut awaited: Vec<_> = task.after.iter().collect();
+    awaited.retain(|id| unfinished.contains(id.as_str()));
     if !awaited.is_empty() {
         notes.push(format!("after: {}", text::some_of(&awaited, 5)));
     }

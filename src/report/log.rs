@@ -24,11 +24,12 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::Checked {
             checks, holdout, ..
         } => {
-            let lines: Vec<_> = checked(checks)
-                .into_iter()
-                .chain(hidden(holdout.as_deref()))
-                .collect();
-            lines.into_iter().reduce(|all, line| all + "\n" + &line)?
+            let mut lines = checked(checks);
+            lines.extend(hidden(holdout.as_deref()));
+            if lines.is_empty() {
+                return None;
+            }
+            lines.join("\n")
         }
         Event::Baseline { task, checks } => {
             let summaries: Vec<_> = checks.iter().map(counted_summary).collect();
@@ -49,10 +50,8 @@ pub fn describe(entry: &Entry) -> Option<String> {
         }
         Event::GaveUp(gave_up) => given_up(gave_up)?,
         Event::Reopened { task } => {
-            format!(
-                "the work on {} is no longer on the branch, so it is open again",
-                task.label()
-            )
+            let task = task.label();
+            format!("the work on {task} is no longer on the branch, so it is open again")
         }
         Event::Notice { text } => text::squeeze(text),
         Event::Waiting { reason, until, .. } => super::lines::waiting(reason, *until),
@@ -91,9 +90,9 @@ pub fn describe(entry: &Entry) -> Option<String> {
 }
 
 fn named(iteration: u32, unit: &Unit) -> String {
-    match unit.id().filter(|_| !unit.is_experiment()) {
-        Some(id) => format!("iteration {iteration} ({id})"),
-        None => format!("iteration {iteration}"),
+    match unit.id() {
+        Some(id) if !unit.is_experiment() => format!("iteration {iteration} ({id})"),
+        _ => format!("iteration {iteration}"),
     }
 }
 
@@ -110,14 +109,10 @@ fn given_up(gave_up: &GaveUp) -> Option<String> {
 }
 
 fn counted_summary(check: &Check) -> String {
+    let summary = check.summary();
     match check.test_progress() {
-        Some(tests) => format!(
-            "{}, {} of {} pass",
-            check.summary(),
-            tests.done,
-            tests.total
-        ),
-        None => check.summary(),
+        Some(tests) => format!("{summary}, {} of {} pass", tests.done, tests.total),
+        None => summary,
     }
 }
 
@@ -133,19 +128,19 @@ fn hidden(holdout: Option<&Check>) -> Vec<String> {
     lines
 }
 
-fn checked(checks: &[Check]) -> Option<String> {
+fn checked(checks: &[Check]) -> Vec<String> {
     if checks.is_empty() {
-        return None;
+        return Vec::new();
     }
     if checks.len() > 3 && checks.iter().all(Check::passed) {
-        return Some(judge::checks_passed(checks.len()));
+        return vec![judge::checks_passed(checks.len())];
     }
     let summaries: Vec<_> = checks.iter().map(counted_summary).collect();
     let mut lines = vec![format!("checks: {}", summaries.join("; "))];
     for failed in checks.iter().filter(|check| !check.passed()).take(3) {
         lines.extend(output("check", &failed.output));
     }
-    Some(lines.join("\n"))
+    lines
 }
 
 fn judged(iteration: &Iteration, at: Timestamp) -> String {
@@ -173,10 +168,8 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
         lines.push(format!("  in doubt: {}", text::line(doubt, 400)));
     }
     for option in &iteration.denied {
-        lines.push(format!(
-            "  a tool was denied; to allow it, add: {}",
-            rules::as_ralph_options(option)
-        ));
+        let option = rules::as_ralph_options(option);
+        lines.push(format!("  a tool was denied; to allow it, add: {option}"));
     }
     for lesson in &iteration.lessons {
         lines.push(format!("  lesson: {lesson}"));
@@ -199,9 +192,6 @@ fn output(source: &str, printed: &str) -> Vec<String> {
 
 pub fn stamped(at: Timestamp, words: &str) -> String {
     let stamp = super::local(at, "%Y-%m-%d %H:%M:%S");
-    words
-        .lines()
-        .map(|line| format!("{stamp} {line}"))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let lines: Vec<_> = words.lines().map(|it| format!("{stamp} {it}")).collect();
+    lines.join("\n")
 }

@@ -17,25 +17,19 @@ fn inline(words: &str) -> String {
     whole_line(&text::line(words, 1000))
 }
 
+/// Like [`inline`], for a line that is not to be shortened.
 fn whole_line(words: &str) -> String {
-    let parts: Vec<_> = words.split('`').collect();
-    let simple = parts.len() % 2 == 1
-        && parts
-            .iter()
-            .skip(1)
-            .rev()
-            .skip(1)
-            .all(|part| !part.is_empty());
-    let parts = parts.iter().enumerate().map(|(index, part)| {
-        if simple && index % 2 == 1 {
-            part.to_string()
+    // Markdown pairs runs of backticks by their length, so only lone ones are sure to pair as here.
+    let has_plain_spans = words.matches('`').count().is_multiple_of(2) && !words.contains("``");
+    let mut parts = Vec::new();
+    for (index, part) in words.split('`').enumerate() {
+        if has_plain_spans && index % 2 == 1 {
+            parts.push(part.to_owned());
         } else {
-            escaped(part)
+            parts.push(escaped(part));
         }
-    });
-    parts
-        .collect::<Vec<_>>()
-        .join(if simple { "`" } else { "\\`" })
+    }
+    parts.join(if has_plain_spans { "`" } else { "\\`" })
 }
 
 /// Several lines, of which none can leave the quote or become markup.
@@ -75,19 +69,24 @@ fn escaped(words: &str) -> String {
 /// Lines in a fence that nothing in them can close.
 fn block(language: &str, lines: &str) -> String {
     let lines = text::plain(lines);
-    let longest = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = "`".repeat(most_backticks(&lines).max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", lines.trim_end())
 }
 
+/// A code span that nothing in it can close.
 fn code(words: &str) -> String {
     let words = text::line(words, 2000);
-    let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let fence = "`".repeat(most_backticks(&words) + 1);
     if fence.len() > 1 {
         format!("{fence} {words} {fence}")
     } else {
         format!("`{words}`")
     }
+}
+
+/// The length of the longest run of them.
+fn most_backticks(text: &str) -> usize {
+    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -97,6 +96,15 @@ mod tests {
 
     use super::*;
 
+    fn is_plain(markdown: &str) -> bool {
+        Parser::new_ext(markdown, Options::ENABLE_STRIKETHROUGH).all(|event| {
+            matches!(
+                event,
+                Event::Text(_) | Event::Code(_) | Event::Start(Tag::Paragraph) | Event::End(_)
+            )
+        })
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(1000))]
 
@@ -104,8 +112,7 @@ mod tests {
         fn no_text_becomes_markup(words in r"(<b>|`|``|\\|\[a\]\(b\)|!|\*|_|\n|# |a| ){0,12}") {
             for written in [inline(&words), code(&words)] {
                 let line = format!("x {written}");
-                let plain = |event: &Event| matches!(event, Event::Text(_) | Event::Code(_) | Event::Start(Tag::Paragraph) | Event::End(_));
-                prop_assert!(Parser::new_ext(&line, Options::ENABLE_STRIKETHROUGH).all(|event| plain(&event)), "{}", line);
+                prop_assert!(is_plain(&line), "{}", line);
             }
         }
     }

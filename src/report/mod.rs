@@ -1,14 +1,17 @@
 //! What people read: status, log and the morning report.
 
 pub mod html;
+mod json;
 pub mod lines;
 pub mod listing;
 pub mod log;
 pub mod markdown;
+mod needs;
 pub mod plot;
 pub mod status;
 pub mod summary;
 pub mod tasks;
+mod timeline;
 
 use anstyle::{AnsiColor, Style};
 use jiff::Timestamp;
@@ -16,18 +19,19 @@ use jiff::tz::TimeZone;
 
 use crate::judge::State;
 
+/// A time as the person's clock shows it.
 pub fn local(at: Timestamp, format: &str) -> String {
-    at.to_zoned_datetime(TimeZone::system())
-        .strftime(format)
-        .to_string()
+    let local = at.to_zoned_datetime(TimeZone::system());
+    local.strftime(format).to_string()
 }
 
 pub fn colour(state: State) -> Style {
-    match state {
-        State::Done => AnsiColor::Green.on_default().bold(),
-        State::Running | State::Waiting => AnsiColor::Cyan.on_default().bold(),
-        State::Failed | State::Blocked | State::Stalled => AnsiColor::Red.on_default().bold(),
-        State::Paused | State::Limit | State::Interrupted => AnsiColor::Yellow.on_default().bold(),
-        State::Cancelled => Style::new().bold(),
-    }
+    let colour = match state {
+        State::Done => AnsiColor::Green,
+        State::Running | State::Waiting => AnsiColor::Cyan,
+        State::Failed | State::Blocked | State::Stalled => AnsiColor::Red,
+        State::Paused | State::Limit | State::Interrupted => AnsiColor::Yellow,
+        State::Cancelled => return Style::new().bold(),
+    };
+    colour.on_default().bold()
 }

@@ -21,18 +21,14 @@ pub struct Point {
 
 impl Plot {
     pub fn of(board: &Scoreboard) -> Self {
-        let mut scores = vec![(0, board.start.score, true, "At the start")];
-        for it in &board.experiments {
-            scores.extend(
-                it.score
-                    .map(|score| (it.iteration, score, it.kept, it.idea.as_str())),
-            );
-        }
-        let values = || scores.iter().map(|&(_, score, ..)| score);
-        let lowest = values().fold(f64::INFINITY, f64::min);
-        let highest = values().fold(f64::NEG_INFINITY, f64::max);
+        let scores = || {
+            let of_experiments = board.experiments.iter().filter_map(|it| it.score);
+            std::iter::once(board.start.score).chain(of_experiments)
+        };
+        let lowest = scores().fold(f64::INFINITY, f64::min);
+        let highest = scores().fold(f64::NEG_INFINITY, f64::max);
         let last = board.experiments.last().map_or(1, |last| last.iteration);
-        let points = scores.iter().map(|&(iteration, score, kept, idea)| Point {
+        let point = |iteration: u32, score: f64, kept: bool, idea: &str| Point {
             x: 100.0 * f64::from(iteration) / f64::from(last),
             y: if highest > lowest {
                 100.0 * (score - lowest) / (highest - lowest)
@@ -41,9 +37,15 @@ impl Plot {
             },
             kept,
             label: format!("{}: {idea}", board.show(score)),
-        });
+        };
+        let mut points = vec![point(0, board.start.score, true, "At the start")];
+        for it in &board.experiments {
+            if let Some(score) = it.score {
+                points.push(point(it.iteration, score, it.kept, &it.idea));
+            }
+        }
         Self {
-            points: points.collect(),
+            points,
             lowest: board.show(lowest),
             highest: board.show(highest),
         }

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::lines;
-use super::tasks::{self, TaskLine, TaskState};
+use super::needs::{self, Need};
+use super::tasks::{self, TaskLine};
 use crate::agent::claude::rules;
-use crate::judge::account::{Iteration, Outcome};
+use crate::judge::account::Iteration;
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids};
 use crate::judge::limits::Spend;
@@ -26,14 +27,6 @@ const WHOLE_WORK: &str = "The work";
 pub struct Doubted<'a> {
     pub name: &'a str,
     pub iteration: &'a Iteration,
-}
-
-/// Something for a person to do, and the command for it.
-pub struct Need {
-    pub what: String,
-    /// What a blocked task said, whole.
-    pub quote: Option<String>,
-    pub command: Option<String>,
 }
 
 /// What an agent said that it did, and decided alone.
@@ -83,12 +76,9 @@ pub struct Sources<'a> {
 }
 
 pub(super) fn iterations(entries: &[Entry]) -> impl DoubleEndedIterator<Item = &Iteration> {
-    entries.iter().filter_map(|entry| {
-        if let Event::Iteration(iteration) = &entry.event {
-            Some(&**iteration)
-        } else {
-            None
-        }
+    entries.iter().filter_map(|entry| match &entry.event {
+        Event::Iteration(iteration) => Some(&**iteration),
+        _ => None,
     })
 }
 
@@ -96,12 +86,6 @@ impl<'a> Summary<'a> {
     pub fn new(status: &'a Status, sources: Sources<'a>, now: Timestamp) -> Self {
         let entries = sources.entries;
         let tasks = tasks::lines(&sources);
-        let moved = iterations(entries).flat_map(|iteration| {
-            let number = iteration.iteration;
-            iteration.moved.iter().map(move |moved| (number, moved))
-        });
-        let mut seen = BTreeSet::new();
-        let moved = moved.filter(|(_, moved)| seen.insert(*moved));
         let notices = entries.iter().filter_map(|entry| match &entry.event {
             Event::Notice { text } => Some(text),
             _ => None,
@@ -111,15 +95,13 @@ impl<'a> Summary<'a> {
             doubted: doubted(entries),
             opening: opening(status),
             conversations: conversations(entries),
-            needs: needs(status, &tasks, &sources),
+            needs: needs::all(status, &tasks, &sources),
             holdout: last_holdout(entries),
             accounts: Self::accounts(&tasks, entries),
             tasks,
             green: green(entries),
             notices: distinct(notices),
-            moved: moved
-                .map(|(number, moved)| format!("iteration {number}: {moved}"))
-                .collect(),
+            moved: moved_goalposts(entries),
             denied: allowing(entries),
             lessons: distinct(iterations(entries).flat_map(|iteration| &iteration.lessons)),
             totals: totals(status, sources.limits, now),
@@ -135,8 +117,9 @@ impl<'a> Summary<'a> {
             words: task.closing.clone(),
         };
         let mut accounts: Vec<_> = tasks.iter().map(of_task).collect();
-        let last = iterations(entries).next_back();
-        if let Some(last) = last.filter(|last| last.unit == Unit::Whole && last.verdict.accepted())
+        if let Some(last) = iterations(entries).next_back()
+            && last.unit == Unit::Whole
+            && last.verdict.accepted()
         {
             accounts.push(Account {
                 name: WHOLE_WORK.into(),
@@ -153,23 +136,23 @@ impl<'a> Summary<'a> {
     }
 
     pub fn cost(&self, spend: Spend) -> String {
-        match spend.tokens {
-            0 => String::new(),
-            _ if spend.usd > 0.0 => spend.show_cost(),
-            tokens => format!("{} tokens", show_tokens(tokens)),
+        if spend.tokens == 0 {
+            String::new()
+        } else if spend.usd > 0.0 {
+            spend.show_cost()
+        } else {
+            format!("{} tokens", show_tokens(spend.tokens))
         }
     }
 }
 
 fn opening(status: &Status) -> String {
     let stands = match status.state {
-        State::Done if status.proof == Some(Proof::Doubted) => {
-            "is done, but some of it is in doubt"
-        }
-        State::Done if status.proof == Some(Proof::Claimed) => {
-            "is done, but some of it rests on the agent's word alone"
-        }
-        State::Done => "is done",
+        State::Done => match status.proof {
+            Some(Proof::Doubted) => "is done, but some of it is in doubt",
+            Some(Proof::Claimed) => "is done, but some of it rests on the agent's word alone",
+            _ => "is done",
+        },
         State::Running => "is still going on",
         State::Waiting => "is waiting to go on",
         State::Paused => "is paused",
@@ -180,11 +163,11 @@ fn opening(status: &Status) -> String {
         State::Interrupted => "was interrupted",
         State::Cancelled => "was cancelled",
     };
-    let tasks = status.plan.map(|plan| {
-        let total = text::counted(plan.total, "task");
-        format!(", with {} of {total} finished", plan.done)
-    });
-    format!("The work {stands}{}.", tasks.unwrap_or_default())
+    let Some(plan) = status.plan else {
+        return format!("The work {stands}.");
+    };
+    let total = text::counted(plan.total, "task");
+    format!("The work {stands}, with {} of {total} finished.", plan.done)
 }
 
 fn totals(status: &Status, limits: &Limits, now: Timestamp) -> String {
@@ -213,6 +196,20 @@ fn conversations(entries: &[Entry]) -> Vec<(String, &str)> {
     }
     conversations.reverse();
     conversations
+}
+
+/// Each move once, with the first iteration that made it.
+fn moved_goalposts(entries: &[Entry]) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    let mut lines = Vec::new();
+    for iteration in iterations(entries) {
+        for moved in &iteration.moved {
+            if seen.insert(moved) {
+                lines.push(format!("iteration {}: {moved}", iteration.iteration));
+            }
+        }
+    }
+    lines
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
@@ -254,90 +251,25 @@ fn last_holdout(entries: &[Entry]) -> Option<&Check> {
     })
 }
 
-fn needs(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<Need> {
-    let mut needs = Vec::new();
-    for task in tasks.iter().filter(|task| task.state == TaskState::Blocked) {
-        let mut blocks = status.blocks.iter();
-        let block = blocks.find(|block| block.unit == Unit::Task(task.id.clone()));
-        let verb = if block.is_some_and(|block| block.asks) {
-            "asks"
-        } else {
-            "is blocked"
-        };
-        let can_go_on = status.state.live() || status.state.resumable();
-        let mut need = Need {
-            what: format!("{} {verb}", task.name),
-            quote: Some(block.map_or(&task.why, |block| &block.text).clone()),
-            command: None,
-        };
-        if block.is_some() && can_go_on {
-            need.command = Some(lines::answering(status, &task.id));
-        }
-        needs.push(need);
-        needs.extend(task.saved.as_ref().map(|saved| Need {
-            what: format!("The work on {} so far", task.id),
-            quote: None,
-            command: Some(format!("git show {}", text::shell_word(saved))),
-        }));
-    }
-    for block in status
-        .blocks
-        .iter()
-        .filter(|block| block.unit == Unit::Whole)
-    {
-        needs.push(Need {
-            what: "The agent is blocked".into(),
-            quote: Some(block.text.clone()),
-            command: None,
-        });
-    }
-    let claimed = TaskState::Accepted(Outcome::Claimed);
-    let claimed = tasks.iter().filter(|task| task.state == claimed).count();
-    if claimed > 0 {
-        let claimed = text::counted(claimed, "claimed task");
-        needs.push(Need {
-            what: format!("Look at {claimed} that no check covered"),
-            quote: None,
-            command: None,
-        });
-    }
-    if let Some((advice, command)) = lines::next_step(status) {
-        needs.push(Need {
-            what: advice.into(),
-            quote: None,
-            command: Some(command),
-        });
-    }
-    let any_accepted = iterations(sources.entries).any(|it| it.verdict.accepted());
-    if sources.unmerged && any_accepted {
-        needs.push(Need {
-            what: "Merge the accepted work".into(),
-            quote: None,
-            command: Some(format!("ralph merge {}", status.about.id)),
-        });
-    }
-    needs
-}
-
 fn green(entries: &[Entry]) -> Result<String, &'static str> {
-    let mut found = Err("No check has run.");
+    let mut last_green = None;
+    let mut why_none = "No check has run.";
     for entry in entries {
         let (checks, commit) = match &entry.event {
             Event::Checked { checks, commit, .. } => (checks, commit),
             Event::Iteration(iteration) => (&iteration.checks, &iteration.commit),
             _ => continue,
         };
-        match commit {
-            _ if checks.is_empty() => {}
-            _ if !checks.iter().all(Check::passed) => {
-                found = found.map_err(|_| "There is no commit at which all checks passed.");
-            }
-            Some(commit) => found = Ok(text::short_commit(commit)),
-            None => {
-                found =
-                    found.map_err(|_| "All checks last passed on files that were not committed.");
-            }
+        if checks.is_empty() {
+            continue;
+        }
+        if !checks.iter().all(Check::passed) {
+            why_none = "There is no commit at which all checks passed.";
+        } else if let Some(commit) = commit {
+            last_green = Some(text::short_commit(commit));
+        } else {
+            why_none = "All checks last passed on files that were not committed.";
         }
     }
-    found
+    last_green.ok_or(why_none)
 }

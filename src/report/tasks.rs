@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use super::summary::{self, Sources};
-use crate::judge::account::Outcome;
+use crate::judge::account::{Iteration, Outcome};
 use crate::judge::goals::{self, Goals, Item};
 use crate::judge::limits::Spend;
 use crate::judge::proof::Proof;
 use crate::judge::score::board;
-use crate::judge::{Ledger, Unit};
+use crate::judge::{Ledger, Unit, steering};
 use crate::plan::{Mark, Task};
 use crate::store::journal::Event;
 use crate::text;
@@ -82,6 +82,7 @@ impl Table {
         self.lines.get_mut(position)
     }
 
+    /// None if the event is about no task, which is no error.
     fn apply(&mut self, event: &Event) -> Option<()> {
         match event {
             Event::Began(began) => self.line(&began.unit)?.state = TaskState::Unfinished,
@@ -108,12 +109,9 @@ impl Table {
                 if iteration.unit.is_experiment() {
                     line.name = board::idea(&iteration.message);
                 }
-                let model = iteration.model.clone();
-                let who = match (iteration.by_others(), model) {
-                    (Some(agents), Some(model)) => Some(format!("{agents}:{model}")),
-                    (agents, model) => agents.or(model),
-                };
-                if let Some(who) = who.filter(|who| !line.models.contains(who)) {
+                if let Some(who) = worker(iteration)
+                    && !line.models.contains(&who)
+                {
                     line.models.push(who);
                 }
             }
@@ -143,23 +141,27 @@ impl Table {
 
     /// Says why a task was never started.
     fn explain(&mut self, stuck: &Task) {
-        let line = self
-            .positions
-            .get(&stuck.id)
-            .map(|&position| &mut self.lines[position]);
-        let Some(line) = line.filter(|line| line.state == TaskState::NotStarted) else {
+        let Some(&position) = self.positions.get(&stuck.id) else {
             return;
         };
+        let line = &mut self.lines[position];
+        if line.state != TaskState::NotStarted {
+            return;
+        }
         if stuck.status == Mark::Blocked {
             line.state = TaskState::Blocked;
-            line.why = stuck
-                .blocked_reason
-                .as_deref()
-                .unwrap_or("the plan marks it so")
-                .into();
+            line.why = steering::why_blocked(stuck).into();
         } else {
             line.why = goals::WAITS.into();
         }
+    }
+}
+
+/// The model, after the agents unless they go without saying.
+fn worker(iteration: &Iteration) -> Option<String> {
+    match (iteration.by_others(), iteration.model.clone()) {
+        (Some(agents), Some(model)) => Some(format!("{agents}:{model}")),
+        (agents, model) => agents.or(model),
     }
 }
 
@@ -188,9 +190,9 @@ pub fn lines(sources: &Sources) -> Vec<TaskLine> {
     }
     table.enter(&ledger);
     let tasks = sources.plan.iter().flat_map(|plan| &plan.tasks);
-    tasks
-        .filter(|task| task.stuck)
-        .for_each(|task| table.explain(task));
+    for task in tasks.filter(|task| task.stuck) {
+        table.explain(task);
+    }
     table.lines
 }
 
