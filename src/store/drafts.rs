@@ -49,12 +49,8 @@ impl Home {
     pub fn prune_drafts(&self, age: Duration) -> Result<()> {
         for file in fs::read_dir(self.folder(FOLDER)?)? {
             let file = file?;
-            if file
-                .metadata()?
-                .modified()?
-                .elapsed()
-                .is_ok_and(|since| since >= age)
-            {
+            let modified = file.metadata()?.modified()?;
+            if modified.elapsed().is_ok_and(|since| since >= age) {
                 fs::remove_file(file.path())?;
             }
         }

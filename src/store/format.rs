@@ -12,6 +12,7 @@ use crate::sys::file;
 
 pub const FORMAT: u32 = 3;
 
+/// The error for what cannot be parsed, as opposed to what cannot be read or is too new.
 #[derive(Debug)]
 pub struct Damaged(String);
 
@@ -47,13 +48,12 @@ pub fn encode<T: Serialize>(content: &T) -> Result<Vec<u8>> {
 pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     let damaged = |error| Damaged(format!("{} is damaged: {error}", path.display()));
     // What this version wrote need not be parsed twice.
-    let ours = bytes.starts_with(format!("{{\"format\":{FORMAT},").as_bytes());
-    let format = if ours {
+    let is_ours = bytes.starts_with(format!("{{\"format\":{FORMAT},").as_bytes());
+    let format = if is_ours {
         FORMAT
     } else {
-        serde_json::from_slice::<Stamp>(bytes)
-            .map_err(damaged)?
-            .format
+        let stamp: Stamp = serde_json::from_slice(bytes).map_err(damaged)?;
+        stamp.format
     };
     if format > FORMAT {
         bail!(
@@ -64,6 +64,7 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     Ok(serde_json::from_slice(bytes).map_err(damaged)?)
 }
 
+/// None if there is no such file.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     match fs::read(path) {
         Ok(bytes) => decode(&bytes, path).map(Some),
@@ -76,11 +77,10 @@ pub fn write<T: Serialize>(path: &Path, content: &T) -> Result<()> {
     file::replace(path, &encode(content)?)
 }
 
+/// Renames a damaged file, so that it is out of the way and not lost. Gives its new path.
 pub fn set_aside(path: &Path) -> Result<PathBuf> {
-    let aside = path.with_added_extension(format!(
-        "damaged-{}",
-        jiff::Timestamp::now().as_millisecond()
-    ));
+    let now = jiff::Timestamp::now().as_millisecond();
+    let aside = path.with_added_extension(format!("damaged-{now}"));
     fs::rename(path, &aside)
         .with_context(|| format!("{} is damaged, and cannot be moved aside", path.display()))?;
     Ok(aside)

@@ -1,4 +1,5 @@
-//! The journal: all that happened to a loop, a JSON object a line. A loop's status is a fold over it.
+//! The journal: all that happened to a loop, a JSON object a line. A loop's status is a fold over
+//! it.
 
 use std::fs::{File, OpenOptions};
 use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -76,7 +77,8 @@ pub enum Event {
     Notice {
         text: String,
     },
-    /// The only event that adds to the totals, so that usage counts whether or not its iteration finishes.
+    /// The only event that adds to the totals, so that usage counts whether or not its iteration
+    /// finishes.
     Spent {
         spend: Spend,
         task: Option<String>,
@@ -196,7 +198,8 @@ pub fn ledger(path: &Path) -> Result<Ledger> {
     Ok(ledger)
 }
 
-/// Gives each entry after `offset` to `take`, skipping damaged lines, and returns where the next read starts.
+/// Gives each entry after `offset` to `take`, skipping damaged lines, and returns where the next
+/// read starts.
 pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result<u64> {
     let context = || format!("cannot read {}", path.display());
     match std::fs::metadata(path) {
@@ -223,29 +226,33 @@ pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result
     Ok(offset)
 }
 
-/// Appends in one write, on a line of their own even if the last was cut, and returns the new length.
+/// Appends in one write, on a line of their own even if the last was cut, and returns the new
+/// length.
 pub fn append(path: &Path, entries: &[Entry]) -> Result<u64> {
-    let append = || -> Result<u64> {
-        let mut file = OpenOptions::new()
-            .create(true)
-            .read(true)
-            .append(true)
-            .open(path)?;
-        let (length, mut last) = (file.metadata()?.len(), *b"\n");
-        if length > 0 {
-            file.seek(SeekFrom::End(-1))?;
-            file.read_exact(&mut last)?;
-        }
-        let mut bytes = if last == *b"\n" {
-            Vec::new()
-        } else {
-            b"\n".into()
-        };
-        for entry in entries {
-            bytes.extend(format::encode(entry)?);
-        }
-        file.write_all(&bytes)?;
-        Ok(length + bytes.len() as u64)
-    };
-    append().with_context(|| format!("cannot write {}", path.display()))
+    try_append(path, entries).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn try_append(path: &Path, entries: &[Entry]) -> Result<u64> {
+    let mut file = OpenOptions::new()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(path)?;
+    let length = file.metadata()?.len();
+    let mut bytes = Vec::new();
+    if length > 0 && last_byte(&mut file)? != b'\n' {
+        bytes.push(b'\n');
+    }
+    for entry in entries {
+        bytes.extend(format::encode(entry)?);
+    }
+    file.write_all(&bytes)?;
+    Ok(length + bytes.len() as u64)
+}
+
+fn last_byte(file: &mut File) -> Result<u8> {
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut last)?;
+    Ok(last[0])
 }

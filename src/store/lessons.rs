@@ -14,10 +14,8 @@ use crate::text;
 impl Home {
     pub fn lessons_file(&self, project: &Path) -> PathBuf {
         let name = text::slug(&project.file_name().unwrap_or_default().to_string_lossy());
-        self.0.join("lessons").join(format!(
-            "{name}-{:08x}.md",
-            text::hash(project.as_os_str().as_encoded_bytes()) >> 32
-        ))
+        let hash = text::hash(project.as_os_str().as_encoded_bytes()) >> 32;
+        self.0.join("lessons").join(format!("{name}-{hash:08x}.md"))
     }
 
     /// As much as a prompt takes.
@@ -26,7 +24,8 @@ impl Home {
         lessons::newest(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into()
     }
 
-    /// Keeps the lessons of a final message and returns them. Failing to is no reason to end a loop.
+    /// Keeps the lessons of a final message and returns them. Failing to is no reason to end a
+    /// loop.
     pub fn learn(&self, project: &Path, message: &str) -> Vec<String> {
         let stated = lessons::stated(message);
         if !stated.is_empty()
@@ -44,7 +43,7 @@ impl Home {
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
         let (kept, dropped) = lessons::add(&old, stated);
-        // A person may have written what makes room.
+        // A person may have written the lines that make room, so they are not thrown away.
         if !dropped.is_empty() {
             let mut older = OpenOptions::new()
                 .create(true)

@@ -3,6 +3,7 @@
 mod drafts;
 pub mod feed;
 pub mod format;
+mod identity;
 mod index;
 pub mod journal;
 mod lessons;
@@ -20,13 +21,15 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
 pub use self::drafts::PendingDraft;
+pub use self::identity::{Identity, Mode};
 pub use self::record::{Opaque, Record, Trail};
-pub use self::status::{Identity, JobInHand, Mode, Status};
+pub use self::status::{JobInHand, Status};
 pub use self::stored::{Locked, Loop};
 use crate::error::refuse;
 use crate::sys::platform;
 use crate::text;
 
+/// The state folder, by its path.
 #[derive(Clone, Debug)]
 pub struct Home(pub PathBuf);
 
@@ -50,12 +53,8 @@ impl Home {
         }
         let folders =
             etcetera::choose_base_strategy().context("there is no home folder: set RALPH_HOME")?;
-        Ok(Self(
-            folders
-                .state_dir()
-                .unwrap_or_else(|| folders.cache_dir())
-                .join("ralph"),
-        ))
+        let base = folders.state_dir().unwrap_or_else(|| folders.cache_dir());
+        Ok(Self(base.join("ralph")))
     }
 
     /// A folder inside the state folder, made if need be.
@@ -75,19 +74,19 @@ impl Home {
 
     pub fn loops(&self) -> Result<Vec<Loop>> {
         let folder = self.0.join("loops");
-        match fs::read_dir(&folder) {
-            Ok(entries) => {
-                let names = entries
-                    .flatten()
-                    .filter_map(|entry| entry.file_name().into_string().ok());
-                Ok(names
-                    .filter(|name| is_id(name))
-                    .map(|id| self.get(&id))
-                    .collect())
+        let entries = match fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.with_context(|| format!("cannot read {}", folder.display()))?,
+        };
+        let mut loops = Vec::new();
+        for entry in entries.flatten() {
+            if let Some(name) = entry.file_name().to_str()
+                && is_id(name)
+            {
+                loops.push(self.get(name));
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            Err(error) => Err(error).with_context(|| format!("cannot read {}", folder.display())),
         }
+        Ok(loops)
     }
 
     /// A loop with an unused id, and nothing on the disk yet.
@@ -129,10 +128,11 @@ impl Home {
             Ok(None) => Ok(None),
             Err(error) if !error.is::<format::Damaged>() => Err(error),
             Ok(Some(_)) | Err(_) => {
+                let aside = format::set_aside(&path)?;
                 bail!(
                     "{} is damaged or its loop is gone; it was kept as {}",
                     path.display(),
-                    format::set_aside(&path)?.display()
+                    aside.display()
                 )
             }
         }
@@ -168,8 +168,6 @@ impl Home {
 }
 
 fn is_id(text: &str) -> bool {
-    (1..=128).contains(&text.len())
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
+    (1..=128).contains(&text.len()) && text.bytes().all(is_allowed)
 }

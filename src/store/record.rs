@@ -23,8 +23,9 @@ pub struct Record {
     pub trail: Trail,
     /// When the iteration in hand began.
     pub began: Timestamp,
-    /// The end of the last final message, and what the agent is to be told about it.
+    /// The end of the last final message. Nothing reads it, but the stored format has it.
     pub previous: String,
+    /// What the agent is to be told about the last iteration.
     pub feedback: String,
     /// The working memory of a loop in a session.
     pub watch: Opaque,

@@ -1,16 +1,15 @@
 //! Where a loop stands: the fold over its journal.
 
 use std::ops::Not;
-use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::feed::Action;
+use super::identity::{Identity, Mode};
 use super::journal::{Entry, Event};
 use super::notes::Notes;
-use crate::choice::AgentName;
-use crate::judge::account::{Iteration, Outcome};
+use crate::judge::account::{Began, Iteration, Outcome};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
@@ -18,42 +17,9 @@ use crate::judge::proof::Proof;
 use crate::judge::quota::Quota;
 use crate::judge::score::board::Scoreboard;
 use crate::judge::steering::{Block, Reply};
-use crate::judge::{State, Unit};
+use crate::judge::{Ending, State, Unit};
 use crate::plan::Progress;
 use crate::settings::units::Span;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Session,
-    Fresh,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
-    pub id: String,
-    pub mode: Mode,
-    pub session_id: Option<String>,
-    /// The agent whose session that is.
-    #[serde(default, skip_serializing_if = "AgentName::is_default")]
-    pub host: AgentName,
-    pub project: PathBuf,
-    /// The folder in which it was started.
-    pub dir: PathBuf,
-    pub title: String,
-    pub max_iterations: u32,
-    /// The branch on which a run commits.
-    pub branch: Option<String>,
-    /// The top of its own worktree, if it has one.
-    pub worktree: Option<PathBuf>,
-    /// Whether its agent reports tokens.
-    pub metered: bool,
-    /// Whether its agent reports tokens and no cost.
-    #[serde(default, skip_serializing_if = "Not::not")]
-    pub unpriced: bool,
-    pub plan: Option<Progress>,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -62,12 +28,15 @@ pub struct Status {
     pub reason: String,
     /// The latest iteration to begin.
     pub iteration: u32,
+    /// How many iterations are over.
     pub finished: u32,
     pub started: Timestamp,
     pub updated: Timestamp,
+    /// The time spent running, up to `updated`.
     ran: Span,
     /// Whether the time since `updated` counts as running.
     timed: bool,
+    /// When the wait in hand will be over, if that is known.
     pub until: Option<Timestamp>,
     /// What the journal accounts for.
     pub spend: Spend,
@@ -101,7 +70,9 @@ pub struct Status {
     /// What earlier nights used, which no limit counts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier: Option<Used>,
+    /// The checkpoint at which it is paused.
     pub checkpoint: Option<String>,
+    /// The checkpoints that a person has approved.
     pub approved: Ids,
     /// The limit at which it last ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -117,13 +88,6 @@ pub struct JobInHand {
     /// Its latest action. The journal has none, so a reader that wants it fills it in.
     #[serde(skip)]
     pub activity: Option<Action>,
-}
-
-impl Identity {
-    /// The branch that ralph made for the run, as opposed to a person's that it commits on.
-    pub fn own_branch(&self) -> Option<&String> {
-        self.branch.as_ref().filter(|_| self.worktree.is_some())
-    }
 }
 
 impl Status {
@@ -156,17 +120,7 @@ impl Status {
                 self.limit_iterations(*max_iterations);
             }
             Event::Checked { checks, .. } => self.tally(checks),
-            Event::Began(began) => {
-                self.iteration = self.iteration.max(began.iteration);
-                self.notes.take(began.notes, began.iteration);
-                self.unblock(&began.unit);
-                self.dismiss(&began.unit);
-                self.jobs.push(JobInHand {
-                    unit: began.unit.clone(),
-                    iteration: began.iteration,
-                    activity: None,
-                });
-            }
+            Event::Began(began) => self.begin(began),
             Event::Iteration(iteration) => self.conclude(iteration),
             Event::Spent { spend, .. } => {
                 self.spend += *spend;
@@ -193,17 +147,7 @@ impl Status {
                     self.block(block);
                 }
             }
-            Event::Ended(ending) => {
-                self.enter(ending.state, &ending.reason, false);
-                self.checkpoint.clone_from(&ending.checkpoint);
-                self.limit = ending.limit;
-                self.proof = ending.proof;
-                self.pausing = false;
-                self.jobs.clear();
-                for block in &ending.blocks {
-                    self.block(block.clone());
-                }
-            }
+            Event::Ended(ending) => self.end(ending),
             Event::Worked(worked) => self.notes.spend(worked.so_far.iteration),
             Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
             Event::Heeded { .. }
@@ -245,6 +189,30 @@ impl Status {
         } else {
             most.saturating_add(earlier)
         };
+    }
+
+    fn begin(&mut self, began: &Began) {
+        self.iteration = self.iteration.max(began.iteration);
+        self.notes.take(began.notes, began.iteration);
+        self.unblock(&began.unit);
+        self.dismiss(&began.unit);
+        self.jobs.push(JobInHand {
+            unit: began.unit.clone(),
+            iteration: began.iteration,
+            activity: None,
+        });
+    }
+
+    fn end(&mut self, ending: &Ending) {
+        self.enter(ending.state, &ending.reason, false);
+        self.checkpoint.clone_from(&ending.checkpoint);
+        self.limit = ending.limit;
+        self.proof = ending.proof;
+        self.pausing = false;
+        self.jobs.clear();
+        for block in &ending.blocks {
+            self.block(block.clone());
+        }
     }
 
     fn conclude(&mut self, iteration: &Iteration) {
@@ -339,32 +307,31 @@ impl Status {
     }
 
     fn tally(&mut self, checks: &[Check]) {
-        if !checks.is_empty() {
-            // A task's own tests are most likely among the loop's.
-            let of_loop = checks
-                .iter()
-                .any(|check| check.task.is_none() && check.tests.is_some());
-            let counted = checks
-                .iter()
-                .filter(|check| !of_loop || check.task.is_none());
-            self.tests = counted
-                .filter_map(Check::test_progress)
-                .reduce(|sum, more| Progress {
-                    done: sum.done + more.done,
-                    total: sum.total + more.total,
-                });
-            self.checks = Some(Progress {
-                done: checks.iter().filter(|check| check.passed()).count(),
-                total: checks.len(),
-            });
+        if checks.is_empty() {
+            return;
         }
+        self.checks = Some(Progress {
+            done: checks.iter().filter(|check| check.passed()).count(),
+            total: checks.len(),
+        });
+        // A task's own tests are most likely among the loop's, so they count only in place of
+        // those.
+        let mut counted: Vec<_> = checks.iter().filter(|it| it.tests.is_some()).collect();
+        if counted.iter().any(|check| check.task.is_none()) {
+            counted.retain(|check| check.task.is_none());
+        }
+        let tests = counted.into_iter().filter_map(Check::test_progress);
+        self.tests = tests.reduce(|sum, more| Progress {
+            done: sum.done + more.done,
+            total: sum.total + more.total,
+        });
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::judge::Ending;
+    use crate::choice::AgentName;
 
     #[test]
     fn pauses_and_usage_limits_are_not_time_spent_running() {
