@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Site;
-use super::tree::Snapshot;
+use super::tree::{self, Snapshot};
 use crate::agent::Calls;
 use crate::store::{Mode, Record, Trail};
 
@@ -15,6 +15,7 @@ pub struct Activity {
     pub commit: Option<String>,
     /// What the next iteration is compared with.
     pub trail: Trail,
+    /// Whether the tree was looked at.
     looked: bool,
 }
 
@@ -69,5 +70,5 @@ impl Activity {
 
 fn relative(file: &str, dir: &Path) -> String {
     let inside = Path::new(file).strip_prefix(dir);
-    inside.map_or_else(|_| file.into(), |inside| inside.display().to_string())
+    inside.map_or_else(|_| file.into(), tree::slashed)
 }

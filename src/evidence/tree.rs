@@ -1,9 +1,11 @@
 //! Whether anything in the work tree has changed, with git or without.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::fmt::Write;
+use std::fs::{self, Metadata};
+use std::path::{MAIN_SEPARATOR, Path};
 
 use jiff::Timestamp;
+use walkdir::{DirEntry, WalkDir};
 
 use super::protect;
 use crate::sys::git::{self, Git};
@@ -15,95 +17,55 @@ const MOST_FILES: usize = 100_000;
 const MOST_READ: u64 = 8 << 20;
 
 pub struct Snapshot {
+    /// None if there are too many files to tell.
     pub hash: Option<u64>,
     pub head: Option<String>,
     /// Files that differ from HEAD, or all files without git, each with its time.
     files: Vec<(String, Timestamp)>,
 }
 
-/// The files below a folder, by their path from it, with forward slashes.
-pub fn walk(dir: &Path) -> impl Iterator<Item = String> {
-    // Of a nested repository's own files only the logs matter: they change with each commit.
-    let matters = |entry: &walkdir::DirEntry| {
-        let in_git = entry
-            .path()
-            .parent()
-            .is_some_and(|parent| parent.ends_with(".git"));
-        entry.file_name() != "__pycache__" && (!in_git || entry.file_name() == "logs")
-    };
-    let entries = walkdir::WalkDir::new(dir)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(matters)
-        .flatten();
-    entries
-        .filter(|entry| !entry.file_type().is_dir())
-        .filter_map(move |entry| {
-            Some(
-                entry
-                    .path()
-                    .strip_prefix(dir)
-                    .ok()?
-                    .to_string_lossy()
-                    .replace(std::path::MAIN_SEPARATOR, "/"),
-            )
-        })
-}
-
 impl Snapshot {
     /// The plan is left out: its ticks count only once ralph has checked them.
     pub fn take(dir: &Path, plan: Option<&Path>) -> Self {
-        let top = git::tops(dir).next();
-        let status = top.and_then(|_| Git(dir).status().ok());
-        let (top, head, paths) = match top.zip(status) {
-            Some((top, status)) => {
-                let paths = status
-                    .paths
-                    .iter()
-                    .map(|(path, _)| path.display().to_string());
-                (top, status.head, paths.collect())
-            }
-            None => (dir, None, vec![String::new()]),
-        };
-        let below = |name: String| -> Vec<String> {
-            let path = top.join(&name);
-            if !fs::symlink_metadata(&path).is_ok_and(|about| about.is_dir()) && !name.is_empty() {
-                return vec![name];
-            }
-            walk(&path)
-                .take(MOST_FILES + 1)
-                .map(|inside| PathBuf::from(&name).join(inside).display().to_string())
-                .collect()
-        };
-        let (mut print, mut files, mut budget) =
-            (head.clone().unwrap_or_default(), Vec::new(), MOST_READ);
-        for name in paths.into_iter().flat_map(below).take(MOST_FILES + 1) {
+        if let Some(top) = git::tops(dir).next()
+            && let Ok(status) = Git(dir).status()
+        {
+            let paths = status.paths.iter();
+            let names = paths.flat_map(|(path, _)| files_at(top, &slashed(path)));
+            return Self::of_files(top, status.head, names, plan);
+        }
+        // The slash that this adds makes a link to a folder count as the folder.
+        let folder = dir.join("");
+        Self::of_files(dir, None, walk(&folder), plan)
+    }
+
+    fn of_files(
+        top: &Path,
+        head: Option<String>,
+        names: impl Iterator<Item = String>,
+        plan: Option<&Path>,
+    ) -> Self {
+        let mut fingerprint = head.clone().unwrap_or_default();
+        let mut files = Vec::new();
+        let mut budget = MOST_READ;
+        for name in names.take(MOST_FILES + 1) {
             let path = top.join(&name);
             // A file that was deleted shows in the time of its folder.
             let about = path
                 .ancestors()
                 .find_map(|path| fs::symlink_metadata(path).ok());
-            let time = about
-                .as_ref()
-                .and_then(|about| Timestamp::try_from(about.modified().ok()?).ok())
-                .unwrap_or_default();
-            let content = match about
-                .filter(|about| !about.is_dir())
-                .map(|about| about.len())
-            {
-                _ if Some(&*path) == plan => None,
-                Some(length) if length <= budget => {
-                    budget -= length;
-                    Some(protect::hash(&path).unwrap_or(length))
-                }
-                Some(length) => Some(length ^ text::hash(time.to_string())),
-                None => Some(0),
-            };
-            print.extend(content.map(|content| format!("\0{name}\0{content}")));
+            let time = about.as_ref().and_then(modified).unwrap_or_default();
+            if Some(&*path) != plan {
+                let content = match about {
+                    Some(about) if !about.is_dir() => digest(&path, about.len(), time, &mut budget),
+                    _ => 0,
+                };
+                let _ = write!(fingerprint, "\0{name}\0{content}");
+            }
             files.push((name, time));
         }
         Self {
-            hash: (files.len() <= MOST_FILES).then(|| text::hash(print)),
+            hash: (files.len() <= MOST_FILES).then(|| text::hash(fingerprint)),
             head,
             files,
         }
@@ -120,28 +82,72 @@ impl Snapshot {
 
     /// Files that were written or committed since then.
     pub fn changed(&self, dir: &Path, head: Option<&str>, since: Timestamp) -> Vec<String> {
-        let moved = head
-            .zip(self.head.as_deref())
-            .filter(|(from, to)| from != to);
-        let committed = moved
-            .and_then(|(from, to)| Git(dir).changes_between(from, to).ok())
-            .unwrap_or_default();
-        let committed = committed
-            .iter()
-            .map(|change| change.path.display().to_string());
-        // File times come from a clock that lags by a few milliseconds.
-        let written = self
-            .files
-            .iter()
-            .filter(|(_, time)| time.as_millisecond() + 10 >= since.as_millisecond());
-        written
-            .map(|(name, _)| name.clone())
-            .chain(committed)
-            .collect()
+        let mut changed = Vec::new();
+        for (name, time) in &self.files {
+            // File times come from a clock that lags by a few milliseconds.
+            if time.as_millisecond() + 10 >= since.as_millisecond() {
+                changed.push(name.clone());
+            }
+        }
+        if let Some(from) = head
+            && let Some(to) = &self.head
+            && from != to
+            && let Ok(committed) = Git(dir).changes_between(from, to)
+        {
+            changed.extend(committed.iter().map(|change| slashed(&change.path)));
+        }
+        changed
     }
 
     /// HEAD, if the files are exactly as it has them.
     pub fn commit(&self) -> Option<String> {
-        self.head.clone().filter(|_| self.files.is_empty())
+        if self.files.is_empty() {
+            self.head.clone()
+        } else {
+            None
+        }
     }
+}
+
+/// A relative path as git would write it.
+pub(super) fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// The file itself, or all below a folder that git lists as one entry, such as a submodule.
+fn files_at(top: &Path, name: &str) -> Vec<String> {
+    let path = top.join(name);
+    if !fs::symlink_metadata(&path).is_ok_and(|about| about.is_dir()) {
+        return vec![name.into()];
+    }
+    let from_top = |inside| slashed(&Path::new(name).join(inside));
+    walk(&path).take(MOST_FILES + 1).map(from_top).collect()
+}
+
+/// The files below a folder, by their path from it.
+fn walk(dir: &Path) -> impl Iterator<Item = String> {
+    // Of a nested repository's own files only the logs matter: they change with each commit.
+    let matters = |entry: &DirEntry| {
+        let in_git = entry.path().parent().is_some_and(|it| it.ends_with(".git"));
+        entry.file_name() != "__pycache__" && (!in_git || entry.file_name() == "logs")
+    };
+    let entries = WalkDir::new(dir).sort_by_file_name().into_iter();
+    entries
+        .filter_entry(matters)
+        .flatten()
+        .filter(|entry| !entry.file_type().is_dir())
+        .filter_map(move |entry| entry.path().strip_prefix(dir).ok().map(slashed))
+}
+
+fn modified(about: &Metadata) -> Option<Timestamp> {
+    Timestamp::try_from(about.modified().ok()?).ok()
+}
+
+/// A number for a file's content. `budget` is how many more bytes may be read.
+fn digest(path: &Path, length: u64, time: Timestamp, budget: &mut u64) -> u64 {
+    if length > *budget {
+        return length ^ text::hash(time.to_string());
+    }
+    *budget -= length;
+    protect::hash(path).unwrap_or(length)
 }
