@@ -64,11 +64,12 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
         memory: &record.memory,
     };
     let could_prove = site.plan.is_some() || !gathered.evidence.checks.is_empty();
-    if could_prove
-        && judge::rule(settings, past, &gathered.evidence)
+    let would_pass = || {
+        judge::rule(settings, past, &gathered.evidence)
             .outcome
             .accepted()
-    {
+    };
+    if could_prove && would_pass() {
         gathered.look_behind_the_claim(site, &goals)?;
     }
     Ok(gathered)
@@ -82,38 +83,32 @@ fn check_plan(
     approved: &Ids,
     trail: &mut Trail,
 ) -> Result<(Vec<Check>, Standing)> {
-    let claimed = read_plan(path, site.settings.reading);
-    let checks = site.check(
-        claimed
-            .iter()
-            .flat_map(|plan| goals.checks_due(plan, &trail.ticked)),
-    );
+    let reading = site.settings.reading;
+    let mut plan = read_plan(path, reading);
+    let due = match &plan {
+        Ok(plan) => goals.checks_due(plan, &trail.ticked),
+        Err(_) => Vec::new(),
+    };
+    let checks = site.check(due);
     let failed: Ids = checks
         .iter()
         .filter(|check| !check.passed())
         .filter_map(|check| check.task.clone())
         .collect();
-    let all_ticked = claimed
+    let all_ticked = plan
         .as_ref()
         .is_ok_and(|plan| !plan.tasks.iter().any(Task::unfinished));
-    let plan = match claimed {
-        // A check that was cut short has disproved nothing.
-        Ok(_) if !failed.is_empty() && (site.order)() == Order::GoOn => {
-            Ok(tick(path, site.settings.reading, false, |task| {
-                failed.contains(&task.id)
-            })?)
-        }
-        claimed => claimed,
-    };
+    // A check that was cut short has disproved nothing.
+    if plan.is_ok() && !failed.is_empty() && (site.order)() == Order::GoOn {
+        let has_failed = |task: &Task| failed.contains(&task.id);
+        plan = Ok(tick(path, reading, false, has_failed)?);
+    }
     if let Ok(plan) = &plan {
         goals.count_ticks(plan, &mut trail.ticked);
     }
     trail.plan = plan.as_ref().ok().map(|plan| text::hash(&plan.text));
-    let mut standing = goals.standing(
-        plan.as_ref().map_err(ToString::to_string),
-        &trail.ticked,
-        approved,
-    );
+    let plan = plan.as_ref().map_err(ToString::to_string);
+    let mut standing = goals.standing(plan, &trail.ticked, approved);
     standing.all_ticked |= all_ticked;
     Ok((checks, standing))
 }

@@ -75,10 +75,8 @@ impl Inquiry<'_> {
     fn compare(&self) -> Vec<Comparison> {
         let mut comparisons: Vec<Comparison> = Vec::new();
         for check in self.checks {
-            if comparisons
-                .iter()
-                .all(|known| known.now.command != check.command)
-            {
+            let is_new = comparisons.iter().all(|it| it.now.command != check.command);
+            if is_new {
                 comparisons.push(Comparison {
                     before: self.ledger.baseline_of(check).map(|it| self.with_names(it)),
                     now: check.clone(),
@@ -91,28 +89,28 @@ impl Inquiry<'_> {
 
     /// The journal has only the counts of tests. Their names are in the saved output.
     fn with_names(&self, check: &Check) -> Check {
-        let log = check
-            .log
-            .as_ref()
-            .map(|log| self.site.stored.path.join(log));
-        let output = log.and_then(|log| std::fs::read_to_string(log).ok());
-        let tests = output.and_then(|output| tally::read(&output));
+        let read_log = || {
+            let path = self.site.stored.path.join(check.log.as_ref()?);
+            tally::read(&std::fs::read_to_string(path).ok()?)
+        };
         Check {
-            tests: tests.or_else(|| check.tests.clone()),
+            tests: read_log().or_else(|| check.tests.clone()),
             ..check.clone()
         }
     }
 
+    /// Compares the files before and after the work, and replays the old tests if they changed.
     fn look_at_changes(
         &self,
         comparisons: &mut [Comparison],
         assessment: &mut Assessment,
     ) -> Result<TestChanges> {
         let site = self.site;
-        let old = match self.old {
-            Some(old) => old,
-            None if site.settings.proof.off => return Ok(TestChanges::default()),
-            None => anyhow::bail!("ralph has no picture of the files from before the work"),
+        let Some(old) = self.old else {
+            if site.settings.proof.off {
+                return Ok(TestChanges::default());
+            }
+            anyhow::bail!("ralph has no picture of the files from before the work");
         };
         let album = Album::open(site.stored, site.dir)?;
         let commands: Vec<_> = comparisons
@@ -120,9 +118,10 @@ impl Inquiry<'_> {
             .map(|it| it.now.command.clone())
             .collect();
         let conventions = conventions(site, &album, &commands)?;
-        let new = self
-            .new
-            .map_or_else(|| album.take(&conventions), |new| Ok(new.into()))?;
+        let new = match self.new {
+            Some(commit) => commit.into(),
+            None => album.take(&conventions)?,
+        };
         let mut changes = album.git().changes_between(old, &new)?;
         let plan = site.plan.and_then(|plan| dunce::canonicalize(plan).ok());
         changes.retain(|Change { path, .. }| Some(album.top.join(path)) != plan);
@@ -171,6 +170,8 @@ fn has_test_files(album: &Album, conventions: &Conventions, tree: &str) -> Resul
         .any(|path| conventions.role(path) == Role::Test))
 }
 
+/// Runs the old tests over the new code. If they hold, the new tests may be run over the old code
+/// to see whether they bite. If not, a run with nothing put back shows whether the copy works.
 fn replay(
     mut scratch: Scratch,
     changes: &TestChanges,
@@ -194,10 +195,8 @@ fn replay(
         return Ok(());
     }
     scratch.show(&[])?;
-    for comparison in due
-        .into_iter()
-        .filter(|it| !it.old_tests_hold(same_settings))
-    {
+    due.retain(|it| !it.old_tests_hold(same_settings));
+    for comparison in due {
         let control = scratch.run(&comparison.now.command);
         let words = format!(
             "{} in a scratch copy: {}",

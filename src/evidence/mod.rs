@@ -74,13 +74,11 @@ pub fn goals(
         .map_err(|error| settings.sources.locate(error))?;
     protect::config::add(&mut protected, dir)?;
     let Some(path) = plan else {
-        return Ok((
-            Goals {
-                protected,
-                ..Goals::default()
-            },
-            None,
-        ));
+        let goals = Goals {
+            protected,
+            ..Goals::default()
+        };
+        return Ok((goals, None));
     };
     let plan = read_plan(path, settings.reading)?;
     if plan.progress().total == 0 {
@@ -89,11 +87,9 @@ pub fn goals(
             path.display()
         );
     }
-    Ok((
-        Goals {
-            protected,
-            ..Goals::of(&plan)
-        },
-        Some(plan),
-    ))
+    let goals = Goals {
+        protected,
+        ..Goals::of(&plan)
+    };
+    Ok((goals, Some(plan)))
 }

@@ -29,9 +29,11 @@ pub fn merge(git: Git, base: &Plan, ours: &Plan, theirs: &Plan) -> Result<Option
     }
     let in_theirs = theirs.by_id();
     let is_as_it_was = |task: &Task| {
-        let [was, now] = [&in_base, &in_theirs].map(|plan| plan.get(task.id.as_str()));
-        was.zip(now)
-            .is_none_or(|(was, now)| was.status == now.status)
+        let id = task.id.as_str();
+        match (in_base.get(id), in_theirs.get(id)) {
+            (Some(was), Some(now)) => was.status == now.status,
+            _ => true,
+        }
     };
     merged.with_marks_of(ours, is_as_it_was).map(Some)
 }

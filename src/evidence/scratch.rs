@@ -19,6 +19,7 @@ use crate::sys::git::Git;
 use crate::sys::platform;
 use crate::sys::process::Program;
 
+const FOLDER: &str = "scratch";
 const MOST_BYTES: u64 = 4 << 30;
 
 /// Another version of a file. Without content, the file is taken away.
@@ -44,7 +45,7 @@ pub struct Scratch<'a> {
 
 /// Removes a loop's scratch copies.
 pub fn clear(stored: &Loop) {
-    let _ = fs::remove_dir_all(stored.path.join("scratch"));
+    let _ = fs::remove_dir_all(stored.path.join(FOLDER));
 }
 
 impl<'a> Scratch<'a> {
@@ -53,12 +54,8 @@ impl<'a> Scratch<'a> {
         let job = site.job.map_or(0, |(job, _)| job);
         // Under its own name, which some tools take for the project's.
         let name = album.top.file_name().unwrap_or("project".as_ref());
-        let top = site
-            .stored
-            .path
-            .join("scratch")
-            .join(job.to_string())
-            .join(name);
+        let copies = site.stored.path.join(FOLDER);
+        let top = copies.join(job.to_string()).join(name);
         let folders = [
             "ls-tree",
             "-r",
@@ -116,6 +113,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// The files below `root` that are copied, and the folders of dependencies, each from `root`.
+    /// Listing the project also makes its folders in the copy, so that empty ones are there too.
     fn list(&self, root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
         let mut files = Vec::new();
         let mut dependencies = Vec::new();
@@ -198,19 +196,20 @@ impl<'a> Scratch<'a> {
     /// Makes one path as the project has it.
     fn restore(&self, path: &Path) -> Result<()> {
         let original = self.source.join(path);
-        let content = match fs::read_link(&original) {
-            Ok(target) => Some(Content::Link(target)),
-            Err(_) => match (fs::read(&original), fs::metadata(&original)) {
-                (Ok(bytes), Ok(about)) => Some(Content::File {
-                    bytes,
-                    executable: platform::is_executable(&about),
-                }),
-                _ => None,
-            },
+        let content = if let Ok(target) = fs::read_link(&original) {
+            Some(Content::Link(target))
+        } else if let Ok(bytes) = fs::read(&original)
+            && let Ok(about) = fs::metadata(&original)
+        {
+            let executable = platform::is_executable(&about);
+            Some(Content::File { bytes, executable })
+        } else {
+            None
         };
         self.put(path, content.as_ref())
     }
 
+    /// Gives a path in the copy this content. A file that has it already keeps its time.
     fn put(&self, path: &Path, content: Option<&Content>) -> Result<()> {
         let file = self.top.join(path);
         let mut folders = path.ancestors().skip(1);
@@ -220,7 +219,8 @@ impl<'a> Scratch<'a> {
             path.display()
         );
         let before = fs::symlink_metadata(&file).ok();
-        if let (Some(Content::File { bytes, executable }), Some(before)) = (content, &before)
+        if let Some(Content::File { bytes, executable }) = content
+            && let Some(before) = &before
             && before.is_file()
             && platform::is_executable(before) == *executable
             && fs::read(&file)? == *bytes
@@ -274,12 +274,8 @@ impl<'a> Scratch<'a> {
 
     /// Runs a check here. Where it names the project's folder, it gets this one.
     pub fn run(&self, command: &str) -> Check {
-        let inside = self
-            .site
-            .dir
-            .strip_prefix(self.source)
-            .unwrap_or(Path::new(""));
-        let dir = self.top.join(inside);
+        let inside = self.site.dir.strip_prefix(self.source);
+        let dir = self.top.join(inside.unwrap_or(Path::new("")));
         let line = command.replace(&*self.source.to_string_lossy(), &self.top.to_string_lossy());
         // In a build folder that both shared, cargo would take this build for the project's.
         let env = [("CARGO_TARGET_DIR", dir.join("target").display().to_string())];

@@ -50,9 +50,8 @@ impl TestChanges {
                 Role::Test if change.before.is_none() && conventions.is_named(&change.path) => {}
                 role @ (Role::Test | Role::Settings) => {
                     sorted.settings_changed |= role == Role::Settings;
-                    sorted
-                        .old_tests
-                        .push(version(album, &change.path, change.before.as_ref())?);
+                    let old = version(album, &change.path, change.before.as_ref())?;
+                    sorted.old_tests.push(old);
                 }
                 role @ (Role::Manifest | Role::Code) => {
                     let with_new_tests = sorted.add_mixed(change, role, edit.as_ref());
@@ -72,16 +71,18 @@ impl TestChanges {
         }
         if !sorted.old_tests.is_empty() {
             for (change, with_new_tests) in code {
-                let whole = || version(album, &change.path, change.before.as_ref());
-                sorted.old_code.push(with_new_tests.map_or_else(whole, Ok)?);
+                sorted.old_code.push(match with_new_tests {
+                    Some(mixed) => mixed,
+                    None => version(album, &change.path, change.before.as_ref())?,
+                });
             }
         }
         sorted.lost_assertions = conventions.lost_assertions(&edits);
         Ok(sorted)
     }
 
-    /// Adds a file that is not a test, and may hold tests or their settings. If those have changed, gives the old
-    /// file with the new ones.
+    /// Adds a file that is not a test, and may hold tests or their settings. If those have changed,
+    /// gives the old file with the new ones.
     fn add_mixed(&mut self, change: &Change, role: Role, edit: Option<&Edit>) -> Option<Version> {
         let path = &change.path;
         let Edit { old, new, .. } = edit?;

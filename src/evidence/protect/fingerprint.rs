@@ -64,7 +64,8 @@ pub fn holds(was: u64, path: &Path, sparse: &mut Sparse) -> bool {
     if path.is_symlink() {
         return false;
     }
-    // Taking the executable bit away can switch a test off. Adding it is what many a check does first.
+    // Taking the executable bit away can switch a test off. Adding it is what many a check does
+    // first.
     if was == fingerprint(Kind::File, &content.to_le_bytes()) {
         return true;
     }

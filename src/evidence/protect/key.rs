@@ -11,14 +11,9 @@ pub fn of(path: &Path) -> String {
     if let Some(text) = path.to_str() {
         return text.replace(MAIN_SEPARATOR, "/");
     }
+    let bytes = path.as_os_str().as_encoded_bytes();
     let mut key = String::from(BYTES);
-    key.extend(
-        path.as_os_str()
-            .as_encoded_bytes()
-            .iter()
-            .copied()
-            .map(char::from),
-    );
+    key.extend(bytes.iter().copied().map(char::from));
     key
 }
 

@@ -26,7 +26,8 @@ pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMa
     for glob in globs {
         let pattern = Pattern::new(glob, dir)?;
         let mut matched = false;
-        // Ignored files count only for a glob that means nothing else, or every test run would disturb its own caches.
+        // Ignored files count only for a glob that means nothing else, or every test run would
+        // disturb its own caches.
         for source in [find::Source::Git, find::Source::Disk] {
             for name in find::matches(&pattern, dir, source) {
                 let path = dir.join(&name);
@@ -57,14 +58,17 @@ pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMa
 /// The files that are no longer as they were, named for a reader.
 pub fn tampered(protected: &BTreeMap<String, u64>, dir: &Path) -> Vec<String> {
     let mut sparse = Sparse::default();
-    protected
-        .iter()
-        .filter(|&(name, &was)| !fingerprint::holds(was, &dir.join(key::path(name)), &mut sparse))
-        .map(|(name, &was)| match was {
+    let mut names = Vec::new();
+    for (name, &was) in protected {
+        if fingerprint::holds(was, &dir.join(key::path(name)), &mut sparse) {
+            continue;
+        }
+        names.push(match was {
             fingerprint::NO_FILE => format!("{} (which must not exist)", key::shown(name)),
             _ => key::shown(name),
-        })
-        .collect()
+        });
+    }
+    names
 }
 
 /// The same files as they are now, without those that are gone. A `ralph.toml` must then stay away.

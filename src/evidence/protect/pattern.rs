@@ -9,6 +9,7 @@ use super::{key, sparse};
 use crate::error::refuse;
 use crate::sys::git::Git;
 
+const HINT: &str = "hint: a glob looks like 'tests/**' or '*.lock'";
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 pub struct Pattern {
@@ -31,16 +32,15 @@ impl Pattern {
         // Naming a folder protects all that is in it.
         for text in [format!("{text}/**"), text] {
             match Glob::new(&text) {
-                Ok(built) => drop(set.add(built)),
+                Ok(built) => {
+                    set.add(built);
+                }
                 Err(_) if dir.join(&literal).exists() => {}
-                Err(error) => refuse!(
-                    "--protect {glob}: {}\nhint: a glob looks like 'tests/**' or '*.lock'",
-                    error.kind()
-                ),
+                Err(error) => refuse!("--protect {glob}: {}\n{HINT}", error.kind()),
             }
         }
         if glob.is_empty() {
-            refuse!("--protect is empty\nhint: a glob looks like 'tests/**' or '*.lock'");
+            refuse!("--protect is empty\n{HINT}");
         }
         let names_a_parent = literal.ends_with("..");
         let start = literal
@@ -62,7 +62,8 @@ impl Pattern {
         has_wildcard(&self.literal) || self.matches(folder) || self.literal.starts_with(folder)
     }
 
-    /// A link may lead anywhere, so a glob such as `*.lock` does not follow every one in the project.
+    /// A link may lead anywhere, so a glob such as `*.lock` does not follow every one in the
+    /// project.
     pub fn follows(&self, link: &Path) -> bool {
         let anchored = !self.start.as_os_str().is_empty();
         self.matches(link) || (anchored && self.may_match_below(link))

@@ -1,4 +1,5 @@
-//! Files that git tracks and a sparse checkout leaves off the disk. They are known by their blobs' ids.
+//! Files that git tracks and a sparse checkout leaves off the disk. They are known by their blobs'
+//! ids.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
