@@ -5,25 +5,21 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn start(world: &World, options: &str) {
-    assert_eq!(
-        world.slash("ralph-loop", &format!("go {options}"))["reason"],
-        Value::Null
-    );
+    let reply = world.slash("ralph-loop", &format!("go {options}"));
+    assert_eq!(reply["reason"], Value::Null);
 }
 
 fn refusal(world: &World, options: &str) -> String {
-    world.slash("ralph-loop", &format!("go {options}"))["reason"]
-        .as_str()
-        .unwrap()
-        .into()
+    reason(&world.slash("ralph-loop", &format!("go {options}")))
 }
 
 fn next_prompt(world: &World, message: &str) -> String {
-    let reply = world.stop(message);
-    reply["reason"]
-        .as_str()
-        .unwrap_or_else(|| panic!("{reply}"))
-        .into()
+    reason(&world.stop(message))
+}
+
+fn reason(reply: &Value) -> String {
+    let reason = reply["reason"].as_str();
+    reason.unwrap_or_else(|| panic!("{reply}")).into()
 }
 
 /// Starts a child that leaves its process group and session, as a daemon does.
@@ -149,13 +145,8 @@ fn a_tick_counts_only_while_its_check_passes() {
 #[test]
 fn the_prompt_stays_brief_however_long_the_plan() {
     let world = World::new();
-    world.write(
-        "plan.md",
-        &(0..3000)
-            .map(|n| format!("- [ ] T{n} Do it"))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
+    let tasks: Vec<_> = (0..3000).map(|n| format!("- [ ] T{n} Do it")).collect();
+    world.write("plan.md", &tasks.join("\n"));
     start(&world, "--plan plan.md");
     let prompt = next_prompt(&world, "Hm.");
     assert!(
@@ -219,7 +210,12 @@ fn new_tool_calls_are_progress_and_spare_the_call_of_git() {
     start(&world, "--max-stall 1");
     world.script("../bin/git", "touch ../git-ran");
     for result in ["pending", "merged"] {
-        world.hook("PostToolBatch", json!({"tool_calls": [{"tool_name": "Bash", "tool_input": {"command": "gh pr view"}, "tool_response": result}]}));
+        let call = json!({
+            "tool_name": "Bash",
+            "tool_input": {"command": "gh pr view"},
+            "tool_response": result,
+        });
+        world.hook("PostToolBatch", json!({"tool_calls": [call]}));
         assert_eq!(world.stop("Hm.")["decision"], "block");
     }
     assert!(!world.exists("../git-ran"));
@@ -253,18 +249,40 @@ fn a_notify_command_that_fails_or_hangs_changes_nothing() {
     assert!(!world.alive("../pid"));
 }
 
+const PLAN: &str = "- [x] T1 One\n- [ ] T2 Two \x1b[2J(after: T3)\n- [ ] T3 Three\n  - [ ] Part\n";
+
 #[test]
 fn plan_shows_the_tasks_and_what_is_ready() {
     let world = World::new();
-    world.write(
-        "plan.md",
-        "- [x] T1 One\n- [ ] T2 Two \x1b[2J(after: T3)\n- [ ] T3 Three\n  - [ ] Part\n",
-    );
-    let shown = " LINE  STATE       TASK\n    1  done        T1 One\n    2  waits       T2 Two (after: T3)\n    3  ready       T3 Three\n    \
-                 4  open          Part\n\nRead so: each box is a task.\n1 of 4 required items done. Ready, in order: T3.\n";
+    world.write("plan.md", PLAN);
+    let shown = " LINE  STATE       TASK
+    1  done        T1 One
+    2  waits       T2 Two (after: T3)
+    3  ready       T3 Three
+    4  open          Part
+
+Read so: each box is a task.
+1 of 4 required items done. Ready, in order: T3.
+";
     assert_eq!(world.ralph(&["plan", "plan.md"]).exits(0), shown);
+}
+
+#[test]
+fn plan_as_json_has_the_public_keys_of_a_task() {
+    let world = World::new();
+    world.write("plan.md", PLAN);
     let part = &world.ralph(&["plan", "plan.md", "--json"]).json()["tasks"][3];
-    let public = json!({"id": "part", "title": "Part", "line": 4, "status": "open", "optional": false, "checkpoint": false, "after": [], "parent": "T3", "ready": false});
+    let public = json!({
+        "id": "part",
+        "title": "Part",
+        "line": 4,
+        "status": "open",
+        "optional": false,
+        "checkpoint": false,
+        "after": [],
+        "parent": "T3",
+        "ready": false,
+    });
     for (key, value) in public.as_object().unwrap() {
         assert_eq!(&part[key], value, "{key}");
     }

@@ -20,7 +20,8 @@ fn bad_night() -> World {
 #[test]
 fn the_report_answers_in_order_and_keeps_agent_text_as_text() {
     let world = bad_night();
-    let (report, id) = (world.ralph(&["report"]).exits(0), world.id());
+    let report = world.ralph(&["report"]).exits(0);
+    let id = world.id();
     let commit = |back: &str| world.git(&["rev-parse", back])[..10].to_owned();
     let mut rest = report.as_str();
     for part in [
@@ -36,24 +37,30 @@ fn the_report_answers_in_order_and_keeps_agent_text_as_text() {
         "- Use &lt;img src=x&gt; make",
         "4 iterations",
     ] {
-        rest = rest
-            .split_once(part)
-            .unwrap_or_else(|| panic!("{part:?} is missing or out of order:\n{report}"))
-            .1;
+        let Some((_, after)) = rest.split_once(part) else {
+            panic!("{part:?} is missing or out of order:\n{report}");
+        };
+        rest = after;
     }
+}
+
+#[test]
+fn the_page_keeps_agent_text_as_text_and_needs_no_network() {
+    let world = bad_night();
     world.ralph(&["report", "--html", "../page.html"]).exits(0);
     let page = world.read("../page.html");
     has(&page, "&#60;script&#62;x");
     for live in ["<script", "<img", "http:", "https:", "url(", "\x1b"] {
         lacks(&page, live);
     }
+}
+
+#[test]
+fn status_and_log_pass_on_no_escape_sequence_of_an_agents() {
+    let world = bad_night();
     for command in ["status", "log"] {
-        lacks(
-            &world
-                .sh(&format!("CLICOLOR_FORCE=1 ralph {command}"))
-                .exits(0),
-            "\x1b[2J",
-        );
+        let ran = world.sh(&format!("CLICOLOR_FORCE=1 ralph {command}"));
+        lacks(&ran.exits(0), "\x1b[2J");
     }
 }
 
@@ -84,18 +91,19 @@ fn status_opens_with_how_the_latest_loop_stands_and_shows_only_this_project() {
         .sh("mkdir ../elsewhere && cd ../elsewhere && ralph start --session s other")
         .exits(0);
     let table = world.sh("mkdir below && cd below && ralph status").exits(0);
-    assert!(
-        table.starts_with(&format!(
-            "ralph {}: blocked at iteration 4: only blocked tasks remain",
-            world.id()
-        )),
-        "{table}"
-    );
+    let id = world.id();
+    let opening = format!("ralph {id}: blocked at iteration 4: only blocked tasks remain");
+    assert!(table.starts_with(&opening), "{table}");
     lacks(&table, "other");
     has(
         &world.ralph(&["status", "--all"]).exits(0),
         "elsewhere: other",
     );
+}
+
+#[test]
+fn status_finds_a_loop_by_the_start_of_its_id() {
+    let world = bad_night();
     assert_eq!(
         world.ralph(&["status", &world.id()[..5], "--json"]).json()[0]["branch"],
         "main"
@@ -176,7 +184,7 @@ fn prune_spares_live_loops_and_unmerged_work() {
 }
 
 #[test]
-fn completions_and_help_cover_the_commands() {
+fn completions_cover_the_options() {
     let world = World::new();
     for shell in ["bash", "zsh", "fish", "powershell"] {
         has(
@@ -184,6 +192,11 @@ fn completions_and_help_cover_the_commands() {
             "max-iterations",
         );
     }
+}
+
+#[test]
+fn the_help_has_examples() {
+    let world = World::new();
     has(&world.ralph(&["run", "--help"]).exits(0), "Examples:");
 }
 

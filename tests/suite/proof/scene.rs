@@ -199,7 +199,8 @@ pub struct Case {
     pub change: &'static str,
 }
 
-/// Plays every case, each on the next engine in turn from `first`, and fails with all that went wrong.
+/// Plays every case, each on the next engine in turn from `first`, and fails with all that went
+/// wrong.
 #[track_caller]
 pub fn play_all(cases: &[Case], first: usize, stage: fn(&Project) -> Scene, expected: &Outcome) {
     let engines = ENGINES.into_iter().cycle().skip(first);
