@@ -314,8 +314,7 @@ impl Status {
             done: checks.iter().filter(|check| check.passed()).count(),
             total: checks.len(),
         });
-        // A task's own tests are most likely among the loop's, so they count only in place of
-        // those.
+        // A task's own tests are most likely among the loop's, and must not count twice.
         let mut counted: Vec<_> = checks.iter().filter(|it| it.tests.is_some()).collect();
         if counted.iter().any(|check| check.task.is_none()) {
             counted.retain(|check| check.task.is_none());

@@ -43,7 +43,7 @@ pub struct Ledger {
     pub replies: BTreeMap<Unit, Vec<Reply>>,
     pub saved: BTreeMap<Unit, SavedWork>,
     pub availability: Availability,
-    /// Once the first score is known.
+    /// Once the first score is known. The journal keeps it up to date, as it does that of a status.
     pub scoreboard: Option<Scoreboard>,
     /// How many experiments have begun.
     pub experiments: u32,
@@ -121,8 +121,7 @@ impl Ledger {
         unnamed.take(100).cloned().collect()
     }
 
-    /// The number for a new iteration. That of an interrupted one is used again, since it cost
-    /// none.
+    /// The number for a new iteration. An interrupted one cost none, so its number is used again.
     pub fn next_number(&self, in_use: &[u32]) -> u32 {
         let claims = self.in_hand.values().flat_map(|effort| &effort.worked);
         let unjudged: Vec<u32> = claims.map(|worked| worked.so_far.iteration).collect();
