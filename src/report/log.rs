@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::agent::claude::rules;
-use crate::judge::account::Iteration;
+use crate::judge::account::{GaveUp, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::{self, Unit};
 use crate::settings::units::{Span, show_tokens};
@@ -24,11 +24,12 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::Checked {
             checks, holdout, ..
         } => {
-            let lines: Vec<_> = checked(checks)
-                .into_iter()
-                .chain(hidden(holdout.as_deref()))
-                .collect();
-            lines.into_iter().reduce(|all, line| all + "\n" + &line)?
+            let mut lines = checked(checks);
+            lines.extend(hidden(holdout.as_deref()));
+            if lines.is_empty() {
+                return None;
+            }
+            lines.join("\n")
         }
         Event::Baseline { task, checks } => {
             let summaries: Vec<_> = checks.iter().map(counted_summary).collect();
@@ -47,22 +48,10 @@ pub fn describe(entry: &Entry) -> Option<String> {
             };
             format!("score: {}; {kind}", start.show(start.score))
         }
-        Event::GaveUp(gave_up) if gave_up.unit.is_experiment() => {
-            format!("set aside as {}", gave_up.saved.as_ref()?)
-        }
-        Event::GaveUp(gave_up) => {
-            let reason = text::squeeze(&gave_up.reason);
-            let blocked = format!("{} is blocked: {reason}", gave_up.unit.label());
-            match &gave_up.saved {
-                Some(saved) => format!("{blocked}; its work is saved as {saved}"),
-                None => blocked,
-            }
-        }
+        Event::GaveUp(gave_up) => given_up(gave_up)?,
         Event::Reopened { task } => {
-            format!(
-                "the work on {} is no longer on the branch, so it is open again",
-                task.label()
-            )
+            let task = task.label();
+            format!("the work on {task} is no longer on the branch, so it is open again")
         }
         Event::Notice { text } => text::squeeze(text),
         Event::Waiting { reason, until, .. } => super::lines::waiting(reason, *until),
@@ -101,21 +90,29 @@ pub fn describe(entry: &Entry) -> Option<String> {
 }
 
 fn named(iteration: u32, unit: &Unit) -> String {
-    match unit.id().filter(|_| !unit.is_experiment()) {
-        Some(id) => format!("iteration {iteration} ({id})"),
-        None => format!("iteration {iteration}"),
+    match unit.id() {
+        Some(id) if !unit.is_experiment() => format!("iteration {iteration} ({id})"),
+        _ => format!("iteration {iteration}"),
     }
 }
 
+fn given_up(gave_up: &GaveUp) -> Option<String> {
+    let Some(block) = gave_up.block() else {
+        return Some(format!("set aside as {}", gave_up.saved.as_ref()?));
+    };
+    let reason = text::squeeze(&block.text);
+    let blocked = format!("{} is blocked: {reason}", block.unit.label());
+    Some(match &gave_up.saved {
+        Some(saved) => format!("{blocked}; its work is saved as {saved}"),
+        None => blocked,
+    })
+}
+
 fn counted_summary(check: &Check) -> String {
+    let summary = check.summary();
     match check.test_progress() {
-        Some(tests) => format!(
-            "{}, {} of {} pass",
-            check.summary(),
-            tests.done,
-            tests.total
-        ),
-        None => check.summary(),
+        Some(tests) => format!("{summary}, {} of {} pass", tests.done, tests.total),
+        None => summary,
     }
 }
 
@@ -131,19 +128,19 @@ fn hidden(holdout: Option<&Check>) -> Vec<String> {
     lines
 }
 
-fn checked(checks: &[Check]) -> Option<String> {
+fn checked(checks: &[Check]) -> Vec<String> {
     if checks.is_empty() {
-        return None;
+        return Vec::new();
     }
     if checks.len() > 3 && checks.iter().all(Check::passed) {
-        return Some(judge::checks_passed(checks.len()));
+        return vec![judge::checks_passed(checks.len())];
     }
     let summaries: Vec<_> = checks.iter().map(counted_summary).collect();
     let mut lines = vec![format!("checks: {}", summaries.join("; "))];
     for failed in checks.iter().filter(|check| !check.passed()).take(3) {
         lines.extend(output("check", &failed.output));
     }
-    Some(lines.join("\n"))
+    lines
 }
 
 fn judged(iteration: &Iteration, at: Timestamp) -> String {
@@ -171,10 +168,8 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
         lines.push(format!("  in doubt: {}", text::line(doubt, 400)));
     }
     for option in &iteration.denied {
-        lines.push(format!(
-            "  a tool was denied; to allow it, add: {}",
-            rules::as_ralph_options(option)
-        ));
+        let option = rules::as_ralph_options(option);
+        lines.push(format!("  a tool was denied; to allow it, add: {option}"));
     }
     for lesson in &iteration.lessons {
         lines.push(format!("  lesson: {lesson}"));
@@ -197,9 +192,6 @@ fn output(source: &str, printed: &str) -> Vec<String> {
 
 pub fn stamped(at: Timestamp, words: &str) -> String {
     let stamp = super::local(at, "%Y-%m-%d %H:%M:%S");
-    words
-        .lines()
-        .map(|line| format!("{stamp} {line}"))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let lines: Vec<_> = words.lines().map(|it| format!("{stamp} {it}")).collect();
+    lines.join("\n")
 }
