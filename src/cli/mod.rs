@@ -4,6 +4,7 @@ mod answer;
 mod cancel;
 mod doctor;
 mod draft;
+mod help;
 pub mod hook;
 mod init;
 mod install;
@@ -37,7 +38,13 @@ use crate::{hint, text};
 
 /// Keeps Claude Code working until the job is provably done, and stops it when going on would only burn money
 #[derive(Parser)]
-#[command(name = "ralph", version, args_override_self = true, max_term_width = 110, after_help = EXAMPLES)]
+#[command(
+    name = "ralph",
+    version,
+    args_override_self = true,
+    max_term_width = 110
+)]
+#[command(before_help = EXAMPLES, after_help = "For a command's options: ralph help COMMAND")]
 pub enum Command {
     /// Find this project's checks, and write ralph.toml
     Init,
@@ -63,7 +70,7 @@ pub enum Command {
     Skip(skip::Args),
     /// End a loop at once and for good, from any terminal
     Cancel(cancel::Args),
-    /// Go on with a run that has stopped, or change the limits of a live one
+    /// Go on with a stopped run, or change the limits of a live one
     Resume(Box<resume::Args>),
     /// Add guidance to the next iteration's prompt
     Note(note::Args),
@@ -89,19 +96,17 @@ pub enum Command {
 }
 
 const EXAMPLES: &str = "Examples:
-  ralph install
-  ralph init && ralph draft 'Add refunds to the shop'
   ralph run 'Fix the tests' --verify 'cargo test' --max-cost 10
-  ralph run --plan TODO.md --jobs 3
-  ralph status
-  ralph report --html night.html
+  ralph init && ralph draft 'Add refunds to the shop'
 
-In Claude Code: /ralph-loop Fix the tests --max-iterations 20 --completion-promise DONE";
+In Claude Code, after `ralph install`:
+  /ralph-loop Fix the tests --max-iterations 20 --completion-promise DONE";
 
 pub fn main() -> ExitCode {
     trace();
     let finished = |result: Result<()>| result.map(|()| 0);
-    let result = match Command::parse() {
+    let command = Command::try_parse().unwrap_or_else(|error| help::regroup(error).exit());
+    let result = match command {
         Command::Run(args) => run::run(*args),
         Command::Resume(args) => resume::run(*args),
         Command::Init => finished(init::run()),

@@ -10,10 +10,17 @@ use crate::settings::RunLimitOptions;
 use crate::store::{Home, Mode};
 use crate::{runner, session};
 
+const EXAMPLES: &str = "Examples:
+  ralph resume
+  ralph resume c3f1 --max-cost 40 --max-iterations 60
+  ralph resume --verify 'make test' --accept-changes
+  ralph resume --allow 'npm run *'";
+
 #[derive(clap::Args)]
 #[command(
     mut_arg("permissions", |mode| mode.help("What the agent may do without asking from now on")),
-    after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60\n  ralph resume --verify 'make test' --accept-changes\n  ralph resume --allow 'npm run *'"
+    before_help = EXAMPLES,
+    after_help = "What you leave out stays as the loop has it."
 )]
 pub struct Args {
     #[command(flatten)]

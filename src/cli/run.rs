@@ -18,14 +18,21 @@ use crate::{runner, text};
 
 const DEFAULT_PROMPT: &str = "PROMPT.md";
 
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
-  ralph run 'Fix the tests' --verify 'cargo test' --protect 'tests/**' --max-cost 10
-  ralph run 'Make it faster' --minimize 'python bench.py' --verify pytest --protect bench.py
-  ralph run --plan TODO.md --model sonnet --escalate-model opus --jobs 3 --review
-  ralph run --max-time 8h --completion-promise DONE --allow 'git commit *'
+const EXAMPLES: &str = "Examples:
+  ralph run 'Fix the tests' --verify 'cargo test' --max-cost 10
+  ralph run --plan TODO.md --jobs 3 --until 07:00";
 
-Exit codes: 0 done, 3 blocked, 4 limit, 5 stalled, 6 paused, 7 failed, 130 cancelled or interrupted")]
+const CLOSING: &str = "More examples:
+  ralph run --plan TODO.md --model sonnet --escalate-model opus --review
+  ralph run --max-time 8h --completion-promise DONE --allow 'git commit *'
+  ralph run 'Speed it up' --minimize ./bench --protect bench --verify pytest
+
+Exit codes:
+  0 done, 3 blocked, 4 limit, 5 stalled, 6 paused, 7 failed,
+  130 cancelled or interrupted";
+
+#[derive(clap::Args)]
+#[command(before_help = EXAMPLES, after_help = CLOSING)]
 pub struct Args {
     /// What to do [default: piped stdin, or else the plan that ralph.toml names, or PROMPT.md]
     #[arg(value_name = "PROMPT")]

@@ -11,7 +11,7 @@ use crate::{control, session};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  ralph start --session 0199c0de Fix the tests --completion-promise DONE"
+    before_help = "Example:\n  ralph start --session 0199c0de Fix the tests --completion-promise DONE"
 )]
 pub struct Args {
     /// What to do

@@ -84,7 +84,7 @@ fn nearest<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'
         strsim::normalized_damerau_levenshtein(&written, name)
     };
     let scored = names.map(|name| (likeness(name), name));
-    // Of equals this takes the first, and the help lists the commoner option first.
+    // Of equals this takes the first, and the commoner option is declared first.
     let (likeness, name) = scored.min_by(|a, b| b.0.total_cmp(&a.0))?;
     (likeness >= 0.5).then_some(name)
 }
