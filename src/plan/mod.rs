@@ -3,6 +3,7 @@
 pub mod data;
 mod format;
 mod graph;
+mod ids;
 mod limit;
 mod markdown;
 mod notes;

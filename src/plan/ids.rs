@@ -1,0 +1,59 @@
+//! Gives each task an id, and finds the tasks that its dependencies name.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::Task;
+use crate::error::refuse;
+use crate::text;
+
+/// A label that is unique stays as the id. Any other task gets a slug of its title.
+pub fn assign(tasks: &mut [Task]) {
+    let mut uses: HashMap<String, usize> = HashMap::new();
+    for task in tasks.iter().filter(|task| !task.id.is_empty()) {
+        *uses.entry(task.id.clone()).or_default() += 1;
+    }
+    let mut taken: HashSet<String> = uses.keys().cloned().collect();
+    let mut repeats: HashMap<String, usize> = HashMap::new();
+    for task in tasks {
+        if uses.get(&task.id) == Some(&1) {
+            continue;
+        }
+        let mut slug = text::slug(&task.title);
+        if slug.is_empty() {
+            slug = "task".into();
+        }
+        task.id.clone_from(&slug);
+        while !taken.insert(task.id.clone()) {
+            let repeat = repeats.entry(slug.clone()).or_insert(1);
+            *repeat += 1;
+            task.id = format!("{slug}-{repeat}");
+        }
+    }
+}
+
+/// For each task, the indices of those that it waits for. An id may be written in another case.
+pub fn resolve(tasks: &[Task]) -> Result<Vec<Vec<usize>>> {
+    let indices: HashMap<_, _> = tasks.iter().map(|task| task.id.as_str()).zip(0..).collect();
+    let find = |id: &str| indices.get(id).copied();
+    let mut all = Vec::new();
+    for task in tasks {
+        let mut needs = Vec::new();
+        for id in &task.after {
+            let found = find(id)
+                .or_else(|| find(&id.to_uppercase()))
+                .or_else(|| find(&id.to_lowercase()));
+            let Some(index) = found else {
+                refuse!(
+                    "line {}: no single task has the id \"{}\"\nhint: start that task with a label that no other has, such as T1",
+                    task.line,
+                    text::line(id, 60)
+                );
+            };
+            needs.push(index);
+        }
+        all.push(needs);
+    }
+    Ok(all)
+}
