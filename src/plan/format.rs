@@ -35,7 +35,7 @@ pub enum Reading {
     Boxes,
     /// Each section is a task, and its boxes are its steps
     Headings,
-    /// What came of one of the last three for a Markdown plan.
+    /// What one of the three above came to, once a Markdown plan was read.
     #[value(skip)]
     Chosen(markdown::Choice),
 }

@@ -39,7 +39,7 @@ fn has_box(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::{Format, Plan};
+    use crate::plan::{Format, Plan, Reading};
 
     #[test]
     fn one_task_too_many_is_refused_in_every_format() {
@@ -49,12 +49,9 @@ mod tests {
         for (format, text) in [
             (Format::MARKDOWN, many("- [ ] a\n")),
             (Format::MARKDOWN, many("1. [x]\r")),
+            (Format::of("prd.json".as_ref(), Reading::Undecided), stories),
             (
-                Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
-                stories,
-            ),
-            (
-                Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
+                Format::of("sprint.yaml".as_ref(), Reading::Undecided),
                 sprint,
             ),
         ] {

@@ -5,131 +5,29 @@ mod format;
 mod graph;
 mod ids;
 mod limit;
+mod lines;
 mod markdown;
 mod notes;
 mod steering;
+mod task;
 pub mod wording;
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use self::format::{Format, Reading, Syntax};
 pub use self::limit::TASK_LIMIT;
-use crate::choice::Choice;
+use self::lines::Lines;
+pub use self::task::{Mark, Task};
+use self::task::{Place, Stage};
 use crate::error::refuse;
 use crate::text;
 
 pub const SIZE_LIMIT: usize = 16 << 20;
 /// How many bytes are kept of why a task is blocked, which is often a question for a person.
 pub const LONGEST_REASON: usize = 8000;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mark {
-    #[default]
-    Open,
-    Done,
-    Blocked,
-    Skipped,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Task {
-    pub id: String,
-    pub title: String,
-    pub line: usize,
-    pub status: Mark,
-    pub optional: bool,
-    pub checkpoint: bool,
-    pub after: Vec<String>,
-    pub parent: Option<String>,
-    /// Whether a backlog could hand it out now. Sub-items go with their parent, and a checkpoint is not work.
-    pub ready: bool,
-    pub priority: Option<i64>,
-    pub parallel: bool,
-    pub verify: Vec<String>,
-    pub model: Option<String>,
-    #[serde(serialize_with = "as_typed")]
-    pub with: Option<Choice>,
-    pub heading: Option<String>,
-    pub blocked_reason: Option<String>,
-    /// Blocked, or waiting for a task that is.
-    #[serde(skip)]
-    pub stuck: bool,
-    /// The index of the task that this is a sub-item of.
-    #[serde(skip)]
-    pub within: Option<usize>,
-    #[serde(skip)]
-    place: Place,
-    /// Where the text ends that goes with it, if that is beyond its place.
-    #[serde(skip)]
-    reach: usize,
-    #[serde(skip)]
-    section: Option<Box<markdown::Section>>,
-    #[serde(skip)]
-    stage: Option<Stage>,
-}
-
-#[expect(clippy::ref_option, reason = "serde gives a reference to the field")]
-fn as_typed<S: serde::Serializer>(choice: &Option<Choice>, to: S) -> Result<S::Ok, S::Error> {
-    choice.as_ref().map(ToString::to_string).serialize(to)
-}
-
-/// Tasks that may run side by side, in a plan whose stages go in order.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Stage {
-    number: usize,
-    /// The index from which no task can do without this one.
-    needed_from: Option<usize>,
-}
-
-/// Where a task stands in the plan's text.
-#[derive(Clone, Debug, Default, PartialEq)]
-struct Place {
-    /// All of it, sub-items included.
-    whole: Range<usize>,
-    /// What a tick replaces.
-    mark: Range<usize>,
-    /// Where a note can go.
-    note: usize,
-}
-
-impl Task {
-    /// All the text that its agent is given.
-    fn extent(&self) -> Range<usize> {
-        self.place.whole.start..self.place.whole.end.max(self.reach)
-    }
-
-    pub fn required(&self) -> bool {
-        !self.optional && self.status != Mark::Skipped
-    }
-
-    /// Whether it still holds up the end of the plan.
-    pub fn unfinished(&self) -> bool {
-        self.required() && self.status != Mark::Done
-    }
-
-    /// Whether it is unfinished and nothing blocked stands in its way.
-    pub fn workable(&self) -> bool {
-        self.unfinished() && !self.stuck
-    }
-
-    /// The id, unless it only repeats the title, and the title.
-    pub fn name(&self) -> String {
-        let repeats = self.id.starts_with(&text::slug(&self.title));
-        text::line(
-            &if repeats {
-                self.title.clone()
-            } else {
-                format!("{} {}", self.id, self.title)
-            },
-            100,
-        )
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
@@ -306,39 +204,12 @@ impl Plan {
     /// The text with a note that this task is blocked.
     pub fn blocked(&self, task: &Task, reason: &str) -> String {
         // The reason may be an agent's words, which must not turn into a note, a mark or markup.
-        let reason = text::line(
-            &reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " "),
-            LONGEST_REASON,
-        );
+        let harmless = reason.replace(['(', ')', '[', ']', '<', '>', '`', '\\'], " ");
+        let reason = text::line(&harmless, LONGEST_REASON);
         match &self.layout {
             Layout::Markdown(_) => markdown::blocked(self, task, &reason),
             Layout::Data(layout) => layout.blocked(self, task, &reason),
         }
-    }
-}
-
-/// Turns offsets into line numbers in linear time, as long as they are asked for in order.
-struct Lines<'a> {
-    text: &'a str,
-    offset: usize,
-    line: usize,
-}
-
-impl<'a> Lines<'a> {
-    fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            offset: 0,
-            line: 1,
-        }
-    }
-
-    fn at(&mut self, offset: usize) -> usize {
-        self.line += self.text[self.offset..offset.max(self.offset)]
-            .matches('\n')
-            .count();
-        self.offset = offset.max(self.offset);
-        self.line
     }
 }
 

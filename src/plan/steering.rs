@@ -54,8 +54,8 @@ impl Plan {
     pub fn with_marks_of(&self, source: &Self, chosen: impl Fn(&Task) -> bool) -> Result<Self> {
         let wanted = source.by_id();
         let status_wanted = |task: &Task| {
-            let wanted = wanted.get(task.id.as_str()).filter(|_| chosen(task));
-            wanted.map(|wanted| wanted.status)
+            let status = wanted.get(task.id.as_str())?.status;
+            chosen(task).then_some(status)
         };
         let not_done = |task: &Task| status_wanted(task).is_some_and(|it| it != Mark::Done);
         let mut plan = Self::parse(self.ticked(false, not_done), self.format)?;
