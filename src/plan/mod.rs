@@ -10,6 +10,7 @@ mod markdown;
 mod notes;
 mod steering;
 mod task;
+mod title;
 pub mod wording;
 
 use std::collections::HashMap;

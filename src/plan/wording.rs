@@ -3,7 +3,7 @@
 //! Layout is not wording, and neither is a mark or a `BLOCKED` note. Whole lines may be added, since agents note
 //! their progress that way. Words added to one of the task's own lines change what it asks for.
 
-use super::notes;
+use super::{notes, title};
 
 /// What may be added to the end of a line as a way of ticking it.
 const TICKS: [&str; 3] = ["done", "complete", "completed"];
@@ -102,18 +102,20 @@ fn with_notes_last(mut text: &str) -> String {
 
 fn without_blocked(line: &str, is_title: bool) -> String {
     // The note that ralph writes, which is one whatever stands before it.
-    let line = line.split_once(" - BLOCKED: ").map_or(line, |(own, _)| own);
-    let Some(at) = notes::blocked_marker(line) else {
+    let line = line
+        .split_once(title::BLOCKED_NOTE)
+        .map_or(line, |(own, _)| own);
+    let Some(at) = title::blocked_marker(line) else {
         return line.into();
     };
     let before = line[..at].trim_end_matches("**");
-    let after = &line[at + "BLOCKED".len()..];
+    let after = &line[at + title::BLOCKED.len()..];
     if let Some(before) = before.strip_suffix(['(', '[']) {
         let rest = after.split_once([')', ']']).map_or("", |(_, rest)| rest);
         return format!("{before}{rest}");
     }
-    let only_label = notes::label(before.trim()).is_some_and(|(_, title)| title.is_empty());
-    if is_title && (only_label || !before.contains(char::is_alphanumeric)) {
+    let is_first = title::is_only_label(before) || !before.contains(char::is_alphanumeric);
+    if is_title && is_first {
         return format!("{before}{}", after.trim_start_matches("**"));
     }
     before.into()

@@ -9,7 +9,7 @@ use super::search::{self, Found, List};
 use super::slot::Source;
 use super::tree::{Node, Value};
 use super::vocabulary::{self, BLOCKED_KEY, Keys, ORIGINAL, STORIES, STORIES_KEY, USUAL};
-use super::{Entry, Layout, Place, Reading, Shape, Syntax, Task, limit, notes, refuse_beads};
+use super::{Entry, Layout, Place, Reading, Shape, Syntax, Task, limit, refuse_beads, title};
 use crate::error::refuse;
 use crate::text;
 
@@ -256,7 +256,7 @@ impl<'t> Reader<'t> {
             Some("title") => title,
             _ => title.lines().next().unwrap_or(title),
         };
-        notes::read(&mut task, words)?;
+        title::read(&mut task, words)?;
         marker.read(&mut task, object, self.keys)?;
         if let Some(id) = id {
             task.id = self.full_id(id, list, within);

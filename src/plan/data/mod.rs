@@ -21,7 +21,7 @@ use anyhow::Result;
 use self::marks::{Kind, Words};
 use self::slot::{Slot, Source};
 use self::vocabulary::Status;
-use super::{Lines, Mark, Place, Plan, Reading, Task, limit, notes};
+use super::{Lines, Mark, Place, Plan, Reading, Task, limit, title};
 use crate::error::refuse;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

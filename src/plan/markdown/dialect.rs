@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::numbering::is_counting_word;
 use super::outline::Outline;
 use super::vocabulary;
-use crate::plan::{Mark, Stage, Task, notes};
+use crate::plan::{Mark, Stage, Task, title};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,12 +40,12 @@ pub fn read_words(task: &mut Task, words: &str) -> Result<()> {
     task.optional |= starred.is_some();
     let words = starred.unwrap_or(words);
     let Some(plain) = struck_out(words) else {
-        return notes::read(task, words);
+        return title::read(task, words);
     };
     if task.status != Mark::Done {
         task.status = Mark::Skipped;
     }
-    notes::read(task, &plain)
+    title::read(task, &plain)
 }
 
 /// The words without the line through them, if it cancels the task. In `~~Use A~~ Use B` it only corrects it.
@@ -65,11 +65,7 @@ fn struck_out(words: &str) -> Option<String> {
     if before.contains('\n') || !lead.all(is_label) {
         return None;
     }
-    let remark = after
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .trim_start_matches(['*', '_', ' ']);
+    let remark = title::first_line(after).trim_start_matches(['*', '_', ' ']);
     let cancels = !remark.contains(char::is_alphanumeric)
         || remark.starts_with(['-', '–', '—', '(', '[', ':']) && !remark.starts_with("->")
         || matches!(vocabulary::status(remark), Some(Mark::Skipped | Mark::Done))

@@ -11,7 +11,7 @@ use super::numbering::Numbering;
 use super::outline::{Block, Item, Outline};
 use super::series::Part;
 use super::vocabulary::{self, is_among};
-use crate::plan::{Mark, Place, Task, notes};
+use crate::plan::{Mark, Place, Task, notes, title};
 use crate::text;
 
 pub struct Draft<'o> {
@@ -40,7 +40,7 @@ impl<'o> Draft<'o> {
         {
             task.id = numbering.id;
             if !numbering.title.is_empty() {
-                task.checkpoint = notes::is_checkpoint(&numbering.title);
+                task.checkpoint = title::is_checkpoint(&numbering.title);
                 task.title = numbering.title;
             }
         }
@@ -141,7 +141,7 @@ impl<'o> Draft<'o> {
             needs.extend(piece.split(')').next().map(String::from));
             words.push_str(piece);
         }
-        notes::take_notes(&mut self.task, &words)?;
+        notes::take(&mut self.task, &words)?;
         Ok(needs)
     }
 

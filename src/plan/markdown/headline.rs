@@ -6,7 +6,7 @@ use super::marks::{Sign, Style};
 use super::numbering::Numbering;
 use super::outline::Outline;
 use super::{vocabulary, without};
-use crate::plan::{Mark, notes};
+use crate::plan::{Mark, notes, title};
 
 /// How far the words are read that a marker could consist of, or follow.
 const NEAR: usize = 60;
@@ -25,7 +25,7 @@ impl Headline {
     pub fn of(outline: &Outline, words: &Range<usize>) -> Self {
         let text = outline.text;
         let line = &text[words.clone()];
-        let end = words.start + line.find(" - BLOCKED: ").unwrap_or(line.len());
+        let end = words.start + line.find(title::BLOCKED_NOTE).unwrap_or(line.len());
         let mut signs = Vec::new();
         let mut cuts: Vec<Range<usize>> = Vec::new();
         let mut at = words.start;
@@ -134,8 +134,8 @@ fn status_word(words: &str) -> Option<Mark> {
 
 /// The length of the note or the code that `rest` begins with.
 fn quoted(rest: &str) -> Option<usize> {
-    if let Some(code) = rest.strip_prefix('`') {
-        return code.find('`').map(|end| end + 2);
+    if rest.starts_with('`') {
+        return notes::code_length(rest);
     }
     let (_, value) = notes::key(rest.strip_prefix('(')?)?;
     Some(notes::closing(value).map_or(rest.len(), |end| rest.len() - value.len() + end + 1))

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use crate::plan::{Mark, Place, Plan, Task, notes};
+use crate::plan::{Mark, Place, Plan, Task, title};
 
 /// What a task has that is a whole section.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,7 +102,7 @@ pub fn ticked(text: &str, tasks: &[&Task], done: bool) -> String {
 pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
     let Place { mark, note, .. } = &task.place;
     let with = |edit| edited(&plan.text, 0..plan.text.len(), vec![edit]);
-    let remark = format!(" - BLOCKED: {reason}");
+    let remark = format!("{}{reason}", title::BLOCKED_NOTE);
     let noted = with((*note..*note, &remark));
     let read_back = Plan::parse(noted.clone(), plan.format);
     if read_back.is_ok_and(|plan| {
@@ -141,11 +141,12 @@ pub fn unblocked(plan: &Plan, task: &Task) -> String {
 
 /// The part of a line that says BLOCKED, and why.
 fn block_note(line: &str) -> Option<Range<usize>> {
-    let at = notes::blocked_marker(line)?;
-    let before = line[..at].trim_end_matches([' ', '-', '–', '—', ':', '(', '[', '*']);
+    let at = title::blocked_marker(line)?;
+    let before = line[..at].trim_end_matches(title::BEFORE_MARKER);
     // In "- [ ] BLOCKED: Add refunds" the task's own words come after the marker.
     if before.ends_with(']') && !before.trim_end_matches("[x]").contains(char::is_alphabetic) {
-        let words = line[at + "BLOCKED".len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
+        let words =
+            line[at + title::BLOCKED.len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
         return Some(before.len() + 1..line.len() - words.len());
     }
     let own_notes =
@@ -163,7 +164,7 @@ pub fn skipped(plan: &Plan, task: &Task) -> Vec<String> {
     }
     let after_box = &plan.text[mark.end + 1..];
     let words = plan.text.len() - after_box.trim_start_matches([' ', '*']).len();
-    let line = plan.text[words..].lines().next().unwrap_or_default();
+    let line = title::first_line(&plan.text[words..]);
     let end = (words + line.trim_end().len()).min(*note);
     vec![
         with(vec![(mark.clone(), "-")]),

@@ -10,7 +10,7 @@ use super::numbering::Numbering;
 use super::vocabulary::{self, Role};
 use super::without;
 use crate::error::refuse;
-use crate::plan::{Lines, Mark, Place, TASK_LIMIT, Task, notes};
+use crate::plan::{Lines, Mark, Place, TASK_LIMIT, Task, title};
 use crate::text;
 
 const DEPTH_LIMIT: usize = 32;
@@ -197,7 +197,7 @@ impl<'a> Scan<'a> {
     }
 
     fn first_line(&self, range: Range<usize>) -> &'a str {
-        self.outline.text[range].lines().next().unwrap_or_default()
+        title::first_line(&self.outline.text[range])
     }
 
     fn take_block(&mut self, event: &Event, range: &Range<usize>) {
@@ -224,7 +224,7 @@ impl<'a> Scan<'a> {
         let words = heading_words(line);
         let start = range.start + line.len() - line.trim_start_matches(['#', ' ']).len();
         let name = line.trim_matches(['#', ' ']);
-        let name = match name.split_once(" - BLOCKED: ") {
+        let name = match name.split_once(title::BLOCKED_NOTE) {
             Some((name, _)) if self.outline.dialect != Dialect::Original => name,
             _ => name,
         };
@@ -305,7 +305,7 @@ impl<'a> Scan<'a> {
                 own.iter().map(|(_, part)| part),
             );
             if self.outline.dialect == Dialect::Original {
-                notes::read(task, &words)?;
+                title::read(task, &words)?;
             } else {
                 dialect::read_words(task, &words)?;
             }
@@ -335,7 +335,7 @@ fn checkbox(text: &str, item: &Range<usize>, dialect: Dialect) -> Option<(Mark, 
         return None;
     }
     let mark = item.end - inside.len();
-    let note = mark + length + 1 + after.lines().next().unwrap_or_default().trim_end().len();
+    let note = mark + length + 1 + title::first_line(after).trim_end().len();
     Some((
         status,
         Place {

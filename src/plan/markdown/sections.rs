@@ -9,7 +9,7 @@ use super::outline::{Heading, Item, Outline};
 use super::references;
 use super::series::{self, Part, Series};
 use super::vocabulary::{self, Role};
-use crate::plan::{Lines, Task, limit};
+use crate::plan::{Lines, Task, limit, title};
 
 pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
     let parts = series::with_checklists(outline, series.parts(outline));
@@ -71,7 +71,7 @@ pub fn read_whole(outline: &Outline) -> Result<Vec<Task>> {
         .iter()
         .find(|heading| heading.words.start > heading.whole.start);
     let first_line = outline.blocks.first().map_or(0..0, |(_, block)| {
-        let line = text[block.clone()].lines().next().unwrap_or_default();
+        let line = title::first_line(&text[block.clone()]);
         block.start..block.start + line.trim_end().len()
     });
     let title = hashed.filter(|heading| heading.whole.start < first_box);

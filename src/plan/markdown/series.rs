@@ -9,7 +9,7 @@ use super::headline::Headline;
 use super::numbering::{Kind, Numbering};
 use super::outline::{Heading, Item, Outline};
 use super::vocabulary::{self, Role};
-use crate::plan::{Mark, notes};
+use crate::plan::{Mark, title};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,7 +80,7 @@ impl Series {
             let is_inside = parts
                 .last()
                 .is_some_and(|last| last.whole.contains(&heading.whole.start));
-            if Some(index) == title || !(is_member || notes::is_checkpoint(&heading.name)) {
+            if Some(index) == title || !(is_member || title::is_checkpoint(&heading.name)) {
                 continue;
             }
             if is_inside && is_member && parts.last().is_some_and(|last| self.has(last.heading)) {
