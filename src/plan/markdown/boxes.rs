@@ -1,7 +1,7 @@
 //! The reading in which each box is a task.
 
 use super::dialect::Dialect;
-use super::outline::{Block, Item, Outline};
+use super::outline::{Block, BlockKind, Item, Outline};
 use crate::plan::Task;
 
 /// One task for each item, in order.
@@ -28,11 +28,10 @@ pub fn read(outline: &Outline) -> Vec<Task> {
 /// `17.1` is part of the `17.` before it, indented or not.
 fn nest_by_number(items: &[Item], tasks: &mut [Task]) {
     let mut open: Vec<usize> = Vec::new();
-    for (index, item) in items
-        .iter()
-        .enumerate()
-        .filter(|(_, item)| item.task.within.is_none())
-    {
+    for (index, item) in items.iter().enumerate() {
+        if !item.is_root() {
+            continue;
+        }
         let is_part_of = |parent: &Item| {
             let rest = item.task.id.strip_prefix(&parent.task.id);
             rest.is_some_and(|rest| rest.starts_with('.'))
@@ -50,52 +49,45 @@ fn nest_by_number(items: &[Item], tasks: &mut [Task]) {
 /// task, is more often meant for all of them.
 fn attach_prose(outline: &Outline, tasks: &mut [Task]) {
     let has_boxes =
-        |block: &(Block, _)| block.0 == Block::List && !outline.items_in(&block.1).is_empty();
+        |block: &Block| block.kind == BlockKind::List && !outline.items_in(&block.range).is_empty();
+    let starts_run = |block: &Block| block.kind == BlockKind::Divider || has_boxes(block);
+    // Once a task has had prose, so have the others up to the next heading or rule.
     let mut interleaved = false;
-    for run in outline
-        .blocks
-        .chunk_by(|_, next| next.0 != Block::Divider && !has_boxes(next))
-    {
+    for run in outline.blocks.chunk_by(|_, next| !starts_run(next)) {
         let [list, following @ ..] = run else {
             continue;
         };
-        let items = outline.items_in(&list.1);
-        let mut roots = items.filter(|&index| outline.items[index].task.within.is_none());
-        let Some(last) = roots.next_back() else {
+        let items = outline.items_in(&list.range);
+        let mut roots = items.filter(|&index| outline.items[index].is_root());
+        let Some(last_task) = roots.next_back() else {
             interleaved = false;
             continue;
         };
-        let end = run[run.len() - 1].1.end;
-        let next = outline
-            .blocks
-            .partition_point(|(_, range)| range.start < end);
-        let goes_on = outline.blocks.get(next).is_some_and(has_boxes);
+        let end = run[run.len() - 1].range.end;
+        let goes_on = outline.blocks_from(end).first().is_some_and(has_boxes);
         let own = match following {
-            [own @ .., (Block::Prose, range)]
-                if goes_on && introduces(&outline.text[range.clone()]) =>
-            {
-                own
-            }
+            [own @ .., last] if goes_on && is_label(outline, last) => own,
             own => own,
         };
-        let (Some((first, _)), Some((_, range))) = (own.first(), own.last()) else {
+        let (Some(first), Some(last)) = (own.first(), own.last()) else {
             continue;
         };
         let is_alone = roots.next().is_none();
-        let is_code = *first == Block::Code;
+        let is_code = first.kind == BlockKind::Code;
         let belongs = if goes_on {
             is_alone || is_code
         } else {
             is_alone && is_code
         };
         if belongs || interleaved {
-            tasks[last].reach = range.end;
+            tasks[last_task].reach = last.range.end;
             interleaved = true;
         }
     }
 }
 
-/// Whether a paragraph is a label for the list after it.
-fn introduces(paragraph: &str) -> bool {
-    paragraph.trim_end().ends_with([':', '：']) || paragraph.trim_end().ends_with("**")
+/// Whether a block is a paragraph that introduces the list after it.
+fn is_label(outline: &Outline, block: &Block) -> bool {
+    let text = outline.text[block.range.clone()].trim_end();
+    block.kind == BlockKind::Prose && (text.ends_with([':', '：']) || text.ends_with("**"))
 }

@@ -1,14 +1,13 @@
 //! Whether the boxes of a plan are its tasks, or its headings are.
 
-use std::collections::{HashMap, HashSet};
-
 use anyhow::Result;
 
 use super::dialect::{self, Dialect};
 use super::numbering::Kind;
-use super::outline::{Block, Item, Outline};
-use super::series::{self, Part, Series};
-use super::vocabulary::{self, Role};
+use super::outline::{Item, Outline};
+use super::series::Series;
+use super::survey::{Survey, Verdict};
+use super::vocabulary::Role;
 use super::{Choice, Tasks};
 use crate::error::refuse;
 use crate::plan::{Lines, Reading};
@@ -72,11 +71,10 @@ fn by_structure(outline: &Outline) -> Result<Tasks> {
              quotes. If each section is a task, add --plan-tasks headings"
         );
     }
-    Ok(if is_one_task(outline) {
-        Tasks::Whole
-    } else {
-        Tasks::Boxes
-    })
+    if is_one_task(outline) {
+        return Ok(Tasks::Whole);
+    }
+    Ok(Tasks::Boxes)
 }
 
 fn is_one_task(outline: &Outline) -> bool {
@@ -92,14 +90,13 @@ fn likeliest_headings(outline: &Outline) -> Result<Tasks> {
         .collect();
     // Without a number to go by, the headings below a section's own are its parts.
     surveys.sort_by_key(|survey| (survey.series.kind == Kind::Any).then_some(survey.series.level));
+    // The best has none of these flaws, and the first weighs most.
     let best = surveys.iter().min_by_key(|survey| {
         let is_named = matches!(survey.series.kind, Kind::Task | Kind::Stage);
-        let is_likely = !matches!(survey.verdict(), Verdict::NotTasks);
-        (
-            !is_likely,
-            survey.parts.len() < 2,
-            survey.inside.is_empty() && !is_named,
-        )
+        let is_unlikely = matches!(survey.verdict(), Verdict::NotTasks);
+        let is_single = survey.parts.len() < 2;
+        let is_bare = survey.inside.is_empty() && !is_named;
+        (is_unlikely, is_single, is_bare)
     });
     match best {
         Some(survey) => Ok(survey.tasks()),
@@ -107,235 +104,5 @@ fn likeliest_headings(outline: &Outline) -> Result<Tasks> {
         None => refuse!(
             "line 1 to the end holds no heading that could be a task\nhint: leave out --plan-tasks headings"
         ),
-    }
-}
-
-enum Verdict<'o> {
-    Tasks,
-    NotTasks,
-    /// This box has as good a claim.
-    Unclear(&'o Item),
-}
-
-/// How the boxes lie in relation to a series of headings. Sub-items and checkpoints tell nothing, and are left out.
-struct Survey<'o> {
-    outline: &'o Outline<'o>,
-    series: Series,
-    parts: Vec<Part<'o>>,
-    inside: Vec<&'o Item>,
-    /// Without those that only list a part.
-    outside: Vec<&'o Item>,
-}
-
-impl<'o> Survey<'o> {
-    fn of(outline: &'o Outline, series: Series) -> Self {
-        let parts = series.parts(outline);
-        let tells = |item: &&Item| item.task.within.is_none() && !item.task.checkpoint;
-        let entries: HashSet<_> = parts.iter().filter_map(|part| part.entry).collect();
-        let outside = series::outside(outline, &parts)
-            .into_iter()
-            .filter(|index| !entries.contains(index));
-        Self {
-            outline,
-            series,
-            inside: parts
-                .iter()
-                .flat_map(|part| part.roots(outline))
-                .filter(tells)
-                .collect(),
-            outside: outside
-                .map(|index| &outline.items[index])
-                .filter(tells)
-                .collect(),
-            parts,
-        }
-    }
-
-    fn tasks(&self) -> Tasks {
-        Tasks::Sections(Series {
-            has_groups: self.parts.iter().any(|part| part.is_group(self.outline)),
-            ..self.series
-        })
-    }
-
-    fn verdict(&self) -> Verdict<'o> {
-        let listed = self
-            .parts
-            .iter()
-            .filter(|part| part.entry.is_some())
-            .count();
-        if listed * 2 > self.parts.len() {
-            return Verdict::Tasks;
-        }
-        if self.parts.is_empty() || self.boxes_stand_alone() {
-            return Verdict::NotTasks;
-        }
-        if self.inside.is_empty() {
-            return self.verdict_without_boxes();
-        }
-        let is_named = matches!(self.series.kind, Kind::Task | Kind::Ticket);
-        if !is_named && !self.holds_only_criteria() && !self.holds_steps() {
-            return Verdict::NotTasks;
-        }
-        // Stories with their criteria, and then a list of the work that they take.
-        let work: Vec<_> = self
-            .outside
-            .iter()
-            .filter(|item| self.is_listed_as_work(item))
-            .collect();
-        if self.holds_only_criteria() && work.len() >= self.parts.len() {
-            return Verdict::Unclear(work[0]);
-        }
-        Verdict::Tasks
-    }
-
-    fn verdict_without_boxes(&self) -> Verdict<'o> {
-        let is_listed_step = |part: &Part| {
-            let above = self.outline.lineage(part.heading.parent).next();
-            above.is_some_and(|heading| vocabulary::lists_steps(&heading.name))
-        };
-        let enough = match self.series.kind {
-            Kind::Task => true,
-            Kind::Stage => self.parts.len() > 1 || self.outline.items.is_empty(),
-            Kind::Number => self.parts.len() > 1 && self.parts.iter().all(is_listed_step),
-            _ => false,
-        };
-        let others: Vec<_> = self
-            .outside
-            .iter()
-            .filter(|item| !item.role.judges())
-            .collect();
-        let is_record = |part: &Part| {
-            let mut above = self.outline.lineage(part.heading.parent);
-            above.any(|heading| heading.level > 1 && vocabulary::is_record(&heading.name))
-        };
-        if !enough
-            || self.parts.iter().all(is_record)
-            || others.iter().any(|item| self.is_listed_as_work(item))
-        {
-            return Verdict::NotTasks;
-        }
-        let are_few = self.series.kind == Kind::Task && others.len() <= self.parts.len();
-        match others.first() {
-            Some(item) if !are_few => Verdict::Unclear(item),
-            _ => Verdict::Tasks,
-        }
-    }
-
-    /// Whether at least half of the boxes have ids or notes.
-    fn boxes_stand_alone(&self) -> bool {
-        let boxes = self.inside.iter().chain(&self.outside);
-        let work = boxes.filter(|item| item.role != Role::Criteria);
-        let (alone, plain): (Vec<&&Item>, Vec<_>) = work.partition(|item| item.stands_alone());
-        !alone.is_empty() && alone.len() >= plain.len()
-    }
-
-    /// Whether it is numbered, or stands under "Tasks", in a phase or a milestone, or right below the title.
-    fn is_listed_as_work(&self, item: &Item) -> bool {
-        let above = self.outline.lineage(item.heading);
-        let mut kinds = above
-            .filter(|heading| heading.level > 1)
-            .map(|heading| heading.numbering.as_ref())
-            .peekable();
-        let is_on_top = kinds.peek().is_none();
-        let in_group = kinds
-            .flatten()
-            .any(|numbering| matches!(numbering.kind, Kind::Stage | Kind::Group));
-        let is_numbered = item.numbering.is_some() && !item.is_step();
-        !item.role.judges() && (is_numbered || item.role == Role::Work || is_on_top || in_group)
-    }
-
-    fn with_boxes(&self) -> Vec<&Part<'o>> {
-        self.parts
-            .iter()
-            .filter(|part| !part.items.is_empty())
-            .collect()
-    }
-
-    fn holds_only_criteria(&self) -> bool {
-        let is_named = matches!(self.series.kind, Kind::Task | Kind::Ticket | Kind::Stage);
-        let judges =
-            |item: &&Item| item.role == Role::Criteria || is_named && item.role == Role::Checks;
-        let count = if is_named {
-            self.parts.len()
-        } else {
-            self.with_boxes().len()
-        };
-        count > 1 && self.inside.iter().all(judges)
-    }
-
-    /// Whether most sections go through a routine of the same shape.
-    fn holds_steps(&self) -> bool {
-        let parts = self.with_boxes();
-        let most = |holds: &dyn Fn(&Part) -> bool| {
-            let count = parts.iter().filter(|part| holds(part)).count();
-            count > 1 && count * 2 > parts.len()
-        };
-        let is_mere_step = |item: &Item| vocabulary::is_mere_step(&item.task.title);
-        let is_short = |part: &Part| part.roots(self.outline).count() <= 12;
-        if most(&|part| is_short(part) && part.roots(self.outline).any(is_mere_step)) {
-            return true;
-        }
-        let counts_anew = || most(&|part| self.counts_from_one(part));
-        let has_code = || most(&|part| self.has_code_between_boxes(part));
-        match self.series.kind {
-            Kind::Word => {
-                counts_anew()
-                    || has_code()
-                    || self.repeats_a_box(parts.len())
-                    || self.repeats_a_label(&parts)
-            }
-            Kind::Stage | Kind::Group => counts_anew() && has_code(),
-            _ => counts_anew(),
-        }
-    }
-
-    /// Whether its first box is `Step 1`, in whatever language.
-    fn counts_from_one(&self, part: &Part) -> bool {
-        let first = part.roots(self.outline).next();
-        first.is_some_and(|item| {
-            let numbering = item.numbering.as_ref();
-            numbering.is_some_and(|it| it.id == "1" && (it.is_step() || it.kind == Kind::Word))
-        })
-    }
-
-    fn has_code_between_boxes(&self, part: &Part) -> bool {
-        let items = &self.outline.items[part.items.clone()];
-        let before = |item: &Item| {
-            self.outline
-                .blocks
-                .partition_point(|(_, range)| range.start < item.start())
-        };
-        let between = before(&items[0])..before(&items[items.len() - 1]);
-        self.outline.blocks[between]
-            .iter()
-            .any(|(block, _)| *block == Block::Code)
-    }
-
-    /// Whether each section describes its work, and then has boxes under the same label, as stories have criteria.
-    fn repeats_a_label(&self, parts: &[&Part]) -> bool {
-        let outline = self.outline;
-        let label = |part: &&Part| {
-            let first = part
-                .roots(outline)
-                .next()
-                .filter(|item| item.role != Role::Work)?;
-            let above = outline.text[part.heading.body..first.start()].trim();
-            let (_description, label) = above.rsplit_once('\n')?;
-            label
-                .trim_end_matches('*')
-                .ends_with([':', '：'])
-                .then_some(label)
-        };
-        let labels: HashSet<_> = parts.iter().map(label).collect();
-        parts.len() > 1 && labels.len() == 1 && !labels.contains(&None)
-    }
-
-    fn repeats_a_box(&self, sections: usize) -> bool {
-        let mut uses: HashMap<&str, usize> = HashMap::new();
-        for item in &self.inside {
-            *uses.entry(&item.task.title).or_default() += 1;
-        }
-        sections > 1 && uses.into_values().any(|count| count >= sections)
     }
 }

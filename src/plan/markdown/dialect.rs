@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::numbering::is_counting_word;
-use super::outline::Outline;
+use super::outline::{Heading, Item, Outline};
 use super::vocabulary;
 use crate::plan::{Mark, Stage, Task, title};
 
@@ -51,18 +51,18 @@ pub fn read_words(task: &mut Task, words: &str) -> Result<()> {
 /// The words without the line through them, if it cancels the task. In `~~Use A~~ Use B` it only corrects it.
 fn struck_out(words: &str) -> Option<String> {
     const LINES: [(&str, &str); 3] = [("~~", "~~"), ("<del>", "</del>"), ("<s>", "</s>")];
-    let (before, (struck, after)) = LINES.iter().find_map(|(open, close)| {
+    let (before, struck, after) = LINES.iter().find_map(|(open, close)| {
         let (before, rest) = words.split_once(open)?;
-        Some((before, rest.split_once(close)?))
+        let (struck, after) = rest.split_once(close)?;
+        Some((before, struck, after))
     })?;
     let lead = before.replace("[P]", "").replace('*', "");
-    let mut lead = lead.split_whitespace();
     let is_label = |word: &str| {
         word.contains(|c: char| c.is_ascii_digit())
             || !word.contains(char::is_alphanumeric)
             || is_counting_word(word)
     };
-    if before.contains('\n') || !lead.all(is_label) {
+    if before.contains('\n') || !lead.split_whitespace().all(is_label) {
         return None;
     }
     let remark = title::first_line(after).trim_start_matches(['*', '_', ' ']);
@@ -88,23 +88,17 @@ pub fn has_doubtful_dash(outline: &Outline) -> bool {
 /// spec-kit numbers its tasks from `T001`, under headings called Phase. A translated list still has its `[US1]`.
 pub fn is_spec_kit(outline: &Outline) -> bool {
     let has_stories = outline.text.contains("[US1]");
-    let numbered = outline.items.iter().filter(|item| {
-        let id = &item.task.id;
-        let in_phase = || {
-            let mut above = outline.lineage(item.heading);
-            above.any(|heading| heading.name.contains("Phase"))
-        };
-        let number = id.strip_prefix('T').unwrap_or_default();
+    let is_numbered = |item: &&Item| {
+        let number = item.task.id.strip_prefix('T').unwrap_or_default();
+        let mut above = outline.lineage(item.heading);
         number.len() >= 3
             && number.starts_with(|c: char| c.is_ascii_digit())
-            && (has_stories || in_phase())
-    });
-    let roots = outline
-        .items
-        .iter()
-        .filter(|item| item.task.within.is_none())
-        .filter(|item| !item.role.judges() || !item.task.id.is_empty());
-    numbered.count() * 2 > roots.count()
+            && (has_stories || above.any(|heading| heading.name.contains("Phase")))
+    };
+    let is_work =
+        |item: &&Item| item.is_root() && (!item.role.judges() || !item.task.id.is_empty());
+    let numbered = outline.items.iter().filter(is_numbered).count();
+    numbered * 2 > outline.items.iter().filter(is_work).count()
 }
 
 /// Tasks run side by side only under one heading, which keeps tests ahead of their implementation. User stories
@@ -112,13 +106,7 @@ pub fn is_spec_kit(outline: &Outline) -> bool {
 pub fn order_phases(outline: &Outline, tasks: &mut [Task]) {
     for (task, item) in tasks.iter_mut().zip(&outline.items) {
         let mut above = outline.lineage(item.heading);
-        let foundation = above.find(|heading| {
-            let title = heading
-                .numbering
-                .as_ref()
-                .map_or("", |numbering| &numbering.title);
-            title.starts_with("Setup") || title.starts_with("Foundation")
-        });
+        let foundation = above.find(|heading| is_foundation(heading));
         // With these boxes, spec-kit checks the list that it has written.
         let mut above = outline.lineage(item.heading);
         task.optional |= task.id.is_empty()
@@ -130,4 +118,10 @@ pub fn order_phases(outline: &Outline, tasks: &mut [Task]) {
             needed_from: foundation.map(|phase| outline.items_in(&phase.whole).end),
         });
     }
+}
+
+fn is_foundation(phase: &Heading) -> bool {
+    phase.numbering.as_ref().is_some_and(|numbering| {
+        numbering.title.starts_with("Setup") || numbering.title.starts_with("Foundation")
+    })
 }

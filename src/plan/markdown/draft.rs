@@ -4,15 +4,18 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::dialect;
 use super::headline::Headline;
 use super::marks::{Section, Sign, Style, edited};
 use super::numbering::Numbering;
-use super::outline::{Block, Item, Outline};
+use super::outline::{BlockKind, Item, Outline};
 use super::series::Part;
 use super::vocabulary::{self, is_among};
+use super::{around, dialect};
 use crate::plan::{Mark, Place, Task, notes, title};
 use crate::text;
+
+/// The keys, as slugs, of a line that names what a section waits for.
+const DEPENDENCY_KEYS: &str = "depends-on dependencies depends blocked-by requires after";
 
 pub struct Draft<'o> {
     outline: &'o Outline<'o>,
@@ -68,13 +71,10 @@ impl<'o> Draft<'o> {
             step.status
         };
         // To waive a step is to ask for less, so that shows in the text.
-        self.edits
-            .push((mark.clone(), if is_waived { "-" } else { " " }));
-        self.headline.signs.push(Sign::new(
-            mark.clone(),
-            status,
-            Style::Step(step.title.clone()),
-        ));
+        let inside = if is_waived { "-" } else { " " };
+        self.edits.push((mark.clone(), inside));
+        let sign = Sign::new(mark.clone(), status, Style::Step(step.title.clone()));
+        self.headline.signs.push(sign);
         self.take_reason(step.blocked_reason.as_deref());
     }
 
@@ -86,11 +86,8 @@ impl<'o> Draft<'o> {
 
     /// Takes the mark and the notes of the item that stands for the section in a list.
     pub fn take_entry(&mut self, entry: &Task) {
-        self.headline.signs.push(Sign::new(
-            entry.place.mark.clone(),
-            entry.status,
-            Style::Box,
-        ));
+        let sign = Sign::new(entry.place.mark.clone(), entry.status, Style::Box);
+        self.headline.signs.push(sign);
         self.take_reason(entry.blocked_reason.as_deref());
         let task = &mut self.task;
         task.verify.extend_from_slice(&entry.verify);
@@ -109,26 +106,15 @@ impl<'o> Draft<'o> {
         for piece in self.prose() {
             let mut start = piece.start;
             for line in self.outline.text[piece].split_inclusive('\n') {
-                match field(line) {
-                    Some((key, value)) if key == "status" && line.contains("Status") => {
+                if let Some((key, value)) = field(line) {
+                    if key == "status" && line.contains("Status") {
                         let at = start + line.trim_end().len() - value.len();
                         self.take_status(at, value);
-                    }
-                    Some((key, value))
-                        if is_among(
-                            &key,
-                            "depends-on dependencies depends blocked-by requires after",
-                        ) =>
-                    {
+                    } else if key == "blocked" && line.contains(title::BLOCKED) {
+                        self.take_block(value);
+                    } else if is_among(&key, DEPENDENCY_KEYS) {
                         needs.push(value.into());
                     }
-                    Some((key, value)) if key == "blocked" && line.contains("BLOCKED") => {
-                        self.take_reason(Some(&text::line(value, 300)));
-                        if self.task.status == Mark::Open {
-                            self.task.status = Mark::Blocked;
-                        }
-                    }
-                    _ => {}
                 }
                 start += line.len();
                 prose.push_str(line);
@@ -145,6 +131,14 @@ impl<'o> Draft<'o> {
         Ok(needs)
     }
 
+    fn take_block(&mut self, reason: &str) {
+        self.take_reason(Some(&text::line(reason, 300)));
+        if self.task.status == Mark::Open {
+            self.task.status = Mark::Blocked;
+        }
+    }
+
+    /// The parts of its body that are neither boxes nor code, quotes or comments.
     fn prose(&self) -> Vec<Range<usize>> {
         let outline = self.outline;
         let body = self.body();
@@ -154,14 +148,7 @@ impl<'o> Draft<'o> {
             .chain(&outline.inert[before(body.start)..before(body.end)])
             .collect();
         gaps.sort_by_key(|gap| gap.start);
-        let mut pieces = Vec::new();
-        let mut from = body.start;
-        for gap in gaps {
-            pieces.push(from..gap.start.max(from));
-            from = from.max(gap.end);
-        }
-        pieces.push(from..body.end.max(from));
-        pieces
+        around(body, gaps.into_iter())
     }
 
     fn body(&self) -> Range<usize> {
@@ -181,16 +168,18 @@ impl<'o> Draft<'o> {
             return;
         }
         let signs = &mut self.headline.signs;
-        // A tick replaces the value, and must leave other fields and notes on its line alone.
-        let mut ends = value.match_indices(['|', '·', '(']);
-        let end = ends.find(|&(at, sign)| sign != "(" || notes::key(&value[at + 1..]).is_some());
-        let value = value[..end.map_or(value.len(), |(at, _)| at)].trim_end();
-        let status = vocabulary::status(value).or((value == "✅").then_some(Mark::Done));
-        if let Some(status) = status
-            && !signs.iter().any(|sign| sign.style == Style::Status)
-        {
-            signs.push(Sign::new(at..at + value.len(), status, Style::Status));
-            self.edits.push((at..at + value.len(), ""));
+        if signs.iter().any(|sign| sign.style == Style::Status) {
+            return;
+        }
+        let value = first_field(value);
+        let status = match value {
+            "✅" => Some(Mark::Done),
+            words => vocabulary::status(words),
+        };
+        if let Some(status) = status {
+            let range = at..at + value.len();
+            signs.push(Sign::new(range.clone(), status, Style::Status));
+            self.edits.push((range, ""));
         }
     }
 
@@ -229,17 +218,20 @@ impl<'o> Draft<'o> {
 
     /// The tasks at its end are cut off, unless more of its prose comes after them.
     fn end(&self, own_end: usize) -> usize {
-        let blocks = &self.outline.blocks;
-        let before = |at| blocks.partition_point(|(_, range)| range.start < at);
-        let later = &blocks[before(own_end)..before(self.part.whole.end)];
-        if later
-            .iter()
-            .any(|(block, _)| matches!(block, Block::Prose | Block::Code))
-        {
+        let mut later = self.outline.blocks_in(own_end..self.part.whole.end);
+        if later.any(|block| matches!(block.kind, BlockKind::Prose | BlockKind::Code)) {
             return self.part.whole.end;
         }
         own_end
     }
+}
+
+/// A tick replaces a status, and must leave the other fields and the notes on its line alone.
+fn first_field(value: &str) -> &str {
+    let mut signs = value.match_indices(['|', '·', '(']);
+    let next = signs.find(|&(at, sign)| sign != "(" || notes::key(&value[at + 1..]).is_some());
+    let end = next.map_or(value.len(), |(at, _)| at);
+    value[..end].trim_end()
 }
 
 /// The key, as a slug, and the value of a line like `**Depends on:** Task 1`.

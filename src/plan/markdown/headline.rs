@@ -8,7 +8,7 @@ use super::outline::Outline;
 use super::{vocabulary, without};
 use crate::plan::{Mark, notes, title};
 
-/// How far the words are read that a marker could consist of, or follow.
+/// How many bytes are looked at on either side of what may be a marker.
 const NEAR: usize = 60;
 const TICKS: [char; 4] = ['✅', '✔', '✓', '☑'];
 const DASHES: [char; 3] = ['-', '–', '—'];
@@ -48,10 +48,8 @@ impl Headline {
             }
         }
         // "✅ (In progress)" is an author's way to say that it is going well.
-        if text[words.start..end]
-            .to_lowercase()
-            .contains("in progress")
-        {
+        let lower_case = text[words.start..end].to_lowercase();
+        if lower_case.contains("in progress") {
             signs.retain(|sign| !text[sign.range.clone()].contains(TICKS));
         }
         Self {
@@ -78,6 +76,7 @@ fn is_after_title(after: &str) -> bool {
     !after.starts_with(char::is_alphabetic) || spelled_out(after).is_some()
 }
 
+/// The length and the meaning of the box that `rest` begins with.
 fn heading_box(outline: &Outline, before: &str, rest: &str) -> Option<(usize, Mark)> {
     let mut inside = rest.strip_prefix('[')?.chars();
     let mark = inside.next()?;
@@ -138,5 +137,6 @@ fn quoted(rest: &str) -> Option<usize> {
         return notes::code_length(rest);
     }
     let (_, value) = notes::key(rest.strip_prefix('(')?)?;
-    Some(notes::closing(value).map_or(rest.len(), |end| rest.len() - value.len() + end + 1))
+    let after = notes::closing(value).map_or("", |end| &value[end + 1..]);
+    Some(rest.len() - after.len())
 }

@@ -104,11 +104,9 @@ pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
     let with = |edit| edited(&plan.text, 0..plan.text.len(), vec![edit]);
     let remark = format!("{}{reason}", title::BLOCKED_NOTE);
     let noted = with((*note..*note, &remark));
-    let read_back = Plan::parse(noted.clone(), plan.format);
-    if read_back.is_ok_and(|plan| {
-        plan.task(&task.id)
-            .is_some_and(|task| task.status == Mark::Blocked)
-    }) {
+    let is_blocked =
+        |plan: Plan| plan.task(&task.id).map(|task| task.status) == Some(Mark::Blocked);
+    if Plan::parse(noted.clone(), plan.format).is_ok_and(is_blocked) {
         return noted;
     }
     // Where a note would not be read, or would change the id, a mark alone must do.
@@ -122,8 +120,7 @@ pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
 pub fn unblocked(plan: &Plan, task: &Task) -> String {
     let text = &plan.text;
     let mut edits = Vec::new();
-    let signs = task.section.iter().flat_map(|section| &section.signs);
-    for sign in signs.filter(|sign| sign.status == Mark::Blocked) {
+    for sign in signs_of(task).filter(|sign| sign.status == Mark::Blocked) {
         edits.push(sign.set(false));
     }
     if task.section.is_none() && &text[task.place.mark.clone()] == "!" {
@@ -149,10 +146,12 @@ fn block_note(line: &str) -> Option<Range<usize>> {
             line[at + title::BLOCKED.len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
         return Some(before.len() + 1..line.len() - words.len());
     }
-    let own_notes =
-        ["(verify:", "(after:", "(model:", "(with:"].map(|key| line[at..].find(&format!(" {key}")));
-    let end = own_notes.into_iter().flatten().min();
-    Some(before.len()..end.map_or(line.len(), |end| at + end))
+    let next_note = [" (verify:", " (after:", " (model:", " (with:"]
+        .iter()
+        .filter_map(|note| line[at..].find(note))
+        .min();
+    let end = next_note.map_or(line.len(), |length| at + length);
+    Some(before.len()..end)
 }
 
 /// Ways to drop this task, the plainest first. To Kiro `[-]` is work in progress.
@@ -186,8 +185,8 @@ pub fn with_steps_of(now: &Plan, before: &Plan) -> String {
         let was = earlier
             .get_mut(&(id, &sign.style))
             .and_then(VecDeque::pop_front);
-        if let Some(was) =
-            was.filter(|was| (was.status == Mark::Done) != (sign.status == Mark::Done))
+        if let Some(was) = was
+            && (was.status == Mark::Done) != (sign.status == Mark::Done)
         {
             edits.push((sign.range.clone(), &before.text[was.range.clone()]));
         }
@@ -195,11 +194,14 @@ pub fn with_steps_of(now: &Plan, before: &Plan) -> String {
     edited(&now.text, 0..now.text.len(), edits)
 }
 
+/// Each with the id of its task.
 fn signs(plan: &Plan) -> impl Iterator<Item = (&str, &Sign)> {
-    plan.tasks.iter().flat_map(|task| {
-        let signs = task.section.iter().flat_map(|section| &section.signs);
-        signs.map(|sign| (task.id.as_str(), sign))
-    })
+    let tasks = plan.tasks.iter();
+    tasks.flat_map(|task| signs_of(task).map(|sign| (task.id.as_str(), sign)))
+}
+
+fn signs_of(task: &Task) -> impl Iterator<Item = &Sign> {
+    task.section.iter().flat_map(|section| &section.signs)
 }
 
 /// A part of the text with edits made. One that overlaps an earlier one is left out.

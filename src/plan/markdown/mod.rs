@@ -1,4 +1,4 @@
-//! Markdown plans. [`outline`] finds the headings and the boxes, [`choice`] says which of them are the tasks, and
+//! Markdown plans. [`scan`] makes an [`outline`] of the headings and the boxes, [`choice`] says which of them are the tasks, and
 //! [`boxes`] or [`sections`] makes them so.
 
 mod boxes;
@@ -10,13 +10,14 @@ mod marks;
 mod numbering;
 mod outline;
 mod references;
+mod scan;
 mod sections;
 mod series;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -24,11 +25,14 @@ use serde::{Deserialize, Serialize};
 
 use self::dialect::Dialect;
 pub use self::marks::{Section, blocked, skipped, ticked, unblocked, with_steps_of};
-use self::outline::{Item, Outline};
+use self::outline::Item;
 use self::series::Series;
 use self::vocabulary::Role;
 use super::{Format, Mark, Place, Reading, Task};
 use crate::text;
+
+/// It comes with text that was pasted from a web page.
+const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// All that was decided from a plan's structure and its path. Edits to the plan do not change it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,47 +64,52 @@ pub struct Layout {
 
 /// Gives the tasks, what the file says besides, and its layout.
 pub fn read(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, String, Layout)> {
-    let text = &*match format.reading {
-        Reading::Original => text.into(),
-        _ => unfenced(text, start),
-    };
-    if !text.contains('\r') && !text.contains('\u{a0}') {
-        return read_clean(text, start, format);
+    let mut clean = text.to_owned();
+    if format.reading != Reading::Original {
+        blank_outer_fence(&mut clean, start);
     }
-    let clean = text
+    let clean = clean
         .replace("\r\n", " \n")
         .replace('\r', "\n")
-        .replace('\u{a0}', " ");
+        .replace(NO_BREAK_SPACE, " ");
     let (mut tasks, instructions, layout) = read_clean(&clean, start, format)?;
-    // Only a no-break space, as pasted from a web page, changed in length: from two bytes to one.
-    let shrunk: Vec<_> = text
-        .match_indices('\u{a0}')
+    restore_offsets(&mut tasks, text);
+    Ok((tasks, instructions, layout))
+}
+
+/// Some agents save a whole document inside a code fence. Spaces take its place, so that all offsets hold.
+fn blank_outer_fence(text: &mut String, start: usize) {
+    for fence in outer_fence(text, start).into_iter().flatten() {
+        let spaces = " ".repeat(fence.len());
+        text.replace_range(fence, &spaces);
+    }
+}
+
+/// Where it opens and where it closes.
+fn outer_fence(text: &str, start: usize) -> Option<[Range<usize>; 2]> {
+    let (first, inside) = text[start..].trim_end().split_once('\n')?;
+    let first = first.trim_end();
+    let fence = first.strip_suffix("markdown")?;
+    let (_, last) = inside.rsplit_once('\n')?;
+    let is_fence = fence.len() >= 3 && fence.bytes().all(|byte| byte == b'`');
+    if !is_fence || last != fence || !inside.trim_start().starts_with("# ") {
+        return None;
+    }
+    let end = text.trim_end().len();
+    Some([start..start + first.len(), end - last.len()..end])
+}
+
+/// Makes the tasks' offsets those of the text as it was written. Only a no-break space changed in
+/// length when that was cleaned: from two bytes to one.
+fn restore_offsets(tasks: &mut [Task], written: &str) {
+    let shrunk: Vec<_> = written
+        .match_indices(NO_BREAK_SPACE)
         .enumerate()
         .map(|(earlier, (at, _))| at - earlier)
         .collect();
     for offset in tasks.iter_mut().flat_map(offsets) {
         *offset += shrunk.partition_point(|at| at < offset);
     }
-    Ok((tasks, instructions, layout))
-}
-
-/// Some agents save a whole document inside a code fence. Spaces take its place, so that all offsets hold.
-fn unfenced(text: &str, start: usize) -> Cow<'_, str> {
-    let fences = || {
-        let (first, inside) = text[start..].trim_end().split_once('\n')?;
-        let fence = first.trim_end().strip_suffix("markdown")?;
-        let (_, last) = inside.rsplit_once('\n')?;
-        let is_fence = fence.len() >= 3 && fence.bytes().all(|byte| byte == b'`');
-        let end = text.trim_end().len();
-        (is_fence && last == fence && inside.trim_start().starts_with("# "))
-            .then(|| [start..start + first.trim_end().len(), end - last.len()..end])
-    };
-    let mut bare = Cow::Borrowed(text);
-    for fence in fences().into_iter().flatten() {
-        let spaces = " ".repeat(fence.len());
-        bare.to_mut().replace_range(fence, &spaces);
-    }
-    bare
 }
 
 fn offsets(task: &mut Task) -> impl Iterator<Item = &mut usize> {
@@ -124,7 +133,7 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
         _ if format.in_kiro => Dialect::Kiro,
         _ => Dialect::Plain,
     };
-    let outline = Outline::of(text, start, dialect)?;
+    let outline = scan::outline(text, start, dialect)?;
     let choice = choice::make(&outline, format.reading)?;
     let mut tasks = match choice.tasks {
         Tasks::Boxes => boxes::read(&outline),
@@ -149,7 +158,7 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
         doubtful_dash: dialect::has_doubtful_dash(&outline),
         criteria_met: !outline.items.is_empty() && outline.items.iter().all(is_met),
     };
-    Ok((tasks, instructions.into(), layout))
+    Ok((tasks, instructions, layout))
 }
 
 impl Layout {
@@ -216,20 +225,27 @@ impl Layout {
     }
 }
 
+/// The text of `whole` with these parts, which are in order, cut out.
 pub fn without<'a>(
     text: &str,
     whole: Range<usize>,
     parts: impl Iterator<Item = &'a Range<usize>>,
-) -> Cow<'_, str> {
-    let (mut kept, mut from) = (String::new(), whole.start);
+) -> String {
+    let pieces = around(whole, parts);
+    pieces.into_iter().map(|piece| &text[piece]).collect()
+}
+
+/// What is left of `whole` before, between and after these parts, which are in order.
+fn around<'a>(
+    whole: Range<usize>,
+    parts: impl Iterator<Item = &'a Range<usize>>,
+) -> Vec<Range<usize>> {
+    let mut pieces = Vec::new();
+    let mut from = whole.start;
     for part in parts {
-        kept.push_str(&text[from..part.start.max(from)]);
+        pieces.push(from..part.start.max(from));
         from = part.end.max(from);
     }
-    let last = &text[from..whole.end.max(from)];
-    if kept.is_empty() {
-        last.into()
-    } else {
-        (kept + last).into()
-    }
+    pieces.push(from..whole.end.max(from));
+    pieces
 }

@@ -31,6 +31,9 @@ const PHASE: &str = "phase stage fase etapa etap фаза этап 阶段 階段
 const GROUP: &str = "milestone sprint week day month epic part chunk wave batch group priority tier level \
     track release version iteration section option p m q v meilenstein woche semana semaine";
 
+/// What may part a number from its title.
+const PUNCTUATION: &str = ":：.)]-–—、";
+
 #[derive(Debug)]
 pub struct Numbering {
     pub kind: Kind,
@@ -57,10 +60,11 @@ impl Numbering {
         let number = &from[..number_length(from, is_known && after.starts_with(' '))];
         let rest = from[number.len()..].trim_start_matches(['*', '`']);
         let set_off =
-            rest.trim().is_empty() || rest.trim_start().starts_with(|c| ":：.)]-–—、".contains(c));
+            rest.trim().is_empty() || rest.trim_start().starts_with(|c| PUNCTUATION.contains(c));
         if number.is_empty() && !(is_among(&word, TASK) && after.starts_with([':', '：'])) {
             return None;
         }
+        // In `US-001` and `T3` the word is part of the id.
         let is_code =
             !after.starts_with(' ') && !word.is_empty() && word.is_ascii() && !number.is_empty();
         let kind = if is_among(&word, TASK) || is_code && is_among(&word, TASK_PREFIX) {
@@ -84,14 +88,13 @@ impl Numbering {
         } else {
             number
         };
+        let title = rest.trim_start_matches(|c| PUNCTUATION.contains(c) || c == '*' || c == ' ');
         Some(Self {
             kind,
             word,
             id: id.into(),
             set_off,
-            title: rest
-                .trim_start_matches(|c| ":：.)]-–—、* ".contains(c))
-                .into(),
+            title: title.into(),
         })
     }
 
@@ -109,6 +112,7 @@ impl Numbering {
 pub fn is_counting_word(word: &str) -> bool {
     let word = word.to_lowercase();
     let singular = word.trim_end_matches('s');
+    // "User stories" comes here as two words, and the second has lost its s.
     [TASK, STEP, PHASE, "user storie"]
         .iter()
         .any(|list| is_among(singular, list))
@@ -116,12 +120,13 @@ pub fn is_counting_word(word: &str) -> bool {
 
 fn split_word(text: &str) -> (&str, &str) {
     const TWO_WORDS: &str = "user story";
-    text.split_at_checked(TWO_WORDS.len())
-        .filter(|(words, _)| words.eq_ignore_ascii_case(TWO_WORDS))
-        .unwrap_or_else(|| {
-            let end = text.find(|c: char| !c.is_alphabetic() || is_han_digit(c));
-            text.split_at(end.unwrap_or(text.len()))
-        })
+    if let Some((words, rest)) = text.split_at_checked(TWO_WORDS.len())
+        && words.eq_ignore_ascii_case(TWO_WORDS)
+    {
+        return (words, rest);
+    }
+    let end = text.find(|c: char| !c.is_alphabetic() || is_han_digit(c));
+    text.split_at(end.unwrap_or(text.len()))
 }
 
 fn is_han_digit(c: char) -> bool {

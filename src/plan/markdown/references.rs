@@ -16,9 +16,6 @@ const THROUGH: [&str; 8] = ["...", "..", "…", "–", "—", "-", "through", "t
 
 /// Replaces `T1-T3` or `T1 through T3` by the tasks that stand from one to the other.
 pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
-    if tasks.iter().all(|task| task.after.is_empty()) {
-        return Ok(());
-    }
     let ids: Vec<_> = tasks.iter().map(|task| task.id.to_uppercase()).collect();
     let places: HashMap<_, _> = ids
         .iter()
@@ -41,16 +38,12 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
                     tasks[index].line
                 );
             }
-            let is_meant = |&other: &usize| {
-                other != index
-                    && !ids[other].is_empty()
-                    && prefix(&ids[other]) == prefix(&ids[first])
-            };
-            after.extend(
-                (first..=last)
-                    .filter(is_meant)
-                    .map(|other| tasks[other].id.clone()),
-            );
+            for other in first..=last {
+                let is_alike = !ids[other].is_empty() && prefix(&ids[other]) == prefix(&ids[first]);
+                if is_alike && other != index {
+                    after.push(tasks[other].id.clone());
+                }
+            }
         }
         tasks[index].after = after;
     }
@@ -108,11 +101,13 @@ fn ends(word: &str, places: &HashMap<String, usize>) -> Option<(usize, usize)> {
     splits.find_map(|(at, dash)| {
         let (first, last) = (&word[..at], &word[at + dash.len()..]);
         let in_full = format!("{}{last}", prefix(first));
-        let last = places.get(&in_full).or_else(|| places.get(last))?;
-        Some((*places.get(first)?, *last)).filter(|(first, last)| first <= last)
+        let last = *places.get(&in_full).or_else(|| places.get(last))?;
+        let first = *places.get(first)?;
+        (first <= last).then_some((first, last))
     })
 }
 
+/// What stands before the number: the `T` of `T001`.
 fn prefix(id: &str) -> &str {
     id.split(|c: char| c.is_ascii_digit())
         .next()

@@ -23,45 +23,50 @@ pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
             .or(listed_at);
         let rank = listed_at.unwrap_or(usize::MAX).min(part.whole.start);
         if series.has_groups && part.is_group(outline) {
-            part.items
-                .clone()
-                .for_each(|index| reader.take_item(index, rank));
+            for index in part.items.clone() {
+                reader.take_item(index, rank);
+            }
         } else {
             reader.take_section(part, rank, Item::stands_alone)?;
         }
     }
-    let entries: HashSet<_> = parts.iter().filter_map(|part| part.entry).collect();
-    let above = parts
-        .iter()
-        .flat_map(|part| outline.lineage(part.heading.parent));
-    let groups: HashMap<_, _> = above
-        .filter_map(|heading| {
-            heading
-                .numbering
-                .as_ref()
-                .map(|it| ((&it.word, &it.id), heading))
-        })
-        .collect();
-    for index in series::outside(outline, &parts) {
-        let item = &outline.items[index];
-        let lists_a_group = item.numbering.as_ref().is_some_and(|it| {
-            groups
-                .get(&(&it.word, &it.id))
-                .is_some_and(|heading| series::stands_for(it, heading))
-        });
-        let mut above = outline.lineage(item.heading);
-        let is_aside = above.any(|heading| vocabulary::is_aside(&heading.name));
-        let is_task = !lists_a_group && !is_aside && item.role != Role::Criteria
-            || item.has_notes()
-            || item.task.checkpoint;
-        if is_task && !entries.contains(&index) {
-            reader.take_item(index, item.start());
-        }
+    for index in tasks_outside(outline, &parts) {
+        reader.take_item(index, outline.items[index].start());
     }
     Ok(reader.finish())
 }
 
-/// Boxes that are added to it later, other than criteria, are tasks of their own.
+/// The indices of the boxes that are in no section, and are tasks all the same.
+fn tasks_outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
+    let entries: HashSet<_> = parts.iter().filter_map(|part| part.entry).collect();
+    let mut groups = HashMap::new();
+    for part in parts {
+        for heading in outline.lineage(part.heading.parent) {
+            if let Some(numbering) = &heading.numbering {
+                groups.insert((&numbering.word, &numbering.id), heading);
+            }
+        }
+    }
+    let lists_a_group = |item: &Item| {
+        item.numbering.as_ref().is_some_and(|numbering| {
+            let group = groups.get(&(&numbering.word, &numbering.id));
+            group.is_some_and(|heading| series::stands_for(numbering, heading))
+        })
+    };
+    let is_task = |item: &Item| {
+        if item.has_notes() || item.task.checkpoint {
+            return true;
+        }
+        let mut above = outline.lineage(item.heading);
+        let is_aside = above.any(|heading| vocabulary::is_aside(&heading.name));
+        !is_aside && !lists_a_group(item) && item.role != Role::Criteria
+    };
+    let mut indices = series::outside(outline, parts);
+    indices.retain(|index| !entries.contains(index) && is_task(&outline.items[*index]));
+    indices
+}
+
+/// The file as one task. Boxes that are added to it later, other than criteria, are tasks of their own.
 pub fn read_whole(outline: &Outline) -> Result<Vec<Task>> {
     let text = outline.text;
     let first_box = outline.items.first().map_or(text.len(), Item::start);
@@ -70,9 +75,9 @@ pub fn read_whole(outline: &Outline) -> Result<Vec<Task>> {
         .headings
         .iter()
         .find(|heading| heading.words.start > heading.whole.start);
-    let first_line = outline.blocks.first().map_or(0..0, |(_, block)| {
-        let line = title::first_line(&text[block.clone()]);
-        block.start..block.start + line.trim_end().len()
+    let first_line = outline.blocks.first().map_or(0..0, |block| {
+        let line = title::first_line(&text[block.range.clone()]);
+        block.range.start..block.range.start + line.trim_end().len()
     });
     let title = hashed.filter(|heading| heading.whole.start < first_box);
     let words = title.map_or(first_line, |heading| heading.words.clone());
@@ -111,8 +116,15 @@ struct Reader<'o> {
     outline: &'o Outline<'o>,
     lines: Lines<'o>,
     families: Vec<Family>,
-    /// For each item that is a task, its family and its place in that.
-    placed: HashMap<usize, (usize, usize)>,
+    /// Where each item went that is a task, by its index.
+    placed: HashMap<usize, Member>,
+}
+
+/// A place in a family. The task itself is at 0, and its sub-items follow.
+#[derive(Clone, Copy)]
+struct Member {
+    family: usize,
+    index: usize,
 }
 
 impl<'o> Reader<'o> {
@@ -125,8 +137,18 @@ impl<'o> Reader<'o> {
         }
     }
 
-    fn parent_of(&self, item: &Item) -> Option<(usize, usize)> {
+    fn parent_of(&self, item: &Item) -> Option<Member> {
         self.placed.get(&item.task.within?).copied()
+    }
+
+    fn start_family(&mut self, task: Task, rank: usize) -> Member {
+        let family = self.families.len();
+        self.families.push(Family {
+            rank,
+            tasks: vec![task],
+            needs: Vec::new(),
+        });
+        Member { family, index: 0 }
     }
 
     fn take_item(&mut self, index: usize, rank: usize) {
@@ -134,23 +156,23 @@ impl<'o> Reader<'o> {
         if let Some(parent) = self.parent_of(item) {
             return self.take_sub_item(index, parent);
         }
-        self.placed.insert(index, (self.families.len(), 0));
         let task = Task {
             within: None,
             ..item.task.clone()
         };
-        self.families.push(Family {
-            rank,
-            tasks: vec![task],
-            needs: Vec::new(),
-        });
+        let member = self.start_family(task, rank);
+        self.placed.insert(index, member);
     }
 
-    fn take_sub_item(&mut self, index: usize, (family, parent): (usize, usize)) {
-        let tasks = &mut self.families[family].tasks;
-        self.placed.insert(index, (family, tasks.len()));
+    fn take_sub_item(&mut self, index: usize, parent: Member) {
+        let tasks = &mut self.families[parent.family].tasks;
+        let member = Member {
+            family: parent.family,
+            index: tasks.len(),
+        };
+        self.placed.insert(index, member);
         tasks.push(Task {
-            within: Some(parent),
+            within: Some(parent.index),
             ..self.outline.items[index].task.clone()
         });
     }
@@ -171,20 +193,19 @@ impl<'o> Reader<'o> {
         let own = outline.items_in(&(part.whole.start..own_end));
         let line = self.lines.at(part.heading.words.start);
         limit::check(self.families.len() + 1, line)?;
-        let family = self.families.len();
-        self.families.push(Family {
-            rank,
-            tasks: vec![Task::default()],
-            needs: Vec::new(),
-        });
+        // The task itself is filled in last, once it is known which boxes are no steps of it.
+        let section = self.start_family(Task::default(), rank);
         for index in own.clone() {
             let item = &outline.items[index];
-            let is_kept = item.has_notes() || item.task.checkpoint || item.stands_alone();
-            if let Some(parent) = self.parent_of(item).or(is_kept.then_some((family, 0))) {
+            if let Some(parent) = self.parent_of(item) {
                 self.take_sub_item(index, parent);
+            } else if item.has_notes() || item.task.checkpoint || item.stands_alone() {
+                self.take_sub_item(index, section);
             }
         }
-        (own.end..part.items.end).for_each(|index| self.take_item(index, rank));
+        for index in own.end..part.items.end {
+            self.take_item(index, rank);
+        }
 
         let mut draft = Draft::new(outline, part, line)?;
         for index in part.items.clone() {
@@ -199,8 +220,9 @@ impl<'o> Reader<'o> {
         if let Some(entry) = part.entry {
             draft.take_entry(&outline.items[entry].task);
         }
-        self.families[family].needs = draft.take_prose()?;
-        self.families[family].tasks[0] = draft.finish(own_end);
+        let family = &mut self.families[section.family];
+        family.needs = draft.take_prose()?;
+        family.tasks[0] = draft.finish(own_end);
         Ok(())
     }
 

@@ -73,21 +73,23 @@ impl Series {
     /// In file order. None is inside another: a heading above others of the series only groups them.
     pub fn parts<'o>(self, outline: &'o Outline) -> Vec<Part<'o>> {
         let mut parts: Vec<Part> = Vec::new();
-        let title = outline.title().filter(|_| self.level > 1);
+        let title = outline.title();
         for (index, heading) in outline.headings.iter().enumerate() {
             let items = outline.items_in(&heading.whole);
             let is_member = self.has(heading) && !(self.needs_box && items.is_empty());
-            let is_inside = parts
-                .last()
-                .is_some_and(|last| last.whole.contains(&heading.whole.start));
-            if Some(index) == title || !(is_member || title::is_checkpoint(&heading.name)) {
+            let is_title = Some(index) == title && self.level > 1;
+            if is_title || !(is_member || title::is_checkpoint(&heading.name)) {
                 continue;
             }
-            if is_inside && is_member && parts.last().is_some_and(|last| self.has(last.heading)) {
-                parts.pop();
-            } else if is_inside && let Some(last) = parts.last_mut() {
-                last.whole.end = heading.whole.start;
-                last.items = outline.items_in(&last.whole);
+            if let Some(last) = parts.last_mut()
+                && last.whole.contains(&heading.whole.start)
+            {
+                if is_member && self.has(last.heading) {
+                    parts.pop();
+                } else {
+                    last.whole.end = heading.whole.start;
+                    last.items = outline.items_in(&last.whole);
+                }
             }
             parts.push(Part {
                 heading,
@@ -110,7 +112,7 @@ impl Part<'_> {
     ) -> impl DoubleEndedIterator<Item = &'o Item> + use<'o> {
         outline.items[self.items.clone()]
             .iter()
-            .filter(|item| item.task.within.is_none())
+            .filter(|item| item.is_root())
     }
 
     /// Whether its boxes must be tasks: each is written as one, or a checkpoint stands before some.
@@ -162,13 +164,7 @@ pub fn with_checklists<'o>(outline: &'o Outline, mut parts: Vec<Part<'o>>) -> Ve
             continue;
         }
         let items = outline.items_in(&whole);
-        let is_check =
-            |item: &Item| item.role.judges() && !item.stands_alone() && !item.task.checkpoint;
-        let boxes = &outline.items[items.clone()];
-        if boxes
-            .iter()
-            .any(|item| item.role == Role::Checks && is_check(item))
-        {
+        if outline.items[items.clone()].iter().any(is_check) {
             checklists.push(Part {
                 heading,
                 whole,
@@ -189,6 +185,10 @@ pub fn with_checklists<'o>(outline: &'o Outline, mut parts: Vec<Part<'o>>) -> Ve
     parts.extend(checklists);
     parts.sort_by_key(|part| part.whole.start);
     parts
+}
+
+fn is_check(item: &Item) -> bool {
+    item.role == Role::Checks && !item.stands_alone() && !item.task.checkpoint
 }
 
 /// The indices of the items that are in no part.
@@ -221,7 +221,7 @@ fn find_entries(outline: &Outline, parts: &mut [Part]) {
             .is_some_and(|next| next.task.within == Some(index));
         if let Some(numbering) = &item.numbering
             && let Some(&part) = by_number.get(&(&numbering.word, &numbering.id))
-            && item.task.within.is_none()
+            && item.is_root()
             && !has_sub_items
             && stands_for(numbering, parts[part].heading)
         {
@@ -230,7 +230,7 @@ fn find_entries(outline: &Outline, parts: &mut [Part]) {
     }
 }
 
-/// Given that both have one number. "Phase 1 is documented" does not stand for the phase.
+/// Whether a box stands for the heading that has its number. "Phase 1 is documented" does not.
 pub fn stands_for(entry: &Numbering, heading: &Heading) -> bool {
     let first_word = |title: &str| text::slug(title).split('-').next().map(String::from);
     let is_alike = heading
@@ -249,10 +249,8 @@ pub fn passed_over(outline: &Outline, taken: &[Range<usize>]) -> Vec<String> {
             .get(next)
             .is_some_and(|task| task.start < heading.whole.end)
     };
-    let stages = outline.headings.iter().filter(|heading| {
-        let kind = heading.numbering.as_ref().map(|numbering| numbering.kind);
-        matches!(kind, Some(Kind::Task | Kind::Stage))
-    });
+    let is_stage = |heading: &&Heading| matches!(heading.kind(), Some(Kind::Task | Kind::Stage));
+    let stages = outline.headings.iter().filter(is_stage);
     let (worked, idle): (Vec<_>, Vec<_>) = stages.partition(is_worked);
     let parents: HashSet<_> = worked.iter().map(|heading| heading.parent).collect();
     let is_open = |heading: &&Heading| Headline::of(outline, &heading.words).status() == Mark::Open;

@@ -33,20 +33,9 @@ impl Role {
         if label.len() > 80 {
             return Self::Other;
         }
-        let slug = text::slug(label);
-        let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-        // A sentence that mentions criteria is no label for them.
-        let is_called = |names: &str| {
-            names.split(' ').any(|known| {
-                let before = name.strip_suffix(known).filter(|it| it.ends_with('-'));
-                let after = name.strip_prefix(known).filter(|it| it.starts_with('-'));
-                name == known
-                    || before
-                        .or(after)
-                        .is_some_and(|it| it.matches('-').count() == 1)
-            })
-        };
-        if is_called(CRITERIA) || is_among(name, CRITERIA_ALONE) {
+        let name = unnumbered_slug(label);
+        let is_called = |names: &str| names.split(' ').any(|known| is_nearly(&name, known));
+        if is_called(CRITERIA) || is_among(&name, CRITERIA_ALONE) {
             Self::Criteria
         } else if is_called(WORK) {
             Self::Work
@@ -68,6 +57,21 @@ impl Role {
     pub fn judges(self) -> bool {
         matches!(self, Self::Criteria | Self::Checks)
     }
+}
+
+/// A slug without the number that it begins with.
+fn unnumbered_slug(words: &str) -> String {
+    let slug = text::slug(words);
+    slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-')
+        .into()
+}
+
+/// Whether a slug is the known one, or has one word more. A sentence that mentions criteria is no
+/// label for them.
+fn is_nearly(slug: &str, known: &str) -> bool {
+    let before = slug.strip_suffix(known).and_then(|it| it.strip_suffix('-'));
+    let after = slug.strip_prefix(known).and_then(|it| it.strip_prefix('-'));
+    slug == known || before.or(after).is_some_and(|word| !word.contains('-'))
 }
 
 /// `list` is words with spaces between them.
@@ -97,19 +101,14 @@ pub fn status(words: &str) -> Option<Mark> {
         slug.strip_prefix(known)
             .is_some_and(|rest| rest.starts_with('-'))
     };
-    let found = STATUSES
+    let &(mark, _) = STATUSES
         .iter()
-        .find(|(_, list)| list.split(' ').any(begins));
-    let is_hedged = slug
-        .split('-')
-        .any(|word| is_among(word, "but except not partially or"));
-    found.map(|&(mark, _)| {
-        if mark == Mark::Done && is_hedged {
-            Mark::Open
-        } else {
-            mark
-        }
-    })
+        .find(|(_, list)| list.split(' ').any(begins))?;
+    let is_hedge = |word| is_among(word, "but except not partially or");
+    if mark == Mark::Done && slug.split('-').any(is_hedge) {
+        return Some(Mark::Open);
+    }
+    Some(mark)
 }
 
 /// Whether the words after a line through a task say where it went.
@@ -160,42 +159,24 @@ pub fn lists_steps(heading: &str) -> bool {
 }
 
 fn is_named(heading: &str, names: &str) -> bool {
-    let slug = text::slug(heading);
-    let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-    is_among(name, names)
+    is_among(&unnumbered_slug(heading), names)
 }
 
 /// "Future work" and "Phase 4 (optional)" are named so. "Optional chaining" and "Future-proofing" are work.
 pub fn is_optional(heading: &str) -> bool {
-    const GENERIC: [&str; 14] = [
-        "work",
-        "tasks",
-        "items",
-        "ideas",
-        "enhancements",
-        "improvements",
-        "features",
-        "extras",
-        "considerations",
-        "plans",
-        "goals",
-        "steps",
-        "optional",
-        "future",
-    ];
-    let lead = heading.split(['-', '–', '—']).next();
-    heading
-        .split([':', '(', ')', '[', ']', '/', '–', '—'])
-        .chain(lead.filter(|lead| lead.ends_with(' ')))
-        .any(|part| {
-            let slug = text::slug(part);
-            let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-            let rest = ["optional", "future", "nice-to-haves", "nice-to-have"]
-                .iter()
-                .find_map(|word| name.strip_prefix(word));
-            rest.is_some_and(|rest| {
-                rest.split('-')
-                    .all(|word| matches!(word, "" | "and" | "or") || GENERIC.contains(&word))
-            })
-        })
+    let mut parts = heading.split([':', '(', ')', '[', ']', '/', '–', '—']);
+    // A hyphen ends a name only after a space.
+    let lead = heading.split(['-', '–', '—']).next().unwrap_or_default();
+    parts.any(says_optional) || lead.ends_with(' ') && says_optional(lead)
+}
+
+fn says_optional(words: &str) -> bool {
+    const GENERIC: &str = "and or work tasks items ideas enhancements improvements features extras \
+        considerations plans goals steps optional future";
+    let name = unnumbered_slug(words);
+    let rest = ["optional", "future", "nice-to-haves", "nice-to-have"]
+        .iter()
+        .find_map(|word| name.strip_prefix(word));
+    let is_generic = |word: &str| word.is_empty() || is_among(word, GENERIC);
+    rest.is_some_and(|rest| rest.split('-').all(is_generic))
 }
