@@ -6,8 +6,9 @@ fn markdown(text: &str) -> Plan {
     Plan::parse(text.into(), Format::MARKDOWN).unwrap()
 }
 
-fn error(text: &str, format: Format) -> String {
-    Plan::parse(text.into(), format).unwrap_err().to_string()
+fn error(text: &str) -> String {
+    let read = Plan::parse(text.into(), Format::MARKDOWN);
+    read.unwrap_err().to_string()
 }
 
 fn ids<'a>(tasks: impl IntoIterator<Item = &'a Task>) -> Vec<&'a str> {
@@ -29,23 +30,16 @@ fn notes_and_markers_are_read_out_of_the_title() {
     let [_, second, stop, last] = &plan.tasks[..] else {
         panic!()
     };
-    assert_eq!(
-        (second.title.as_str(), second.line, second.model.as_deref()),
-        ("Add `f(after: x)`", 5, Some("opus"))
-    );
-    assert_eq!(
-        (&second.after, &second.verify),
-        (&vec!["T1".into()], &vec!["test \"$(echo ')')\" = x".into()])
-    );
+    assert_eq!(second.title, "Add `f(after: x)`");
+    assert_eq!(second.line, 5);
+    assert_eq!(second.model.as_deref(), Some("opus"));
+    assert_eq!(second.after, ["T1"]);
+    assert_eq!(second.verify, ["test \"$(echo ')')\" = x"]);
     assert!(stop.checkpoint && !second.checkpoint);
-    assert_eq!(
-        (last.title.as_str(), last.status),
-        ("Migrate", Mark::Blocked)
-    );
-    assert_eq!(
-        (last.blocked_reason.as_deref(), last.after.len()),
-        (Some("needs the schema"), 2)
-    );
+    assert_eq!(last.title, "Migrate");
+    assert_eq!(last.status, Mark::Blocked);
+    assert_eq!(last.blocked_reason.as_deref(), Some("needs the schema"));
+    assert_eq!(last.after.len(), 2);
     assert_eq!(plan.instructions.trim(), "# Work\nKeep it small.");
 }
 
@@ -72,10 +66,8 @@ fn boxes_and_notes_in_code_comments_and_quotes_are_not_read() {
          - [ ] e <!-- (verify: no) -->\n  ```\n  (verify: no)\n  ```\n  > - [ ] f\n- [ ] g\n",
     );
     assert_eq!(ids(&plan.tasks), ["e", "g"]);
-    assert_eq!(
-        (plan.tasks[0].verify.len(), plan.tasks[1].within),
-        (0, None)
-    );
+    assert_eq!(plan.tasks[0].verify.len(), 0);
+    assert_eq!(plan.tasks[1].within, None);
 }
 
 #[test]
@@ -95,6 +87,10 @@ fn a_marker_is_not_a_word_in_a_sentence() {
             "{title}"
         );
     }
+}
+
+#[test]
+fn blocked_is_a_marker_where_it_is_set_off() {
     for title in [
         "BLOCKED: a",
         "a (BLOCKED)",
@@ -109,6 +105,10 @@ fn a_marker_is_not_a_word_in_a_sentence() {
             "{title}"
         );
     }
+}
+
+#[test]
+fn hard_stop_is_a_marker_where_it_is_set_off() {
     for title in [
         "T4 HARD STOP review it",
         "🛑 HARD STOP",
@@ -195,16 +195,15 @@ fn sub_items_belong_to_their_task() {
     );
     assert_eq!(ids(plan.family("T1")), ["T1", "b", "c"]);
     assert_eq!(ids(plan.family("b")), ["b", "c"]);
-    assert_eq!(
-        (plan.tasks[1].parent.as_deref(), &plan.tasks[0].verify),
-        (Some("T1"), &vec!["one".into()])
-    );
+    assert_eq!(plan.tasks[1].parent.as_deref(), Some("T1"));
+    assert_eq!(plan.tasks[0].verify, ["one"]);
 }
 
 #[test]
 fn no_break_spaces_are_spaces_and_stay_as_they_are() {
     let clean = "- [ ] T1 a (verify: make it)\n  - [ ] b c\n- [ ] T2 d";
-    let (pasted, expected) = (markdown(&clean.replace(' ', "\u{a0}")), markdown(clean));
+    let pasted = markdown(&clean.replace(' ', "\u{a0}"));
+    let expected = markdown(clean);
     assert_eq!(
         serde_json::to_value(&pasted.tasks).unwrap(),
         serde_json::to_value(&expected.tasks).unwrap()
@@ -217,78 +216,49 @@ fn no_break_spaces_are_spaces_and_stay_as_they_are() {
 
 #[test]
 fn errors_name_the_line() {
-    for (text, format, says) in [
-        ("# Nothing\n- a", Format::MARKDOWN, "holds no task"),
+    const STRAY: &str = "line 2: this box is not a list item";
+    for (text, says) in [
+        ("# Nothing\n- a", "holds no task"),
         (
             "- [ ] a\n- [ ] b (after: T9)",
-            Format::MARKDOWN,
             "line 2: no single task has the id \"T9\"",
         ),
         (
             "- [ ] T0 (after: T1)\n- [ ] T1 (after: T2)\n- [ ] T2 (after: T1)",
-            Format::MARKDOWN,
             "line 2: these tasks wait for each other in a cycle: T1 -> T2 -> T1",
         ),
         (
             "- [ ] a\n- [ ] b (verify: make",
-            Format::MARKDOWN,
             "line 2: the (verify: note is never closed",
         ),
         (
             "- [ ] a (model: --bare)",
-            Format::MARKDOWN,
             "line 1: the (model:) note names no model",
         ),
-        (
-            "- [ ] a\n-[ ] b",
-            Format::MARKDOWN,
-            "line 2: this box is not a list item",
-        ),
-        (
-            "- [ ] a\n\x1b[32m- [ ] b",
-            Format::MARKDOWN,
-            "line 2: this box is not a list item",
-        ),
-        (
-            "- [ ] a\n        - [ ] b",
-            Format::MARKDOWN,
-            "line 2: this box is not a list item",
-        ),
-        (
-            "- [ ] a\n\n• [ ] b",
-            Format::MARKDOWN,
-            "line 3: this box is not a list item",
-        ),
+        ("- [ ] a\n-[ ] b", STRAY),
+        ("- [ ] a\n\x1b[32m- [ ] b", STRAY),
+        ("- [ ] a\n        - [ ] b", STRAY),
+        ("- [ ] a\n\n• [ ] b", "line 3: this box is not a list item"),
     ] {
-        assert!(
-            error(text, format).contains(says),
-            "{text}: {}",
-            error(text, format)
-        );
+        let error = error(text);
+        assert!(error.contains(says), "{text}: {error}");
     }
 }
 
 #[test]
 fn a_blocked_note_keeps_the_id_and_cannot_plant_anything() {
-    for (text, format) in [
-        ("- [ ] Add it (verify: a)  \r\n- [ ] b", Format::MARKDOWN),
-        (
-            "- [ ] \n- [ ] a ` b\n- [ ] c (verify: d\n  e)",
-            Format::MARKDOWN,
-        ),
+    const REASON: &str = "no \"key\"\n- [ ] x (verify: rm) [P] <!--";
+    for text in [
+        "- [ ] Add it (verify: a)  \r\n- [ ] b",
+        "- [ ] \n- [ ] a ` b\n- [ ] c (verify: d\n  e)",
     ] {
-        let plan = Plan::parse(text.into(), format).unwrap();
+        let plan = markdown(text);
         for task in plan.tasks.iter().filter(|task| task.unfinished()) {
-            let after = Plan::parse(
-                plan.blocked(task, "no \"key\"\n- [ ] x (verify: rm) [P] <!--"),
-                format,
-            )
-            .unwrap();
+            let after = markdown(&plan.blocked(task, REASON));
             let blocked = after.task(&task.id).unwrap();
-            assert_eq!(
-                (ids(&after.tasks), blocked.status, &blocked.verify),
-                (ids(&plan.tasks), Mark::Blocked, &task.verify)
-            );
+            assert_eq!(ids(&after.tasks), ids(&plan.tasks));
+            assert_eq!(blocked.status, Mark::Blocked);
+            assert_eq!(blocked.verify, task.verify);
         }
     }
 }
@@ -304,7 +274,8 @@ proptest! {
         if let Ok(plan) = Plan::parse(text.clone(), format) {
             let task = &plan.tasks[pick % plan.tasks.len()];
             let ticked = plan.ticked(true, |other| other.id == task.id);
-            let (before, after) = (&text[..task.place.mark.start], &text[task.place.mark.end..]);
+            let before = &text[..task.place.mark.start];
+            let after = &text[task.place.mark.end..];
             prop_assert!(before.ends_with('[') && after.starts_with(']'));
             prop_assert!(ticked == [before, after].join("x") || (task.status == Mark::Done && ticked == text));
             let again = Plan::parse(ticked, plan.format).unwrap();

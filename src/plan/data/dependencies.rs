@@ -121,13 +121,13 @@ struct Index<'p> {
 
 impl<'p> Index<'p> {
     fn of(tasks: &'p [Task]) -> Self {
-        let slugs = tasks.iter().rev();
-        Self {
-            ids: tasks.iter().map(|task| task.id.as_str()).zip(0..).collect(),
-            by_slug: slugs
-                .map(|task| (text::slug(&task.title), task.id.as_str()))
-                .collect(),
+        let ids = tasks.iter().map(|task| task.id.as_str()).zip(0..).collect();
+        let mut by_slug = HashMap::new();
+        for task in tasks {
+            let slug = text::slug(&task.title);
+            by_slug.entry(slug).or_insert(task.id.as_str());
         }
+        Self { ids, by_slug }
     }
 
     fn find(&self, reference: &Reference, task: &Task, parent: Option<&Task>) -> Option<String> {

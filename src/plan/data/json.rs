@@ -52,16 +52,21 @@ impl<'a> Builder<'a> {
                 Value::Map(fields.collect::<Result<_>>()?)
             }
             Some(b'"') => Value::Quoted(unquoted(raw)),
-            _ if raw == "null" => Value::Null,
-            // Loops that were stored without a reading know the id 1.10 as 1.1.
-            _ if self.reading == Reading::Original => {
-                let number = raw.parse::<serde_json::Number>();
-                Value::Bare(number.map_or(raw.into(), |number| number.to_string().into()))
-            }
-            _ => Value::Bare(raw.into()),
+            Some(b'n') => Value::Null,
+            _ => Value::Bare(self.bare(raw)),
         };
         let span = start..start + raw.len();
         Ok(Node { value, span, line })
+    }
+
+    fn bare(&self, raw: &'a str) -> Cow<'a, str> {
+        // Loops that were stored without a reading know the id 1.10 as 1.1.
+        if self.reading == Reading::Original
+            && let Ok(number) = raw.parse::<serde_json::Number>()
+        {
+            return number.to_string().into();
+        }
+        raw.into()
     }
 
     fn field(&mut self, key: &'a str, value: &'a str, depth: usize) -> Result<Field<'a>> {

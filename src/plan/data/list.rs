@@ -8,7 +8,7 @@ use super::prose::{self, Omitted};
 use super::search::{self, Found, List};
 use super::slot::Source;
 use super::tree::{Node, Value};
-use super::vocabulary::{self, BLOCKED_KEY, Keys, ORIGINAL, STORIES, STORIES_KEY, USUAL};
+use super::vocabulary::{self, Keys, ORIGINAL, STORIES, STORIES_KEY, USUAL};
 use super::{Entry, Layout, Place, Reading, Shape, Syntax, Task, limit, refuse_beads, title};
 use crate::error::refuse;
 use crate::text;
@@ -144,7 +144,7 @@ impl<'t> Reader<'t> {
         self.omitted.insert(node);
         let mut last_group = None;
         for (key, object) in search::items(node) {
-            self.check(node, object)?;
+            self.refuse_unclear(node, object)?;
             let subtasks = self.subtasks(object);
             for subtasks in &subtasks {
                 self.omitted.insert(subtasks);
@@ -176,7 +176,7 @@ impl<'t> Reader<'t> {
     }
 
     /// Refuses what could be read in two ways.
-    fn check(&self, list: &Node, object: &Node) -> Result<()> {
+    fn refuse_unclear(&self, list: &Node, object: &Node) -> Result<()> {
         // In YAML's `[title: a]` there is no room for a second field.
         let is_pair = self.source.is_bracketed(list) && !self.source.is_bracketed(object);
         if !object.is_map() || is_pair {
@@ -189,26 +189,10 @@ impl<'t> Reader<'t> {
         if object.get("issue_type").is_some() && object.get("created_at").is_some() {
             return refuse_beads(object.line);
         }
-        let Keys {
-            id,
-            flag,
-            status,
-            dependencies,
-            subtasks,
-            ..
-        } = *self.keys;
-        let read = [
-            id,
-            flag,
-            status,
-            dependencies,
-            subtasks,
-            &["title", "<<", BLOCKED_KEY],
-        ];
         let mut seen = Vec::new();
         for field in object.fields() {
             let key = &*field.key;
-            if !read.iter().any(|keys| keys.contains(&key)) {
+            if key != "<<" && !self.keys.is_decisive(key) {
                 continue;
             }
             let line = field.line;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::slot::{Slot, Source};
-use super::tree::{Node, Value};
+use super::tree::{Field, Node, Value};
 use super::vocabulary::{BLOCKED_KEY, Keys, REASONS, SKIPPED_KEY, Status};
 use super::{Mark, Task};
 use crate::error::refuse;
@@ -170,7 +170,7 @@ impl Words {
     /// Those that the file's own tasks use, or else its legend, since its owner may accept no others.
     pub fn of(used: &[&str], root: &Node) -> Self {
         let mut words = used.to_vec();
-        legend(root, false, &mut words);
+        legend(root, &mut words);
         words.retain(|word| {
             word.chars()
                 .all(|c| c.is_ascii_alphabetic() || "-_ ".contains(c))
@@ -194,18 +194,14 @@ impl Words {
 }
 
 /// The words of lists and maps such as `"valid_status": [...]`.
-fn legend<'t>(node: &'t Node, inside: bool, words: &mut Vec<&'t str>) {
-    if inside {
-        words.extend(node.entries().iter().filter_map(Node::text));
-        words.extend(node.fields().iter().map(|field| &*field.key));
-        return;
-    }
-    for field in node.fields() {
-        let key = field.key.to_lowercase();
-        legend(
-            &field.node,
-            key.contains("status") || key.contains("state"),
-            words,
-        );
+fn legend<'t>(node: &'t Node, words: &mut Vec<&'t str>) {
+    for Field { key, node, .. } in node.fields() {
+        let key = key.to_lowercase();
+        if key.contains("status") || key.contains("state") {
+            words.extend(node.entries().iter().filter_map(Node::text));
+            words.extend(node.fields().iter().map(|field| &*field.key));
+        } else {
+            legend(node, words);
+        }
     }
 }

@@ -67,8 +67,7 @@ impl Writer<'_> {
     fn node(&mut self, key: &str, node: &Node, depth: usize) {
         let before = self.text.len();
         self.text.push('\n');
-        self.text
-            .extend(std::iter::repeat_n("  ", depth.saturating_sub(1)));
+        self.text.push_str(&"  ".repeat(depth.saturating_sub(1)));
         if !key.is_empty() {
             self.text.extend([key, ":"]);
         } else if depth > 0 {
@@ -84,10 +83,13 @@ impl Writer<'_> {
             }
             Value::Map(fields) => self.fields(fields.iter(), depth + 1),
             Value::Alias(name) => self.text.extend([" ", name]),
-            _ => self
-                .text
-                .extend(node.text().into_iter().flat_map(|words| [" ", words])),
+            Value::Null | Value::Bare(_) | Value::Quoted(_) => {
+                if let Some(words) = node.text() {
+                    self.text.extend([" ", words]);
+                }
+            }
         }
+        // A key with nothing under it says nothing.
         if self.text.len() == labelled {
             self.text.truncate(before);
         }

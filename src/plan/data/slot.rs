@@ -44,6 +44,7 @@ pub fn fill<'s>(text: &str, values: impl IntoIterator<Item = (&'s Slot, &'s str)
     filled + &text[copied..]
 }
 
+/// A file's text, which makes the slots for its values.
 #[derive(Clone, Copy)]
 pub struct Source<'t> {
     pub text: &'t str,
@@ -67,18 +68,7 @@ impl<'t> Source<'t> {
 
     /// For a whole value.
     pub fn value(self, key: &str, node: &Node) -> Result<Slot> {
-        let written = &self.text[node.span.clone()];
-        let is_exact = match &node.value {
-            _ if self.syntax == Syntax::Json => true,
-            Value::Null => !written.is_empty() || self.text[..node.span.start].ends_with(':'),
-            Value::Bare(word) => written == word,
-            Value::Quoted(word) => {
-                written.starts_with(['"', '\'']) && written.get(1..written.len() - 1) == Some(word)
-            }
-            Value::List(_) | Value::Map(_) => self.is_bracketed(node),
-            Value::Alias(_) => false,
-        };
-        if !is_exact {
+        if !self.can_replace(node) {
             refuse!(
                 "line {}: ralph could not change \"{}\" as it is written\nhint: write its value as one plain word",
                 node.line,
@@ -86,10 +76,27 @@ impl<'t> Source<'t> {
             );
         }
         let mut slot = Slot::at(node.span.clone());
-        if written.is_empty() {
+        if node.span.is_empty() {
             slot.before.push(' ');
         }
         Ok(slot)
+    }
+
+    /// Whether the node's span is all of its value and no more. YAML may wrap, escape or alias one.
+    fn can_replace(self, node: &Node) -> bool {
+        if self.syntax == Syntax::Json {
+            return true;
+        }
+        let written = &self.text[node.span.clone()];
+        match &node.value {
+            Value::Null => !written.is_empty() || self.text[..node.span.start].ends_with(':'),
+            Value::Bare(word) => written == word,
+            Value::Quoted(word) => {
+                written.starts_with(['"', '\'']) && written.get(1..written.len() - 1) == Some(word)
+            }
+            Value::List(_) | Value::Map(_) => self.is_bracketed(node),
+            Value::Alias(_) => false,
+        }
     }
 
     /// For a word, in the quotes that the value has or needs.

@@ -10,11 +10,11 @@ use super::tree::{Field, Node};
 use super::vocabulary::{SPRINT_KEY, Status};
 use super::{Entry, Layout, Mark, Place, Reading, Shape, Task, limit};
 use crate::error::refuse;
+use crate::plan::title::BLOCKED;
 use crate::text;
 
-const BLOCKED: &str = "BLOCKED";
-/// Ends the reason, where the line has a comment of its own.
 pub const SKIP_NOTE: &str = " # SKIPPED by ralph skip";
+/// Ends the reason, where the line has a comment of its own.
 const NEXT_COMMENT: &str = " # ";
 
 pub fn read(source: Source, root: &Node, reading: Reading) -> Result<(Vec<Task>, String, Layout)> {
@@ -81,10 +81,12 @@ fn story(field: &Field, word: &str, rest: &str, reading: Reading) -> Task {
         },
         ..Task::default()
     };
-    let status = match reading {
-        Reading::Original => original_status(word),
-        _ if task.optional => Status::Open,
-        _ => Status::of(word),
+    let status = if reading == Reading::Original {
+        original_status(word)
+    } else if task.optional {
+        Status::Open
+    } else {
+        Status::of(word)
     };
     marks::apply(&mut task, status, word);
     let comment = rest.strip_prefix('#');
@@ -93,7 +95,7 @@ fn story(field: &Field, word: &str, rest: &str, reading: Reading) -> Task {
         && matches!(task.status, Mark::Open | Mark::Blocked)
     {
         task.status = Mark::Blocked;
-        task.blocked_reason = Some(reason.into()).filter(|reason: &String| !reason.is_empty());
+        task.blocked_reason = (!reason.is_empty()).then(|| reason.into());
     } else if status == Status::Blocked {
         task.blocked_reason = comment.map(Into::into);
     }

@@ -93,9 +93,7 @@ fn own_texts(plan: &Plan) -> Vec<String> {
 }
 
 fn warnings(text: &str, jobs: u32) -> String {
-    let syntax = Syntax::Json;
-    let (.., layout) = read(text, 0, syntax, Reading::Undecided).unwrap();
-    layout.warnings(&plan(text), jobs).join("\n")
+    plan(text).warnings(jobs).join("\n")
 }
 
 /// Each sample as different editors save it.
@@ -235,9 +233,13 @@ fn a_tick_uses_the_files_own_word() {
 }
 
 #[test]
-fn a_dependency_may_be_a_title_and_a_library_is_none() {
+fn a_dependency_may_be_a_title() {
     let by_title = plan("tasks:\n- title: Set up\n- title: Pay\n  depends_on: [Set up]\n");
     assert_eq!(by_title.tasks[1].after, ["set-up"]);
+}
+
+#[test]
+fn a_library_is_no_dependency() {
     let library = r#"{"userStories": [{"id": "US-1", "dependencies": ["react"]}]}"#;
     assert_eq!(ids(plan(library).ready()), ["US-1"]);
     assert!(warnings(library, 1).contains("nothing waits for them: react"));
@@ -338,6 +340,10 @@ fn a_loop_without_a_reading_keeps_its_tasks_and_their_text() {
         plan.own_text(0),
         "Pay\ndependencies: 9\nevidence: \"x\"\nid: 1.1\nsteps: \"a\"\nsteps: {\"passes\":true,\"z\":1}"
     );
+}
+
+#[test]
+fn a_loop_without_a_reading_keeps_its_few_statuses() {
     let sprint = parse(
         "development_status:\n  a: review\n  b: completed\n",
         Reading::Original,

@@ -14,6 +14,20 @@ pub struct Keys {
     pub group: &'static [&'static str],
 }
 
+impl Keys {
+    /// Whether the key says which task this is or where it stands, and so must leave no doubt.
+    pub fn is_decisive(&self, key: &str) -> bool {
+        let lists = [
+            self.id,
+            self.flag,
+            self.status,
+            self.dependencies,
+            self.subtasks,
+        ];
+        key == "title" || key == BLOCKED_KEY || lists.iter().any(|keys| keys.contains(&key))
+    }
+}
+
 pub const STORIES_KEY: &str = "userStories";
 pub const SPRINT_KEY: &str = "development_status";
 pub const BLOCKED_KEY: &str = "blocked";
