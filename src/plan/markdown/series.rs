@@ -61,23 +61,23 @@ impl Series {
     }
 
     fn has(self, heading: &Heading) -> bool {
-        let kind = heading.numbering.as_ref().map(|numbering| numbering.kind);
+        let is_alike = heading.kind() == Some(self.kind);
+        let is_peer = heading.level == self.level && heading.role != Role::Criteria;
         match self.kind {
-            Kind::Task | Kind::Stage => kind == Some(self.kind) && heading.level <= self.level,
-            _ if heading.level != self.level || heading.role == Role::Criteria => false,
-            Kind::Any => !vocabulary::is_background(&heading.name),
-            _ => kind == Some(self.kind),
+            Kind::Task | Kind::Stage => is_alike && heading.level <= self.level,
+            Kind::Any => is_peer && !vocabulary::is_background(&heading.name),
+            _ => is_peer && is_alike,
         }
     }
 
     /// In file order. None is inside another: a heading above others of the series only groups them.
     pub fn parts<'o>(self, outline: &'o Outline) -> Vec<Part<'o>> {
         let mut parts: Vec<Part> = Vec::new();
-        let title = outline.title();
+        let file_title = outline.title();
         for (index, heading) in outline.headings.iter().enumerate() {
             let items = outline.items_in(&heading.whole);
             let is_member = self.has(heading) && !(self.needs_box && items.is_empty());
-            let is_title = Some(index) == title && self.level > 1;
+            let is_title = Some(index) == file_title && self.level > 1;
             if is_title || !(is_member || title::is_checkpoint(&heading.name)) {
                 continue;
             }
