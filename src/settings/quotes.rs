@@ -38,8 +38,10 @@ impl<'a> Scanned<'a> {
             ends: code(text),
             strays: Vec::new(),
         };
+        // Where the passages begin that are still open, for each kind of quote.
         let mut open = [Vec::new(), Vec::new()];
-        let (mut at, mut before) = (0, ' ');
+        let mut at = 0;
+        let mut before = ' ';
         while let Some(c) = text[at..].chars().next() {
             let rest = &text[at..];
             let mut next = at + c.len_utf8();
@@ -62,21 +64,23 @@ impl<'a> Scanned<'a> {
                     }
                 }
             }
-            (at, before) = (next, c);
+            at = next;
+            before = c;
         }
         scanned
+    }
+
+    pub fn at(&self, range: &Range<usize>) -> &'a str {
+        &self.text[range.clone()]
     }
 
     /// A backslash that continues a line is not a word.
     pub fn words(&self) -> Vec<Range<usize>> {
         let mut words = Vec::new();
-        let (mut at, mut start) = (0, None);
+        let mut at = 0;
+        let mut start = None;
         while let Some(c) = self.text[at..].chars().next() {
-            let continues = c == '\\' && {
-                let after = self.text[at + 1..].trim_start_matches([' ', '\t']);
-                after.starts_with(['\n', '\r'])
-            };
-            if c.is_whitespace() || continues {
+            if c.is_whitespace() || continues_line(&self.text[at..]) {
                 words.extend(start.take().map(|start| start..at));
             } else {
                 start.get_or_insert(at);
@@ -88,26 +92,33 @@ impl<'a> Scanned<'a> {
     }
 
     pub fn starts_with_quote(&self, range: &Range<usize>) -> bool {
-        self.text[range.clone()]
-            .chars()
-            .next()
-            .and_then(kind)
-            .is_some()
+        self.at(range).starts_with(|c| kind(c).is_some())
     }
 
     /// What is inside, if quotes surround the whole range.
     pub fn unquoted(&self, range: &Range<usize>) -> Option<String> {
-        let mut inner = self.text[range.clone()].chars();
-        let (first, last) = (kind(inner.next()?)?, kind(inner.next_back()?)?);
+        let mut inner = self.at(range).chars();
+        let first = kind(inner.next()?)?;
+        let last = kind(inner.next_back()?)?;
         let end = *self.ends.get(&range.start)?;
         // In 'keep the users' files' the passage seems to end early, which leaves the last quote without a partner.
-        (first == last && (end == range.end || self.strays.binary_search(&range.end).is_ok())).then(
-            || match first {
-                Kind::Double => inner.as_str().replace(r#"\""#, "\""),
-                Kind::Single => inner.as_str().replace(SHELL_APOSTROPHE, "'"),
-            },
-        )
+        let closes = end == range.end || self.strays.binary_search(&range.end).is_ok();
+        if first != last || !closes {
+            return None;
+        }
+        Some(match first {
+            Kind::Double => inner.as_str().replace(r#"\""#, "\""),
+            Kind::Single => inner.as_str().replace(SHELL_APOSTROPHE, "'"),
+        })
     }
+}
+
+fn continues_line(text: &str) -> bool {
+    let Some(after) = text.strip_prefix('\\') else {
+        return false;
+    };
+    let after = after.trim_start_matches([' ', '\t']);
+    after.starts_with(['\n', '\r'])
 }
 
 /// Pairs each run of backticks, or of three tildes or more, with the next run like it.
@@ -120,18 +131,20 @@ fn code(text: &str) -> HashMap<usize, usize> {
         }
     }
     runs.retain(|run| run.len() >= 3 || text[run.start..].starts_with('`'));
-    let mut later = HashMap::new();
-    let mut partners: Vec<_> = runs
-        .iter()
-        .rev()
-        .map(|run| later.insert(&text[run.clone()], run.end))
-        .collect();
-    partners.reverse();
-    let (mut ends, mut done) = (HashMap::new(), 0);
-    for (run, partner) in runs.iter().zip(partners) {
-        if let Some(end) = partner.filter(|_| run.start >= done) {
-            ends.insert(run.start, end);
-            done = end;
+    // From the back, so that each run finds where the next one like it ends.
+    let mut nearest = HashMap::new();
+    let mut pairs = Vec::new();
+    for run in runs.into_iter().rev() {
+        if let Some(end) = nearest.insert(&text[run.clone()], run.end) {
+            pairs.push(run.start..end);
+        }
+    }
+    let mut ends = HashMap::new();
+    let mut covered = 0;
+    for pair in pairs.into_iter().rev() {
+        if pair.start >= covered {
+            ends.insert(pair.start, pair.end);
+            covered = pair.end;
         }
     }
     ends

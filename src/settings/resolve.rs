@@ -93,13 +93,18 @@ impl RunOptions {
     }
 }
 
+pub(super) fn refuse_long_prompt(prompt: &str) -> Result<()> {
+    if prompt.len() > PROMPT_LIMIT {
+        refuse!(
+            "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
+        );
+    }
+    Ok(())
+}
+
 impl Settings {
     fn refuse_unclear_prompt(&self) -> Result<()> {
-        if self.prompt.len() > PROMPT_LIMIT {
-            refuse!(
-                "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
-            );
-        }
+        refuse_long_prompt(&self.prompt)?;
         let has_prompt = !self.prompt.trim().is_empty();
         if has_prompt && self.prompt_file.is_some() {
             refuse!("there is both a prompt and --prompt-file\nhint: give one of them");

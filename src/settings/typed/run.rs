@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use clap::{Args, Command};
 
-use super::{INNOCENT, Split, Vocabulary, option, prompt, split};
+use super::split::Split;
+use super::vocabulary::{INNOCENT, Vocabulary, option};
 use crate::settings::config::{Given, RunLine};
 use crate::settings::quotes::Scanned;
 
@@ -32,11 +33,12 @@ pub struct Line {
 /// None if the text asks for help.
 pub fn read_run(text: &str) -> Result<Option<Line>> {
     let scanned = Scanned::new(text);
-    let Split { options, pieces } = split(&scanned, Vocabulary::Run)?;
-    if text.trim() == "-h" || options.iter().any(|option| option == "--help") {
+    let split = Split::of(&scanned, Vocabulary::Run)?;
+    if text.trim() == "-h" || split.options.iter().any(|option| option == "--help") {
         return Ok(None);
     }
-    let prompt = prompt(&scanned, &pieces)?;
+    let prompt = split.prompt()?;
+    let options = split.options;
     Ok(Some(Line { options, prompt }))
 }
 

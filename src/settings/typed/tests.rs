@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 
+use super::vocabulary::{NEWER_OPTIONS, NEWER_SWITCHES};
 use super::*;
-use crate::settings::{ProofSettings, RunOptions};
+use crate::settings::{PROMPT_LIMIT, ProofSettings, RunOptions};
 
 fn settings(text: &str) -> Settings {
     match read(text) {
@@ -126,6 +127,10 @@ fn mistakes_are_refused_with_their_fix() {
     ] {
         assert!(refusal(typed).contains(says), "{typed}: {}", refusal(typed));
     }
+}
+
+#[test]
+fn a_prompt_that_is_too_long_is_refused() {
     assert!(refusal(&"x".repeat(PROMPT_LIMIT + 1)).contains("over 2 MiB"));
 }
 
