@@ -92,6 +92,12 @@ fn quoted(value: &str) -> String {
     serde_json::Value::from(value).to_string()
 }
 
+/// From the folder that this way leads to, back to where it began.
+pub fn way_back(way: &Path) -> PathBuf {
+    way.iter().map(|_| "..").collect()
+}
+
+/// With each `.` and `..` worked out, as far as the names allow.
 pub fn joined(way: &Path, path: &OsStr) -> PathBuf {
     let mut joined = PathBuf::new();
     for step in way.join(path).components() {

@@ -1,11 +1,11 @@
 //! The project's keys as a loop last took them, so that a resume can tell what has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::Entry;
+use super::entry::{Entry, way_back};
 use super::{File, RunLine, keys};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,11 +50,10 @@ impl Frozen {
 
     /// Takes the file as it is now. `inside` is the way from the root to the loop's folder.
     pub fn renew(&mut self, project: &File, inside: &Path) -> Vec<Edit> {
-        let up: PathBuf = inside.iter().map(|_| "..").collect();
         let alone = |key: &str| {
             let entry = project.entries.iter().find(|entry| entry.key.name == key);
             let mut entry = entry?.clone();
-            entry.reach_by(&up);
+            entry.reach_by(&way_back(inside));
             keys::parse(entry.words()).ok()
         };
         let now = self.values_in(project);

@@ -42,7 +42,9 @@ impl<T> Given<T> {
 
     /// For a command that names the plan in a way of its own.
     pub fn with_plan(mut self, plan: Option<PathBuf>) -> Self {
-        if let Some((key, plan)) = keys::named("plan").ok().zip(plan) {
+        if let Some(plan) = plan
+            && let Ok(key) = keys::named("plan")
+        {
             self.entries.push(Entry {
                 key,
                 values: Some(vec![plan.into()]),

@@ -3,6 +3,7 @@
 //! Typed options and the keys of both files are all read into entries. Those that hold are then
 //! parsed as one command line, so a key means just what its option means.
 
+mod complete;
 mod entry;
 mod file;
 mod frozen;
@@ -12,10 +13,10 @@ mod merge;
 mod sources;
 mod trust;
 
+pub use self::complete::{Configured, Files, Purpose};
 pub use self::file::{File, Owner};
 pub use self::frozen::Frozen;
 pub use self::given::{Given, RunLine};
-pub use self::merge::{Configured, Files, Purpose};
 pub use self::sources::{Source, Sources};
 
 pub const FILE_NAME: &str = "ralph.toml";

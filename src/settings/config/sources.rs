@@ -34,6 +34,10 @@ impl Source {
         })
     }
 
+    fn is_used(&self) -> bool {
+        self.passed_over.is_none()
+    }
+
     fn describe(&self) -> String {
         match &self.passed_over {
             Some(why) => format!("{} ({why})", self.key),
@@ -49,10 +53,10 @@ impl Sources {
     pub fn describe(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for of_file in self.keys.chunk_by(|one, next| one.file == next.file) {
-            for (heading, used) in [("From", true), ("Not used from", false)] {
-                let sources = of_file.iter();
-                let sources = sources.filter(|source| source.passed_over.is_none() == used);
-                let keys: Vec<_> = sources.map(Source::describe).collect();
+            let (used, unused): (Vec<_>, Vec<_>) =
+                of_file.iter().partition(|source| source.is_used());
+            for (heading, sources) in [("From", used), ("Not used from", unused)] {
+                let keys: Vec<_> = sources.into_iter().map(Source::describe).collect();
                 if !keys.is_empty() {
                     let line = format!("{heading} {}: {}", of_file[0].file, keys.join(", "));
                     lines.push(text::plain(&line));
@@ -86,6 +90,6 @@ impl Sources {
     }
 
     fn used(&self) -> impl Iterator<Item = &Source> {
-        self.keys.iter().filter(|it| it.passed_over.is_none())
+        self.keys.iter().filter(|source| source.is_used())
     }
 }
