@@ -4,34 +4,33 @@ use std::borrow::Cow;
 
 /// Removes colour codes and anything else that a terminal would obey rather than show.
 pub fn plain(text: &str) -> String {
-    let obeyed =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(|c| c != '\n' && obeyed(c)) {
+    if !text.contains(|c| c != '\n' && is_obeyed(c)) {
         return text.into();
     }
     // Line by line, so that an escape sequence left open cannot swallow the rest.
     let text = text.replace("\r\n", "\n");
-    let lines = text.split(['\n', '\r']).map(|line| {
-        let shown = anstream::adapter::strip_str(line).flat_map(str::chars);
-        shown
-            .filter(|&c| c == '\t' || !obeyed(c))
-            .collect::<String>()
-    });
-    lines.collect::<Vec<_>>().join("\n")
+    let lines: Vec<_> = text.split(['\n', '\r']).map(plain_line).collect();
+    lines.join("\n")
+}
+
+fn plain_line(line: &str) -> String {
+    let shown = anstream::adapter::strip_str(line).flat_map(str::chars);
+    shown.filter(|&c| c == '\t' || !is_obeyed(c)).collect()
+}
+
+/// A control character, or one that changes the direction of the text.
+fn is_obeyed(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Collapses every run of white space to one space.
 pub fn squeeze(text: &str) -> String {
-    let mut squeezed = String::with_capacity(text.len());
-    for word in text.split_whitespace() {
-        squeezed.push_str(if squeezed.is_empty() { "" } else { " " });
-        squeezed.push_str(word);
-    }
-    squeezed
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// One harmless line of at most `most` characters.
 pub fn line(text: &str, most: usize) -> String {
+    // Only the start is cleaned, with room to spare for colour codes and white space.
     let start = &text[..text.floor_char_boundary(most.saturating_mul(16))];
     let line = squeeze(&plain(start));
     if line.chars().count() <= most && start.len() == text.len() {
@@ -96,10 +95,8 @@ pub fn short_commit(commit: &str) -> String {
 /// Lower-case words joined by hyphens, safe as a file name and in a git ref.
 pub fn slug(text: &str) -> String {
     let mut slug = String::new();
-    for word in text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-    {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    for word in words.filter(|word| !word.is_empty()) {
         if slug.len() + word.len() > 80 && !slug.is_empty() {
             break;
         }
@@ -113,11 +110,8 @@ pub fn slug(text: &str) -> String {
 
 /// A word as one would type it into a POSIX shell.
 pub fn shell_word(word: &str) -> String {
-    if !word.is_empty()
-        && word
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_./=:,@+".contains(c))
-    {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./=:,@+".contains(c);
+    if !word.is_empty() && word.chars().all(is_safe) {
         return word.to_owned();
     }
     format!("'{}'", word.replace('\'', r"'\''"))
@@ -138,6 +132,10 @@ mod tests {
             plain("\x1b[31mred\x1b[0m\x1b]52;c;aGk=\x07 \u{9b}a\u{202e}b\r\n\tc"),
             "red ab\n\tc"
         );
+    }
+
+    #[test]
+    fn a_command_that_is_never_closed_ends_with_its_line() {
         assert_eq!(plain("\x1b]0;never closed\nnext"), "\nnext");
     }
 

@@ -70,13 +70,13 @@ impl RunSettings {
     }
 
     pub fn with_fallbacks(&self, first: Choice) -> Vec<Choice> {
-        let others = self
-            .agents
-            .fallbacks
-            .iter()
-            .filter(|other| **other != first);
-        let others: Vec<_> = others.cloned().collect();
-        [vec![first], others].concat()
+        let fallbacks = self.agents.fallbacks.iter();
+        let mut lineup: Vec<_> = fallbacks
+            .filter(|other| **other != first)
+            .cloned()
+            .collect();
+        lineup.insert(0, first);
+        lineup
     }
 
     /// All who may work, given those that the plan's tasks name.

@@ -43,10 +43,7 @@ impl Settings {
         let mut needs = vec![format!(
             "`{command}` gives a {direction} score, by more than its noise"
         )];
-        needs.extend(self.verify.iter().map(|check| format!("`{check}` passes")));
-        if self.run.review {
-            needs.push("a review approves".into());
-        }
+        needs.extend(self.gates());
         let mut done = match self.run.target {
             Some(target) => format!("the score reaches {target}"),
             None => "something was kept, and the gains have stopped".into(),
@@ -59,7 +56,11 @@ impl Settings {
             format!("Done when: {done}"),
         ];
         if self.protect.is_empty() {
-            lines.push("Nothing is protected, so an agent could better the score by changing how it is measured. --protect prevents that.".into());
+            lines.push(
+                "Nothing is protected, so an agent could better the score by changing how it is \
+                 measured. --protect prevents that."
+                    .into(),
+            );
         }
         lines
     }
@@ -77,10 +78,7 @@ impl Settings {
         if let Some(plan) = &self.plan {
             needs.push(format!("{} is all ticked", plan.display()));
         }
-        needs.extend(self.verify.iter().map(|check| format!("`{check}` passes")));
-        if self.run.review {
-            needs.push("a review approves".into());
-        }
+        needs.extend(self.gates());
         if let Some(holdout) = &self.run.holdout {
             needs.push(format!("the hidden check `{holdout}` passes"));
         }
@@ -90,6 +88,17 @@ impl Settings {
         needs.join(", and ")
     }
 
+    /// What every change must get past.
+    fn gates(&self) -> Vec<String> {
+        let passes = |check| format!("`{check}` passes");
+        let mut gates: Vec<_> = self.verify.iter().map(passes).collect();
+        if self.run.review {
+            gates.push("a review approves".into());
+        }
+        gates
+    }
+
+    /// The limits, in words.
     pub fn stops(&self) -> String {
         let limits = &self.limits;
         let mut stops = vec![match limits.iterations() {

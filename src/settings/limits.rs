@@ -36,19 +36,16 @@ impl Limits {
 
     /// The limits on time, tokens, cost and quota that are set, in words.
     pub fn budgets(&self) -> Vec<String> {
-        let time = self.max_time.map(|time| time.to_string());
-        let tokens = self
-            .max_tokens
-            .map(|tokens| format!("{} tokens", show_tokens(tokens)));
-        let cost = self.max_cost.map(show_dollars);
-        let until = self
-            .until
-            .map(|until| format!("until {}", deadline::show(until)));
-        let quota = self.max_quota.map(|most| format!("{most}% of the quota"));
-        [time, until, tokens, cost, quota]
-            .into_iter()
-            .flatten()
-            .collect()
+        let tokens = |most| format!("{} tokens", show_tokens(most));
+        let until = |moment| format!("until {}", deadline::show(moment));
+        let budgets = [
+            self.max_time.map(|time| time.to_string()),
+            self.until.map(until),
+            self.max_tokens.map(tokens),
+            self.max_cost.map(show_dollars),
+            self.max_quota.map(|most| format!("{most}% of the quota")),
+        ];
+        budgets.into_iter().flatten().collect()
     }
 
     /// These limits, with each that was given in place of its own.

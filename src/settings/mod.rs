@@ -16,6 +16,7 @@ mod resolve;
 mod run;
 pub mod typed;
 pub mod units;
+mod unworkable;
 mod workspace;
 
 use std::path::{Path, PathBuf};

@@ -39,10 +39,12 @@ pub enum Direction {
 
 impl ObjectiveOptions {
     pub(super) fn resolve(self) -> Option<Objective> {
-        let (command, direction) = match (self.minimize, self.maximize) {
-            (Some(command), _) => (command, Direction::Lower),
-            (None, command) => (command?, Direction::Higher),
-        };
+        if let Some(command) = self.minimize {
+            let direction = Direction::Lower;
+            return Some(Objective { command, direction });
+        }
+        let command = self.maximize?;
+        let direction = Direction::Higher;
         Some(Objective { command, direction })
     }
 }

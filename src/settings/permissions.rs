@@ -127,13 +127,12 @@ impl RunSettings {
         if words.iter().any(|word| word == BYPASS_OPTION) {
             return Some(BYPASS);
         }
-        (0..words.len())
-            .rev()
-            .find_map(|at| match words[at].split_once('=') {
-                Some((MODE_OPTION, mode)) => Some(mode),
-                None if words[at] == MODE_OPTION => words.get(at + 1).map(String::as_str),
-                _ => None,
-            })
+        let mode_at = |at: usize| match words[at].split_once('=') {
+            Some((MODE_OPTION, mode)) => Some(mode),
+            None if words[at] == MODE_OPTION => words.get(at + 1).map(String::as_str),
+            _ => None,
+        };
+        (0..words.len()).rev().find_map(mode_at)
     }
 
     /// For a resume that chooses a mode, which would otherwise lose to one from the start.

@@ -66,26 +66,26 @@ pub fn positive(text: &str) -> Result<u32, &'static str> {
 }
 
 pub fn tokens(text: &str) -> Result<u64, &'static str> {
-    let read = || {
-        let text = text.to_lowercase();
-        let (number, places) = match (text.strip_suffix('k'), text.strip_suffix('m')) {
-            (Some(number), _) => (number, 3),
-            (_, Some(number)) => (number, 6),
-            _ => (text.as_str(), 0),
-        };
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        // "1,5m" may be a decimal comma, so separators must stand between thousands.
-        let grouped = whole
-            .split([',', '_'])
-            .skip(1)
-            .all(|group| group.len() == 3);
-        let digits = format!("{}{fraction:0<places$}", whole.replace([',', '_'], ""));
-        digits
-            .parse()
-            .ok()
-            .filter(|&count| grouped && fraction.len() <= places && count > 0)
+    token_count(&text.to_lowercase())
+        .filter(|&count| count > 0)
+        .ok_or("give a number of tokens, such as 500000, 500k or 1.5m")
+}
+
+fn token_count(text: &str) -> Option<u64> {
+    const SEPARATORS: [char; 2] = [',', '_'];
+    let (number, zeros) = match (text.strip_suffix('k'), text.strip_suffix('m')) {
+        (Some(number), _) => (number, 3),
+        (_, Some(number)) => (number, 6),
+        _ => (text, 0),
     };
-    read().ok_or("give a number of tokens, such as 500000, 500k or 1.5m")
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    // "1,5m" may be a decimal comma, so separators must stand between thousands.
+    let mut groups = whole.split(SEPARATORS).skip(1);
+    if groups.any(|group| group.len() != 3) || fraction.len() > zeros {
+        return None;
+    }
+    let whole = whole.replace(SEPARATORS, "");
+    format!("{whole}{fraction:0<zeros$}").parse().ok()
 }
 
 pub fn dollars(text: &str) -> Result<f64, &'static str> {
@@ -137,9 +137,17 @@ mod tests {
         ] {
             assert_eq!(text.parse(), Ok(Span(seconds * 1000)), "{text}");
         }
+    }
+
+    #[test]
+    fn a_duration_needs_a_unit_and_a_length() {
         for text in ["90", "0s", "-5m", "soon", ""] {
             assert!(text.parse::<Span>().is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn a_duration_is_shown_in_its_largest_units() {
         assert_eq!(
             [5_400_000, 61_000, 250].map(|ms| Span(ms).to_string()),
             ["1h30m", "1m1s", "0.2s"]
@@ -147,11 +155,15 @@ mod tests {
     }
 
     #[test]
-    fn token_counts_take_suffixes_and_refuse_what_is_ambiguous() {
+    fn token_counts_take_suffixes() {
         assert_eq!(
             ["500k", "1.5M", "1,000,000", "42"].map(|t| tokens(t).unwrap()),
             [500_000, 1_500_000, 1_000_000, 42]
         );
+    }
+
+    #[test]
+    fn a_token_count_that_is_ambiguous_or_none_is_refused() {
         for text in ["1,5m", "1.000", "0", "k", "-1"] {
             assert!(tokens(text).is_err(), "{text}");
         }
