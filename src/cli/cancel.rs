@@ -49,13 +49,14 @@ pub fn run(args: &Args) -> Result<()> {
         .iter()
         .map(|found| control::cancel(&home, &found.stored, "by `ralph cancel`", true))
         .collect();
+    wait_until_gone(&found);
+    print(&cancelled?.join("\n"))
+}
+
+fn wait_until_gone(loops: &[Found]) {
+    let is_running = |found: &Found| file::is_occupied(&found.stored.run_lock());
     let started = Instant::now();
-    while found
-        .iter()
-        .any(|found| file::is_occupied(&found.stored.run_lock()))
-        && started.elapsed() < PATIENCE
-    {
+    while loops.iter().any(is_running) && started.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(20));
     }
-    print(&cancelled?.join("\n"))
 }

@@ -47,8 +47,11 @@ pub fn run(args: &Args) -> Result<()> {
         }
         let mut shown = Ok(());
         offset = journal::read(&stored.journal(), offset, |entry| {
-            ended = matches!(entry.event, Event::Ended(_))
-                || (ended && !matches!(entry.event, Event::Resumed { .. }));
+            match entry.event {
+                Event::Ended(_) => ended = true,
+                Event::Resumed { .. } => ended = false,
+                _ => {}
+            }
             if shown.is_ok() {
                 let earlier = actions.partition_point(|action| action.at < entry.at);
                 shown = show_actions(actions.drain(..earlier)).and_then(|()| show(&entry, args));

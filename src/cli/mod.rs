@@ -2,6 +2,7 @@
 
 mod answer;
 mod cancel;
+mod completions;
 mod doctor;
 mod draft;
 mod help;
@@ -11,30 +12,32 @@ mod install;
 mod log;
 mod merge;
 mod note;
+mod output;
 mod pause;
 mod plan;
 mod prune;
 mod report;
 mod resume;
 mod run;
+mod select;
 mod skip;
 mod start;
 mod status;
 mod watch;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
+use clap::Parser;
+use tracing::Level;
 
+use self::output::{print, print_json, print_verbatim, warn};
+use self::select::{changeable, latest, own_session, steered};
 use crate::agent::in_agent_shell;
-use crate::control::{Found, Selector};
 use crate::error::{Mistake, refuse};
 use crate::runner::detach;
-use crate::store::{Home, Loop};
-use crate::{hint, text};
 
 /// Keeps Claude Code working until the job is provably done, and stops it when going on would only burn money
 #[derive(Parser)]
@@ -85,10 +88,7 @@ pub enum Command {
     /// Remove the records of finished loops
     Prune(prune::Args),
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  ralph completions bash > ~/.local/share/bash-completion/completions/ralph"
-    )]
-    Completions { shell: clap_complete::Shell },
+    Completions(completions::Args),
     /// Give a Claude Code session a loop, as /ralph-loop does
     Start(Box<start::Args>),
     /// Answer one hook event from stdin
@@ -127,73 +127,34 @@ pub fn main() -> ExitCode {
         Command::Uninstall(args) => finished(install::uninstall(&args)),
         Command::Prune(args) => finished(prune::run(&args)),
         Command::Start(args) => finished(start::run(*args)),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "ralph", &mut script);
-            finished(print_verbatim(String::from_utf8_lossy(&script).trim_end()))
-        }
+        Command::Completions(args) => finished(completions::run(&args)),
         Command::Hook(args) => return hook::run(args.with.unwrap_or_default()),
     };
-    ExitCode::from(result.unwrap_or_else(|error| {
-        if error
-            .downcast_ref::<io::Error>()
-            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        {
-            return 0;
-        }
-        warn(&format!("{error:#}"));
-        if error.is::<Mistake>() { 2 } else { 1 }
-    }))
+    ExitCode::from(result.unwrap_or_else(|error| report_failure(&error)))
+}
+
+/// Gives the exit code. A closed pipe is no failure: the reader has had enough.
+fn report_failure(error: &anyhow::Error) -> u8 {
+    let kind = error.downcast_ref().map(io::Error::kind);
+    if kind == Some(io::ErrorKind::BrokenPipe) {
+        return 0;
+    }
+    warn(&format!("{error:#}"));
+    if error.is::<Mistake>() { 2 } else { 1 }
 }
 
 /// `RALPH_LOG` turns on tracing, to stderr.
 fn trace() {
-    if let Some(level) = std::env::var("RALPH_LOG")
-        .ok()
-        .filter(|level| !level.is_empty())
-    {
-        let level = level
-            .parse()
-            .ok()
-            .filter(|_| level != "1")
-            .unwrap_or(tracing::Level::DEBUG);
-        tracing_subscriber::fmt()
-            .with_max_level(level)
-            .with_writer(io::stderr)
-            .init();
-    }
-}
-
-fn print(text: &str) -> Result<()> {
-    print_verbatim(&hint::pasteable(text))
-}
-
-/// Colours are dropped unless stdout is a terminal that wants them.
-fn print_verbatim(text: &str) -> Result<()> {
-    let text = match anstream::stdout().current_choice() {
-        anstream::ColorChoice::Never => text::plain(text),
-        _ => text.into(),
+    let level = match std::env::var("RALPH_LOG").as_deref() {
+        Ok("") | Err(_) => return,
+        // To tracing, 1 is errors alone. A person means "on".
+        Ok("1") => Level::DEBUG,
+        Ok(level) => level.parse().unwrap_or(Level::DEBUG),
     };
-    Ok(io::stdout().write_all((text + "\n").as_bytes())?)
-}
-
-fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    let write = if io::stdout().is_terminal() {
-        serde_json::to_writer_pretty
-    } else {
-        serde_json::to_writer
-    };
-    write(&mut out, value).map_err(io::Error::from)?;
-    Ok(writeln!(out).and_then(|()| out.flush())?)
-}
-
-fn warn(message: &str) {
-    let _ = writeln!(
-        io::stderr(),
-        "ralph: {}",
-        hint::pasteable(&text::plain(message))
-    );
+    tracing_subscriber::fmt()
+        .with_max_level(level)
+        .with_writer(io::stderr)
+        .init();
 }
 
 /// Has a detached process do what was typed. Only the id goes to stdout, for a script to read.
@@ -212,23 +173,6 @@ fn here() -> Result<PathBuf> {
     dunce::canonicalize(".").context("the current folder is gone")
 }
 
-/// The session whose shell this is, if any.
-fn own_session() -> Option<String> {
-    std::env::var("CLAUDE_CODE_SESSION_ID")
-        .ok()
-        .filter(|session| !session.is_empty())
-}
-
-/// The loop with this id, or the project's latest.
-fn latest(home: &Home, id: Option<&str>) -> Result<Found> {
-    Selector {
-        id,
-        session: None,
-        dir: &here()?,
-    }
-    .latest(home)
-}
-
 /// For what only a person may do.
 fn refuse_agents(deed: &str) -> Result<()> {
     if in_agent_shell() {
@@ -237,35 +181,4 @@ fn refuse_agents(deed: &str) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// The one loop that a person's word is for.
-fn steered(home: &Home, id: Option<&str>) -> Result<Loop> {
-    match Found::sole(changeable(home, id, None)?)? {
-        Some(found) => Ok(found.stored),
-        None => refuse!(
-            "this project has no loop\nhint: `ralph status --all` lists those of other projects"
-        ),
-    }
-}
-
-/// The loops that a command which changes one may mean. Unasked, a session never touches another session's.
-fn changeable(home: &Home, id: Option<&str>, session: Option<&str>) -> Result<Vec<Found>> {
-    let mut found = Selector {
-        id,
-        session,
-        dir: &here()?,
-    }
-    .all(home)?;
-    if let Some(own) = own_session().filter(|_| id.is_none() && session.is_none()) {
-        found.retain(|found| {
-            found
-                .status
-                .about
-                .session_id
-                .as_ref()
-                .is_none_or(|session| *session == own)
-        });
-    }
-    Ok(found)
 }

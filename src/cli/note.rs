@@ -8,9 +8,10 @@ use crate::store::Home;
 use crate::text;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  ralph note The staging database is down, so use the fixtures\n  ralph note --task T3 Amounts are in cents\n  ralph note --keep Never touch the migrations"
-)]
+#[command(after_help = "Examples:
+  ralph note The staging database is down, so use the fixtures
+  ralph note --task T3 Amounts are in cents
+  ralph note --keep Never touch the migrations")]
 pub struct Args {
     /// A loop's id, or the start of one [default: the one that is running]
     #[arg(long = "loop", value_name = "LOOP")]
@@ -32,12 +33,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let home = Home::locate()?;
     let stored = steered(&home, args.id.as_deref())?;
-    let told = steer::note(
-        &home,
-        &stored,
-        &args.words.join(" "),
-        args.task.as_deref(),
-        args.keep,
-    )?;
+    let note = args.words.join(" ");
+    let told = steer::note(&home, &stored, &note, args.task.as_deref(), args.keep)?;
     print(&text::plain(&told))
 }

@@ -22,9 +22,10 @@ use crate::sys::signals;
 use crate::{control, evidence, text};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  ralph plan TODO.md\n  ralph plan TODO.md --check\n  ralph plan prd.json --json"
-)]
+#[command(after_help = "Examples:
+  ralph plan TODO.md
+  ralph plan TODO.md --check
+  ralph plan prd.json --json")]
 pub struct Args {
     /// A task list in Markdown, JSON or YAML [default: the plan that ralph.toml names]
     file: Option<PathBuf>,

@@ -26,6 +26,7 @@ pub struct Args {
     dry_run: bool,
 }
 
+/// Unlike a limit, an age may be zero.
 fn age(text: &str) -> Result<Span, &'static str> {
     if text.trim_end_matches(['s', 'm', 'h', 'd']) == "0" {
         Ok(Span(0))
@@ -35,55 +36,38 @@ fn age(text: &str) -> Result<Span, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (home, now) = (Home::locate()?, Timestamp::now());
+    let home = Home::locate()?;
+    let now = Timestamp::now();
     let (found, errors) = control::list(&home, None)?;
     for error in errors {
         warn(&format!("{error:#}"));
     }
     let mut removed = 0;
-    for found in found.iter().filter(|found| {
-        !found.status.state.live() && Span::between(found.status.updated, now) >= args.older_than
-    }) {
+    for found in &found {
+        let age = Span::between(found.status.updated, now);
+        if found.status.state.live() || age < args.older_than {
+            continue;
+        }
         match remove(&home, found, args.dry_run) {
             Ok(()) => removed += 1,
             Err(why) => print(&text::plain(&format!("Kept {}: {why:#}", found.stored.id)))?,
         }
     }
-    if !args.dry_run {
-        home.prune_drafts(args.older_than.duration())?;
+    let loops = text::counted(removed, "loop");
+    if args.dry_run {
+        return print(&format!("Would remove {loops}."));
     }
-    print(&format!(
-        "{} {}.",
-        if args.dry_run {
-            "Would remove"
-        } else {
-            "Removed"
-        },
-        text::counted(removed, "loop")
-    ))
+    home.prune_drafts(args.older_than.duration())?;
+    print(&format!("Removed {loops}."))
 }
 
 fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Result<()> {
-    let (about, git) = (&status.about, Git(&status.about.dir));
+    let about = &status.about;
     if status.state == State::Paused {
         bail!("it is paused at a checkpoint");
     }
-    let branch = about
-        .own_branch()
-        .map(|branch| format!("refs/heads/{branch}"));
-    if let Some(branch) = branch.filter(|branch| git.resolve(branch).is_ok())
-        && git
-            .run(&[
-                "for-each-ref",
-                "--format=%(refname)",
-                "--contains",
-                &branch,
-                "refs/heads",
-                "refs/remotes",
-            ])?
-            .lines()
-            .all(|holder| holder.ends_with(&format!("ralph/{}", stored.id)))
-        && !is_squashed(git, &stored.id, &branch)
+    if let Some(branch) = about.own_branch()
+        && is_unmerged(Git(&about.dir), &stored.id, &format!("refs/heads/{branch}"))?
     {
         bail!("its branch ralph/{} is not merged", stored.id);
     }
@@ -101,12 +85,30 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     if locked.status.state.live() || file::is_occupied(&stored.run_lock()) {
         bail!("it is running");
     }
-    workspaces.iter().try_for_each(Workspaces::remove_all)?;
-    about
-        .session_id
-        .iter()
-        .try_for_each(|session| home.unbind(session, stored))?;
+    if let Some(workspaces) = &workspaces {
+        workspaces.remove_all()?;
+    }
+    if let Some(session) = &about.session_id {
+        home.unbind(session, stored)?;
+    }
     Ok(fs::remove_dir_all(&stored.path)?)
+}
+
+/// Whether a loop's branch is there, and has work that no other branch has.
+fn is_unmerged(git: Git, id: &str, branch: &str) -> Result<bool> {
+    if git.resolve(branch).is_err() {
+        return Ok(false);
+    }
+    let holders = git.run(&[
+        "for-each-ref",
+        "--format=%(refname)",
+        "--contains",
+        branch,
+        "refs/heads",
+        "refs/remotes",
+    ])?;
+    let is_own = |holder: &str| holder.ends_with(&format!("ralph/{id}"));
+    Ok(holders.lines().all(is_own) && !is_squashed(git, id, branch))
 }
 
 /// Whether any other branch has all of this one's work as a squash.

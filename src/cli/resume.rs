@@ -8,7 +8,7 @@ use crate::error::refuse;
 use crate::runner::detach::Presence;
 use crate::settings::RunLimitOptions;
 use crate::store::{Home, Mode};
-use crate::{runner, session};
+use crate::{agent, hint, runner, session};
 
 const EXAMPLES: &str = "Examples:
   ralph resume
@@ -63,6 +63,7 @@ pub fn run(args: Args) -> Result<u8> {
     asked.limits.of_run = args.limits;
     asked.run = args.changes;
     let in_session = status.about.mode == Mode::Session;
+    // A session has no cost, deadline or quota to limit.
     let fits = !in_session || asked.limits.of_run == RunLimitOptions::default();
     if asked.is_only_of_limits()
         && fits
@@ -74,8 +75,8 @@ pub fn run(args: Args) -> Result<u8> {
         refuse!(
             "{0} is an in-session loop\nhint: type {1} {0} in {2}",
             stored.id,
-            crate::hint::typed_in(status.about.host, "/ralph-resume"),
-            crate::agent::title(status.about.host)
+            hint::typed_in(status.about.host, "/ralph-resume"),
+            agent::title(status.about.host)
         );
     }
     if status.state.live() {

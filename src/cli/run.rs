@@ -114,6 +114,7 @@ fn piped() -> Result<String> {
     if io::stdin().is_terminal() {
         return Ok(String::new());
     }
+    // The thread falls silent when the sender is dropped, which is when the read is over.
     let (_reading, read) = mpsc::channel::<()>();
     std::thread::spawn(move || {
         if read.recv_timeout(Duration::from_secs(3)) == Err(mpsc::RecvTimeoutError::Timeout) {

@@ -7,7 +7,7 @@ use crate::error::refuse;
 use crate::settings::Options;
 use crate::settings::config::{Given, Purpose};
 use crate::store::Home;
-use crate::{control, session};
+use crate::{control, session, text};
 
 #[derive(clap::Args)]
 #[command(
@@ -46,8 +46,6 @@ pub fn run(args: Args) -> Result<()> {
         print(&line)?;
     }
     let opening = session::start(&home, &session, &dir, settings, None)?;
-    print(&crate::text::plain(&format!(
-        "{}\n\n{}",
-        opening.message, opening.brief
-    )))
+    let said = format!("{}\n\n{}", opening.message, opening.brief);
+    print(&text::plain(&said))
 }

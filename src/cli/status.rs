@@ -44,12 +44,8 @@ pub fn run(args: &Args) -> Result<()> {
         .map(|found| control::with_activity(&found.stored, found.status))
         .collect();
     if args.json {
-        return print_json(
-            &statuses
-                .iter()
-                .map(|status| View::of(status, now))
-                .collect::<Vec<_>>(),
-        );
+        let views: Vec<_> = statuses.iter().map(|it| View::of(it, now)).collect();
+        return print_json(&views);
     }
     print(&status::table(&statuses, args.all, now))
 }

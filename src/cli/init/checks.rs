@@ -80,28 +80,39 @@ fn of_parts(root: &Path, folder: &Folder) -> Vec<Commands> {
         let is_foreign = NOT_PARTS.split(' ').any(|other| other == *name);
         !name.starts_with(['.', '-']) && !is_foreign && root.join(name).is_dir()
     };
-    let of_part = |name: &String| {
-        let all = toolchains::of_languages(&Folder::read(&root.join(name)));
-        let way = format!("cd {} && ", text::shell_word(name));
-        let there = move |commands: Commands| Commands {
-            tests: commands.tests.iter().map(|it| way.clone() + it).collect(),
-            lints: commands.lints.iter().map(|it| way.clone() + it).collect(),
-            setup: commands.setup.map(|it| format!("({way}{it})")),
-        };
-        all.into_iter().map(there)
-    };
-    let parts = folder.entries.keys().filter(is_part);
-    parts.flat_map(of_part).take(MOST_PARTS).collect()
+    let mut all = Vec::new();
+    for name in folder.entries.keys().filter(is_part) {
+        let own = toolchains::of_languages(&Folder::read(&root.join(name)));
+        all.extend(own.into_iter().map(|commands| in_part(name, commands)));
+        if all.len() >= MOST_PARTS {
+            break;
+        }
+    }
+    all.truncate(MOST_PARTS);
+    all
+}
+
+/// A part's commands, as they are run from the root.
+fn in_part(name: &str, commands: Commands) -> Commands {
+    let there = |command: String| format!("cd {} && {command}", text::shell_word(name));
+    Commands {
+        tests: commands.tests.into_iter().map(there).collect(),
+        lints: commands.lints.into_iter().map(there).collect(),
+        // In a subshell, since the set-up of the next part is joined to it.
+        setup: commands.setup.map(|setup| format!("({})", there(setup))),
+    }
 }
 
 fn try_check(command: &str, kind: Kind, root: &Path) -> Result<Trial> {
     print(&text::plain(&format!("Trying `{command}`")))?;
     let check = run(command, root);
     let verdict = Verdict::of(kind, &check);
-    let (colour, consequence) = match verdict {
-        Verdict::Passes => (AnsiColor::Green, ""),
-        _ if verdict.is_fit() => (AnsiColor::Yellow, ". A run is not done until it passes"),
-        _ => (AnsiColor::Red, ". It is written down, but turned off"),
+    let (colour, consequence) = if verdict == Verdict::Passes {
+        (AnsiColor::Green, "")
+    } else if verdict.is_fit() {
+        (AnsiColor::Yellow, ". A run is not done until it passes")
+    } else {
+        (AnsiColor::Red, ". It is written down, but turned off")
     };
     let style = colour.on_default().bold();
     let words = verdict.words();

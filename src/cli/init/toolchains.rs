@@ -133,8 +133,10 @@ fn javascript(folder: &Folder) -> Option<Commands> {
 fn package_manager(folder: &Folder, package: &Value) -> (&'static str, String) {
     let declared = package["packageManager"].as_str().unwrap_or_default();
     let mut managers = PACKAGE_MANAGERS.into_iter();
-    let by_name = managers.clone().find(|row| declared.starts_with(row.0));
-    match by_name.or_else(|| managers.find(|row| folder.has(row.1))) {
+    let by_name = managers
+        .clone()
+        .find(|(name, ..)| declared.starts_with(name));
+    match by_name.or_else(|| managers.find(|(_, locks, _)| folder.has(locks))) {
         // Yarn has another word for it since version 2, which brought this file.
         Some(("yarn", ..)) if folder.has(".yarnrc.yml") => {
             ("yarn", "yarn install --immutable".into())
@@ -159,10 +161,7 @@ fn python(folder: &Folder) -> Option<Commands> {
     let (launcher, setup) = python_environment(folder);
     let interpreter = match launcher {
         Some(launcher) => format!("{launcher} python"),
-        None if folder.has(".venv") && cfg!(windows) => r".venv\Scripts\python".into(),
-        None if folder.has(".venv") => ".venv/bin/python".into(),
-        None if folder.programs.contains("python") => "python".into(),
-        None => "python3".into(),
+        None => python_interpreter(folder).into(),
     };
     let tool = |line: &str| match launcher {
         Some(launcher) => format!("{launcher} {line}"),
@@ -184,6 +183,18 @@ fn python(folder: &Folder) -> Option<Commands> {
         commands.lints.push(tool("ruff check --no-fix"));
     }
     Some(commands)
+}
+
+fn python_interpreter(folder: &Folder) -> &'static str {
+    if folder.has(".venv") && cfg!(windows) {
+        r".venv\Scripts\python"
+    } else if folder.has(".venv") {
+        ".venv/bin/python"
+    } else if folder.programs.contains("python") {
+        "python"
+    } else {
+        "python3"
+    }
 }
 
 /// What runs a command in the project's environment, and what makes that.

@@ -26,8 +26,9 @@ impl Verdict {
     pub fn of(kind: Kind, check: &Check) -> Self {
         /// What pytest and unittest exit with when they find no test.
         const NO_TESTS: i32 = 5;
-        let tests = check.tests.as_ref().filter(|_| kind == Kind::Test);
-        let some_ran = tests.is_some_and(|it| it.passed > 0 || !it.failed_names.is_empty());
+        let tests = check.tests.as_ref();
+        let some_ran = kind == Kind::Test
+            && tests.is_some_and(|it| it.passed > 0 || !it.failed_names.is_empty());
         let runner = check.command.rsplit(' ').next().unwrap_or_default();
         match check.exit {
             None => Self::TimesOut,
