@@ -39,7 +39,8 @@ use crate::agent::in_agent_shell;
 use crate::error::{Mistake, refuse};
 use crate::runner::detach;
 
-/// Keeps Claude Code working until the job is provably done, and stops it when going on would only burn money
+/// Keeps Claude Code working until the job is provably done, and stops it when going on would only
+/// burn money
 #[derive(Parser)]
 #[command(
     name = "ralph",

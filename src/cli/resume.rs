@@ -81,7 +81,8 @@ pub fn run(args: Args) -> Result<u8> {
     }
     if status.state.live() {
         refuse!(
-            "{0} is running, and only its limits can change\nhint: for anything else, first: ralph pause {0}",
+            "{0} is running, and only its limits can change\n\
+             hint: for anything else, first: ralph pause {0}",
             stored.id
         );
     }

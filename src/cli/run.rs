@@ -39,7 +39,8 @@ pub struct Args {
     words: Vec<String>,
     #[command(flatten)]
     given: Given<RunLine>,
-    /// Go on with the unfinished run of this job, with these limits counted afresh, or else start one
+    /// Go on with the unfinished run of this job, with these limits counted afresh, or else start
+    /// one
     #[arg(long = "continue")]
     continues: bool,
     /// Print the run's id and return, and let the run outlive this terminal
@@ -81,7 +82,9 @@ pub fn run(args: Args) -> Result<u8> {
             options.prompt_file = Some(DEFAULT_PROMPT.into());
         } else if options.plan.is_none() {
             refuse!(
-                "there is no prompt\nhint: give one as an argument, on stdin, in {DEFAULT_PROMPT} or with --prompt-file, or give --plan"
+                "there is no prompt\n\
+                 hint: give one as an argument, on stdin, in {DEFAULT_PROMPT} or with \
+                 --prompt-file, or give --plan"
             );
         }
     }

@@ -34,7 +34,8 @@ pub fn steered(home: &Home, id: Option<&str>) -> Result<Loop> {
     }
 }
 
-/// The loops that a command which changes one may mean. Unasked, a session never touches another session's.
+/// The loops that a command which changes one may mean.
+/// Unasked, a session never touches another session's.
 pub fn changeable(home: &Home, id: Option<&str>, session: Option<&str>) -> Result<Vec<Found>> {
     let selector = Selector {
         id,

@@ -10,9 +10,8 @@ use crate::store::Home;
 use crate::{control, session, text};
 
 #[derive(clap::Args)]
-#[command(
-    before_help = "Example:\n  ralph start --session 0199c0de Fix the tests --completion-promise DONE"
-)]
+#[command(before_help = "Example:
+  ralph start --session 0199c0de Fix the tests --completion-promise DONE")]
 pub struct Args {
     /// What to do
     #[arg(value_name = "PROMPT")]
@@ -30,7 +29,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let Some(session) = args.session.or_else(own_session) else {
         refuse!(
-            "there is no session to start a loop in\nhint: type /ralph-loop in Claude Code, give --session, or use `ralph run`"
+            "there is no session to start a loop in\n\
+             hint: type /ralph-loop in Claude Code, give --session, or use `ralph run`"
         );
     };
     let home = Home::locate()?;

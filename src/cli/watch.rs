@@ -22,7 +22,8 @@ pub fn run(args: &Args) -> Result<()> {
     let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
     if is_dumb || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         refuse!(
-            "the live view needs a terminal\nhint: for plain lines: ralph log {} --follow --actions",
+            "the live view needs a terminal\n\
+             hint: for plain lines: ralph log {} --follow --actions",
             stored.id
         );
     }

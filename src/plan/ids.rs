@@ -46,7 +46,8 @@ pub fn resolve(tasks: &[Task]) -> Result<Vec<Vec<usize>>> {
                 .or_else(|| find(&id.to_lowercase()));
             let Some(index) = found else {
                 refuse!(
-                    "line {}: no single task has the id \"{}\"\nhint: start that task with a label that no other has, such as T1",
+                    "line {}: no single task has the id \"{}\"\n\
+                     hint: start that task with a label that no other has, such as T1",
                     task.line,
                     text::line(id, 60)
                 );

@@ -10,13 +10,15 @@ pub const TASK_LIMIT: usize = 150_000;
 pub fn check(tasks: usize, line: usize) -> Result<()> {
     if tasks > TASK_LIMIT {
         refuse!(
-            "line {line}: the plan has more than {TASK_LIMIT} tasks\nhint: split it into several plans"
+            "line {line}: the plan has more than {TASK_LIMIT} tasks\n\
+             hint: split it into several plans"
         );
     }
     Ok(())
 }
 
-/// The Markdown parser builds its whole tree before it gives the first item, so boxes are counted ahead of it.
+/// The Markdown parser builds its whole tree before it gives the first item, so boxes are counted
+/// ahead of it.
 pub fn check_boxes(text: &str) -> Result<()> {
     if text.len() <= TASK_LIMIT * "-[]\n".len() {
         return Ok(());

@@ -1,4 +1,5 @@
-//! Plans: the formats, the task graph, and edits that change only a mark. Nothing here touches the system.
+//! Plans: the formats, the task graph, and edits that change only a mark.
+//! Nothing here touches the system.
 
 pub mod data;
 mod format;
@@ -73,7 +74,8 @@ impl Plan {
         };
         if tasks.is_empty() {
             refuse!(
-                "line 1 to the end holds no task\nhint: write tasks as \"- [ ] Do this\", outside code, comments and quotes"
+                "line 1 to the end holds no task\n\
+                 hint: write tasks as \"- [ ] Do this\", outside code, comments and quotes"
             );
         }
         graph::link(&mut tasks)?;

@@ -59,7 +59,8 @@ fn apply(task: &mut Task, key: &str, note: &str) -> Result<()> {
         "model" => {
             if note.starts_with('-') || note.contains(char::is_whitespace) {
                 refuse!(
-                    "line {line}: the (model:) note names no model\nhint: write one word, such as opus, or reword it"
+                    "line {line}: the (model:) note names no model\n\
+                     hint: write one word, such as opus, or reword it"
                 );
             }
             task.model = Some(note.into());

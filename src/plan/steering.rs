@@ -103,7 +103,8 @@ mod tests {
         ),
         (
             "plan.md",
-            "### Task 1: A\n\n- [ ] Step 1: Test\n\n### Task 2: B (after: 1)\n\n- [ ] Step 1: Test\n",
+            "### Task 1: A\n\n- [ ] Step 1: Test\n\n### Task 2: B (after: 1)\n\n\
+             - [ ] Step 1: Test\n",
         ),
         (
             "plan.md",
@@ -115,7 +116,8 @@ mod tests {
         ),
         (
             "tasks.yaml",
-            "tasks:\n  - id: A\n    title: a\n    status: pending\n  - id: B\n    title: b\n    status: pending\n    deps: [A]\n",
+            "tasks:\n  - id: A\n    title: a\n    status: pending\n  - id: B\n    title: b\n    \
+             status: pending\n    deps: [A]\n",
         ),
         (
             "sprint-status.yaml",

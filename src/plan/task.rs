@@ -28,7 +28,8 @@ pub struct Task {
     pub checkpoint: bool,
     pub after: Vec<String>,
     pub parent: Option<String>,
-    /// Whether a backlog could hand it out now. Sub-items go with their parent, and a checkpoint is not work.
+    /// Whether a backlog could hand it out now.
+    /// Sub-items go with their parent, and a checkpoint is not work.
     pub ready: bool,
     pub priority: Option<i64>,
     pub parallel: bool,

@@ -23,8 +23,10 @@ fn marks(plan: &Plan) -> Vec<Mark> {
 fn notes_and_markers_are_read_out_of_the_title() {
     let plan = markdown(
         "# Work\nKeep it small.\n\n- [x] T1 Add the table\n\
-         - [ ] **T2**: Add `f(after: x)` (After: t1) (verify: test \"$(echo ')')\" = x)\n      (model: opus) More.\n\
-         - [ ] **HARD STOP** - look\n- [ ] T3 Migrate - BLOCKED: needs the schema (depends on T1 and T2)\n",
+         - [ ] **T2**: Add `f(after: x)` (After: t1) (verify: test \"$(echo ')')\" = x)\n      \
+         (model: opus) More.\n\
+         - [ ] **HARD STOP** - look\n\
+         - [ ] T3 Migrate - BLOCKED: needs the schema (depends on T1 and T2)\n",
     );
     assert_eq!(ids(&plan.tasks), ["T1", "T2", "hard-stop-look", "T3"]);
     let [_, second, stop, last] = &plan.tasks[..] else {
@@ -47,7 +49,8 @@ fn notes_and_markers_are_read_out_of_the_title() {
 fn every_bullet_and_mark_is_read() {
     use Mark::{Blocked, Done, Open, Skipped};
     let plan = markdown(
-        "\u{feff}* [X] a\r\n+ [/] b\r\n\r\n1. [~] c\r\n2) [-] d\r\n\r\n- [!] e\r- [] f\n-\u{a0}[\u{a0}] g\n- [x](link)\n- [P] no",
+        "\u{feff}* [X] a\r\n+ [/] b\r\n\r\n1. [~] c\r\n2) [-] d\r\n\r\n- [!] e\r- [] f\n\
+         -\u{a0}[\u{a0}] g\n- [x](link)\n- [P] no",
     );
     assert_eq!(
         marks(&plan),
@@ -125,7 +128,8 @@ fn hard_stop_is_a_marker_where_it_is_set_off() {
 #[test]
 fn ids_are_unique_labels_or_slugs() {
     let plan = markdown(
-        "- [ ] US-001 a\n- [ ] 7. b\n- [ ] Task 2: c\n- [ ] 404 pages\n- [ ] T1 Same\n- [ ] T1 Same\n- [ ] 修复 it!",
+        "- [ ] US-001 a\n- [ ] 7. b\n- [ ] Task 2: c\n- [ ] 404 pages\n- [ ] T1 Same\n\
+         - [ ] T1 Same\n- [ ] 修复 it!",
     );
     assert_eq!(
         ids(&plan.tasks),
@@ -191,7 +195,8 @@ fn ready_follows_dependencies_parallel_marks_and_checkpoints() {
 #[test]
 fn sub_items_belong_to_their_task() {
     let plan = markdown(
-        "- [ ] T1 a\n  - note (verify: one)\n    - [ ] b (verify: two)\n      - [ ] c\n- [ ] T2 d\n",
+        "- [ ] T1 a\n  - note (verify: one)\n    - [ ] b (verify: two)\n      - [ ] c\n\
+         - [ ] T2 d\n",
     );
     assert_eq!(ids(plan.family("T1")), ["T1", "b", "c"]);
     assert_eq!(ids(plan.family("b")), ["b", "c"]);
@@ -277,7 +282,8 @@ proptest! {
             let before = &text[..task.place.mark.start];
             let after = &text[task.place.mark.end..];
             prop_assert!(before.ends_with('[') && after.starts_with(']'));
-            prop_assert!(ticked == [before, after].join("x") || (task.status == Mark::Done && ticked == text));
+            let was_done = task.status == Mark::Done && ticked == text;
+            prop_assert!(was_done || ticked == [before, after].join("x"));
             let again = Plan::parse(ticked, plan.format).unwrap();
             prop_assert_eq!(ids(&again.tasks), ids(&plan.tasks));
             prop_assert_eq!(again.task(&task.id).unwrap().status, Mark::Done);

@@ -1,7 +1,8 @@
 //! Whether a task still says what it said.
 //!
-//! Layout is not wording, and neither is a mark or a `BLOCKED` note. Whole lines may be added, since agents note
-//! their progress that way. Words added to one of the task's own lines change what it asks for.
+//! Layout is not wording, and neither is a mark or a `BLOCKED` note. Whole lines may be added,
+//! since agents note their progress that way. Words added to one of the task's own lines change
+//! what it asks for.
 
 use super::{notes, title};
 
@@ -46,7 +47,8 @@ impl Wording {
         Self { lines }
     }
 
-    /// Whether `now` has all of this wording, in order, with nothing but whole lines added below its title.
+    /// Whether `now` has all of this wording, in order, with nothing but whole lines added below
+    /// its title.
     pub fn is_kept_in(&self, now: &Self) -> bool {
         let original: Vec<_> = self.lines.iter().flatten().collect();
         let mut missing = &original[..];
@@ -73,8 +75,8 @@ impl Wording {
     }
 }
 
-/// Puts each `(after: ...)` and `(model: ...)` on a line of its own, so that one may be added but not taken away.
-/// Checks are left out, since the goalposts hold them apart.
+/// Puts each `(after: ...)` and `(model: ...)` on a line of its own, so that one may be added but
+/// not taken away. Checks are left out, since the goalposts hold them apart.
 fn with_notes_last(mut text: &str) -> String {
     let mut prose = String::new();
     let mut moved = Vec::new();
@@ -150,7 +152,8 @@ fn tokens(line: &str, is_title: bool) -> Vec<Token> {
     tokens
 }
 
-/// Only ASCII letters and digits hold together, since text without spaces can be wrapped at any character.
+/// Only ASCII letters and digits hold together, since text without spaces can be wrapped at any
+/// character.
 fn split_word(mut word: &str, tokens: &mut Vec<Token>) {
     while let Some(first) = word.chars().next() {
         let letters = word.bytes().take_while(u8::is_ascii_alphanumeric).count();

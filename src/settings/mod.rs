@@ -1,4 +1,5 @@
-//! What a loop was asked to do. [`Options`] are what was given, and resolve to the [`Settings`] that hold.
+//! What a loop was asked to do. [`Options`] are what was given, and resolve to the [`Settings`]
+//! that hold.
 
 mod agents;
 pub mod commit;

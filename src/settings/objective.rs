@@ -14,10 +14,12 @@ pub const DEFAULT_STALL: u32 = 10;
 #[command(about = None, long_about = None)]
 pub struct ObjectiveOptions {
     /// Keep only changes that lower the last number that this command prints
-    #[arg(long, value_name = "CMD", value_parser = command, conflicts_with_all = ["maximize", "plan", "no_commit", "promises"])]
+    #[arg(long, value_name = "CMD", value_parser = command)]
+    #[arg(conflicts_with_all = ["maximize", "plan", "no_commit", "promises"])]
     pub minimize: Option<String>,
     /// Keep only changes that raise it
-    #[arg(long, value_name = "CMD", value_parser = command, conflicts_with_all = ["plan", "no_commit", "promises"])]
+    #[arg(long, value_name = "CMD", value_parser = command)]
+    #[arg(conflicts_with_all = ["plan", "no_commit", "promises"])]
     pub maximize: Option<String>,
     /// Done when the score reaches this number
     #[arg(long, value_name = "N", value_parser = target, allow_negative_numbers = true)]

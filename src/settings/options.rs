@@ -109,7 +109,8 @@ pub struct RunOptions {
     #[arg(long, value_name = "N", value_parser = units::positive, requires = "plan")]
     pub attempts: Option<u32>,
     /// Have a fresh, read-only agent approve the change before it is accepted
-    #[arg(long, value_name = "MODEL", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    #[arg(long, value_name = "MODEL")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub review: Option<String>,
     /// A check that the agent is never shown; it runs when the loop is otherwise done
     #[arg(long, value_name = "CMD", value_parser = command)]
@@ -140,7 +141,8 @@ pub struct RunOptions {
     #[arg(long)]
     pub extra_usage: bool,
     /// Run another agent: prompt on stdin, final message on stdout
-    #[arg(long, value_name = "CMD", value_parser = command, conflicts_with_all = ["with", "fallback"])]
+    #[arg(long, value_name = "CMD", value_parser = command)]
+    #[arg(conflicts_with_all = ["with", "fallback"])]
     pub agent: Option<String>,
     /// Passed on to claude
     #[arg(last = true, value_name = "CLAUDE_ARGS")]

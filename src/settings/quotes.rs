@@ -1,7 +1,7 @@
 //! Splits typed text into words, where a quoted passage or a piece of code never breaks.
 //!
-//! Unlike a shell, this takes a quote for a quote only where it opens a word and has a partner. Anything else is an
-//! apostrophe or an inch mark.
+//! Unlike a shell, this takes a quote for a quote only where it opens a word and has a partner.
+//! Anything else is an apostrophe or an inch mark.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -101,7 +101,8 @@ impl<'a> Scanned<'a> {
         let first = kind(inner.next()?)?;
         let last = kind(inner.next_back()?)?;
         let end = *self.ends.get(&range.start)?;
-        // In 'keep the users' files' the passage seems to end early, which leaves the last quote without a partner.
+        // In 'keep the users' files' the passage seems to end early, which leaves the last quote
+        // without a partner.
         let closes = end == range.end || self.strays.binary_search(&range.end).is_ok();
         if first != last || !closes {
             return None;

@@ -1,4 +1,5 @@
-//! From what was given to what holds: defaults, what is implied, and all that can be refused without the system.
+//! From what was given to what holds: defaults, what is implied, and all that can be refused
+//! without the system.
 
 use anyhow::Result;
 
@@ -123,7 +124,8 @@ impl Settings {
             // In a session the ticks are the claim. In a backlog ralph does the ticking.
             self.run.attempts.is_some()
         } else {
-            // Checks that were green all along prove nothing alone, and a review needs a claim to review.
+            // Checks that were green all along prove nothing alone, and a review needs a claim to
+            // review.
             !self.verify.is_empty() || self.run.holdout.is_some() || self.run.review
         };
         if needs_claim && self.promises.is_empty() {

@@ -53,7 +53,8 @@ impl Settings {
             misfits.push(Misfit {
                 option: "target",
                 why: "there is no score",
-                refusal: "--target is a score to reach, and this run has none\nhint: add --minimize or --maximize",
+                refusal: "--target is a score to reach, and this run has none\n\
+                          hint: add --minimize or --maximize",
             });
         }
         if run.setup.is_some() && !self.makes_worktrees() {
@@ -69,7 +70,8 @@ impl Settings {
                 option: "commit-message",
                 why: "this run makes no commits",
                 refusal: "--commit-message words commits, and this run makes none\n\
-                          hint: leave it out, or start a run with --worktree, or with --plan and without --no-commit",
+                          hint: leave it out, or start a run with --worktree, \
+                          or with --plan and without --no-commit",
             });
         }
         if !run.claude_args.is_empty() && !run.cast(&[]).contains(&AgentName::Claude) {
@@ -78,7 +80,8 @@ impl Settings {
                     "arguments after -- are for claude\nhint: put them inside the quotes of --agent"
                 }
                 None => {
-                    "arguments after -- are for claude\nhint: set the other agent up in its own settings"
+                    "arguments after -- are for claude\n\
+                     hint: set the other agent up in its own settings"
                 }
             };
             misfits.push(Misfit {
@@ -105,7 +108,8 @@ impl Settings {
         misfits
     }
 
-    /// 0.1.0 let `-w` through, and a resume has no way to take an argument back. Says whether there was one.
+    /// 0.1.0 let `-w` through, and a resume has no way to take an argument back.
+    /// Says whether there was one.
     pub fn drop_worktree_option(&mut self) -> bool {
         let arguments = &mut self.run.claude_args;
         let count = arguments.len();
@@ -140,7 +144,8 @@ fn option_name(argument: &str) -> &str {
     argument.split_once('=').map_or(argument, |(name, _)| name)
 }
 
-/// The option, if this argument would make claude work in a worktree of its own, where ralph does not look.
+/// The option, if this argument would make claude work in a worktree of its own, where ralph does
+/// not look.
 fn worktree_option(argument: &str) -> Option<&'static str> {
     if option_name(argument) == "--worktree" {
         return Some("--worktree");

@@ -4,7 +4,8 @@ use super::Settings;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WorkspaceMode {
-    /// Nothing is committed: a session, `--no-commit`, or a run with neither a plan nor `--worktree`.
+    /// Nothing is committed: a session, `--no-commit`, or a run with neither a plan nor
+    /// `--worktree`.
     Folder,
     /// A backlog that commits on the person's branch.
     InPlace,

@@ -66,13 +66,20 @@ fn a_prompt_in_a_subfolder_is_checked_and_protected_from_the_root() {
 }
 
 #[test]
-fn a_typed_or_piped_prompt_leaves_the_plan_alone_and_prompt_md_goes_with_it() {
+fn a_typed_or_piped_prompt_leaves_the_plan_alone() {
     let world = backlog(&tasks(1), "");
     world.write("ralph.toml", CONFIG);
     world.write("PROMPT.md", "Use tabs.");
     for line in ["ralph run Fix --dry-run", "echo Fix | ralph run --dry-run"] {
         has(&world.sh(line).exits(0), "plan (you gave a prompt)");
     }
+}
+
+#[test]
+fn prompt_md_goes_with_the_projects_plan() {
+    let world = backlog(&tasks(1), "");
+    world.write("ralph.toml", CONFIG);
+    world.write("PROMPT.md", "Use tabs.");
     let bare = world.sh("ralph run --dry-run").exits(0);
     has(&bare, "plan.md is all ticked");
     has(&bare, "Use tabs.");

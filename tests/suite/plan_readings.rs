@@ -3,8 +3,11 @@
 use crate::backlog::{backlog, calls, prompt, run, verdicts};
 use crate::support::*;
 
-const STEPS: &str = "Use cents.\n\n## Task 1: Days (verify: test -f 1)\n\n- [ ] Step 1: Test\n\n```\ndays()\n```\n\n\
-    - [ ] Step 2: Commit\n\n## Task 2: Fines\n\n- [ ] Step 1: Test\n\n```\nfines()\n```\n\n- [ ] Step 2: Commit\n";
+const STEPS: &str = "Use cents.\n\n\
+    ## Task 1: Days (verify: test -f 1)\n\n\
+    - [ ] Step 1: Test\n\n```\ndays()\n```\n\n- [ ] Step 2: Commit\n\n\
+    ## Task 2: Fines\n\n\
+    - [ ] Step 1: Test\n\n```\nfines()\n```\n\n- [ ] Step 2: Commit\n";
 const PHASES: &str = "## Phase 1: Loans\nLend.\n\n## Phase 2: Fines\nCharge.\n";
 
 #[test]
@@ -74,7 +77,8 @@ fn steps_that_an_agent_ticks_in_another_section_are_taken_back() {
 
 #[test]
 fn a_backlog_puts_a_cut_section_back() {
-    let work = "touch $T; [ $RALPH_ITERATION != 1 ] || { grep -v 'fines()' plan.md > $HOME/new; cat $HOME/new > plan.md; }";
+    let work = "touch $T; [ $RALPH_ITERATION != 1 ] || { grep -v 'fines()' plan.md > $HOME/new; \
+        cat $HOME/new > plan.md; }";
     let world = backlog(STEPS, work);
     run(&world, "").exits(0);
     has(&prompt(&world, 2), "2 Fines (reworded)");

@@ -57,7 +57,9 @@ fn a_taskmaster_task_goes_to_one_agent_with_its_subtasks() {
 #[test]
 fn an_agent_may_claim_a_task_by_its_status_and_add_another() {
     let tasks = "tasks:\n  - title: One\n    status: todo\n";
-    let work = "[ $T = two ] || { printf 'tasks:\\n  - title: Two\\n  - title: One\\n    status: done\\n' > tasks.yaml; exit; }";
+    let work = "[ $T = two ] || { \
+        printf 'tasks:\\n  - title: Two\\n  - title: One\\n    status: done\\n' \
+        > tasks.yaml; exit; }";
     let world = list("tasks.yaml", tasks, work);
     run(&world, "tasks.yaml", "").exits(0);
     assert_eq!(calls(&world), "one, two");
@@ -146,7 +148,8 @@ fn without_commits_a_reviewer_sees_only_what_the_task_changed() {
         "type": "result", "subtype": "success", "structured_output": {"approve": true},
     });
     let claude = format!(
-        "case \"$*\" in *--json-schema*) cat > $HOME/review; echo '{approval}';; *) agent > /dev/null; {};; esac",
+        "case \"$*\" in *--json-schema*) cat > $HOME/review; echo '{approval}';; \
+         *) agent > /dev/null; {};; esac",
         result(DONE, 0.0)
     );
     world.script("../bin/claude", &claude);

@@ -41,8 +41,8 @@ impl Verdict {
         }
     }
 
-    /// A run is not done until its checks pass, so any other would have the agent spend the night on
-    /// old warnings or on this machine's set-up.
+    /// A run is not done until its checks pass, so any other would have the agent spend the night
+    /// on old warnings or on this machine's set-up.
     pub fn is_fit(self) -> bool {
         matches!(self, Self::Passes | Self::TestsFail | Self::NoTestsYet)
     }

@@ -57,7 +57,8 @@ pub fn qualified(id: &str, tag: Option<&str>) -> String {
     }
 }
 
-/// Fills in what each task waits for. Gives the names that were taken for something other than a task.
+/// Fills in what each task waits for.
+/// Gives the names that were taken for something other than a task.
 pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result<Vec<&'t str>> {
     if references.is_empty() {
         return Ok(Vec::new());
@@ -70,7 +71,8 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
         let task = &tasks[reference.from];
         let parent = task.within.map(|parent| &tasks[parent]);
         if let Some(id) = index.find(&reference, task, parent) {
-            // One agent does all the subtasks of a task, so a cycle among them need not stop the plan.
+            // One agent does all the subtasks of a task, so a cycle among them need not stop the
+            // plan.
             let other = index.ids.get(id.as_str()).copied();
             let is_later_sibling =
                 |at: usize| at > reference.from && tasks[at].within == task.within;
@@ -84,7 +86,8 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
             stranded.push(reference);
         } else {
             refuse!(
-                "line {}: no single task has the id \"{}\"\nhint: correct it, or remove it from \"{}\"",
+                "line {}: no single task has the id \"{}\"\n\
+                 hint: correct it, or remove it from \"{}\"",
                 reference.line,
                 text::line(reference.name, 60),
                 reference.key

@@ -16,7 +16,8 @@ pub fn parse(text: &str, start: usize, reading: Reading) -> Result<Node<'_>> {
     let root: &RawValue = match serde_json::from_str(&text[start..]) {
         Ok(root) => root,
         Err(error) => refuse!(
-            "line {}: {error}\nhint: correct the JSON there; it allows no comments and no comma after the last entry",
+            "line {}: {error}\n\
+             hint: correct the JSON there; it allows no comments and no comma after the last entry",
             error.line()
         ),
     };
@@ -91,7 +92,8 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// A string with half a surrogate pair, which JavaScript writes and Rust cannot hold, keeps its escapes.
+/// A string with half a surrogate pair, which JavaScript writes and Rust cannot hold, keeps its
+/// escapes.
 fn unquoted(raw: &str) -> Cow<'_, str> {
     let inside = &raw[1..raw.len() - 1];
     if !inside.contains('\\') {

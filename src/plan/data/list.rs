@@ -1,4 +1,5 @@
-//! Lists in which each task is an object: `prd.json`, feature lists, Taskmaster, ralphy and their kin.
+//! Lists in which each task is an object:
+//! `prd.json`, feature lists, Taskmaster, ralphy and their kin.
 
 use anyhow::Result;
 
@@ -106,19 +107,22 @@ fn passed_over(found: &Found, not_tasks: &[&str], odd_priorities: &[&str]) -> Ve
     let mut warnings = Vec::new();
     if !found.unread.is_empty() {
         warnings.push(format!(
-            "these lists have marks too, but are not worked on: {}\nhint: move what is to be done among the tasks",
+            "these lists have marks too, but are not worked on: {}\n\
+             hint: move what is to be done among the tasks",
             unread_keys(found)
         ));
     }
     if !not_tasks.is_empty() {
         warnings.push(format!(
-            "these dependencies name no task, so nothing waits for them: {}\nhint: write a task's id to wait for it",
+            "these dependencies name no task, so nothing waits for them: {}\n\
+             hint: write a task's id to wait for it",
             text::some_of(not_tasks, 5)
         ));
     }
     if !odd_priorities.is_empty() {
         warnings.push(format!(
-            "these priorities have no known order, so their tasks come last: {}\nhint: write whole numbers, with 1 for the most urgent",
+            "these priorities have no known order, so their tasks come last: {}\n\
+             hint: write whole numbers, with 1 for the most urgent",
             text::some_of(odd_priorities, 5)
         ));
     }

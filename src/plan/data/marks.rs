@@ -64,7 +64,8 @@ impl<'t> Marker<'t> {
         let given = self.node.filter(|node| !node.is_null());
         match (given, self.kind) {
             (Some(node), Kind::Flag) if node.truth().is_none() => refuse!(
-                "line {}: \"{key}\" is neither true nor false\nhint: write one of them, without quotes",
+                "line {}: \"{key}\" is neither true nor false\n\
+                 hint: write one of them, without quotes",
                 node.line
             ),
             (Some(node), Kind::Status) if node.is_collection() => refuse!(
@@ -167,7 +168,8 @@ pub struct Words {
 }
 
 impl Words {
-    /// Those that the file's own tasks use, or else its legend, since its owner may accept no others.
+    /// Those that the file's own tasks use, or else its legend, since its owner may accept no
+    /// others.
     pub fn of(used: &[&str], root: &Node) -> Self {
         let mut words = used.to_vec();
         legend(root, &mut words);

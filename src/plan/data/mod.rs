@@ -1,4 +1,5 @@
-//! Task lists in JSON and YAML. Both become one tree, and one table says what its keys and words mean.
+//! Task lists in JSON and YAML. Both become one tree, and one table says what its keys and words
+//! mean.
 
 mod dependencies;
 mod json;
@@ -119,7 +120,8 @@ pub fn read(
 
 fn refuse_no_task<T>(syntax: Syntax) -> Result<T> {
     refuse!(
-        "line 1 to the end holds no task\nhint: list them under \"userStories\" or \"tasks\", each as {}",
+        "line 1 to the end holds no task\n\
+         hint: list them under \"userStories\" or \"tasks\", each as {}",
         syntax.example_task()
     )
 }
@@ -127,11 +129,13 @@ fn refuse_no_task<T>(syntax: Syntax) -> Result<T> {
 fn refuse_beads<T>(line: usize) -> Result<T> {
     refuse!(
         "line {line}: this looks like an export from beads, which would not see a change to it\n\
-         hint: copy the open issues to a TODO.md as \"- [ ] Do this\", or run without a plan and tell the agent to use bd"
+         hint: copy the open issues to a TODO.md as \"- [ ] Do this\", \
+         or run without a plan and tell the agent to use bd"
     )
 }
 
-/// Whether a task is blocked only by a status such as `review`. From the agent that works on it, that is a claim.
+/// Whether a task is blocked only by a status such as `review`.
+/// From the agent that works on it, that is a claim.
 pub fn is_handed_in(task: &Task) -> bool {
     marks::parked_as(task).is_some_and(vocabulary::is_review)
 }
@@ -178,7 +182,8 @@ impl Layout {
         slot::fill(&plan.text, marks)
     }
 
-    /// The text with a note that this task is blocked. Its status stays, since few formats have a word for that.
+    /// The text with a note that this task is blocked.
+    /// Its status stays, since few formats have a word for that.
     pub fn blocked(&self, plan: &Plan, task: &Task, reason: &str) -> String {
         let reason = if reason.is_empty() {
             "no reason given"
@@ -194,7 +199,8 @@ impl Layout {
         slot::fill(&plan.text, slot.map(|slot| (slot, note.as_str())))
     }
 
-    /// The text without the note that this task is blocked, and with an open status if that says so too.
+    /// The text without the note that this task is blocked, and with an open status if that says so
+    /// too.
     pub fn unblocked(&self, plan: &Plan, task: &Task) -> String {
         let entry = self.entry(task);
         let mut values = Vec::new();

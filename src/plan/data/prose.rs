@@ -20,7 +20,8 @@ impl Omitted {
     }
 }
 
-/// The title, then every other field but the marks, the records of progress and the lists in `omitted`.
+/// The title, then every other field but the marks, the records of progress and the lists in
+/// `omitted`.
 pub fn own_text(object: &Node, title_key: Option<&str>, omitted: &Omitted) -> String {
     let title = title_key.and_then(|key| object.get(key)?.text());
     let mut writer = Writer {

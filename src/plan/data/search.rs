@@ -157,7 +157,8 @@ fn choose<'t>(candidates: &[List<'t>]) -> Result<Option<&'t str>> {
         let first = text::line(first.key, 60);
         refuse!(
             "line {}: both \"{first}\" and \"{}\" could be the tasks\n\
-             hint: rename the one that is to \"{STORIES_KEY}\", or move the other to a file of its own",
+             hint: rename the one that is to \"{STORIES_KEY}\", \
+             or move the other to a file of its own",
             rival.node.line,
             text::line(rival.key, 60)
         );

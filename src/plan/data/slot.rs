@@ -70,7 +70,8 @@ impl<'t> Source<'t> {
     pub fn value(self, key: &str, node: &Node) -> Result<Slot> {
         if !self.can_replace(node) {
             refuse!(
-                "line {}: ralph could not change \"{}\" as it is written\nhint: write its value as one plain word",
+                "line {}: ralph could not change \"{}\" as it is written\n\
+                 hint: write its value as one plain word",
                 node.line,
                 crate::text::line(key, 60)
             );
@@ -149,7 +150,8 @@ impl<'t> Source<'t> {
         }
     }
 
-    /// An object as it is shown to an agent. In YAML that includes the dash and the indentation of its first line.
+    /// An object as it is shown to an agent.
+    /// In YAML that includes the dash and the indentation of its first line.
     pub fn whole(self, object: &Node) -> Range<usize> {
         let Some(first) = object.fields().first() else {
             return object.span.clone();

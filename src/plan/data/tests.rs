@@ -118,7 +118,8 @@ fn the_usual_keys_mean_the_same_in_both_syntaxes() {
         r#"{"phases": [{"status": "done", "tasks": [{"title": "a", "done": true}]}, {"tasks": [{"title": "b"}]}]}"#,
         r#"{"features": [{"name": "x", "stories": [{"title": "a", "done": true}, {"title": "b"}]}]}"#,
         "tasks:\n- title: a\n  completed: yes\n- title: b\n",
-        "---\nname: x\n---\nuserStories:\n  - {title: a, passes: true}\n  - {title: b, passes: false}\n",
+        "---\nname: x\n---\nuserStories:\n  - {title: a, passes: true}\n  \
+         - {title: b, passes: false}\n",
     ] {
         let plan = plan(text);
         assert_eq!(ids(&plan.tasks), ["a", "b"], "{text}");
@@ -338,7 +339,8 @@ fn a_loop_without_a_reading_keeps_its_tasks_and_their_text() {
     assert_eq!(ids(plan.ready()), ["1.1"]);
     assert_eq!(
         plan.own_text(0),
-        "Pay\ndependencies: 9\nevidence: \"x\"\nid: 1.1\nsteps: \"a\"\nsteps: {\"passes\":true,\"z\":1}"
+        "Pay\ndependencies: 9\nevidence: \"x\"\nid: 1.1\nsteps: \"a\"\n\
+         steps: {\"passes\":true,\"z\":1}"
     );
 }
 
@@ -422,7 +424,8 @@ fn errors_name_the_line_and_the_cause() {
             "line 2: no single task has the id \"7\"",
         ),
         (
-            "{\"tasks\": [{\"id\": 1, \"done\": true}],\n\"features\": [{\"id\": 2, \"done\": false}]}",
+            "{\"tasks\": [{\"id\": 1, \"done\": true}],\n\
+             \"features\": [{\"id\": 2, \"done\": false}]}",
             "line 2: both",
         ),
         (

@@ -108,12 +108,14 @@ impl Budget {
         self.values += values;
         if self.values > MOST_VALUES {
             refuse!(
-                "line {line}: the plan has more than {MOST_VALUES} values\nhint: split it into several plans"
+                "line {line}: the plan has more than {MOST_VALUES} values\n\
+                 hint: split it into several plans"
             );
         }
         if depth > MOST_LEVELS {
             refuse!(
-                "line {line}: the plan is nested more than {MOST_LEVELS} levels deep\nhint: move that data to a file of its own"
+                "line {line}: the plan is nested more than {MOST_LEVELS} levels deep\n\
+                 hint: move that data to a file of its own"
             );
         }
         Ok(())

@@ -13,7 +13,8 @@ pub fn only_priorities(tasks: &[Task]) -> Option<String> {
         return None;
     }
     Some(
-        "the tasks have priorities but no dependencies, so they run side by side, though priorities often stand for dependencies\n\
+        "the tasks have priorities but no dependencies, so they run side by side, \
+         though priorities often stand for dependencies\n\
          hint: give each task that needs another a \"dependsOn\" list, or run with --jobs 1"
             .into(),
     )

@@ -43,8 +43,8 @@ pub fn parse(text: &str, start: usize) -> Result<Node<'_>> {
     }
 }
 
-/// BMAD writes `story_location: {project-root}/stories`, which is not YAML. The parser gets another character for
-/// the brace, so that all offsets hold.
+/// BMAD writes `story_location: {project-root}/stories`, which is not YAML. The parser gets another
+/// character for the brace, so that all offsets hold.
 fn mask_placeholders(text: &str) -> Cow<'_, str> {
     let is_name = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     let brace = |line: &str| {
@@ -133,7 +133,8 @@ impl<'a, 'p> Builder<'a, 'p> {
         Ok(Node { value, span, line })
     }
 
-    /// The next node of a collection. Moves `end` past it, or past the bracket that closes the collection.
+    /// The next node of a collection.
+    /// Moves `end` past it, or past the bracket that closes the collection.
     fn child(&mut self, depth: usize, end: &mut usize) -> Result<Option<Node<'a>>> {
         let (event, span) = self.next()?;
         if matches!(

@@ -45,8 +45,8 @@ fn nest_by_number(items: &[Item], tasks: &mut [Task]) {
     }
 }
 
-/// Gives a task the prose and code that follow it without indentation. Text after a longer list, or after the last
-/// task, is more often meant for all of them.
+/// Gives a task the prose and code that follow it without indentation. Text after a longer list, or
+/// after the last task, is more often meant for all of them.
 fn attach_prose(outline: &Outline, tasks: &mut [Task]) {
     let has_boxes =
         |block: &Block| block.kind == BlockKind::List && !outline.items_in(&block.range).is_empty();

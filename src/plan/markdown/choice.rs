@@ -56,7 +56,8 @@ fn by_structure(outline: &Outline) -> Result<Tasks> {
             Verdict::Unclear(item) => {
                 let heading = survey.parts[0].heading;
                 refuse!(
-                    "line {}: the tasks could be headings like \"{}\", or boxes like the one on line {}\n\
+                    "line {}: the tasks could be headings like \"{}\", \
+                     or boxes like the one on line {}\n\
                      hint: say which with --plan-tasks headings or --plan-tasks boxes",
                     Lines::new(outline.text).at(heading.whole.start),
                     text::line(&heading.name, 60),
@@ -67,7 +68,8 @@ fn by_structure(outline: &Outline) -> Result<Tasks> {
     }
     if outline.items.is_empty() && outline.headings.len() > 1 {
         refuse!(
-            "line 1 to the end holds no task\nhint: write tasks as \"- [ ] Do this\", outside code, comments and \
+            "line 1 to the end holds no task\n\
+             hint: write tasks as \"- [ ] Do this\", outside code, comments and \
              quotes. If each section is a task, add --plan-tasks headings"
         );
     }
@@ -102,7 +104,8 @@ fn likeliest_headings(outline: &Outline) -> Result<Tasks> {
         Some(survey) => Ok(survey.tasks()),
         None if is_one_task(outline) => Ok(Tasks::Whole),
         None => refuse!(
-            "line 1 to the end holds no heading that could be a task\nhint: leave out --plan-tasks headings"
+            "line 1 to the end holds no heading that could be a task\n\
+             hint: leave out --plan-tasks headings"
         ),
     }
 }

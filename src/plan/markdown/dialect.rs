@@ -32,7 +32,8 @@ impl Dialect {
     }
 }
 
-/// Reads the words after a box, with Kiro's star for an optional task and a line through a dropped one.
+/// Reads the words after a box, with Kiro's star for an optional task and a line through a dropped
+/// one.
 pub fn read_words(task: &mut Task, words: &str) -> Result<()> {
     let starred = ["* ", "\\* "]
         .iter()
@@ -48,7 +49,8 @@ pub fn read_words(task: &mut Task, words: &str) -> Result<()> {
     title::read(task, &plain)
 }
 
-/// The words without the line through them, if it cancels the task. In `~~Use A~~ Use B` it only corrects it.
+/// The words without the line through them, if it cancels the task.
+/// In `~~Use A~~ Use B` it only corrects it.
 fn struck_out(words: &str) -> Option<String> {
     const LINES: [(&str, &str); 3] = [("~~", "~~"), ("<del>", "</del>"), ("<s>", "</s>")];
     let (before, struck, after) = LINES.iter().find_map(|(open, close)| {
@@ -73,7 +75,8 @@ fn struck_out(words: &str) -> Option<String> {
     cancels.then(|| [before, struck, after].concat())
 }
 
-/// Whether a plan has Kiro's stars or references to requirements, and a `[-]` that was not read as Kiro means it.
+/// Whether a plan has Kiro's stars or references to requirements, and a `[-]` that was not read as
+/// Kiro means it.
 pub fn has_doubtful_dash(outline: &Outline) -> bool {
     let text = outline.text;
     let mut marks = outline
@@ -85,7 +88,8 @@ pub fn has_doubtful_dash(outline: &Outline) -> bool {
         && (text.contains("_Requirements:") || text.contains("[ ]* "))
 }
 
-/// spec-kit numbers its tasks from `T001`, under headings called Phase. A translated list still has its `[US1]`.
+/// spec-kit numbers its tasks from `T001`, under headings called Phase.
+/// A translated list still has its `[US1]`.
 pub fn is_spec_kit(outline: &Outline) -> bool {
     let has_stories = outline.text.contains("[US1]");
     let is_numbered = |item: &&Item| {
@@ -101,8 +105,8 @@ pub fn is_spec_kit(outline: &Outline) -> bool {
     numbered * 2 > outline.items.iter().filter(is_work).count()
 }
 
-/// Tasks run side by side only under one heading, which keeps tests ahead of their implementation. User stories
-/// are independent of each other, but all need the set-up and the foundations.
+/// Tasks run side by side only under one heading, which keeps tests ahead of their implementation.
+/// User stories are independent of each other, but all need the set-up and the foundations.
 pub fn order_phases(outline: &Outline, tasks: &mut [Task]) {
     for (task, item) in tasks.iter_mut().zip(&outline.items) {
         let mut above = outline.lineage(item.heading);

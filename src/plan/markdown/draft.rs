@@ -99,7 +99,8 @@ impl<'o> Draft<'o> {
         task.checkpoint |= entry.checkpoint;
     }
 
-    /// Reads the notes and the status outside the boxes and the code. Gives what is said of its dependencies.
+    /// Reads the notes and the status outside the boxes and the code.
+    /// Gives what is said of its dependencies.
     pub fn take_prose(&mut self) -> Result<Vec<String>> {
         let mut prose = String::new();
         let mut needs = Vec::new();

@@ -86,8 +86,8 @@ fn heading_box(outline: &Outline, before: &str, rest: &str) -> Option<(usize, Ma
     is_apart.then_some((rest.len() - after.len(), status))
 }
 
-/// The length and the meaning of the marker that `rest` begins with. "Show ✅ on success" and "Mark an order
-/// COMPLETE" have none.
+/// The length and the meaning of the marker that `rest` begins with. "Show ✅ on success" and "Mark
+/// an order COMPLETE" have none.
 fn marker(before: &str, rest: &str) -> Option<(usize, Mark)> {
     if let Some(after) = rest.strip_prefix(TICKS) {
         let after = after.trim_start_matches('\u{fe0f}');

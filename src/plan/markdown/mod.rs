@@ -1,5 +1,5 @@
-//! Markdown plans. [`scan`] makes an [`outline`] of the headings and the boxes, [`choice`] says which of them are the tasks, and
-//! [`boxes`] or [`sections`] makes them so.
+//! Markdown plans. [`scan`] makes an [`outline`] of the headings and the boxes, [`choice`] says
+//! which of them are the tasks, and [`boxes`] or [`sections`] makes them so.
 
 mod boxes;
 mod choice;
@@ -77,7 +77,8 @@ pub fn read(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, Stri
     Ok((tasks, instructions, layout))
 }
 
-/// Some agents save a whole document inside a code fence. Spaces take its place, so that all offsets hold.
+/// Some agents save a whole document inside a code fence.
+/// Spaces take its place, so that all offsets hold.
 fn blank_outer_fence(text: &mut String, start: usize) {
     for fence in outer_fence(text, start).into_iter().flatten() {
         let spaces = " ".repeat(fence.len());
@@ -181,19 +182,22 @@ impl Layout {
         let mut warnings = Vec::new();
         if !self.passed_over.is_empty() {
             warnings.push(format!(
-                "No agent will be given {}, for want of a box. Add one to each section that is work",
+                "No agent will be given {}, for want of a box. \
+                 Add one to each section that is work",
                 text::some_of(&self.passed_over, 3)
             ));
         }
         if self.doubtful_dash {
             warnings.push(
-                "Outside a .kiro folder, [-] skips a task. If it means in progress here, change it to [ ]"
+                "Outside a .kiro folder, [-] skips a task. If it means in progress here, \
+                 change it to [ ]"
                     .into(),
             );
         }
         if self.criteria_met && tasks.iter().all(Task::unfinished) {
             warnings.push(
-                "Every acceptance criterion is ticked, but no section is. Add (done) to the heading of each that is finished"
+                "Every acceptance criterion is ticked, but no section is. \
+                 Add (done) to the heading of each that is finished"
                     .into(),
             );
         }
@@ -215,13 +219,16 @@ impl Layout {
 
     pub fn how_to_tick(&self) -> Option<&'static str> {
         matches!(self.choice.tasks, Tasks::Sections(_)).then_some(
-            "Each task is a section. To tick one, tick every box in it; if it has none, add \" (done)\" to its heading.",
+            "Each task is a section. To tick one, tick every box in it; if it has none, \
+             add \" (done)\" to its heading.",
         )
     }
 
     pub fn how_to_add(&self) -> Option<&'static str> {
-        (self.choice.tasks != Tasks::Boxes)
-            .then_some("A new task is a \"- [ ] \" item under a new heading \"# Added\" at the end of the plan.")
+        (self.choice.tasks != Tasks::Boxes).then_some(
+            "A new task is a \"- [ ] \" item under a new heading \"# Added\" at the \
+             end of the plan.",
+        )
     }
 }
 

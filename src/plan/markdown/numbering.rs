@@ -23,13 +23,14 @@ pub enum Kind {
     Any,
 }
 
-const TASK: &str = "task subtask story user-story aufgabe tâche tarea tarefa attività taak zadanie задача \
-    任务 任務 タスク 작업 태스크";
+const TASK: &str = "task subtask story user-story aufgabe tâche tarea tarefa attività taak \
+    zadanie задача 任务 任務 タスク 작업 태스크";
 const TASK_PREFIX: &str = "t u us task story";
 const STEP: &str = "step schritt étape paso passo stap krok шаг 步骤 步驟 ステップ 단계";
 const PHASE: &str = "phase stage fase etapa etap фаза этап 阶段 階段 フェーズ";
-const GROUP: &str = "milestone sprint week day month epic part chunk wave batch group priority tier level \
-    track release version iteration section option p m q v meilenstein woche semana semaine";
+const GROUP: &str = "milestone sprint week day month epic part chunk wave batch group priority \
+    tier level track release version iteration section option p m q v meilenstein woche \
+    semana semaine";
 
 /// What may part a number from its title.
 const PUNCTUATION: &str = ":：.)]-–—、";

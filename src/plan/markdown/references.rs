@@ -34,7 +34,8 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
             named += last - first;
             if named > RANGE_LIMIT {
                 refuse!(
-                    "line {}: the ranges up to here name more than {RANGE_LIMIT} tasks\nhint: name only the last task of each",
+                    "line {}: the ranges up to here name more than {RANGE_LIMIT} tasks\n\
+                     hint: name only the last task of each",
                     tasks[index].line
                 );
             }
@@ -50,8 +51,8 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
     Ok(())
 }
 
-/// spec-kit's authors explain themselves, as in `(depends on T020, T021 - the mixer)`. Once such a remark has begun,
-/// only earlier tasks count, so that `blocks T030` makes no cycle.
+/// spec-kit's authors explain themselves, as in `(depends on T020, T021 - the mixer)`. Once such a
+/// remark has begun, only earlier tasks count, so that `blocks T030` makes no cycle.
 pub fn drop_remarks(tasks: &mut [Task]) {
     let id = |task: &Task| match task.id.as_str() {
         "" => text::slug(&task.title).to_uppercase(),
@@ -92,7 +93,8 @@ fn joined(words: Vec<String>) -> Vec<String> {
     joined
 }
 
-/// The places of a range's first and last task. The last may be written without its letters: `T001-003`.
+/// The places of a range's first and last task. The last may be written without its letters:
+/// `T001-003`.
 fn ends(word: &str, places: &HashMap<String, usize>) -> Option<(usize, usize)> {
     if word.len() > 60 || places.contains_key(word) {
         return None;
@@ -114,8 +116,8 @@ fn prefix(id: &str) -> &str {
         .unwrap_or_default()
 }
 
-/// The tasks that a sentence like "Phase 1 (the table), Phase 2" begins by naming. It is prose, so a word that is no
-/// task ends the list and is no error. `places` has the ids in upper case.
+/// The tasks that a sentence like "Phase 1 (the table), Phase 2" begins by naming. It is prose, so
+/// a word that is no task ends the list and is no error. `places` has the ids in upper case.
 pub fn in_prose(value: &str, places: &HashMap<String, usize>) -> Vec<String> {
     let pieces = value.split('(').enumerate();
     let unbracketed = pieces.map(|(index, piece)| match piece.split_once(')') {

@@ -77,7 +77,8 @@ impl<'a> Scan<'a> {
             Event::Start(Tag::Heading { level, .. }) if self.open.is_empty() => {
                 if self.outline.headings.len() == HEADING_LIMIT {
                     refuse!(
-                        "line {}: the plan has more than {HEADING_LIMIT} headings\nhint: split it into several plans",
+                        "line {}: the plan has more than {HEADING_LIMIT} headings\n\
+                         hint: split it into several plans",
                         self.lines.at(range.start)
                     );
                 }
@@ -96,7 +97,8 @@ impl<'a> Scan<'a> {
         let text = self.outline.text;
         if is_stray_box(text, at) {
             refuse!(
-                "line {}: this box is not a list item\nhint: write \"- [ ] \" with plain spaces, and indent it like its neighbours",
+                "line {}: this box is not a list item\n\
+                 hint: write \"- [ ] \" with plain spaces, and indent it like its neighbours",
                 self.lines.at(at)
             );
         }
@@ -246,7 +248,8 @@ fn heading_words(line: &str) -> &str {
     closed.map_or(words, str::trim_end)
 }
 
-/// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are of no use.
+/// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are
+/// of no use.
 fn checkbox(text: &str, item: &Range<usize>, dialect: Dialect) -> Option<(Mark, Place)> {
     let after_bullet = text[item.clone()]
         .trim_start()
@@ -275,7 +278,8 @@ fn is_coloured_heading(text: &str, at: usize) -> bool {
     is_first && line.starts_with('\u{1b}') && text::plain(line).starts_with('#')
 }
 
-/// A line of mere text that was surely meant as a task: `-[ ] a`, `• [ ] a`, or one indented too far.
+/// A line of mere text that was surely meant as a task:
+/// `-[ ] a`, `• [ ] a`, or one indented too far.
 fn is_stray_box(text: &str, at: usize) -> bool {
     let before = text[..at].trim_end_matches([' ', '\t']);
     if !before.is_empty() && !before.ends_with(['\n', '\u{feff}']) {

@@ -66,7 +66,8 @@ fn tasks_outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
     indices
 }
 
-/// The file as one task. Boxes that are added to it later, other than criteria, are tasks of their own.
+/// The file as one task. Boxes that are added to it later, other than criteria, are tasks of their
+/// own.
 pub fn read_whole(outline: &Outline) -> Result<Vec<Task>> {
     let text = outline.text;
     let first_box = outline.items.first().map_or(text.len(), Item::start);
@@ -177,7 +178,8 @@ impl<'o> Reader<'o> {
         });
     }
 
-    /// A box that is written as a task stays one: behind the section if no step follows it, or else as a sub-item.
+    /// A box that is written as a task stays one: behind the section if no step follows it, or else
+    /// as a sub-item.
     fn take_section(
         &mut self,
         part: &Part,

@@ -70,7 +70,8 @@ impl Series {
         }
     }
 
-    /// In file order. None is inside another: a heading above others of the series only groups them.
+    /// In file order. None is inside another: a heading above others of the series only groups
+    /// them.
     pub fn parts<'o>(self, outline: &'o Outline) -> Vec<Part<'o>> {
         let mut parts: Vec<Part> = Vec::new();
         let file_title = outline.title();
@@ -127,8 +128,8 @@ impl Part<'_> {
     }
 }
 
-/// A fence inside a fence lets the headings of a quoted document out, and they seem to end the section. Its later
-/// steps show that it goes on.
+/// A fence inside a fence lets the headings of a quoted document out, and they seem to end the
+/// section. Its later steps show that it goes on.
 fn take_in_stray_steps(outline: &Outline, parts: &mut [Part]) {
     let mut next = outline.text.len();
     for part in parts.iter_mut().rev() {
@@ -148,7 +149,8 @@ fn take_in_stray_steps(outline: &Outline, parts: &mut [Part]) {
     }
 }
 
-/// Makes a part of each section like "Final verification" too, whose boxes are one job and not one each.
+/// Makes a part of each section like "Final verification" too, whose boxes are one job and not one
+/// each.
 pub fn with_checklists<'o>(outline: &'o Outline, mut parts: Vec<Part<'o>>) -> Vec<Part<'o>> {
     let mut checklists: Vec<Part> = Vec::new();
     for heading in outline.headings.iter().filter(|it| it.role == Role::Checks) {
@@ -240,8 +242,8 @@ pub fn stands_for(entry: &Numbering, heading: &Heading) -> bool {
     !entry.id.is_empty() && (is_alike || entry.set_off && entry.kind != Kind::Number)
 }
 
-/// The unfinished tasks and phases that no agent will be given, if others of their kind are worked on. `taken` is
-/// where the tasks are, in order.
+/// The unfinished tasks and phases that no agent will be given, if others of their kind are worked
+/// on. `taken` is where the tasks are, in order.
 pub fn passed_over(outline: &Outline, taken: &[Range<usize>]) -> Vec<String> {
     let is_worked = |heading: &&Heading| {
         let next = taken.partition_point(|task| task.end <= heading.whole.start);

@@ -18,7 +18,8 @@ pub enum Verdict<'o> {
     Unclear(&'o Item),
 }
 
-/// How the boxes lie in relation to a series of headings. Sub-items and checkpoints tell nothing, and are left out.
+/// How the boxes lie in relation to a series of headings.
+/// Sub-items and checkpoints tell nothing, and are left out.
 pub struct Survey<'o> {
     outline: &'o Outline<'o>,
     pub series: Series,
@@ -128,7 +129,8 @@ impl<'o> Survey<'o> {
         !alone.is_empty() && alone.len() >= plain.len()
     }
 
-    /// Whether it is numbered, or stands under "Tasks", in a phase or a milestone, or right below the title.
+    /// Whether it is numbered, or stands under "Tasks", in a phase or a milestone, or right below
+    /// the title.
     fn is_listed_as_work(&self, item: &Item) -> bool {
         let above = self.outline.lineage(item.heading);
         let above: Vec<_> = above.filter(|heading| heading.level > 1).collect();
@@ -201,7 +203,8 @@ impl<'o> Survey<'o> {
         blocks.any(|block| block.kind == BlockKind::Code)
     }
 
-    /// Whether each section describes its work, and then has boxes under the same label, as stories have criteria.
+    /// Whether each section describes its work, and then has boxes under the same label, as stories
+    /// have criteria.
     fn repeats_a_label(&self, parts: &[&Part]) -> bool {
         let outline = self.outline;
         let label = |part: &&Part| {

@@ -5,8 +5,10 @@ use crate::plan::{Format, Mark, Plan, Reading, Task};
 
 const STEPS: &str = "# Fines\n\nUse cents.\n\n### Task 1: Count days\n\nIn days.rs.\n\n\
     - [ ] **Step 1: Test**\n\n```\ndays()\n```\n\n- [ ] **Step 2: Commit**\n\n\
-    ### Task 2: Charge\n\n- [ ] **Step 1: Test**\n\n```\ncharge()\n```\n\n- [ ] **Step 2: Commit**\n";
-const ROADMAP: &str = "## Phases\n- [ ] **Phase 1: Loans** - lend\n- [ ] **Phase 2: Fines**\n- [ ] **Phase 3: Mail**\n\n\
+    ### Task 2: Charge\n\n- [ ] **Step 1: Test**\n\n```\ncharge()\n```\n\n\
+    - [ ] **Step 2: Commit**\n";
+const ROADMAP: &str = "## Phases\n- [ ] **Phase 1: Loans** - lend\n- [ ] **Phase 2: Fines**\n\
+    - [ ] **Phase 3: Mail**\n\n\
     ### Phase 1: Loans\n- [ ] 01-01: Table\n### Phase 2: Fines\n**Depends on**: Phase 1 (loans)\n";
 
 fn read_as(path: &str, reading: Reading, text: &str) -> Plan {
@@ -199,7 +201,8 @@ fn a_phase_that_gets_no_agent_is_pointed_out() {
 fn notes_work_on_a_heading_and_in_its_prose_but_not_in_its_code() {
     let plan = read(
         "## Task 1: a (verify: one)\nFast (depends on the disk).\n## Task 2: b (after: Task 1)\n\
-         Do it. (verify: two) (model: opus)\n```\n(verify: no)\n```\n## Task 3: c\n**Dependencies:** Tasks 1-2, and luck",
+         Do it. (verify: two) (model: opus)\n```\n(verify: no)\n```\n## Task 3: c\n\
+         **Dependencies:** Tasks 1-2, and luck",
     );
     let notes = |task: &Task| format!("{:?} {:?}", task.verify, task.after);
     assert_eq!(
@@ -434,7 +437,8 @@ fn a_line_through_a_task_skips_it_unless_it_is_a_correction() {
 #[test]
 fn prose_after_a_lone_item_is_its_own() {
     let plan = read(
-        "All.\n\n- [ ] a\n\nOf a.\n\n- [ ] b\n\n```\nof b\n```\n\n## More\n- [ ] c\n- [ ] d\n\nAll too.",
+        "All.\n\n- [ ] a\n\nOf a.\n\n- [ ] b\n\n```\nof b\n```\n\n## More\n- [ ] c\n\
+         - [ ] d\n\nAll too.",
     );
     let sources: Vec<_> = plan.tasks.iter().map(|task| plan.source(task)).collect();
     assert_eq!(

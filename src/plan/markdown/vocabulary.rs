@@ -15,12 +15,13 @@ pub enum Role {
     Other,
 }
 
-const CRITERIA: &str = "acceptance-criteria success-criteria exit-criteria completion-criteria done-criteria \
-    verification-criteria validation-criteria definition-of-done done-when success-metrics quality-gates self-review \
-    akzeptanzkriterien abnahmekriterien erfolgskriterien critères-d-acceptation critères-de-succès \
-    criterios-de-aceptación criterios-de-éxito critérios-de-aceitação critérios-de-aceite \
-    criteri-di-accettazione kryteria-akceptacji acceptatiecriteria критерии-приемки критерии-приёмки \
-    验收标准 验收条件 成功标准 驗收標準 受け入れ基準 受け入れ条件 受入基準 完了条件 인수-조건 수용-기준 완료-조건";
+const CRITERIA: &str = "acceptance-criteria success-criteria exit-criteria completion-criteria \
+    done-criteria verification-criteria validation-criteria definition-of-done done-when \
+    success-metrics quality-gates self-review akzeptanzkriterien abnahmekriterien \
+    erfolgskriterien critères-d-acceptation critères-de-succès criterios-de-aceptación \
+    criterios-de-éxito critérios-de-aceitação critérios-de-aceite criteri-di-accettazione \
+    kryteria-akceptacji acceptatiecriteria критерии-приемки критерии-приёмки 验收标准 验收条件 成功标准 驗收標準 \
+    受け入れ基準 受け入れ条件 受入基準 完了条件 인수-조건 수용-기준 완료-조건";
 const CRITERIA_ALONE: &str = "acceptance criteria ac acs dod 验收";
 const CHECKS: &str = "verification verify validation testing tests test-plan test-cases checklist \
     testing-strategy deliverables requirements";
@@ -89,7 +90,8 @@ pub fn status(words: &str) -> Option<Mark> {
         (Mark::Blocked, "blocked"),
         (
             Mark::Skipped,
-            "skip skipped cancelled canceled dropped deferred removed obsolete superseded n-a not-needed won-t wontfix",
+            "skip skipped cancelled canceled dropped deferred removed obsolete superseded n-a \
+             not-needed won-t wontfix",
         ),
         (
             Mark::Open,
@@ -113,8 +115,9 @@ pub fn status(words: &str) -> Option<Mark> {
 
 /// Whether the words after a line through a task say where it went.
 pub fn gives_reason_to_drop(remark: &str) -> bool {
-    const REASONS: &str = "replaced-by- replaced-with- moved-to- merged-into- merged-with- covered-by- covered-in- \
-        duplicate-of- no-longer- not-required- not-applicable- out-of-scope-";
+    const REASONS: &str = "replaced-by- replaced-with- moved-to- merged-into- merged-with- \
+        covered-by- covered-in- duplicate-of- no-longer- not-required- not-applicable- \
+        out-of-scope-";
     let slug = text::slug(text::head(remark, 80).as_ref()) + "-";
     REASONS.split(' ').any(|reason| slug.starts_with(reason))
 }
@@ -140,8 +143,9 @@ pub fn is_record(heading: &str) -> bool {
 
 /// Whether a heading names text about the work.
 pub fn is_background(heading: &str) -> bool {
-    const BACKGROUND: &str = "overview summary context background introduction goal goals non-goals notes \
-        references risks open-questions out-of-scope architecture rules conventions";
+    const BACKGROUND: &str = "overview summary context background introduction goal goals \
+        non-goals notes references risks open-questions out-of-scope architecture \
+        rules conventions";
     is_named(heading, BACKGROUND)
 }
 
@@ -162,7 +166,8 @@ fn is_named(heading: &str, names: &str) -> bool {
     is_among(&unnumbered_slug(heading), names)
 }
 
-/// "Future work" and "Phase 4 (optional)" are named so. "Optional chaining" and "Future-proofing" are work.
+/// "Future work" and "Phase 4 (optional)" are named so.
+/// "Optional chaining" and "Future-proofing" are work.
 pub fn is_optional(heading: &str) -> bool {
     let mut parts = heading.split([':', '(', ')', '[', ']', '/', '–', '—']);
     // A hyphen ends a name only after a space.

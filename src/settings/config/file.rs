@@ -43,7 +43,9 @@ impl File {
         };
         let table = DeTable::parse(text).map_err(|error| {
             let problem = format!(
-                "{}\nhint: this is TOML, such as verify = \"make test\" or jobs = 3, with each key once",
+                "{}\n\
+                 hint: this is TOML, such as verify = \"make test\" or jobs = 3, \
+                 with each key once",
                 text::line(error.message(), 200)
             );
             reader.mistake(&error.span().unwrap_or_default(), &problem)

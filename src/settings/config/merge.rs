@@ -105,7 +105,8 @@ impl Merge {
         }
     }
 
-    /// A file that names a model means it for the agent that the same file names, or else for Claude Code.
+    /// A file that names a model means it for the agent that the same file names, or else for
+    /// Claude Code.
     fn yield_to_other_agents(&mut self) {
         let file_of = |entry: &Entry| entry.origin.as_ref().map(|origin| origin.file.clone());
         let agent_of = |entry: &Entry| {

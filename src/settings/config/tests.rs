@@ -182,6 +182,10 @@ fn what_is_the_users_alone_is_refused_in_a_projects_file() {
         assert!(refusal(line).ends_with("move it to your own"), "{line}");
         assert!(File::parse(line, "mine", Owner::User).is_ok(), "{line}");
     }
+}
+
+#[test]
+fn a_project_may_allow_patterns_that_name_their_program() {
     let patterns =
         "allow = ['npm run *', 'bash scripts/*', './gradlew *', 'python -m pytest *', 'ls']";
     assert!(File::parse(patterns, FILE_NAME, PROJECT).is_ok());

@@ -128,7 +128,8 @@ fn unread_option(settings: &Settings) -> Option<String> {
     }
     if in_prompt("no-config") && !settings.sources.keys.is_empty() {
         return Some(
-            "Note: the --no-config inside the prompt was read as text. It counts after a quoted prompt."
+            "Note: the --no-config inside the prompt was read as text. \
+             It counts after a quoted prompt."
                 .into(),
         );
     }

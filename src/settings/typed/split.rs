@@ -144,7 +144,8 @@ impl<'t> Splitter<'t> {
         if let Some(meant) = self.vocabulary.near_miss(typed, next) {
             let typed = text::line(typed, 40);
             refuse!(
-                "{typed} is not an option\nhint: write --{meant}, or put it in quotes if it is part of the prompt"
+                "{typed} is not an option\n\
+                 hint: write --{meant}, or put it in quotes if it is part of the prompt"
             );
         }
         match self.pieces.last_mut() {
@@ -188,7 +189,8 @@ impl<'t> Splitter<'t> {
         }
         if self.scanned.starts_with_quote(word) {
             refuse!(
-                "the value of --{name} opens a quote that does not close at its end\nhint: quote the whole value"
+                "the value of --{name} opens a quote that does not close at its end\n\
+                 hint: quote the whole value"
             );
         }
         let value = self.scanned.at(word);
@@ -196,7 +198,8 @@ impl<'t> Splitter<'t> {
             && let Some(next) = self.next_bare_word()
         {
             refuse!(
-                "it is unclear where the command after --{name} ends\nhint: quote it: --{name} \"{value} {next}\""
+                "it is unclear where the command after --{name} ends\n\
+                 hint: quote it: --{name} \"{value} {next}\""
             );
         }
         Ok(without_backticks(value).into())

@@ -247,7 +247,8 @@ proptest! {
 
     #[test]
     fn a_trailing_limit_is_read_refused_or_pointed_out(prompt in r#"(["'“”`\\ \na]|```){1,20}"#) {
-        if let Ok(Typed::Loop { settings, warning }) = read(&format!("{prompt} --max-iterations 7 --completion-promise 'A'")) {
+        let typed = format!("{prompt} --max-iterations 7 --completion-promise 'A'");
+        if let Ok(Typed::Loop { settings, warning }) = read(&typed) {
             prop_assert!(settings.limits.iterations() == 7 || warning.is_some());
         }
     }

@@ -20,7 +20,8 @@ pub const OPTIONS: [&str; 12] = [
 /// Newer than 0.1.0, so they count only straight after a quoted prompt or another option.
 pub const NEWER_OPTIONS: [&str; 3] = ["notify-on", "test-files", "plan-tasks"];
 pub const NEWER_SWITCHES: [&str; 3] = ["strict-proof", "no-proof", "no-config"];
-/// Refused at the edge of a prompt. Options newer than 0.1.0 are not listed: text that was a prompt stays one.
+/// Refused at the edge of a prompt.
+/// Options newer than 0.1.0 are not listed: text that was a prompt stays one.
 pub const RUN_OPTIONS: [&str; 10] = [
     "max-cost",
     "timeout",
@@ -76,7 +77,8 @@ pub fn is_newer(name: &str) -> bool {
     NEWER_OPTIONS.contains(&name) || NEWER_SWITCHES.contains(&name)
 }
 
-/// The name and attached value of a word that looks like an option, also after an editor made a dash of its hyphens.
+/// The name and attached value of a word that looks like an option, also after an editor made a
+/// dash of its hyphens.
 pub fn option(word: &str) -> Option<(&str, Option<&str>)> {
     let rest = word.trim_start_matches(['-', '–', '—', '−', '‑']);
     let dashes = &word[..word.len() - rest.len()];
