@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::numbering::is_counting_word;
 use super::outline::{Heading, Item, Outline};
 use super::vocabulary;
-use crate::plan::{Mark, Stage, Task, title};
+use crate::plan::{Format, Mark, Stage, Task, title};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -19,6 +19,15 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// As far as a plan's path tells, before its text is read.
+    pub fn by_folder(format: Format) -> Self {
+        if format.in_kiro {
+            Self::Kiro
+        } else {
+            Self::Plain
+        }
+    }
+
     /// What a box with this inside it says.
     pub fn mark(self, inside: &str) -> Option<Mark> {
         Some(match inside.trim() {

@@ -131,8 +131,7 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
     let dialect = match format.reading {
         Reading::Original => Dialect::Original,
         Reading::Chosen(choice) => choice.dialect,
-        _ if format.in_kiro => Dialect::Kiro,
-        _ => Dialect::Plain,
+        _ => Dialect::by_folder(format),
     };
     let outline = scan::outline(text, start, dialect)?;
     let choice = choice::make(&outline, format.reading)?;

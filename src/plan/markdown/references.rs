@@ -101,7 +101,8 @@ fn ends(word: &str, places: &HashMap<String, usize>) -> Option<(usize, usize)> {
     }
     let mut splits = THROUGH.iter().flat_map(|dash| word.match_indices(dash));
     splits.find_map(|(at, dash)| {
-        let (first, last) = (&word[..at], &word[at + dash.len()..]);
+        let first = &word[..at];
+        let last = &word[at + dash.len()..];
         let in_full = format!("{}{last}", prefix(first));
         let last = *places.get(&in_full).or_else(|| places.get(last))?;
         let first = *places.get(first)?;
