@@ -8,12 +8,19 @@ use crate::error::refuse;
 use crate::runner::detach::Presence;
 use crate::settings::RunLimitOptions;
 use crate::store::{Home, Mode};
-use crate::{runner, session};
+use crate::{agent, hint, runner, session};
+
+const EXAMPLES: &str = "Examples:
+  ralph resume
+  ralph resume c3f1 --max-cost 40 --max-iterations 60
+  ralph resume --verify 'make test' --accept-changes
+  ralph resume --allow 'npm run *'";
 
 #[derive(clap::Args)]
 #[command(
     mut_arg("permissions", |mode| mode.help("What the agent may do without asking from now on")),
-    after_help = "Examples:\n  ralph resume\n  ralph resume c3f1 --max-cost 40 --max-iterations 60\n  ralph resume --verify 'make test' --accept-changes\n  ralph resume --allow 'npm run *'"
+    before_help = EXAMPLES,
+    after_help = "What you leave out stays as the loop has it."
 )]
 pub struct Args {
     #[command(flatten)]
@@ -56,6 +63,7 @@ pub fn run(args: Args) -> Result<u8> {
     asked.limits.of_run = args.limits;
     asked.run = args.changes;
     let in_session = status.about.mode == Mode::Session;
+    // A session has no cost, deadline or quota to limit.
     let fits = !in_session || asked.limits.of_run == RunLimitOptions::default();
     if asked.is_only_of_limits()
         && fits
@@ -67,13 +75,14 @@ pub fn run(args: Args) -> Result<u8> {
         refuse!(
             "{0} is an in-session loop\nhint: type {1} {0} in {2}",
             stored.id,
-            crate::hint::typed_in(status.about.host, "/ralph-resume"),
-            crate::agent::title(status.about.host)
+            hint::typed_in(status.about.host, "/ralph-resume"),
+            agent::title(status.about.host)
         );
     }
     if status.state.live() {
         refuse!(
-            "{0} is running, and only its limits can change\nhint: for anything else, first: ralph pause {0}",
+            "{0} is running, and only its limits can change\n\
+             hint: for anything else, first: ralph pause {0}",
             stored.id
         );
     }

@@ -18,21 +18,29 @@ use crate::{runner, text};
 
 const DEFAULT_PROMPT: &str = "PROMPT.md";
 
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
-  ralph run 'Fix the tests' --verify 'cargo test' --protect 'tests/**' --max-cost 10
-  ralph run 'Make it faster' --minimize 'python bench.py' --verify pytest --protect bench.py
-  ralph run --plan TODO.md --model sonnet --escalate-model opus --jobs 3 --review
-  ralph run --max-time 8h --completion-promise DONE --allow 'git commit *'
+const EXAMPLES: &str = "Examples:
+  ralph run 'Fix the tests' --verify 'cargo test' --max-cost 10
+  ralph run --plan TODO.md --jobs 3 --until 07:00";
 
-Exit codes: 0 done, 3 blocked, 4 limit, 5 stalled, 6 paused, 7 failed, 130 cancelled or interrupted")]
+const CLOSING: &str = "More examples:
+  ralph run --plan TODO.md --model sonnet --escalate-model opus --review
+  ralph run --max-time 8h --completion-promise DONE --allow 'git commit *'
+  ralph run 'Speed it up' --minimize ./bench --protect bench --verify pytest
+
+Exit codes:
+  0 done, 3 blocked, 4 limit, 5 stalled, 6 paused, 7 failed,
+  130 cancelled or interrupted";
+
+#[derive(clap::Args)]
+#[command(before_help = EXAMPLES, after_help = CLOSING)]
 pub struct Args {
     /// What to do [default: piped stdin, or else the plan that ralph.toml names, or PROMPT.md]
     #[arg(value_name = "PROMPT")]
     words: Vec<String>,
     #[command(flatten)]
     given: Given<RunLine>,
-    /// Go on with the unfinished run of this job, with these limits counted afresh, or else start one
+    /// Go on with the unfinished run of this job, with these limits counted afresh, or else start
+    /// one
     #[arg(long = "continue")]
     continues: bool,
     /// Print the run's id and return, and let the run outlive this terminal
@@ -74,7 +82,9 @@ pub fn run(args: Args) -> Result<u8> {
             options.prompt_file = Some(DEFAULT_PROMPT.into());
         } else if options.plan.is_none() {
             refuse!(
-                "there is no prompt\nhint: give one as an argument, on stdin, in {DEFAULT_PROMPT} or with --prompt-file, or give --plan"
+                "there is no prompt\n\
+                 hint: give one as an argument, on stdin, in {DEFAULT_PROMPT} or with \
+                 --prompt-file, or give --plan"
             );
         }
     }
@@ -107,6 +117,7 @@ fn piped() -> Result<String> {
     if io::stdin().is_terminal() {
         return Ok(String::new());
     }
+    // The thread falls silent when the sender is dropped, which is when the read is over.
     let (_reading, read) = mpsc::channel::<()>();
     std::thread::spawn(move || {
         if read.recv_timeout(Duration::from_secs(3)) == Err(mpsc::RecvTimeoutError::Timeout) {

@@ -7,12 +7,11 @@ use crate::error::refuse;
 use crate::settings::Options;
 use crate::settings::config::{Given, Purpose};
 use crate::store::Home;
-use crate::{control, session};
+use crate::{control, session, text};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  ralph start --session 0199c0de Fix the tests --completion-promise DONE"
-)]
+#[command(before_help = "Example:
+  ralph start --session 0199c0de Fix the tests --completion-promise DONE")]
 pub struct Args {
     /// What to do
     #[arg(value_name = "PROMPT")]
@@ -30,7 +29,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let Some(session) = args.session.or_else(own_session) else {
         refuse!(
-            "there is no session to start a loop in\nhint: type /ralph-loop in Claude Code, give --session, or use `ralph run`"
+            "there is no session to start a loop in\n\
+             hint: type /ralph-loop in Claude Code, give --session, or use `ralph run`"
         );
     };
     let home = Home::locate()?;
@@ -46,8 +46,6 @@ pub fn run(args: Args) -> Result<()> {
         print(&line)?;
     }
     let opening = session::start(&home, &session, &dir, settings, None)?;
-    print(&crate::text::plain(&format!(
-        "{}\n\n{}",
-        opening.message, opening.brief
-    )))
+    let said = format!("{}\n\n{}", opening.message, opening.brief);
+    print(&text::plain(&said))
 }

@@ -10,13 +10,15 @@ pub const TASK_LIMIT: usize = 150_000;
 pub fn check(tasks: usize, line: usize) -> Result<()> {
     if tasks > TASK_LIMIT {
         refuse!(
-            "line {line}: the plan has more than {TASK_LIMIT} tasks\nhint: split it into several plans"
+            "line {line}: the plan has more than {TASK_LIMIT} tasks\n\
+             hint: split it into several plans"
         );
     }
     Ok(())
 }
 
-/// The Markdown parser builds its whole tree before it gives the first item, so boxes are counted ahead of it.
+/// The Markdown parser builds its whole tree before it gives the first item, so boxes are counted
+/// ahead of it.
 pub fn check_boxes(text: &str) -> Result<()> {
     if text.len() <= TASK_LIMIT * "-[]\n".len() {
         return Ok(());
@@ -39,7 +41,7 @@ fn has_box(line: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::{Format, Plan};
+    use crate::plan::{Format, Plan, Reading};
 
     #[test]
     fn one_task_too_many_is_refused_in_every_format() {
@@ -49,12 +51,9 @@ mod tests {
         for (format, text) in [
             (Format::MARKDOWN, many("- [ ] a\n")),
             (Format::MARKDOWN, many("1. [x]\r")),
+            (Format::of("prd.json".as_ref(), Reading::Undecided), stories),
             (
-                Format::of("prd.json".as_ref(), crate::plan::Reading::Undecided),
-                stories,
-            ),
-            (
-                Format::of("sprint.yaml".as_ref(), crate::plan::Reading::Undecided),
+                Format::of("sprint.yaml".as_ref(), Reading::Undecided),
                 sprint,
             ),
         ] {

@@ -54,8 +54,8 @@ impl Plan {
     pub fn with_marks_of(&self, source: &Self, chosen: impl Fn(&Task) -> bool) -> Result<Self> {
         let wanted = source.by_id();
         let status_wanted = |task: &Task| {
-            let wanted = wanted.get(task.id.as_str()).filter(|_| chosen(task));
-            wanted.map(|wanted| wanted.status)
+            let status = wanted.get(task.id.as_str())?.status;
+            chosen(task).then_some(status)
         };
         let not_done = |task: &Task| status_wanted(task).is_some_and(|it| it != Mark::Done);
         let mut plan = Self::parse(self.ticked(false, not_done), self.format)?;
@@ -103,7 +103,8 @@ mod tests {
         ),
         (
             "plan.md",
-            "### Task 1: A\n\n- [ ] Step 1: Test\n\n### Task 2: B (after: 1)\n\n- [ ] Step 1: Test\n",
+            "### Task 1: A\n\n- [ ] Step 1: Test\n\n### Task 2: B (after: 1)\n\n\
+             - [ ] Step 1: Test\n",
         ),
         (
             "plan.md",
@@ -115,7 +116,8 @@ mod tests {
         ),
         (
             "tasks.yaml",
-            "tasks:\n  - id: A\n    title: a\n    status: pending\n  - id: B\n    title: b\n    status: pending\n    deps: [A]\n",
+            "tasks:\n  - id: A\n    title: a\n    status: pending\n  - id: B\n    title: b\n    \
+             status: pending\n    deps: [A]\n",
         ),
         (
             "sprint-status.yaml",

@@ -1,9 +1,10 @@
 //! Whether a task still says what it said.
 //!
-//! Layout is not wording, and neither is a mark or a `BLOCKED` note. Whole lines may be added, since agents note
-//! their progress that way. Words added to one of the task's own lines change what it asks for.
+//! Layout is not wording, and neither is a mark or a `BLOCKED` note. Whole lines may be added,
+//! since agents note their progress that way. Words added to one of the task's own lines change
+//! what it asks for.
 
-use super::notes;
+use super::{notes, title};
 
 /// What may be added to the end of a line as a way of ticking it.
 const TICKS: [&str; 3] = ["done", "complete", "completed"];
@@ -46,7 +47,8 @@ impl Wording {
         Self { lines }
     }
 
-    /// Whether `now` has all of this wording, in order, with nothing but whole lines added below its title.
+    /// Whether `now` has all of this wording, in order, with nothing but whole lines added below
+    /// its title.
     pub fn is_kept_in(&self, now: &Self) -> bool {
         let original: Vec<_> = self.lines.iter().flatten().collect();
         let mut missing = &original[..];
@@ -73,8 +75,8 @@ impl Wording {
     }
 }
 
-/// Puts each `(after: ...)` and `(model: ...)` on a line of its own, so that one may be added but not taken away.
-/// Checks are left out, since the goalposts hold them apart.
+/// Puts each `(after: ...)` and `(model: ...)` on a line of its own, so that one may be added but
+/// not taken away. Checks are left out, since the goalposts hold them apart.
 fn with_notes_last(mut text: &str) -> String {
     let mut prose = String::new();
     let mut moved = Vec::new();
@@ -102,18 +104,20 @@ fn with_notes_last(mut text: &str) -> String {
 
 fn without_blocked(line: &str, is_title: bool) -> String {
     // The note that ralph writes, which is one whatever stands before it.
-    let line = line.split_once(" - BLOCKED: ").map_or(line, |(own, _)| own);
-    let Some(at) = notes::blocked_marker(line) else {
+    let line = line
+        .split_once(title::BLOCKED_NOTE)
+        .map_or(line, |(own, _)| own);
+    let Some(at) = title::blocked_marker(line) else {
         return line.into();
     };
     let before = line[..at].trim_end_matches("**");
-    let after = &line[at + "BLOCKED".len()..];
+    let after = &line[at + title::BLOCKED.len()..];
     if let Some(before) = before.strip_suffix(['(', '[']) {
         let rest = after.split_once([')', ']']).map_or("", |(_, rest)| rest);
         return format!("{before}{rest}");
     }
-    let only_label = notes::label(before.trim()).is_some_and(|(_, title)| title.is_empty());
-    if is_title && (only_label || !before.contains(char::is_alphanumeric)) {
+    let is_first = title::is_only_label(before) || !before.contains(char::is_alphanumeric);
+    if is_title && is_first {
         return format!("{before}{}", after.trim_start_matches("**"));
     }
     before.into()
@@ -148,7 +152,8 @@ fn tokens(line: &str, is_title: bool) -> Vec<Token> {
     tokens
 }
 
-/// Only ASCII letters and digits hold together, since text without spaces can be wrapped at any character.
+/// Only ASCII letters and digits hold together, since text without spaces can be wrapped at any
+/// character.
 fn split_word(mut word: &str, tokens: &mut Vec<Token>) {
     while let Some(first) = word.chars().next() {
         let letters = word.bytes().take_while(u8::is_ascii_alphanumeric).count();

@@ -1,4 +1,5 @@
-//! From what was given to what holds: defaults, what is implied, and all that can be refused without the system.
+//! From what was given to what holds: defaults, what is implied, and all that can be refused
+//! without the system.
 
 use anyhow::Result;
 
@@ -93,13 +94,18 @@ impl RunOptions {
     }
 }
 
+pub(super) fn refuse_long_prompt(prompt: &str) -> Result<()> {
+    if prompt.len() > PROMPT_LIMIT {
+        refuse!(
+            "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
+        );
+    }
+    Ok(())
+}
+
 impl Settings {
     fn refuse_unclear_prompt(&self) -> Result<()> {
-        if self.prompt.len() > PROMPT_LIMIT {
-            refuse!(
-                "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
-            );
-        }
+        refuse_long_prompt(&self.prompt)?;
         let has_prompt = !self.prompt.trim().is_empty();
         if has_prompt && self.prompt_file.is_some() {
             refuse!("there is both a prompt and --prompt-file\nhint: give one of them");
@@ -118,7 +124,8 @@ impl Settings {
             // In a session the ticks are the claim. In a backlog ralph does the ticking.
             self.run.attempts.is_some()
         } else {
-            // Checks that were green all along prove nothing alone, and a review needs a claim to review.
+            // Checks that were green all along prove nothing alone, and a review needs a claim to
+            // review.
             !self.verify.is_empty() || self.run.holdout.is_some() || self.run.review
         };
         if needs_claim && self.promises.is_empty() {

@@ -57,7 +57,8 @@ pub fn qualified(id: &str, tag: Option<&str>) -> String {
     }
 }
 
-/// Fills in what each task waits for. Gives the names that were taken for something other than a task.
+/// Fills in what each task waits for.
+/// Gives the names that were taken for something other than a task.
 pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result<Vec<&'t str>> {
     if references.is_empty() {
         return Ok(Vec::new());
@@ -70,7 +71,8 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
         let task = &tasks[reference.from];
         let parent = task.within.map(|parent| &tasks[parent]);
         if let Some(id) = index.find(&reference, task, parent) {
-            // One agent does all the subtasks of a task, so a cycle among them need not stop the plan.
+            // One agent does all the subtasks of a task, so a cycle among them need not stop the
+            // plan.
             let other = index.ids.get(id.as_str()).copied();
             let is_later_sibling =
                 |at: usize| at > reference.from && tasks[at].within == task.within;
@@ -84,7 +86,8 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
             stranded.push(reference);
         } else {
             refuse!(
-                "line {}: no single task has the id \"{}\"\nhint: correct it, or remove it from \"{}\"",
+                "line {}: no single task has the id \"{}\"\n\
+                 hint: correct it, or remove it from \"{}\"",
                 reference.line,
                 text::line(reference.name, 60),
                 reference.key
@@ -121,13 +124,13 @@ struct Index<'p> {
 
 impl<'p> Index<'p> {
     fn of(tasks: &'p [Task]) -> Self {
-        let slugs = tasks.iter().rev();
-        Self {
-            ids: tasks.iter().map(|task| task.id.as_str()).zip(0..).collect(),
-            by_slug: slugs
-                .map(|task| (text::slug(&task.title), task.id.as_str()))
-                .collect(),
+        let ids = tasks.iter().map(|task| task.id.as_str()).zip(0..).collect();
+        let mut by_slug = HashMap::new();
+        for task in tasks {
+            let slug = text::slug(&task.title);
+            by_slug.entry(slug).or_insert(task.id.as_str());
         }
+        Self { ids, by_slug }
     }
 
     fn find(&self, reference: &Reference, task: &Task, parent: Option<&Task>) -> Option<String> {

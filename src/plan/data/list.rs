@@ -1,4 +1,5 @@
-//! Lists in which each task is an object: `prd.json`, feature lists, Taskmaster, ralphy and their kin.
+//! Lists in which each task is an object:
+//! `prd.json`, feature lists, Taskmaster, ralphy and their kin.
 
 use anyhow::Result;
 
@@ -8,8 +9,8 @@ use super::prose::{self, Omitted};
 use super::search::{self, Found, List};
 use super::slot::Source;
 use super::tree::{Node, Value};
-use super::vocabulary::{self, BLOCKED_KEY, Keys, ORIGINAL, STORIES, STORIES_KEY, USUAL};
-use super::{Entry, Layout, Place, Reading, Shape, Syntax, Task, limit, notes, refuse_beads};
+use super::vocabulary::{self, Keys, ORIGINAL, STORIES, STORIES_KEY, USUAL};
+use super::{Entry, Layout, Place, Reading, Shape, Syntax, Task, limit, refuse_beads, title};
 use crate::error::refuse;
 use crate::text;
 
@@ -106,19 +107,22 @@ fn passed_over(found: &Found, not_tasks: &[&str], odd_priorities: &[&str]) -> Ve
     let mut warnings = Vec::new();
     if !found.unread.is_empty() {
         warnings.push(format!(
-            "these lists have marks too, but are not worked on: {}\nhint: move what is to be done among the tasks",
+            "these lists have marks too, but are not worked on: {}\n\
+             hint: move what is to be done among the tasks",
             unread_keys(found)
         ));
     }
     if !not_tasks.is_empty() {
         warnings.push(format!(
-            "these dependencies name no task, so nothing waits for them: {}\nhint: write a task's id to wait for it",
+            "these dependencies name no task, so nothing waits for them: {}\n\
+             hint: write a task's id to wait for it",
             text::some_of(not_tasks, 5)
         ));
     }
     if !odd_priorities.is_empty() {
         warnings.push(format!(
-            "these priorities have no known order, so their tasks come last: {}\nhint: write whole numbers, with 1 for the most urgent",
+            "these priorities have no known order, so their tasks come last: {}\n\
+             hint: write whole numbers, with 1 for the most urgent",
             text::some_of(odd_priorities, 5)
         ));
     }
@@ -144,7 +148,7 @@ impl<'t> Reader<'t> {
         self.omitted.insert(node);
         let mut last_group = None;
         for (key, object) in search::items(node) {
-            self.check(node, object)?;
+            self.refuse_unclear(node, object)?;
             let subtasks = self.subtasks(object);
             for subtasks in &subtasks {
                 self.omitted.insert(subtasks);
@@ -176,7 +180,7 @@ impl<'t> Reader<'t> {
     }
 
     /// Refuses what could be read in two ways.
-    fn check(&self, list: &Node, object: &Node) -> Result<()> {
+    fn refuse_unclear(&self, list: &Node, object: &Node) -> Result<()> {
         // In YAML's `[title: a]` there is no room for a second field.
         let is_pair = self.source.is_bracketed(list) && !self.source.is_bracketed(object);
         if !object.is_map() || is_pair {
@@ -189,26 +193,10 @@ impl<'t> Reader<'t> {
         if object.get("issue_type").is_some() && object.get("created_at").is_some() {
             return refuse_beads(object.line);
         }
-        let Keys {
-            id,
-            flag,
-            status,
-            dependencies,
-            subtasks,
-            ..
-        } = *self.keys;
-        let read = [
-            id,
-            flag,
-            status,
-            dependencies,
-            subtasks,
-            &["title", "<<", BLOCKED_KEY],
-        ];
         let mut seen = Vec::new();
         for field in object.fields() {
             let key = &*field.key;
-            if !read.iter().any(|keys| keys.contains(&key)) {
+            if key != "<<" && !self.keys.is_decisive(key) {
                 continue;
             }
             let line = field.line;
@@ -256,7 +244,7 @@ impl<'t> Reader<'t> {
             Some("title") => title,
             _ => title.lines().next().unwrap_or(title),
         };
-        notes::read(&mut task, words)?;
+        title::read(&mut task, words)?;
         marker.read(&mut task, object, self.keys)?;
         if let Some(id) = id {
             task.id = self.full_id(id, list, within);

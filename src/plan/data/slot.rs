@@ -44,6 +44,7 @@ pub fn fill<'s>(text: &str, values: impl IntoIterator<Item = (&'s Slot, &'s str)
     filled + &text[copied..]
 }
 
+/// A file's text, which makes the slots for its values.
 #[derive(Clone, Copy)]
 pub struct Source<'t> {
     pub text: &'t str,
@@ -67,9 +68,28 @@ impl<'t> Source<'t> {
 
     /// For a whole value.
     pub fn value(self, key: &str, node: &Node) -> Result<Slot> {
+        if !self.can_replace(node) {
+            refuse!(
+                "line {}: ralph could not change \"{}\" as it is written\n\
+                 hint: write its value as one plain word",
+                node.line,
+                crate::text::line(key, 60)
+            );
+        }
+        let mut slot = Slot::at(node.span.clone());
+        if node.span.is_empty() {
+            slot.before.push(' ');
+        }
+        Ok(slot)
+    }
+
+    /// Whether the node's span is all of its value and no more. YAML may wrap, escape or alias one.
+    fn can_replace(self, node: &Node) -> bool {
+        if self.syntax == Syntax::Json {
+            return true;
+        }
         let written = &self.text[node.span.clone()];
-        let is_exact = match &node.value {
-            _ if self.syntax == Syntax::Json => true,
+        match &node.value {
             Value::Null => !written.is_empty() || self.text[..node.span.start].ends_with(':'),
             Value::Bare(word) => written == word,
             Value::Quoted(word) => {
@@ -77,19 +97,7 @@ impl<'t> Source<'t> {
             }
             Value::List(_) | Value::Map(_) => self.is_bracketed(node),
             Value::Alias(_) => false,
-        };
-        if !is_exact {
-            refuse!(
-                "line {}: ralph could not change \"{}\" as it is written\nhint: write its value as one plain word",
-                node.line,
-                crate::text::line(key, 60)
-            );
         }
-        let mut slot = Slot::at(node.span.clone());
-        if written.is_empty() {
-            slot.before.push(' ');
-        }
-        Ok(slot)
     }
 
     /// For a word, in the quotes that the value has or needs.
@@ -142,7 +150,8 @@ impl<'t> Source<'t> {
         }
     }
 
-    /// An object as it is shown to an agent. In YAML that includes the dash and the indentation of its first line.
+    /// An object as it is shown to an agent.
+    /// In YAML that includes the dash and the indentation of its first line.
     pub fn whole(self, object: &Node) -> Range<usize> {
         let Some(first) = object.fields().first() else {
             return object.span.clone();

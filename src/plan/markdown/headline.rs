@@ -6,9 +6,9 @@ use super::marks::{Sign, Style};
 use super::numbering::Numbering;
 use super::outline::Outline;
 use super::{vocabulary, without};
-use crate::plan::{Mark, notes};
+use crate::plan::{Mark, notes, title};
 
-/// How far the words are read that a marker could consist of, or follow.
+/// How many bytes are looked at on either side of what may be a marker.
 const NEAR: usize = 60;
 const TICKS: [char; 4] = ['✅', '✔', '✓', '☑'];
 const DASHES: [char; 3] = ['-', '–', '—'];
@@ -25,7 +25,7 @@ impl Headline {
     pub fn of(outline: &Outline, words: &Range<usize>) -> Self {
         let text = outline.text;
         let line = &text[words.clone()];
-        let end = words.start + line.find(" - BLOCKED: ").unwrap_or(line.len());
+        let end = words.start + line.find(title::BLOCKED_NOTE).unwrap_or(line.len());
         let mut signs = Vec::new();
         let mut cuts: Vec<Range<usize>> = Vec::new();
         let mut at = words.start;
@@ -48,10 +48,8 @@ impl Headline {
             }
         }
         // "✅ (In progress)" is an author's way to say that it is going well.
-        if text[words.start..end]
-            .to_lowercase()
-            .contains("in progress")
-        {
+        let lower_case = text[words.start..end].to_lowercase();
+        if lower_case.contains("in progress") {
             signs.retain(|sign| !text[sign.range.clone()].contains(TICKS));
         }
         Self {
@@ -78,6 +76,7 @@ fn is_after_title(after: &str) -> bool {
     !after.starts_with(char::is_alphabetic) || spelled_out(after).is_some()
 }
 
+/// The length and the meaning of the box that `rest` begins with.
 fn heading_box(outline: &Outline, before: &str, rest: &str) -> Option<(usize, Mark)> {
     let mut inside = rest.strip_prefix('[')?.chars();
     let mark = inside.next()?;
@@ -87,8 +86,8 @@ fn heading_box(outline: &Outline, before: &str, rest: &str) -> Option<(usize, Ma
     is_apart.then_some((rest.len() - after.len(), status))
 }
 
-/// The length and the meaning of the marker that `rest` begins with. "Show ✅ on success" and "Mark an order
-/// COMPLETE" have none.
+/// The length and the meaning of the marker that `rest` begins with. "Show ✅ on success" and "Mark
+/// an order COMPLETE" have none.
 fn marker(before: &str, rest: &str) -> Option<(usize, Mark)> {
     if let Some(after) = rest.strip_prefix(TICKS) {
         let after = after.trim_start_matches('\u{fe0f}');
@@ -134,9 +133,10 @@ fn status_word(words: &str) -> Option<Mark> {
 
 /// The length of the note or the code that `rest` begins with.
 fn quoted(rest: &str) -> Option<usize> {
-    if let Some(code) = rest.strip_prefix('`') {
-        return code.find('`').map(|end| end + 2);
+    if rest.starts_with('`') {
+        return notes::code_length(rest);
     }
     let (_, value) = notes::key(rest.strip_prefix('(')?)?;
-    Some(notes::closing(value).map_or(rest.len(), |end| rest.len() - value.len() + end + 1))
+    let after = notes::closing(value).map_or("", |end| &value[end + 1..]);
+    Some(rest.len() - after.len())
 }

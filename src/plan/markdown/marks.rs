@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use crate::plan::{Mark, Place, Plan, Task, notes};
+use crate::plan::{Mark, Place, Plan, Task, title};
 
 /// What a task has that is a whole section.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,13 +102,11 @@ pub fn ticked(text: &str, tasks: &[&Task], done: bool) -> String {
 pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
     let Place { mark, note, .. } = &task.place;
     let with = |edit| edited(&plan.text, 0..plan.text.len(), vec![edit]);
-    let remark = format!(" - BLOCKED: {reason}");
+    let remark = format!("{}{reason}", title::BLOCKED_NOTE);
     let noted = with((*note..*note, &remark));
-    let read_back = Plan::parse(noted.clone(), plan.format);
-    if read_back.is_ok_and(|plan| {
-        plan.task(&task.id)
-            .is_some_and(|task| task.status == Mark::Blocked)
-    }) {
+    let is_blocked =
+        |plan: Plan| plan.task(&task.id).map(|task| task.status) == Some(Mark::Blocked);
+    if Plan::parse(noted.clone(), plan.format).is_ok_and(is_blocked) {
         return noted;
     }
     // Where a note would not be read, or would change the id, a mark alone must do.
@@ -122,8 +120,7 @@ pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
 pub fn unblocked(plan: &Plan, task: &Task) -> String {
     let text = &plan.text;
     let mut edits = Vec::new();
-    let signs = task.section.iter().flat_map(|section| &section.signs);
-    for sign in signs.filter(|sign| sign.status == Mark::Blocked) {
+    for sign in signs_of(task).filter(|sign| sign.status == Mark::Blocked) {
         edits.push(sign.set(false));
     }
     if task.section.is_none() && &text[task.place.mark.clone()] == "!" {
@@ -141,17 +138,20 @@ pub fn unblocked(plan: &Plan, task: &Task) -> String {
 
 /// The part of a line that says BLOCKED, and why.
 fn block_note(line: &str) -> Option<Range<usize>> {
-    let at = notes::blocked_marker(line)?;
-    let before = line[..at].trim_end_matches([' ', '-', '–', '—', ':', '(', '[', '*']);
+    let at = title::blocked_marker(line)?;
+    let before = line[..at].trim_end_matches(title::BEFORE_MARKER);
     // In "- [ ] BLOCKED: Add refunds" the task's own words come after the marker.
     if before.ends_with(']') && !before.trim_end_matches("[x]").contains(char::is_alphabetic) {
-        let words = line[at + "BLOCKED".len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
+        let words =
+            line[at + title::BLOCKED.len()..].trim_start_matches(|c: char| !c.is_alphanumeric());
         return Some(before.len() + 1..line.len() - words.len());
     }
-    let own_notes =
-        ["(verify:", "(after:", "(model:", "(with:"].map(|key| line[at..].find(&format!(" {key}")));
-    let end = own_notes.into_iter().flatten().min();
-    Some(before.len()..end.map_or(line.len(), |end| at + end))
+    let next_note = [" (verify:", " (after:", " (model:", " (with:"]
+        .iter()
+        .filter_map(|note| line[at..].find(note))
+        .min();
+    let end = next_note.map_or(line.len(), |length| at + length);
+    Some(before.len()..end)
 }
 
 /// Ways to drop this task, the plainest first. To Kiro `[-]` is work in progress.
@@ -163,7 +163,7 @@ pub fn skipped(plan: &Plan, task: &Task) -> Vec<String> {
     }
     let after_box = &plan.text[mark.end + 1..];
     let words = plan.text.len() - after_box.trim_start_matches([' ', '*']).len();
-    let line = plan.text[words..].lines().next().unwrap_or_default();
+    let line = title::first_line(&plan.text[words..]);
     let end = (words + line.trim_end().len()).min(*note);
     vec![
         with(vec![(mark.clone(), "-")]),
@@ -185,8 +185,8 @@ pub fn with_steps_of(now: &Plan, before: &Plan) -> String {
         let was = earlier
             .get_mut(&(id, &sign.style))
             .and_then(VecDeque::pop_front);
-        if let Some(was) =
-            was.filter(|was| (was.status == Mark::Done) != (sign.status == Mark::Done))
+        if let Some(was) = was
+            && (was.status == Mark::Done) != (sign.status == Mark::Done)
         {
             edits.push((sign.range.clone(), &before.text[was.range.clone()]));
         }
@@ -194,11 +194,14 @@ pub fn with_steps_of(now: &Plan, before: &Plan) -> String {
     edited(&now.text, 0..now.text.len(), edits)
 }
 
+/// Each with the id of its task.
 fn signs(plan: &Plan) -> impl Iterator<Item = (&str, &Sign)> {
-    plan.tasks.iter().flat_map(|task| {
-        let signs = task.section.iter().flat_map(|section| &section.signs);
-        signs.map(|sign| (task.id.as_str(), sign))
-    })
+    let tasks = plan.tasks.iter();
+    tasks.flat_map(|task| signs_of(task).map(|sign| (task.id.as_str(), sign)))
+}
+
+fn signs_of(task: &Task) -> impl Iterator<Item = &Sign> {
+    task.section.iter().flat_map(|section| &section.signs)
 }
 
 /// A part of the text with edits made. One that overlaps an earlier one is left out.

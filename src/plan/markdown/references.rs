@@ -16,9 +16,6 @@ const THROUGH: [&str; 8] = ["...", "..", "…", "–", "—", "-", "through", "t
 
 /// Replaces `T1-T3` or `T1 through T3` by the tasks that stand from one to the other.
 pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
-    if tasks.iter().all(|task| task.after.is_empty()) {
-        return Ok(());
-    }
     let ids: Vec<_> = tasks.iter().map(|task| task.id.to_uppercase()).collect();
     let places: HashMap<_, _> = ids
         .iter()
@@ -37,28 +34,25 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
             named += last - first;
             if named > RANGE_LIMIT {
                 refuse!(
-                    "line {}: the ranges up to here name more than {RANGE_LIMIT} tasks\nhint: name only the last task of each",
+                    "line {}: the ranges up to here name more than {RANGE_LIMIT} tasks\n\
+                     hint: name only the last task of each",
                     tasks[index].line
                 );
             }
-            let is_meant = |&other: &usize| {
-                other != index
-                    && !ids[other].is_empty()
-                    && prefix(&ids[other]) == prefix(&ids[first])
-            };
-            after.extend(
-                (first..=last)
-                    .filter(is_meant)
-                    .map(|other| tasks[other].id.clone()),
-            );
+            for other in first..=last {
+                let is_alike = !ids[other].is_empty() && prefix(&ids[other]) == prefix(&ids[first]);
+                if is_alike && other != index {
+                    after.push(tasks[other].id.clone());
+                }
+            }
         }
         tasks[index].after = after;
     }
     Ok(())
 }
 
-/// spec-kit's authors explain themselves, as in `(depends on T020, T021 - the mixer)`. Once such a remark has begun,
-/// only earlier tasks count, so that `blocks T030` makes no cycle.
+/// spec-kit's authors explain themselves, as in `(depends on T020, T021 - the mixer)`. Once such a
+/// remark has begun, only earlier tasks count, so that `blocks T030` makes no cycle.
 pub fn drop_remarks(tasks: &mut [Task]) {
     let id = |task: &Task| match task.id.as_str() {
         "" => text::slug(&task.title).to_uppercase(),
@@ -99,28 +93,32 @@ fn joined(words: Vec<String>) -> Vec<String> {
     joined
 }
 
-/// The places of a range's first and last task. The last may be written without its letters: `T001-003`.
+/// The places of a range's first and last task. The last may be written without its letters:
+/// `T001-003`.
 fn ends(word: &str, places: &HashMap<String, usize>) -> Option<(usize, usize)> {
     if word.len() > 60 || places.contains_key(word) {
         return None;
     }
     let mut splits = THROUGH.iter().flat_map(|dash| word.match_indices(dash));
     splits.find_map(|(at, dash)| {
-        let (first, last) = (&word[..at], &word[at + dash.len()..]);
+        let first = &word[..at];
+        let last = &word[at + dash.len()..];
         let in_full = format!("{}{last}", prefix(first));
-        let last = places.get(&in_full).or_else(|| places.get(last))?;
-        Some((*places.get(first)?, *last)).filter(|(first, last)| first <= last)
+        let last = *places.get(&in_full).or_else(|| places.get(last))?;
+        let first = *places.get(first)?;
+        (first <= last).then_some((first, last))
     })
 }
 
+/// What stands before the number: the `T` of `T001`.
 fn prefix(id: &str) -> &str {
     id.split(|c: char| c.is_ascii_digit())
         .next()
         .unwrap_or_default()
 }
 
-/// The tasks that a sentence like "Phase 1 (the table), Phase 2" begins by naming. It is prose, so a word that is no
-/// task ends the list and is no error. `places` has the ids in upper case.
+/// The tasks that a sentence like "Phase 1 (the table), Phase 2" begins by naming. It is prose, so
+/// a word that is no task ends the list and is no error. `places` has the ids in upper case.
 pub fn in_prose(value: &str, places: &HashMap<String, usize>) -> Vec<String> {
     let pieces = value.split('(').enumerate();
     let unbracketed = pieces.map(|(index, piece)| match piece.split_once(')') {

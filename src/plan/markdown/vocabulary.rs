@@ -15,12 +15,13 @@ pub enum Role {
     Other,
 }
 
-const CRITERIA: &str = "acceptance-criteria success-criteria exit-criteria completion-criteria done-criteria \
-    verification-criteria validation-criteria definition-of-done done-when success-metrics quality-gates self-review \
-    akzeptanzkriterien abnahmekriterien erfolgskriterien critères-d-acceptation critères-de-succès \
-    criterios-de-aceptación criterios-de-éxito critérios-de-aceitação critérios-de-aceite \
-    criteri-di-accettazione kryteria-akceptacji acceptatiecriteria критерии-приемки критерии-приёмки \
-    验收标准 验收条件 成功标准 驗收標準 受け入れ基準 受け入れ条件 受入基準 完了条件 인수-조건 수용-기준 완료-조건";
+const CRITERIA: &str = "acceptance-criteria success-criteria exit-criteria completion-criteria \
+    done-criteria verification-criteria validation-criteria definition-of-done done-when \
+    success-metrics quality-gates self-review akzeptanzkriterien abnahmekriterien \
+    erfolgskriterien critères-d-acceptation critères-de-succès criterios-de-aceptación \
+    criterios-de-éxito critérios-de-aceitação critérios-de-aceite criteri-di-accettazione \
+    kryteria-akceptacji acceptatiecriteria критерии-приемки критерии-приёмки 验收标准 验收条件 成功标准 驗收標準 \
+    受け入れ基準 受け入れ条件 受入基準 完了条件 인수-조건 수용-기준 완료-조건";
 const CRITERIA_ALONE: &str = "acceptance criteria ac acs dod 验收";
 const CHECKS: &str = "verification verify validation testing tests test-plan test-cases checklist \
     testing-strategy deliverables requirements";
@@ -33,20 +34,9 @@ impl Role {
         if label.len() > 80 {
             return Self::Other;
         }
-        let slug = text::slug(label);
-        let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-        // A sentence that mentions criteria is no label for them.
-        let is_called = |names: &str| {
-            names.split(' ').any(|known| {
-                let before = name.strip_suffix(known).filter(|it| it.ends_with('-'));
-                let after = name.strip_prefix(known).filter(|it| it.starts_with('-'));
-                name == known
-                    || before
-                        .or(after)
-                        .is_some_and(|it| it.matches('-').count() == 1)
-            })
-        };
-        if is_called(CRITERIA) || is_among(name, CRITERIA_ALONE) {
+        let name = unnumbered_slug(label);
+        let is_called = |names: &str| names.split(' ').any(|known| is_nearly(&name, known));
+        if is_called(CRITERIA) || is_among(&name, CRITERIA_ALONE) {
             Self::Criteria
         } else if is_called(WORK) {
             Self::Work
@@ -70,6 +60,21 @@ impl Role {
     }
 }
 
+/// A slug without the number that it begins with.
+fn unnumbered_slug(words: &str) -> String {
+    let slug = text::slug(words);
+    slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-')
+        .into()
+}
+
+/// Whether a slug is the known one, or has one word more. A sentence that mentions criteria is no
+/// label for them.
+fn is_nearly(slug: &str, known: &str) -> bool {
+    let before = slug.strip_suffix(known).and_then(|it| it.strip_suffix('-'));
+    let after = slug.strip_prefix(known).and_then(|it| it.strip_prefix('-'));
+    slug == known || before.or(after).is_some_and(|word| !word.contains('-'))
+}
+
 /// `list` is words with spaces between them.
 pub fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
@@ -85,7 +90,8 @@ pub fn status(words: &str) -> Option<Mark> {
         (Mark::Blocked, "blocked"),
         (
             Mark::Skipped,
-            "skip skipped cancelled canceled dropped deferred removed obsolete superseded n-a not-needed won-t wontfix",
+            "skip skipped cancelled canceled dropped deferred removed obsolete superseded n-a \
+             not-needed won-t wontfix",
         ),
         (
             Mark::Open,
@@ -97,25 +103,21 @@ pub fn status(words: &str) -> Option<Mark> {
         slug.strip_prefix(known)
             .is_some_and(|rest| rest.starts_with('-'))
     };
-    let found = STATUSES
+    let &(mark, _) = STATUSES
         .iter()
-        .find(|(_, list)| list.split(' ').any(begins));
-    let is_hedged = slug
-        .split('-')
-        .any(|word| is_among(word, "but except not partially or"));
-    found.map(|&(mark, _)| {
-        if mark == Mark::Done && is_hedged {
-            Mark::Open
-        } else {
-            mark
-        }
-    })
+        .find(|(_, list)| list.split(' ').any(begins))?;
+    let is_hedge = |word| is_among(word, "but except not partially or");
+    if mark == Mark::Done && slug.split('-').any(is_hedge) {
+        return Some(Mark::Open);
+    }
+    Some(mark)
 }
 
 /// Whether the words after a line through a task say where it went.
 pub fn gives_reason_to_drop(remark: &str) -> bool {
-    const REASONS: &str = "replaced-by- replaced-with- moved-to- merged-into- merged-with- covered-by- covered-in- \
-        duplicate-of- no-longer- not-required- not-applicable- out-of-scope-";
+    const REASONS: &str = "replaced-by- replaced-with- moved-to- merged-into- merged-with- \
+        covered-by- covered-in- duplicate-of- no-longer- not-required- not-applicable- \
+        out-of-scope-";
     let slug = text::slug(text::head(remark, 80).as_ref()) + "-";
     REASONS.split(' ').any(|reason| slug.starts_with(reason))
 }
@@ -141,8 +143,9 @@ pub fn is_record(heading: &str) -> bool {
 
 /// Whether a heading names text about the work.
 pub fn is_background(heading: &str) -> bool {
-    const BACKGROUND: &str = "overview summary context background introduction goal goals non-goals notes \
-        references risks open-questions out-of-scope architecture rules conventions";
+    const BACKGROUND: &str = "overview summary context background introduction goal goals \
+        non-goals notes references risks open-questions out-of-scope architecture \
+        rules conventions";
     is_named(heading, BACKGROUND)
 }
 
@@ -160,42 +163,25 @@ pub fn lists_steps(heading: &str) -> bool {
 }
 
 fn is_named(heading: &str, names: &str) -> bool {
-    let slug = text::slug(heading);
-    let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-    is_among(name, names)
+    is_among(&unnumbered_slug(heading), names)
 }
 
-/// "Future work" and "Phase 4 (optional)" are named so. "Optional chaining" and "Future-proofing" are work.
+/// "Future work" and "Phase 4 (optional)" are named so.
+/// "Optional chaining" and "Future-proofing" are work.
 pub fn is_optional(heading: &str) -> bool {
-    const GENERIC: [&str; 14] = [
-        "work",
-        "tasks",
-        "items",
-        "ideas",
-        "enhancements",
-        "improvements",
-        "features",
-        "extras",
-        "considerations",
-        "plans",
-        "goals",
-        "steps",
-        "optional",
-        "future",
-    ];
-    let lead = heading.split(['-', '–', '—']).next();
-    heading
-        .split([':', '(', ')', '[', ']', '/', '–', '—'])
-        .chain(lead.filter(|lead| lead.ends_with(' ')))
-        .any(|part| {
-            let slug = text::slug(part);
-            let name = slug.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-            let rest = ["optional", "future", "nice-to-haves", "nice-to-have"]
-                .iter()
-                .find_map(|word| name.strip_prefix(word));
-            rest.is_some_and(|rest| {
-                rest.split('-')
-                    .all(|word| matches!(word, "" | "and" | "or") || GENERIC.contains(&word))
-            })
-        })
+    let mut parts = heading.split([':', '(', ')', '[', ']', '/', '–', '—']);
+    // A hyphen ends a name only after a space.
+    let lead = heading.split(['-', '–', '—']).next().unwrap_or_default();
+    parts.any(says_optional) || lead.ends_with(' ') && says_optional(lead)
+}
+
+fn says_optional(words: &str) -> bool {
+    const GENERIC: &str = "and or work tasks items ideas enhancements improvements features extras \
+        considerations plans goals steps optional future";
+    let name = unnumbered_slug(words);
+    let rest = ["optional", "future", "nice-to-haves", "nice-to-have"]
+        .iter()
+        .find_map(|word| name.strip_prefix(word));
+    let is_generic = |word: &str| word.is_empty() || is_among(word, GENERIC);
+    rest.is_some_and(|rest| rest.split('-').all(is_generic))
 }
