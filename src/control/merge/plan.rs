@@ -104,9 +104,7 @@ impl<'a> Plans<'a> {
             let was = base.task(&task.id);
             was.is_some_and(|was| was.status != task.status)
         };
-        theirs.with_marks_of(&landed, |task| {
-            !is_reworded(task) && !marked_by_hand(task)
-        })
+        theirs.with_marks_of(&landed, |task| !is_reworded(task) && !marked_by_hand(task))
     }
 }
 

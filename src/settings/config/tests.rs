@@ -171,6 +171,7 @@ fn what_is_the_users_alone_is_refused_in_a_projects_file() {
         "agent = 'codex'",
         "notify = 'curl x'",
         "holdout = 'x'",
+        "extra-usage = true",
         "claude-args = '--effort low'",
         "permissions = 'auto'",
         "permissions = 'all'",

@@ -1,6 +1,8 @@
 //! What a project's file may not set. It comes with a clone, so it does not get to choose who is
 //! paid and how much, who is told, or how free the agent is.
 
+use std::ffi::OsString;
+
 use super::entry::Entry;
 use super::keys;
 
@@ -72,9 +74,13 @@ const PERSONAL: &[Personal] = &[
 /// Why the entry counts only from an option or the user's file, if that is so.
 pub fn why_personal(entry: &Entry) -> Option<&'static str> {
     let rule = PERSONAL.iter().find(|rule| rule.key == entry.key.name)?;
-    let mut values = entry.values.iter().flatten();
-    let reserved = values.any(|value| (rule.reserves)(&value.to_string_lossy()));
-    reserved.then_some(rule.because)
+    let values = entry.values.as_ref()?;
+    let is_switched_on = values.is_empty();
+    let is_reserved = |value: &OsString| (rule.reserves)(&value.to_string_lossy());
+    if is_switched_on || values.iter().any(is_reserved) {
+        return Some(rule.because);
+    }
+    None
 }
 
 /// Whether a project's entry would spend more than the user's own for the same key allows.
