@@ -133,6 +133,15 @@ pub enum Event {
 }
 
 impl Event {
+    /// Whether this is a person's word that a run of any release understands.
+    pub(super) fn suits_every_format(&self) -> bool {
+        match self {
+            Self::Note { task, keep, .. } => task.is_none() && !keep,
+            Self::Ended(_) => true,
+            _ => false,
+        }
+    }
+
     /// Enters the event in the ledger, if it has a place there.
     pub fn post(&self, ledger: &mut Ledger) {
         self.keep_score(&mut ledger.scoreboard);
@@ -228,11 +237,11 @@ pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result
 
 /// Appends in one write, on a line of their own even if the last was cut, and returns the new
 /// length.
-pub fn append(path: &Path, entries: &[Entry]) -> Result<u64> {
-    try_append(path, entries).with_context(|| format!("cannot write {}", path.display()))
+pub fn append(path: &Path, entries: &[Entry], format: u32) -> Result<u64> {
+    try_append(path, entries, format).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn try_append(path: &Path, entries: &[Entry]) -> Result<u64> {
+fn try_append(path: &Path, entries: &[Entry], format: u32) -> Result<u64> {
     let mut file = OpenOptions::new()
         .create(true)
         .read(true)
@@ -244,7 +253,7 @@ fn try_append(path: &Path, entries: &[Entry]) -> Result<u64> {
         bytes.push(b'\n');
     }
     for entry in entries {
-        bytes.extend(format::encode(entry)?);
+        bytes.extend(format::encode_as(format, entry)?);
     }
     file.write_all(&bytes)?;
     Ok(length + bytes.len() as u64)

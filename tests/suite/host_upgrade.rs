@@ -135,20 +135,30 @@ fn a_session_loop_goes_on_across_an_update_from_the_marketplace() {
     });
 }
 
+fn write(world: &World, name: &str) -> Reply {
+    let path = world.project.join(name);
+    tool(
+        "Write",
+        serde_json::json!({"file_path": path, "content": "x"}),
+    )
+}
+
+/// Lets the agents of [`old_run_in_flight`] do the rest.
+fn finish(world: &World) {
+    world.model.replies([write(world, "T3"), say(DONE)]);
+    world.model.release(say(DONE));
+}
+
 /// A run of 0.1.0 whose agent has done the first task, and is thinking about the second.
 fn old_run_in_flight(world: &World) -> Running {
-    world.write("TODO.md", "- [ ] T1 One\n- [ ] T2 Two\n");
+    world.write("TODO.md", "- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three\n");
     world.commit();
-    let write = |name: &str| {
-        let path = world.project.join(name);
-        tool(
-            "Write",
-            serde_json::json!({"file_path": path, "content": "x"}),
-        )
-    };
-    world
-        .model
-        .replies([write("T1"), say(DONE), write("T2"), Reply::Hang]);
+    world.model.replies([
+        write(world, "T1"),
+        say(DONE),
+        write(world, "T2"),
+        Reply::Hang,
+    ]);
     let running = old_ralph(world, &["run", "--plan", "TODO.md"]);
     eventually("the second task is written", || world.model.count() == 4);
     running
@@ -163,14 +173,14 @@ fn a_run_of_0_1_0_is_not_disturbed_by_an_upgrade_or_a_look() {
         world.ralph(&[command]).exits(0);
     }
     world.is("running", 2);
-    world.model.release(say(DONE));
+    finish(&world);
     running.wait().exits(0);
-    world.is("done", 2);
+    world.is("done", 3);
 }
 
 #[test]
 #[ignore = "builds ralph 0.1.0; .ci/run runs it"]
-fn a_run_of_0_1_0_can_be_cancelled_and_then_resumed_by_this_version() {
+fn a_run_of_0_1_0_can_be_cancelled_by_this_version() {
     let world = World::with_host();
     let running = old_run_in_flight(&world);
     world.ralph(&["cancel"]).exits(0);
@@ -180,11 +190,34 @@ fn a_run_of_0_1_0_can_be_cancelled_and_then_resumed_by_this_version() {
 
 #[test]
 #[ignore = "builds ralph 0.1.0; .ci/run runs it"]
-fn a_note_does_not_end_a_run_of_0_1_0() {
+fn a_run_of_0_1_0_takes_a_note_from_this_version() {
     let world = World::with_host();
     let running = old_run_in_flight(&world);
-    let said = world.ralph(&["note", "Use tabs"]);
-    world.model.release(say(DONE));
-    let ran = running.wait();
-    assert_eq!(ran.code, 0, "{said:?} {ran:?}");
+    world.ralph(&["note", "Use tabs"]).exits(0);
+    finish(&world);
+    running.wait().exits(0);
+    has(&world.model.turns()[4].text(), "Use tabs");
+}
+
+#[test]
+#[ignore = "builds ralph 0.1.0; .ci/run runs it"]
+fn what_a_run_of_0_1_0_cannot_follow_is_refused_and_this_version_takes_it_over() {
+    let world = World::with_host();
+    let running = old_run_in_flight(&world);
+    for line in [
+        "pause",
+        "skip T3",
+        "resume --max-cost 9",
+        "note --keep Tabs",
+    ] {
+        let refusal = world.sh(&format!("ralph {line}")).exits(2);
+        has(&refusal, "stop it with Ctrl-C");
+    }
+    running.signal("INT");
+    running.wait().exits(130);
+    world
+        .model
+        .replies([say(DONE), write(&world, "T3"), say(DONE)]);
+    world.ralph(&["resume"]).exits(0);
+    assert_eq!(world.git(&["ls-files", "T?"]), "T1\nT2\nT3");
 }

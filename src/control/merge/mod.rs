@@ -69,6 +69,7 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
         ));
         return Ok(());
     };
+    stored.lock()?.refuse_older_run()?;
     let _alone = file::lock(&stored.path.join("merge.lock"))?;
     let settings = stored.settings()?;
     let about = seen_from(&status.about, here)?;
