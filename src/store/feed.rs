@@ -80,7 +80,9 @@ pub fn append(stored: &Loop, job: u32, action: &Action) -> io::Result<()> {
     line.push(b'\n');
     let mut file = OpenOptions::new().create(true).append(true).open(&path)?;
     file.write_all(&line)?;
-    if file.metadata()?.len() > SIZE_LIMIT {
+    let length = file.metadata()?.len();
+    drop(file);
+    if length > SIZE_LIMIT {
         halve(&path)?;
     }
     Ok(())
@@ -91,7 +93,7 @@ fn halve(path: &Path) -> io::Result<()> {
     let bytes = fs::read(path)?;
     let new = path.with_extension("new");
     fs::write(&new, &bytes[bytes.len() / 2..])?;
-    fs::rename(new, path)
+    platform::rename(&new, path)
 }
 
 pub fn files(stored: &Loop) -> Vec<PathBuf> {

@@ -17,7 +17,7 @@ pub fn stop_signals() -> Vec<i32> {
 }
 
 /// The system's shell, set to run this line.
-pub fn shell(line: &str) -> Command {
+pub fn shell(line: &str) -> io::Result<Command> {
     native::shell(line)
 }
 

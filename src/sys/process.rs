@@ -219,18 +219,17 @@ pub fn keep(arguments: &[OsString]) -> i32 {
     let [parent, kind, program, rest @ ..] = arguments else {
         return 2;
     };
-    let mut command = if kind == "shell" {
-        platform::shell(&program.to_string_lossy())
-    } else {
-        platform::program(program.as_ref())
+    let run = || {
+        let mut command = if kind == "shell" {
+            platform::shell(&program.to_string_lossy())?
+        } else {
+            platform::program(program.as_ref())
+        };
+        command.args(rest);
+        let parent = parent.to_string_lossy().parse().unwrap_or(0);
+        platform::keep(parent, command, spared(kind))
     };
-    command.args(rest);
-    platform::keep(
-        parent.to_string_lossy().parse().unwrap_or(0),
-        command,
-        spared(kind),
-    )
-    .unwrap_or_else(|error| {
+    run().unwrap_or_else(|error| {
         eprintln!("cannot start {}: {error}", program.display());
         if error.kind() == io::ErrorKind::NotFound {
             127

@@ -26,12 +26,18 @@ pub fn stop_signals() -> Vec<i32> {
     vec![SIGINT, SIGTERM]
 }
 
-pub fn shell(line: &str) -> Command {
+pub fn shell(line: &str) -> io::Result<Command> {
+    let line = line.trim();
+    // A check would pass on its first line alone.
+    if line.contains('\n') {
+        return Err(io::Error::other(
+            "cmd.exe runs only one line, so join the lines with && or put them in a script",
+        ));
+    }
     let mut command = Command::new("cmd");
-    command
-        .args(["/D", "/S", "/C"])
-        .raw_arg(format!("\"{line}\""));
-    command
+    command.args(["/D", "/S", "/C"]);
+    command.raw_arg(format!("\"{line}\""));
+    Ok(command)
 }
 
 /// A batch file gets its arguments through cmd.exe, which cannot pass on a line break or more than

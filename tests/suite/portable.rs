@@ -93,6 +93,14 @@ fn a_check_may_name_its_program_by_a_quoted_path() {
 }
 
 #[test]
+fn a_check_of_two_lines_does_not_pass_on_its_first() {
+    let world = world("work");
+    let check = "stand-in has README\nstand-in has nothing";
+    let options = ["--verify", check, "--max-iterations", "1"];
+    has(&run(&world, &options).wait().exits(4), "done refused");
+}
+
+#[test]
 fn a_protected_file_in_a_folder_is_watched() {
     let world = world("cheat");
     world.write("tests/test_shop.py", "def test_a():\n    assert 1\n");

@@ -5,7 +5,7 @@ use std::mem;
 use super::names::has;
 
 /// Words that only start the program which follows them.
-const LAUNCHERS: &str = "! { } env time exec command xargs npx bunx uvx";
+const LAUNCHERS: &str = "! { } env time exec command call xargs npx bunx uvx";
 
 /// Tools that do the same with `run` or `exec`.
 const ENVIRONMENTS: &str = "uv poetry pipenv pdm hatch bundle";
@@ -25,9 +25,10 @@ pub fn parts(command: &str) -> Vec<Vec<String>> {
     parts
 }
 
-/// A program's name without its folder.
+/// A program's name, without its folder or an `.exe`.
 pub fn program(word: &str) -> &str {
-    word.rsplit('/').next().unwrap_or(word)
+    let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    file.strip_suffix(".exe").unwrap_or(file)
 }
 
 fn without_launchers(mut words: &[String]) -> &[String] {

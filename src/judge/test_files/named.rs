@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use super::command;
 use super::names::{has, says};
 
-const INTERPRETERS: &str = "sh bash zsh dash . source node tsx ts-node deno bun ruby perl php pwsh";
+const INTERPRETERS: &str =
+    "sh bash zsh dash . source node tsx ts-node deno bun ruby perl php pwsh powershell";
 const TEST_WORDS: &str = "test tests runtests check checks verify ci";
 
 #[derive(Default)]
@@ -84,7 +85,7 @@ fn script(words: &[String]) -> Option<&String> {
             .iter()
             .find(|word| !word.starts_with('-') && *word != "run");
     }
-    first.contains(['/', '.']).then_some(first)
+    first.contains(['/', '\\', '.']).then_some(first)
 }
 
 /// The files that a dotted name such as `tests.test_cart.Totals` may stand for.

@@ -41,10 +41,11 @@ pub fn stop_signals() -> Vec<i32> {
     vec![SIGINT, SIGTERM, SIGHUP]
 }
 
-pub fn shell(line: &str) -> Command {
+#[allow(clippy::unnecessary_wraps, reason = "Windows can refuse")]
+pub fn shell(line: &str) -> io::Result<Command> {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", "--", line]);
-    command
+    Ok(command)
 }
 
 pub fn program(path: &Path) -> Command {
