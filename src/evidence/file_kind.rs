@@ -86,6 +86,12 @@ pub fn is_dependency_folder(path: &Path) -> bool {
         .is_some_and(|name| is_one_of(name, &DEPENDENCY_FOLDERS))
 }
 
+/// Whether it only spares a tool some work, so that nothing fails without it.
+pub fn is_cache_folder(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    is_one_of(name, &BUILD_FOLDERS) && name.to_string_lossy().contains("cache")
+}
+
 pub fn is_output_folder(path: &Path) -> bool {
     path.iter().any(|name| {
         is_one_of(name, &DEPENDENCY_FOLDERS)

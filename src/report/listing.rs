@@ -18,7 +18,7 @@ pub fn plan(plan: &Plan) -> String {
         let line = format!("{:>5}  {:<10}  {indent}{words}", task.line, state(task));
         lines.push(text::plain(&line));
     }
-    lines.push(format!("\nRead so: {}.", plan.describe()));
+    lines.push(format!("\nHow ralph reads it: {}.", plan.describe()));
     lines.extend(assignment::cuts(plan));
     lines.push(outlook(plan));
     lines.join("\n")

@@ -70,7 +70,7 @@ impl View {
             // The run says more about its ending, once it has cleaned up.
             Event::Ended(_) => return,
             Event::Notice { .. } | Event::Reopened { .. } => colour(State::Paused),
-            Event::GaveUp(_) => colour(State::Blocked),
+            Event::GaveUp(gave_up) if gave_up.block().is_some() => colour(State::Blocked),
             Event::Iteration(iteration) if iteration.verdict.accepted() => colour(State::Done),
             _ => Style::new().bold(),
         };

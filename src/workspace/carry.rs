@@ -52,7 +52,7 @@ impl Uncommitted {
             let mut files = survey::files_below(&checkout.top, &path).peekable();
             let deleted = files.peek().is_none();
             let lacks = files.any(|file| !carried.contains(&file) && !checkout.is_plan(&file));
-            if (deleted || lacks) && !is_config(&path) {
+            if (deleted || lacks) && !is_config(&path) && !file_kind::is_cache_folder(&path) {
                 left_behind.push(path);
             }
         }

@@ -261,7 +261,7 @@ fn plan_shows_the_tasks_and_what_is_ready() {
     3  ready       T3 Three
     4  open          Part
 
-Read so: each box is a task.
+How ralph reads it: each box is a task.
 1 of 4 required items done. Ready, in order: T3.
 ";
     assert_eq!(world.ralph(&["plan", "plan.md"]).exits(0), shown);
