@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::allowance::Allowance;
-use super::answer::{MESSAGE_LIMIT, REMARK_LIMIT, note_denial};
+use super::answer::{MESSAGE_LIMIT, SAID_LIMIT, note_denial};
 use super::calls::Call;
 use super::{AgentEvent, Answer, Calls};
 use crate::text;
@@ -44,13 +44,13 @@ impl Activity {
         if words.trim().is_empty() {
             return None;
         }
-        self.last_words = text::tail(words, REMARK_LIMIT).into();
-        Some(AgentEvent::Said(text::head(words, REMARK_LIMIT).into()))
+        self.last_words = text::tail(words, SAID_LIMIT).into();
+        Some(AgentEvent::Said(text::head(words, SAID_LIMIT).into()))
     }
 
     pub fn began(&mut self, id: &str, tool: &str, input: &Value) -> ToolUse {
         let telling = TELLING.iter().find_map(|name| input[name].as_str());
-        let gist = text::head(telling.unwrap_or_default(), REMARK_LIMIT).into_owned();
+        let gist = text::head(telling.unwrap_or_default(), SAID_LIMIT).into_owned();
         let values: Vec<_> = match input.as_object() {
             Some(fields) => fields
                 .iter()

@@ -9,7 +9,7 @@ use crate::judge::limits::Spend;
 /// How much of the end of a final message is judged.
 pub const MESSAGE_LIMIT: usize = 1 << 20;
 /// How many bytes are shown or kept of any one thing that an agent says.
-pub const REMARK_LIMIT: usize = 4000;
+pub const SAID_LIMIT: usize = 4000;
 /// How many denied calls are kept, and how many options that would allow them.
 pub const MOST_DENIED: usize = 20;
 

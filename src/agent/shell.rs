@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use super::answer::{MESSAGE_LIMIT, SAID_LIMIT};
 use super::{Agent, AgentEvent, Answer, Decoder, Exit, Phase, Profile, Request};
 use crate::judge::limits::Spend;
 use crate::judge::promise;
@@ -48,11 +48,11 @@ impl Decoder for PlainText {
         let whole = last_break.map_or(0, |at| at + 1);
         let said = String::from_utf8_lossy(&self.unshown[..whole])
             .lines()
-            .map(|line| text::head(line, REMARK_LIMIT))
+            .map(|line| text::head(line, SAID_LIMIT))
             .collect::<Vec<_>>()
             .join("\n");
         self.unshown.drain(..whole);
-        self.unshown.truncate(2 * REMARK_LIMIT);
+        self.unshown.truncate(2 * SAID_LIMIT);
         if said.is_empty() {
             return Vec::new();
         }
@@ -77,7 +77,7 @@ impl Decoder for PlainText {
         let stdout = stdout.strip_suffix('\n').unwrap_or(&stdout);
         let message = promise::without_echo(stdout, &self.prompt);
         Answer {
-            last_words: text::tail(&message, REMARK_LIMIT).into(),
+            last_words: text::tail(&message, SAID_LIMIT).into(),
             message,
             failure: exit.ended_for.clone().or_else(|| exit.failure()),
             ..Answer::default()

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::evidence::tree::Snapshot;
+use crate::evidence::tree::TreeState;
 use crate::judge::goals::Goals;
 use crate::plan::Plan;
 use crate::settings::Settings;
@@ -35,11 +35,11 @@ pub fn create<'a>(
         plan: plan.as_ref().map(Plan::progress),
         ..about
     };
-    let snapshot = Snapshot::take(dir, settings.plan_in(dir).as_deref());
+    let tree = TreeState::take(dir, settings.plan_in(dir).as_deref());
     let mut locked = stored.lock()?;
     locked.log([Event::Started(Box::new(about))])?;
-    locked.trail.tree = snapshot.hash;
-    locked.trail.head = snapshot.head;
+    locked.trail.tree = tree.hash;
+    locked.trail.head = tree.head;
     locked.trail.plan = plan.as_ref().map(|plan| text::hash(&plan.text));
     Ok(locked)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Site;
-use super::tree::{self, Snapshot};
+use super::tree::{self, TreeState};
 use crate::agent::Calls;
 use crate::store::{Mode, Record, Trail};
 
@@ -46,7 +46,7 @@ impl Activity {
             looked,
         };
         if looked {
-            let now = Snapshot::take(site.dir, site.plan);
+            let now = TreeState::take(site.dir, site.plan);
             let committed = before.tree.is_none() && now.head != before.head;
             activity.progressed |= committed || now.differs(before.tree, record.began);
             let written = now.changed(site.dir, before.head.as_deref(), record.began);
@@ -61,7 +61,7 @@ impl Activity {
     /// What checks write is not the next iteration's progress.
     pub fn discount_checks(&mut self, site: &Site) {
         if self.looked {
-            let now = Snapshot::take(site.dir, site.plan);
+            let now = TreeState::take(site.dir, site.plan);
             self.trail.tree = now.hash;
             self.trail.head = now.head;
         }

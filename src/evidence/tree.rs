@@ -16,7 +16,7 @@ const MOST_FILES: usize = 100_000;
 /// How many bytes one look reads. Files beyond that are known by their size and time.
 const MOST_READ: u64 = 8 << 20;
 
-pub struct Snapshot {
+pub struct TreeState {
     /// None if there are too many files to tell.
     pub hash: Option<u64>,
     pub head: Option<String>,
@@ -24,7 +24,7 @@ pub struct Snapshot {
     files: Vec<(String, Timestamp)>,
 }
 
-impl Snapshot {
+impl TreeState {
     /// The plan is left out: its ticks count only once ralph has checked them.
     pub fn take(dir: &Path, plan: Option<&Path>) -> Self {
         if let Some(top) = git::tops(dir).next()

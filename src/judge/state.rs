@@ -165,7 +165,7 @@ impl Ending {
     }
 
     /// The plan asked for the pause.
-    pub fn pause(checkpoint: &Item) -> Self {
+    pub fn at_checkpoint(checkpoint: &Item) -> Self {
         let reason = format!("at the checkpoint \"{}\"", checkpoint.name);
         Self {
             checkpoint: Some(checkpoint.id.clone()),

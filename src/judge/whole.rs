@@ -112,7 +112,7 @@ fn remember(memory: &Memory, evidence: &Evidence) -> Memory {
 fn stopped(past: Past, evidence: &Evidence) -> Option<Ending> {
     let plan = evidence.plan.as_ref();
     if let Some(checkpoint) = plan.and_then(|plan| plan.reached.as_ref()) {
-        return Some(Ending::pause(checkpoint));
+        return Some(Ending::at_checkpoint(checkpoint));
     }
     if let Some(why) = evidence.crash()
         && past.ledger.effort(&Unit::Whole).crashes + 1 >= MOST_CRASHES

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::job::Job;
 use super::link::Request;
-use crate::evidence::tree::Snapshot;
+use crate::evidence::tree::TreeState;
 use crate::evidence::{self, Site};
 use crate::judge::Ledger;
 use crate::judge::feedback::Check;
@@ -22,7 +22,7 @@ impl Job<'_> {
             let picture = || evidence::picture(&self.main_site(), &self.run.settings.verify).ok();
             files = main.head()?.or_else(picture);
             // What the checks have written is not the first iteration's progress.
-            let tree = Snapshot::take(&main.dir, None).hash;
+            let tree = TreeState::take(&main.dir, None).hash;
             self.link.ask(Request::StartFrom { tree })?;
         }
         self.log_unless_halted(Event::Checked {

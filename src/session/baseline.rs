@@ -11,7 +11,7 @@ use super::unlocked::{self, CHECKS_ESCAPED, unlock};
 use crate::control;
 use crate::control::watch::Watch;
 use crate::error::refuse;
-use crate::evidence::tree::Snapshot;
+use crate::evidence::tree::TreeState;
 use crate::evidence::{self, Site};
 use crate::judge::feedback::{self, Check};
 use crate::report::lines;
@@ -47,7 +47,7 @@ impl<'a> Arrival<'a> {
         let commands: Vec<_> = checks.iter().map(|check| check.command.clone()).collect();
         let files = evidence::picture(&site, &commands).ok();
         // What the checks have written is not the first iteration's progress.
-        let tree = Snapshot::take(site.dir, site.plan);
+        let tree = TreeState::take(site.dir, site.plan);
 
         let mut held = self.relock(&mut follower.borrow_mut())?;
         held.locked.log([Event::Checked {

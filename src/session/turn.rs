@@ -141,7 +141,7 @@ impl<'a> Hook<'a> {
         let Some(checkpoint) = goals.crossed(&plan, &status.approved) else {
             return Ok(None);
         };
-        let mut ending = Ending::pause(&checkpoint);
+        let mut ending = Ending::at_checkpoint(&checkpoint);
         ending.reason.push_str(", which the agent went past");
         Ok(Some(ending))
     }

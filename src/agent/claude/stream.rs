@@ -13,7 +13,7 @@ use super::message::{Block, Input, Text};
 use super::permissions::Grant;
 use super::tasks::Tasks;
 use super::{command, probe, tools};
-use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT};
 use crate::agent::final_message::FinalMessage;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase, Request};
@@ -276,9 +276,9 @@ impl Stream {
             });
         } else if !in_subagent && let Some(Text(said)) = &block.text {
             self.reply = Some(text::tail(said, MESSAGE_LIMIT).into());
-            self.last_words = text::tail(said, REMARK_LIMIT).into();
+            self.last_words = text::tail(said, SAID_LIMIT).into();
             self.events
-                .push(AgentEvent::Said(text::head(said, REMARK_LIMIT).into()));
+                .push(AgentEvent::Said(text::head(said, SAID_LIMIT).into()));
         }
     }
 

@@ -11,7 +11,7 @@ use super::failure;
 use super::rollout::TurnError;
 use super::thread::Thread;
 use super::usage::Usage;
-use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT};
+use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT};
 use crate::agent::json::string;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Interrupted, Phase};
@@ -113,8 +113,8 @@ impl Stream {
         }
         let said = item["text"].as_str()?;
         self.message = text::tail(said, MESSAGE_LIMIT).into();
-        self.last_words = text::tail(said, REMARK_LIMIT).into();
-        Some(AgentEvent::Said(text::head(said, REMARK_LIMIT).into()))
+        self.last_words = text::tail(said, SAID_LIMIT).into();
+        Some(AgentEvent::Said(text::head(said, SAID_LIMIT).into()))
     }
 
     fn failure(&self, exit: &Exit) -> Option<Failure> {

@@ -10,7 +10,7 @@ use super::event::{Event, Fault, ToolUse};
 use super::policy::{Policy, SHELL};
 use super::session::Session;
 use super::{PROFILE, failure};
-use crate::agent::answer::{MESSAGE_LIMIT, REMARK_LIMIT, note_denial};
+use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT, note_denial};
 use crate::agent::calls::Call;
 use crate::agent::lines::Lines;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
@@ -143,12 +143,12 @@ impl Stream {
         if message.is_empty() {
             return None;
         }
-        self.answer.last_words = text::tail(message, REMARK_LIMIT).into();
-        Some(AgentEvent::Said(text::head(message, REMARK_LIMIT).into()))
+        self.answer.last_words = text::tail(message, SAID_LIMIT).into();
+        Some(AgentEvent::Said(text::head(message, SAID_LIMIT).into()))
     }
 
     fn begin(&mut self, tool: ToolUse) -> AgentEvent {
-        let gist = text::head(tool.gist(), REMARK_LIMIT).into_owned();
+        let gist = text::head(tool.gist(), SAID_LIMIT).into_owned();
         let mut values: Vec<_> = tool
             .parameters
             .iter()

@@ -147,7 +147,7 @@ impl Board<'_> {
         if self.settings.run.task.is_none()
             && let Some(checkpoint) = self.goals.reached(plan, self.approved)
         {
-            return Step::End(Ending::pause(&checkpoint));
+            return Step::End(Ending::at_checkpoint(&checkpoint));
         }
         match self.next_task(plan) {
             Some(task) if self.may_join(plan, task) => self.begin(task),
