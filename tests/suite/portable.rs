@@ -122,9 +122,9 @@ fn a_deleted_test_is_noticed_unasked() {
         "--max-iterations",
         "1",
     ];
-    let shown = run(&world, &options).wait().exits(4);
-    has(&shown, "done refused");
-    has(&shown, "as they were");
+    let shown = run(&world, &options).wait().exits(0);
+    has(&shown, "with the tests as they were before, it failed");
+    assert_eq!(world.status()["proof"], "doubted");
 }
 
 #[test]

@@ -1,5 +1,8 @@
-//! State folders that earlier formats wrote. Every later version must open them whole, so the fixtures are never edited.
+//! State folders that releases wrote. Every later version must open them whole, so the fixtures
+//! are never edited. Format 1 is that of 0.1.0, and format 3 that of 0.2.0.
 
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -21,7 +24,7 @@ fn opened_from(fixture: &str, plan: &str) -> World {
         .map(Result::unwrap)
         .filter(|entry| entry.file_type().is_file())
     {
-        let text = std::fs::read_to_string(file.path())
+        let text = fs::read_to_string(file.path())
             .unwrap()
             .replace("\"/project\"", &project);
         world.write(
@@ -55,33 +58,38 @@ fn figures(world: &World) -> Value {
         .collect()
 }
 
+/// Every loop has these figures with its state file and without, and its log leaves no entry out.
+/// Gives the kinds of entry that there were.
+#[track_caller]
+fn assert_opens_whole(world: &World, expected: &Value) -> usize {
+    assert_eq!(figures(world), *expected);
+    let mut events = BTreeSet::new();
+    for folder in fs::read_dir(world.root.join("state/loops")).unwrap() {
+        let folder = folder.unwrap();
+        let id = folder.file_name().into_string().unwrap();
+        let stored = fs::read_to_string(folder.path().join("journal.jsonl")).unwrap();
+        let log = world.ralph(&["log", &id, "--json"]).exits(0);
+        assert_eq!(log.lines().count(), stored.lines().count());
+        for line in log.lines() {
+            events.insert(line.parse::<Value>().unwrap()["event"].to_string());
+        }
+        fs::remove_file(folder.path().join("state.json")).unwrap();
+    }
+    assert_eq!(figures(world), *expected);
+    events.len()
+}
+
 #[test]
 fn format_1_opens_whole_from_its_state_files_and_from_its_journals_alone() {
     let world = opened();
+    for id in ["d5612484", "e65e310f"] {
+        has(&world.ralph(&["report", id]).exits(0), "- Run make first.");
+    }
     let expected = json!([
         ["session", "running", 2, 5, 110, null],
         ["fresh", "paused", 3, 9, 330, 0.75]
     ]);
-    assert_eq!(figures(&world), expected);
-    let mut events = std::collections::BTreeSet::new();
-    for folder in std::fs::read_dir(world.root.join("state/loops"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
-        let id = folder.file_name().into_string().unwrap();
-        let (stored, log) = (
-            std::fs::read_to_string(folder.path().join("journal.jsonl")).unwrap(),
-            world.ralph(&["log", &id, "--json"]).exits(0),
-        );
-        assert_eq!(log.lines().count(), stored.lines().count());
-        events.extend(
-            log.lines()
-                .map(|line| line.parse::<Value>().unwrap()["event"].to_string()),
-        );
-        has(&world.ralph(&["report", &id]).exits(0), "- Run make first.");
-        std::fs::remove_file(folder.path().join("state.json")).unwrap();
-    }
-    assert_eq!((events.len(), figures(&world)), (12, expected));
+    assert_eq!(assert_opens_whole(&world, &expected), 12);
 }
 
 #[test]
@@ -129,4 +137,46 @@ fn a_blocked_backlog_of_format_2_takes_an_answer_and_keeps_its_note() {
     for part in ["> Which currency?", "The user answers: Euros", "Use tabs"] {
         has(&world.read("T2"), part);
     }
+}
+
+fn opened_from_format_3() -> World {
+    let plan = "- [x] T1 One (verify: test -f T1)\n- [ ] T2 Two - BLOCKED: Which currency?\n\
+                - [x] T3 Three\n- [ ] T4 Four\n- [ ] T5 Five\n";
+    opened_from("format-3", plan)
+}
+
+#[test]
+fn format_3_opens_whole_from_its_state_files_and_from_its_journals_alone() {
+    let world = opened_from_format_3();
+    let expected = json!([
+        ["session", "running", 2, 5, 0, null],
+        ["fresh", "paused", 3, 30, 5500, 0.03],
+        ["fresh", "limit", 2, 2, null, null]
+    ]);
+    assert_eq!(assert_opens_whole(&world, &expected), 15);
+    let scored = world.ralph(&["report", "bf046fcd"]).exits(0);
+    has(&scored, "1 of 2 kept, from 10 to 7");
+}
+
+#[test]
+fn a_session_loop_of_format_3_goes_on() {
+    let world = opened_from_format_3();
+    has(&world.stop("Hm.").to_string(), "Use spaces");
+    world.stop(DONE);
+    world.is("done", 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_paused_backlog_of_format_3_heeds_what_it_was_told() {
+    let world = opened_from_format_3();
+    world.write("T1", "");
+    world.commit();
+    let agent = format!("cat > $RALPH_TASK_ID; {}", crate::run::result(DONE, 0.25));
+    world.script("../bin/claude", &agent);
+    let shown = world.ralph(&["resume", "aaef8e7c"]).exits(0);
+    has(&shown, "$9.00");
+    has(&world.read("T2"), "The user answers: Euros");
+    has(&world.read("T5"), "Use tabs");
+    assert!(!world.exists("T4"));
 }
