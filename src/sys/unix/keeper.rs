@@ -16,8 +16,6 @@ use crate::sys::table;
 
 /// How long processes have between SIGINT and SIGTERM, and between that and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
-/// Whether orphans are handed to the keeper. Elsewhere it has to note its descendants while it can.
-const ADOPTS: bool = cfg!(target_os = "linux");
 
 pub struct Leash(Pid);
 
@@ -45,10 +43,9 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
     std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
     // With no terminal, a command that asks for a password fails instead of waiting all night.
     process::setsid()?;
-    #[cfg(target_os = "linux")]
-    process::set_child_subreaper(Some(process::getpid()))?;
+    let adopts = adopt_orphans();
 
-    let mut family = Family::of(&command.process_group(0).spawn()?);
+    let mut family = Family::of(&command.process_group(0).spawn()?, adopts);
     let started = Instant::now();
     let mut stopping = false;
     let mut interrupted = None::<Instant>;
@@ -56,7 +53,7 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
     let mut deadline = None::<Instant>;
     loop {
         let is_childless = family.reap();
-        if ADOPTS
+        if adopts
             && is_childless
             && let Some(code) = family.code
         {
@@ -65,7 +62,7 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
         let is_orphaned = process::getppid() != pid(parent) && started.elapsed() >= spared;
         let ignores_interrupt = interrupted.is_some_and(|at| at.elapsed() > GRACE);
         stopping |= family.code.is_some() || is_orphaned || ignores_interrupt;
-        if stopping || (!ADOPTS && family.noted.elapsed() > Duration::from_secs(1)) {
+        if stopping || (!adopts && family.noted.elapsed() > Duration::from_secs(1)) {
             family.note_members();
         }
         if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -77,7 +74,7 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
         // A process of another user, started through sudo, cannot be ended and must not hold up
         // the loop.
         let is_hopeless = deadline.is_some_and(|deadline| Instant::now() > deadline + GRACE);
-        let is_alone = !ADOPTS && family.code.is_some() && family.members.len() == 1;
+        let is_alone = !adopts && family.code.is_some() && family.members.len() == 1;
         if is_hopeless || is_alone {
             return Ok(family.code.unwrap_or(137));
         }
@@ -98,22 +95,34 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
     }
 }
 
+/// Asks that orphans be handed to this process, and says whether they will be. Only Linux can, and
+/// qemu's emulation of it refuses.
+fn adopt_orphans() -> bool {
+    #[cfg(target_os = "linux")]
+    return process::set_child_subreaper(Some(process::getpid())).is_ok();
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
 /// The keeper, its command, and all that the command started.
 struct Family {
     /// It leads a process group.
     command: Pid,
     /// Set once the command has exited.
     code: Option<i32>,
+    /// Whether orphans stay in the family. If not, the keeper has to note its members while it can.
+    adopts: bool,
     members: HashSet<u32>,
     /// When the members were last looked up.
     noted: Instant,
 }
 
 impl Family {
-    fn of(command: &Child) -> Self {
+    fn of(command: &Child, adopts: bool) -> Self {
         Self {
             command: Pid::from_child(command),
             code: None,
+            adopts,
             members: HashSet::from([std::process::id()]),
             noted: Instant::now(),
         }
@@ -153,7 +162,7 @@ impl Family {
 
     /// Signals every member but the keeper.
     fn signal(&self, signal: Signal) {
-        if !ADOPTS {
+        if !self.adopts {
             self.signal_group(signal);
         }
         for &member in &self.members {
