@@ -59,7 +59,7 @@ fn figures(world: &World) -> Value {
 }
 
 /// Every loop has these figures with its state file and without, and its log leaves no entry out.
-/// Gives the kinds of entry that there were.
+/// Gives the number of kinds of entry.
 #[track_caller]
 fn assert_opens_whole(world: &World, expected: &Value) -> usize {
     assert_eq!(figures(world), *expected);

@@ -96,7 +96,12 @@ fn marker(before: &str, rest: &str) -> Option<(usize, Mark)> {
     }
     if let Some(inside) = rest.strip_prefix(['(', '[']) {
         let end = inside[..inside.floor_char_boundary(NEAR)].find([')', ']'])?;
-        return Some((end + 2, status_word(&inside[..end])?));
+        let words = &inside[..end];
+        // In "Parse :( (done)" the first bracket is one of the title's.
+        if words.contains(['(', '[']) {
+            return None;
+        }
+        return Some((end + 2, status_word(words)?));
     }
     let sign = before.strip_suffix(' ')?.trim_end_matches('\u{fe0f}');
     let title = sign

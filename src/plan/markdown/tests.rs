@@ -243,6 +243,7 @@ fn a_section_says_how_far_it_is_in_many_ways() {
 fn a_tick_uses_the_marks_that_a_section_has_and_can_be_taken_back() {
     for (open, done) in [
         ("## Step 1: Use C#\r\nx", "## Step 1: Use C# (done)\r\nx"),
+        ("## Step 1: Parse :(", "## Step 1: Parse :( (done)"),
         (
             "## Step\u{a0}1: a (verify: b) ##",
             "## Step\u{a0}1: a (verify: b) (done) ##",
