@@ -25,7 +25,11 @@ impl Headline {
     pub fn of(outline: &Outline, words: &Range<usize>) -> Self {
         let text = outline.text;
         let line = &text[words.clone()];
-        let end = words.start + line.find(title::BLOCKED_NOTE).unwrap_or(line.len());
+        let own = match line.split_once(title::BLOCKED_NOTE) {
+            Some((own, _)) => own,
+            None => line.trim_end_matches(title::BLOCKED_NOTE.trim_end()),
+        };
+        let end = words.start + own.len();
         let mut signs = Vec::new();
         let mut cuts: Vec<Range<usize>> = Vec::new();
         let mut at = words.start;
@@ -38,7 +42,7 @@ impl Headline {
                 at += length;
             } else if let Some((length, status)) = marker(before, rest) {
                 let from = cuts.last().map_or(words.start, |cut| cut.end);
-                let kept = text[from..at].trim_end_matches(|c| c == ' ' || DASHES.contains(&c));
+                let kept = without_separator(&text[from..at], rest);
                 let range = from + kept.len()..at + length;
                 signs.push(Sign::new(range.clone(), status, Style::Marker));
                 cuts.push(range);
@@ -62,6 +66,18 @@ impl Headline {
     pub fn status(&self) -> Mark {
         self.signs.last().map_or(Mark::Open, |sign| sign.status)
     }
+}
+
+/// The words before a marker, without the dash that sets it off. A marker in brackets needs no
+/// dash, so in "Accept -- (done)" the dashes are the title's.
+fn without_separator<'t>(before: &'t str, marker: &str) -> &'t str {
+    let words = before.trim_end_matches(|c| c == ' ' || DASHES.contains(&c));
+    let separator = &before[words.len()..];
+    let is_lone_dash = separator.starts_with(' ') && separator.trim().chars().count() == 1;
+    if marker.starts_with('(') && !is_lone_dash {
+        return before.trim_end_matches(' ');
+    }
+    words
 }
 
 /// Whether nothing but a number stands before this point.

@@ -5,6 +5,10 @@ use std::ops::Range;
 
 use crate::plan::{Mark, Place, Plan, Task, title};
 
+/// What ralph adds to a heading that has no other place for a mark.
+pub const DONE_MARKER: &str = " (done)";
+pub const SKIPPED_MARKER: &str = " (skipped)";
+
 /// What a task has that is a whole section.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section {
@@ -47,7 +51,7 @@ impl Sign {
     fn set(&self, done: bool) -> Edit<'static> {
         let (ticked, unticked) = match self.style {
             Style::Step(_) | Style::Box => ("x", " "),
-            Style::Marker => (" (done)", ""),
+            Style::Marker => (DONE_MARKER, ""),
             Style::Status => ("Complete", "Not started"),
         };
         (self.range.clone(), if done { ticked } else { unticked })
@@ -159,7 +163,7 @@ pub fn skipped(plan: &Plan, task: &Task) -> Vec<String> {
     let Place { mark, note, .. } = &task.place;
     let with = |edits| edited(&plan.text, 0..plan.text.len(), edits);
     if task.section.is_some() {
-        return vec![with(vec![(mark.clone(), " (skipped)")])];
+        return vec![with(vec![(mark.clone(), SKIPPED_MARKER)])];
     }
     let after_box = &plan.text[mark.end + 1..];
     let words = plan.text.len() - after_box.trim_start_matches([' ', '*']).len();

@@ -49,8 +49,9 @@ pub struct Numbering {
 
 impl Numbering {
     pub fn of(text: &str) -> Option<Self> {
+        // The x of a ticked box is no word, whatever emphasis stands before the box.
         let text = text
-            .trim_start()
+            .trim_start_matches(|c: char| !c.is_alphanumeric() && c != '[')
             .trim_start_matches("[x]")
             .trim_start_matches("[X]");
         let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());

@@ -6,6 +6,7 @@ use anyhow::Result;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::dialect::{self, Dialect};
+use super::marks::{DONE_MARKER, SKIPPED_MARKER};
 use super::numbering::Numbering;
 use super::outline::{Block, BlockKind, Heading, Item, Outline};
 use super::vocabulary::{self, Role};
@@ -164,7 +165,12 @@ impl<'a> Scan<'a> {
             parent = headings[closed].parent;
         }
         let above = parent.map(|above| &headings[above]);
-        let numbering = Numbering::of(&name);
+        // "Feature 2" keeps its number once it is ticked or dropped.
+        let unmarked = name
+            .trim_end_matches(DONE_MARKER)
+            .trim_end_matches(SKIPPED_MARKER);
+        let numbering =
+            Numbering::of(&name).or_else(|| Numbering::of(unmarked.trim_end_matches('#')));
         let role = match &numbering {
             Some(numbering) if !numbering.word.is_empty() => Role::Other,
             _ => Role::of(&name),

@@ -65,7 +65,9 @@ impl Series {
         let is_peer = heading.level == self.level && heading.role != Role::Criteria;
         match self.kind {
             Kind::Task | Kind::Stage => is_alike && heading.level <= self.level,
-            Kind::Any => is_peer && !vocabulary::is_background(&heading.name),
+            Kind::Any => {
+                is_peer && !heading.name.is_empty() && !vocabulary::is_background(&heading.name)
+            }
             _ => is_peer && is_alike,
         }
     }

@@ -488,3 +488,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_tick_leaves_an_odd_heading_the_task_that_it_was() {
+    for text in [
+        "## Step 1: Accept --\n",
+        "## Step 1: Pre-\n",
+        "## Feature 1\n\n## Feature 2\n",
+        "## **[ ] Task 1: Export**\n",
+        "## Export - BLOCKED:\n",
+        "##\r\n## Export\r\n",
+    ] {
+        let plan = read_as("plan.md", Reading::Headings, text);
+        let ticked = again(&plan, plan.ticked(true, |_| true));
+        assert_eq!(shape(&ticked), shape(&plan), "{text}");
+        assert!(ticked.tasks.iter().all(|task| task.status == Mark::Done));
+        assert_eq!(damage(&plan, ticked.text), [""; 0]);
+    }
+}
