@@ -1,7 +1,7 @@
 //! The file that keeps an agent's output, which never grows far past a cap.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use crate::sys::capture::Tail;
@@ -69,20 +69,26 @@ impl SavedOutput {
     /// Cuts between lines where there are any, and marks the gap in JSON, so that a stream stays
     /// readable by programs.
     fn replace_middle(&mut self) -> io::Result<()> {
-        let mut start = Vec::new();
-        self.file.rewind()?;
-        (&self.file)
-            .take(KEPT_AT_EACH_END)
-            .read_to_end(&mut start)?;
-        let last_break = start.iter().rposition(|&byte| byte == b'\n');
-        let start_length = last_break.unwrap_or(start.len()) as u64;
-
+        let start_length = self.length_of_start()?;
         let end = whole_lines(self.tail.bytes());
         let left_out = self.length - start_length - end.len() as u64;
         self.file.set_len(start_length)?;
         self.file.seek(SeekFrom::End(0))?;
         writeln!(self.file, "\n{{\"ralph\":\"{left_out} bytes left out\"}}")?;
         self.file.write_all(end)
+    }
+
+    /// Up to the last line break in the part that is kept, or all of that part.
+    fn length_of_start(&mut self) -> io::Result<u64> {
+        self.file.rewind()?;
+        let start = BufReader::new((&self.file).take(KEPT_AT_EACH_END));
+        let mut last_break = None;
+        for (at, byte) in (0..).zip(start.bytes()) {
+            if byte? == b'\n' {
+                last_break = Some(at);
+            }
+        }
+        Ok(last_break.unwrap_or(KEPT_AT_EACH_END))
     }
 }
 
