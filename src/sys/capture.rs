@@ -32,12 +32,8 @@ impl Tail {
         self.bytes.extend(new);
     }
 
-    pub fn bytes(&mut self) -> &[u8] {
-        self.bytes.make_contiguous()
-    }
-
     pub fn text(&mut self) -> String {
-        String::from_utf8_lossy(self.bytes()).into()
+        String::from_utf8_lossy(self.bytes.make_contiguous()).into()
     }
 }
 
