@@ -64,7 +64,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Result<()> {
     let about = &status.about;
     if status.state == State::Paused {
-        bail!("it is paused at a checkpoint");
+        bail!("it is paused");
     }
     if let Some(branch) = about.own_branch()
         && is_unmerged(Git(&about.dir), &stored.id, &format!("refs/heads/{branch}"))?
