@@ -28,8 +28,7 @@ pub fn sample(site: &Site, command: &str) -> Result<Reading, String> {
         ..Check::default()
     };
     if !check.passed() {
-        let why = format!("{}: {}", check.summary(), check.last_words());
-        return Err(why.trim_end_matches([':', ' ']).into());
+        return Err(format!("{}: {}", check.summary(), check.last_words()));
     }
     reading::read(&stdout).map_err(|why| format!("`{}`: {why}", text::line(command, 80)))
 }

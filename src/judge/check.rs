@@ -74,13 +74,26 @@ impl Check {
 
     /// The end of its output, on one line.
     pub fn last_words(&self) -> String {
-        text::line(&text::tail(&self.output, 500), 500)
+        let words = text::line(&text::tail(&self.output, 500), 500);
+        if words.is_empty() {
+            return "it printed nothing".into();
+        }
+        words
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_silent_command_is_said_to_be_silent() {
+        let check = Check {
+            output: " \n".into(),
+            ..Check::default()
+        };
+        assert_eq!(check.last_words(), "it printed nothing");
+    }
 
     #[test]
     fn progress_holds_however_many_tests_a_check_reports() {
