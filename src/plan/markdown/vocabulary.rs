@@ -77,7 +77,7 @@ fn is_nearly(slug: &str, known: &str) -> bool {
 
 /// `list` is words with spaces between them.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+    list.split_ascii_whitespace().any(|known| known == word)
 }
 
 /// What a status that begins like this says.
