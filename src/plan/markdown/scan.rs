@@ -165,12 +165,8 @@ impl<'a> Scan<'a> {
             parent = headings[closed].parent;
         }
         let above = parent.map(|above| &headings[above]);
-        // "Feature 2" keeps its number once it is ticked or dropped.
-        let unmarked = name
-            .trim_end_matches(DONE_MARKER)
-            .trim_end_matches(SKIPPED_MARKER);
-        let numbering =
-            Numbering::of(&name).or_else(|| Numbering::of(unmarked.trim_end_matches('#')));
+        // "Feature 2" keeps its number, whatever ralph has marked it as.
+        let numbering = Numbering::of(&name).or_else(|| Numbering::of(without_own_marks(&name)));
         let role = match &numbering {
             Some(numbering) if !numbering.word.is_empty() => Role::Other,
             _ => Role::of(&name),
@@ -252,6 +248,13 @@ fn heading_words(line: &str) -> &str {
     let words = line.trim_start_matches(['#', ' ']).trim_end();
     let closed = words.trim_end_matches('#').strip_suffix(' ');
     closed.map_or(words, str::trim_end)
+}
+
+/// A heading without what ralph may have put at its end.
+fn without_own_marks(heading: &str) -> &str {
+    let marks = [DONE_MARKER, SKIPPED_MARKER, " [!]", " [ ]", " [x]"];
+    let unmarked = marks.into_iter().fold(heading, str::trim_end_matches);
+    unmarked.trim_end_matches('#')
 }
 
 /// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are

@@ -507,3 +507,18 @@ fn a_tick_leaves_an_odd_heading_the_task_that_it_was() {
         assert_eq!(damage(&plan, ticked.text), [""; 0]);
     }
 }
+
+#[test]
+fn a_heading_that_is_only_a_number_stays_a_task_when_a_box_must_block_it() {
+    // After an open backtick, a note would be read as code.
+    let text = "## Feature 1`\n\n## Feature 2\n";
+    let plan = read_as("plan.md", Reading::Headings, text);
+    let blocked = again(&plan, plan.blocked(&plan.tasks[0], "why"));
+    assert_eq!(blocked.text, "## Feature 1` [!]\n\n## Feature 2\n");
+    assert_eq!(blocked.tasks[0].status, Mark::Blocked);
+    let reopened = blocked.unblocked(&blocked.tasks[0].id).unwrap();
+    assert_eq!(reopened.tasks[0].status, Mark::Open);
+    let ticked = again(&plan, reopened.ticked(true, |_| true));
+    assert_eq!(shape(&ticked), shape(&plan));
+    assert_eq!(damage(&plan, ticked.text), [""; 0]);
+}
