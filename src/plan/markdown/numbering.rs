@@ -49,12 +49,13 @@ pub struct Numbering {
 
 impl Numbering {
     pub fn of(text: &str) -> Option<Self> {
-        // The x of a ticked box is no word, whatever emphasis stands before the box.
+        let is_sign = |c: char| !c.is_alphanumeric();
+        // The x of a ticked box is no word, whatever stands before the box.
         let text = text
-            .trim_start_matches(|c: char| !c.is_alphanumeric() && c != '[')
-            .trim_start_matches("[x]")
-            .trim_start_matches("[X]");
-        let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+            .trim_start_matches(is_sign)
+            .trim_start_matches("x]")
+            .trim_start_matches("X]")
+            .trim_start_matches(is_sign);
         let (word, after) = split_word(text);
         let word = word.to_lowercase().replace(' ', "-");
         let from = after.trim_start_matches([' ', '#', '-', '_']);

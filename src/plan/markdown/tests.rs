@@ -497,6 +497,7 @@ fn a_tick_leaves_an_odd_heading_the_task_that_it_was() {
         "## Feature 1\n\n## Feature 2\n",
         "## Feature 1#\n\n## Feature 2#\n",
         "## **[ ] Task 1: Export**\n",
+        "## [] - [ ] 4.1 Export\n",
         "## Export - BLOCKED:\n",
         "##\r\n## Export\r\n",
     ] {
