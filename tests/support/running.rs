@@ -45,6 +45,8 @@ pub struct Running {
 
 impl Running {
     pub fn start(mut command: Command, input: &[u8]) -> Self {
+        #[cfg(unix)]
+        keep_nohup_from_children();
         let mut stdin = tempfile::tempfile().unwrap();
         stdin.write_all(input).unwrap();
         stdin.rewind().unwrap();
@@ -135,6 +137,16 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+/// A signal that is ignored stays so in a child, but one that is caught does not.
+#[cfg(unix)]
+fn keep_nohup_from_children() {
+    use signal_hook::consts::SIGHUP;
+
+    if !ralph::sys::platform::stop_signals().contains(&SIGHUP) {
+        signal_hook::flag::register(SIGHUP, std::sync::Arc::default()).unwrap();
     }
 }
 
