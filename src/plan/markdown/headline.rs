@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::marks::{Sign, Style};
-use super::numbering::Numbering;
+use super::numbering::{Numbering, from_first_word};
 use super::outline::Outline;
 use super::{vocabulary, without};
 use crate::plan::{Mark, notes, title};
@@ -83,7 +83,7 @@ fn without_separator<'t>(before: &'t str, marker: &str) -> &'t str {
 /// Whether nothing but a number stands before this point.
 fn is_before_title(before: &str) -> bool {
     let is_number = || Numbering::of(before).is_some_and(|it| it.title.is_empty());
-    before.len() < NEAR && (!before.contains(char::is_alphanumeric) || is_number())
+    before.len() < NEAR && (from_first_word(before).is_empty() || is_number())
 }
 
 /// Whether nothing but remarks stand after this point.

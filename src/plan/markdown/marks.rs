@@ -6,8 +6,11 @@ use std::ops::Range;
 use crate::plan::{Mark, Place, Plan, Task, title};
 
 /// What ralph adds to a heading that has no other place for a mark.
-pub const DONE_MARKER: &str = " (done)";
-pub const SKIPPED_MARKER: &str = " (skipped)";
+const DONE_MARKER: &str = " (done)";
+const SKIPPED_MARKER: &str = " (skipped)";
+const BLOCKED_BOX: &str = " [!]";
+/// What that box becomes when the task is unblocked, and then ticked.
+const FORMER_BLOCKED_BOXES: [&str; 2] = [" [ ]", " [x]"];
 
 /// What a task has that is a whole section.
 #[derive(Clone, Debug, PartialEq)]
@@ -94,6 +97,15 @@ impl Section {
     }
 }
 
+/// A heading without what ralph may have put at its end.
+pub fn without_own_marks(heading: &str) -> &str {
+    let unmarked = [DONE_MARKER, SKIPPED_MARKER, BLOCKED_BOX]
+        .into_iter()
+        .chain(FORMER_BLOCKED_BOXES)
+        .fold(heading, str::trim_end_matches);
+    unmarked.trim_end_matches('#')
+}
+
 /// The text with these tasks ticked, or unticked.
 pub fn ticked(text: &str, tasks: &[&Task], done: bool) -> String {
     let edits = tasks.iter().flat_map(|task| match &task.section {
@@ -115,7 +127,7 @@ pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
     }
     // Where a note would not be read, or would change the id, a mark alone must do.
     match task.section {
-        Some(_) => with((mark.clone(), " [!]")),
+        Some(_) => with((mark.clone(), BLOCKED_BOX)),
         None => with((mark.clone(), "!")),
     }
 }

@@ -49,13 +49,7 @@ pub struct Numbering {
 
 impl Numbering {
     pub fn of(text: &str) -> Option<Self> {
-        let is_sign = |c: char| !c.is_alphanumeric();
-        // The x of a ticked box is no word, whatever stands before the box.
-        let text = text
-            .trim_start_matches(is_sign)
-            .trim_start_matches("x]")
-            .trim_start_matches("X]")
-            .trim_start_matches(is_sign);
+        let text = from_first_word(text);
         let (word, after) = split_word(text);
         let word = word.to_lowercase().replace(' ', "-");
         let from = after.trim_start_matches([' ', '#', '-', '_']);
@@ -119,6 +113,18 @@ pub fn is_counting_word(word: &str) -> bool {
     [TASK, STEP, PHASE, "user storie"]
         .iter()
         .any(|list| is_among(singular, list))
+}
+
+/// The x of a ticked box is no word, however many boxes and signs a text begins with.
+pub fn from_first_word(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let after_x = text.strip_prefix(['x', 'X']);
+        match after_x.and_then(|rest| rest.strip_prefix(']')) {
+            Some(after_box) => text = after_box,
+            None => return text,
+        }
+    }
 }
 
 fn split_word(text: &str) -> (&str, &str) {

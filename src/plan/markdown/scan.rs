@@ -6,7 +6,7 @@ use anyhow::Result;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::dialect::{self, Dialect};
-use super::marks::{DONE_MARKER, SKIPPED_MARKER};
+use super::marks::without_own_marks;
 use super::numbering::Numbering;
 use super::outline::{Block, BlockKind, Heading, Item, Outline};
 use super::vocabulary::{self, Role};
@@ -248,13 +248,6 @@ fn heading_words(line: &str) -> &str {
     let words = line.trim_start_matches(['#', ' ']).trim_end();
     let closed = words.trim_end_matches('#').strip_suffix(' ');
     closed.map_or(words, str::trim_end)
-}
-
-/// A heading without what ralph may have put at its end.
-fn without_own_marks(heading: &str) -> &str {
-    let marks = [DONE_MARKER, SKIPPED_MARKER, " [!]", " [ ]", " [x]"];
-    let unmarked = marks.into_iter().fold(heading, str::trim_end_matches);
-    unmarked.trim_end_matches('#')
 }
 
 /// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are

@@ -498,6 +498,8 @@ fn a_tick_leaves_an_odd_heading_the_task_that_it_was() {
         "## Feature 1#\n\n## Feature 2#\n",
         "## **[ ] Task 1: Export**\n",
         "## [] - [ ] 4.1 Export\n",
+        "## - [ ] - - [ ] Export\n",
+        "## [ ] [ ] Task 1: Export\n",
         "## Export - BLOCKED:\n",
         "##\r\n## Export\r\n",
     ] {
