@@ -20,16 +20,9 @@ impl Tail {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
-        // Room is made first, or the buffer would grow to twice the most that it keeps.
-        let new = &bytes[bytes.len().saturating_sub(self.most)..];
-        let excess = (self.bytes.len() + new.len()).saturating_sub(self.most);
+        self.bytes.extend(bytes);
+        let excess = self.bytes.len().saturating_sub(self.most);
         self.bytes.drain(..excess);
-        let needed = self.bytes.len() + new.len();
-        if needed > self.bytes.capacity() {
-            let capacity = needed.next_power_of_two().min(self.most);
-            self.bytes.reserve_exact(capacity - self.bytes.len());
-        }
-        self.bytes.extend(new);
     }
 
     pub fn text(&mut self) -> String {
