@@ -6,6 +6,10 @@ use std::fmt;
 #[derive(Debug)]
 pub struct Mistake(pub String);
 
+impl Mistake {
+    pub const EXIT_CODE: u8 = 2;
+}
+
 impl fmt::Display for Mistake {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)

@@ -141,7 +141,11 @@ fn report_failure(error: &anyhow::Error) -> u8 {
         return 0;
     }
     warn(&format!("{error:#}"));
-    if error.is::<Mistake>() { 2 } else { 1 }
+    if error.is::<Mistake>() {
+        Mistake::EXIT_CODE
+    } else {
+        1
+    }
 }
 
 /// `RALPH_LOG` turns on tracing, to stderr.

@@ -82,6 +82,9 @@ pub struct Ending {
     /// What a blocked loop waits for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocks: Vec<Block>,
+    /// Whether the fault lies in how the run was started, although it took a run to find out.
+    #[serde(skip)]
+    pub is_mistake: bool,
 }
 
 impl Ending {
@@ -93,6 +96,7 @@ impl Ending {
             limit: None,
             proof: None,
             blocks: Vec::new(),
+            is_mistake: false,
         }
     }
 
@@ -105,6 +109,13 @@ impl Ending {
 
     pub fn failed(error: &anyhow::Error) -> Self {
         Self::new(State::Failed, format!("{error:#}"))
+    }
+
+    pub fn mistake(reason: String) -> Self {
+        Self {
+            is_mistake: true,
+            ..Self::new(State::Failed, reason)
+        }
     }
 
     /// `left` is what was still to do, if that is known.

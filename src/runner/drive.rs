@@ -52,7 +52,7 @@ impl Launch {
 
         let stopped_in_order = self.stopped_in_order;
         let supervisor = Supervisor::new(run, self.link, self.inbox, self.record, ledger)?;
-        let status = supervisor.drive(Errand::Open { stopped_in_order })?.status;
+        let (status, exit_code) = supervisor.drive(Errand::Open { stopped_in_order })?;
         if matches!(status.state, State::Done | State::Cancelled)
             && let Err(error) = run.workspaces.drop_empty_branch()
         {
@@ -64,7 +64,7 @@ impl Launch {
 
         show_ending(run, &status)?;
         control::notify(&run.stored, &status);
-        Ok(exit_code(run, &status))
+        Ok(exit_code)
     }
 }
 
@@ -98,13 +98,4 @@ fn show_ending(run: &Run, status: &Status) -> Result<()> {
             .line("The run changed nothing, so it leaves no branch.");
     }
     Ok(())
-}
-
-/// A command that gives no score is a mistake in the start, although it takes a run to find out.
-fn exit_code(run: &Run, status: &Status) -> u8 {
-    let has_no_score = run.settings.run.objective.is_some() && status.scoreboard.is_none();
-    if has_no_score && status.state == State::Failed {
-        return 2;
-    }
-    status.state.exit_code()
 }

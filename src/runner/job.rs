@@ -95,8 +95,8 @@ impl<'run> Job<'run> {
     fn carry_out(&self, errand: &Errand) -> Result<Option<Ending>> {
         match errand {
             Errand::Step(Step::Attempt(_)) => return attempt::attempt(self),
+            Errand::Step(Step::FirstScore) => return self.first_score(),
             Errand::Step(Step::GiveUp(unit)) => self.give_up(unit)?,
-            Errand::Step(Step::FirstScore) => self.first_score()?,
             Errand::Step(Step::LastScore) => self.last_score()?,
             Errand::Step(Step::Heed(_)) => self.heed()?,
             Errand::Step(Step::PickUp) => self.pick_up()?,

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::job::Job;
 use crate::evidence::{Site, score};
+use crate::judge::Ending;
 use crate::judge::score::Measurement;
 use crate::judge::score::board::{Scoreboard, Start};
 use crate::judge::score::duel::{self, Comparison, Pair};
@@ -21,19 +22,20 @@ const FIRST_SAMPLES: usize = 4;
 type Sampled<T> = Result<T, String>;
 
 impl Job<'_> {
-    pub(super) fn first_score(&self) -> Result<()> {
+    /// Ends the run if there is none.
+    pub(super) fn first_score(&self) -> Result<Option<Ending>> {
         let command = &self.objective()?.command;
         let workspaces = &self.run.workspaces;
         let commit = workspaces.tip()?;
         let measure = |site: &Site| first_samples(site, command, &commit);
         match workspaces.on_tree_to_measure(&self.main_site(), Side::Old, &commit, measure)? {
-            Ok(start) => self.log_unless_halted(Event::Scored(start)),
-            Err(_) if self.link.is_halted() => Ok(()),
-            Err(why) => bail!(
+            Ok(start) => self.log_unless_halted(Event::Scored(start)).map(|()| None),
+            Err(_) if self.link.is_halted() => Ok(None),
+            Err(why) => Ok(Some(Ending::mistake(format!(
                 "there is no score to start from: {why}\n\
                  hint: the command must end its output with a number, \
                  in a clean checkout; --setup can prepare that"
-            ),
+            )))),
         }
     }
 

@@ -116,6 +116,13 @@ fn a_command_with_no_score_is_refused_before_any_agent() {
 }
 
 #[test]
+fn another_failure_before_the_first_score_is_no_mistake_in_the_command() {
+    let world = experiments("80", &[]);
+    let shown = minimize(&world, "--worktree --setup 'echo no network; false'").exits(7);
+    has(&shown, "no network");
+}
+
+#[test]
 fn a_changed_unit_gives_no_score() {
     let world = experiments("900 ms", &["echo 1.2 s > score"]);
     has(

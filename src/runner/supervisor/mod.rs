@@ -16,13 +16,14 @@ use super::budget::Budget;
 use super::job::{Errand, Job};
 use super::link::{Link, Message, Reply};
 use super::run::{PlanStamp, Run};
+use crate::error::Mistake;
 use crate::evidence::protect;
 use crate::judge::goals::Goals;
 use crate::judge::schedule::{Board, Step};
 use crate::judge::{Ending, Ledger, State};
 use crate::settings::Settings;
-use crate::store::Record;
 use crate::store::journal::Event;
+use crate::store::{Record, Status};
 use crate::sys::process::Order;
 use crate::sys::sync::hold;
 
@@ -84,8 +85,8 @@ impl<'run> Supervisor<'run> {
         })
     }
 
-    /// Runs the loop to its end, which it puts on record.
-    pub fn drive(mut self, opening: Errand) -> Result<Record> {
+    /// Runs the loop to its end, which it puts on record. Gives the status, and the exit code.
+    pub fn drive(mut self, opening: Errand) -> Result<(Status, u8)> {
         std::thread::scope(|scope| {
             self.start(scope, opening);
             self.await_all_jobs();
@@ -103,12 +104,18 @@ impl<'run> Supervisor<'run> {
         });
         self.run.view.progress(String::new);
         let ending = self.ending.take();
+        let is_mistake = ending.as_ref().is_some_and(|ending| ending.is_mistake);
         self.write(Timestamp::now(), |record| match ending {
             // A cancel that came first stands.
             Some(ending) if record.status.state.live() => vec![Event::Ended(ending)],
             _ => Vec::new(),
         })?;
-        Ok(self.record)
+        let status = self.record.status;
+        let exit_code = match status.state {
+            State::Failed if is_mistake => Mistake::EXIT_CODE,
+            state => state.exit_code(),
+        };
+        Ok((status, exit_code))
     }
 
     fn start_what_is_due<'scope>(
