@@ -8,7 +8,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::calls::Calls;
-use super::claude::transcript::ApiError;
 use super::codex::session as codex;
 use super::turn::TurnEvent;
 use super::{AgentEvent, claude};
@@ -23,6 +22,15 @@ const REACH: u64 = 1 << 20;
 pub enum Transcript {
     Claude(Box<claude::transcript::Transcript>),
     Codex(Box<codex::Transcript>),
+}
+
+/// An error of the model's API that ended a turn.
+#[derive(Clone, Copy)]
+pub struct TurnError<'a> {
+    pub kind: &'a str,
+    pub text: &'a str,
+    /// When waiting will have helped, if this is a usage limit.
+    pub resets: Option<Timestamp>,
 }
 
 impl Default for Transcript {
@@ -125,7 +133,7 @@ impl Transcript {
     }
 
     /// The details of an error that the host tells a hook of.
-    pub fn error(&self) -> Option<&ApiError> {
+    pub fn error(&self) -> Option<TurnError<'_>> {
         match self {
             Self::Claude(it) => it.error(),
             Self::Codex(_) => None,

@@ -5,7 +5,6 @@ use jiff::Timestamp;
 
 use super::held::Held;
 use super::turn::Hook;
-use crate::agent::claude::transcript::ApiError;
 use crate::agent::turn::{Kind, Response};
 use crate::judge::{Ending, State};
 use crate::report::lines;
@@ -23,7 +22,7 @@ impl Hook<'_> {
     ) -> Result<Option<Response>> {
         self.read_to_the_end(&mut held);
         let recorded = held.watch.transcript.error();
-        let until = recorded.and_then(ApiError::resets);
+        let until = recorded.and_then(|error| error.resets);
         // A 429 with no reset time is no usage limit, and the host will not go on by itself.
         let usage_limit = rate_limit && (until.is_some() || recorded.is_none());
         if !usage_limit {
@@ -48,10 +47,10 @@ impl Hook<'_> {
         let interrupted = |reason| Ending::new(State::Interrupted, reason);
         // Under -p the process exits before its StopFailure hook has run.
         let ending = match held.watch.transcript.error() {
-            Some(error) if error.resets().is_some() => {
+            Some(error) if error.resets.is_some() => {
                 interrupted("its session ended at a usage limit")
             }
-            Some(error) => api_failure(&error.kind, &error.text),
+            Some(error) => api_failure(error.kind, error.text),
             None if cleared => interrupted("its session was cleared"),
             None => held.watch.lost("its session ended"),
         };

@@ -19,6 +19,7 @@ use super::message::{Block, Message};
 use super::rate_limit::Standing;
 use super::usage::Meter;
 use crate::agent::calls::Calls;
+use crate::agent::transcript::TurnError;
 use crate::agent::turn::{Kind, TurnEvent};
 use crate::text;
 
@@ -42,7 +43,7 @@ pub struct Transcript {
     queue: Queue,
     interrupted: bool,
     /// Set while the model's last message is an API error.
-    error: Option<ApiError>,
+    error: Option<ErrorMessage>,
     /// The end of the model's last message, unless something has followed it.
     last_words: String,
     /// The id of the model's last tool call.
@@ -51,17 +52,10 @@ pub struct Transcript {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ApiError {
-    pub kind: String,
-    pub text: String,
+struct ErrorMessage {
+    kind: String,
+    text: String,
     quota: Option<Standing>,
-}
-
-impl ApiError {
-    /// When waiting will have helped, if this is a usage limit.
-    pub fn resets(&self) -> Option<Timestamp> {
-        self.quota.as_ref()?.resets()
-    }
 }
 
 #[derive(Deserialize)]
@@ -137,8 +131,13 @@ impl Transcript {
         self.since.is_some()
     }
 
-    pub fn error(&self) -> Option<&ApiError> {
-        self.error.as_ref()
+    pub fn error(&self) -> Option<TurnError<'_>> {
+        let error = self.error.as_ref()?;
+        Some(TurnError {
+            kind: &error.kind,
+            text: &error.text,
+            resets: error.quota.as_ref().and_then(Standing::resets),
+        })
     }
 
     /// Whether the message or the tool calls of this event have yet to be written.
@@ -253,7 +252,7 @@ impl Transcript {
             words = block.text.unwrap_or_default().0;
         }
         self.last_words = text::tail(words.trim(), 60).trim_start_matches('…').into();
-        self.error = line.error.map(|kind| ApiError {
+        self.error = line.error.map(|kind| ErrorMessage {
             kind: kind.into(),
             text: text::line(&words, 300),
             quota: line.quota_limits.clone(),
