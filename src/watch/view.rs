@@ -14,7 +14,7 @@ use super::wrap::wrap;
 use crate::judge::State;
 use crate::report;
 use crate::report::plot::Plot;
-use crate::store::feed::Kind;
+use crate::store::feed::{Action, Kind};
 use crate::text;
 
 const KEYS: &str = "q leave  p pause  a answer  s skip  n note  ↑↓ task";
@@ -183,17 +183,27 @@ fn draw_work(frame: &mut Frame, area: Rect, snapshot: &Snapshot) {
 fn draw_job(frame: &mut Frame, area: Rect, job: &JobPane) {
     let inside = draw_pane(frame, area, &job.title);
     let mut lines = Vec::new();
-    for action in &job.actions {
-        match action.kind {
-            Kind::Tool => lines.push(Line::from(action.to_string()).dim()),
-            Kind::Ralph => lines.push(Line::from(action.to_string()).bold()),
-            Kind::Words => {
-                let words = wrap(&action.text, inside.width.saturating_sub(2));
-                lines.extend(words.iter().map(|line| Line::from(format!("| {line}"))));
-            }
+    for actions in job.actions.chunk_by(|a, b| a.iteration == b.iteration) {
+        // A claim that was refused must not pass for that of the attempt in hand.
+        if !lines.is_empty() {
+            lines.push(Line::from(format!("── iteration {}", actions[0].iteration)).dim());
+        }
+        for action in actions {
+            lines.extend(action_lines(inside.width, action));
         }
     }
     draw_last(frame, inside, lines);
+}
+
+fn action_lines(width: u16, action: &Action) -> Vec<Line<'static>> {
+    match action.kind {
+        Kind::Tool => vec![Line::from(action.to_string()).dim()],
+        Kind::Ralph => vec![Line::from(action.to_string()).bold()],
+        Kind::Words => {
+            let lines = wrap(&action.text, width.saturating_sub(2)).into_iter();
+            lines.map(|line| Line::from(format!("| {line}"))).collect()
+        }
+    }
 }
 
 /// A line for each job, where there is no room for a pane each.

@@ -81,6 +81,22 @@ fn status_names_a_job_whose_checks_run_and_none_afterwards() {
 }
 
 #[test]
+fn a_line_parts_a_refused_attempt_from_the_next() {
+    let second_try = format!("{HOLD}; touch made");
+    let work = format!("echo Try $RALPH_ITERATION; [ $RALPH_ITERATION = 1 ] || ({second_try})");
+    let world = backlog("- [ ] T1 Do it (verify: test -f made)\n", &work);
+    let running = start(&world, "--agent agent");
+    let terminal = watch(&world);
+    terminal.shows("| Try 2");
+    let screen = terminal.screen();
+    let (first, second) = screen.split_once("│── iteration 2").expect(&screen);
+    has(first, "| Try 1");
+    has(second, "| Try 2");
+    world.write("../home/finish", "");
+    running.wait().exits(0);
+}
+
+#[test]
 fn the_log_has_each_action_once_and_only_on_request() {
     let world = backlog(
         &tasks(1),
