@@ -89,5 +89,6 @@ pub fn run(args: Args) -> Result<u8> {
     if args.detach && !args.detached {
         return run_detached("resume", "");
     }
+    asked.detached = args.detached;
     runner::resume(home, stored, &status.about, &asked, presence)
 }

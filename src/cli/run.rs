@@ -90,6 +90,7 @@ pub fn run(args: Args) -> Result<u8> {
     }
     let again = Resume {
         afresh: true,
+        detached,
         ..Resume::with_options(options.clone(), configured.run.clone())
     };
     let mut settings = configured.resolve(prompt)?;

@@ -27,13 +27,13 @@ pub fn refuse_unfit(settings: &Settings, goals: &Goals) -> Result<()> {
 }
 
 /// A fallback or a reviewer may first be called in the middle of the night. A run of Claude Code
-/// alone finds out at once, and fails.
-pub fn refuse_missing(settings: &Settings, goals: &Goals) -> Result<()> {
+/// alone finds out at once and fails, which will do unless it is detached and nobody sees that.
+pub fn refuse_missing(settings: &Settings, goals: &Goals, detached: bool) -> Result<()> {
     let cast = settings.run.cast(&goals.named_agents());
-    if cast
+    let finds_out_at_once = cast
         .iter()
-        .all(|name| matches!(name, AgentName::Claude | AgentName::Command))
-    {
+        .all(|name| matches!(name, AgentName::Claude | AgentName::Command));
+    if finds_out_at_once && !detached {
         return Ok(());
     }
     for profile in cast.into_iter().filter_map(agent::profile) {

@@ -70,7 +70,7 @@ fn refuse_as_a_run_would(
     goals: &Goals,
     dir: &Path,
 ) -> Result<()> {
-    cast::refuse_missing(settings, goals)?;
+    cast::refuse_missing(settings, goals, false)?;
     preflight::refuse_unfit_repository(settings, dir)?;
     if settings.workspace().own_branch() {
         return Ok(());

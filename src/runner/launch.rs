@@ -29,7 +29,7 @@ use crate::{evidence, hint, text};
 pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence) -> Result<u8> {
     let (mut goals, plan) = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
-    control::cast::refuse_missing(&settings, &goals)?;
+    control::cast::refuse_missing(&settings, &goals, presence == Presence::Detached)?;
     let reminder = control::reminder(&home, &settings, dir);
     let stored = home.new_loop();
     let about = identify(&home, &stored, &settings, dir)?;

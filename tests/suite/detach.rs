@@ -86,6 +86,19 @@ fn a_refusal_of_the_start_reaches_the_caller() {
 }
 
 #[test]
+fn a_run_without_its_agent_is_not_said_to_have_started() {
+    let world = World::new();
+    let missing = "claude is not on the PATH";
+    has(&world.sh("ralph run go --detach").exits(2), missing);
+    assert!(world.status().is_null());
+
+    world.sh("ralph run go").exits(7);
+    for again in ["ralph resume --detach", "ralph run go --continue --detach"] {
+        has(&world.sh(again).exits(2), missing);
+    }
+}
+
+#[test]
 fn resume_and_continue_detach_too() {
     for again in [
         "ralph resume --max-iterations 5".into(),

@@ -163,3 +163,31 @@ fn a_subagent_costs_tokens_and_no_iteration() {
     world.is("done", 1);
     assert_eq!(world.status()["tokens"], 4400);
 }
+
+#[test]
+#[ignore = "slow: the real Codex; .ci/run runs it"]
+fn a_plan_is_drafted_run_and_reported_from_the_session() {
+    let world = installed();
+    let plan = "- [ ] T1 Add refunds (verify: test -f refunds)\n";
+    world.model.replies([
+        say("<plan>\n- [ ] T1 Add refunds\n</plan>"),
+        say(&format!("&lt;plan&gt;\n{plan}&lt;/plan&gt;")),
+        bash("touch refunds"),
+        say(DONE),
+    ]);
+    let mut terminal = trusting(&world);
+    send(&mut terminal, "$ralph-plan Add refunds");
+    terminal.shows("$ralph-loop --plan TODO.md");
+    has(&world.model.turns()[1].news(), "has no check");
+    assert_eq!(world.read("TODO.md"), plan);
+
+    send(&mut terminal, "$ralph-run --plan TODO.md");
+    terminal.shows("claude is not on the PATH");
+    send(&mut terminal, "$ralph-run --plan TODO.md --with codex");
+    terminal.shows("It outlives this session");
+    eventually("the end of the run", || world.status()["state"] == "done");
+
+    send(&mut terminal, "$ralph-report");
+    terminal.shows(&format!("ralph {}: done, proven", world.id()));
+    assert_eq!(world.model.count(), 4);
+}

@@ -97,7 +97,7 @@ pub fn resume(
         };
     }
     cast::refuse_unfit(&settings, &goals)?;
-    cast::refuse_missing(&settings, &goals)?;
+    cast::refuse_missing(&settings, &goals, asked.detached)?;
 
     // Storing begins only here, since a resume that is refused must adopt nothing.
     if !changes.is_empty() {
