@@ -1,7 +1,5 @@
 //! Whole lines out of pieces of any size.
 
-use std::mem;
-
 use serde::de::DeserializeOwned;
 
 /// A longer line is skipped.
@@ -14,28 +12,36 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// The lines that these bytes complete.
-    pub fn push(&mut self, bytes: &[u8]) -> Vec<Vec<u8>> {
-        let mut lines = Vec::new();
+    /// Gives `take` each line that these bytes complete. All lines share one buffer.
+    pub fn push(&mut self, bytes: &[u8], mut take: impl FnMut(&[u8])) {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
             self.overlong |= self.line.len() + piece.len() > LINE_LIMIT;
             if !self.overlong {
                 self.line.extend(piece);
             }
             if piece.ends_with(b"\n") {
-                let line = mem::take(&mut self.line);
-                if !mem::take(&mut self.overlong) {
-                    lines.push(line);
+                if !self.overlong {
+                    take(&self.line);
                 }
+                self.line.clear();
+                self.overlong = false;
             }
         }
+    }
+
+    /// The lines that these bytes complete, as text.
+    pub fn push_text(&mut self, bytes: &[u8]) -> Vec<String> {
+        let mut lines = Vec::new();
+        self.push(bytes, |line| {
+            lines.push(String::from_utf8_lossy(line).into())
+        });
         lines
     }
 
     /// The same, each read as JSON. A line that is no `T` is skipped.
     pub fn push_json<T: DeserializeOwned>(&mut self, bytes: &[u8]) -> Vec<T> {
-        let lines = self.push(bytes);
-        let parse = |line: &Vec<u8>| serde_json::from_slice(line).ok();
-        lines.iter().filter_map(parse).collect()
+        let mut values = Vec::new();
+        self.push(bytes, |line| values.extend(serde_json::from_slice(line)));
+        values
     }
 }

@@ -62,11 +62,13 @@ enum Ending {
 
 impl Decoder for Stream {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
-        for line in self.lines.push(bytes) {
-            if let Ok(line) = serde_json::from_slice(&line) {
+        let mut lines = mem::take(&mut self.lines);
+        lines.push(bytes, |line| {
+            if let Ok(line) = serde_json::from_slice(line) {
                 self.take(&line, now);
             }
-        }
+        });
+        self.lines = lines;
         mem::take(&mut self.events)
     }
 

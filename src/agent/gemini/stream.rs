@@ -231,8 +231,7 @@ impl Decoder for Stream {
 
     fn feed_stderr(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
         let mut events = Vec::new();
-        for line in self.stderr.push(bytes) {
-            let line = String::from_utf8_lossy(&line);
+        for line in self.stderr.push_text(bytes) {
             if line.starts_with("[USER] Policy file error") {
                 events.push(notice(&line));
                 // It goes on without the rule, and only ralph's own keep a reviewer from writing.

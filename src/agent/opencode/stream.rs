@@ -171,8 +171,7 @@ impl Decoder for Stream {
 
     fn feed_stderr(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
         let mut events = Vec::new();
-        for line in self.stderr.push(bytes) {
-            let line = String::from_utf8_lossy(&line);
+        for line in self.stderr.push_text(bytes) {
             if let Ok(retry) = serde_json::from_str::<Value>(&line)
                 && retry["type"] == "retry"
             {
