@@ -33,7 +33,7 @@ impl Lines {
     pub fn push_text(&mut self, bytes: &[u8]) -> Vec<String> {
         let mut lines = Vec::new();
         self.push(bytes, |line| {
-            lines.push(String::from_utf8_lossy(line).into())
+            lines.push(String::from_utf8_lossy(line).into());
         });
         lines
     }
