@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use super::{changeable, own_session, print, refuse_agents, run_detached};
-use crate::control::{Found, Resume, RunChanges, steer};
+use crate::control::{Found, Presence, Resume, RunChanges, steer};
 use crate::error::refuse;
-use crate::runner::detach::Presence;
 use crate::settings::RunLimitOptions;
 use crate::store::{Home, Mode};
 use crate::{agent, hint, runner, session};
@@ -89,6 +88,5 @@ pub fn run(args: Args) -> Result<u8> {
     if args.detach && !args.detached {
         return run_detached("resume", "");
     }
-    asked.detached = args.detached;
     runner::resume(home, stored, &status.about, &asked, presence)
 }

@@ -8,9 +8,8 @@ use anyhow::Result;
 
 use super::{here, print, print_verbatim, refuse_agents, run_detached, warn};
 use crate::agent::in_agent_shell;
-use crate::control::{self, Found, Resume};
+use crate::control::{self, Found, Presence, Resume};
 use crate::error::refuse;
-use crate::runner::detach::Presence;
 use crate::settings::PROMPT_LIMIT;
 use crate::settings::config::{Given, Purpose, RunLine};
 use crate::store::Home;
@@ -90,7 +89,6 @@ pub fn run(args: Args) -> Result<u8> {
     }
     let again = Resume {
         afresh: true,
-        detached,
         ..Resume::with_options(options.clone(), configured.run.clone())
     };
     let mut settings = configured.resolve(prompt)?;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::Presence;
 use crate::agent::{self, Role};
 use crate::choice::AgentName;
 use crate::error::refuse;
@@ -28,12 +29,12 @@ pub fn refuse_unfit(settings: &Settings, goals: &Goals) -> Result<()> {
 
 /// A fallback or a reviewer may first be called in the middle of the night. A run of Claude Code
 /// alone finds out at once and fails, which will do unless it is detached and nobody sees that.
-pub fn refuse_missing(settings: &Settings, goals: &Goals, detached: bool) -> Result<()> {
+pub fn refuse_missing(settings: &Settings, goals: &Goals, presence: Presence) -> Result<()> {
     let cast = settings.run.cast(&goals.named_agents());
     let finds_out_at_once = cast
         .iter()
         .all(|name| matches!(name, AgentName::Claude | AgentName::Command));
-    if finds_out_at_once && !detached {
+    if finds_out_at_once && presence == Presence::Foreground {
         return Ok(());
     }
     for profile in cast.into_iter().filter_map(agent::profile) {

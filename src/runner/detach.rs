@@ -17,24 +17,6 @@ use crate::{hint, text};
 /// No message has this byte, since all are made plain.
 const STARTED: u8 = 0;
 
-/// Where a run's output goes, and whether it ends with the terminal.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Presence {
-    Foreground,
-    Detached,
-}
-
-impl Presence {
-    /// To be called before any file is opened.
-    pub fn assume(detached: bool) -> Result<Self> {
-        if !detached {
-            return Ok(Self::Foreground);
-        }
-        platform::leave_caller().context("cannot leave the terminal")?;
-        Ok(Self::Detached)
-    }
-}
-
 pub struct Start {
     /// None if no run was started, which with code 0 means that none was needed.
     pub id: Option<String>,

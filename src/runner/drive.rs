@@ -5,14 +5,14 @@ use std::sync::mpsc::Receiver;
 
 use anyhow::Result;
 
-use super::detach::{self, Presence};
+use super::detach;
 use super::job::Errand;
 use super::link::{Link, Message};
 use super::occupancy::Occupancy;
 use super::run::Run;
 use super::supervisor::Supervisor;
 use super::{preflight, recovery};
-use crate::control;
+use crate::control::{self, Presence};
 use crate::judge::State;
 use crate::report::{colour, lines};
 use crate::store::{Record, Status, journal};

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::attempt::Briefing;
 use super::preflight;
 use crate::agent::{self, Request, Role};
-use crate::control::cast;
+use crate::control::{Presence, cast};
 use crate::judge::goals::Goals;
 use crate::judge::{Ledger, Unit, schedule};
 use crate::settings::Settings;
@@ -70,7 +70,7 @@ fn refuse_as_a_run_would(
     goals: &Goals,
     dir: &Path,
 ) -> Result<()> {
-    cast::refuse_missing(settings, goals, false)?;
+    cast::refuse_missing(settings, goals, Presence::Foreground)?;
     preflight::refuse_unfit_repository(settings, dir)?;
     if settings.workspace().own_branch() {
         return Ok(());

@@ -6,14 +6,13 @@ use std::sync::mpsc::{self, Receiver};
 
 use anyhow::Result;
 
-use super::detach::Presence;
 use super::drive::Launch;
 use super::link::{Link, Message};
 use super::occupancy::Occupancy;
 use super::run::Run;
 use super::view::View;
 use super::{preflight, recovery};
-use crate::control::{self, Resume};
+use crate::control::{self, Presence, Resume};
 use crate::judge::State;
 use crate::judge::goals::Goals;
 use crate::plan::Plan;
@@ -29,7 +28,7 @@ use crate::{evidence, hint, text};
 pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence) -> Result<u8> {
     let (mut goals, plan) = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
-    control::cast::refuse_missing(&settings, &goals, presence == Presence::Detached)?;
+    control::cast::refuse_missing(&settings, &goals, presence)?;
     let reminder = control::reminder(&home, &settings, dir);
     let stored = home.new_loop();
     let about = identify(&home, &stored, &settings, dir)?;
@@ -102,7 +101,7 @@ pub fn resume(
     }
     let plan = workspaces.main.plan();
     let place = (workspaces.main.dir.as_path(), plan.as_deref());
-    let (settings, adopted) = control::resume(&stored, &mut locked, asked, place, None)?;
+    let (settings, adopted) = control::resume(&stored, &mut locked, asked, place, None, presence)?;
     let record = save_and_unlock(locked)?;
 
     let iterations = text::counted(record.status.finished as usize, "iteration");

@@ -11,7 +11,7 @@ use super::transcript::refuse_uncountable;
 use super::vacate::vacate_bound;
 use crate::agent::turn::Origin;
 use crate::control::watch::{TURN_LOST, Watch};
-use crate::control::{self, Found, Resume, Selector};
+use crate::control::{self, Found, Presence, Resume, Selector};
 use crate::error::refuse;
 use crate::judge::{Ending, State};
 use crate::store::{Home, Locked, Mode};
@@ -34,7 +34,14 @@ pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Resul
     }
     let before = locked.status.clone();
     let work = (place.dir.as_path(), place.plan.as_deref());
-    let (settings, adopted) = control::resume(&stored, &mut locked, asked, work, Some(origin))?;
+    let (settings, adopted) = control::resume(
+        &stored,
+        &mut locked,
+        asked,
+        work,
+        Some(origin),
+        Presence::Foreground,
+    )?;
     home.release(&stored, &before)?;
 
     let mut lines = vacate_bound(home, session, &stored)?;

@@ -11,7 +11,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 pub use self::request::{Resume, RunChanges};
-use super::{cast, steer};
+use super::{Presence, cast, steer};
 use crate::agent::turn::Origin;
 use crate::error::refuse;
 use crate::evidence::{self, protect};
@@ -33,6 +33,7 @@ pub fn resume(
     asked: &Resume,
     (dir, plan_file): (&Path, Option<&Path>),
     session: Option<&Origin>,
+    presence: Presence,
 ) -> Result<(Settings, Vec<String>)> {
     let status = &locked.status;
     if !asked.can_take_up(status.state) {
@@ -97,7 +98,7 @@ pub fn resume(
         };
     }
     cast::refuse_unfit(&settings, &goals)?;
-    cast::refuse_missing(&settings, &goals, asked.detached)?;
+    cast::refuse_missing(&settings, &goals, presence)?;
 
     // Storing begins only here, since a resume that is refused must adopt nothing.
     if !changes.is_empty() {

@@ -27,9 +27,6 @@ pub struct Resume {
     /// For `--continue`: the limits count from now, and no checkpoint is approved.
     #[arg(skip)]
     pub afresh: bool,
-    /// Whether the person leaves as soon as the run has started.
-    #[arg(skip)]
-    pub detached: bool,
 }
 
 /// What else a resume can change in a run.
