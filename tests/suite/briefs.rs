@@ -89,21 +89,3 @@ fn text_that_is_cut_is_pointed_to_and_the_person_is_told() {
     );
     has(&world.read("../prompt-1"), "Read the rest in plan.md.");
 }
-
-#[test]
-fn a_retry_hears_what_it_may_run_and_what_was_denied() {
-    let world = World::with_host();
-    world.write("plan.md", "- [ ] T1 A (verify: npm test)\n");
-    world.script("../bin/npm", "exit 1");
-    world.model.script(|turn| match turn.step() {
-        0 => bash("npm install left-pad"),
-        _ => say("I could not."),
-    });
-    world.sh("ralph run --plan plan.md --attempts 2").exits(3);
-    let prompt = world.model.turns()[2].text();
-    has(&prompt, "`npm test *`");
-    has(
-        &prompt,
-        "denied to the previous agent: npm install left-pad",
-    );
-}

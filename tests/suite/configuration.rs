@@ -160,19 +160,6 @@ fn a_session_takes_its_own_keys_and_passes_over_those_of_run() {
 }
 
 #[test]
-fn the_real_host_takes_a_loops_check_and_limit_from_the_file() {
-    let world = World::with_host();
-    let keys = "verify = 'test -f made'\nmax-iterations = 7\nworktree = true\n";
-    world.write("ralph.toml", keys);
-    let replies = [say(DONE), bash("touch made"), say(DONE)];
-    world.model.replies(replies);
-    let shown = world.typed("/ralph-loop Make it");
-    has(&shown, "From ralph.toml: verify = ");
-    has(&shown, "iteration 2/7");
-    world.is("done", 2);
-}
-
-#[test]
 fn the_files_commands_are_on_the_screen_before_they_run() {
     for start in [
         "ralph run Go --agent agent --worktree",
@@ -185,19 +172,6 @@ fn the_files_commands_are_on_the_screen_before_they_run() {
         world.sh(&format!("{start} > $HOME/screen 2>&1"));
         has(&world.read("../home/seen"), looks);
     }
-}
-
-#[test]
-fn a_resume_takes_the_files_patterns_in_place_of_those_that_it_had() {
-    let world = World::with_host();
-    world.model.script(|_| say("More to do."));
-    world.write("ralph.toml", "max-iterations = 1\nallow = 'make *'\n");
-    world.sh("ralph run Go").exits(4);
-    world.write("ralph.toml", "max-iterations = 2\nallow = 'just *'\n");
-    world.sh("ralph resume --accept-changes").exits(4);
-    let stored = std::fs::read_to_string(world.loop_dir().join("settings.json")).unwrap();
-    has(&stored, "just *");
-    lacks(&stored, "make *");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The tests that run the real executable. Those whose module is named `host_*` also run the real Claude Code.
+//! The tests that run the real executable and need only git and a shell. Plain `cargo test` runs them.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -16,8 +16,6 @@ mod codex_hook;
 #[cfg(unix)]
 mod configuration;
 #[cfg(unix)]
-mod conformance;
-#[cfg(unix)]
 mod detach;
 #[cfg(unix)]
 mod docs;
@@ -29,44 +27,6 @@ mod evidence;
 mod goalposts;
 #[cfg(unix)]
 mod hook;
-#[cfg(unix)]
-mod host_agent;
-#[cfg(unix)]
-mod host_backlog;
-#[cfg(unix)]
-mod host_codex;
-#[cfg(unix)]
-mod host_codex_session;
-#[cfg(unix)]
-mod host_copilot;
-#[cfg(unix)]
-mod host_gemini;
-#[cfg(unix)]
-mod host_install;
-#[cfg(unix)]
-mod host_opencode;
-#[cfg(unix)]
-mod host_permissions;
-#[cfg(unix)]
-mod host_powershell;
-#[cfg(unix)]
-mod host_proof;
-#[cfg(unix)]
-mod host_quota;
-#[cfg(unix)]
-mod host_run;
-#[cfg(unix)]
-mod host_screen;
-#[cfg(unix)]
-mod host_session;
-#[cfg(unix)]
-mod host_slash;
-#[cfg(unix)]
-mod host_turn;
-#[cfg(unix)]
-mod host_upgrade;
-#[cfg(unix)]
-mod host_wait;
 #[cfg(unix)]
 mod init;
 #[cfg(unix)]
@@ -82,8 +42,6 @@ mod notify;
 #[cfg(unix)]
 mod plan_readings;
 #[cfg(unix)]
-mod proof;
-#[cfg(unix)]
 mod protect;
 #[cfg(unix)]
 mod replace;
@@ -93,8 +51,6 @@ mod repositories;
 mod run;
 #[cfg(unix)]
 mod scores;
-#[cfg(unix)]
-mod simulation;
 #[cfg(unix)]
 mod steering;
 #[cfg(unix)]

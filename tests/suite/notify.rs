@@ -1,6 +1,5 @@
 //! `--notify-on`.
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::backlog::{backlog, run, tasks};
@@ -36,18 +35,4 @@ fn unasked_only_the_ending_is_told() {
     let world = backlog(&tasks(2), ASK);
     run(&world, &format!("--notify '{NOTIFY}'"));
     assert_eq!(told(&world, 1)[0]["event"], "end");
-}
-
-#[test]
-fn a_long_wait_for_a_usage_limit_is_told() {
-    let world = World::with_host().subscribed();
-    let resets = Timestamp::now().as_second() + 3600;
-    world.model.script(move |_| usage_limit(resets));
-    let arguments = ["run", "go", "--notify", NOTIFY, "--notify-on", "wait"];
-    let running = world.spawn("ralph", &arguments);
-    let told = told(&world, 1);
-    assert_eq!(told[0]["event"], "wait");
-    assert_eq!(told[0]["state"], "waiting");
-    world.ralph(&["cancel"]).exits(0);
-    running.wait();
 }

@@ -292,16 +292,6 @@ fn a_resume_of_a_live_run_changes_its_limits_and_returns() {
 }
 
 #[test]
-fn a_cost_limit_that_is_set_meanwhile_ends_the_agent_at_work() {
-    let world = World::with_host();
-    world.model.replies([bash("ls"), Reply::Hang]);
-    let running = world.spawn("ralph", &["run", "Go"]);
-    eventually("the agent has spent something", || world.model.count() == 2);
-    world.sh("ralph resume --max-cost 0.001").exits(0);
-    has(&running.wait().exits(4), "cost limit");
-}
-
-#[test]
 fn a_resume_can_add_jobs() {
     let meet =
         "echo > $HOME/at-$T; until [ -f $HOME/at-T2 ] && [ -f $HOME/at-T3 ]; do sleep 0.02; done";

@@ -10,12 +10,6 @@ const HOLD: &str = "while [ -d \"$HOME\" ] && [ ! -e \"$HOME/finish\" ]; do slee
 const ASK: &str = "[ -e $HOME/finish ] || \
     exec echo \"<promise>BLOCKED</promise> $(seq -s ' word' 300) Which bank?\"";
 
-fn watch(world: &World) -> Terminal {
-    let terminal = Terminal::sized(world, "ralph", &["watch"], (80, 24));
-    terminal.shows("q leave");
-    terminal
-}
-
 fn start(world: &World, options: &str) -> Running {
     let line = format!("run --plan plan.md {options}");
     let running = world.spawn("ralph", &line.split(' ').collect::<Vec<_>>());
@@ -33,37 +27,6 @@ fn is_restored(terminal: &Terminal) {
     eventually("the terminal is restored", || {
         terminal.raw().ends_with("\x1b[?2004l\x1b[?25h\x1b[?1049l")
     });
-}
-
-#[test]
-fn three_jobs_of_claude_code_get_a_pane_each() {
-    let world = World::with_host();
-    world.write("plan.md", &tasks(4));
-    world.write("hold", HOLD);
-    world.commit();
-    world.model.script(|_| bash("sh hold"));
-    let running = start(&world, "--jobs 3 --allow sh*");
-    let terminal = watch(&world);
-    eventually("each pane has its call", || {
-        terminal.screen().matches("> Bash sh hold").count() == 3
-    });
-    has(&terminal.screen(), "T3, iteration 3");
-    has(&terminal.screen(), "open    T4 Do it");
-    world.ralph(&["cancel"]).exits(0);
-    terminal.shows("cancelled ·");
-    running.wait();
-}
-
-#[test]
-fn a_sessions_tool_calls_come_from_its_transcript() {
-    let world = World::with_host();
-    world.model.replies([bash("echo hello"), Reply::Hang]);
-    let mut session = Terminal::claude(&world);
-    session.enter("/ralph-loop go --completion-promise DONE");
-    eventually("the call is made", || world.model.count() == 2);
-    watch(&world).shows("> Bash echo hello");
-    let job = json!({"task": null, "iteration": 1, "activity": "Bash echo hello"});
-    assert_eq!(world.status()["jobs"], json!([job]));
 }
 
 #[test]
@@ -86,7 +49,7 @@ fn a_line_parts_a_refused_attempt_from_the_next() {
     let work = format!("echo Try $RALPH_ITERATION; [ $RALPH_ITERATION = 1 ] || ({second_try})");
     let world = backlog("- [ ] T1 Do it (verify: test -f made)\n", &work);
     let running = start(&world, "--agent agent");
-    let terminal = watch(&world);
+    let terminal = Terminal::watch(&world);
     terminal.shows("| Try 2");
     let screen = terminal.screen();
     let (first, second) = screen.split_once("│── iteration 2").expect(&screen);
@@ -118,7 +81,7 @@ fn leaving_restores_the_terminal_and_stops_nothing() {
     let world = backlog(&tasks(1), &format!("{HOLD}; touch made"));
     let running = start(&world, "--agent agent");
     for key in ["q", "\x03"] {
-        let mut terminal = watch(&world);
+        let mut terminal = Terminal::watch(&world);
         terminal.press(key);
         assert_eq!(terminal.exit_code(), 0);
         is_restored(&terminal);
@@ -130,7 +93,7 @@ fn leaving_restores_the_terminal_and_stops_nothing() {
 #[test]
 fn a_signal_restores_the_terminal() {
     let world = blocked();
-    let terminal = watch(&world);
+    let terminal = Terminal::watch(&world);
     let process = terminal.child.process_id().unwrap();
     world.sh(&format!("kill -TERM {process}")).exits(0);
     is_restored(&terminal);
@@ -140,7 +103,7 @@ fn a_signal_restores_the_terminal() {
 fn p_pauses_once_the_task_in_hand_has_its_grade() {
     let world = backlog(&tasks(2), &format!("{HOLD}; touch $T"));
     let running = start(&world, "--agent agent");
-    let mut terminal = watch(&world);
+    let mut terminal = Terminal::watch(&world);
     terminal.press("py");
     terminal.shows("It will pause");
     world.write("../home/finish", "");
@@ -152,7 +115,7 @@ fn p_pauses_once_the_task_in_hand_has_its_grade() {
 #[test]
 fn a_pasted_answer_reaches_the_task_whose_question_is_shown() {
     let world = blocked();
-    let mut terminal = watch(&world);
+    let mut terminal = Terminal::watch(&world);
     terminal.press("\ta\x1b[200~The first\npy\x1b[201~x\x7f\r");
     terminal.shows("T2 will be tried again");
     let answers = world.journal("answer");
@@ -163,7 +126,7 @@ fn a_pasted_answer_reaches_the_task_whose_question_is_shown() {
 #[test]
 fn s_skips_the_task_at_the_cursor_only_after_a_yes() {
     let world = blocked();
-    let mut terminal = watch(&world);
+    let mut terminal = Terminal::watch(&world);
     terminal.press("snjsy");
     terminal.shows("skipped T2 Do it");
     assert_eq!(world.journal("skip").len(), 1);
@@ -173,7 +136,7 @@ fn s_skips_the_task_at_the_cursor_only_after_a_yes() {
 fn n_adds_a_note_to_the_next_prompt() {
     let world = backlog(&tasks(2), &format!("{HOLD}; touch $T"));
     let running = start(&world, "--agent agent");
-    let mut terminal = watch(&world);
+    let mut terminal = Terminal::watch(&world);
     terminal.press("nUse quarters\r");
     terminal.shows("will carry the note");
     world.write("../home/finish", "");
@@ -184,7 +147,7 @@ fn n_adds_a_note_to_the_next_prompt() {
 #[test]
 fn a_long_question_scrolls_to_its_end() {
     let world = blocked();
-    let mut terminal = watch(&world);
+    let mut terminal = Terminal::watch(&world);
     terminal.shows("PgDn for more");
     terminal.press(&"\x1b[6~".repeat(30));
     terminal.shows("bank?");
@@ -193,7 +156,7 @@ fn a_long_question_scrolls_to_its_end() {
 #[test]
 fn a_larger_window_is_filled() {
     let world = blocked();
-    let terminal = watch(&world);
+    let terminal = Terminal::watch(&world);
     lacks(&terminal.screen(), "bank?");
     terminal.resize((200, 60));
     terminal.shows("bank?");
@@ -202,9 +165,9 @@ fn a_larger_window_is_filled() {
 #[test]
 fn no_color_leaves_out_the_colours() {
     let mut world = blocked();
-    has(&watch(&world).raw(), "38;5;");
+    has(&Terminal::watch(&world).raw(), "38;5;");
     world.env.insert("NO_COLOR", "1".into());
-    lacks(&watch(&world).raw(), "38;5;");
+    lacks(&Terminal::watch(&world).raw(), "38;5;");
 }
 
 #[test]
@@ -212,7 +175,7 @@ fn an_agents_escape_codes_do_not_reach_the_terminal() {
     let work = format!("printf 'one \\033]0;title\\007\\033[5mtwo\\n'; {HOLD}; touch made");
     let world = backlog(&tasks(1), &work);
     let running = start(&world, "--agent agent");
-    let terminal = watch(&world);
+    let terminal = Terminal::watch(&world);
     terminal.shows("| one two");
     lacks(&terminal.raw(), "\x1b]0;");
     world.write("../home/finish", "");

@@ -6,6 +6,7 @@
 pub mod agents;
 mod host;
 mod model;
+pub mod page;
 pub mod rehearsal;
 mod runners;
 mod running;

@@ -82,6 +82,13 @@ impl Terminal {
         terminal
     }
 
+    /// `ralph watch`, once it has drawn its first frame.
+    pub fn watch(world: &World) -> Self {
+        let terminal = Self::sized(world, "ralph", &["watch"], (80, 24));
+        terminal.shows("q leave");
+        terminal
+    }
+
     pub fn resize(&self, window: (u16, u16)) {
         let size = pty_size(window);
         let [rows, columns] = [size.rows, size.cols].map(|length| length.try_into().unwrap());

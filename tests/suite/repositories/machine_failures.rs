@@ -49,24 +49,6 @@ fn a_signer_that_wants_a_terminal_fails_the_run_in_its_own_words() {
 }
 
 #[test]
-fn commits_are_signed_where_the_user_signs() {
-    for mode in MODES {
-        let world = two_tasks("");
-        let set_up = "ssh-keygen -q -t ed25519 -N '' -f $HOME/key && git config gpg.format ssh &&
-            git config user.signingKey $HOME/key && git config commit.gpgSign true";
-        world.sh(set_up).exits(0);
-        let start = world.git(&["rev-parse", "HEAD"]);
-        run(&world, mode).exits(0);
-        let log = world.git(&[
-            "log",
-            "--format=raw",
-            &format!("{start}..{}", branch(&world)),
-        ]);
-        assert_eq!(log.matches("\ngpgsig ").count(), 2, "{log}");
-    }
-}
-
-#[test]
 fn a_hook_whose_program_is_missing_fails_the_run() {
     for mode in MODES {
         let world = two_tasks("");

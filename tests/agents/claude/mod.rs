@@ -1,0 +1,20 @@
+//! The real Claude Code.
+
+mod agent;
+mod backlog;
+mod baseline;
+mod configuration;
+mod drafting;
+mod install;
+mod permissions;
+mod powershell;
+mod proof;
+mod quota;
+mod run;
+mod screen;
+mod session;
+mod slash;
+mod turn;
+mod upgrade;
+mod wait;
+mod watch;

@@ -1,0 +1,12 @@
+//! What a "done" proves: shortcuts and honest changes, on real test runners.
+
+mod answers;
+mod baseline;
+mod cost;
+mod grades;
+mod holdout;
+mod honest;
+mod projects;
+mod replay;
+mod scene;
+mod shortcuts;
