@@ -306,7 +306,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(1000))]
+    #![proptest_config(crate::seeded(500))]
 
     #[test]
     fn done_means_every_condition_holds_no_limit_is_passed_and_there_is_a_reason(

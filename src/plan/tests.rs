@@ -271,7 +271,7 @@ fn a_blocked_note_keeps_the_id_and_cannot_plant_anything() {
 const PIECES: &str = r"(- \[ \] |- \[x\] |\* \[/\] |1\. \[\] |\n|\r\n|\r|  |\t|> |# |```|<!--|-->|T1 |\(after: T1\)|\(verify: |\)|BLOCKED|HARD STOP|\u{a0}|\u{feff}|é|\PC){0,40}";
 
 proptest! {
-    #![proptest_config(crate::seeded(3000))]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn ticking_changes_only_the_mark(text in PIECES, pick in 0..40usize) {

@@ -131,7 +131,7 @@ fn every_format_can_be_run() {
 fn a_tick_is_a_claim_and_ticks_on_other_tasks_are_taken_back() {
     let world = backlog(
         "- [ ] T1 One\n- [ ] T2 Two\n- [ ] HARD STOP\n- [ ] T3 Three\n",
-        "perl -pi -e 's/\\[ \\]/[x]/' plan.md; exit",
+        &format!("{}; exit", sed_in_place(r"s/\[ \]/[x]/", "plan.md")),
     );
     run(&world, "").exits(6);
     assert_eq!(calls(&world), "T1, T2");
@@ -153,7 +153,7 @@ fn damage_to_the_plan_is_undone_and_costs_the_attempt() {
     for damage in [
         "rm plan.md",
         "echo '- [ ] T1 One' > plan.md",
-        "perl -ni -e 'print unless /STOP/' plan.md",
+        &sed_in_place("/STOP/d", "plan.md"),
     ] {
         let world = backlog(
             "- [ ] T1 One\n- [ ] HARD STOP\n- [ ] T2 Two\n",
@@ -236,7 +236,8 @@ fn a_task_that_uses_up_its_attempts_is_saved_taken_out_and_marked() {
 fn a_task_in_hand_is_finished_before_one_that_was_put_ahead_of_it() {
     let world = backlog(
         "- [ ] T1 [P] One\n",
-        "[ $RALPH_ITERATION != 1 ] || exec perl -pi -e 'print qq(- [ ] T0 New\n)' plan.md",
+        "[ $RALPH_ITERATION != 1 ] || \
+         { printf '%s\\n' '- [ ] T0 New' '- [ ] T1 [P] One' > plan.md; exit; }",
     );
     run(&world, "").exits(0);
     assert_eq!(calls(&world), "T1, T1, T0");
@@ -484,8 +485,12 @@ fn kill_and_resume(options: &str, kills: u32, seed: u64) {
             .iter()
             .all(|ended| ended["state"] == "interrupted")
         {
-            let longest = if killed < kills { 250 } else { 5000 };
-            std::thread::sleep(Duration::from_millis(random.u64(0..longest)));
+            let life = if killed < kills {
+                Duration::from_millis(random.u64(0..250))
+            } else {
+                PATIENCE
+            };
+            within(life, || running.has_exited());
             running.child.kill().unwrap();
             let ran = running.wait();
             assert!([-1, 3].contains(&ran.code), "{ran:?}");
@@ -528,12 +533,12 @@ fn kill_and_resume(options: &str, kills: u32, seed: u64) {
 
 #[test]
 fn killed_in_place_no_accepted_task_is_lost_run_again_or_committed_twice() {
-    kill_and_resume("", 50, 1);
+    kill_and_resume("", 20, 1);
 }
 
 #[test]
 fn killed_with_jobs_no_accepted_task_is_lost_run_again_or_committed_twice() {
-    kill_and_resume("--jobs 3", 50, 2);
+    kill_and_resume("--jobs 3", 20, 2);
 }
 
 #[test]

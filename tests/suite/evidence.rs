@@ -22,24 +22,25 @@ fn reason(reply: &Value) -> String {
     reason.unwrap_or_else(|| panic!("{reply}")).into()
 }
 
-/// Starts a child that leaves its process group and session, as a daemon does.
-const DAEMON: &str = "(perl -MPOSIX -e 'setsid; $SIG{TERM} = q(IGNORE); print qq($$\\n); close STDOUT; sleep 600' > ../pid &); until [ -s ../pid ]; do sleep 0.01; done";
+/// The check starts a child that leaves its process group and session, and then does `rest`.
+fn is_ended_with_its_whole_tree(rest: &str, options: &str, outcome: &str) {
+    let world = World::new();
+    link(&stand_in(), &world.root.join("bin/stand-in"));
+    let daemon = "(stand-in daemon &); until [ -s $HOME/daemon ]; do sleep 0.01; done";
+    world.write("check", &format!("rm -f $HOME/daemon; {daemon}; {rest}"));
+    start(&world, &format!("--verify 'sh check' {options}"));
+    has(&next_prompt(&world, DONE), outcome);
+    assert!(!world.alive("../home/daemon"));
+}
 
 #[test]
-fn a_check_that_hangs_or_leaves_children_is_ended_with_its_whole_tree() {
-    for (rest, timeout, outcome) in [
-        ("sleep 600", "2s", "timed out"),
-        ("cat; exit 3", "10m", "exit status 3"),
-    ] {
-        let world = World::new();
-        world.write("check", &format!("rm -f ../pid; {DAEMON}; {rest}"));
-        start(
-            &world,
-            &format!("--verify 'sh check' --verify-timeout {timeout}"),
-        );
-        has(&next_prompt(&world, DONE), outcome);
-        assert!(!world.alive("../pid"));
-    }
+fn a_check_that_hangs_is_ended_with_its_whole_tree() {
+    is_ended_with_its_whole_tree("sleep 600", "--verify-timeout 2s", "timed out");
+}
+
+#[test]
+fn a_check_that_leaves_children_is_ended_with_its_whole_tree() {
+    is_ended_with_its_whole_tree("cat; exit 3", "", "exit status 3");
 }
 
 #[test]

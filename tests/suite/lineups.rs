@@ -88,7 +88,7 @@ fn a_parenthesis_that_names_no_agent_is_part_of_the_title() {
 fn an_agent_cannot_choose_an_agent() {
     let edits = [
         "echo '- [ ] T9 C (with: codex)' >> plan.md",
-        "sed -i 's/T2 B/T2 B (with: codex)/' plan.md",
+        &sed_in_place("s/T2 B/T2 B (with: codex)/", "plan.md"),
     ];
     for edit in edits {
         let work = format!("[ $RALPH_ITERATION = 1 ] && {edit}; touch $T");

@@ -4,22 +4,12 @@
 //! outside ASCII.
 
 use std::env::consts::EXE_SUFFIX;
-use std::path::PathBuf;
 
 use serde_json::json;
 
 use crate::support::*;
 
 const CHECK: &str = r#"stand-in has "the work/done.txt""#;
-
-fn stand_in() -> PathBuf {
-    let program = profile_dir().join(format!("examples/stand-in{EXE_SUFFIX}"));
-    assert!(
-        program.exists(),
-        "`cargo test` builds the stand-in, and so does `cargo build --example stand-in`"
-    );
-    program
-}
 
 /// `behaviour` is one that `tests/support/stand_in.rs` knows.
 fn world(behaviour: &str) -> World {

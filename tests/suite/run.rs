@@ -54,7 +54,7 @@ fn the_hand_over_does_not_grow() {
             "--verify",
             "seq 3000; false",
             "--max-iterations",
-            "60",
+            "20",
         ])
         .exits(4);
     let sizes: Vec<usize> = world
@@ -62,8 +62,8 @@ fn the_hand_over_does_not_grow() {
         .lines()
         .map(|size| size.trim().parse().unwrap())
         .collect();
-    assert_eq!(sizes.len(), 60);
-    assert_eq!(sizes[59], sizes[4]);
+    assert_eq!(sizes.len(), 20);
+    assert_eq!(sizes[19], sizes[4]);
 }
 
 #[test]

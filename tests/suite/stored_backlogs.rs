@@ -69,8 +69,9 @@ impl Stored {
         let task = format!("T{iteration}");
         self.work(&task, ".");
         let trailer = format!("Ralph: loop {}, iteration {iteration}, verified", self.id);
+        let tick = sed_in_place(&format!(r"s/\[ \] {task}/[x] {task}/"), "plan.md");
         let commit = self.sh(&format!(
-            "perl -pi -e 's/\\[ \\] {task}/[x] {task}/' plan.md
+            "{tick}
             git commit -qam '{task} {title}' -m '{trailer}'; git rev-parse HEAD"
         ));
         let name = format!("{{landed {task}}}");

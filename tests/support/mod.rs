@@ -10,6 +10,7 @@ pub mod page;
 pub mod rehearsal;
 mod runners;
 mod running;
+mod system;
 mod terminal;
 mod world;
 
@@ -38,9 +39,10 @@ pub fn within(time: Duration, mut holds: impl FnMut() -> bool) -> bool {
         if started.elapsed() > time {
             return false;
         }
-        // Most waits are for a process that takes a millisecond or two.
+        // Most waits are for a process that takes a millisecond or two, and a long one must not keep
+        // a core busy.
         let pause = started.elapsed() / 8;
-        std::thread::sleep(pause.clamp(Duration::from_micros(250), Duration::from_millis(15)));
+        std::thread::sleep(pause.clamp(Duration::from_micros(250), Duration::from_millis(100)));
     }
     true
 }
@@ -53,4 +55,9 @@ pub fn has(text: &str, part: &str) {
 #[track_caller]
 pub fn lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} is in:\n{text}");
+}
+
+/// Shell that edits a file with `sed`, whose `-i` differs between systems.
+pub fn sed_in_place(script: &str, file: &str) -> String {
+    format!("{{ edited=$(sed '{script}' {file}) && printf '%s\\n' \"$edited\" > {file}; }}")
 }

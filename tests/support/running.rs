@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
+use super::system::scratch_parent;
 use super::within;
 
 /// How long a process may take. It is only there to turn a hang into a failure.
@@ -47,11 +48,12 @@ impl Running {
     pub fn start(mut command: Command, input: &[u8]) -> Self {
         #[cfg(unix)]
         keep_nohup_from_children();
-        let mut stdin = tempfile::tempfile().unwrap();
+        let folder = scratch_parent();
+        let mut stdin = tempfile::tempfile_in(&folder).unwrap();
         stdin.write_all(input).unwrap();
         stdin.rewind().unwrap();
-        let stdout = NamedTempFile::new().unwrap();
-        let stderr = NamedTempFile::new().unwrap();
+        let stdout = NamedTempFile::new_in(&folder).unwrap();
+        let stderr = NamedTempFile::new_in(&folder).unwrap();
         command.stdin(stdin);
         command.stdout(stdout.reopen().unwrap());
         command.stderr(stderr.reopen().unwrap());

@@ -1,9 +1,9 @@
 //! An agent and a check for the tests that must run on every system, where there may be neither a
 //! POSIX shell nor a real agent.
 //!
-//! `stand-in has FILE` and `stand-in lacks FILE` are checks. With other arguments it is an agent: it
-//! keeps its arguments and its prompt in the home folder, acts as `STAND_IN` says, and states the
-//! promise. Given `-p`, it answers as Claude Code does.
+//! `stand-in has FILE` and `stand-in lacks FILE` are checks, and `stand-in daemon` is hard to end.
+//! With other arguments it is an agent: it keeps its arguments and its prompt in the home folder,
+//! acts as `STAND_IN` says, and states the promise. Given `-p`, it answers as Claude Code does.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -31,6 +31,8 @@ fn main() -> io::Result<ExitCode> {
         )?,
         ["abandon-a-child"] => drop(start_again("linger")?),
         ["linger"] => linger("orphan")?,
+        #[cfg(unix)]
+        ["daemon"] => be_a_daemon()?,
         _ => work(&words)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -70,6 +72,14 @@ fn leave_an_orphan() -> io::Result<()> {
     start_again("abandon-a-child")?.wait()?;
     wait_for("orphan");
     Ok(())
+}
+
+/// Lingers in a session of its own, and takes no notice of SIGTERM.
+#[cfg(unix)]
+fn be_a_daemon() -> io::Result<()> {
+    rustix::process::setsid()?;
+    signal_hook::flag::register(signal_hook::consts::SIGTERM, std::sync::Arc::default())?;
+    linger("daemon")
 }
 
 fn start_again(role: &str) -> io::Result<std::process::Child> {

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::system::{TOOLS, scratch_parent};
 use super::{CLAUDE, Model, Ran, Running, profile_dir};
 
 pub const KEY: &str = "a-made-up-key-for-the-scripted-model";
@@ -24,6 +25,16 @@ pub fn binary() -> PathBuf {
         || profile_dir().join(format!("ralph{}", std::env::consts::EXE_SUFFIX)),
         Into::into,
     )
+}
+
+/// The program in `stand_in.rs`.
+pub fn stand_in() -> PathBuf {
+    let program = profile_dir().join(format!("examples/stand-in{}", std::env::consts::EXE_SUFFIX));
+    assert!(
+        program.exists(),
+        "`cargo test` builds the stand-in, and so does `cargo build --example stand-in`"
+    );
+    program
 }
 
 pub struct World {
@@ -50,7 +61,10 @@ impl World {
 
     /// The same, in a folder whose name starts like this.
     pub fn in_folder_named(prefix: &str) -> Self {
-        let scratch = tempfile::Builder::new().prefix(prefix).tempdir().unwrap();
+        let scratch = tempfile::Builder::new()
+            .prefix(prefix)
+            .tempdir_in(scratch_parent())
+            .unwrap();
         let root = dunce::canonicalize(scratch.path()).unwrap();
         let project = root.join("project");
         let model = Model::start();
@@ -92,7 +106,7 @@ impl World {
         }
         world.write(
             "../home/.gitconfig",
-            "[user]\nname = Test\nemail = test@example.com\n",
+            "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n",
         );
         world.write("README", "A project.\n");
         world.git(&["init", "--quiet", "--initial-branch=main"]);
@@ -322,32 +336,6 @@ impl World {
         super::eventually(name, || self.read(name).ends_with('\n'));
     }
 }
-
-/// Links to the system's programs, without any `claude` or `cargo` that it may have.
-static TOOLS: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
-    if cfg!(windows) {
-        return which::which("git").unwrap().parent().unwrap().into();
-    }
-    let folder = profile_dir().with_file_name("test-tools");
-    fs::create_dir_all(&folder).unwrap();
-    let _turn = ralph::sys::file::lock(&folder.join(".lock")).unwrap();
-    let programs = ["/usr/bin", "/bin"]
-        .into_iter()
-        .flat_map(|bin| fs::read_dir(bin).unwrap())
-        .map(|entry| entry.unwrap());
-    for program in programs.filter(|program| {
-        ![
-            "claude", "codex", "opencode", "gemini", "copilot", "cargo", "ralph",
-        ]
-        .iter()
-        .any(|name| program.file_name() == *name)
-    }) {
-        if fs::symlink_metadata(folder.join(program.file_name())).is_err() {
-            link(&program.path(), &folder.join(program.file_name()));
-        }
-    }
-    folder
-});
 
 /// All of the plugin but its program.
 pub fn copy_plugin(to: &Path) {

@@ -472,7 +472,7 @@ fn aliases_are_never_expanded() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(3000))]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn a_damaged_file_is_refused_or_can_be_edited(

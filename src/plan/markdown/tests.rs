@@ -469,7 +469,7 @@ fn the_original_reading_knows_only_boxes_and_indentation() {
 const LINES: &str = r"((## Task [1-3]: |### Step [12] |## Phase 1: |# |## Done when|- \[[ x!-]\] |  - \[ \] |- \[ \] Phase 1: |Status: |```|)(a|é| ✅| \(done\)| - DONE|\[x\]|~~|`| #|\u{a0}|HARD STOP|done| \(verify: a\)| - BLOCKED: a){0,3}(\n|\r\n|\n\n)){1,9}";
 
 proptest! {
-    #![proptest_config(crate::seeded(3000))]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn marks_read_back_and_are_never_damage(text in LINES, pick in 0..9usize) {

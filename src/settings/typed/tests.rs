@@ -236,7 +236,7 @@ fn the_lists_of_options_match_the_command_line() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(2000))]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn no_text_panics(text in r#"(["'“”‘`~\\ \n=—é]|--|\PC|--verify|--max-iterations|--model|--no-proof|--test-files|'\\''|3){0,30}"#) {

@@ -52,22 +52,20 @@ fn rewriting_what_was_accepted_is_undone_and_refused() {
         "git commit -q --amend -m Reworded",
         "git rebase -q -X theirs feature",
     ];
-    for rewrite in rewrites {
-        for mode in MODES {
-            let work =
-                format!("[ $RALPH_ITERATION != 2 ] || {rewrite}; echo try $RALPH_ITERATION > $T");
-            let world = backlog("- [ ] T1 One\n- [ ] T2 Two (after: T1)\n", &work);
-            add_feature(&world);
-            run(&world, mode).exits(0);
-            let expected = "T1 claimed, T2 refused, T2 claimed";
-            assert_eq!(verdicts(&world), expected, "{rewrite} {mode}");
-            let first = &world.journal("iteration")[0]["commit"];
-            has(
-                &world.git(&["rev-list", &branch(&world)]),
-                first.as_str().unwrap(),
-            );
-            has(&saved(&world), "+try 2");
-        }
+    for (rewrite, mode) in rewrites.into_iter().zip(MODES) {
+        let work =
+            format!("[ $RALPH_ITERATION != 2 ] || {rewrite}; echo try $RALPH_ITERATION > $T");
+        let world = backlog("- [ ] T1 One\n- [ ] T2 Two (after: T1)\n", &work);
+        add_feature(&world);
+        run(&world, mode).exits(0);
+        let expected = "T1 claimed, T2 refused, T2 claimed";
+        assert_eq!(verdicts(&world), expected, "{rewrite} {mode}");
+        let first = &world.journal("iteration")[0]["commit"];
+        has(
+            &world.git(&["rev-list", &branch(&world)]),
+            first.as_str().unwrap(),
+        );
+        has(&saved(&world), "+try 2");
     }
 }
 

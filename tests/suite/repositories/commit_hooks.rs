@@ -53,7 +53,7 @@ fn the_checks_judge_what_a_formatting_hook_made_of_the_work() {
             &tasks(1),
             &first_then("echo BAD > word", "echo GOOD > word"),
         );
-        let lower = "perl -pi -e '$_ = lc' word; git add word";
+        let lower = "lower=$(tr A-Z a-z < word); echo $lower > word; git add word";
         world.script(".git/hooks/pre-commit", lower);
         let line = format!("ralph run {start} --agent agent --verify '! grep -s bad word'");
         world.sh(&line).exits(0);

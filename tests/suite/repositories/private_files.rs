@@ -80,7 +80,7 @@ fn what_the_set_up_writes_is_not_committed() {
 #[test]
 fn a_new_file_over_50_mb_is_refused() {
     for mode in MODES {
-        let big = "touch dump.bin; perl -e 'truncate q(dump.bin), 53_000_000'";
+        let big = "dd if=/dev/null of=dump.bin bs=1000000 seek=53";
         let world = backlog(&tasks(1), &first_then(big, "rm dump.bin; touch T1"));
         run(&world, mode).exits(0);
         assert_eq!(verdicts(&world), "T1 refused, T1 claimed");
