@@ -3,7 +3,7 @@
 //! They need no shell but the system's own, and every path in them has a space, an `&` and a letter
 //! outside ASCII.
 
-use std::env::consts::EXE_SUFFIX;
+use std::path::PathBuf;
 
 use serde_json::json;
 

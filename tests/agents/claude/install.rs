@@ -294,12 +294,15 @@ fn a_checkout_builds_itself_with_the_real_cargo() {
         cargo.parent().unwrap().display(),
         std::env::var("PATH").unwrap()
     );
-    world.script(
-        "../bin/cargo",
-        &format!(
-            "PATH='{path}' CARGO_HOME='{home}' exec '{}' \"$@\" --offline",
-            cargo.display()
-        ),
+    // Optimising takes minutes, and so does building every dependency for each run of this test.
+    let kept = profile_dir().with_file_name("checkout-build");
+    let script = format!(
+        "export PATH='{path}' CARGO_HOME='{home}' CARGO_BUILD_BUILD_DIR='{}'
+        export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off
+        exec '{}' \"$@\" --offline",
+        kept.display(),
+        cargo.display()
     );
+    world.script("../bin/cargo", &script);
     loops(&world, &["--plugin-dir", SOURCE]);
 }
