@@ -22,20 +22,30 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
-  # On Windows this runs the unit tests, the portable tests and those of the stored formats.
+  # On Windows `cargo test` runs the unit tests, the portable tests and those of the stored formats.
   others:
     strategy:
       fail-fast: false
       matrix:
         os: [macos-latest, windows-latest, ubuntu-24.04-arm]
     runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
+      - run: scripts/clippy
+      - run: cargo test --locked
       - name: Ready Claude Code's sandbox
         if: runner.os == 'Linux'
         run: |
           scripts/need debian bubblewrap socat python3-venv
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: cargo clippy --locked --all-targets -- -D warnings
-      - run: cargo test --locked
+      - name: Test with the real Claude Code
+        if: runner.os != 'Windows'
+        # The tests that are skipped need PowerShell or an earlier release, and run in the `linux` job.
+        run: 'cargo test --locked --test agents claude:: -- --skip powershell --skip upgrade'
+      - name: Test with real toolchains
+        if: runner.os != 'Windows'
+        run: cargo test --locked --test toolchains
