@@ -2,6 +2,7 @@
 //! `docs/architecture.md` is the map.
 
 pub mod agent;
+pub mod checkout;
 pub mod choice;
 pub mod cli;
 pub mod control;
@@ -17,6 +18,7 @@ pub mod settings;
 pub mod store;
 pub mod sys;
 pub mod text;
+pub mod toolchain;
 pub mod watch;
 pub mod workspace;
 

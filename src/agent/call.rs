@@ -43,9 +43,10 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
         return Ok(fatal(obstacle));
     }
     let mut env = request.env.to_vec();
-    env.extend(agent.environment(request));
+    let own = agent.environment(request).into_iter();
+    env.extend(own.map(|(name, value)| (name.into(), value)));
     if let Some(model) = request.model {
-        env.push(("RALPH_MODEL", model.into()));
+        env.push(("RALPH_MODEL".into(), model.into()));
     }
     let profile = agent.profile();
     let is_asked_in_words = matches!(request.role, Role::Reviewer)

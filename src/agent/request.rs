@@ -40,7 +40,7 @@ pub struct Request<'a> {
     /// The dollars that this call may spend.
     pub budget: Option<f64>,
     pub dir: &'a Path,
-    pub env: &'a [(&'static str, String)],
+    pub env: &'a [(String, String)],
     /// Where the output is saved, without the suffix for its role.
     pub output_stem: &'a Path,
     pub settings: &'a Settings,

@@ -1,12 +1,14 @@
 //! `ralph prune`.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::{print, warn};
 use crate::control::{self, Found};
+use crate::evidence::replay;
 use crate::judge::State;
 use crate::settings::units::Span;
 use crate::store::Home;
@@ -73,7 +75,12 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     }
     // A run's worktrees can be looked into only through its repository.
     let mut workspaces = None;
-    if home.worktrees(&stored.id).exists() {
+    if about
+        .worktree
+        .as_ref()
+        .and_then(|it| it.parent())
+        .is_some_and(Path::exists)
+    {
         let found = Workspaces::open_quietly(stored, about, &stored.settings()?)?;
         found.refuse_unsaved()?;
         workspaces = Some(found);
@@ -85,6 +92,7 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     if locked.status.state.live() || file::is_occupied(&stored.run_lock()) {
         bail!("it is running");
     }
+    replay::clear(stored);
     if let Some(workspaces) = &workspaces {
         workspaces.remove_all()?;
     }

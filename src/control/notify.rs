@@ -56,8 +56,8 @@ fn run_command(stored: &Loop, status: &Status, occasion: Occasion) {
         status: View::of(status, Timestamp::now()),
     };
     let env = [
-        ("RALPH_LOOP_ID", stored.id.clone()),
-        ("RALPH_ITERATION", status.iteration.to_string()),
+        ("RALPH_LOOP_ID".into(), stored.id.clone()),
+        ("RALPH_ITERATION".into(), status.iteration.to_string()),
     ];
     let job = Job {
         program: Program::Shell(command),

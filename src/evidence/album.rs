@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::file_kind;
 use crate::judge::test_files::{Conventions, Role};
 use crate::store::Loop;
 use crate::sys::git::{Git, PathState};
+use crate::toolchain::FileKinds;
 
 /// A new file above this size is data, and is left out.
 const LARGEST_FILE: u64 = 5 << 20;
@@ -59,9 +59,10 @@ impl Album {
 
     /// A tree of the files as they are. Ignored ones are in it only if they bear on the tests.
     pub fn take(&self, conventions: &Conventions) -> Result<String> {
+        let kinds = FileKinds::new(&self.top);
         let is_small_source = |path: &Path| {
             let about = fs::symlink_metadata(self.top.join(path));
-            !file_kind::is_output(path) && about.is_ok_and(|about| about.len() <= LARGEST_FILE)
+            !kinds.is_output(path) && about.is_ok_and(|about| about.len() <= LARGEST_FILE)
         };
         let mut files = Vec::new();
         for (path, state) in self.git().status_with_ignored()?.paths {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Activity, Inquiry, Site, protect, read_plan, scratch, tick};
+use super::{Activity, Inquiry, Site, protect, read_plan, replay, tick};
 use crate::agent::Calls;
 use crate::judge::account::{self, Iteration};
 use crate::judge::feedback::Check;
@@ -133,7 +133,7 @@ impl Gathered {
             run_again: &|command| Ok(site.run_line(command)),
         };
         let assessment = inquiry.assess();
-        scratch::clear(site.stored);
+        replay::clear(site.stored);
         let assessment = assessment?;
         self.notices.extend(assessment.notice());
         self.evidence.assessment = Some(assessment);

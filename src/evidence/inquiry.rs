@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::Site;
 use super::album::Album;
-use super::scratch::Scratch;
+use super::replay::Replay;
 use super::test_changes::TestChanges;
 use crate::judge::feedback::Check;
 use crate::judge::proof::{Assessment, Comparison};
@@ -147,9 +147,13 @@ impl Inquiry<'_> {
             let mut due: Vec<_> = comparisons.iter_mut().collect();
             due.retain(|it| it.is_worth_replaying(had_tests));
             if !due.is_empty() {
-                let scratch =
-                    Scratch::make(site, &album, &new).context("cannot make a scratch copy")?;
-                replay(scratch, &changes, due, assessment)?;
+                let made = Replay::make(site, &album, &new);
+                replay(
+                    made.context("cannot make a scratch copy")?,
+                    &changes,
+                    due,
+                    assessment,
+                )?;
             }
         }
         let suspect = comparisons
@@ -173,7 +177,7 @@ fn has_test_files(album: &Album, conventions: &Conventions, tree: &str) -> Resul
 /// Runs the old tests over the new code. If they hold, the new tests may be run over the old code
 /// to see whether they bite. If not, a run with nothing put back shows whether the copy works.
 fn replay(
-    mut scratch: Scratch,
+    mut scratch: Replay,
     changes: &TestChanges,
     mut due: Vec<&mut Comparison>,
     assessment: &mut Assessment,

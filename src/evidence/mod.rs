@@ -2,17 +2,17 @@
 
 mod activity;
 mod album;
-pub mod file_kind;
 mod gate;
 mod gather;
 mod inquiry;
 pub mod plans;
 pub mod protect;
+pub mod replay;
 pub mod score;
-pub mod scratch;
 mod site;
 mod test_changes;
 pub mod tree;
+mod upkeep;
 
 use std::path::Path;
 
@@ -23,6 +23,7 @@ pub use self::gate::Gate;
 pub use self::gather::{Gathered, gather};
 pub use self::inquiry::{Inquiry, picture};
 pub use self::site::{Site, try_check};
+pub use self::upkeep::Readiness;
 use crate::error::{Mistake, refuse};
 use crate::judge::goals::Goals;
 use crate::plan::{self, Format, Plan, Reading, Task};

@@ -13,7 +13,7 @@ use crate::text;
 /// The error says why there is no score.
 pub fn sample(site: &Site, command: &str) -> Result<Reading, String> {
     let job = Job {
-        program: Program::Shell(command.into()),
+        program: Program::Shell(site.line_of(command)),
         dir: site.dir.into(),
         env: &site.env(),
         input: String::new(),

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Gate;
+use crate::checkout::{Checkout, Purpose};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
 use crate::judge::tally;
@@ -24,6 +25,8 @@ pub struct Site<'a> {
     pub stored: &'a Loop,
     pub settings: &'a Settings,
     pub dir: &'a Path,
+    /// None in the person's own folder.
+    pub checkout: Option<&'a Checkout>,
     /// Where the plan is, if there is one.
     pub plan: Option<&'a Path>,
     pub iteration: u32,
@@ -39,18 +42,37 @@ impl<'a> Site<'a> {
         Self { dir, ..*self }
     }
 
-    pub fn env(&self) -> Vec<(&'static str, String)> {
-        let mut env = vec![
-            ("RALPH_LOOP_ID", self.stored.id.clone()),
-            ("RALPH_ITERATION", self.iteration.to_string()),
-        ];
+    pub fn in_checkout(&self, checkout: &'a Checkout) -> Self {
+        Self {
+            dir: &checkout.dir,
+            checkout: Some(checkout),
+            ..*self
+        }
+    }
+
+    /// The variables of an agent, a check or a hook.
+    pub fn env(&self) -> Vec<(String, String)> {
+        self.env_for(Purpose::Work)
+    }
+
+    fn env_for(&self, purpose: Purpose) -> Vec<(String, String)> {
+        let of_checkout = self.checkout.map(|it| it.environment(purpose));
+        let mut env = of_checkout.unwrap_or_default();
+        env.push(("RALPH_LOOP_ID".into(), self.stored.id.clone()));
+        env.push(("RALPH_ITERATION".into(), self.iteration.to_string()));
         if let Some(task) = self.task {
-            env.push(("RALPH_TASK_ID", task.into()));
+            env.push(("RALPH_TASK_ID".into(), task.into()));
         }
         if let Some((job, _)) = self.job {
-            env.push(("RALPH_JOB", job.to_string()));
+            env.push(("RALPH_JOB".into(), job.to_string()));
         }
         env
+    }
+
+    /// A command as it is run here: where it names the project's folder, it gets this one.
+    pub fn line_of(&self, command: &str) -> String {
+        self.checkout
+            .map_or_else(|| command.into(), |it| it.command(command))
     }
 
     /// Runs the checks of these items, then the loop's own. A command that appears twice runs once.
@@ -80,7 +102,18 @@ impl<'a> Site<'a> {
     }
 
     pub fn run_line(&self, command: &str) -> Check {
-        self.run(command, &Program::Shell(command.into()))
+        self.run_check(command, self.line_of(command))
+    }
+
+    /// Runs the hidden check, whose own files no checkout has.
+    pub fn run_holdout(&self, command: &str) -> Check {
+        let line = self.checkout.map(|it| it.command_with_own_files(command));
+        self.run_check(command, line.unwrap_or_else(|| command.into()))
+    }
+
+    fn run_check(&self, command: &str, line: String) -> Check {
+        let program = Program::Shell(line);
+        self.with_built_files(command, || self.run(command, &program))
     }
 
     /// Runs a program under the rules of a check, and keeps its output with the journal.
@@ -88,7 +121,17 @@ impl<'a> Site<'a> {
         self.run_with(name, program, &[])
     }
 
-    pub fn run_with(&self, name: &str, program: &Program, env: &[(&'static str, String)]) -> Check {
+    pub fn run_with(&self, name: &str, program: &Program, env: &[(String, String)]) -> Check {
+        self.run_in(name, program, &[&self.env(), env].concat())
+    }
+
+    /// Runs a set-up or an install.
+    pub(super) fn run_setup(&self, command: &str) -> Check {
+        let program = Program::Shell(command.into());
+        self.run_in(command, &program, &self.env_for(Purpose::Setup))
+    }
+
+    fn run_in(&self, name: &str, program: &Program, env: &[(String, String)]) -> Check {
         let once = || self.run_once(name, program.clone(), env);
         match self.job {
             Some((_, gate)) => gate.pass(once),
@@ -96,11 +139,11 @@ impl<'a> Site<'a> {
         }
     }
 
-    fn run_once(&self, name: &str, program: Program, env: &[(&'static str, String)]) -> Check {
+    fn run_once(&self, name: &str, program: Program, env: &[(String, String)]) -> Check {
         let job = Job {
             program,
             dir: self.dir.into(),
-            env: &[&self.env(), env].concat(),
+            env,
             input: String::new(),
         };
         let timeout = self.settings.verify_timeout.duration();

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::album::Album;
-use super::file_kind;
-use super::scratch::{Content, Version};
+use super::replay::Version;
+use crate::checkout::Content;
 use crate::judge::test_files::{self, Conventions, Edit, Role};
 use crate::sys::git::{self, Change, Entry};
 use crate::sys::platform;
 use crate::text;
+use crate::toolchain::FileKinds;
 
 /// How many files a diff for a doubt covers, and how many bytes of it are kept.
 const MOST_FILES_SHOWN: usize = 50;
@@ -63,7 +64,8 @@ impl TestChanges {
             }
             edits.extend(edit);
         }
-        for path in hidden.iter().filter(|path| !file_kind::is_output(path)) {
+        let kinds = FileKinds::new(&album.top);
+        for path in hidden.iter().filter(|path| !kinds.is_output(path)) {
             if matches!(conventions.role(path), Role::Test | Role::Settings) {
                 sorted.settings_changed = true;
                 sorted.old_tests.push(version(album, path, None)?);

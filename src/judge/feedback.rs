@@ -49,6 +49,8 @@ pub enum Feedback {
     AlteredByHooks,
     /// The checks passed in the workspace, and failed in a clean checkout.
     OnlyInWorkspace,
+    /// The work changed a manifest or a lock file, and the install then failed.
+    Uninstallable(Check),
     /// The work of a recorded claim was no longer there at a resume.
     Vanished,
     /// Background commands that were still running when ralph ended the agent.
@@ -161,6 +163,9 @@ impl Feedback {
                 format!("in doubt: {}", doubts.join("; "))
             }
             Self::HiddenCheckFailed => "the hidden check failed".into(),
+            Self::Uninstallable(check) => {
+                format!("its dependencies cannot be installed: {}", check.summary())
+            }
             Self::Vanished => "its work was no longer there to be judged".into(),
             Self::Conflict(_) => "its change conflicts with work that landed meanwhile".into(),
             Self::CutShort(why) | Self::NotKept(why) => why.clone(),

@@ -47,7 +47,7 @@ impl Job<'_> {
             let checks = site.check(items.iter().copied());
             let mut holdout = None;
             if checks.iter().all(Check::passed) {
-                holdout = hidden_check.map(|command| site.run_line(command));
+                holdout = hidden_check.map(|command| site.run_holdout(command));
             }
             (checks, holdout)
         };
@@ -55,7 +55,7 @@ impl Job<'_> {
             !items.is_empty() || !run.settings.verify.is_empty() || hidden_check.is_some();
         let workspaces = &run.workspaces;
         let main = &workspaces.main;
-        // The dependencies that jobs have installed are not in the run's own worktree.
+        // With jobs, the set-up has not run in the run's own worktree since the start.
         let has_jobs = workspaces.mode == WorkspaceMode::Jobs;
         let ((checks, holdout), commit) = match main.head()? {
             Some(tip) if has_checks && (has_jobs || main.needs_clean_checkout(&tip)?) => {

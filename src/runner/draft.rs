@@ -169,7 +169,7 @@ impl Drafting<'_> {
             model: settings.run.model.as_deref(),
             budget: max_cost.map(|most| most - self.settled.charged()),
             dir: &self.destination.dir,
-            env: &[("RALPH_LOOP_ID", "draft".into())],
+            env: &[("RALPH_LOOP_ID".into(), "draft".into())],
             output_stem: &output_stem,
             settings,
         };

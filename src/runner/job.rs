@@ -1,7 +1,6 @@
 //! A thread that carries out one errand for the supervisor.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -9,12 +8,13 @@ use anyhow::{Result, anyhow};
 use super::attempt;
 use super::link::{Link, Message};
 use super::run::Run;
-use crate::evidence::{Site, scratch};
+use crate::evidence::{Site, replay};
 use crate::judge::goals::Goals;
 use crate::judge::schedule::Step;
 use crate::judge::{Ending, Unit};
 use crate::store::journal::Event;
 use crate::sys::process::Order;
+use crate::workspace::Workspace;
 
 #[derive(Clone)]
 pub enum Errand {
@@ -114,21 +114,22 @@ impl<'run> Job<'run> {
         Ok(None)
     }
 
-    pub fn site<'a>(&'a self, dir: &'a Path) -> Site<'a> {
-        Site {
+    pub fn site<'a>(&'a self, workspace: &'a Workspace) -> Site<'a> {
+        workspace.enter(&Site {
             stored: &self.run.stored,
             settings: &self.run.settings,
-            dir,
+            dir: &workspace.dir,
+            checkout: None,
             plan: None,
             iteration: self.iteration,
             task: self.unit.id(),
             job: Some((self.number, &self.run.gate)),
             order: &self.order,
-        }
+        })
     }
 
     pub fn main_site(&self) -> Site<'_> {
-        self.site(&self.run.workspaces.main.dir)
+        self.site(&self.run.workspaces.main)
     }
 
     fn open(&self, stopped_in_order: bool) -> Result<()> {
@@ -142,7 +143,7 @@ impl<'run> Job<'run> {
 
     fn close(&self, done: bool) -> Result<()> {
         let run = self.run;
-        scratch::clear(&run.stored);
+        replay::clear(&run.stored);
         if run.settings.plan.is_some() {
             self.keep_books()?;
         } else if run.settings.run.objective.is_some() {

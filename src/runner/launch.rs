@@ -167,7 +167,7 @@ fn identify(home: &Home, stored: &Loop, settings: &Settings, dir: &Path) -> Resu
         WorkspaceMode::Folder => {}
         WorkspaceMode::InPlace => about.branch = Git(dir).branch(),
         WorkspaceMode::Branch | WorkspaceMode::Jobs => {
-            let folder = dunce::canonicalize(home.folder(home.worktrees(&stored.id))?)?;
+            let folder = dunce::canonicalize(home.folder(stored.checkouts())?)?;
             about.worktree = Some(folder.join("run"));
             about.branch = Some(format!("ralph/{}", stored.id));
         }

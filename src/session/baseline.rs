@@ -34,6 +34,7 @@ impl<'a> Arrival<'a> {
         self.home.bind(self.session, self.stored)?;
         let follower = RefCell::new(unlock(held)?);
         let site = Site {
+            checkout: None,
             stored: self.stored,
             settings,
             dir: &self.place.dir,

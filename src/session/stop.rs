@@ -88,6 +88,7 @@ impl<'a> Hook<'a> {
         order: &dyn Fn() -> Order,
     ) -> Result<Gathered> {
         let site = Site {
+            checkout: None,
             stored: self.stored,
             settings,
             dir: &place.dir,

@@ -51,6 +51,10 @@ impl Home {
             }
             return Ok(Self(home));
         }
+        Self::usual()
+    }
+
+    fn usual() -> Result<Self> {
         let folders =
             etcetera::choose_base_strategy().context("there is no home folder: set RALPH_HOME")?;
         let base = folders.state_dir().unwrap_or_else(|| folders.cache_dir());
@@ -99,9 +103,14 @@ impl Home {
         }
     }
 
-    /// Where a run keeps its worktrees.
-    pub fn worktrees(&self, id: &str) -> PathBuf {
-        self.0.join("worktrees").join(id)
+    /// Where loops keep their checkouts. The usual state folder is below a dot folder, from which
+    /// web servers refuse to serve files.
+    fn checkouts(&self) -> PathBuf {
+        let is_usual = Self::usual().is_ok_and(|usual| usual.0 == self.0);
+        match std::env::home_dir() {
+            Some(home) if is_usual => home.join("ralph-worktrees"),
+            _ => self.0.join("worktrees"),
+        }
     }
 
     fn binding(&self, session: &str) -> Result<PathBuf> {
@@ -163,6 +172,23 @@ impl Home {
         match &status.about.session_id {
             Some(session) => self.unbind(session, stored),
             None => Ok(()),
+        }
+    }
+}
+
+impl Loop {
+    /// The folder for its new checkouts.
+    pub fn checkouts(&self) -> PathBuf {
+        let home = self.path.ancestors().nth(2).unwrap_or(&self.path);
+        Home(home.into()).checkouts().join(&self.id)
+    }
+
+    /// The folder of all checkouts goes with the last of them too.
+    pub fn remove_checkouts_if_empty(&self) {
+        for folder in self.checkouts().ancestors().take(2) {
+            if fs::remove_dir(folder).is_err() {
+                break;
+            }
         }
     }
 }

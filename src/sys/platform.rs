@@ -66,6 +66,21 @@ pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     native::symlink_dir(original, link)
 }
 
+/// Makes `link` lead to `target`, as a link to a file or to a folder, whichever `model` is.
+pub fn symlink_like(model: &Path, target: &Path, link: &Path) -> io::Result<()> {
+    native::symlink_like(model, target, link)
+}
+
+/// Opens a file, which may be read-only, so that its times can be set.
+pub fn open_to_set_times(path: &Path) -> io::Result<File> {
+    native::open_to_set_times(path)
+}
+
+/// Lets the owner of a folder remove what is in it.
+pub fn make_writable(folder: &Path) -> io::Result<()> {
+    native::make_executable(folder)
+}
+
 /// Creates a folder, and any above it, that other users cannot read.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     native::create_private_dir(path)

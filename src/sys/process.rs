@@ -53,7 +53,7 @@ fn quoted(words: &[OsString]) -> String {
 pub struct Job<'a> {
     pub program: Program,
     pub dir: PathBuf,
-    pub env: &'a [(&'static str, String)],
+    pub env: &'a [(String, String)],
     pub input: String,
 }
 

@@ -98,6 +98,21 @@ pub fn rename_program(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
+pub fn symlink_like(model: &Path, target: &Path, link: &Path) -> io::Result<()> {
+    if model.is_file() {
+        return std::os::windows::fs::symlink_file(target, link);
+    }
+    symlink_dir(target, link)
+}
+
+pub fn open_to_set_times(path: &Path) -> io::Result<File> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
+    File::options()
+        .access_mode(FILE_WRITE_ATTRIBUTES)
+        .open(path)
+}
+
 pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     const ERROR_PRIVILEGE_NOT_HELD: i32 = 1314;
     std::os::windows::fs::symlink_dir(original, link).map_err(|error| {

@@ -1,6 +1,5 @@
 //! From the person's branch to the run's, at a resume.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -28,8 +27,8 @@ pub struct Incoming {
 impl Workspaces {
     pub(super) fn note_start(&self) -> Result<()> {
         let start = Start {
-            branch: self.checkout().branch(),
-            commit: Some(self.checkout().resolve("HEAD")?),
+            branch: self.persons_git().branch(),
+            commit: Some(self.persons_git().resolve("HEAD")?),
         };
         self.main.write_record("start", &start)
     }
@@ -40,7 +39,7 @@ impl Workspaces {
 
     /// None if the person has nothing new. An error says why it cannot come in.
     pub fn incoming(&self) -> Result<Option<Incoming>> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let tip = self.main.git().resolve("HEAD")?;
         let is_elsewhere = !git.is_ancestor("HEAD", &tip);
         let followed = self.start()?.branch.and_then(|branch| {
@@ -97,7 +96,7 @@ impl Workspaces {
 
     pub fn bring_in(&self, incoming: &Incoming) -> Result<()> {
         // The commits may have changed what the project depends on.
-        let _ = fs::remove_file(self.main.set_up_marker());
+        self.main.checkout()?.note_unready()?;
         self.main.advance_to(&incoming.merge)
     }
 }

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::Workspace;
 use super::config::is_config;
 use super::survey::Found;
-use crate::evidence::file_kind::{self, TrackedKinds};
 use crate::store::format;
 use crate::sys::platform;
 use crate::text;
+use crate::toolchain::FileKinds;
 
 /// Who put a file there.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,12 +42,10 @@ impl Bystander {
     }
 
     /// Whether it stays out of a commit. `changed` is whether it was written since it was noted.
-    fn stays_out(self, path: &Path, changed: bool, kinds: &TrackedKinds) -> bool {
+    fn stays_out(self, path: &Path, changed: bool, kinds: &FileKinds) -> bool {
         match self.author {
             Author::Agent => false,
-            Author::Person | Author::Setup => {
-                self.ignored || !changed || file_kind::is_output(path)
-            }
+            Author::Person | Author::Setup => self.ignored || !changed || kinds.is_output(path),
             // An agent that runs the checks itself writes their leftovers anew.
             Author::Check => !changed || !kinds.looks_like_source(path),
         }
@@ -128,7 +126,7 @@ impl Bystanders {
     }
 
     /// Whether a difference at this path stays out of a commit.
-    pub fn stays_out(&self, top: &Path, path: &Path, tracked: bool, kinds: &TrackedKinds) -> bool {
+    pub fn stays_out(&self, top: &Path, path: &Path, tracked: bool, kinds: &FileKinds) -> bool {
         if self.is_own_config(path) {
             return true;
         }
@@ -143,7 +141,7 @@ impl Bystanders {
     }
 
     /// Whether nothing is lost with this file, since a command would make it again.
-    pub fn is_disposable(&self, top: &Path, found: &Found, kinds: &TrackedKinds) -> bool {
+    pub fn is_disposable(&self, top: &Path, found: &Found, kinds: &FileKinds) -> bool {
         if found.is_ignored() && found.is_output() {
             return true;
         }
@@ -308,8 +306,12 @@ impl Workspace {
         if !file.is_file() {
             return Ok(None);
         }
+        self.store(&fs::read(file)?).map(Some)
+    }
+
+    pub(super) fn store(&self, bytes: &[u8]) -> Result<String> {
         let store = ["hash-object", "-w", "--no-filters", "--stdin"];
-        self.git().feed(&store, &fs::read(file)?).map(Some)
+        self.git().feed(&store, bytes)
     }
 }
 

@@ -8,11 +8,12 @@ use anyhow::{Context, Result};
 
 use super::bystanders::Author;
 use super::config::is_config;
+use super::notes::Loan;
 use super::survey::{self, Survey};
 use super::{Workspace, listed, normal};
-use crate::evidence::file_kind;
 use crate::sys::git::{self, Git, PathState};
 use crate::sys::platform;
+use crate::toolchain::FolderKind;
 
 /// Settings for an agent that people keep out of git.
 const AGENT_SETTINGS: [&str; 4] = [
@@ -26,6 +27,8 @@ const AGENT_SETTINGS: [&str; 4] = [
 #[derive(Default)]
 pub struct Uncommitted {
     pub carried: Vec<PathBuf>,
+    /// The tracked ones that are wanted.
+    pub edited: Vec<PathBuf>,
     /// By the highest folder that holds nothing else.
     pub left_behind: Vec<PathBuf>,
 }
@@ -38,7 +41,8 @@ impl Uncommitted {
         let mut wanted: HashSet<PathBuf> = HashSet::new();
         for word in path_like_words(instructions) {
             wanted.insert(normal(&inside.join(word)));
-            wanted.insert(normal(word.as_ref()));
+            let from_top = Path::new(word).strip_prefix(&checkout.top);
+            wanted.insert(normal(from_top.unwrap_or(word.as_ref())));
         }
         for folder in inside.ancestors() {
             wanted.extend(AGENT_SETTINGS.map(|name| folder.join(name)));
@@ -46,20 +50,31 @@ impl Uncommitted {
 
         let mut carried: BTreeSet<PathBuf> = included(checkout.git())?.into_iter().collect();
         carried.extend(wanted_files(checkout, &survey, &wanted));
-        carried.retain(|path| !is_config(path));
+        // A checkout has copies of these by other means.
+        let is_installed =
+            |path: &Path| survey.kinds.of_folder(path) == Some(FolderKind::Dependencies);
+        carried.retain(|path| !is_config(path) && !path.parent().is_some_and(is_installed));
         let mut left_behind = Vec::new();
         for path in uncommitted_in_brief(checkout.git())? {
+            if survey.kinds.of_folder(&path).is_some() || survey.kinds.is_output(&path) {
+                continue;
+            }
             let mut files = survey::files_below(&checkout.top, &path).peekable();
             let deleted = files.peek().is_none();
             let lacks = files.any(|file| !carried.contains(&file) && !checkout.is_plan(&file));
-            if (deleted || lacks) && !is_config(&path) && !file_kind::is_cache_folder(&path) {
+            if (deleted || lacks) && !is_config(&path) {
                 left_behind.push(path);
             }
         }
-        // What a package manager made matters most, and the list is cut.
-        left_behind.sort_by_key(|path| !file_kind::is_dependency_folder(path));
+        let tracked = survey
+            .found
+            .iter()
+            .filter(|it| !it.is_ignored() && !it.is_untracked());
+        let tracked: HashSet<_> = tracked.map(|found| &found.path).collect();
+        let (edited, carried) = carried.into_iter().partition(|path| tracked.contains(path));
         Ok(Self {
-            carried: carried.into_iter().collect(),
+            carried,
+            edited,
             left_behind,
         })
     }
@@ -70,6 +85,12 @@ impl Uncommitted {
             let carried = listed(&self.carried);
             lines.push(format!(
                 "Copied from your checkout, and not committed: {carried}"
+            ));
+        }
+        if !self.edited.is_empty() {
+            let edited = listed(&self.edited);
+            lines.push(format!(
+                "The agent reads these with your uncommitted edits, and the checks without: {edited}"
             ));
         }
         if !self.left_behind.is_empty() {
@@ -173,16 +194,56 @@ fn path_like_words(text: &str) -> impl Iterator<Item = &str> {
 impl Workspace {
     /// Gives a new worktree its copies.
     pub(super) fn carry_files(&self) -> Result<()> {
-        if self.origin.carried.is_empty() {
-            return Ok(());
+        for path in self.unchanged_by_the_run(&self.origin.carried)? {
+            self.copy_in(path)?;
         }
-        // A version that the run has committed wins over the person's.
+        Ok(())
+    }
+
+    /// A version that the run has committed wins over the person's.
+    fn unchanged_by_the_run<'a>(&self, paths: &'a [PathBuf]) -> Result<Vec<&'a PathBuf>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
         let theirs = Git(&self.origin.top).resolve("HEAD")?;
         let changed = self.git().changes_between(&theirs, "HEAD")?;
         let changed: HashSet<_> = changed.into_iter().map(|change| change.path).collect();
-        for path in &self.origin.carried {
-            if !changed.contains(path) {
-                self.copy_in(path)?;
+        Ok(paths.iter().filter(|it| !changed.contains(*it)).collect())
+    }
+
+    /// The person's edits that can be shown to an agent here, each with its blob.
+    pub(super) fn edits_to_show(&self) -> Result<Vec<(PathBuf, String)>> {
+        let mut paths = self.unchanged_by_the_run(&self.origin.edited)?;
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let work = self.look()?.changes;
+        paths.retain(|path| work.iter().all(|change| change.path != **path));
+        let mut edits = Vec::new();
+        for path in paths.into_iter().filter(|path| path.to_str().is_some()) {
+            if let Ok(bytes) = fs::read(self.origin.top.join(path)) {
+                edits.push((path.clone(), self.store(&bytes)?));
+            }
+        }
+        Ok(edits)
+    }
+
+    pub(super) fn show_edits(&self, loan: &Loan) -> Result<()> {
+        loan.edits
+            .iter()
+            .try_for_each(|(path, _)| self.copy_in(path))
+    }
+
+    /// Takes out those that the agent has left as they were. The others are a part of its work.
+    pub(super) fn withdraw_edits(&self, loan: &Loan) -> Result<()> {
+        for (path, blob) in &loan.edits {
+            if self.blob_of(path)?.as_ref() == Some(blob) {
+                let source = format!("--source={}", loan.head);
+                let restore = ["restore", "--quiet", "--staged", "--worktree", &source];
+                // A file that the person has only staged is in no commit.
+                if self.git().run(&git::with_paths(&restore, &[path])).is_err() {
+                    fs::remove_file(self.top.join(path))?;
+                }
             }
         }
         Ok(())

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::bystanders::Author;
-use super::{Kind, Workspace, Workspaces, submodule, survey};
+use super::survey::Found;
+use super::{Kind, Workspace, Workspaces, survey};
 use crate::evidence::Site;
-use crate::evidence::file_kind;
 use crate::sys::git::PathState;
 use crate::sys::platform;
+use crate::toolchain::FolderKind;
 
 /// One of the two commits that a measurement compares.
 #[derive(Clone, Copy)]
@@ -20,17 +21,14 @@ pub enum Side {
 }
 
 impl Workspaces {
-    /// Runs checks in a folder with the files of a commit, what `--setup` makes, the dependency
-    /// folders that the run has used, and nothing else.
+    /// Runs checks in a folder with the files of a commit, its dependencies, and nothing else.
     pub fn on_clean_checkout<T>(
         &self,
         site: &Site,
         commit: &str,
         run: impl FnOnce(&Site) -> T,
     ) -> Result<T> {
-        let mut used = self.job_worktrees();
-        used.push(self.main.clone());
-        Self::in_checkout(&self.worktree_named("clean"), used, site, commit, run)
+        self.worktree_named("clean").once(site, commit, run)
     }
 
     /// The same for one side of a measurement. Both sides have paths of one length, since even
@@ -42,11 +40,7 @@ impl Workspaces {
         commit: &str,
         run: impl FnOnce(&Site) -> T,
     ) -> Result<T> {
-        let mut used = vec![self.main.clone()];
-        if self.mode.own_branch() {
-            used.extend(self.job_worktrees());
-        }
-        Self::in_checkout(&self.tree_to_measure(side)?, used, site, commit, run)
+        self.tree_to_measure(side)?.once(site, commit, run)
     }
 
     /// Removes those that a killed run has left.
@@ -54,6 +48,7 @@ impl Workspaces {
         for side in [Side::Old, Side::New] {
             self.tree_to_measure(side)?.remove()?;
         }
+        self.main.origin.stored.remove_checkouts_if_empty();
         Ok(())
     }
 
@@ -63,54 +58,25 @@ impl Workspaces {
             Side::Old => "measured-old",
             Side::New => "measured-new",
         };
-        let top = dunce::canonicalize(&origin.stored.path)?.join(name);
+        let folder = origin.stored.checkouts();
+        platform::create_private_dir(&folder)?;
+        let top = dunce::canonicalize(folder)?.join(name);
         Ok(Workspace::new(Kind::Job, top, origin.clone()))
     }
+}
 
-    fn in_checkout<T>(
-        clean: &Workspace,
-        mut used: Vec<Workspace>,
+impl Workspace {
+    /// Makes this worktree at a commit, runs commands in it, and removes it.
+    pub(super) fn once<T>(
+        &self,
         site: &Site,
         commit: &str,
         run: impl FnOnce(&Site) -> T,
     ) -> Result<T> {
-        clean.make_disposable(commit)?;
-        used.retain(|workspace| workspace.top != clean.top && workspace.repository().is_ok());
-        for workspace in &used {
-            submodule::populate(&clean.top, &workspace.top)?;
-        }
-        clean.set_up(site)?;
-        for workspace in &used {
-            clean.borrow_dependencies(workspace)?;
-        }
-        let result = run(&site.in_folder(&clean.dir));
-        clean.remove()?;
-        Ok(result)
-    }
-}
-
-fn link(original: &Path, link: &Path) -> Result<()> {
-    if !survey::is_present(link) && link.parent().is_some_and(Path::is_dir) {
-        platform::symlink_dir(original, link)?;
-    }
-    Ok(())
-}
-
-impl Workspace {
-    /// Links to those of another workspace's dependency folders that this one lacks.
-    pub(super) fn borrow_dependencies(&self, lender: &Self) -> Result<()> {
-        for folder in lender.dependency_folders()? {
-            link(&lender.top.join(&folder), &self.top.join(&folder))?;
-        }
-        Ok(())
-    }
-
-    fn dependency_folders(&self) -> Result<Vec<PathBuf>> {
-        let mut found = self.survey()?.found;
-        found.retain(|found| {
-            found.state == PathState::IgnoredFolder && file_kind::is_dependency_folder(&found.path)
-        });
-        Ok(found.into_iter().map(|found| found.path).collect())
+        self.make_disposable(commit)?;
+        let result = self.make_ready(site).map(|()| run(&self.enter(site)));
+        self.remove()?;
+        result
     }
 
     /// Whether checks could see something here that a clean checkout of `commit` would lack. In a
@@ -122,9 +88,11 @@ impl Workspace {
         let bystanders = self.bystanders()?;
         let survey = self.survey()?;
         let work = self.git().changes_between(&survey.head, commit)?;
+        let is_installed =
+            |path: &Path| survey.kinds.of_folder(path) == Some(FolderKind::Dependencies);
         let is_given = |path: &Path| {
             let author = bystanders.find(path).map(|noted| noted.author);
-            author == Some(Author::Setup) || path.ancestors().any(file_kind::is_dependency_folder)
+            author == Some(Author::Setup) || is_installed(path)
         };
         let is_work = |path: &Path| work.iter().any(|change| change.path == path);
         let mut paths = survey.found.iter().map(|found| &found.path);
@@ -132,9 +100,11 @@ impl Workspace {
             return Ok(true);
         }
         // What --setup made may have been built upon since, and git lists no empty folder.
-        let built = survey.found.iter().any(|found| {
-            found.state == PathState::IgnoredFolder && !file_kind::is_dependency_folder(&found.path)
-        });
+        let is_built = |found: &Found| {
+            let is_a_tools = survey.kinds.of_folder(&found.path).is_some();
+            (is_a_tools || found.state == PathState::IgnoredFolder) && !is_installed(&found.path)
+        };
+        let built = survey.found.iter().any(is_built);
         let list = ["ls-files", "-z", "--others", "--directory"];
         let untracked = self.git().paths(&list)?;
         let is_empty = |path: &PathBuf| survey::files_below(&self.top, path).next().is_none();

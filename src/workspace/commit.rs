@@ -105,7 +105,8 @@ impl Workspace {
         let mut words = vec!["-c", "core.hooksPath=/dev/null", "commit", "--quiet"];
         words.extend(options);
         let words = words.into_iter().map(Into::into).collect();
-        let check = site
+        let check = self
+            .enter(site)
             .in_folder(&self.top)
             .run("git commit", &Program::Git(words));
         if !check.passed() {
@@ -183,10 +184,15 @@ impl Workspace {
         // git's exit status does not say which hook failed, or how. Its trace does.
         let scratch = tempfile::tempdir()?;
         let trace = scratch.path().join("trace");
-        let tracing = [("GIT_TRACE2_EVENT", trace.display().to_string())];
-        let check =
-            site.in_folder(&self.top)
-                .run_with("git commit", &Program::Git(words), &tracing);
+        if let Some(checkout) = &self.checkout {
+            checkout.wrap_hooks()?;
+        }
+        let tracing = [("GIT_TRACE2_EVENT".into(), trace.display().to_string())];
+        let check = self.enter(site).in_folder(&self.top).run_with(
+            "git commit",
+            &Program::Git(words),
+            &tracing,
+        );
         let hooks = HookRuns::read(&fs::read_to_string(trace).unwrap_or_default());
         Ok((check, hooks))
     }

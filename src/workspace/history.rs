@@ -59,7 +59,7 @@ pub fn diffstat(git: Git, base: &str, tip: &str) -> Result<String> {
 
 impl Workspaces {
     /// git, in the person's checkout.
-    pub(super) fn checkout(&self) -> Git<'_> {
+    pub(super) fn persons_git(&self) -> Git<'_> {
         Git(&self.main.origin.top)
     }
 
@@ -69,13 +69,13 @@ impl Workspaces {
 
     /// None once the run's branch is gone.
     pub fn branch_tip(&self) -> Option<String> {
-        tip_of(self.checkout(), self.main.origin.branch.as_ref()?)
+        tip_of(self.persons_git(), self.main.origin.branch.as_ref()?)
     }
 
     /// Merges a commit of the person's with one of the run's. The tree has no plan, since git
     /// would take ticks for conflicts.
     pub(super) fn join(&self, theirs: &str, ours: &str) -> Result<Merged> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let no_plan = self.plan_as(None);
         let theirs = self.with_squashes(theirs, &no_plan)?;
         let ours = git.compose(&[ours], &no_plan, "Without the plan")?;
@@ -85,7 +85,7 @@ impl Workspaces {
     /// A stand-in for a person's commit that descends from what was squashed into it, so that
     /// git merges none of that again.
     pub(super) fn with_squashes(&self, theirs: &str, changes: &[Change]) -> Result<String> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let squashed = squashed(git, self.id(), theirs);
         let mut parents = vec![theirs];
         parents.extend(squashed.iter().map(String::as_str));
@@ -108,7 +108,7 @@ impl Workspaces {
             return Ok(None);
         };
         let list = git::with_paths(&["ls-tree", commit], &[path]);
-        let listed = self.checkout().run(&list)?;
+        let listed = self.persons_git().run(&list)?;
         Ok(match listed.split([' ', '\t']).collect::<Vec<_>>()[..] {
             [mode, "blob", object, ..] => Some(Entry::new(mode, object)),
             _ => None,
@@ -119,13 +119,15 @@ impl Workspaces {
         let Some(plan) = self.plan_at(commit)? else {
             return Ok(None);
         };
-        let text = self.checkout().bytes(&["cat-file", "blob", &plan.object])?;
+        let text = self
+            .persons_git()
+            .bytes(&["cat-file", "blob", &plan.object])?;
         Ok(Some(String::from_utf8(text)?))
     }
 
     /// A commit on no branch, of this tree with this plan.
     pub(super) fn with_plan(&self, tree: &str, on: &str, plan: Option<&Entry>) -> Result<String> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let mut changes = git.changes_between(on, tree)?;
         changes.retain(|change| Some(&change.path) != self.main.origin.committed_plan.as_ref());
         changes.extend(self.plan_as(plan));
@@ -134,7 +136,7 @@ impl Workspaces {
 
     /// A commit with the files of another, which runs no hook and is signed like any other.
     pub(super) fn recommit(&self, files: &str, parents: &[&str], message: &str) -> Result<String> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let tree = format!("{files}^{{tree}}");
         let mut words = vec!["commit-tree", &tree, "-m", message];
         words.extend(parents.iter().flat_map(|parent| ["-p", parent]));
@@ -152,7 +154,7 @@ impl Workspaces {
         let given = std::fs::read_to_string(self.main.origin.stored.given_plan()).ok();
         let plan = self.plan_text_at(&tip)?;
         let same_plan = plan == given || plan == self.plan_text_at(&start)?;
-        let changes = self.checkout().changes_of_commits(&start, &tip)?;
+        let changes = self.persons_git().changes_of_commits(&start, &tip)?;
         Ok(same_plan && changes.iter().all(|it| self.main.is_plan(&it.path)))
     }
 
@@ -165,7 +167,7 @@ impl Workspaces {
         if let Some(branch) = &self.main.origin.branch
             && !self.main.top.exists()
         {
-            self.checkout().run(&["branch", "-D", branch])?;
+            self.persons_git().run(&["branch", "-D", branch])?;
         }
         Ok(())
     }

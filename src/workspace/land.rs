@@ -83,7 +83,12 @@ impl Workspaces {
         self.main.keep_edits_from(made)?;
         self.main.advance_to(made)?;
         *known_tip = Some(made.commit.clone());
-        workspace.attach(&made.commit)
+        workspace.attach(&made.commit)?;
+        drop(known_tip);
+        // Other jobs, the last check and the merge get their dependencies from the run's worktree.
+        self.main
+            .checkout()?
+            .adopt_dependencies(workspace.checkout()?)
     }
 
     /// The commit with this line in its message that the run's branch has gained since `base`.

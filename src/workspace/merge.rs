@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::history::squash_trailer;
-use super::{Workspace, Workspaces, is_ignored, submodule};
+use super::{Workspace, Workspaces, is_ignored};
+use crate::checkout::{Purpose, Share};
 use crate::evidence::Site;
-use crate::sys::git::{self, Entry, Git, Merged, PathState};
+use crate::sys::git::{self, Change, Entry, Git, Merged, PathState};
 
 /// The two sides of a merge.
 pub struct Sides {
@@ -33,12 +34,13 @@ impl Workspaces {
     /// The last commit that the two sides share.
     pub fn fork(&self, sides: &Sides) -> Result<String> {
         let head = self.with_squashes(&sides.head, &[])?;
-        self.checkout().run(&["merge-base", &head, &sides.landed])
+        self.persons_git()
+            .run(&["merge-base", &head, &sides.landed])
     }
 
     /// Whether the person has the plan where git ignores it.
     pub fn plan_is_ignored(&self) -> bool {
-        is_ignored(self.checkout(), &self.main.origin.committed_plan)
+        is_ignored(self.persons_git(), &self.main.origin.committed_plan)
     }
 
     /// `plan` is the text that the result has for the plan, if it has one.
@@ -54,7 +56,7 @@ impl Workspaces {
 
     fn plan_entry(&self, sides: &Sides, text: &str) -> Result<Entry> {
         let store = ["hash-object", "-w", "--stdin"];
-        let blob = self.checkout().feed(&store, text.as_bytes())?;
+        let blob = self.persons_git().feed(&store, text.as_bytes())?;
         let known = self.plan_at(&sides.head)?.or(self.plan_at(&sides.landed)?);
         let mode = known.as_ref().map_or("100644", |known| &known.mode);
         Ok(Entry::new(mode, &blob))
@@ -64,13 +66,15 @@ impl Workspaces {
     pub fn save_plan(&self, sides: &Sides, text: &str) -> Result<String> {
         let changes = self.plan_as(Some(&self.plan_entry(sides, text)?));
         let message = "The plan before a merge";
-        let commit = self.checkout().compose(&[&sides.head], &changes, message)?;
+        let commit = self
+            .persons_git()
+            .compose(&[&sides.head], &changes, message)?;
         self.persons().save("saved", "plan", &commit)
     }
 
     /// A ref for `git merge`, with the run's work and without its plan, which would be in the way.
     pub fn for_merging_by_hand(&self, sides: &Sides) -> Result<String> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let mut commit = sides.landed.clone();
         let theirs = self.plan_at(&sides.head)?;
         if theirs != self.plan_at(&commit)? {
@@ -93,11 +97,11 @@ impl Workspaces {
     /// person, has already made the same.
     fn uncommitted_among(&self, head: &str, files: &str) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
         let persons = self.persons();
-        let status = self.checkout().status_with_ignored()?;
+        let status = self.persons_git().status_with_ignored()?;
         let uncommitted: HashMap<_, _> = status.paths.into_iter().collect();
         let mut differing = Vec::new();
         let mut same = Vec::new();
-        for change in self.checkout().changes_between(head, files)? {
+        for change in self.persons_git().changes_between(head, files)? {
             let state = uncommitted.get(&change.path);
             if persons.is_plan(&change.path)
                 || state.is_none_or(|it| *it == PathState::IgnoredFolder)
@@ -115,7 +119,7 @@ impl Workspaces {
 
     /// Makes the commit as the person's own merge would, with their hooks and their signer.
     pub fn commit_merge(&self, sides: &Sides, files: &str, squash: Option<&str>) -> Result<String> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let is_ahead = git.is_ancestor(&sides.head, &sides.landed);
         if squash.is_none() && is_ahead && git.changes_between(files, &sides.landed)?.is_empty() {
             return Ok(sides.landed.clone());
@@ -124,61 +128,29 @@ impl Workspaces {
             Some(words) => format!("{words}\n\n{}{}", squash_trailer(self.id()), sides.landed),
             None => format!("Merge branch 'ralph/{}'", self.id()),
         };
-        self.in_scratch(&sides.head, |scratch| {
-            let git = scratch.git();
-            if squash.is_none() {
-                let begin = ["merge", "--no-ff", "--no-commit", "--strategy=ours"];
-                git.run(&[&begin[..], &[&sides.landed]].concat())?;
-            }
-            git.run(&["read-tree", "--reset", "-u", files])?;
-            scratch.borrow_dependencies(&self.persons())?;
-            let hook = ["hook", "run", "--ignore-missing", "pre-merge-commit"];
-            let commit = ["commit", "--quiet", "--allow-empty", "-m", &message];
-            let may_commit = squash.is_some() || git.attended(&hook)?;
-            if !may_commit || !git.attended(&commit)? {
-                bail!(
-                    "git did not commit the merge, so nothing was changed\n\
-                     hint: put right what a hook or the signer says above, and merge again"
-                );
-            }
-            git.resolve("HEAD")
-        })
+        let scratch = self.worktree_named("merge");
+        let commit = scratch.commit_attended(sides, files, &message, squash.is_some());
+        scratch.remove()?;
+        scratch.remove_parent_if_empty();
+        commit
     }
 
-    /// Runs checks on a clean checkout of the result, after `--setup`.
+    /// Runs checks on a clean checkout of the result.
     pub fn on_result<T>(
         &self,
         site: &Site,
         commit: &str,
         run: impl FnOnce(&Site) -> T,
     ) -> Result<T> {
-        self.in_scratch(commit, |scratch| {
-            if self.main.repository().is_ok() {
-                submodule::populate(&scratch.top, &self.main.top)?;
-            }
-            scratch.set_up(site)?;
-            if self.main.repository().is_ok() {
-                scratch.borrow_dependencies(&self.main)?;
-            }
-            scratch.borrow_dependencies(&self.persons())?;
-            Ok(run(&site.in_folder(&scratch.dir)))
-        })
-    }
-
-    fn in_scratch<T>(&self, commit: &str, act: impl FnOnce(&Workspace) -> Result<T>) -> Result<T> {
         let scratch = self.worktree_named("merge");
-        scratch.make_disposable(commit)?;
-        // The copies of uncommitted files must not stand in for committed ones.
-        scratch.git().run(&["reset", "--quiet", "--hard"])?;
-        let result = act(&scratch);
-        scratch.remove()?;
+        let result = scratch.once(site, commit, run);
         scratch.remove_parent_if_empty();
         result
     }
 
     /// Moves the person's branch and files to the result. A plan with edits stays as it is.
     pub fn fast_forward(&self, head: &str, result: &str) -> Result<()> {
-        let git = self.checkout();
+        let git = self.persons_git();
         let (_, same) = self.uncommitted_among(head, result)?;
         // git leaves a file alone if the index already has what the merge brings.
         let stage = ["update-index", "--add", "--remove", "-z", "--stdin"];
@@ -198,6 +170,55 @@ impl Workspaces {
             git.feed(&["update-index", "-z", "--index-info"], &staged_before)?;
         }
         moved.map(drop)
+    }
+}
+
+impl Workspace {
+    fn commit_attended(
+        &self,
+        sides: &Sides,
+        files: &str,
+        message: &str,
+        is_squash: bool,
+    ) -> Result<String> {
+        self.make_disposable(&sides.head)?;
+        let git = self.git();
+        if !is_squash {
+            let begin = ["merge", "--no-ff", "--no-commit", "--strategy=ours"];
+            git.run(&[&begin[..], &[&sides.landed]].concat())?;
+        }
+        git.run(&["read-tree", "--reset", "-u", files])?;
+        let checkout = self.checkout()?;
+        checkout.wrap_hooks()?;
+        if checkout.has_hooks() {
+            checkout.provide(Share::All, &[])?;
+        }
+        let given = self.survey()?.found;
+        let env = checkout.environment(Purpose::Work);
+        let hook = ["hook", "run", "--ignore-missing", "pre-merge-commit"];
+        let commit = ["commit", "--quiet", "--allow-empty", "-m", message];
+        let may_commit = is_squash || git.attended(&hook, &env)?;
+        if !may_commit || !git.attended(&commit, &env)? {
+            bail!(
+                "git did not commit the merge, so nothing was changed\n\
+                 hint: put right what a hook or the signer says above, and merge again"
+            );
+        }
+        // A hook that ends in `git add --all` takes in the person's private files too.
+        let mut taken_in = git.changes_between(files, "HEAD")?;
+        taken_in.retain(|change| {
+            change.before.is_none() && given.iter().any(|it| change.path.starts_with(&it.path))
+        });
+        if !taken_in.is_empty() {
+            let removals: Vec<_> = taken_in.into_iter().map(Change::reversed).collect();
+            git.set_index(&self.commit_of(&git.resolve("HEAD")?, &removals)?)?;
+            let amend =
+                "-c core.hooksPath=/dev/null commit --quiet --amend --no-edit --allow-empty";
+            if !git.attended(&amend.split(' ').collect::<Vec<_>>(), &env)? {
+                bail!("git did not commit the merge, so nothing was changed");
+            }
+        }
+        git.resolve("HEAD")
     }
 }
 

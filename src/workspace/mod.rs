@@ -35,7 +35,7 @@ mod switch;
 mod track;
 mod worktree;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -47,6 +47,9 @@ pub use self::land::{Candidate, Staged};
 pub use self::merge::{Joined, Sides};
 pub use self::pool::Workspaces;
 pub use self::snapshot::Snapshot;
+pub use self::worktree::setup_failure;
+use crate::checkout::{Checkout, normal};
+use crate::evidence::Site;
 use crate::store::Loop;
 use crate::sys::git::{self, Change, Git, Repository};
 
@@ -70,6 +73,8 @@ struct Origin {
     stored: Loop,
     /// The top of the person's checkout.
     top: PathBuf,
+    /// The top of the run's own worktree, if it has one.
+    worktree: Option<PathBuf>,
     /// The way from a top to the folder in which the run was started.
     inside: PathBuf,
     /// The branch on which the run commits. None on a detached HEAD.
@@ -78,8 +83,10 @@ struct Origin {
     plan: Option<PathBuf>,
     /// The plan from the top, if it goes into commits.
     committed_plan: Option<PathBuf>,
-    /// Uncommitted files of the person's that every worktree gets a copy of.
+    /// Files of the person's that git does not have, and that every worktree gets a copy of.
     carried: Vec<PathBuf>,
+    /// Tracked files that the person has edited. An agent gets to read the edits; no check does.
+    edited: Vec<PathBuf>,
     /// Where things that git cannot hold are moved to.
     kept: PathBuf,
     notify: Notifier,
@@ -91,18 +98,40 @@ pub struct Workspace {
     /// Where agents and checks run.
     pub dir: PathBuf,
     top: PathBuf,
+    /// None in the person's own folder.
+    checkout: Option<Checkout>,
     origin: Arc<Origin>,
 }
 
 impl Workspace {
     fn new(kind: Kind, top: PathBuf, origin: Arc<Origin>) -> Self {
         let dir = top.join(&origin.inside).components().collect();
+        let runs = origin.worktree.iter().filter(|runs| **runs != top);
+        let sources = runs.chain([&origin.top]).cloned().collect();
+        let checkout = matches!(kind, Kind::Branch | Kind::Job)
+            .then(|| Checkout::new(top.clone(), &origin.inside, &origin.top, sources));
         Self {
             kind,
             dir,
             top,
+            checkout,
             origin,
         }
+    }
+
+    /// The same site, in this workspace.
+    pub fn enter<'a>(&'a self, site: &Site<'a>) -> Site<'a> {
+        Site {
+            dir: &self.dir,
+            checkout: self.checkout.as_ref(),
+            ..*site
+        }
+    }
+
+    fn checkout(&self) -> Result<&Checkout> {
+        self.checkout
+            .as_ref()
+            .context("the person's folder is no worktree of ralph's")
     }
 
     /// This workspace's copy of the plan.
@@ -146,7 +175,7 @@ impl Workspace {
     }
 
     fn is_worktree(&self) -> bool {
-        matches!(self.kind, Kind::Branch | Kind::Job)
+        self.checkout.is_some()
     }
 
     /// The plan is ralph's to write, so it is never a part of anyone's work.
@@ -182,19 +211,6 @@ pub fn twin(dir: &Path, worktree: &Path) -> Result<PathBuf> {
 fn is_ignored<'a>(git: Git, paths: impl IntoIterator<Item = &'a PathBuf>) -> bool {
     let ask = ["check-ignore", "-z", "--stdin"];
     git.feed(&ask, &git::zero_ended(paths)).is_ok()
-}
-
-/// The path without its `.` and `..` steps.
-fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for step in path.components() {
-        match step {
-            Component::CurDir => {}
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(step),
-        }
-    }
-    normal
 }
 
 fn names<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<String> {

@@ -52,6 +52,9 @@ pub struct Loan {
     pub head: String,
     /// The tips of all branches, by which older commits are told from the agent's.
     pub tips: Vec<String>,
+    /// The files that have the person's uncommitted edits meanwhile, each with its blob.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<(PathBuf, String)>,
 }
 
 /// A move of the files, and of HEAD, from one commit to another.

@@ -40,11 +40,13 @@ impl Workspaces {
         let mut origin = Origin {
             stored: stored.clone(),
             top: about.dir.clone(),
+            worktree: about.worktree.clone(),
             inside: PathBuf::new(),
             branch: about.branch.clone(),
             plan: settings.plan.clone(),
             committed_plan: None,
             carried: Vec::new(),
+            edited: Vec::new(),
             kept: PathBuf::new(),
             notify,
         };
@@ -89,6 +91,7 @@ impl Workspaces {
         let origin = Arc::get_mut(&mut self.main.origin);
         let origin = origin.context("a workspace is already in use")?;
         origin.carried = found.carried;
+        origin.edited = found.edited;
         Ok(())
     }
 
@@ -113,7 +116,7 @@ impl Workspaces {
     pub fn discard(&self) {
         if let (Kind::Branch, Some(branch)) = (self.main.kind, &self.main.origin.branch) {
             let _ = self.main.remove();
-            let _ = self.checkout().run(&["branch", "-D", branch]);
+            let _ = self.persons_git().run(&["branch", "-D", branch]);
             self.main.remove_parent_if_empty();
         }
     }
@@ -127,7 +130,8 @@ impl Workspaces {
             self.main.try_signing(site)?;
         }
         if self.mode.own_branch() {
-            self.main.set_up_once(site)?;
+            self.main.carry_missing_files()?;
+            self.main.make_ready(site)?;
         }
         if self.mode == WorkspaceMode::Jobs {
             *self.known_tip() = self.main.head()?;
@@ -138,9 +142,11 @@ impl Workspaces {
     /// The workspace in which to work on a unit: the one with its earlier work, or one at the tip.
     pub fn prepare(&self, site: &Site, unit: &Unit) -> Result<Workspace> {
         if self.mode != WorkspaceMode::Jobs {
+            self.main.make_ready(site)?;
             return Ok(self.main.clone());
         }
         if let Some(holder) = self.holder_of(unit)? {
+            holder.make_ready(site)?;
             return Ok(holder);
         }
         let tip = self.tip()?;
@@ -153,7 +159,7 @@ impl Workspaces {
             }
             job.make(&["--detach", &tip])?;
             job.expect_leftovers_of(&self.main.bystanders()?)?;
-            job.set_up(site)?;
+            job.make_ready(site)?;
         }
         job.note(|notes| notes.unit = Some(unit.label().into()))?;
         Ok(job)
@@ -268,7 +274,11 @@ impl Workspace {
     fn renew(&self, site: &Site, tip: &str) -> Result<()> {
         self.show_tip(tip)?;
         self.carry_missing_files()?;
-        self.set_up(site)
+        if site.settings.run.setup.is_some() {
+            // A set-up may build or generate things from the sources, which are others now.
+            self.checkout()?.note_unready()?;
+        }
+        self.make_ready(site)
     }
 
     /// Says whether the worktree must stay, and if so tells the person.

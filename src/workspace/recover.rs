@@ -76,7 +76,7 @@ impl Workspaces {
 
     /// Nothing but this run uses its refs, and all its processes have ended.
     fn remove_stale_locks(&self) -> Result<()> {
-        let Some(repository) = self.checkout().repository() else {
+        let Some(repository) = self.persons_git().repository() else {
             return Ok(());
         };
         let id = self.id();

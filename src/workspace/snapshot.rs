@@ -10,10 +10,10 @@ use super::bystanders::{Author, Bystander, Bystanders};
 use super::land::Candidate;
 use super::survey::{self, Found, Survey};
 use super::{Workspace, listed, names};
-use crate::evidence::file_kind::LARGEST_FILE;
 use crate::judge::Unit;
 use crate::judge::feedback::{Feedback, Obstacle};
 use crate::sys::git::{self, Change, PathState};
+use crate::toolchain::LARGEST_FILE;
 
 #[derive(Debug, Default)]
 pub struct Snapshot {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 
 use super::Workspace;
 use super::config::is_config;
-use crate::evidence::file_kind::{self, TrackedKinds};
 use crate::sys::git::{Git, PathState};
+use crate::toolchain::{FileKinds, FolderKind};
 
 /// An ignored folder with more files than this is taken as a whole.
 const MOST_FILES_LISTED: usize = 5000;
@@ -21,7 +21,7 @@ pub struct Survey {
     pub hidden: Vec<PathBuf>,
     /// The submodules that are checked out, nested ones included.
     pub submodules: Vec<PathBuf>,
-    pub kinds: TrackedKinds,
+    pub kinds: FileKinds,
 }
 
 #[derive(Debug)]
@@ -52,18 +52,12 @@ impl Found {
     }
 }
 
-/// `path` is from the top of its own repository, since a submodule may well be in `vendor/`.
-fn is_output(path: &Path, state: PathState) -> bool {
-    match state {
-        PathState::IgnoredFolder => file_kind::is_output_folder(path),
-        PathState::Ignored | PathState::Untracked => file_kind::is_output(path),
-        _ => false,
-    }
-}
-
 impl Workspace {
     pub(super) fn survey(&self) -> Result<Survey> {
-        let mut survey = Survey::default();
+        let mut survey = Survey {
+            kinds: FileKinds::new(&self.top),
+            ..Survey::default()
+        };
         let head = survey.add_repository(&self.top, Path::new(""))?;
         survey.head = head.context("HEAD names no commit")?;
         survey.found.retain(|found| !self.is_plan(&found.path));
@@ -87,7 +81,7 @@ impl Survey {
         let (status, special) = std::thread::scope(|scope| {
             let status = scope.spawn(|| git.status_with_ignored());
             let special = git.list_index(
-                |path| self.kinds.add(path),
+                |path| self.kinds.add_tracked(path),
                 |listed| listed.hidden || listed.entry.is_gitlink(),
             );
             (status.join(), special)
@@ -123,10 +117,17 @@ impl Survey {
     /// Adds a path of the repository at `place`.
     fn add(&mut self, top: &Path, place: &Path, path: &Path, state: PathState) {
         if state == PathState::Untracked {
-            self.kinds.add(path.as_os_str().as_encoded_bytes());
+            self.kinds.add_tracked(path.as_os_str().as_encoded_bytes());
         }
-        let output = is_output(path, state);
-        if state == PathState::IgnoredFolder && !output {
+        let from_top = place.join(path);
+        let kind = (state == PathState::IgnoredFolder).then(|| self.kinds.of_folder(&from_top));
+        let output = match state {
+            PathState::IgnoredFolder => kind.flatten().is_some(),
+            PathState::Ignored | PathState::Untracked => self.kinds.is_output(&from_top),
+            _ => false,
+        };
+        // A build's folder may also hold what somebody wrote.
+        if matches!(kind, Some(None | Some(FolderKind::Product))) {
             let repository = top.join(place);
             let files = files_below(&repository, path).take(MOST_FILES_LISTED);
             let files: Vec<_> = files.collect();
@@ -138,7 +139,7 @@ impl Survey {
             }
         }
         self.found.push(Found {
-            path: place.join(path),
+            path: from_top,
             state,
             in_submodule: !place.as_os_str().is_empty(),
             output,

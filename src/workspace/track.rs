@@ -9,11 +9,11 @@ use anyhow::Result;
 use super::notes::{Loan, Step, Switch};
 use super::{Kind, Workspace, listed, tip_of};
 use crate::error::refuse;
-use crate::evidence::file_kind::LARGEST_FILE;
 use crate::judge::Unit;
 use crate::judge::feedback::Feedback;
 use crate::sys::git::{Change, PathState};
 use crate::text;
+use crate::toolchain::LARGEST_FILE;
 
 /// The file or folder that git keeps during an operation, and the command that it belongs to.
 const OPERATIONS: [(&str, &str); 7] = [
@@ -36,11 +36,13 @@ impl Workspace {
         self.restore_config()?;
         let list = ["for-each-ref", "--format=%(objectname)", "refs/heads"];
         let tips = self.git().run(&list)?.lines().map(Into::into).collect();
-        let loan = Loan { head, tips };
+        let edits = self.edits_to_show()?;
+        let loan = Loan { head, tips, edits };
         self.note(|notes| {
             notes.unit = Some(unit.label().into());
             notes.step = Some(Step::Lent(loan.clone()));
         })?;
+        self.show_edits(&loan)?;
         let answer = agent();
         let feedback = self.take_back(unit.label(), &loan)?;
         self.note(|notes| notes.step = None)?;
@@ -95,6 +97,7 @@ impl Workspace {
     }
 
     pub(super) fn take_back(&self, unit: &str, loan: &Loan) -> Result<Option<Feedback>> {
+        self.withdraw_edits(loan)?;
         let git = self.git();
         let head = git.resolve("HEAD").ok();
         let attached = git.branch().as_ref() == self.own_branch();

@@ -1,22 +1,16 @@
 //! Making, setting up and removing worktrees.
 
-use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 
+use super::Workspace;
 use super::bystanders::Author;
 use super::notes::Step;
-use super::{Workspace, submodule};
-use crate::evidence::Site;
-use crate::sys::git::Git;
-use crate::sys::platform;
-use crate::sys::sync::hold;
-
-/// git fails if it lists worktrees while another git is adding one.
-static WORKTREE_LIST: Mutex<()> = Mutex::new(());
+use crate::error::Mistake;
+use crate::evidence::{Readiness, Site};
+use crate::judge::feedback::Check;
 
 impl Workspace {
     /// Whether the checkout of this worktree was completed.
@@ -29,24 +23,18 @@ impl Workspace {
         Ok(checked_out && self.notes()?.step != Some(Step::Making))
     }
 
-    /// `checkout` is what `git worktree add` takes besides the path.
-    pub(super) fn make(&self, checkout: &[&str]) -> Result<()> {
+    /// `revision` is what `git worktree add` takes besides the path.
+    pub(super) fn make(&self, revision: &[&str]) -> Result<()> {
         let never_used = self.notes()?.step == Some(Step::Making);
         if self.top.exists() && !never_used {
             self.move_unusable_to_safety()?;
         }
         self.remove()?;
         self.during(Step::Making, || {
-            let mut add: Vec<OsString> = vec!["worktree".into(), "add".into(), "--quiet".into()];
-            add.push(self.top.clone().into());
-            add.extend(checkout.iter().map(Into::into));
-            {
-                let _list = hold(&WORKTREE_LIST);
-                Git(&self.origin.top).run(&add)?;
-            }
+            self.checkout()?.add(revision)?;
+            self.checkout()?.write_files()?;
             self.widen_to_plan()?;
             fs::create_dir_all(&self.dir)?;
-            submodule::populate(&self.top, &self.origin.top)?;
             self.carry_files()?;
             self.note_everything(Author::Setup)
         })
@@ -89,34 +77,30 @@ impl Workspace {
         git.feed(&widen, pattern.as_bytes()).map(drop)
     }
 
-    /// Runs `--setup`. No work may be in the folder.
-    pub(super) fn set_up(&self, site: &Site) -> Result<()> {
-        let Some(command) = &site.settings.run.setup else {
+    /// Gives a worktree its dependencies, or brings them up to date.
+    pub(super) fn make_ready(&self, site: &Site) -> Result<()> {
+        let site = self.enter(site);
+        if site.is_ready()? {
             return Ok(());
-        };
-        fs::create_dir_all(&self.dir)?;
-        let site = site.in_folder(&self.dir);
-        let check = site.run_line(command);
+        }
+        if self.notes()?.unit.is_some() {
+            // A failure may be the work's, and then its next judgement says so.
+            let (readiness, _) = self.examine_as_it_is(|| site.make_ready())?;
+            return readiness.map(drop);
+        }
+        let readiness = site.make_ready();
         self.note_everything(Author::Setup)?;
-        if !check.passed() {
-            bail!("--setup {}: {}", check.summary(), check.last_words());
+        match readiness? {
+            Readiness::Failed(check) => Err(setup_failure(&site, &check)),
+            Readiness::MadeReady(Some(hook)) => {
+                let words = hook.last_words();
+                self.notice(format!(
+                    "The post-checkout hook failed in a new worktree: {words}"
+                ));
+                Ok(())
+            }
+            _ => Ok(()),
         }
-        Ok(())
-    }
-
-    /// Runs `--setup`, unless it has already succeeded in this worktree.
-    pub(super) fn set_up_once(&self, site: &Site) -> Result<()> {
-        if site.settings.run.setup.is_none() || self.set_up_marker().exists() {
-            return Ok(());
-        }
-        if self.notes()?.unit.is_none() {
-            self.set_up(site)?;
-        }
-        Ok(fs::write(self.set_up_marker(), "")?)
-    }
-
-    pub(super) fn set_up_marker(&self) -> PathBuf {
-        self.top.with_added_extension("ready")
     }
 
     /// What would be lost with this worktree.
@@ -141,39 +125,32 @@ impl Workspace {
 
     /// Removes the worktree, whatever is in it.
     pub(super) fn remove(&self) -> Result<()> {
-        // Renamed first, so that a kill leaves no worktree that lacks half of its files.
-        let doomed = self.top.with_added_extension("removed");
-        remove_folder(&doomed)?;
-        let _ = fs::remove_file(self.set_up_marker());
-        if self.top.exists() {
-            platform::rename(&self.top, &doomed)
-                .with_context(|| format!("cannot remove {}", self.top.display()))?;
-        }
-        let mut forget: Vec<OsString> = ["worktree", "remove", "-f", "-f"].map(Into::into).into();
-        forget.push(self.top.clone().into());
-        {
-            let _list = hold(&WORKTREE_LIST);
-            // This fails if git never knew of it.
-            let _ = Git(&self.origin.top).run(&forget);
-        }
+        self.checkout()?.remove()?;
         self.forget_records();
-        // Some tools make their caches read-only. What stays holds nothing of value.
-        let _ = remove_folder(&doomed);
         Ok(())
     }
 
     /// The folder of a run's worktrees goes with the last of them.
     pub(super) fn remove_parent_if_empty(&self) {
         if let Some(parent) = self.top.parent() {
+            self.origin.stored.remove_checkouts_if_empty();
             let _ = fs::remove_dir(parent);
         }
     }
 }
 
-fn remove_folder(folder: &Path) -> Result<()> {
-    if folder.exists() {
-        fs::remove_dir_all(folder)
-            .with_context(|| format!("cannot remove {}", folder.display()))?;
-    }
-    Ok(())
+/// The error for a set-up or an install that failed through no fault of any task.
+pub fn setup_failure(site: &Site, check: &Check) -> anyhow::Error {
+    let failure = format!("{}: {}", check.summary(), check.last_words());
+    Mistake(match site.settings.run.setup {
+        Some(_) => format!(
+            "--setup {failure}\n\
+             hint: mend the set-up. Without one, a worktree gets a copy of your dependencies"
+        ),
+        None => format!(
+            "the lock files have changed, and {failure}\n\
+             hint: make that command work, or give one that does with --setup"
+        ),
+    })
+    .into()
 }

@@ -6,8 +6,6 @@ use std::time::Instant;
 use anstyle::AnsiColor;
 use anyhow::Result;
 
-use super::folder::Folder;
-use super::toolchains::{self, Commands};
 use super::trial::{Kind, Trial, Verdict};
 use crate::cli::print;
 use crate::judge::feedback::Check;
@@ -16,6 +14,7 @@ use crate::settings::VERIFY_TIMEOUT;
 use crate::sys::capture::capture;
 use crate::sys::process::{Job, Order, Program};
 use crate::text;
+use crate::toolchain::{self, Commands, Folder, LANGUAGES, TASK_RUNNERS};
 
 /// Subfolders whose manifests are not the project's own.
 const NOT_PARTS: &str = "node_modules vendor third_party examples example docs doc target build";
@@ -30,12 +29,12 @@ pub struct Found {
 impl Found {
     pub fn at(root: &Path) -> Self {
         let folder = Folder::read(root);
-        let mut languages = toolchains::of_languages(&folder);
+        let mut languages = toolchain::commands(&LANGUAGES, &folder);
         if languages.iter().all(|it| it.tests.is_empty()) {
             languages.extend(of_parts(root, &folder));
         }
         Self {
-            task_runners: toolchains::of_task_runners(&folder),
+            task_runners: toolchain::commands(&TASK_RUNNERS, &folder),
             languages,
         }
     }
@@ -82,7 +81,7 @@ fn of_parts(root: &Path, folder: &Folder) -> Vec<Commands> {
     };
     let mut all = Vec::new();
     for name in folder.entries.keys().filter(is_part) {
-        let own = toolchains::of_languages(&Folder::read(&root.join(name)));
+        let own = toolchain::commands(&LANGUAGES, &Folder::read(&root.join(name)));
         all.extend(own.into_iter().map(|commands| in_part(name, commands)));
         if all.len() >= MOST_PARTS {
             break;
@@ -100,6 +99,7 @@ fn in_part(name: &str, commands: Commands) -> Commands {
         lints: commands.lints.into_iter().map(there).collect(),
         // In a subshell, since the set-up of the next part is joined to it.
         setup: commands.setup.map(|setup| format!("({})", there(setup))),
+        ..Commands::default()
     }
 }
 

@@ -1,9 +1,7 @@
 //! `ralph init`.
 
 mod checks;
-mod folder;
 mod template;
-mod toolchains;
 mod trial;
 
 use std::collections::BTreeSet;
@@ -24,7 +22,7 @@ use crate::plan::{Reading, Task};
 use crate::settings::config::FILE_NAME;
 use crate::settings::permissions::PermissionMode;
 use crate::sys::git::Git;
-use crate::{evidence, text};
+use crate::{checkout, evidence, text};
 
 pub fn run() -> Result<()> {
     let dir = here()?;
@@ -51,7 +49,11 @@ pub fn run() -> Result<()> {
     }
     let has_sandbox = show_modes(&root)?.contains(&PermissionMode::Sandbox);
     let setup = found.setup();
-    let text = template::text(&trials, setup.as_deref(), has_sandbox);
+    // A worktree gets a copy of the dependencies that are installed.
+    let needed_setup = setup
+        .as_deref()
+        .filter(|_| !checkout::has_dependencies(&root));
+    let text = template::text(&trials, needed_setup, has_sandbox);
     File::create_new(&path)
         .and_then(|mut file| file.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {name}"))?;

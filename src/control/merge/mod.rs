@@ -329,6 +329,7 @@ impl Merge<'_> {
         (self.tell)("Running the checks on the merged result.".into());
         signals::listen()?;
         let site = Site {
+            checkout: None,
             stored: self.stored,
             settings: self.settings,
             dir: self.git.0,

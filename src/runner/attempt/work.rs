@@ -64,7 +64,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     }
     let lessons = run.home.lessons(&run.about.project);
     let call = Call {
-        site: &job.site(&workspace.dir),
+        site: &job.site(workspace),
         role: Role::Worker {
             checks: &briefing.checks(),
         },
@@ -163,7 +163,7 @@ fn run_baseline(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result
     }
     let site = Site {
         iteration: 0,
-        ..job.site(&workspace.dir)
+        ..job.site(workspace)
     };
     let (checks, _) = workspace.examine_as_it_is(|| site.check_with(items, &[]))?;
     let task = job.unit.clone();
@@ -183,7 +183,7 @@ fn find_base(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result<Op
     if effort.base.is_some() || job.unit == Unit::Whole {
         return Ok(effort.base.clone());
     }
-    let picture = || evidence::picture(&job.site(&workspace.dir), &briefing.checks());
+    let picture = || evidence::picture(&job.site(workspace), &briefing.checks());
     if settings.run.review {
         return picture().map(Some);
     }
@@ -303,7 +303,7 @@ fn observe(job: &Job, workspace: &Workspace, calls: Calls) -> Result<Option<Acti
     let plan = workspace.plan();
     let site = Site {
         plan: plan.as_deref(),
-        ..job.site(&workspace.dir)
+        ..job.site(workspace)
     };
     let record = job.link.books()?.record;
     Ok(Some(Activity::observe(&site, &record, calls)))

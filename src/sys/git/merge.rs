@@ -31,8 +31,9 @@ impl Git<'_> {
 
     /// Runs on the person's terminal, where hooks can be heard and a signer can ask for a
     /// passphrase. Says whether it succeeded.
-    pub fn attended(self, arguments: &[&str]) -> Result<bool> {
-        let status = self.command().args(arguments).status();
+    pub fn attended(self, arguments: &[&str], env: &[(String, String)]) -> Result<bool> {
+        let mut command = self.command();
+        let status = command.args(arguments).envs(env.iter().cloned()).status();
         Ok(status.context("cannot run git")?.success())
     }
 }

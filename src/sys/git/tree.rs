@@ -150,7 +150,15 @@ impl Git<'_> {
         }
         // A branch that is reset to nothing is never written.
         writeln!(script, "\nget-mark :1\nreset {NOWHERE}\n\ndone")?;
-        let import = ["fast-import", "--quiet", "--done", "--date-format=now"];
+        // With `core.ignorecase`, a new name that differs only in case would become the old one.
+        let import = [
+            "-c",
+            "core.ignorecase=false",
+            "fast-import",
+            "--quiet",
+            "--done",
+            "--date-format=now",
+        ];
         self.feed(&import, &script)
     }
 

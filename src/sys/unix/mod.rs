@@ -94,6 +94,14 @@ pub fn symlink_dir(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }
 
+pub fn symlink_like(_model: &Path, target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+pub fn open_to_set_times(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Trial;
-use crate::evidence::{self, Inquiry, Site, protect};
+use crate::evidence::{self, Inquiry, Readiness, Site, protect};
 use crate::judge::assignment::Excerpt;
 use crate::judge::feedback::Feedback;
 use crate::judge::prompt::Review;
@@ -11,7 +11,7 @@ use crate::judge::proof::Assessment;
 use crate::judge::score::Measurement;
 use crate::judge::{Ruling, Unit};
 use crate::sys::git::Git;
-use crate::workspace::Kind;
+use crate::workspace::{self, Kind};
 
 impl Trial<'_> {
     /// Gathers all evidence on the candidate: the cheap kinds first, and the rest only if needed.
@@ -24,6 +24,9 @@ impl Trial<'_> {
         self.evidence.measurement = None;
         if self.has_checks() {
             self.job.feed_step("running the checks");
+            if !self.update_dependencies()? {
+                return self.ruling_unless_halted();
+            }
             // A check runs the agent's code, which may change a protected file. That must be seen
             // before the workspace undoes it.
             let run_checks = || (site.check(self.items.iter().copied()), tampered());
@@ -42,7 +45,7 @@ impl Trial<'_> {
         if let Some(holdout) = self.holdout()
             && self.is_accepted()?
         {
-            self.evidence.holdout = Some(self.on_candidate(|| site.run_line(&holdout))?);
+            self.evidence.holdout = Some(self.on_candidate(|| site.run_holdout(&holdout))?);
         }
         if self.job.unit.is_experiment() && self.is_accepted()? {
             self.evidence.measurement = Some(self.measure()?);
@@ -50,10 +53,39 @@ impl Trial<'_> {
         if !self.reviewed && self.is_accepted()? {
             self.review()?;
         }
+        self.ruling_unless_halted()
+    }
+
+    fn ruling_unless_halted(&mut self) -> Result<Option<Ruling>> {
         if self.job.link.is_halted() {
             return Ok(None);
         }
         self.rule().map(Some)
+    }
+
+    /// Installs what the candidate's lock files ask for. False if that fails because of the work.
+    fn update_dependencies(&mut self) -> Result<bool> {
+        let site = self.site();
+        if site.is_ready()? {
+            return Ok(true);
+        }
+        let Readiness::Failed(check) = self.on_candidate(|| site.make_ready())?? else {
+            return Ok(true);
+        };
+        let is_the_works = match (site.checkout, self.old_files(), &self.candidate) {
+            (Some(checkout), Some(old), Some(new)) => {
+                checkout.requirements_differ(&old, &new.commit)?
+            }
+            _ => false,
+        };
+        if !is_the_works && !self.job.link.is_halted() {
+            return Err(workspace::setup_failure(&site, &check));
+        }
+        self.evidence.checks.clear();
+        self.evidence
+            .observations
+            .push(Feedback::Uninstallable(check));
+        Ok(false)
     }
 
     /// Runs a command on the candidate's files, and undoes what it changes.

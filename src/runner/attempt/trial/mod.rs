@@ -150,7 +150,7 @@ impl<'a> Trial<'a> {
     }
 
     fn site(&self) -> Site<'a> {
-        self.job.site(&self.workspace.dir)
+        self.job.site(self.workspace)
     }
 
     fn effort(&self) -> &Effort {

@@ -23,17 +23,23 @@ const MANIFESTS: [&str; 10] = [
 ];
 
 /// Programs whose presence decides between two commands.
-const PROGRAMS: [&str; 2] = ["python", "pytest"];
+const PROGRAMS: [&str; 4] = ["python", "pytest", "pip", "uv"];
 
 #[derive(Debug, Default)]
 pub struct Folder {
     /// Every name in it, with the text of the manifests.
     pub entries: BTreeMap<String, String>,
     pub programs: BTreeSet<&'static str>,
+    /// The name of its Python environment.
+    pub venv: Option<String>,
+}
+
+/// A manifest that cannot be read counts as empty. Its own tool will say what is wrong with it.
+pub(super) fn manifest_text(path: &Path) -> String {
+    file::read_text(path, LONGEST_MANIFEST).unwrap_or_default()
 }
 
 impl Folder {
-    /// A manifest that cannot be read counts as empty. Its own tool will say what is wrong with it.
     pub fn read(dir: &Path) -> Self {
         let mut folder = Self::default();
         for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
@@ -41,11 +47,22 @@ impl Folder {
             let lower = name.to_lowercase();
             let mut text = String::new();
             if MANIFESTS.iter().any(|start| lower.starts_with(start)) {
-                text = file::read_text(&entry.path(), LONGEST_MANIFEST).unwrap_or_default();
+                text = manifest_text(&entry.path());
             }
             folder.entries.insert(name, text);
         }
-        let installed = |program: &&str| which::which(program).is_ok();
+        let is_venv =
+            |name: &&String| *name == ".venv" || dir.join(name).join("pyvenv.cfg").exists();
+        folder.venv = folder.entries.keys().find(is_venv).cloned();
+        let installed = |program: &&str| match &folder.venv {
+            Some(venv) if ["pytest", "pip"].contains(program) => {
+                let scripts = dir
+                    .join(venv)
+                    .join(if cfg!(windows) { "Scripts" } else { "bin" });
+                which::which_in(program, Some(scripts), dir).is_ok()
+            }
+            _ => which::which(program).is_ok(),
+        };
         folder.programs = PROGRAMS.into_iter().filter(installed).collect();
         folder
     }
@@ -57,12 +74,14 @@ impl Folder {
 
     /// The text of the first of these that it has.
     pub fn text(&self, names: &str) -> Option<&str> {
-        let text = names.split(' ').find_map(|name| self.entries.get(name))?;
+        let text = names
+            .split_whitespace()
+            .find_map(|name| self.entries.get(name))?;
         Some(text.trim_start_matches('\u{feff}'))
     }
 
     pub fn mentions(&self, names: &str, word: &str) -> bool {
-        let mut texts = names.split(' ').filter_map(|name| self.text(name));
+        let mut texts = names.split_whitespace().filter_map(|name| self.text(name));
         texts.any(|text| text.contains(word))
     }
 }

@@ -1,0 +1,159 @@
+//! The commands that keep a checkout fit for its checks: set-ups, installs and builds.
+
+use anyhow::Result;
+
+use super::Site;
+use crate::checkout::{Checkout, Install, Share};
+use crate::judge::feedback::Check;
+use crate::judge::test_files::is_linter;
+use crate::sys::git::Git;
+use crate::sys::process::{Order, Program};
+
+pub enum Readiness {
+    /// Nothing had to be done.
+    Unchanged,
+    /// With the `post-checkout` hook, if that failed.
+    MadeReady(Option<Check>),
+    /// The set-up or an install failed.
+    Failed(Check),
+}
+
+impl Site<'_> {
+    pub fn is_ready(&self) -> Result<bool> {
+        let setup = self.settings.run.setup.as_deref();
+        self.checkout.map_or(Ok(true), |it| it.is_ready(setup))
+    }
+
+    /// Gives a checkout its dependencies, or brings them up to date with its lock files.
+    pub fn make_ready(&self) -> Result<Readiness> {
+        let Some(checkout) = self.checkout else {
+            return Ok(Readiness::Unchanged);
+        };
+        if self.is_ready()? {
+            return Ok(Readiness::Unchanged);
+        }
+        let setup = self.settings.run.setup.as_deref();
+        let checks = &self.settings.verify;
+        let share = setup.map_or(Share::All, |_| Share::ForSetup);
+        checkout.provide(share, checks)?;
+        checkout.wrap_hooks()?;
+        let hook = self.run_post_checkout(checkout)?;
+        let due = match setup {
+            Some(command) => vec![Install {
+                dir: checkout.dir.clone(),
+                command: command.into(),
+            }],
+            None => checkout.due_installs()?,
+        };
+        for Install { dir, command } in &due {
+            std::fs::create_dir_all(dir)?;
+            let check = self.in_folder(dir).run_setup(command);
+            if !check.passed() {
+                return Ok(Readiness::Failed(check));
+            }
+        }
+        if setup.is_some() {
+            checkout.provide(Share::All, checks)?;
+        }
+        checkout.note_ready(setup)?;
+        Ok(Readiness::MadeReady(hook.filter(|hook| !hook.passed())))
+    }
+
+    /// Tells the project's hook of a new checkout, as `git worktree add` would.
+    fn run_post_checkout(&self, checkout: &Checkout) -> Result<Option<Check>> {
+        const HOOK: &str = "post-checkout";
+        if checkout.was_ever_ready() || !checkout.has_hook(HOOK) {
+            return Ok(None);
+        }
+        let head = Git(&checkout.top).resolve("HEAD")?;
+        let words = [
+            "hook",
+            "run",
+            HOOK,
+            "--",
+            &"0".repeat(head.len()),
+            &head,
+            "1",
+        ];
+        let program = Program::Git(words.map(Into::into).into());
+        Ok(Some(self.in_folder(&checkout.top).run(HOOK, &program)))
+    }
+
+    /// Runs a check. If it fails for the lack of built files that the nearest source has, the
+    /// checkout gets them, and the check runs again.
+    pub(super) fn with_built_files(&self, command: &str, run: impl Fn() -> Check) -> Check {
+        let Some(checkout) = self.checkout else {
+            return run();
+        };
+        if !is_linter(command) {
+            for build in checkout.needed_builds() {
+                let built = self.build(&build);
+                if !built.passed() {
+                    return failed_for(command, built);
+                }
+            }
+        }
+        let check = run();
+        if check.passed() || check.exit.is_none() || (self.order)() != Order::GoOn {
+            return check;
+        }
+        let builds = match self.provide_built_files(checkout) {
+            Ok(Some(builds)) => builds,
+            Ok(None) => return check,
+            Err(error) => return with_preface(&format!("{error:#}"), check),
+        };
+        let again = run();
+        let noted = builds.iter().filter(|_| !is_same_failure(&check, &again));
+        match noted
+            .map(|it| checkout.note_needed(it))
+            .find_map(Result::err)
+        {
+            Some(error) => with_preface(&format!("{error:#}"), check),
+            None => again,
+        }
+    }
+
+    /// Gives the builds that it ran, or None if the checkout has gained nothing.
+    ///
+    /// Where there is a build, nothing is copied even if it fails: a copy is of other code.
+    fn provide_built_files(&self, checkout: &Checkout) -> Result<Option<Vec<Install>>> {
+        let lacking = checkout.lacking_products()?;
+        let mut builds: Vec<Install> = Vec::new();
+        for product in &lacking {
+            match checkout.build_of(product) {
+                None => checkout.copy_product(product)?,
+                Some(build) if builds.iter().any(|it| it.dir == build.dir) => {}
+                Some(build) if self.build(&build).passed() => builds.push(build),
+                Some(_) => return Ok(None),
+            }
+        }
+        Ok((!lacking.is_empty()).then_some(builds))
+    }
+
+    fn build(&self, Install { dir, command }: &Install) -> Check {
+        self.in_folder(dir)
+            .run(command, &Program::Shell(command.clone()))
+    }
+}
+
+/// A build's failure, as that of the check which needs it.
+fn failed_for(command: &str, build: Check) -> Check {
+    let preface = format!("This check needs `{}`, which failed.", build.command);
+    Check {
+        command: command.into(),
+        ..with_preface(&preface, build)
+    }
+}
+
+fn with_preface(preface: &str, check: Check) -> Check {
+    Check {
+        output: format!("{preface}\n{}", check.output),
+        ..check
+    }
+}
+
+/// Numbers are left out, since times differ from one run to the next.
+fn is_same_failure(one: &Check, other: &Check) -> bool {
+    let words = |check: &Check| check.output.replace(|c: char| c.is_ascii_digit(), "");
+    one.exit == other.exit && one.tests == other.tests && words(one) == words(other)
+}

@@ -1,0 +1,145 @@
+//! What ralph knows of toolchains, as one table. A new toolchain is a file and a row.
+//!
+//! A list of names in the table is one string, with spaces between the names.
+
+mod file_kind;
+mod folder;
+mod go;
+mod javascript;
+mod others;
+mod python;
+mod recipes;
+mod rust;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+pub use self::file_kind::{FileKinds, FolderKind, LARGEST_FILE};
+use self::file_kind::{Sign, ToolFolder};
+pub use self::folder::Folder;
+
+pub struct Toolchain {
+    pub name: &'static str,
+    /// The files that make a folder one of its projects.
+    pub manifests: &'static str,
+    /// The extensions of its source files.
+    pub sources: &'static str,
+    pub managers: &'static [Manager],
+    folders: &'static [ToolFolder],
+    /// What an install leaves among the sources, by how the names end.
+    pub installed_files: &'static str,
+    /// The variables that may name a dependency folder outside the project.
+    pub variables: &'static str,
+    /// The part of a manifest that decides what gets installed, from its name and its text.
+    pub requirements: fn(&str, &str) -> String,
+    pub commands: fn(&Folder) -> Option<Commands>,
+}
+
+/// A package manager. Each of its commands prints one line.
+pub struct Manager {
+    pub name: &'static str,
+    pub locks: &'static str,
+    /// Prints the folder in which it keeps downloads.
+    pub cache: Option<&'static str>,
+    /// Prints the address from which it downloads.
+    pub registry: Option<&'static str>,
+    /// Prints the project's dependency folder, where it keeps that outside the project.
+    pub environment: Option<&'static str>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Commands {
+    pub tests: Vec<String>,
+    pub lints: Vec<String>,
+    /// Installs the dependencies where there are none.
+    pub setup: Option<String>,
+    /// Brings installed dependencies up to date, and writes no lock file.
+    pub update: Option<String>,
+    pub build: Option<String>,
+}
+
+/// Their recipes are how the authors check the whole project, whatever its languages.
+pub const TASK_RUNNERS: [&Toolchain; 2] = [&recipes::JUST, &recipes::MAKE];
+
+pub const LANGUAGES: [&Toolchain; 8] = [
+    &rust::RUST,
+    &go::GO,
+    &javascript::JAVASCRIPT,
+    &python::PYTHON,
+    &others::RUBY,
+    &others::PHP,
+    &others::ELIXIR,
+    &others::COMPILED,
+];
+
+pub fn all() -> impl Iterator<Item = &'static Toolchain> {
+    LANGUAGES.into_iter().chain(TASK_RUNNERS)
+}
+
+/// The commands of those toolchains that the folder uses.
+pub fn commands(toolchains: &[&Toolchain], folder: &Folder) -> Vec<Commands> {
+    let of_folder = |toolchain: &&Toolchain| (toolchain.commands)(folder);
+    toolchains.iter().filter_map(of_folder).collect()
+}
+
+/// Whether the file has the extension of some toolchain's sources.
+pub fn is_source(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default().to_string_lossy();
+    all().any(|toolchain| is_among(&extension, toolchain.sources))
+}
+
+pub fn is_among(name: &str, names: &str) -> bool {
+    names.split_whitespace().any(|known| known == name)
+}
+
+impl Toolchain {
+    /// What a row has where it says nothing.
+    const PLAIN: Self = Self {
+        name: "",
+        manifests: "",
+        sources: "",
+        managers: &[],
+        folders: &[],
+        installed_files: "",
+        variables: "",
+        requirements: |_, _| String::new(),
+        commands: |_| None,
+    };
+
+    pub fn locks(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let managers = self.managers.iter();
+        managers.flat_map(|manager| manager.locks.split_whitespace())
+    }
+
+    /// Whether this is one of its manifests or lock files.
+    pub fn reads(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        is_among(&name, self.manifests) || self.locks().any(|lock| name == lock)
+    }
+
+    /// Whether one of its package managers has filled this folder.
+    pub fn has_installed(&self, folder: &Path) -> bool {
+        let mut rows = self.folders.iter();
+        rows.any(|row| row.kind == FolderKind::Dependencies && row.fits(folder))
+    }
+}
+
+impl Manager {
+    const fn new(name: &'static str, locks: &'static str) -> Self {
+        Self {
+            name,
+            locks,
+            cache: None,
+            registry: None,
+            environment: None,
+        }
+    }
+}
+
+/// Whether a script neither rewrites the sources nor waits for them to change.
+fn only_checks(script: &str) -> bool {
+    const UNFIT: [&str; 4] = ["--fix", "--write", "--watch", "--watchAll"];
+    let mut words = script.split(|c: char| c.is_whitespace() || "\"';".contains(c));
+    !words.any(|word| UNFIT.contains(&word))
+}

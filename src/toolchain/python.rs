@@ -1,0 +1,153 @@
+//! Python, with uv, Poetry, Pipenv or pip.
+
+use std::path::Path;
+
+use toml::{Table, Value};
+
+use super::FolderKind::{Cache, Dependencies};
+use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain};
+use crate::text;
+
+const REQUIREMENT_FILES: &str = "requirements.txt requirements-dev.txt requirements-test.txt \
+    requirements_dev.txt dev-requirements.txt test-requirements.txt";
+
+pub const PYTHON: Toolchain = Toolchain {
+    name: "Python",
+    manifests: "pyproject.toml setup.py setup.cfg Pipfile",
+    sources: "py",
+    managers: &[
+        Manager {
+            cache: Some("uv cache dir"),
+            ..Manager::new("uv", "uv.lock")
+        },
+        Manager {
+            cache: Some("poetry config cache-dir"),
+            environment: Some("poetry env info --path"),
+            ..Manager::new("poetry", "poetry.lock")
+        },
+        Manager {
+            environment: Some("pipenv --venv"),
+            ..Manager::new("pipenv", "Pipfile.lock")
+        },
+        Manager {
+            cache: Some("pip cache dir"),
+            ..Manager::new("pip", REQUIREMENT_FILES)
+        },
+    ],
+    folders: &[
+        ToolFolder::new("", Sign::Holds("pyvenv.cfg conda-meta"), Dependencies),
+        ToolFolder::new(".venv __pypackages__ *.egg-info", Sign::Name, Dependencies),
+        ToolFolder::new(
+            "__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox htmlcov",
+            Sign::Name,
+            Cache,
+        ),
+    ],
+    installed_files: "version.py version__.py .so .pyd",
+    variables: "VIRTUAL_ENV UV_PROJECT_ENVIRONMENT",
+    requirements: |name, text| match name {
+        "pyproject.toml" => declared_packages(text).join("\n"),
+        _ => String::new(),
+    },
+    commands,
+};
+
+/// What a `pyproject.toml` asks for to run the project and its tests.
+fn declared_packages(pyproject: &str) -> Vec<String> {
+    let document = Value::Table(pyproject.parse::<Table>().unwrap_or_default());
+    let at = |keys: &[&str]| keys.iter().try_fold(&document, |value, key| value.get(key));
+    let mut lists = vec![at(&["project", "dependencies"])];
+    for group in ["dev", "test", "tests", "testing"] {
+        lists.push(at(&["project", "optional-dependencies", group]));
+        lists.push(at(&["dependency-groups", group]));
+    }
+    let lists = lists.into_iter().flatten().filter_map(Value::as_array);
+    let packages = lists.flatten().filter_map(Value::as_str);
+    packages.map(Into::into).collect()
+}
+
+fn commands(folder: &Folder) -> Option<Commands> {
+    const SIGNS: &str = "pyproject.toml setup.py setup.cfg tox.ini pytest.ini conftest.py \
+        requirements.txt requirements-dev.txt";
+    let is_python = |name| Path::new(name).extension().is_some_and(|it| it == "py");
+    let has_tests_here = folder
+        .entries
+        .keys()
+        .any(|name| name.starts_with("test_") && is_python(name));
+    if !folder.has(SIGNS) && !has_tests_here {
+        return None;
+    }
+    let (launcher, mut commands) = environment(folder);
+    let interpreter = match launcher {
+        Some(launcher) => format!("{launcher} python"),
+        None => interpreter(folder),
+    };
+    let tool = |line: &str| match launcher {
+        Some(launcher) => format!("{launcher} {line}"),
+        None => format!("{interpreter} -m {line}"),
+    };
+
+    let has_tests = has_tests_here || folder.has("tests test");
+    let names_pytest = folder.has("pytest.ini conftest.py") || folder.mentions(SIGNS, "pytest");
+    if names_pytest || has_tests && folder.programs.contains("pytest") {
+        commands.tests.push(tool("pytest"));
+    } else if has_tests {
+        commands.tests.push(format!("{interpreter} -m unittest"));
+    }
+    if folder.has("ruff.toml .ruff.toml") || folder.mentions(SIGNS, "[tool.ruff") {
+        commands.lints.push(tool("ruff check --no-fix"));
+    }
+    Some(commands)
+}
+
+fn interpreter(folder: &Folder) -> String {
+    match &folder.venv {
+        Some(venv) if cfg!(windows) => format!(r"{venv}\Scripts\python"),
+        Some(venv) => text::shell_word(&format!("{venv}/bin/python")),
+        None if folder.programs.contains("python") => "python".into(),
+        None => "python3".into(),
+    }
+}
+
+/// What runs a command in the project's environment, and the commands that look after that.
+fn environment(folder: &Folder) -> (Option<&'static str>, Commands) {
+    let managed = |setup: &str, update: &str| Commands {
+        setup: Some(setup.into()),
+        update: Some(update.into()),
+        ..Commands::default()
+    };
+    if folder.has("uv.lock") || folder.mentions("pyproject.toml", "[tool.uv") {
+        (Some("uv run"), managed("uv sync", "uv sync --inexact"))
+    } else if folder.has("poetry.lock") {
+        (
+            Some("poetry run"),
+            managed("poetry install", "poetry install"),
+        )
+    } else {
+        let by_pip = Commands {
+            update: pip_install(folder),
+            ..Commands::default()
+        };
+        (None, by_pip)
+    }
+}
+
+/// Leaves the project itself out: not every one can be installed.
+fn pip_install(folder: &Folder) -> Option<String> {
+    let files = REQUIREMENT_FILES.split_whitespace();
+    let files = files.filter(|file| folder.has(file));
+    let mut wanted: Vec<_> = files.map(|file| format!("-r {file}")).collect();
+    let mut packages = declared_packages(folder.text("pyproject.toml").unwrap_or_default());
+    packages.retain(|package| !package.starts_with('-'));
+    wanted.extend(packages.iter().map(|package| text::shell_word(package)));
+    if wanted.is_empty() {
+        return None;
+    }
+    let python = interpreter(folder);
+    let installer = if folder.programs.contains("uv") && !folder.programs.contains("pip") {
+        format!("uv pip install --python {python}")
+    } else {
+        format!("{python} -m pip install")
+    };
+    Some(format!("{installer} {}", wanted.join(" ")))
+}

@@ -1,0 +1,24 @@
+//! Cargo.
+
+use super::FolderKind::Cache;
+use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain};
+
+pub const RUST: Toolchain = Toolchain {
+    name: "Rust",
+    manifests: "Cargo.toml",
+    sources: "rs",
+    managers: &[Manager::new("cargo", "Cargo.lock")],
+    folders: &[ToolFolder::new("target", Sign::Beside("Cargo.toml"), Cache)],
+    commands,
+    ..Toolchain::PLAIN
+};
+
+fn commands(folder: &Folder) -> Option<Commands> {
+    let is_workspace = folder.text("Cargo.toml")?.contains("[workspace");
+    let scope = if is_workspace { " --workspace" } else { "" };
+    Some(Commands {
+        tests: vec![format!("cargo test{scope}")],
+        lints: vec![format!("cargo clippy{scope} --all-targets -- -D warnings")],
+        ..Commands::default()
+    })
+}
