@@ -26,7 +26,7 @@ impl Role<'_> {
         if run.permissions.mode == PermissionMode::All {
             return None;
         }
-        Some(Allowance::new(checks, &run.permissions.allow))
+        Some(Allowance::of_run(checks, run))
     }
 }
 

@@ -74,25 +74,41 @@ impl Checkout {
     pub fn provide(&self, share: Share, checks: &[String]) -> Result<()> {
         let _reading = IN_USE.read().unwrap_or_else(PoisonError::into_inner);
         self.provide_outside(checks)?;
+        for offer in self.due(share)? {
+            self.take(&offer)?;
+        }
+        if share == Share::All {
+            for source in self.present_sources() {
+                self.copy_installed_files(source)?;
+            }
+            self.provide_managed()?;
+        }
+        Ok(())
+    }
+
+    fn due(&self, share: Share) -> Result<Vec<Offer<'_>>> {
         let mut all = Vec::new();
         for source in self.present_sources() {
-            let inventory = Inventory::of(source)?;
-            if share == Share::All {
-                self.copy_installed_files(source, &inventory)?;
-            }
-            all.extend(offers(source, &inventory)?);
+            all.extend(offers(source, &Inventory::of(source)?)?);
         }
         all.retain(|offer| self.has_place_for(&offer.folder));
         if share == Share::ForSetup {
             all.retain(|offer| self.is_counted_on(&offer.folder));
         }
-        for offer in self.choose(all)? {
-            self.take(&offer)?;
-        }
-        if share == Share::All {
-            self.provide_managed()?;
-        }
-        Ok(())
+        self.choose(all)
+    }
+
+    /// Whether it was made ready with another set-up, or before its sources had what they have now.
+    pub fn is_outdated(&self, setup: Option<&str>) -> Result<bool> {
+        Ok(self.record().setup.as_deref() != setup || !self.due(Share::All)?.is_empty())
+    }
+
+    /// Whether a merge would lack something without it, which no set-up would make again.
+    pub fn has_things_to_pass_on(&self) -> Result<bool> {
+        let record = self.record();
+        let inventory = Inventory::of(&self.top)?;
+        let has_folders = !inventory.dependencies.is_empty() || !inventory.products.is_empty();
+        Ok(record.setup.is_none() && (has_folders || !record.outside.is_empty()))
     }
 
     /// Takes each family that it lacks from one source: one whose lock files match, or the nearest.
@@ -165,8 +181,8 @@ impl Checkout {
         Ok(())
     }
 
-    fn copy_installed_files(&self, source: &Path, inventory: &Inventory) -> Result<()> {
-        for file in &inventory.installed_files {
+    fn copy_installed_files(&self, source: &Path) -> Result<()> {
+        for file in &Inventory::of(source)?.installed_files {
             let copy = self.top.join(file);
             if copy.symlink_metadata().is_err() && copy.parent().is_some_and(Path::is_dir) {
                 reflink_copy::reflink_or_copy(source.join(file), copy)?;

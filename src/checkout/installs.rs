@@ -118,6 +118,20 @@ pub struct Install {
     pub command: String,
 }
 
+impl Install {
+    /// As a person would type it in this folder.
+    pub fn as_typed_in(&self, folder: &Path) -> String {
+        if self.dir == folder {
+            return self.command.clone();
+        }
+        format!(
+            "(cd {} && {})",
+            text::shell_word(&self.dir.to_string_lossy()),
+            self.command
+        )
+    }
+}
+
 impl Checkout {
     /// Whether it has been made ready, with this set-up, for the lock files that it has now.
     pub fn is_ready(&self, setup: Option<&str>) -> Result<bool> {
@@ -134,6 +148,7 @@ impl Checkout {
     pub fn note_ready(&self, setup: Option<&str>) -> Result<()> {
         let parts = Parts::of(&self.top)?;
         self.update_record(|record| {
+            record.setup = setup.map(Into::into);
             record.ready_for = Some(parts.hash_with(setup));
             record.installed = parts.0.iter().map(|it| (it.name(), it.wanted)).collect();
         })
@@ -175,16 +190,27 @@ impl Checkout {
     }
 }
 
-/// The commands by which a person gets what these changed files require, each for its folder.
-pub fn installs_after(top: &Path, changed: &[PathBuf]) -> Result<Vec<Install>> {
-    let mut installs = Vec::new();
-    for part in Parts::of(top)?.0 {
-        let bears_on_it = |it: &PathBuf| part.toolchain.reads(it) && it.starts_with(&part.folder);
-        if changed.iter().any(bears_on_it) {
-            let dir = top.join(&part.folder);
-            let update = (part.toolchain.commands)(&Folder::read(&dir)).and_then(|it| it.update);
-            installs.extend(update.map(|command| Install { dir, command }));
-        }
+/// What a work tree required at one moment.
+pub struct Requirements(Parts);
+
+impl Requirements {
+    pub fn of(top: &Path) -> Result<Self> {
+        Parts::of(top).map(Self)
     }
-    Ok(installs)
+
+    /// The commands by which a person gets what it has come to require since.
+    pub fn installs_since(&self, top: &Path) -> Result<Vec<Install>> {
+        let is_known = |part: &Part| {
+            let mut before = self.0.0.iter();
+            before.any(|it| it.name() == part.name() && it.wanted == part.wanted)
+        };
+        let mut installs = Vec::new();
+        for part in Parts::of(top)?.0.iter().filter(|part| !is_known(part)) {
+            let dir: PathBuf = top.join(&part.folder).components().collect();
+            let commands = (part.toolchain.commands)(&Folder::read(&dir));
+            let command = commands.and_then(|it| it.setup.or(it.update));
+            installs.extend(command.map(|command| Install { dir, command }));
+        }
+        Ok(installs)
+    }
 }

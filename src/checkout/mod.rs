@@ -25,7 +25,7 @@ use std::path::{Component, Path, PathBuf};
 pub use self::dependencies::{Share, has_dependencies};
 pub use self::environment::Purpose;
 pub use self::files::Content;
-pub use self::installs::{Install, installs_after};
+pub use self::installs::{Install, Requirements};
 pub use self::products::Lacking;
 pub use self::relocation::Relocation;
 pub use self::worktree::remove_folder;

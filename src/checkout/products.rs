@@ -71,6 +71,10 @@ impl Checkout {
         folders.iter().filter_map(|it| self.build_in(it)).collect()
     }
 
+    pub fn has_products(&self) -> Result<bool> {
+        Ok(!Inventory::of(&self.top)?.products.is_empty())
+    }
+
     pub fn remove_products(&self) -> Result<()> {
         let products = Inventory::of(&self.top)?.products;
         products

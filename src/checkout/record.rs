@@ -15,6 +15,8 @@ use super::{Checkout, own_folder_of};
 pub(super) struct Record {
     /// A hash of the set-up and of all lock files, as they were when it was last made ready.
     pub ready_for: Option<u64>,
+    /// The set-up with which it was last made ready.
+    pub setup: Option<String>,
     /// For each part of the project, a hash of the lock files that its dependencies match.
     pub installed: BTreeMap<String, u64>,
     /// The environments outside the project of which it has a copy.

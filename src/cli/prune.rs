@@ -71,7 +71,7 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
     if let Some(branch) = about.own_branch()
         && is_unmerged(Git(&about.dir), &stored.id, &format!("refs/heads/{branch}"))?
     {
-        bail!("its branch ralph/{} is not merged", stored.id);
+        bail!("its branch {branch} is not merged");
     }
     // A run's worktrees can be looked into only through its repository.
     let mut workspaces = None;
@@ -115,7 +115,7 @@ fn is_unmerged(git: Git, id: &str, branch: &str) -> Result<bool> {
         "refs/heads",
         "refs/remotes",
     ])?;
-    let is_own = |holder: &str| holder.ends_with(&format!("ralph/{id}"));
+    let is_own = |holder: &str| holder.ends_with(branch.trim_start_matches("refs/heads/"));
     Ok(holders.lines().all(is_own) && !is_squashed(git, id, branch))
 }
 

@@ -147,13 +147,18 @@ impl Inquiry<'_> {
             let mut due: Vec<_> = comparisons.iter_mut().collect();
             due.retain(|it| it.is_worth_replaying(had_tests));
             if !due.is_empty() {
-                let made = Replay::make(site, &album, &new);
-                replay(
-                    made.context("cannot make a scratch copy")?,
-                    &changes,
-                    due,
-                    assessment,
-                )?;
+                let made = Replay::make(site, &album, &new).context("cannot make a checkout");
+                if let Err(error) = made.and_then(|it| replay(it, &changes, due, assessment)) {
+                    assessment.unconfirmed = Some(text::line(&format!("{error:#}"), 300));
+                }
+            }
+            if let Some(why) = assessment
+                .unconfirmed
+                .as_ref()
+                .filter(|_| changes.alters_old_tests())
+            {
+                let doubt = format!("tests were changed, and could not be run as they were: {why}");
+                assessment.doubts.push(doubt);
             }
         }
         let suspect = comparisons
@@ -195,7 +200,8 @@ fn replay(
         let mut green = due.iter().filter(|it| it.now.passed());
         // A check that timed out has not failed for any reason that is known.
         let fails = |check: Check| check.exit.is_some() && !check.passed() && !check.unstartable();
-        assessment.new_tests_bite = green.any(|it| fails(scratch.run(&it.now.command)));
+        let biting = green.find(|it| fails(scratch.run(&it.now.command)));
+        assessment.biting = biting.map(|it| it.now.command.clone());
         return Ok(());
     }
     scratch.show(&[])?;

@@ -12,6 +12,7 @@ pub mod score;
 mod site;
 mod test_changes;
 pub mod tree;
+pub mod tryout;
 mod upkeep;
 
 use std::path::Path;

@@ -97,6 +97,11 @@ impl TestChanges {
         Some(rewritten(path, with_new_tests, after))
     }
 
+    /// Whether the work did more to the tests than add files of new ones.
+    pub fn alters_old_tests(&self) -> bool {
+        self.settings_changed || self.old_tests.iter().any(|it| it.content.is_some())
+    }
+
     /// The changes to the files that hold tests, or to all files if there are none.
     pub fn diff(&self, album: &Album, old: &str, new: &str) -> String {
         let replayed = self.old_tests.iter().map(|version| &version.path);

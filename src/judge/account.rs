@@ -133,6 +133,9 @@ pub struct Iteration {
     pub doubts: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub doubt_diff: String,
+    /// The checks whose result the accepted work changed for the better.
+    #[serde(skip_serializing_if = "is_default")]
+    pub proved_by: Vec<String>,
     /// Why the agent says that tests had to change.
     #[serde(skip_serializing_if = "is_default")]
     pub tests_reason: Option<String>,
@@ -189,6 +192,7 @@ impl Iteration {
             self.task_proofs = evidence.task_grades();
             let assessment = evidence.assessment.clone().unwrap_or_default();
             self.doubts = assessment.all_doubts();
+            self.proved_by = assessment.proved_by();
             self.doubt_diff = assessment.diff;
         }
         for item in &ruling.feedback {

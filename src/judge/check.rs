@@ -48,6 +48,26 @@ impl Check {
         self.exit == Some(127) && programs.any(is_missing)
     }
 
+    /// The words by which its output may name a program or a script that could not be started.
+    pub fn programs_not_started(&self) -> impl Iterator<Item = &str> {
+        const COMPLAINTS: [&str; 4] = [
+            "not found",
+            "Permission denied",
+            "No such file",
+            "not recognized",
+        ];
+        let is_complaint = |line: &&str| {
+            // make and an interpreter have exit statuses of their own.
+            let others = ["make", "cannot open", "can't open"];
+            let is_the_shells = self.unstartable() || others.iter().any(|it| line.contains(it));
+            is_the_shells && COMPLAINTS.iter().any(|words| line.contains(words))
+        };
+        let complaints = self.output.lines().filter(is_complaint);
+        let words = complaints.flat_map(|line| line.split([' ', '\'', '"']));
+        let words = words.map(|word| word.trim_end_matches(':'));
+        words.filter(|word| !word.is_empty())
+    }
+
     pub fn outcome(&self) -> String {
         match self.exit {
             Some(0) => "passed".into(),

@@ -95,6 +95,8 @@ pub enum Obstacle {
     Large,
     /// A file that the person has told git not to look at.
     Hidden,
+    /// A link that leads out of a worktree, or into it by its whole path.
+    Link,
 }
 
 impl Obstacle {
@@ -105,6 +107,7 @@ impl Obstacle {
             Self::UnsharedCommit => "a submodule is at a commit that nobody else could get",
             Self::Repository => "a commit cannot hold a nested repository",
             Self::Large => "new files are over 50 MB",
+            Self::Link => "links lead out of the project",
             Self::Hidden => "files that are hidden from git were changed",
         }
     }

@@ -13,6 +13,8 @@ use crate::settings::units::{show_dollars, show_tokens};
 use crate::store::{JobInHand, Mode, Status};
 use crate::{plan, text};
 
+/// What begins each fix, after the cause of a failure.
+const HINT: &str = "\nhint: ";
 const MOST_DOUBTS_SHOWN: usize = 5;
 
 /// `3/10`, or `3` where there is no limit.
@@ -110,7 +112,8 @@ pub fn job(job: &JobInHand) -> String {
 }
 
 pub fn reason(status: &Status) -> String {
-    let reason = text::line(&status.reason, plan::LONGEST_REASON + 100);
+    let cause = status.reason.split(HINT).next().unwrap_or_default();
+    let reason = text::line(cause, plan::LONGEST_REASON + 100);
     if status.state == State::Waiting {
         waiting(&reason, status.until)
     } else {
@@ -126,7 +129,7 @@ pub fn waiting(reason: &str, until: Option<Timestamp>) -> String {
     format!("waiting {reason}, until {until}")
 }
 
-/// The one line that says how a loop stands.
+/// The one line that says how a loop stands, and after a failure the lines with its fix.
 pub fn outcome(status: &Status) -> String {
     let id = &status.about.id;
     let state = status.state.phrase();
@@ -136,7 +139,10 @@ pub fn outcome(status: &Status) -> String {
         None => reason(status),
     };
     let line = format!("ralph {id}: {state} at iteration {iteration}: {why}");
-    line.trim_end_matches([':', ' ']).into()
+    let mut lines = vec![line.trim_end_matches([':', ' ']).to_owned()];
+    let hints = status.reason.split(HINT).skip(1);
+    lines.extend(hints.map(|hint| text::line(hint, plan::LONGEST_REASON)));
+    lines.join(HINT)
 }
 
 /// A line for each of the first few doubts.

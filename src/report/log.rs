@@ -76,7 +76,9 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::Merged { into, commit, .. } => {
             format!("merged into {into} at {}", text::short_commit(commit))
         }
+        Event::NewSetup => "the set-up is new, so the baseline is taken again".into(),
         Event::Worked(_)
+        | Event::Probed { .. }
         | Event::BroughtIn { .. }
         | Event::Spent { .. }
         | Event::Compared(_)

@@ -45,6 +45,9 @@ pub fn all(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<Need> 
             });
         }
     }
+    for doubt in status.probes.doubts() {
+        needs.push(Need::new(format!("In doubt: {doubt}"), None));
+    }
     let is_claimed = |task: &&TaskLine| task.state == TaskState::Accepted(Outcome::Claimed);
     let claimed = tasks.iter().filter(is_claimed).count();
     if claimed > 0 {

@@ -28,6 +28,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         plan: plan.as_ref(),
         ledger: &Ledger::default(),
         earlier_work: None,
+        checkout: None,
         unit: &first.map_or(Unit::Whole, |task| Unit::Task(task.id.clone())),
     };
     let choice = briefing.lineup().choices.remove(0);

@@ -8,13 +8,14 @@ use anyhow::{Result, anyhow};
 use super::attempt;
 use super::link::{Link, Message};
 use super::run::Run;
+use crate::error::Mistake;
 use crate::evidence::{Site, replay};
 use crate::judge::goals::Goals;
 use crate::judge::schedule::Step;
 use crate::judge::{Ending, Unit};
 use crate::store::journal::Event;
 use crate::sys::process::Order;
-use crate::workspace::Workspace;
+use crate::workspace::{Keep, Workspace};
 
 #[derive(Clone)]
 pub enum Errand {
@@ -86,9 +87,16 @@ impl<'run> Job<'run> {
     pub fn work(self, errand: &Errand) {
         let result = catch_unwind(AssertUnwindSafe(|| self.carry_out(errand)));
         let result = result.unwrap_or_else(|_| Err(anyhow!("a fault in ralph itself")));
+        let is_tryout = matches!(errand, Errand::Open { .. } | Errand::Step(Step::Baseline));
+        let ending = result.unwrap_or_else(|error| {
+            if is_tryout && error.is::<Mistake>() {
+                return Some(Ending::mistake(format!("{error:#}")));
+            }
+            Some(Ending::failed(&error))
+        });
         self.link.tell(Message::Finished {
             job: self.number,
-            ending: result.unwrap_or_else(|error| Some(Ending::failed(&error))),
+            ending,
         });
     }
 
@@ -138,12 +146,18 @@ impl<'run> Job<'run> {
         // After a kill nobody can vouch for such edits, so they are set aside and not committed.
         let subject = stopped_in_order.then(|| self.run.subject("", title));
         workspaces.settle_strays(&self.main_site(), subject.as_deref())?;
+        let ledger = self.link.ledger()?;
+        let has_baseline = !ledger.latest.is_empty() || ledger.has_begun();
+        if has_baseline && workspaces.renew_setup(&self.main_site())? {
+            self.link.log(Event::NewSetup)?;
+        }
         workspaces.open(&self.main_site())
     }
 
     fn close(&self, done: bool) -> Result<()> {
         let run = self.run;
         replay::clear(&run.stored);
+        run.workspaces.settle_persons_refs()?;
         if run.settings.plan.is_some() {
             self.keep_books()?;
         } else if run.settings.run.objective.is_some() {
@@ -153,7 +167,12 @@ impl<'run> Job<'run> {
             run.workspaces
                 .commit_unfinished(&self.main_site(), &subject)?;
         }
-        run.workspaces.clear(done)
+        let until = if done {
+            Keep::ForMerge
+        } else {
+            Keep::ForResume
+        };
+        run.workspaces.clear(until)
     }
 
     /// Takes an experiment that was not kept out of the files. In a worktree, one that has yet to

@@ -169,7 +169,10 @@ fn identify(home: &Home, stored: &Loop, settings: &Settings, dir: &Path) -> Resu
         WorkspaceMode::Branch | WorkspaceMode::Jobs => {
             let folder = dunce::canonicalize(home.folder(stored.checkouts())?)?;
             about.worktree = Some(folder.join("run"));
-            about.branch = Some(format!("ralph/{}", stored.id));
+            // git cannot have both a branch `ralph` and one below that name.
+            let is_taken = workspace::tip_of(Git(dir), "ralph").is_some();
+            let separator = if is_taken { '-' } else { '/' };
+            about.branch = Some(format!("ralph{separator}{}", stored.id));
         }
     }
     Ok(about)

@@ -5,9 +5,9 @@
 //! [`scoring`]. A job reaches the journal and the budget only by its [`link`].
 
 mod attempt;
+mod baseline;
 mod budget;
 mod call;
-mod checking;
 pub mod detach;
 mod draft;
 mod drive;
@@ -15,6 +15,7 @@ mod dry_run;
 mod feed;
 mod guard;
 mod job;
+mod last_check;
 mod launch;
 mod link;
 mod marking;

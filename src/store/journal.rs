@@ -15,6 +15,7 @@ use crate::choice::{AgentName, Choice};
 use crate::judge::account::{Began, GaveUp, Iteration, Worked};
 use crate::judge::feedback::Check;
 use crate::judge::limits::Spend;
+use crate::judge::proof::probe::Probes;
 use crate::judge::quota::Quota;
 use crate::judge::score::board::{Scoreboard, Start};
 use crate::judge::score::duel::Comparison;
@@ -57,6 +58,13 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         holdout: Option<Box<Check>>,
     },
+    /// Checks ran with the worktree's source broken.
+    Probed {
+        checks: Probes,
+    },
+    /// The run's worktree gets another set-up, or further dependencies, so earlier results of the
+    /// checks say nothing of later ones.
+    NewSetup,
     /// A task's own checks ran before its first attempt.
     Baseline {
         task: Unit,
@@ -145,8 +153,10 @@ impl Event {
     /// Enters the event in the ledger, if it has a place there.
     pub fn post(&self, ledger: &mut Ledger) {
         self.keep_score(&mut ledger.scoreboard);
+        self.keep_probes(&mut ledger.probes);
         match self {
             Self::Resumed { .. } => ledger.resumed(),
+            Self::NewSetup => ledger.void_baseline(),
             Self::Checked {
                 checks,
                 last,
@@ -179,6 +189,17 @@ impl Event {
             }
             Self::Heeded { task } => ledger.heeded(task),
             Self::BroughtIn { from, to } => ledger.brought_in(from, to),
+            _ => {}
+        }
+    }
+
+    /// Enters the event among the probes, which both the ledger and the status have.
+    pub(super) fn keep_probes(&self, probes: &mut Probes) {
+        match self {
+            Self::Probed { checks } => probes.0.extend(checks.0.clone()),
+            Self::Checked { checks, .. } => probes.keep_only(checks),
+            Self::Iteration(iteration) => probes.vouch_for(&iteration.proved_by),
+            Self::NewSetup => probes.0.clear(),
             _ => {}
         }
     }

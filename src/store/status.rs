@@ -14,6 +14,7 @@ use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
 use crate::judge::proof::Proof;
+use crate::judge::proof::probe::Probes;
 use crate::judge::quota::Quota;
 use crate::judge::score::board::Scoreboard;
 use crate::judge::steering::{Block, Reply};
@@ -53,6 +54,8 @@ pub struct Status {
     /// The doubts with which work was accepted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     doubts: Vec<(Unit, String)>,
+    #[serde(default, skip_serializing_if = "Probes::is_empty")]
+    pub probes: Probes,
     #[serde(flatten)]
     pub notes: Notes,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -94,6 +97,7 @@ impl Status {
     pub fn apply(&mut self, entry: &Entry) {
         self.tick(entry.at);
         entry.event.keep_score(&mut self.scoreboard);
+        entry.event.keep_probes(&mut self.probes);
         match &entry.event {
             Event::Started(about) => {
                 let about = (**about).clone();
@@ -151,6 +155,8 @@ impl Status {
             Event::Worked(worked) => self.notes.spend(worked.so_far.iteration),
             Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
             Event::Heeded { .. }
+            | Event::Probed { .. }
+            | Event::NewSetup
             | Event::Scored(_)
             | Event::Compared(_)
             | Event::Limited { .. }
@@ -290,7 +296,8 @@ impl Status {
             Some(id) => format!("{id}: {doubt}"),
             None => doubt.clone(),
         };
-        self.doubts.iter().map(named).collect()
+        let of_work = self.doubts.iter().map(named);
+        self.probes.doubts().into_iter().chain(of_work).collect()
     }
 
     /// In a session the host reports no cost.

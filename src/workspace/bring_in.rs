@@ -76,7 +76,7 @@ impl Workspaces {
         if overlap(&changes, &unfinished) || self.main.unfinished_operation()?.is_some() {
             bail!("they change files that have unfinished work in them");
         }
-        let message = format!("Merge branch '{branch}' into ralph/{}", self.id());
+        let message = format!("Merge branch '{branch}' into {}", self.branch());
         let merge = Candidate {
             commit: self.recommit(&files, &[&tip, &theirs], &message)?,
             parent: tip,

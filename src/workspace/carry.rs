@@ -249,11 +249,16 @@ impl Workspace {
         Ok(())
     }
 
+    pub(super) fn missing_files(&self) -> Vec<&PathBuf> {
+        let carried = self.origin.carried.iter();
+        carried
+            .filter(|path| !survey::is_present(&self.top.join(path)))
+            .collect()
+    }
+
     /// Gives a used worktree the copies that went with work which was taken out of it.
     pub(super) fn carry_missing_files(&self) -> Result<()> {
-        let carried = self.origin.carried.iter();
-        let missing = carried.filter(|path| !survey::is_present(&self.top.join(path)));
-        let missing: Vec<_> = missing.collect();
+        let missing = self.missing_files();
         if !self.is_worktree() || missing.is_empty() {
             return Ok(());
         }

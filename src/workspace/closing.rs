@@ -9,6 +9,15 @@ use super::notes::Step;
 use super::{Kind, Workspace, Workspaces};
 use crate::evidence::Site;
 
+/// What a run's worktrees may still be needed for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    ForResume,
+    /// The run is done, and only its own worktree may have the dependencies of its work.
+    ForMerge,
+    ForNothing,
+}
+
 impl Workspaces {
     /// Commits changes to the plan that no task's commit has taken along.
     pub fn keep_books(&self, site: &Site, message: &str) -> Result<()> {
@@ -36,8 +45,8 @@ impl Workspaces {
         Ok(())
     }
 
-    /// Removes the jobs' worktrees that hold no work and, if the run is done, its own.
-    pub fn clear(&self, done: bool) -> Result<()> {
+    /// Removes the worktrees that hold no work, and are not needed.
+    pub fn clear(&self, keep: Keep) -> Result<()> {
         if self.main.kind == Kind::InPlace {
             self.main.restore_config()?;
             return self.main.hand_on_leftovers();
@@ -45,6 +54,7 @@ impl Workspaces {
         if !self.mode.own_branch() {
             return Ok(());
         }
+        let done = keep != Keep::ForResume;
         let mut worktrees = self.job_worktrees();
         if done && self.main.top.exists() {
             worktrees.push(self.main.clone());
@@ -55,7 +65,13 @@ impl Workspaces {
                 continue;
             }
             let never_used = notes.step == Some(Step::Making);
-            if never_used || !worktree.keep_aside_if_unsaved()? {
+            if !never_used && worktree.keep_aside_if_unsaved()? {
+                continue;
+            }
+            let serves_merge = keep == Keep::ForMerge && worktree.kind == Kind::Branch;
+            if serves_merge && worktree.checkout()?.has_things_to_pass_on()? {
+                worktree.park()?;
+            } else {
                 worktree.remove()?;
             }
         }
@@ -68,7 +84,8 @@ impl Workspaces {
         let unsaved = |folder: &Path| anyhow!("{} has work that is on no branch", folder.display());
         for worktree in self.all_worktrees() {
             let holders = ["for-each-ref", "--count=1", "--contains", "HEAD"];
-            if worktree.git().run(&holders)?.is_empty() || !worktree.unsaved()?.is_empty() {
+            let is_held = worktree.notes()?.parked || !worktree.git().run(&holders)?.is_empty();
+            if !is_held || !worktree.unsaved()?.is_empty() {
                 return Err(unsaved(&worktree.top));
             }
         }
@@ -94,5 +111,32 @@ impl Workspaces {
         worktrees.push(self.main.clone());
         worktrees.retain(|worktree| worktree.top.exists());
         worktrees
+    }
+}
+
+impl Workspace {
+    /// Takes the run's worktree off its branch, so that the person can check that out or delete it.
+    fn park(&self) -> Result<()> {
+        self.note(|notes| notes.parked = true)?;
+        let head = self.git().resolve("HEAD")?;
+        self.git()
+            .run(&["update-ref", "--no-deref", "HEAD", &head])
+            .map(drop)
+    }
+
+    pub(super) fn unpark(&self) -> Result<()> {
+        if self.notes()?.parked
+            && let Some(branch) = &self.origin.branch
+        {
+            let switch = [
+                "-c",
+                "core.hooksPath=/dev/null",
+                "switch",
+                "--quiet",
+                branch,
+            ];
+            self.git().run(&switch)?;
+        }
+        self.note(|notes| notes.parked = false)
     }
 }

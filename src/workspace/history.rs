@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Workspaces;
+use super::{Keep, Workspaces};
 use crate::store::Identity;
 use crate::sys::git::{self, Change, Entry, Git, Merged};
 
@@ -65,6 +65,11 @@ impl Workspaces {
 
     pub(super) fn id(&self) -> &str {
         &self.main.origin.stored.id
+    }
+
+    /// The name of the run's own branch.
+    pub(super) fn branch(&self) -> &str {
+        self.main.origin.branch.as_deref().unwrap_or_default()
     }
 
     /// None once the run's branch is gone.
@@ -163,7 +168,7 @@ impl Workspaces {
         if !self.mode.own_branch() || !self.changed_nothing()? {
             return Ok(());
         }
-        self.clear(true)?;
+        self.clear(Keep::ForNothing)?;
         if let Some(branch) = &self.main.origin.branch
             && !self.main.top.exists()
         {

@@ -126,7 +126,7 @@ impl Workspaces {
         }
         let message = match squash {
             Some(words) => format!("{words}\n\n{}{}", squash_trailer(self.id()), sides.landed),
-            None => format!("Merge branch 'ralph/{}'", self.id()),
+            None => format!("Merge branch '{}'", self.branch()),
         };
         let scratch = self.worktree_named("merge");
         let commit = scratch.commit_attended(sides, files, &message, squash.is_some());

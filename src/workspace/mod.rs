@@ -24,7 +24,9 @@ mod hook_runs;
 mod land;
 mod merge;
 mod notes;
+mod persons_refs;
 mod pool;
+mod recase;
 mod recover;
 mod saving;
 mod set_aside;
@@ -41,6 +43,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 pub use self::clean::Side;
+pub use self::closing::Keep;
 pub use self::commit::Committed;
 pub use self::history::{diffstat, has_unmerged_branch, is_merged, is_squashed, tip_of};
 pub use self::land::{Candidate, Staged};

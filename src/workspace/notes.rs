@@ -22,6 +22,9 @@ pub struct Notes {
     /// Whether git has ever ignored the person's plan. An agent's `.gitignore` does not undo that.
     #[serde(default)]
     pub private_plan: bool,
+    /// Whether the run is done, and its worktree is off the branch and kept only for the merge.
+    #[serde(default)]
+    pub parked: bool,
 }
 
 impl Notes {
@@ -55,6 +58,9 @@ pub struct Loan {
     /// The files that have the person's uncommitted edits meanwhile, each with its blob.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<(PathBuf, String)>,
+    /// The files whose name was already in another case than git has it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recased: Vec<String>,
 }
 
 /// A move of the files, and of HEAD, from one commit to another.

@@ -121,6 +121,22 @@ impl Workspaces {
         }
     }
 
+    /// Whether opening will change what the checks find in the run's worktrees. If so, all of them
+    /// are made ready anew.
+    pub fn renew_setup(&self, site: &Site) -> Result<bool> {
+        let Some(checkout) = &self.main.checkout else {
+            return Ok(false);
+        };
+        let gains_files = !self.main.missing_files().is_empty();
+        if !gains_files && !checkout.is_outdated(site.settings.run.setup.as_deref())? {
+            return Ok(false);
+        }
+        for worktree in self.job_worktrees().iter().chain([&self.main]) {
+            worktree.checkout()?.note_unready()?;
+        }
+        Ok(true)
+    }
+
     /// What must be done before any work, and may take a while.
     pub fn open(&self, site: &Site) -> Result<()> {
         if self.main.kind == Kind::InPlace && self.main.origin.committed_plan.is_none() {
@@ -130,6 +146,7 @@ impl Workspaces {
             self.main.try_signing(site)?;
         }
         if self.mode.own_branch() {
+            self.record_persons_refs()?;
             self.main.carry_missing_files()?;
             self.main.make_ready(site)?;
         }

@@ -29,6 +29,7 @@ impl Workspaces {
             let branch = main.origin.branch.clone().unwrap_or_default();
             main.make(&[&branch])?;
         }
+        main.unpark()?;
         main.recover()
     }
 
@@ -82,7 +83,9 @@ impl Workspaces {
         let id = self.id();
         let refs = repository.common.join("refs");
         remove_locks(&refs.join("ralph").join(id))?;
-        remove_locks(&refs.join(format!("heads/ralph/{id}.lock")))?;
+        if self.mode.own_branch() {
+            remove_locks(&refs.join(format!("heads/{}.lock", self.branch())))?;
+        }
         Ok(())
     }
 

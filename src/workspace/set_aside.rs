@@ -129,6 +129,7 @@ impl Workspace {
             of(Obstacle::Repository),
             of(Obstacle::Large),
             of(Obstacle::Hidden),
+            of(Obstacle::Link),
         ];
         self.move_to_safety(&unheld.concat(), "No commit could hold this work")?;
         self.restore_in_submodules(&submodules, of(Obstacle::InSubmodule))?;

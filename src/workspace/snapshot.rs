@@ -9,10 +9,10 @@ use anyhow::Result;
 use super::bystanders::{Author, Bystander, Bystanders};
 use super::land::Candidate;
 use super::survey::{self, Found, Survey};
-use super::{Workspace, listed, names};
+use super::{Workspace, listed, names, normal};
 use crate::judge::Unit;
 use crate::judge::feedback::{Feedback, Obstacle};
-use crate::sys::git::{self, Change, PathState};
+use crate::sys::git::{self, Change, Entry, PathState};
 use crate::toolchain::LARGEST_FILE;
 
 #[derive(Debug, Default)]
@@ -152,7 +152,12 @@ impl Workspace {
                     self.unstage(&change.path)?;
                     snapshot.obstruct(obstacle, &change.path);
                 }
-                None => changes.push(change),
+                None => {
+                    if self.links_out(&change) {
+                        snapshot.obstruct(Obstacle::Link, &change.path);
+                    }
+                    changes.push(change);
+                }
             }
         }
         Ok(changes)
@@ -177,7 +182,23 @@ impl Workspace {
         if change.gitlink().is_some() && !self.is_declared_submodule(&change.path) {
             return Some(Obstacle::Repository);
         }
+        if self.links_out(change) {
+            return Some(Obstacle::Link);
+        }
         self.is_too_large(&change.path).then_some(Obstacle::Large)
+    }
+
+    /// Whether a link would lead elsewhere in any other checkout. Merged, one to a folder of the
+    /// person's would take that folder's place.
+    fn links_out(&self, change: &Change) -> bool {
+        if !self.is_worktree() || !change.after.as_ref().is_some_and(Entry::is_link) {
+            return false;
+        }
+        let link = self.top.join(&change.path);
+        fs::read_link(&link).is_ok_and(|target| {
+            let place = normal(&link.with_file_name("").join(&target));
+            target.is_absolute() || !place.starts_with(&self.top)
+        })
     }
 
     fn is_too_large(&self, path: &Path) -> bool {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use super::bystanders::Author;
 use super::land::Candidate;
 use super::notes::{Step, Switch};
+use super::recase::folded;
 use super::{Workspace, survey};
 use crate::sys::git::{self, Change, Entry};
 
@@ -75,6 +76,11 @@ impl Workspace {
             }
         }
         in_the_way.retain(|path| !deleted.contains(path.as_path()) || !self.is_file(path));
+        // Where case does not count, a file that is only renamed is found under its new name too.
+        if !in_the_way.is_empty() && self.git().is_enabled("core.ignorecase") {
+            let deleted: HashSet<_> = deleted.into_iter().map(folded).collect();
+            in_the_way.retain(|path| !deleted.contains(&folded(path)) || !self.is_file(path));
+        }
         self.update_bystanders(|bystanders| {
             in_the_way.retain(|path| {
                 let author = bystanders.find(path).map(|noted| noted.author);

@@ -36,8 +36,12 @@ impl Workspace {
         self.restore_config()?;
         let list = ["for-each-ref", "--format=%(objectname)", "refs/heads"];
         let tips = self.git().run(&list)?.lines().map(Into::into).collect();
-        let edits = self.edits_to_show()?;
-        let loan = Loan { head, tips, edits };
+        let loan = Loan {
+            head,
+            tips,
+            edits: self.edits_to_show()?,
+            recased: self.recased_names()?,
+        };
         self.note(|notes| {
             notes.unit = Some(unit.label().into());
             notes.step = Some(Step::Lent(loan.clone()));
@@ -98,6 +102,7 @@ impl Workspace {
 
     pub(super) fn take_back(&self, unit: &str, loan: &Loan) -> Result<Option<Feedback>> {
         self.withdraw_edits(loan)?;
+        self.stage_recased(&loan.recased)?;
         let git = self.git();
         let head = git.resolve("HEAD").ok();
         let attached = git.branch().as_ref() == self.own_branch();

@@ -12,6 +12,39 @@ use std::fmt;
 
 use self::line::{Command, Line};
 use self::programs::Purpose;
+use crate::settings::RunSettings;
+
+/// Commands by which an agent in a worktree would change the person's own repository.
+const REPOSITORY_WIDE: [&str; 12] = [
+    "git stash",
+    "git config",
+    "git update-ref",
+    "git worktree",
+    "git branch -d",
+    "git branch -D",
+    "git branch --delete",
+    "git branch -f",
+    "git branch --force",
+    "git branch -m",
+    "git branch -M",
+    "git branch --move",
+];
+
+/// The commands, with any further arguments, that a worker is denied in every mode. A person's
+/// `--allow` for one lifts that.
+pub fn forbidden(run: &RunSettings) -> Vec<&'static str> {
+    let has_worktree = run.worktree || run.jobs.is_some();
+    let is_allowed = |command: &str| {
+        run.permissions
+            .allow
+            .iter()
+            .any(|it| it.starts_with(command))
+    };
+    let commands = REPOSITORY_WIDE.into_iter();
+    commands
+        .filter(|command| has_worktree && !is_allowed(command))
+        .collect()
+}
 
 /// Ways to type the same program.
 const SYNONYMS: [&[&str]; 4] = [
@@ -69,9 +102,22 @@ pub struct Allowance {
     pub patterns: Vec<Pattern>,
     /// Other ways to type the checks, of which an agent need not be told.
     pub variants: Vec<Pattern>,
+    /// What no hint offers to allow.
+    pub forbidden: Vec<&'static str>,
 }
 
 impl Allowance {
+    pub fn of_run(checks: &[String], run: &RunSettings) -> Self {
+        Self {
+            forbidden: forbidden(run),
+            ..Self::new(checks, &run.permissions.allow)
+        }
+    }
+
+    pub fn forbids(&self, line: &str) -> bool {
+        self.forbidden.iter().any(|command| line.contains(command))
+    }
+
     pub fn new(checks: &[String], allowed: &[String]) -> Self {
         let mut allowance = Self::default();
         for check in checks {
@@ -109,8 +155,9 @@ impl Allowance {
     /// What it would take to allow commands like those of this line. `is_free` tells the commands
     /// that the agent runs with no pattern. Empty if no pattern would help.
     pub fn lacks(&self, line: &str, is_free: impl Fn(&[&str]) -> bool) -> Vec<Pattern> {
+        let is_forbidden = self.forbids(line);
         let line = Line::read(line);
-        if line.intricate || line.grouped {
+        if line.intricate || line.grouped || is_forbidden {
             return Vec::new();
         }
         let mut lacking = Vec::new();

@@ -32,8 +32,9 @@ impl Denials {
         let Some(grant) = grant else {
             return;
         };
-        let beyond_help =
-            rules::is_denied_by_ralph(tool, &input) || (is_shell && !grant.needs_rules());
+        let is_forbidden = grant.allowance.forbids(&typed);
+        let beyond_help = rules::is_denied_by_ralph(tool, &input)
+            || (is_shell && (is_forbidden || !grant.needs_rules()));
         if self.options.len() < MOST_DENIED && !beyond_help {
             let option = rules::allowing(tool, &input, &grant.allowance);
             self.options.insert(option);

@@ -32,7 +32,7 @@ impl Grant {
             mode: mode.into(),
             passed_on: passed.is_some(),
             sandbox: passed.is_none() && run.permissions.mode == PermissionMode::Sandbox,
-            allowance: Allowance::new(checks, &run.permissions.allow),
+            allowance: Allowance::of_run(checks, run),
         }
     }
 
@@ -63,6 +63,9 @@ impl Grant {
             // Managed settings can beat `allowUnsandboxedCommands`, but nothing beats a deny rule.
             words.push("Bash(dangerouslyDisableSandbox:true)");
         }
+        let denials = |command| Shell::ALL.map(|shell| format!("{shell}({command} *)"));
+        let denials: Vec<_> = self.allowance.forbidden.iter().flat_map(denials).collect();
+        words.extend(denials.iter().map(String::as_str));
         let mut rules = self.rules();
         rules.retain(|rule| rules::fits_an_option(rule));
         if !rules.is_empty() {

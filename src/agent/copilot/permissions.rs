@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::agent::allowance::Allowance;
+use crate::agent::allowance::{Allowance, forbidden};
 use crate::agent::{Role, ShellAccess};
 use crate::settings::RunSettings;
 use crate::settings::permissions::PermissionMode;
@@ -58,10 +58,16 @@ pub fn arguments(role: Role, run: &RunSettings) -> Vec<String> {
     if !matches!(role, Role::Worker { .. }) {
         return READING.map(String::from).into();
     }
+    // A rule cannot name an option, so those for `git branch` are left out.
+    let denied = forbidden(run).into_iter().filter(|it| !it.contains(" -"));
+    let mut arguments: Vec<_> = denied
+        .map(|it| format!("--deny-tool=shell({it}:*)"))
+        .collect();
     let Some(allowance) = role.allowance(run) else {
-        return vec!["--allow-all".into()];
+        arguments.push("--allow-all".into());
+        return arguments;
     };
-    let mut arguments = Vec::from(EDITING.map(String::from));
+    arguments.extend(EDITING.map(String::from));
     for program in programs(&allowance) {
         arguments.push(match program.as_str() {
             ANY => "--allow-tool=shell".into(),

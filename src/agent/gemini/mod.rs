@@ -42,7 +42,8 @@ impl Agent for Gemini {
 
     fn installed_command(&self, request: Request) -> Result<Program> {
         let program = PROFILE.locate()?;
-        let rules = Policy::of(request.role, &request.settings.run).to_toml();
+        let run = &request.settings.run;
+        let rules = Policy::of(request.role, run).to_toml(&crate::agent::allowance::forbidden(run));
         file::replace(&policy_path(request), rules.as_bytes())?;
         Ok(Program::Direct(words(program.into(), request)))
     }

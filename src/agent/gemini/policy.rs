@@ -54,13 +54,23 @@ impl Policy {
         }
     }
 
-    pub fn to_toml(&self) -> String {
+    /// `forbidden` are the commands that are denied whatever else is allowed.
+    pub fn to_toml(&self, forbidden: &[&str]) -> String {
         // Leaving plan mode would allow everything.
         let mut rules = vec![toml! {
             toolName = ["enter_plan_mode", "exit_plan_mode"]
             decision = "deny"
             priority = 999
         }];
+        for command in forbidden {
+            let command = command_regex(&Pattern::Prefix((*command).into()));
+            rules.push(toml! {
+                toolName = SHELL
+                commandRegex = command
+                decision = "deny"
+                priority = 999
+            });
+        }
         match self {
             Self::ReadOnly => rules.extend(read_only_rules()),
             Self::Edits(allowance) => rules.extend(worker_rules(allowance)),

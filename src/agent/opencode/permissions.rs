@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use self::Action::{Allow, Deny};
-use crate::agent::allowance::{Allowance, Pattern};
+use crate::agent::allowance::{Allowance, Pattern, forbidden};
 use crate::agent::{Role, ShellAccess};
 use crate::settings::RunSettings;
 use crate::settings::permissions::PermissionMode;
@@ -75,7 +75,7 @@ pub fn rules(role: Role, run: &RunSettings) -> Rules {
     }
     // A subagent would have rules of its own, and what it spends is not reported.
     let mut rules = vec![("task", each(&["*"], Deny))];
-    if let Some(allowance) = role.allowance(run) {
+    if role.allowance(run).is_some() {
         rules.extend([
             // The tools of MCP servers are named SERVER_TOOL.
             ("*_*", each(&["*"], Deny)),
@@ -83,8 +83,16 @@ pub fn rules(role: Role, run: &RunSettings) -> Rules {
             ("webfetch", each(&["*"], Deny)),
             ("websearch", each(&["*"], Deny)),
             ("edit", each(&[".git", ".git/*", "*/.git/*"], Deny)),
-            ("bash", shell_rules(&allowance)),
         ]);
+    }
+    let mut shell = role
+        .allowance(run)
+        .as_ref()
+        .map(shell_rules)
+        .unwrap_or_default();
+    shell.extend(forbidden(run).iter().map(|it| (format!("{it} *"), Deny)));
+    if !shell.is_empty() {
+        rules.push(("bash", shell));
     }
     rules
 }

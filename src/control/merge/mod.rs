@@ -12,6 +12,7 @@ use anyhow::Result;
 
 use self::plan::Plans;
 use super::Found;
+use crate::checkout::Requirements;
 use crate::error::refuse;
 use crate::evidence::{self, Site};
 use crate::judge::feedback::Check;
@@ -26,7 +27,7 @@ use crate::sys::git::{self, Git};
 use crate::sys::process::Order;
 use crate::sys::{file, signals};
 use crate::text;
-use crate::workspace::{self, Joined, Sides, Workspaces};
+use crate::workspace::{self, Joined, Keep, Sides, Workspaces};
 
 #[derive(Clone, Copy)]
 pub struct Request {
@@ -122,7 +123,7 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
              and `ralph merge {id}` brings in what it lands later."
         ));
     } else if !file::is_occupied(&stored.run_lock()) {
-        workspaces.clear(true)?;
+        workspaces.clear(Keep::ForNothing)?;
     }
     Ok(())
 }
@@ -178,6 +179,7 @@ impl Merge<'_> {
                 self.again()
             );
         }
+        let required_before = Requirements::of(self.git.0)?;
         if !is_in {
             self.workspaces.fast_forward(head, &result)?;
         }
@@ -196,6 +198,12 @@ impl Merge<'_> {
         }])?;
         let commit = text::short_commit(&result);
         (self.tell)(format!("Merged {id} into {into} at {commit}: {checked}."));
+        for install in required_before.installs_since(self.git.0)? {
+            let command = install.as_typed_in(&dunce::canonicalize(".")?);
+            (self.tell)(format!(
+                "It changes the dependencies. To install them: {command}"
+            ));
+        }
         Ok(())
     }
 

@@ -12,6 +12,7 @@ use super::account::{Began, GaveUp, Iteration, Outcome, Worked};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
 use super::lineup::Availability;
+use super::proof::probe::Probes;
 use super::proof::{Assessment, Proof};
 use super::score::board::Scoreboard;
 use super::steering::{Directive, Reply, SavedWork};
@@ -31,6 +32,9 @@ pub struct Ledger {
     pub latest: BTreeMap<String, Check>,
     /// The checks of tasks as they ran before the work on those, by command.
     before_work: BTreeMap<String, Check>,
+    /// Whether the baseline must be taken again before any work is judged.
+    pub baseline_is_void: bool,
+    pub probes: Probes,
     /// A unit's own checks as they ran before the work, until its first prompt has told of them.
     openings: BTreeMap<Unit, Vec<Check>>,
     /// A commit or picture of the files before any work on the whole job.
@@ -208,10 +212,19 @@ impl Ledger {
 
     /// Checks ran outside any attempt: before the first task or, if `last`, after the last.
     pub fn checked(&mut self, checks: &[Check], last: bool) {
+        if std::mem::take(&mut self.baseline_is_void) {
+            self.ratchet.clear();
+        }
         self.note_checks(checks);
         self.note_own_checks(checks);
         let failing = checks.iter().filter(|check| !check.passed());
         self.sitting.failing = last.then(|| failing.cloned().collect());
+    }
+
+    pub fn void_baseline(&mut self) {
+        self.baseline_is_void = true;
+        self.latest.clear();
+        self.before_work.clear();
     }
 
     pub fn began(&mut self, began: &Began) {

@@ -1,6 +1,7 @@
 //! How much a "done" proves. Passing counts if it is because of the work, not because of the tests.
 
 mod comparison;
+pub mod probe;
 #[cfg(test)]
 mod tests;
 
@@ -42,8 +43,8 @@ pub struct Assessment {
     pub idle: bool,
     /// The commands that passed or gained a test, and had not at the baseline.
     pub improved: Vec<String>,
-    /// Whether new tests fail on the old code.
-    pub new_tests_bite: bool,
+    /// A command whose new tests fail on the old code.
+    pub biting: Option<String>,
     /// Why changes to tests could not be shown to be harmless, or harmful.
     pub unconfirmed: Option<String>,
 }
@@ -55,6 +56,11 @@ impl Assessment {
             doubts.push("it changed nothing, and has no check of its own".into());
         }
         doubts
+    }
+
+    /// The commands whose result the work has changed for the better.
+    pub fn proved_by(&self) -> Vec<String> {
+        self.improved.iter().chain(&self.biting).cloned().collect()
     }
 
     /// What the person should know of a replay that could not be made.
@@ -72,7 +78,7 @@ impl Assessment {
         }
         let mut proof = Proof::Claimed;
         for check in checks {
-            let bitten = check.passed() && self.new_tests_bite;
+            let bitten = check.passed() && self.biting.is_some();
             if bitten || self.improved.contains(&check.command) {
                 proof = Proof::Proven;
             } else if check.passed() {

@@ -112,6 +112,9 @@ impl Board<'_> {
         if let Some(step) = self.persons_business() {
             return step;
         }
+        if self.ledger.baseline_is_void && self.lacks_baseline() {
+            return Step::Baseline;
+        }
         if let Some(step) = self.unfinished_business() {
             return step;
         }
@@ -128,7 +131,7 @@ impl Board<'_> {
         if let Some(accepted) = self.ledger.accepted.get(&Unit::Whole) {
             return Step::End(Ending::done(&accepted.reason, accepted.proof));
         }
-        if self.lacks_baseline() && self.may_prove() {
+        if self.lacks_baseline() && self.has_use_for_baseline() {
             return Step::Baseline;
         }
         self.attempt(Unit::Whole)
@@ -161,9 +164,11 @@ impl Board<'_> {
         checks.any(|check| !self.ledger.latest.contains_key(check))
     }
 
-    /// Without a plan a baseline serves only the proof, and only if no work has been done yet.
-    fn may_prove(&self) -> bool {
-        !self.settings.proof.off && !self.ledger.has_begun()
+    /// Without a plan a baseline serves only to prove the work and to try a worktree, and only if
+    /// no work has been done yet.
+    fn has_use_for_baseline(&self) -> bool {
+        let has_worktree = self.settings.workspace().own_branch();
+        (!self.settings.proof.off || has_worktree) && !self.ledger.has_begun()
     }
 
     /// A commit that landed unrecorded may have made a check pass, which all others must then keep.

@@ -1,6 +1,7 @@
 //! What an agent is given for an attempt. `--dry-run` shows the same.
 
 use crate::agent;
+use crate::checkout::Checkout;
 use crate::choice::AgentName;
 use crate::judge::assignment::Assignment;
 use crate::judge::goals::{Goals, Item};
@@ -17,6 +18,8 @@ pub struct Briefing<'a> {
     pub ledger: &'a Ledger,
     pub unit: &'a Unit,
     pub earlier_work: Option<EarlierWork>,
+    /// Where the agent will work, unless that is the person's folder.
+    pub checkout: Option<&'a Checkout>,
 }
 
 impl<'a> Briefing<'a> {
@@ -63,6 +66,15 @@ impl<'a> Briefing<'a> {
         checks
     }
 
+    /// Commands as the agent would type them where it works.
+    pub fn as_typed(&self, commands: &[String]) -> Vec<String> {
+        let typed = |it: &String| {
+            self.checkout
+                .map_or_else(|| it.clone(), |here| here.command(it))
+        };
+        commands.iter().map(typed).collect()
+    }
+
     /// A check of the loop's that has never passed holds up the end of the run, and no task.
     fn can_wait(&self, check: &String) -> bool {
         let is_own = self.items().iter().any(|item| item.verify.contains(check));
@@ -81,7 +93,7 @@ impl<'a> Briefing<'a> {
         let assigned = self.plan.zip(self.family().first());
         let task = assigned.map(|(plan, task)| Assignment::new(plan, task, self.ledger));
         let all_checks = self.checks();
-        let (later_checks, checks) = all_checks
+        let (later_checks, checks): (Vec<_>, Vec<_>) = all_checks
             .iter()
             .cloned()
             .partition(|check| self.can_wait(check));
@@ -90,9 +102,9 @@ impl<'a> Briefing<'a> {
             task,
             repair: *self.unit == Unit::Repair,
             has_checks: !all_checks.is_empty(),
-            checks,
-            later_checks,
-            shell: reader.shell_access(self.settings, &all_checks),
+            checks: self.as_typed(&checks),
+            later_checks: self.as_typed(&later_checks),
+            shell: reader.shell_access(self.settings, &self.as_typed(&all_checks)),
             how_to_add: self.plan.and_then(Plan::how_to_add),
             scoreboard: self.ledger.scoreboard.as_ref(),
             previous: Some(&effort.previous),

@@ -40,6 +40,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         ledger,
         unit,
         earlier_work: None,
+        checkout: job.site(workspace).checkout,
     };
     run_baseline(job, workspace, &briefing)?;
     if job.link.is_halted() {
@@ -66,7 +67,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     let call = Call {
         site: &job.site(workspace),
         role: Role::Worker {
-            checks: &briefing.checks(),
+            checks: &briefing.as_typed(&briefing.checks()),
         },
         prompt: &|reader| briefing.prompt(reader, &own_prompt, &notes, &lessons),
         choices: &lineup.choices,

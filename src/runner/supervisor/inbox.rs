@@ -71,6 +71,10 @@ impl Supervisor<'_> {
         self.budget.release(job);
         let finished = self.jobs.remove(&job);
         if let Some(ending) = ending {
+            let ending = self
+                .ledger
+                .probes
+                .qualify(ending, self.settings.proof.strict);
             self.halt(ending);
         }
         match finished.as_ref().and_then(|job| job.errand.step()) {

@@ -156,6 +156,10 @@ impl<'run> Supervisor<'run> {
                     continue;
                 }
             };
+            let ending = self
+                .ledger
+                .probes
+                .qualify(ending, self.settings.proof.strict);
             self.halt(ending);
             return Ok(());
         }

@@ -1,11 +1,9 @@
-//! The errands that run checks without an agent: before the first attempt, and after the last.
+//! The last check of a finished plan.
 
 use anyhow::Result;
 
 use super::job::Job;
-use super::link::Request;
-use crate::evidence::tree::TreeState;
-use crate::evidence::{self, Site};
+use crate::evidence::Site;
 use crate::judge::Ledger;
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Ids, Item};
@@ -14,26 +12,6 @@ use crate::settings::WorkspaceMode;
 use crate::store::journal::Event;
 
 impl Job<'_> {
-    pub(super) fn baseline(&self) -> Result<()> {
-        let main = &self.run.workspaces.main;
-        let (checks, commit) = main.examine_as_it_is(|| self.main_site().check([]))?;
-        let mut files = None;
-        if self.run.settings.plan.is_none() {
-            let picture = || evidence::picture(&self.main_site(), &self.run.settings.verify).ok();
-            files = main.head()?.or_else(picture);
-            // What the checks have written is not the first iteration's progress.
-            let tree = TreeState::take(&main.dir, None).hash;
-            self.link.ask(Request::StartFrom { tree })?;
-        }
-        self.log_unless_halted(Event::Checked {
-            checks,
-            commit,
-            files,
-            holdout: None,
-            last: false,
-        })
-    }
-
     pub(super) fn last_check(&self) -> Result<()> {
         let run = self.run;
         self.keep_books()?;
