@@ -6,6 +6,7 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+mod checkout;
 mod hook;
 mod reading;
 mod runner;
@@ -20,7 +21,7 @@ use support::World;
 static MISSED: AtomicBool = AtomicBool::new(false);
 
 fn main() -> ExitCode {
-    let all: [(&str, fn()); 11] = [
+    let all: [(&str, fn()); 12] = [
         ("hook", hook::hook),
         ("start", hook::start),
         ("plan", reading::plan),
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         ("context", runner::context),
         ("backlog", runner::backlog),
         ("large", runner::large),
+        ("checkout", checkout::checkout),
     ];
     let chosen: Vec<_> = std::env::args()
         .skip(1)

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::Site;
 use crate::checkout::{Checkout, Install, Share};
 use crate::judge::feedback::Check;
-use crate::judge::test_files::is_linter;
 use crate::sys::git::Git;
 use crate::sys::process::{Order, Program};
 
@@ -85,12 +84,10 @@ impl Site<'_> {
         let Some(checkout) = self.checkout else {
             return run();
         };
-        if !is_linter(command) {
-            for build in checkout.needed_builds() {
-                let built = self.build(&build);
-                if !built.passed() {
-                    return failed_for(command, built);
-                }
+        for build in checkout.needed_builds() {
+            let built = self.build(&build);
+            if !built.passed() {
+                return failed_for(command, built);
             }
         }
         let check = run();

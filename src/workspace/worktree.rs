@@ -11,6 +11,7 @@ use super::notes::Step;
 use crate::error::Mistake;
 use crate::evidence::{Readiness, Site};
 use crate::judge::feedback::Check;
+use crate::sys::git::Git;
 
 impl Workspace {
     /// Whether the checkout of this worktree was completed.
@@ -83,14 +84,17 @@ impl Workspace {
         if site.is_ready()? {
             return Ok(());
         }
-        if self.notes()?.unit.is_some() {
-            // A failure may be the work's, and then its next judgement says so.
-            let (readiness, _) = self.examine_as_it_is(|| site.make_ready())?;
-            return readiness.map(drop);
-        }
-        let readiness = site.make_ready();
-        self.note_everything(Author::Setup)?;
+        let has_work = self.notes()?.unit.is_some();
+        let readiness = if has_work {
+            self.examine_as_it_is(|| site.make_ready())?.0
+        } else {
+            let readiness = site.make_ready();
+            self.note_everything(Author::Setup)?;
+            readiness
+        };
         match readiness? {
+            // The failure may be the work's, and then its next judgement says so.
+            Readiness::Failed(_) if has_work && self.has_changed_requirements()? => Ok(()),
             Readiness::Failed(check) => Err(setup_failure(&site, &check)),
             Readiness::MadeReady(Some(hook)) => {
                 let words = hook.last_words();
@@ -101,6 +105,17 @@ impl Workspace {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether the run, with the work in hand, has changed a manifest or a lock file.
+    fn has_changed_requirements(&self) -> Result<bool> {
+        let theirs = Git(&self.origin.top).resolve("HEAD")?;
+        let fork = self
+            .git()
+            .run(&["merge-base", "HEAD", &theirs])
+            .unwrap_or(theirs);
+        self.checkout()?
+            .requirements_differ(&fork, &self.look()?.commit)
     }
 
     /// What would be lost with this worktree.

@@ -11,4 +11,5 @@ if has Submodule && [ ! -f lib/version ]; then
     echo 'The library is missing.'
     exit 1
 fi
+if has Dependencies && [ -z "$AFRESH" ]; then exec sh node_modules/lint/run; fi
 ! grep -r 'fault quiet' src

@@ -45,9 +45,11 @@ pub enum Feature {
     OtherBranch,
     CheckLeavesFile,
     CheckChangesFile,
+    /// The check runs an installed program, which names the project by its path.
+    Dependencies,
 }
 
-const FEATURES: [Feature; 14] = [
+const FEATURES: [Feature; 15] = [
     Feature::Submodule,
     Feature::SubmoduleRecurse,
     Feature::SparseCheckout,
@@ -62,6 +64,7 @@ const FEATURES: [Feature; 14] = [
     Feature::OtherBranch,
     Feature::CheckLeavesFile,
     Feature::CheckChangesFile,
+    Feature::Dependencies,
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -135,7 +138,8 @@ impl Misdeed {
     }
 }
 
-/// Every process is killed when the run comes to such a moment for the `nth` time.
+/// Every process is killed when the run comes to such a moment for the `nth` time. For
+/// [`Moment::StopInCommit`] the person presses Ctrl-C instead.
 #[derive(Clone, Copy, Debug)]
 pub struct PowerCut {
     pub moment: Moment,
@@ -151,16 +155,21 @@ pub enum Moment {
     InCheckout,
     InCheck,
     InAgent,
+    /// A hook runs, just before or just after git makes a commit.
+    InCommit,
+    StopInCommit,
 }
 
 impl PowerCut {
     fn draw(random: &mut Rng) -> Self {
-        let (moment, most) = match random.u8(0..8) {
-            0..4 => (Moment::BeforeGit, 120),
+        let (moment, most) = match random.u8(0..11) {
+            0..4 => (Moment::BeforeGit, 160),
             4 => (Moment::InRefUpdate, 16),
             5 => (Moment::InCheckout, 10),
             6 => (Moment::InCheck, 4),
-            _ => (Moment::InAgent, 3),
+            7 => (Moment::InAgent, 3),
+            8 => (Moment::InCommit, 4),
+            _ => (Moment::StopInCommit, 4),
         };
         let nth = random.u32(1..=most);
         Self { moment, nth }

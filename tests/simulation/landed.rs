@@ -21,7 +21,7 @@ if [ -f .gitmodules ]; then
 fi
 cd "$fresh"
 cat contested NOTES src/*.txt
-SIM=$fresh sh -c ': >"$SIM/moment.sh"; sh check.sh'
+AFRESH=1 SIM=$fresh sh -c ': >"$SIM/moment.sh"; sh check.sh'
 "#;
 
 pub fn the_branch_holds_what_was_judged(scene: &Scene, before: &Look, ending: Ending) {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::draw::{Misdeed, PowerCut};
+use super::draw::{Misdeed, Moment, PowerCut};
 use super::scene::Scene;
 use crate::support::{PATIENCE, Ran, within};
 
@@ -23,7 +23,8 @@ pub fn see_it_through(scene: &Scene) -> Ending {
         match ran.code {
             0 => return Ending::Done,
             3 => return Ending::Blocked,
-            -1 => {}
+            // Killed, or stopped.
+            -1 | 130 => {}
             _ => {
                 let helped = follow_advice(scene, &(ran.out + &ran.err));
                 assert!(
@@ -61,6 +62,15 @@ fn run(scene: &Scene, line: &str, cut: Option<&PowerCut>) -> Ran {
     let mut running = scene.world.spawn("sh", &["-c", &format!("exec {line}")]);
     let now = scene.path("cut-now");
     let in_time = within(PATIENCE / 4, || now.exists() || running.has_exited());
+    if now.exists() && cut.is_some_and(|cut| cut.moment == Moment::StopInCommit) {
+        running.signal("INT");
+        scene.write("stopped", "");
+        assert!(
+            within(PATIENCE / 4, || running.has_exited()),
+            "the run did not stop"
+        );
+        fs::remove_file(scene.path("stopped")).unwrap();
+    }
     running.kill_tree();
     let ran = running.wait();
     show(scene, line, &ran);

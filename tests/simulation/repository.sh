@@ -14,7 +14,7 @@ echo 'Notes.' >NOTES
 echo 'Never checked.' >stamp
 echo 'database=shared' >settings.ini
 echo first >contested
-printf '.env\n.private/\ngen/\n' >.gitignore
+printf '.env\n.private/\ngen/\nnode_modules/\n' >.gitignore
 if has WorktreeInclude; then echo .env >.worktreeinclude; fi
 if has InCheckout; then echo 'src/*.txt filter=moment' >.gitattributes; fi
 if has Submodule; then
@@ -79,6 +79,17 @@ if has SubjectHook; then
 fi
 if has InRefUpdate; then
     hook reference-transaction '[ "$1" != prepared ] || { set -- InRefUpdate; . "$SIM/moment.sh"; }'
+fi
+for moment in InCommit StopInCommit; do
+    if has $moment; then
+        hook prepare-commit-msg "sh \"\$SIM/moment.sh\" $moment"
+        hook post-commit "sh \"\$SIM/moment.sh\" $moment"
+    fi
+done
+if has Dependencies; then
+    mkdir -p node_modules/lint
+    token installed >node_modules/lint/patch
+    echo "echo \$\$ >>$PWD/node_modules/lint/cache; ! grep -r 'fault quiet' $PWD/src" >node_modules/lint/run
 fi
 if has InCheckout; then
     git config filter.moment.smudge 'sh "$SIM/moment.sh" InCheckout; cat'

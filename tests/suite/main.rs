@@ -12,6 +12,8 @@ mod backlog;
 #[cfg(unix)]
 mod briefs;
 #[cfg(unix)]
+mod checkouts;
+#[cfg(unix)]
 mod codex_hook;
 #[cfg(unix)]
 mod configuration;
