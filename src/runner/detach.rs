@@ -115,7 +115,7 @@ fn await_tryout(
             stored.id
         ));
     }
-    start.said = hint::pasteable(&text::plain(&lines.join("\n"))).into();
+    start.said = hint::pasteable(&text::plain(&lines.join("\n")));
     Ok(())
 }
 

@@ -123,7 +123,7 @@ pub struct RunOptions {
     /// Run up to N tasks side by side, each in its own worktree
     #[arg(long, value_name = "N", value_parser = units::positive, requires = "plan")]
     pub jobs: Option<u32>,
-    /// Prepare each new worktree with this command
+    /// Prepare each worktree with this command [default: copy your dependencies]
     #[arg(long, value_name = "CMD", value_parser = command)]
     pub setup: Option<String>,
     /// Run this one task of the plan

@@ -147,18 +147,16 @@ impl Workspace {
             if stays_out(&change.path, change.before.is_some()) {
                 continue;
             }
-            match self.obstacle_to_adding(&change) {
-                Some(obstacle) => {
-                    self.unstage(&change.path)?;
-                    snapshot.obstruct(obstacle, &change.path);
-                }
-                None => {
-                    if self.links_out(&change) {
-                        snapshot.obstruct(Obstacle::Link, &change.path);
-                    }
-                    changes.push(change);
-                }
+            if let Some(obstacle) = self.obstacle_to_adding(&change) {
+                self.unstage(&change.path)?;
+                snapshot.obstruct(obstacle, &change.path);
+                continue;
             }
+            // A tracked file has become such a link, and must be put back if the work is given up.
+            if self.links_out(&change) {
+                snapshot.obstruct(Obstacle::Link, &change.path);
+            }
+            changes.push(change);
         }
         Ok(changes)
     }
