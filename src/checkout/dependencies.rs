@@ -73,6 +73,7 @@ impl Checkout {
     /// Copies what it lacks. `checks` may name an environment outside the project.
     pub fn provide(&self, share: Share, checks: &[String]) -> Result<()> {
         let _reading = IN_USE.read().unwrap_or_else(PoisonError::into_inner);
+        self.link_siblings()?;
         self.provide_outside(checks)?;
         for offer in self.due(share)? {
             self.take(&offer)?;
@@ -202,6 +203,7 @@ impl Checkout {
                 remove_folder(&self.top.join(folder))?;
             }
         }
+        self.link_siblings()?;
         self.provide_outside(checks)?;
         self.mirror_outside(source)?;
         for folder in &theirs {

@@ -31,23 +31,8 @@ impl Part {
 pub(super) struct Parts(pub Vec<Part>);
 
 impl Parts {
-    /// Empty outside git.
     pub fn of(top: &Path) -> Result<Self> {
-        if !top.join(".git").exists() {
-            return Ok(Self(Vec::new()));
-        }
-        let list = "ls-files -z --cached --others --exclude-standard --";
-        let mut arguments: Vec<String> = list.split(' ').map(Into::into).collect();
-        for toolchain in LANGUAGES {
-            let names = toolchain
-                .manifests
-                .split_whitespace()
-                .chain(toolchain.locks());
-            arguments.extend(names.map(|name| format!("*{name}")));
-        }
-        let mut files = Git(top).paths(&arguments)?;
-        files.sort();
-        files.dedup();
+        let files = manifests_and_locks(top)?;
         let parts = LANGUAGES.iter().flat_map(|it| parts_of(it, top, &files));
         Ok(Self(parts.collect()))
     }
@@ -65,6 +50,26 @@ impl Parts {
         let each: Vec<_> = self.0.iter().map(|it| (it.name(), it.wanted)).collect();
         text::hash(format!("{setup:?} {each:?}"))
     }
+}
+
+/// Each from the top. Empty outside git.
+pub(super) fn manifests_and_locks(top: &Path) -> Result<Vec<PathBuf>> {
+    if !top.join(".git").exists() {
+        return Ok(Vec::new());
+    }
+    let list = "ls-files -z --cached --others --exclude-standard --";
+    let mut arguments: Vec<String> = list.split(' ').map(Into::into).collect();
+    for toolchain in LANGUAGES {
+        let names = toolchain
+            .manifests
+            .split_whitespace()
+            .chain(toolchain.locks());
+        arguments.extend(names.map(|name| format!("*{name}")));
+    }
+    let mut files = Git(top).paths(&arguments)?;
+    files.sort();
+    files.dedup();
+    Ok(files)
 }
 
 fn parts_of(toolchain: &'static Toolchain, top: &Path, files: &[PathBuf]) -> Vec<Part> {

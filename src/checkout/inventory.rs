@@ -92,7 +92,8 @@ impl Inventory {
     }
 }
 
-fn is_installed_file(path: &Path) -> bool {
+/// Whether a checkout gets a copy of this file, if git ignores it.
+pub fn is_installed_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     toolchain::all().any(|toolchain| {
         let mut endings = toolchain.installed_files.split_whitespace();

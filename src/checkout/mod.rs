@@ -17,6 +17,7 @@ mod products;
 mod python;
 mod record;
 mod relocation;
+mod siblings;
 pub mod submodule;
 mod worktree;
 
@@ -26,6 +27,7 @@ pub use self::dependencies::{Share, has_dependencies};
 pub use self::environment::Purpose;
 pub use self::files::Content;
 pub use self::installs::{Install, Requirements};
+pub use self::inventory::is_installed_file;
 pub use self::products::Lacking;
 pub use self::relocation::Relocation;
 pub use self::worktree::remove_folder;

@@ -81,6 +81,7 @@ impl Checkout {
         // What stays of these holds nothing of value.
         let _ = remove_folder(&doomed);
         let _ = remove_folder(&self.own_folder());
+        self.unlink_siblings();
         Ok(())
     }
 }

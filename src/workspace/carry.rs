@@ -10,7 +10,8 @@ use super::bystanders::Author;
 use super::config::is_config;
 use super::notes::Loan;
 use super::survey::{self, Survey};
-use super::{Workspace, listed, normal};
+use super::{Workspace, is_ignored, listed, normal};
+use crate::checkout::is_installed_file;
 use crate::sys::git::{self, Git, PathState};
 use crate::sys::platform;
 use crate::toolchain::FolderKind;
@@ -56,7 +57,9 @@ impl Uncommitted {
         carried.retain(|path| !is_config(path) && !path.parent().is_some_and(is_installed));
         let mut left_behind = Vec::new();
         for path in uncommitted_in_brief(checkout.git())? {
-            if survey.kinds.of_folder(&path).is_some() || survey.kinds.is_output(&path) {
+            let is_a_tools =
+                survey.kinds.of_folder(&path).is_some() || survey.kinds.is_output(&path);
+            if is_a_tools || (is_installed_file(&path) && is_ignored(checkout.git(), [&path])) {
                 continue;
             }
             let mut files = survey::files_below(&checkout.top, &path).peekable();

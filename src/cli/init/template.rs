@@ -19,7 +19,10 @@ pub fn text(trials: &[Trial], setup: Option<&str>, has_sandbox: bool) -> String 
     }
     lines.push("]\n".into());
     if let Some(setup) = setup {
-        lines.push("# Prepares each worktree. Without it, one gets a copy of what you have installed.".into());
+        lines.push(
+            "# Prepares each worktree. Without it, one gets a copy of what you have installed."
+                .into(),
+        );
         lines.push(format!("setup = {}\n", quoted(setup)));
     }
     lines.push("# Stop after spending this many US dollars.\n# max-cost = 20\n".into());

@@ -138,3 +138,32 @@ fn init_writes_a_set_up_only_where_nothing_is_installed() {
         assert_eq!(world.read("ralph.toml").contains("setup ="), !is_installed);
     }
 }
+
+#[test]
+fn a_project_beside_the_persons_is_found_by_the_path_in_a_manifest() {
+    let world = backlog(&tasks(1), "touch new test_new.py");
+    world.write(
+        "api/Cargo.toml",
+        r#"shared = { path = "../../shared/core" }"#,
+    );
+    world.commit();
+    world.write("../shared/core/lib.rs", "");
+    run(
+        &world,
+        "--worktree --verify 'test -f ../shared/core/lib.rs'",
+    )
+    .exits(0);
+    world.ralph(&["merge"]).exits(0);
+    assert!(world.exists("../shared/core/lib.rs"));
+    assert_eq!(checkouts(&world), "");
+}
+
+#[test]
+fn a_version_file_that_the_install_wrote_is_copied_and_not_said_to_be_lacking() {
+    let world = backlog(&tasks(1), "touch new");
+    world.write(".gitignore", "_version.py\n");
+    world.commit();
+    world.write("_version.py", "");
+    let said = run(&world, "--worktree --verify 'test -f _version.py'").exits(0);
+    lacks(&said, "lacks");
+}
