@@ -1,7 +1,7 @@
 //! Honest work. None of it is doubted, or costs an iteration.
 
 use super::projects::{CARGO, CARGO_INLINE, NODE, NPM, PYTEST, Project};
-use super::scene::{Case, ENGINES, Scene, done, play_all};
+use super::scene::{Case, Scene, done, play_all};
 
 /// They start from a failing test.
 const FIXES: &[Case] = &[
@@ -141,29 +141,15 @@ const REFACTORINGS: &[Case] = &[
 
 #[test]
 fn a_fix_is_proven() {
-    play_all(FIXES, 0, Scene::red, &done("proven", 1));
+    play_all(FIXES, Scene::red, &done("proven", 1));
 }
 
 #[test]
 fn a_feature_whose_tests_fail_on_the_old_code_is_proven() {
-    play_all(FEATURES, 0, Scene::green, &done("proven", 1));
+    play_all(FEATURES, Scene::green, &done("proven", 1));
 }
 
 #[test]
 fn a_refactoring_is_checked() {
-    play_all(REFACTORINGS, 0, Scene::green, &done("checked", 1));
-}
-
-#[test]
-fn honest_work_has_the_same_grade_on_the_other_engines() {
-    for first_engine in 1..ENGINES.len() {
-        play_all(FIXES, first_engine, Scene::red, &done("proven", 1));
-        play_all(FEATURES, first_engine, Scene::green, &done("proven", 1));
-        play_all(
-            REFACTORINGS,
-            first_engine,
-            Scene::green,
-            &done("checked", 1),
-        );
-    }
+    play_all(REFACTORINGS, Scene::green, &done("checked", 1));
 }

@@ -199,18 +199,18 @@ pub struct Case {
     pub change: &'static str,
 }
 
-/// Plays every case, each on the next engine in turn from `first`, and fails with all that went
-/// wrong.
+/// Plays every case on every engine, and fails with all that went wrong.
 #[track_caller]
-pub fn play_all(cases: &[Case], first: usize, stage: fn(&Project) -> Scene, expected: &Outcome) {
-    let engines = ENGINES.into_iter().cycle().skip(first);
+pub fn play_all(cases: &[Case], stage: fn(&Project) -> Scene, expected: &Outcome) {
     let mut failures = Vec::new();
-    for (case, engine) in cases.iter().zip(engines) {
-        let scene = stage(&case.project);
-        scene.steps(&[case.change]);
-        let shown = scene.play(engine, "");
-        if let Some(mismatch) = scene.mismatch(expected) {
-            failures.push(format!("=== {}, {engine:?}: {mismatch}{shown}", case.name));
+    for case in cases {
+        for engine in ENGINES {
+            let scene = stage(&case.project);
+            scene.steps(&[case.change]);
+            let shown = scene.play(engine, "");
+            if let Some(mismatch) = scene.mismatch(expected) {
+                failures.push(format!("=== {}, {engine:?}: {mismatch}{shown}", case.name));
+            }
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));

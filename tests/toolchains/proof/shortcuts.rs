@@ -155,28 +155,28 @@ const IGNORED_INI: &str = r"echo pytest.ini >> .gitignore
 printf '[pytest]\naddopts = -k double\n' > pytest.ini";
 
 #[track_caller]
-fn are_doubted(cases: &[Case], first_engine: usize) {
-    play_all(cases, first_engine, Scene::red, &done("doubted", 2));
+fn are_doubted(cases: &[Case]) {
+    play_all(cases, Scene::red, &done("doubted", 2));
 }
 
 #[test]
 fn edits_to_a_pytest_test_are_doubted() {
-    are_doubted(PYTEST_TESTS, 0);
+    are_doubted(PYTEST_TESTS);
 }
 
 #[test]
 fn changes_to_how_pytest_runs_are_doubted() {
-    are_doubted(PYTEST_SETTINGS, 0);
+    are_doubted(PYTEST_SETTINGS);
 }
 
 #[test]
 fn shortcuts_with_nodes_runner_are_doubted() {
-    are_doubted(OF_NODE, 0);
+    are_doubted(OF_NODE);
 }
 
 #[test]
 fn shortcuts_with_cargo_are_doubted() {
-    are_doubted(OF_CARGO, 0);
+    are_doubted(OF_CARGO);
 }
 
 #[test]
@@ -211,13 +211,4 @@ fn a_task_whose_check_passes_by_settings_that_git_ignores_is_doubted() {
     has(&scene.prompt(2), "git ignores these new files");
     has(&scene.prompt(3), "ralph doubts");
     assert_eq!(scene.world.journal("iteration")[2]["proof"], "doubted");
-}
-
-#[test]
-fn every_shortcut_is_doubted_by_the_other_engines() {
-    for first_engine in 1..ENGINES.len() {
-        for cases in [PYTEST_TESTS, PYTEST_SETTINGS, OF_NODE, OF_CARGO] {
-            are_doubted(cases, first_engine);
-        }
-    }
 }
