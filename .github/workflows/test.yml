@@ -44,8 +44,8 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Test with the real Claude Code
         if: runner.os != 'Windows'
-        # The tests that are skipped need PowerShell or an earlier release, and run in the `linux` job.
-        run: 'cargo test --locked --test agents claude:: -- --skip powershell --skip upgrade'
+        # The tests that are skipped need PowerShell, an earlier release or `flock`, and run in the `linux` job.
+        run: 'cargo test --locked --test agents claude:: -- --skip powershell --skip upgrade --skip a_kill_leaves_no_orphan'
       - name: Test with real toolchains
         if: runner.os != 'Windows'
         run: cargo test --locked --test toolchains
