@@ -1,0 +1,68 @@
+//! Every byte of some folders, to show that they did not change.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_128;
+
+#[derive(PartialEq)]
+enum Entry {
+    Folder,
+    File { hash: u128 },
+    Link { target: PathBuf },
+}
+
+pub struct Contents {
+    folders: Vec<PathBuf>,
+    entries: BTreeMap<PathBuf, Entry>,
+}
+
+impl Contents {
+    pub fn of(folders: Vec<PathBuf>) -> Self {
+        let entries = read(&folders);
+        for folder in &folders {
+            let is_inside = |path: &PathBuf| path.starts_with(folder);
+            assert!(
+                entries.keys().any(is_inside),
+                "nothing is installed in {}",
+                folder.display()
+            );
+        }
+        Self { folders, entries }
+    }
+
+    #[track_caller]
+    pub fn are_unchanged(&self) {
+        let now = read(&self.folders);
+        let paths: BTreeSet<_> = self.entries.keys().chain(now.keys()).collect();
+        let has_changed = |path: &&PathBuf| self.entries.get(*path) != now.get(*path);
+        let changed: Vec<_> = paths.into_iter().filter(has_changed).collect();
+        let first: Vec<_> = changed.iter().take(10).collect();
+        assert!(
+            changed.is_empty(),
+            "{} of the person's paths changed, among them {first:#?}",
+            changed.len()
+        );
+    }
+}
+
+fn read(folders: &[PathBuf]) -> BTreeMap<PathBuf, Entry> {
+    let mut entries = BTreeMap::new();
+    for folder in folders {
+        for found in WalkDir::new(folder).min_depth(1) {
+            let path = found.unwrap().into_path();
+            let entry = if let Ok(target) = fs::read_link(&path) {
+                Entry::Link { target }
+            } else if path.is_dir() {
+                Entry::Folder
+            } else {
+                let hash = xxh3_128(&fs::read(&path).unwrap());
+                Entry::File { hash }
+            };
+            entries.insert(path, entry);
+        }
+    }
+    entries
+}

@@ -1,0 +1,11 @@
+//! Projects whose packages the real tools have installed, and on which only `ralph init` was run.
+
+mod cargo;
+mod contents;
+mod go;
+mod installs;
+mod node;
+mod python;
+mod scenario;
+mod shop;
+mod tools;
