@@ -10,10 +10,13 @@ use crate::support::*;
 const GO: &str = "1.26.3";
 
 /// Lays the module out as a proxy serves it, in the version that this release of Debian has.
+/// With package lists of its own, apt needs no root.
 const FILL_PROXY: &str = r#"module=github.com/google/uuid
-mkdir -p "$1/$module/@v"
+mkdir -p "$1/$module/@v" "$1/apt/partial"
 cd "$1"
-apt-get download golang-github-google-uuid-dev
+apt-get -o Dir::State::Lists="$1/apt" -o Dir::Cache="$1/apt" update
+apt-get -o Dir::State::Lists="$1/apt" -o Dir::Cache="$1/apt" download golang-github-google-uuid-dev
+rm -r apt
 dpkg-deb --extract ./*.deb unpacked
 version=v$(dpkg-deb --field ./*.deb Version | cut -d- -f1)
 mv "unpacked/usr/share/gocode/src/$module" "$module@$version"
