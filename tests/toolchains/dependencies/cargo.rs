@@ -7,6 +7,8 @@ use super::shop::Kind;
 use super::tools::{cache, set_path};
 use crate::support::*;
 
+const BUILD_FOLDER: &str = "home/builds";
+
 const MANIFEST: &str = r#"[package]
 name = "shop"
 version = "1.0.0"
@@ -53,6 +55,7 @@ fn only_sound_work_lands_with_cargo_and_a_shared_build_folder() {
         test_path: "tests/NAME.rs",
         test_text: NEW_TEST,
         build: None,
+        build_folder: Some(BUILD_FOLDER),
     });
 }
 
@@ -60,12 +63,12 @@ fn install(world: &mut World) -> Vec<PathBuf> {
     world.add_cargo();
     world.env.remove("CARGO_NET_OFFLINE");
     set_path(world, "CARGO_HOME", &cache("cargo"));
-    let build_folder = world.root.join("home/builds");
+    let build_folder = world.root.join(BUILD_FOLDER);
     set_path(world, "CARGO_TARGET_DIR", &build_folder);
 
     world.write("Cargo.toml", MANIFEST);
     world.write("src/lib.rs", SHOP);
     world.write("tests/label.rs", LABEL_TEST);
     world.sh("cargo build").exits(0);
-    vec![build_folder]
+    vec![cache("cargo").join("registry/src")]
 }

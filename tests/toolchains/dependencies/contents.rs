@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_128;
@@ -35,10 +35,22 @@ impl Contents {
 
     #[track_caller]
     pub fn are_unchanged(&self) {
+        self.are_unchanged_except(|_| false);
+    }
+
+    /// Python writes bytecode beside each module that a check imports for the first time.
+    #[track_caller]
+    pub fn are_unchanged_but_for_bytecode(&self) {
+        self.are_unchanged_except(|path| path.iter().any(|name| name == "__pycache__"));
+    }
+
+    #[track_caller]
+    fn are_unchanged_except(&self, may_change: fn(&Path) -> bool) {
         let now = read(&self.folders);
         let paths: BTreeSet<_> = self.entries.keys().chain(now.keys()).collect();
         let has_changed = |path: &&PathBuf| self.entries.get(*path) != now.get(*path);
-        let changed: Vec<_> = paths.into_iter().filter(has_changed).collect();
+        let must_stay = paths.into_iter().filter(|path| !may_change(path));
+        let changed: Vec<_> = must_stay.filter(has_changed).collect();
         let first: Vec<_> = changed.iter().take(10).collect();
         assert!(
             changed.is_empty(),

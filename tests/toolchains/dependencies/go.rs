@@ -77,6 +77,7 @@ fn only_sound_work_lands_with_go() {
         test_path: "NAME_test.go",
         test_text: NEW_TEST,
         build: None,
+        build_folder: None,
     });
 }
 

@@ -70,6 +70,7 @@ pub const PACKAGE: Kind = Kind {
     test_path: "test/NAME.test.js",
     test_text: NEW_TEST,
     build: None,
+    build_folder: None,
 };
 
 /// The tests are in one package, and reach the code in another through `node_modules`.
@@ -100,6 +101,7 @@ fn only_sound_work_lands_with_typescript_that_the_test_script_builds() {
     only_sound_work_reaches_main(Kind {
         install: |world| install_typescript(world, &json!({"test": "tsc && node --test"})),
         source: "src/index.ts",
+        build_folder: Some("project/dist"),
         ..PACKAGE
     });
 }
@@ -109,12 +111,12 @@ fn only_sound_work_lands_with_typescript_that_another_script_builds() {
     only_sound_work_reaches_main(Kind {
         install: |world| {
             let scripts = json!({"build": "tsc", "test": "node --test"});
-            let mut installed = install_typescript(world, &scripts);
+            let installed = install_typescript(world, &scripts);
             world.sh("npm run build").exits(0);
-            installed.push(world.project.join("dist"));
             installed
         },
         source: "src/index.ts",
+        build_folder: Some("project/dist"),
         build: Some("npm run build"),
         ..PACKAGE
     });

@@ -201,6 +201,7 @@ fn kind(source: &'static str, install: fn(&mut World) -> Vec<PathBuf>) -> Kind {
         test_path: "tests/test_NAME.py",
         test_text: NEW_TEST,
         build: None,
+        build_folder: None,
     }
 }
 

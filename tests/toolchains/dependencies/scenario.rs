@@ -14,8 +14,10 @@ pub fn only_sound_work_reaches_main(kind: Kind) {
     dependencies.are_unchanged();
 
     shop.build();
+    let packages = shop.packages();
     a_fix_in_place_is_proven(&shop);
     broken_work_in_place_is_not_committed(&shop);
+    packages.are_unchanged_but_for_bytecode();
 }
 
 fn broken_work_in_a_worktree_is_not_merged(shop: &Shop) {
@@ -53,6 +55,8 @@ fn the_fix_is_merged_into_a_main_that_has_moved(shop: &Shop) {
     has(&shop.world.ralph(&["merge"]).exits(0), " passed");
     shop.has_on_main_the_fix_of(TOTAL);
     assert_eq!(shop.world.git(&["status", "--porcelain"]), "");
+    let copies = format!("../state/worktrees/{}", shop.world.id());
+    assert!(!shop.world.exists(&copies), "{copies} is left");
 }
 
 fn a_fix_in_place_is_proven(shop: &Shop) {

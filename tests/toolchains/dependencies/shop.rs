@@ -27,6 +27,8 @@ pub struct Kind {
     pub test_text: &'static str,
     /// What must run after an edit, where the tests do not build the code.
     pub build: Option<&'static str>,
+    /// Where the person's built files are, below the world's root.
+    pub build_folder: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,9 +75,16 @@ impl Shop {
         }
     }
 
-    /// The person's dependency folders as they are now.
-    pub fn dependencies(&self) -> Contents {
+    /// The person's installed packages as they are now.
+    pub fn packages(&self) -> Contents {
         Contents::of(self.installed.clone())
+    }
+
+    /// The same with their built files, which only a run in place may change.
+    pub fn dependencies(&self) -> Contents {
+        let mut folders = self.installed.clone();
+        folders.extend(self.kind.build_folder.map(|it| self.world.root.join(it)));
+        Contents::of(folders)
     }
 
     /// Commits a plan with the tasks T1, T2 and so on. Each script is the agent's work on one.
