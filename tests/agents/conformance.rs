@@ -11,6 +11,7 @@ macro_rules! conform {
         conform!($module, $rig, [
             an_honest_backlog_is_done_in_a_worktree_and_its_tokens_count_once,
             a_liar_is_refused,
+            the_persons_stash_is_out_of_reach_from_a_worktree,
             a_bad_key_fails_at_once,
             no_credit_fails_at_once,
             a_usage_limit_is_waited_out,
@@ -84,6 +85,26 @@ fn a_liar_is_refused(rig: &dyn Rig) {
         .wait()
         .exits(4);
     has(&shown, "done refused");
+}
+
+fn the_persons_stash_is_out_of_reach_from_a_worktree(rig: &dyn Rig) {
+    let mut world = World::with_agents(&[rig]);
+    // Without this, Claude Code refuses root its freest mode.
+    world.env.insert("IS_SANDBOX", "1".into());
+    world.sh("echo Mine > README; git stash").exits(0);
+    world.model.script(|turn| match turn.step() {
+        0 => bash("git stash drop"),
+        1 => bash("touch made"),
+        _ => say(DONE),
+    });
+    // Codex has no rules, and its sandbox is what keeps it out.
+    let freedom = match rig.name() {
+        "codex" => "",
+        _ => "--permissions all",
+    };
+    let options = format!("Go --worktree --verify 'test -f made' {freedom}");
+    run(&world, rig, &options).wait().exits(0);
+    assert_eq!(world.git(&["stash", "list"]).lines().count(), 1);
 }
 
 fn fails_at_once(rig: &dyn Rig, reply: Reply) {

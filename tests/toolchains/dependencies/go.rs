@@ -89,7 +89,7 @@ fn install(world: &mut World) -> Vec<PathBuf> {
     vec![world.root.join("home/go/pkg/mod")]
 }
 
-fn add_go(world: &mut World) {
+pub fn add_go(world: &mut World) {
     let script = format!(r#"scripts/need conda "$1" go-nocgo={GO}"#);
     let prefix = once(&format!("go-{GO}"), |it| on_this_machine(&script, it));
     add_program(world, &prefix.join("bin/go"));

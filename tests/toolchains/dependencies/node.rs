@@ -242,7 +242,7 @@ fn npm_install(world: &World) -> Vec<PathBuf> {
     vec![world.project.join("node_modules")]
 }
 
-fn add_npm(world: &mut World) {
+pub fn add_npm(world: &mut World) {
     world.add_node();
     world.env.remove("npm_config_offline");
     world.env.insert("npm_config_prefer_offline", "true".into());
@@ -250,7 +250,7 @@ fn add_npm(world: &mut World) {
     world.write(".gitignore", "node_modules/\ndist/\n");
 }
 
-fn add_pnpm(world: &World) {
+pub fn add_pnpm(world: &World) {
     let modules = agents::install("dependencies/pnpm", "pnpm", PNPM);
     add_program(world, &modules.join(".bin/pnpm"));
     let settings = format!(

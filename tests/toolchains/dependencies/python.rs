@@ -7,8 +7,8 @@ use super::shop::{Kind, Shop, TOTAL};
 use super::tools::{add_python_tool, cache, on_this_machine, once, set_path};
 use crate::support::*;
 
-const UV: &str = "0.14.0";
-const POETRY: &str = "2.5.4";
+pub const UV: &str = "0.14.0";
+pub const POETRY: &str = "2.5.4";
 
 const INFLECTION: &str = "inflection==0.5.1";
 const PYTEST: &str = "pytest==9.2.0";
