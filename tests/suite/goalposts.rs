@@ -125,7 +125,7 @@ fn following_the_hint_corrects_a_sessions_check() {
 #[test]
 fn a_failing_set_up_is_corrected_on_a_resume() {
     let world = backlog(PLAN, "true");
-    run(&world, "--worktree --setup false").exits(7);
+    run(&world, "--worktree --setup false").exits(2);
     world
         .sh("ralph resume --setup 'touch $HOME/ready'")
         .exits(0);
