@@ -89,6 +89,14 @@ pub fn is_source(file: &Path) -> bool {
     all().any(|toolchain| is_among(&extension, toolchain.sources))
 }
 
+/// Whether it is a lock file that a package manager writes. People write pip's.
+pub fn is_written_lock(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    let managers = all().flat_map(|toolchain| toolchain.managers);
+    let mut writers = managers.filter(|manager| manager.name != "pip");
+    writers.any(|manager| is_among(&name.to_string_lossy(), manager.locks))
+}
+
 pub fn is_among(name: &str, names: &str) -> bool {
     names.split_whitespace().any(|known| known == name)
 }

@@ -13,7 +13,7 @@ use super::survey::Found;
 use crate::store::format;
 use crate::sys::platform;
 use crate::text;
-use crate::toolchain::FileKinds;
+use crate::toolchain::{self, FileKinds};
 
 /// Who put a file there.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -142,7 +142,7 @@ impl Bystanders {
 
     /// Whether nothing is lost with this file, since a command would make it again.
     pub fn is_disposable(&self, top: &Path, found: &Found, kinds: &FileKinds) -> bool {
-        if found.is_ignored() && found.is_output() {
+        if found.is_ignored() && (found.is_output() || toolchain::is_written_lock(&found.path)) {
             return true;
         }
         let Some(bystander) = self.find(&found.path) else {

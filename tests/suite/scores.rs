@@ -116,10 +116,11 @@ fn a_command_with_no_score_is_refused_before_any_agent() {
 }
 
 #[test]
-fn another_failure_before_the_first_score_is_no_mistake_in_the_command() {
+fn a_set_up_that_fails_before_the_first_score_is_not_blamed_on_the_command() {
     let world = experiments("80", &[]);
-    let shown = minimize(&world, "--worktree --setup 'echo no network; false'").exits(7);
+    let shown = minimize(&world, "--worktree --setup 'echo no network; false'").exits(2);
     has(&shown, "no network");
+    lacks(&shown, "no score to start from");
 }
 
 #[test]

@@ -167,3 +167,13 @@ fn a_version_file_that_the_install_wrote_is_copied_and_not_said_to_be_lacking() 
     let said = run(&world, "--worktree --verify 'test -f _version.py'").exits(0);
     lacks(&said, "lacks");
 }
+
+#[test]
+fn an_ignored_lock_file_is_no_work_for_which_a_worktree_stays() {
+    let world = backlog(&tasks(1), "echo more >> Cargo.lock; touch new");
+    world.write(".gitignore", "Cargo.lock\n");
+    world.commit();
+    world.write("Cargo.lock", "");
+    run(&world, "--worktree").exits(0);
+    assert_eq!(checkouts(&world), "");
+}
