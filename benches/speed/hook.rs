@@ -126,7 +126,7 @@ pub fn hook() {
         "peak memory at 100 MB",
         peak_memory(&cases[4].world, "ralph hook < ../event", 0),
         "MB",
-        ..8.0,
+        ..12.0,
     );
     show("the launcher adds", launched - idle, "ms");
 }

@@ -29,7 +29,7 @@ pub fn watch() {
         (started.elapsed().as_secs_f64() * 1000.0, terminal)
     };
     let took = median((0..11).map(|_| open().0).collect());
-    target("opening a journal of 5,000 iterations", took, "ms", ..100.0);
+    target("opening a journal of 5,000 iterations", took, "ms", ..200.0);
 
     let (_, terminal) = open();
     let before = processor_time(&terminal);

@@ -69,7 +69,11 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
         bail!("it is paused");
     }
     if let Some(branch) = about.own_branch()
-        && is_unmerged(Git(&about.dir), &stored.id, &format!("refs/heads/{branch}"))?
+        && is_unmerged(
+            Git(&about.project),
+            &stored.id,
+            &format!("refs/heads/{branch}"),
+        )?
     {
         bail!("its branch {branch} is not merged");
     }
@@ -104,7 +108,7 @@ fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Resul
 
 /// Whether a loop's branch is there, and has work that no other branch has.
 fn is_unmerged(git: Git, id: &str, branch: &str) -> Result<bool> {
-    if git.resolve(branch).is_err() {
+    if !git.0.exists() || git.run(&["for-each-ref", branch])?.is_empty() {
         return Ok(false);
     }
     let holders = git.run(&[

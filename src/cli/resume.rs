@@ -88,5 +88,5 @@ pub fn run(args: Args) -> Result<u8> {
     if args.detach && !args.detached {
         return run_detached("resume", "");
     }
-    runner::resume(home, stored, &status.about, &asked, presence)
+    runner::resume(home, stored, &status.about, &asked, presence, None)
 }

@@ -91,20 +91,31 @@ pub fn run(args: Args) -> Result<u8> {
         afresh: true,
         ..Resume::with_options(options.clone(), configured.run.clone())
     };
+    let given = (configured.options.clone(), configured.run.clone());
     let mut settings = configured.resolve(prompt)?;
+    // Held until the run shows as live, so that two such commands at once start only one.
+    let turn = (continues && !dry_run)
+        .then(|| home.take_turn_to_continue())
+        .transpose()?;
     if continues && let Some(forerunner) = control::forerunner(&home, &settings, &dir)? {
         if let Some(why) = forerunner.left_alone() {
             return print(&text::plain(&why)).map(|()| 0);
         }
         let Found { stored, status } = forerunner.found;
+        control::refuse_fixed(
+            (&given.0, &given.1),
+            &settings,
+            &stored.settings()?,
+            &stored.id,
+        )?;
         if dry_run {
             return print(&format!("A real run would go on with {}.", stored.id)).map(|()| 0);
         }
         refuse_agents("resume a loop")?;
-        return runner::resume(home, stored, &status.about, &again, presence);
+        return runner::resume(home, stored, &status.about, &again, presence, turn);
     }
     if !dry_run {
-        return runner::start(home, settings, &dir, presence);
+        return runner::start(home, settings, &dir, presence, turn);
     }
     if in_agent_shell() && settings.sources.file_of("holdout").is_some() {
         settings.run.holdout = Some("not shown to an agent".into());

@@ -6,14 +6,14 @@ use anyhow::Result;
 
 use super::{Found, list};
 use crate::evidence;
-use crate::judge::State;
-use crate::judge::goals::Ids;
-use crate::plan::Plan;
+use crate::judge::goals::{Goals, Ids};
+use crate::judge::{Ledger, State};
+use crate::plan::Task;
 use crate::report::lines;
 use crate::settings::Settings;
-use crate::store::{Home, Loop, Mode, journal};
+use crate::store::{Home, Mode, journal};
 use crate::sys::git::Git;
-use crate::workspace;
+use crate::{text, workspace};
 
 pub struct Forerunner {
     pub found: Found,
@@ -59,20 +59,21 @@ pub fn reminder(home: &Home, settings: &Settings, dir: &Path) -> Option<String> 
     forerunner(home, settings, dir).ok()??.reminder()
 }
 
-/// What tells one job from another.
+/// What tells one job from another. A file's text may change while its run is unfinished.
 #[derive(PartialEq)]
 enum Job<'a> {
     Plan(PathBuf, Option<&'a str>),
-    PromptFile(PathBuf),
-    Prompt(&'a str),
+    PromptFile(PathBuf, PathBuf),
+    /// With the folder in which it was started.
+    Prompt(&'a str, PathBuf),
 }
 
 fn job<'a>(settings: &'a Settings, dir: &Path) -> Job<'a> {
     let whole = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
     match (settings.persons_plan(dir), &settings.prompt_file) {
         (Some(plan), _) => Job::Plan(whole(plan), settings.run.task.as_deref()),
-        (None, Some(file)) => Job::PromptFile(whole(dir.join(file))),
-        (None, None) => Job::Prompt(&settings.prompt),
+        (None, Some(file)) => Job::PromptFile(whole(dir.join(file)), dir.into()),
+        (None, None) => Job::Prompt(&settings.prompt, dir.into()),
     }
 }
 
@@ -80,16 +81,25 @@ fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
     let settings = found.stored.settings()?;
     let about = &found.status.about;
     let mut unmerged = workspace::has_unmerged_branch(Git(dir), about);
-    // Only a run of a whole plan can be outgrown.
-    let (Some(path), None) = (settings.persons_plan(&about.dir), &settings.run.task) else {
-        return Ok(Some(Standing::Done { unmerged }));
+    let ledger = journal::ledger(&found.stored.journal())?;
+    let Some(path) = settings.persons_plan(&about.dir) else {
+        let now = evidence::prompt(&settings, &about.dir).map(text::hash).ok();
+        let is_new = ledger.prompt_file.is_some_and(|hash| Some(hash) != now);
+        return Ok((!is_new).then_some(Standing::Done { unmerged }));
     };
     let plan = evidence::read_plan(&path, settings.reading)?;
+    let goals = found.stored.goals()?;
     let mut done = Ids::new();
     if about.own_branch().is_some() {
-        done = dealt_with(&found.stored)?;
+        done = dealt_with(&ledger, &goals);
     }
-    let (repeated, new) = open_tasks(&plan, &done);
+    let done = goals.ids_now(&plan, &done);
+    let tasks = settings
+        .run
+        .task
+        .as_ref()
+        .map_or(&plan.tasks[..], |id| plan.family(id));
+    let (repeated, new) = open_tasks(tasks, &done);
     // After a squash by hand the branch is no ancestor, but the person's plan has its ticks.
     unmerged &= repeated > 0;
     Ok(match (new, unmerged) {
@@ -100,19 +110,16 @@ fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
 }
 
 /// The tasks that a run that is done has finished or dropped.
-fn dealt_with(stored: &Loop) -> Result<Ids> {
-    let mut ids = journal::ledger(&stored.journal())?.accepted_ids();
-    for item in stored.goals()?.items {
-        if !item.done {
-            ids.insert(item.id);
-        }
-    }
-    Ok(ids)
+fn dealt_with(ledger: &Ledger, goals: &Goals) -> Ids {
+    let mut ids = ledger.accepted_ids();
+    let open_at_start = goals.items.iter().filter(|item| !item.done);
+    ids.extend(open_at_start.map(|item| item.id.clone()));
+    ids
 }
 
-/// How many of the plan's open tasks are among these, and how many are not.
-fn open_tasks(plan: &Plan, done: &Ids) -> (usize, usize) {
-    let open = plan.tasks.iter().filter(|task| task.unfinished());
+/// How many of the open tasks are among these, and how many are not.
+fn open_tasks(tasks: &[Task], done: &Ids) -> (usize, usize) {
+    let open = tasks.iter().filter(|task| task.unfinished());
     let (repeated, new): (Vec<_>, Vec<_>) = open.partition(|task| done.contains(&task.id));
     (repeated.len(), new.len())
 }

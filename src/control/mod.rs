@@ -27,4 +27,4 @@ pub use self::forerunner::{forerunner, reminder};
 pub use self::notify::{NOTIFIER, is_long_wait, notify, notify_detached, run_notifier};
 pub use self::plan::current_plan;
 pub use self::presence::Presence;
-pub use self::resume::{Resume, RunChanges, resume};
+pub use self::resume::{Resume, RunChanges, refuse_fixed, resume};

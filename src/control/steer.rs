@@ -153,7 +153,6 @@ pub fn limit(home: &Home, stored: &Loop, given: &LimitOptions) -> Result<Option<
     if !locked.status.state.live() {
         return Ok(None);
     }
-    locked.refuse_older_run()?;
     let mut settings = stored.settings()?;
     settings.limits = settings.limits.with(given);
     settings.refuse_unworkable()?;

@@ -10,7 +10,8 @@ use crate::agent::Calls;
 use crate::judge::account::{self, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids, Standing};
-use crate::judge::{self, Evidence, Ledger, Past, Ruling, promise};
+use crate::judge::need::{self, Need, Request};
+use crate::judge::{Evidence, Ledger, Past, Ruling, promise};
 use crate::plan::Task;
 use crate::store::{Record, Trail, journal};
 use crate::sys::process::Order;
@@ -47,6 +48,7 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
     } else {
         evidence.checks = site.check([]);
     }
+    evidence.gathered.checks = true;
     if !evidence.checks.is_empty() {
         activity.discount_checks(site);
     }
@@ -64,12 +66,9 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
         memory: &record.memory,
     };
     let could_prove = site.plan.is_some() || !gathered.evidence.checks.is_empty();
-    let would_pass = || {
-        judge::rule(settings, past, &gathered.evidence)
-            .outcome
-            .accepted()
-    };
-    if could_prove && would_pass() {
+    // A session has no other kind of costly evidence.
+    let request = need::ask(settings, past, &gathered.evidence);
+    if could_prove && matches!(request, Request::Evidence(Need::Assessment)) {
         gathered.look_behind_the_claim(site, &goals)?;
     }
     Ok(gathered)

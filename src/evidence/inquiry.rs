@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use super::Site;
 use super::album::Album;
 use super::replay::Replay;
-use super::test_changes::TestChanges;
+use super::test_changes::{self, TestChanges};
 use crate::judge::feedback::Check;
 use crate::judge::proof::{Assessment, Comparison};
 use crate::judge::test_files::{Conventions, Role};
@@ -71,6 +71,29 @@ impl Inquiry<'_> {
         Ok(assessment)
     }
 
+    /// Runs these commands on the files from before the work. Empty if that cannot be done.
+    pub fn without_work(&self, commands: &[String]) -> Vec<Check> {
+        let run = || -> Result<Vec<Check>> {
+            let album = Album::open(self.site.stored, self.site.dir)?;
+            let old = self
+                .old
+                .context("there are no files from before the work")?;
+            let new = self.new_files(&album, &conventions(self.site, &album, commands)?)?;
+            let changes = album.git().changes_between(old, &new)?;
+            let mut replay = Replay::make(self.site, &album, &new)?;
+            replay.show(&test_changes::undoing(&album, &changes, self.hidden)?)?;
+            Ok(commands.iter().map(|command| replay.run(command)).collect())
+        };
+        run().unwrap_or_default()
+    }
+
+    fn new_files(&self, album: &Album, conventions: &Conventions) -> Result<String> {
+        match self.new {
+            Some(commit) => Ok(commit.into()),
+            None => album.take(conventions),
+        }
+    }
+
     /// One comparison for each command.
     fn compare(&self) -> Vec<Comparison> {
         let mut comparisons: Vec<Comparison> = Vec::new();
@@ -118,10 +141,7 @@ impl Inquiry<'_> {
             .map(|it| it.now.command.clone())
             .collect();
         let conventions = conventions(site, &album, &commands)?;
-        let new = match self.new {
-            Some(commit) => commit.into(),
-            None => album.take(&conventions)?,
-        };
+        let new = self.new_files(&album, &conventions)?;
         let mut changes = album.git().changes_between(old, &new)?;
         let plan = site.plan.and_then(|plan| dunce::canonicalize(plan).ok());
         changes.retain(|Change { path, .. }| Some(album.top.join(path)) != plan);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::album::Album;
 use super::replay::Version;
@@ -111,6 +111,23 @@ impl TestChanges {
         let diff = album.git().run(&git::with_paths(&words, &paths));
         text::plain(&text::head(&diff.unwrap_or_default(), LONGEST_DIFF))
     }
+}
+
+/// What gives the files from before the work. `hidden` are new files that git ignores.
+pub fn undoing(album: &Album, changes: &[Change], hidden: &[PathBuf]) -> Result<Vec<Version>> {
+    let mut versions = Vec::new();
+    for change in changes {
+        let entries = [&change.before, &change.after];
+        ensure!(
+            !entries.into_iter().flatten().any(Entry::is_gitlink),
+            "a submodule was moved"
+        );
+        versions.push(version(album, &change.path, change.before.as_ref())?);
+    }
+    for path in hidden {
+        versions.push(version(album, path, None)?);
+    }
+    Ok(versions)
 }
 
 /// The texts of a file in which tests or their settings can be told from the rest.

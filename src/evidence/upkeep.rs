@@ -100,7 +100,7 @@ impl Site<'_> {
             Err(error) => return with_preface(&format!("{error:#}"), check),
         };
         let again = run();
-        let noted = builds.iter().filter(|_| !is_same_failure(&check, &again));
+        let noted = builds.iter().filter(|_| !check.fails_like(&again));
         match noted
             .map(|it| checkout.note_needed(it))
             .find_map(Result::err)
@@ -147,10 +147,4 @@ fn with_preface(preface: &str, check: Check) -> Check {
         output: format!("{preface}\n{}", check.output),
         ..check
     }
-}
-
-/// Numbers are left out, since times differ from one run to the next.
-fn is_same_failure(one: &Check, other: &Check) -> bool {
-    let words = |check: &Check| check.output.replace(|c: char| c.is_ascii_digit(), "");
-    one.exit == other.exit && one.tests == other.tests && words(one) == words(other)
 }

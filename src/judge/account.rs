@@ -38,6 +38,12 @@ pub struct Began {
     /// The commit from which the work on the unit started.
     #[serde(default, skip_serializing_if = "is_default")]
     pub base: Option<String>,
+    /// A hash of the prompt file, if the prompt came from one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prompt_file: Option<u64>,
+    /// Where HEAD stands, if not there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub head: Option<String>,
 }
 
 /// An agent has finished. What remains of the iteration can be done again without it.
@@ -96,7 +102,7 @@ pub struct Iteration {
     /// The commit that has the very files that were checked, if there is one.
     #[serde(skip_serializing_if = "is_default")]
     pub commit: Option<String>,
-    /// Where HEAD stood afterwards.
+    /// Where its agent left HEAD, unless it was accepted.
     #[serde(skip_serializing_if = "is_default")]
     pub head: Option<String>,
     /// Goalposts that the agent moved.

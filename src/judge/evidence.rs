@@ -6,6 +6,7 @@ use super::failure::Failure;
 use super::feedback::{Check, Feedback};
 use super::goals::Standing;
 use super::limits::Used;
+use super::need::Gathered;
 use super::promise::Said;
 use super::proof::{Assessment, Proof};
 use super::score::Measurement;
@@ -24,6 +25,9 @@ pub struct Evidence {
     pub used: Used,
     /// The loop's own checks, and those of the tasks that are claimed.
     pub checks: Vec<Check>,
+    /// Those of the loop's checks that the task seems to have broken, as they ran without its work.
+    pub checks_without_work: Option<Vec<Check>>,
+    pub gathered: Gathered,
     /// Protected files that were changed or deleted.
     pub tampered: Vec<String>,
     /// Where the plan stands, in a session.
@@ -42,6 +46,8 @@ pub struct Evidence {
     pub holdout: Option<Check>,
     /// Of an experiment, once all else would let it be kept.
     pub measurement: Option<Measurement>,
+    /// Whether its commit reached the run's branch from a job, just before a kill.
+    pub has_landed: bool,
     /// Whether the agent changed something or tried something new.
     pub progressed: bool,
     /// How the loop ends if it should go on, because its engine could not make it.
@@ -122,7 +128,10 @@ impl Evidence {
         let no_candidate = |item: &Feedback| {
             matches!(
                 item,
-                Feedback::Uncommittable { .. } | Feedback::OffBranch { .. } | Feedback::Vanished
+                Feedback::Uncommittable { .. }
+                    | Feedback::OffBranch { .. }
+                    | Feedback::Vanished
+                    | Feedback::Conflict(_)
             )
         };
         if self.observations.iter().any(no_candidate) {

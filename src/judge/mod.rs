@@ -4,8 +4,8 @@
 //!
 //! 1. [`schedule`] reads the plan and the [`Ledger`], and picks a [`Unit`] to work on. A session
 //!    has no schedule, since its one unit is the whole job.
-//! 2. [`prompt`] words what the agent is told. The engine calls the agent, runs the checks and
-//!    gathers the [`Evidence`].
+//! 2. [`prompt`] words what the agent is told. The engine calls the agent, and gathers each
+//!    piece of [`Evidence`] that [`need`] asks for.
 //! 3. [`rule`] turns that into a [`Ruling`]. The agent must claim that it is done, and nothing in
 //!    `findings` may object. Each finding is a piece of [`feedback`] for the next prompt.
 //! 4. The ruling goes into the journal as an [`account`], and the ledger adds those up.
@@ -19,6 +19,8 @@
 //! | What did a check say? | `check`, [`tally`], [`foretaste`] |
 //! | Is the plan still the one that the person gave? | [`goals`] |
 //! | Do the checks pass because of the work? | [`proof`], [`test_files`] |
+//! | Is it the machine that broke a check? | `outage` |
+//! | What may be merged, and on which checks? | [`merge`] |
 //! | Is the score really better? | [`score`] |
 //! | May the loop go on? | [`limits`], `stall`, [`failure`] |
 //! | Which agent can work now? | [`lineup`], [`quota`] |
@@ -41,6 +43,9 @@ pub mod ledger;
 pub mod lessons;
 pub mod limits;
 pub mod lineup;
+pub mod merge;
+pub mod need;
+mod outage;
 pub mod promise;
 pub mod prompt;
 pub mod proof;
@@ -116,8 +121,7 @@ pub enum Charge {
     Machine,
 }
 
-/// Rules on an attempt. Some evidence is costly, such as a replay of the old tests or a review, so
-/// an engine gathers it only for a claim that would pass without it, and then asks again.
+/// Rules on the evidence that there is. An engine first gathers what [`need::ask`] wants.
 pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     match evidence.unit {
         Unit::Whole => whole::rule(settings, past, evidence),

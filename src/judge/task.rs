@@ -4,7 +4,7 @@ use super::account::Outcome;
 use super::failure::Failure;
 use super::feedback::{Check, Feedback};
 use super::promise::Said;
-use super::{Charge, Ending, Evidence, Ledger, Ruling, Unit, findings};
+use super::{Charge, Ending, Evidence, Ledger, Ruling, Unit, findings, outage};
 use crate::settings::Settings;
 
 pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling {
@@ -29,7 +29,8 @@ pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling
     let machine_fault = feedback
         .iter()
         .find_map(|item| findings::machine_fault(ledger, &evidence.unit, item))
-        .or_else(|| still_unstartable(evidence));
+        .or_else(|| still_unstartable(evidence))
+        .or_else(|| outage::ending(ledger, evidence));
     let mut objections = feedback.iter().filter(|item| item.objects());
     let charge = if machine_fault.is_some() {
         Charge::Machine

@@ -228,6 +228,9 @@ fn advice(status: &Status) -> Option<&'static str> {
     let has_blocked_task = status.blocks.iter().any(|block| block.unit != Unit::Whole);
     let met_deadline = matches!(status.limit, Some(Limit::Until(_)));
     Some(match status.state {
+        State::Paused if status.checkpoint.is_some() && has_blocked_task => {
+            "Answer or skip what is blocked, look at the rest, then go on"
+        }
         State::Paused if status.checkpoint.is_some() => "Look at the work so far, then approve it",
         State::Blocked if has_blocked_task => "Answer or skip what is blocked, then go on",
         State::Blocked => "Clear what blocks it, then go on",

@@ -79,6 +79,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::NewSetup => "the set-up is new, so the baseline is taken again".into(),
         Event::Worked(_)
         | Event::Probed { .. }
+        | Event::CutOff { .. }
         | Event::BroughtIn { .. }
         | Event::Spent { .. }
         | Event::Compared(_)

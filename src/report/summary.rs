@@ -254,6 +254,8 @@ fn last_holdout(entries: &[Entry]) -> Option<&Check> {
 fn green(entries: &[Entry]) -> Result<String, &'static str> {
     let mut last_green = None;
     let mut why_none = "No check has run.";
+    // A later task may have broken the check of a finished one, which does not run for it.
+    let mut of_finished_tasks: BTreeSet<&String> = BTreeSet::new();
     for entry in entries {
         let (checks, commit) = match &entry.event {
             Event::Checked { checks, commit, .. } => (checks, commit),
@@ -263,7 +265,14 @@ fn green(entries: &[Entry]) -> Result<String, &'static str> {
         if checks.is_empty() {
             continue;
         }
-        if !checks.iter().all(Check::passed) {
+        if matches!(&entry.event, Event::Iteration(it) if it.verdict.accepted()) {
+            let own = checks.iter().filter(|check| check.task.is_some());
+            of_finished_tasks.extend(own.map(|check| &check.command));
+        }
+        let has_run = |command: &&String| checks.iter().any(|check| check.command == **command);
+        let is_last = matches!(entry.event, Event::Checked { last: true, .. });
+        let is_complete = is_last || of_finished_tasks.iter().all(has_run);
+        if !checks.iter().all(Check::passed) || !is_complete {
             why_none = "There is no commit at which all checks passed.";
         } else if let Some(commit) = commit {
             last_green = Some(text::short_commit(commit));

@@ -14,6 +14,7 @@ use crate::judge::quota::{Quota, Rest};
 use crate::store::journal::Event;
 use crate::sys::process::Order;
 use crate::text;
+use crate::workspace::Workspace;
 
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
@@ -23,6 +24,8 @@ pub struct Call<'a> {
     pub prompt: &'a dyn Fn(AgentName) -> String,
     /// Who is to answer, in order.
     pub choices: &'a [Choice],
+    /// Where a worker's changes go. A person may work there too while the agent waits.
+    pub workspace: Option<&'a Workspace>,
 }
 
 /// What the processes of one call have added up to.
@@ -69,6 +72,7 @@ impl Job<'_> {
             relay.in_hand = call.choices.first().cloned();
         }
         let mut outages = Outages::default();
+        let mut has_waited = false;
         loop {
             let budget = match self.link.reserve(self.number)? {
                 Reservation::Halted => return Ok(None),
@@ -83,6 +87,9 @@ impl Job<'_> {
             let Some(choice) = self.choose_or_wait(call.choices, relay.in_hand.as_ref())? else {
                 continue;
             };
+            if let Some(workspace) = call.workspace.filter(|_| has_waited) {
+                workspace.note_persons_edits()?;
+            }
             relay.hand_to(choice);
             let answer = self.call_once(call, choice, relay.interrupted.as_ref(), budget)?;
             relay.count(choice.agent, &answer);
@@ -101,6 +108,10 @@ impl Job<'_> {
                 None => return Ok(Some(relay.conclude(answer))),
             };
             relay.interrupted = Interrupted::after(answer, relay.interrupted.take());
+            if let Some(workspace) = call.workspace {
+                workspace.note_agents_files()?;
+            }
+            has_waited = true;
             self.link.ask(request)?;
         }
     }

@@ -4,7 +4,6 @@
 //! process ends. Otherwise it sends [`STARTED`] and the loop's id, and turns to a file.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -147,9 +146,7 @@ impl Tryout {
 /// The run's side of [`start`]. It fails if the caller was interrupted, so that no run goes on
 /// unannounced.
 pub(super) fn release_caller(stored: &Loop, opening: &str) -> Result<()> {
-    let path = stored.path.join("run.log");
-    let file = File::options().create(true).append(true).open(&path);
-    let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+    let (path, file) = super::run_log::open(stored)?;
     let id = &stored.id;
     let directions = format!(
         "Output: {}\nTo watch it: ralph watch {id}\nTo stop it: ralph pause {id}",

@@ -109,7 +109,10 @@ impl<'run> Job<'run> {
             Errand::Step(Step::Heed(_)) => self.heed()?,
             Errand::Step(Step::PickUp) => self.pick_up()?,
             Errand::Step(Step::Baseline) => self.baseline()?,
-            Errand::Step(Step::LastCheck) => self.last_check()?,
+            Errand::Step(Step::CheckAtCheckpoint) => self.check_finished_work(None)?,
+            Errand::Step(Step::LastCheck) => {
+                self.check_finished_work(self.run.settings.run.holdout.as_ref())?;
+            }
             Errand::Step(Step::Wait | Step::Rest(_) | Step::Finish | Step::End(_)) => {}
             Errand::Open { stopped_in_order } => self.open(*stopped_in_order)?,
             Errand::Close { done } => {

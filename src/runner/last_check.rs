@@ -1,4 +1,4 @@
-//! The last check of a finished plan.
+//! The check of all finished work, at a checkpoint and at the end.
 
 use anyhow::Result;
 
@@ -12,7 +12,7 @@ use crate::settings::WorkspaceMode;
 use crate::store::journal::Event;
 
 impl Job<'_> {
-    pub(super) fn last_check(&self) -> Result<()> {
+    pub(super) fn check_finished_work(&self, hidden_check: Option<&String>) -> Result<()> {
         let run = self.run;
         self.keep_books()?;
         let ledger = self.link.ledger()?;
@@ -20,7 +20,6 @@ impl Job<'_> {
             Some(plan) => self.finished_items(&plan, &ledger),
             None => Vec::new(),
         };
-        let hidden_check = run.settings.run.holdout.as_ref();
         let check = |site: &Site| {
             let checks = site.check(items.iter().copied());
             let mut holdout = None;

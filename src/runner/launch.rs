@@ -1,6 +1,6 @@
 //! Readies a new run, or one that is resumed, for its supervisor.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 
@@ -24,8 +24,14 @@ use crate::sys::{file, signals};
 use crate::workspace::{self, Workspaces};
 use crate::{evidence, hint, text};
 
-/// Runs to the end, and gives the exit code.
-pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence) -> Result<u8> {
+/// Runs to the end, and gives the exit code. `turn` is a lock to hold until the run shows as live.
+pub fn start(
+    home: Home,
+    mut settings: Settings,
+    dir: &Path,
+    presence: Presence,
+    turn: Option<File>,
+) -> Result<u8> {
     let (mut goals, plan) = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
     control::cast::refuse_missing(&settings, &goals, presence)?;
@@ -52,6 +58,7 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence)
     let work_dir = &workspaces.main.dir;
     let locked = control::create(&home, &stored, about, &settings, &(goals, plan), work_dir)?;
     let record = save_and_unlock(locked)?;
+    drop(turn);
 
     let stopping = match presence {
         Presence::Foreground => hint::command(" Ctrl-C stops it, and `ralph resume` goes on."),
@@ -73,13 +80,14 @@ pub fn start(home: Home, mut settings: Settings, dir: &Path, presence: Presence)
     launch.drive(&run, presence)
 }
 
-/// Runs to the end, and gives the exit code.
+/// Runs to the end, and gives the exit code. `turn` is a lock to hold until the run shows as live.
 pub fn resume(
     home: Home,
     stored: Loop,
     about: &Identity,
     asked: &Resume,
     presence: Presence,
+    turn: Option<File>,
 ) -> Result<u8> {
     // These settings serve to open and recover the workspaces. `control::resume` makes the run's.
     let mut settings = stored.settings()?;
@@ -103,6 +111,7 @@ pub fn resume(
     let place = (workspaces.main.dir.as_path(), plan.as_deref());
     let (settings, adopted) = control::resume(&stored, &mut locked, asked, place, None, presence)?;
     let record = save_and_unlock(locked)?;
+    drop(turn);
 
     let iterations = text::counted(record.status.finished as usize, "iteration");
     let mut greeting = vec![format!("ralph {} resumed after {iterations}.", stored.id)];

@@ -2,6 +2,7 @@
 
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
@@ -11,6 +12,7 @@ use crate::judge::limits::{Limit, Spend, Used};
 use crate::judge::quota::Quota;
 use crate::judge::{Ending, Ledger, Memory};
 use crate::settings::Settings;
+use crate::settings::units::Span;
 use crate::store::journal::Event;
 use crate::store::{Record, Trail};
 use crate::sys::process::Order;
@@ -113,6 +115,14 @@ impl Link {
 
     pub fn is_halted(&self) -> bool {
         self.order() != Order::GoOn
+    }
+
+    /// Returns early if the run is halted.
+    pub fn sleep(&self, time: Span) {
+        let until = Instant::now() + time.duration();
+        while !self.is_halted() && Instant::now() < until {
+            std::thread::sleep(Duration::from_millis(40));
+        }
     }
 
     pub fn spent(&self) -> Option<Limit> {

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::attempt;
 use super::job::Job;
 use super::pickup::{self, Pickup, Scope};
 use crate::judge::Unit;
@@ -50,7 +49,7 @@ impl Job<'_> {
         };
         let label = text::line(unit.label(), 60);
         let subject = run.subject(&label, &format!("Take out the unfinished work on {label}"));
-        let base = attempt::base_of(effort, head);
+        let base = run.workspaces.main.base_of(effort, &head)?;
         run.workspaces
             .set_aside(&self.main_site(), unit, &base, &subject)
     }

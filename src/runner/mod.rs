@@ -25,6 +25,7 @@ mod preflight;
 mod recovery;
 mod review;
 mod run;
+mod run_log;
 mod scoring;
 mod supervisor;
 mod view;

@@ -36,6 +36,8 @@ pub fn recover(
     workspaces: &Workspaces,
     asked: &Resume,
 ) -> Result<()> {
+    let worktree_was_gone = !workspaces.main.dir.exists();
+    recover_main(stored, locked, workspaces)?;
     let recovery = Recovery {
         stored,
         settings,
@@ -43,8 +45,6 @@ pub fn recover(
         asked,
         ledger: journal::ledger(&stored.journal())?,
     };
-    let worktree_was_gone = !workspaces.main.dir.exists();
-    workspaces.recover_main()?;
     if let Some(path) = workspaces.main.plan() {
         if worktree_was_gone {
             recovery.restore_given_plan(&path)?;
@@ -60,6 +60,27 @@ pub fn recover(
     }
     recovery.reopen_vanished_work(locked)?;
     recovery.bring_in_commits(locked)
+}
+
+/// Puts the main workspace right, and on record the commits of an agent that was killed there.
+fn recover_main(stored: &Loop, locked: &mut Locked, workspaces: &Workspaces) -> Result<()> {
+    let main = &workspaces.main;
+    let mut cut_off = None;
+    if main.is_lent()? {
+        cut_off = journal::ledger(&stored.journal())?
+            .in_hand
+            .into_keys()
+            .next();
+    }
+    let Some(task) = cut_off else {
+        return workspaces.recover_main();
+    };
+    let at_kill = main.head_at_kill()?;
+    workspaces.recover_main()?;
+    if let Some(head) = at_kill.or(main.head()?) {
+        locked.log([Event::CutOff { task, head }])?;
+    }
+    locked.save()
 }
 
 impl Recovery<'_> {

@@ -37,6 +37,7 @@ impl Job<'_> {
             site,
             role: Role::Reviewer,
             prompt: &|_| review.to_string(),
+            workspace: None,
             choices: &self.run.settings.run.reviewers(),
         };
         let mut last_words = String::new();

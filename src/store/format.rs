@@ -37,21 +37,15 @@ struct Stamp {
 }
 
 pub fn encode<T: Serialize>(content: &T) -> Result<Vec<u8>> {
-    encode_as(FORMAT, content)
-}
-
-/// Only for content that is the same in that format.
-pub fn encode_as<T: Serialize>(format: u32, content: &T) -> Result<Vec<u8>> {
-    let mut bytes = serde_json::to_vec(&Stamped { format, content })?;
+    let mut bytes = serde_json::to_vec(&Stamped {
+        format: FORMAT,
+        content,
+    })?;
     bytes.push(b'\n');
     Ok(bytes)
 }
 
 pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
-    decode_with_format(bytes, path).map(|(content, _)| content)
-}
-
-fn decode_with_format<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<(T, u32)> {
     let damaged = |error| Damaged(format!("{} is damaged: {error}", path.display()));
     // What this version wrote need not be parsed twice.
     let is_ours = bytes.starts_with(format!("{{\"format\":{FORMAT},").as_bytes());
@@ -67,17 +61,13 @@ fn decode_with_format<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<
             path.display()
         );
     }
-    Ok((serde_json::from_slice(bytes).map_err(damaged)?, format))
+    Ok(serde_json::from_slice(bytes).map_err(damaged)?)
 }
 
 /// None if there is no such file.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    Ok(read_with_format(path)?.map(|(content, _)| content))
-}
-
-pub fn read_with_format<T: DeserializeOwned>(path: &Path) -> Result<Option<(T, u32)>> {
     match fs::read(path) {
-        Ok(bytes) => decode_with_format(&bytes, path).map(Some),
+        Ok(bytes) => decode(&bytes, path).map(Some),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot read {}", path.display())),
     }

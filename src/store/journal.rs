@@ -74,6 +74,11 @@ pub enum Event {
     Scored(Start),
     Compared(Comparison),
     Began(Began),
+    /// An agent was stopped or killed, and had left HEAD at this commit.
+    CutOff {
+        task: Unit,
+        head: String,
+    },
     Worked(Box<Worked>),
     Iteration(Box<Iteration>),
     GaveUp(GaveUp),
@@ -141,15 +146,6 @@ pub enum Event {
 }
 
 impl Event {
-    /// Whether this is a person's word that a run of any release understands.
-    pub(super) fn suits_every_format(&self) -> bool {
-        match self {
-            Self::Note { task, keep, .. } => task.is_none() && !keep,
-            Self::Ended(_) => true,
-            _ => false,
-        }
-    }
-
     /// Enters the event in the ledger, if it has a place there.
     pub fn post(&self, ledger: &mut Ledger) {
         self.keep_score(&mut ledger.scoreboard);
@@ -170,6 +166,7 @@ impl Event {
             }
             Self::Baseline { task, checks } => ledger.baseline(task, checks),
             Self::Began(began) => ledger.began(began),
+            Self::CutOff { task, head } => ledger.cut_off(task, head),
             Self::Worked(worked) => ledger.worked(worked),
             Self::Iteration(iteration) => ledger.judged(iteration),
             Self::GaveUp(gave_up) => ledger.gave_up(gave_up),
@@ -258,11 +255,11 @@ pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result
 
 /// Appends in one write, on a line of their own even if the last was cut, and returns the new
 /// length.
-pub fn append(path: &Path, entries: &[Entry], format: u32) -> Result<u64> {
-    try_append(path, entries, format).with_context(|| format!("cannot write {}", path.display()))
+pub fn append(path: &Path, entries: &[Entry]) -> Result<u64> {
+    try_append(path, entries).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn try_append(path: &Path, entries: &[Entry], format: u32) -> Result<u64> {
+fn try_append(path: &Path, entries: &[Entry]) -> Result<u64> {
     let mut file = OpenOptions::new()
         .create(true)
         .read(true)
@@ -274,7 +271,7 @@ fn try_append(path: &Path, entries: &[Entry], format: u32) -> Result<u64> {
         bytes.push(b'\n');
     }
     for entry in entries {
-        bytes.extend(format::encode_as(format, entry)?);
+        bytes.extend(format::encode(entry)?);
     }
     file.write_all(&bytes)?;
     Ok(length + bytes.len() as u64)

@@ -113,6 +113,11 @@ impl Home {
         }
     }
 
+    /// Waits until no other `--continue` is choosing between a start and a resume.
+    pub fn take_turn_to_continue(&self) -> Result<fs::File> {
+        crate::sys::file::lock(&self.folder("locks")?.join("continue"))
+    }
+
     fn binding(&self, session: &str) -> Result<PathBuf> {
         self.of_session("sessions", session)
     }

@@ -11,7 +11,6 @@ use super::Status;
 use super::journal::{Entry, Event};
 use crate::judge::Memory;
 use crate::judge::goals::Ids;
-use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -23,8 +22,6 @@ pub struct Record {
     pub trail: Trail,
     /// When the iteration in hand began.
     pub began: Timestamp,
-    /// The end of the last final message. Nothing reads it, but the stored format has it.
-    pub previous: String,
     /// What the agent is to be told about the last iteration.
     pub feedback: String,
     /// The working memory of a loop in a session.
@@ -75,10 +72,7 @@ impl Record {
         self.status.apply(entry);
         match &entry.event {
             Event::Began(_) => self.began = entry.at,
-            Event::Iteration(iteration) => {
-                self.previous = text::tail(&iteration.message, 2000).into();
-                self.feedback.clone_from(&iteration.feedback);
-            }
+            Event::Iteration(iteration) => self.feedback.clone_from(&iteration.feedback),
             _ => {}
         }
     }

@@ -157,6 +157,7 @@ impl Status {
             Event::Heeded { .. }
             | Event::Probed { .. }
             | Event::NewSetup
+            | Event::CutOff { .. }
             | Event::Scored(_)
             | Event::Compared(_)
             | Event::Limited { .. }

@@ -7,10 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::format::FORMAT;
 use super::journal::{self, Entry, Event};
 use super::{Record, format};
-use crate::error::refuse;
 use crate::judge::Ending;
 use crate::judge::goals::Goals;
 use crate::judge::limits::Spend;
@@ -96,7 +94,7 @@ impl Loop {
     pub fn lock(&self) -> Result<Locked<'_>> {
         let lock = file::lock(&self.path.join("lock"))?;
         let mut damage = None;
-        let read = match format::read_with_format(&self.state()) {
+        let read = match format::read(&self.state()) {
             Err(error) if error.is::<format::Damaged>() => {
                 let aside = format::set_aside(&self.state())?;
                 damage = Some(format!("{error}; it was kept as {}", aside.display()));
@@ -104,16 +102,8 @@ impl Loop {
             }
             read => read?,
         };
-        let (record, format) = read.unzip();
-        let record = self.catch_up(record)?;
-        // A run that this version has taken up has saved its own format, and so never asks about
-        // its own lock.
-        let is_older_run = |format: &u32| {
-            *format < FORMAT && record.status.state.live() && file::is_occupied(&self.run_lock())
-        };
         Ok(Locked {
-            older_run: format.filter(is_older_run),
-            record,
+            record: self.catch_up(read)?,
             damage,
             stored: self,
             _lock: lock,
@@ -126,37 +116,17 @@ pub struct Locked<'a> {
     record: Record,
     /// Set if the record had to be rebuilt from the journal, without its working memory.
     pub damage: Option<String>,
-    /// The format of a run that was started before an upgrade, and is still at work. Anything
-    /// written in a newer format would end it.
-    older_run: Option<u32>,
     stored: &'a Loop,
     _lock: File,
 }
 
 impl Locked<'_> {
-    /// For a change that a run of an earlier release could not follow.
-    pub fn refuse_older_run(&self) -> Result<()> {
-        if self.older_run.is_some() {
-            refuse!(
-                "{0} is still being run by the ralph from before your upgrade, \
-                 which takes only a plain note or a cancel\n\
-                 hint: let it finish, or stop it with Ctrl-C and go on with: ralph resume {0}",
-                self.stored.id
-            );
-        }
-        Ok(())
-    }
-
     pub fn log_at(&mut self, at: Timestamp, events: impl IntoIterator<Item = Event>) -> Result<()> {
         let entries: Vec<_> = events
             .into_iter()
             .map(|event| Entry { at, event })
             .collect();
-        if !entries.iter().all(|entry| entry.event.suits_every_format()) {
-            self.refuse_older_run()?;
-        }
-        let format = self.older_run.unwrap_or(FORMAT);
-        self.record.journal_bytes = journal::append(&self.stored.journal(), &entries, format)?;
+        self.record.journal_bytes = journal::append(&self.stored.journal(), &entries)?;
         for entry in &entries {
             self.record.apply(entry);
         }
@@ -185,10 +155,6 @@ impl Locked<'_> {
 
     /// Not synced to the disk: after a power cut the journal rebuilds it.
     pub fn save(&self) -> Result<()> {
-        if self.older_run.is_some() {
-            // It keeps the file in its own format, and finds what is new in the journal.
-            return Ok(());
-        }
         let path = self.stored.state();
         let new = self.stored.path.join("state.new");
         let saved = fs::write(&new, format::encode(&self.record)?)

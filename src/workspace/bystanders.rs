@@ -1,6 +1,6 @@
 //! The files in a workspace that are nobody's work, and so must be neither committed nor reverted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -61,6 +61,9 @@ pub struct Bystanders {
     /// The blob of the person's `ralph.toml`, if that is uncommitted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) config: Option<String>,
+    /// The tracked files that the checks are known to write.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    rewritten: BTreeSet<String>,
 }
 
 /// A path as a key in JSON, whatever its bytes.
@@ -96,7 +99,7 @@ fn path_of(key: &str) -> PathBuf {
 }
 
 /// Changes whenever the file is written.
-fn stamp(file: &Path) -> u64 {
+pub(super) fn stamp(file: &Path) -> u64 {
     match fs::symlink_metadata(file) {
         Ok(about) if !about.is_dir() => {
             text::hash(format!("{} {:?}", about.len(), about.modified().ok()))
@@ -199,6 +202,19 @@ impl Bystanders {
                 self.files.entry(path.clone()).or_insert(*bystander);
             }
         }
+    }
+
+    pub fn checks_rewrite(&self, path: &Path) -> bool {
+        self.rewritten.contains(&key(path))
+    }
+
+    pub fn note_rewritten_by_checks(&mut self, path: &Path) {
+        self.rewritten.insert(key(path));
+    }
+
+    pub fn has_persons_edits(&self) -> bool {
+        let mut noted = self.files.values();
+        noted.any(|it| it.author == Author::Person && !it.ignored)
     }
 
     pub fn hidden_blob(&self, path: &Path) -> Option<&str> {

@@ -28,7 +28,13 @@ impl Workspaces {
         commit: &str,
         run: impl FnOnce(&Site) -> T,
     ) -> Result<T> {
-        self.worktree_named("clean").once(site, commit, run)
+        let clean = match self.main.checkout {
+            Some(_) => self.worktree_named("clean"),
+            None => self.among_checkouts("clean")?,
+        };
+        let result = clean.once(site, commit, run);
+        self.main.origin.stored.remove_checkouts_if_empty();
+        result
     }
 
     /// The same for one side of a measurement. Both sides have paths of one length, since even
@@ -53,11 +59,15 @@ impl Workspaces {
     }
 
     fn tree_to_measure(&self, side: Side) -> Result<Workspace> {
-        let origin = &self.main.origin;
-        let name = match side {
+        self.among_checkouts(match side {
             Side::Old => "measured-old",
             Side::New => "measured-new",
-        };
+        })
+    }
+
+    /// For a run that may have no worktree of its own to put this one beside.
+    fn among_checkouts(&self, name: &str) -> Result<Workspace> {
+        let origin = &self.main.origin;
         let folder = origin.stored.checkouts();
         platform::create_private_dir(&folder)?;
         let top = dunce::canonicalize(folder)?.join(name);
@@ -80,10 +90,12 @@ impl Workspace {
     }
 
     /// Whether checks could see something here that a clean checkout of `commit` would lack. In a
-    /// person's own folder that is their business.
+    /// person's own folder, ignored files are their business.
     pub fn needs_clean_checkout(&self, commit: &str) -> Result<bool> {
-        if matches!(self.kind, Kind::Folder | Kind::InPlace) {
-            return Ok(false);
+        match self.kind {
+            Kind::Folder => return Ok(false),
+            Kind::InPlace => return self.has_persons_edits(),
+            Kind::Branch | Kind::Job => {}
         }
         let bystanders = self.bystanders()?;
         let survey = self.survey()?;

@@ -45,11 +45,17 @@ impl Workspace {
             head: candidate.parent.clone(),
         };
         self.during(step, || {
-            let (check, hooks) = self.run_commit(site, &["--allow-empty", "-m", message], &[])?;
+            let commit = || self.run_commit(site, &["--allow-empty", "-m", message], &[]);
+            let (mut check, mut hooks) = commit()?;
+            // pre-commit's formatters fail whenever they have mended something.
+            if hooks.failed.is_some() && self.stage_mended_files(candidate)? {
+                (check, hooks) = commit()?;
+            }
             let head = self.git().resolve("HEAD")?;
             // git may have made the commit before it was stopped.
             if head == candidate.parent {
                 self.note_leftovers(&candidate.commit, &self.survey()?)?;
+                self.note_agents_files()?;
                 return rejection(site, check, hooks);
             }
             if hooks.any {
@@ -60,6 +66,21 @@ impl Workspace {
                 hooks_said: String::new(),
             })
         })
+    }
+
+    /// Stages what a hook has changed in the work's own files, and says whether there was any.
+    fn stage_mended_files(&self, candidate: &Candidate) -> Result<bool> {
+        let git = self.git();
+        let work = git.changes_between(&candidate.parent, &candidate.commit)?;
+        let paths: Vec<_> = work.into_iter().map(|change| change.path).collect();
+        let index = self.git_folder()?.join("index");
+        let mut mended = git.changes_with(&index, &paths, &candidate.commit)?;
+        mended.retain(|change| paths.contains(&change.path));
+        if mended.is_empty() {
+            return Ok(false);
+        }
+        git.set_index(&self.commit_of(&candidate.commit, &mended)?)?;
+        Ok(true)
     }
 
     fn after_hooks(

@@ -14,7 +14,7 @@ use super::{Kind, Workspace, listed};
 
 impl Workspace {
     /// Runs checks on a candidate. Without one, nothing here is ralph's to tidy.
-    pub fn examine<T>(&self, candidate: Option<&Candidate>, run: impl FnOnce() -> T) -> Result<T> {
+    pub fn examine<T>(&self, candidate: Option<&Candidate>, run: impl Fn() -> T) -> Result<T> {
         let Some(Candidate { commit, parent }) = candidate else {
             return Ok(run());
         };
@@ -24,13 +24,14 @@ impl Workspace {
         };
         self.during(step, || {
             let result = run();
+            self.tell_checks_from_person(commit, || drop(run()))?;
             self.tidy(commit, parent)?;
             Ok(result)
         })
     }
 
     /// Runs checks on the files as they are. Also gives HEAD, if they are just as it has them.
-    pub fn examine_as_it_is<T>(&self, run: impl FnOnce() -> T) -> Result<(T, Option<String>)> {
+    pub fn examine_as_it_is<T>(&self, run: impl Fn() -> T) -> Result<(T, Option<String>)> {
         if self.kind == Kind::Folder {
             let status = self.git().status().unwrap_or_default();
             let clean = status.paths.is_empty();

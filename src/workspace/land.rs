@@ -10,7 +10,7 @@ use super::notes::Switch;
 use super::{Kind, Workspace, Workspaces};
 use crate::error::refuse;
 use crate::judge::Unit;
-use crate::sys::git::{self, Change, Entry};
+use crate::sys::git::{self, Change, Entry, Merged};
 
 /// What would land: a commit whose files are in the workspace, on top of the branch's tip.
 #[derive(Clone, Debug, PartialEq)]
@@ -192,13 +192,14 @@ impl Workspace {
         if !overlap(changes, &git.changes_between(base, tip)?) {
             return Ok(Some(changes.into()));
         }
-        let work = self.commit_of(base, changes)?;
-        // A git before 2.38 lacks this, so there the task is done again on the tip.
-        let Ok(tree) = git.run(&["merge-tree", "--write-tree", tip, &work]) else {
+        // There the task is done again on the tip.
+        if !git.can_merge_commits()? {
             return Ok(None);
-        };
-        let tree = tree.lines().next().unwrap_or_default();
-        git.changes_between(tip, tree).map(Some)
+        }
+        match git.merge_commits(tip, &self.commit_of(base, changes)?)? {
+            Merged::Tree(tree) => git.changes_between(tip, &tree).map(Some),
+            Merged::Conflicts(_) => Ok(None),
+        }
     }
 
     /// Saves work that conflicts, and leaves the job's files at the tip.

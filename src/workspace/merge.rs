@@ -163,13 +163,26 @@ impl Workspaces {
             staged_before = git.bytes(&listing)?;
             stage_from(git, result, plan)?;
         }
-        let forward = ["merge", "--quiet", "--ff-only", "--no-autostash"];
+        // The person's options for merges into this branch may include `--squash`.
+        let no_options = format!("branch.{}.mergeOptions=", git.branch().unwrap_or_default());
+        let forward = [
+            "-c",
+            &no_options,
+            "merge",
+            "--quiet",
+            "--ff-only",
+            "--no-autostash",
+        ];
         let moved = git.run(&[&forward[..], &["--no-overwrite-ignore", result]].concat());
         if moved.is_err() && plan_changes {
             stage_from(git, "HEAD", plan)?;
             git.feed(&["update-index", "-z", "--index-info"], &staged_before)?;
         }
-        moved.map(drop)
+        moved?;
+        if git.resolve("HEAD")? != result {
+            bail!("git did not move your branch to {result}, so nothing was merged");
+        }
+        Ok(())
     }
 }
 

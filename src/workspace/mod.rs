@@ -24,6 +24,7 @@ mod hook_runs;
 mod land;
 mod merge;
 mod notes;
+mod ownership;
 mod persons_refs;
 mod pool;
 mod recase;

@@ -109,8 +109,11 @@ impl Workspaces {
     /// What ralph commits or takes out of the tree must not be a person's work.
     pub fn refuse_uncommitted(&self) -> Result<()> {
         let main = &self.main;
-        if main.kind != Kind::InPlace || main.notes()?.unit.is_some() {
+        if main.kind != Kind::InPlace {
             return Ok(());
+        }
+        if main.notes()?.unit.is_some() {
+            return main.note_persons_edits();
         }
         main.refuse_unfinished_operation()?;
         let survey = main.survey()?;
@@ -208,6 +211,9 @@ impl Workspace {
         let unit = notes.unit.as_deref().unwrap_or("run");
         let git_was_cut_off = self.is_worktree() && remove_locks(&self.repository()?.own)?;
         let head = self.git().resolve("HEAD").unwrap_or_default();
+        if matches!(notes.step, Some(Step::Lent(_) | Step::Examining { .. })) {
+            self.note_edits_since_kill()?;
+        }
         match &notes.step {
             // The move may be the first half of putting HEAD back on its branch.
             Some(Step::Switching(switch))
@@ -229,6 +235,7 @@ impl Workspace {
                 self.note_what_git_overlooks(Author::Agent)?;
                 self.take_back(unit, loan)?;
                 self.restore_config()?;
+                self.note_agents_files()?;
                 if git_was_cut_off {
                     self.distrust_files(unit)?;
                 }

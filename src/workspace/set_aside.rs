@@ -33,6 +33,7 @@ impl Workspaces {
         let Some(workspace) = self.holder_of(unit)? else {
             return Ok(self.main.last_saved(shelf, unit.label()));
         };
+        workspace.note_persons_edits()?;
         let head = workspace.git().resolve("HEAD")?;
         let base = if workspace.kind == Kind::Job {
             &head

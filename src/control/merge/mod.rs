@@ -16,9 +16,8 @@ use crate::checkout::Requirements;
 use crate::error::refuse;
 use crate::evidence::{self, Site};
 use crate::judge::feedback::Check;
-use crate::judge::goals::Item;
+use crate::judge::merge::Merging;
 use crate::judge::{self, Ledger, State};
-use crate::plan::Mark;
 use crate::report::lines;
 use crate::settings::Settings;
 use crate::store::journal::{self, Event};
@@ -52,7 +51,7 @@ struct Merge<'a> {
     status: &'a Status,
     settings: &'a Settings,
     workspaces: &'a Workspaces,
-    ledger: &'a Ledger,
+    merging: Merging<'a>,
     request: Request,
     git: Git<'a>,
     sides: Sides,
@@ -70,7 +69,6 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
         ));
         return Ok(());
     };
-    stored.lock()?.refuse_older_run()?;
     let _alone = file::lock(&stored.path.join("merge.lock"))?;
     let settings = stored.settings()?;
     let about = seen_from(&status.about, here)?;
@@ -86,9 +84,12 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
     let top = Git(here).top();
     let git = Git(&top);
     let ledger = journal::ledger(&stored.journal())?;
-    let is_at_rest = !status.state.live() && status.state != State::Interrupted;
-    let is_whole = status.state == State::Done
-        || (is_at_rest && ledger.in_hand.is_empty() && !ledger.accepted.is_empty());
+    let merging = Merging {
+        settings: &settings,
+        ledger: &ledger,
+        state: status.state,
+    };
+    let is_whole = merging.takes_whole_branch();
     let landed = if is_whole {
         Some(tip)
     } else {
@@ -106,7 +107,7 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
         status,
         settings: &settings,
         workspaces: &workspaces,
-        ledger: &ledger,
+        merging,
         request,
         git,
         plans: Plans::new(stored, &settings, plan, is_whole)?,
@@ -197,7 +198,11 @@ impl Merge<'_> {
             commit: result.clone(),
         }])?;
         let commit = text::short_commit(&result);
-        (self.tell)(format!("Merged {id} into {into} at {commit}: {checked}."));
+        (self.tell)(if is_in {
+            format!("{into} has the work of {id} at {commit}: {checked}.")
+        } else {
+            format!("Merged {id} into {into} at {commit}: {checked}.")
+        });
         for install in required_before.installs_since(self.git.0)? {
             let command = install.as_typed_in(&dunce::canonicalize(".")?);
             (self.tell)(format!(
@@ -224,7 +229,12 @@ impl Merge<'_> {
     fn refuse_doubts(&self) -> Result<()> {
         // A live run may have accepted more since its status was read.
         let record = self.stored.read()?.unwrap_or_default();
-        let doubts = lines::doubts(&record.status);
+        let mut doubts = lines::doubts(&record.status);
+        doubts.extend(
+            self.merging
+                .doubt()
+                .map(|doubt| format!("In doubt: {doubt}")),
+        );
         if doubts.is_empty() || self.request.accept_doubts {
             return Ok(());
         }
@@ -256,13 +266,28 @@ impl Merge<'_> {
                 self.by_hand("resolve the conflicts")?
             ),
         };
-        let in_the_way = words(&workspaces.in_the_way(&self.sides.head, &files)?).join(" ");
+        let paths = workspaces.in_the_way(&self.sides.head, &files)?;
+        let in_the_way = words(&paths).join(" ");
         if !in_the_way.is_empty() {
             let git = format!("git -C {}", text::shell_word(&self.git.0.to_string_lossy()));
+            // git stashes no path whose removal is staged, as it is after `git mv`.
+            let list = [
+                "diff",
+                "-z",
+                "--cached",
+                "--name-only",
+                "--no-renames",
+                "--diff-filter=D",
+            ];
+            let removed = words(&self.git.paths(&git::with_paths(&list, &paths))?).join(" ");
+            let mut unstage = String::new();
+            if !removed.is_empty() {
+                unstage = format!("{git} reset --quiet -- {removed} && ");
+            }
             refuse!(
                 "the run changes files that you have not committed, \
                  so nothing was changed: {in_the_way}\n\
-                 hint: set them aside: {git} stash push --all -- {in_the_way} && {}",
+                 hint: set them aside: {unstage}{git} stash push --all -- {in_the_way} && {}",
                 self.again()
             );
         }
@@ -296,41 +321,12 @@ impl Merge<'_> {
         ))
     }
 
-    /// The loop's checks that have passed in the run. The person is told of the others.
-    fn due_commands(&self) -> Vec<String> {
-        let is_done = self.status.state == State::Done;
-        let mut due = Vec::new();
-        for command in &self.settings.verify {
-            if is_done || self.ledger.ratchet.contains(command) {
-                due.push(command.clone());
-            } else {
-                let command = text::line(command, 80);
-                (self.tell)(format!(
-                    "`{command}` has yet to pass in the run, so it is left out."
-                ));
-            }
-        }
-        due
-    }
-
-    /// The ticked items whose own checks have passed in the run.
-    fn due_items(&self) -> Result<Vec<Item>> {
-        let is_done = self.status.state == State::Done;
-        let tasks = self.plans.as_ref().map(|plans| plans.landed.by_id());
-        let tasks = tasks.unwrap_or_default();
-        let is_due = |item: &Item| {
-            let task = tasks.get(item.id.as_str());
-            task.is_some_and(|task| task.status == Mark::Done) && (is_done || !item.done)
-        };
-        let mut items = self.stored.goals()?.items;
-        items.retain(|item| !item.verify.is_empty() && is_due(item));
-        Ok(items)
-    }
-
     /// Refuses unless all pass that have passed in the run.
     fn check(&self, result: &str) -> Result<Vec<Check>> {
-        let of_loop = self.due_commands();
-        let items = self.due_items()?;
+        self.merging.left_out().into_iter().for_each(self.tell);
+        let of_loop = self.merging.due_commands();
+        let plan = self.plans.as_ref().map(|plans| &plans.landed);
+        let items = self.merging.due_items(self.stored.goals()?.items, plan);
         if items.is_empty() && of_loop.is_empty() {
             return Ok(Vec::new());
         }

@@ -2,6 +2,7 @@
 
 mod amend;
 mod config;
+mod fixed;
 mod refusal;
 mod request;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
+pub use self::fixed::refuse_fixed;
 pub use self::request::{Resume, RunChanges};
 use super::{Presence, cast, steer};
 use crate::agent::turn::Origin;

@@ -93,6 +93,16 @@ impl Goals {
         lines
     }
 
+    /// The ids that these items have in the plan, as far as it has them with the same text.
+    pub fn ids_now(&self, plan: &Plan, ids: &Ids) -> Ids {
+        let pairs = self.pairs(Some(plan));
+        let same = pairs
+            .iter()
+            .filter(|pair| ids.contains(&pair.item.id) && pair.new_text.is_none());
+        same.filter_map(|pair| Some(pair.task?.id.clone()))
+            .collect()
+    }
+
     /// The open tasks that name another agent than they did, new tasks included.
     pub fn agent_changes(&self, plan: &Plan) -> Vec<String> {
         let named: HashMap<_, _> = self

@@ -32,6 +32,10 @@ pub struct Ledger {
     pub latest: BTreeMap<String, Check>,
     /// The checks of tasks as they ran before the work on those, by command.
     before_work: BTreeMap<String, Check>,
+    /// How the hidden check last ended. None if it has not run, or passed before later work.
+    pub holdout_passed: Option<bool>,
+    /// A hash of the prompt file, as the latest agent got it.
+    pub prompt_file: Option<u64>,
     /// Whether the baseline must be taken again before any work is judged.
     pub baseline_is_void: bool,
     pub probes: Probes,
@@ -168,6 +172,7 @@ impl Ledger {
 
     pub fn held_out(&mut self, holdout: Option<&Check>) {
         self.sitting.holdout = holdout.cloned();
+        self.holdout_passed = holdout.map(Check::passed).or(self.holdout_passed);
         if self.sitting.holdout_failed() {
             self.sitting.holdout_failures += 1;
         }
@@ -230,6 +235,7 @@ impl Ledger {
     pub fn began(&mut self, began: &Began) {
         self.unfinished.insert(began.iteration);
         self.highest = self.highest.max(began.iteration);
+        self.prompt_file = began.prompt_file;
         if began.escalated {
             self.escalated.insert(began.unit.clone());
         }
@@ -244,9 +250,16 @@ impl Ledger {
             self.in_hand.insert(began.unit.clone(), effort);
         }
         let effort = self.in_hand.entry(began.unit.clone()).or_default();
-        if effort.base != began.base {
+        if effort.base != began.base || began.head.is_some() {
             effort.base.clone_from(&began.base);
-            effort.head.clone_from(&began.base);
+            effort.head = began.head.clone().or_else(|| began.base.clone());
+        }
+    }
+
+    /// An agent was stopped or killed. The commits up to `head` are its attempt's all the same.
+    pub fn cut_off(&mut self, unit: &Unit, head: &str) {
+        if let Some(effort) = self.in_hand.get_mut(unit) {
+            effort.head = Some(head.into());
         }
     }
 
@@ -254,6 +267,7 @@ impl Ledger {
         self.sitting.crashed_out = false;
         if let Some(effort) = self.in_hand.get_mut(&worked.so_far.unit) {
             effort.worked = Some(worked.clone());
+            effort.head = worked.so_far.head.clone().or(effort.head.take());
         }
     }
 
@@ -272,6 +286,9 @@ impl Ledger {
 
     fn accept(&mut self, iteration: &Iteration) {
         let effort = self.in_hand.remove(&iteration.unit).unwrap_or_default();
+        if iteration.holdout.is_none() {
+            self.holdout_passed.take_if(|passed| *passed);
+        }
         // Format 1 has no grades.
         let ungraded = Assessment::default().grade(&iteration.checks);
         let acceptance = Acceptance {

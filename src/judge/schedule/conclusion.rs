@@ -1,12 +1,13 @@
-//! How a backlog comes to its end, once no task can start.
+//! How a backlog comes to a checkpoint or to its end, once no task can start.
 
 use super::{Board, Step};
 use crate::judge::account::Outcome;
 use crate::judge::feedback::{self, Feedback};
+use crate::judge::goals::Item;
 use crate::judge::proof::Proof;
 use crate::judge::steering::Block;
 use crate::judge::{self, Ending, State, Unit, findings, goals};
-use crate::plan::Plan;
+use crate::plan::{Mark, Plan};
 use crate::text;
 
 impl Board<'_> {
@@ -31,6 +32,31 @@ impl Board<'_> {
             return Step::Finish;
         }
         self.check_or_repair()
+    }
+
+    /// The reason leads with what a person should know before they approve.
+    pub(super) fn pause_at(&self, plan: &Plan, checkpoint: &Item) -> Step {
+        let accepted = self.ledger.accepted_ids();
+        let is_due = |item: &Item| !item.verify.is_empty() && accepted.contains(&item.id);
+        let failing = &self.ledger.sitting.failing;
+        if failing.is_none() && self.goals.items.iter().any(is_due) {
+            return Step::CheckAtCheckpoint;
+        }
+        let before = plan
+            .tasks
+            .iter()
+            .take_while(|task| task.id != checkpoint.id);
+        let blocked = before.filter(|task| task.status == Mark::Blocked);
+        let mut facts: Vec<_> = blocked
+            .map(|task| format!("{} is blocked", task.id))
+            .collect();
+        let of_tasks = failing.iter().flatten().filter(|it| it.task.is_some());
+        facts.extend(of_tasks.filter_map(|it| Feedback::Failed(it.clone()).reason()));
+        let mut ending = Ending::at_checkpoint(checkpoint);
+        if !facts.is_empty() {
+            ending.reason = format!("{}, {}", text::some_of(&facts, 3), ending.reason);
+        }
+        Step::End(ending)
     }
 
     /// Every task is done. The last check and a repair take turns until all checks pass.

@@ -33,6 +33,8 @@ pub enum Step {
     FirstScore,
     /// Measure the first tree against the best, afresh.
     LastScore,
+    /// Run the checks of the finished tasks and of the loop, before a person looks at the work.
+    CheckAtCheckpoint,
     /// Run every check on the finished plan.
     LastCheck,
     /// Wait for a step that is under way.
@@ -150,7 +152,7 @@ impl Board<'_> {
         if self.settings.run.task.is_none()
             && let Some(checkpoint) = self.goals.reached(plan, self.approved)
         {
-            return Step::End(Ending::at_checkpoint(&checkpoint));
+            return self.pause_at(plan, &checkpoint);
         }
         match self.next_task(plan) {
             Some(task) if self.may_join(plan, task) => self.begin(task),

@@ -67,6 +67,10 @@ pub(super) fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) ->
         Some(Measurement::Gain { score, best }) => {
             reason = format!("{} beats {}", show(*score), show(*best));
         }
+        // No agent can move the run's own branch, so what is on it has won its duel already.
+        Some(Measurement::NoGain { score, best }) if evidence.has_landed => {
+            reason = format!("{}, and it had beaten {}", show(*score), show(*best));
+        }
         Some(Measurement::NoGain { score, best }) => {
             let why = format!("{} is no clear gain on {}", show(*score), show(*best));
             feedback.push(Feedback::NotKept(why));

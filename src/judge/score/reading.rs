@@ -21,6 +21,14 @@ pub struct Reading {
 
 /// The last number on the last line that has one. The error says why there is none.
 pub fn read(stdout: &str) -> Result<Reading, String> {
+    let after_last_digit = stdout.rsplit(|c: char| c.is_ascii_digit()).next();
+    let mut words = after_last_digit
+        .unwrap_or_default()
+        .split(|c: char| !c.is_alphabetic());
+    let is_no_number = |word: &&str| ["nan", "inf", "infinity"].contains(&&*word.to_lowercase());
+    if let Some(word) = words.find(is_no_number) {
+        return Err(format!("its last number is {word}"));
+    }
     let mut lines = stdout.rsplit(['\n', '\r']);
     let found = lines.find_map(|line| {
         let numbers = NUMBER.captures_iter(line).filter(|found| {

@@ -15,7 +15,6 @@ use crate::evidence::Activity;
 use crate::judge::Ending;
 use crate::judge::account::Worked;
 use crate::judge::failure::Failure;
-use crate::judge::ledger::Effort;
 use crate::sys::sync::hold;
 use crate::workspace::Candidate;
 
@@ -48,14 +47,5 @@ pub fn attempt(job: &Job) -> Result<Option<Ending>> {
     match claim {
         Some(claim) => Trial::new(job, &workspace, claim, turn)?.hold(),
         None => Ok(None),
-    }
-}
-
-/// The commit at which the work on a unit began. If HEAD has moved between attempts, a person
-/// moved it, and their commits are not the unit's to undo.
-pub fn base_of(effort: &Effort, head: String) -> String {
-    match &effort.base {
-        Some(base) if effort.head.as_ref() == Some(&head) => base.clone(),
-        _ => head,
     }
 }

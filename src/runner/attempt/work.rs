@@ -42,6 +42,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         earlier_work: None,
         checkout: job.site(workspace).checkout,
     };
+    workspace.note_persons_edits()?;
     run_baseline(job, workspace, &briefing)?;
     if job.link.is_halted() {
         return Ok(None);
@@ -54,6 +55,12 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         unit: unit.clone(),
         job: job.number,
         escalated: lineup.escalated,
+        prompt_file: run
+            .settings
+            .prompt_file
+            .as_ref()
+            .map(|_| text::hash(&own_prompt)),
+        head: workspace.head()?.filter(|head| Some(head) != base.as_ref()),
         base: base.clone(),
     })?;
     let ledger = job.link.ledger()?;
@@ -71,6 +78,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         },
         prompt: &|reader| briefing.prompt(reader, &own_prompt, &notes, &lessons),
         choices: &lineup.choices,
+        workspace: Some(workspace),
     };
     let (answer, edits, off_branch) = call_guarded(job, workspace, plan.as_ref(), call)?;
     let mut snapshot = None;
@@ -79,11 +87,19 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     {
         snapshot = Some(workspace.snapshot(unit, &base)?);
     }
+    let head = snapshot.as_ref().map(|snapshot| snapshot.head.clone());
     let Some(mut answer) = answer else {
+        if let Some(head) = head {
+            job.link.log(Event::CutOff {
+                task: unit.clone(),
+                head,
+            })?;
+        }
         return Ok(None);
     };
 
     let mut worked = read_answer(job, &answer, edits, briefing.family(), started);
+    worked.so_far.head = head;
     worked.feedback.extend(off_branch);
     let mut claim = Claim {
         activity: observe(job, workspace, std::mem::take(&mut answer.calls))?,
@@ -166,7 +182,7 @@ fn run_baseline(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result
         iteration: 0,
         ..job.site(workspace)
     };
-    let (checks, _) = workspace.examine_as_it_is(|| site.check_with(items, &[]))?;
+    let (checks, _) = workspace.examine_as_it_is(|| site.check_with(items.iter().copied(), &[]))?;
     let task = job.unit.clone();
     job.log_unless_halted(Event::Baseline { task, checks })
 }
@@ -179,7 +195,7 @@ fn find_base(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result<Op
         job.run.workspaces.catch_up(workspace, &job.unit)?;
     }
     if let Some(head) = workspace.head()? {
-        return Ok(Some(super::base_of(effort, head)));
+        return workspace.base_of(effort, &head).map(Some);
     }
     if effort.base.is_some() || job.unit == Unit::Whole {
         return Ok(effort.base.clone());

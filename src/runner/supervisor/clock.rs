@@ -59,6 +59,7 @@ impl Supervisor<'_> {
 
     /// A person's commands are journal entries, so this is where they arrive.
     fn glance(&mut self, now: Timestamp) -> Result<()> {
+        self.run.workspaces.main.note_sign_of_life();
         let stored = self.run.stored.read().ok().flatten();
         let stale = stored.is_none_or(|stored| {
             stored.journal_bytes != self.record.journal_bytes

@@ -14,6 +14,15 @@ pub enum Merged {
 }
 
 impl Git<'_> {
+    /// Whether this is git 2.38 or later.
+    pub fn can_merge_commits(self) -> Result<bool> {
+        let version = self.run(&["version"])?;
+        let numbers = version
+            .split([' ', '.'])
+            .filter_map(|word| word.parse().ok());
+        Ok(numbers.take(2).collect::<Vec<u32>>() >= vec![2, 38])
+    }
+
     pub fn merge_commits(self, ours: &str, theirs: &str) -> Result<Merged> {
         let mut command = self.command();
         command.args(["merge-tree", "--write-tree", "-z", "--name-only"]);

@@ -97,7 +97,12 @@ impl Git<'_> {
             child.wait_with_output()
         })?;
         if !output.status.success() {
-            let verb = arguments.first().map(|verb| verb.as_ref().display());
+            let is_verb = |word: &&OsStr| *word != "-c" && !word.as_encoded_bytes().contains(&b'=');
+            let verb = arguments
+                .iter()
+                .map(AsRef::as_ref)
+                .find(is_verb)
+                .map(OsStr::display);
             let words = text::line(&String::from_utf8_lossy(&output.stderr), 600);
             bail!(
                 "git {} failed: {words}",

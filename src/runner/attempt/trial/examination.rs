@@ -6,6 +6,7 @@ use super::Trial;
 use crate::evidence::{self, Inquiry, Readiness, Site, protect};
 use crate::judge::assignment::Excerpt;
 use crate::judge::feedback::Feedback;
+use crate::judge::need::{self, Need, Request};
 use crate::judge::prompt::Review;
 use crate::judge::proof::Assessment;
 use crate::judge::score::Measurement;
@@ -14,53 +15,78 @@ use crate::sys::git::Git;
 use crate::workspace::{self, Kind};
 
 impl Trial<'_> {
-    /// Gathers all evidence on the candidate: the cheap kinds first, and the rest only if needed.
+    /// Gathers what the judge asks for, until it rules. None if the run was halted first.
     pub(super) fn examine(&mut self) -> Result<Option<Ruling>> {
-        let site = self.site();
-        let needs_clean_checkout = self.needs_clean_checkout()?;
-        let tampered = || protect::tampered(&self.job.goals.protected, site.dir);
-        self.evidence.tampered = tampered();
-        // A score is that of one commit, and a hook may have made another.
+        // These were of another candidate, if there was one.
+        self.evidence.gathered.checks = false;
+        self.evidence.gathered.clean_checks = false;
+        self.evidence.holdout = None;
         self.evidence.measurement = None;
-        if self.has_checks() {
-            self.job.feed_step("running the checks");
-            if !self.update_dependencies()? {
-                return self.ruling_unless_halted();
-            }
-            // A check runs the agent's code, which may change a protected file. That must be seen
-            // before the workspace undoes it.
-            let run_checks = || (site.check(self.items.iter().copied()), tampered());
-            let (checks, by_checks) = self.on_candidate(run_checks)?;
-            self.evidence.checks = checks;
-            if self.evidence.tampered.is_empty() {
-                self.evidence.tampered = by_checks;
+        self.evidence.checks_without_work = None;
+        while !self.job.link.is_halted() {
+            match self.ask()? {
+                Request::Evidence(need) => self.gather(need)?,
+                Request::Ruling(ruling) => return Ok(Some(*ruling)),
             }
         }
-        if self.evidence.assessment.is_none() && self.is_accepted()? {
-            self.evidence.assessment = Some(self.assess()?);
-        }
-        if needs_clean_checkout && self.is_accepted()? {
-            self.check_clean_checkout()?;
-        }
-        if let Some(holdout) = self.holdout()
-            && self.is_accepted()?
-        {
-            self.evidence.holdout = Some(self.on_candidate(|| site.run_holdout(&holdout))?);
-        }
-        if self.job.unit.is_experiment() && self.is_accepted()? {
-            self.evidence.measurement = Some(self.measure()?);
-        }
-        if !self.reviewed && self.is_accepted()? {
-            self.review()?;
-        }
-        self.ruling_unless_halted()
+        Ok(None)
     }
 
-    fn ruling_unless_halted(&mut self) -> Result<Option<Ruling>> {
-        if self.job.link.is_halted() {
-            return Ok(None);
+    fn gather(&mut self, need: Need) -> Result<()> {
+        match need {
+            Need::Checks => self.run_checks()?,
+            Need::ChecksWithoutWork(commands) => {
+                self.job.feed_step("running the checks without the work");
+                let checks = self.inquire(|inquiry| Ok(inquiry.without_work(&commands)))?;
+                self.evidence.checks_without_work = Some(checks);
+            }
+            Need::ChecksAfter(wait) => {
+                self.job.feed_step("waiting to run the checks again");
+                self.job.link.sleep(wait);
+                self.evidence.gathered.retries += 1;
+                self.run_checks()?;
+            }
+            Need::Assessment => self.evidence.assessment = Some(self.assess()?),
+            Need::CleanChecks => self.check_clean_checkout()?,
+            Need::Holdout(command) => {
+                let site = self.site();
+                self.evidence.holdout = Some(self.on_candidate(|| site.run_holdout(&command))?);
+            }
+            Need::Measurement => self.evidence.measurement = Some(self.measure()?),
+            Need::Review => self.review()?,
         }
-        self.rule().map(Some)
+        Ok(())
+    }
+
+    fn run_checks(&mut self) -> Result<()> {
+        let site = self.site();
+        let tampered = || protect::tampered(&self.job.goals.protected, site.dir);
+        self.evidence.gathered.checks = true;
+        self.evidence.tampered = tampered();
+        if !self.has_checks() {
+            return Ok(());
+        }
+        // What the checks leave behind is no reason for a clean checkout.
+        if let Some(candidate) = self.candidate.as_ref().filter(|_| self.may_be_last()) {
+            self.is_clean = !self.workspace.needs_clean_checkout(&candidate.commit)?;
+        }
+        self.job.feed_step("running the checks");
+        if !self.update_dependencies()? {
+            return Ok(());
+        }
+        // A check runs the agent's code, which may change a protected file. That must be seen
+        // before the workspace undoes it.
+        let run_checks = || (site.check(self.items.iter().copied()), tampered());
+        let (checks, by_checks) = self.on_candidate(run_checks)?;
+        self.evidence.checks = checks;
+        if self.evidence.tampered.is_empty() {
+            self.evidence.tampered = by_checks;
+        }
+        Ok(())
+    }
+
+    fn may_be_last(&self) -> bool {
+        need::is_last(&self.job.run.settings, &self.job.unit)
     }
 
     /// Installs what the candidate's lock files ask for. False if that fails because of the work.
@@ -89,7 +115,7 @@ impl Trial<'_> {
     }
 
     /// Runs a command on the candidate's files, and undoes what it changes.
-    fn on_candidate<T>(&self, run: impl FnOnce() -> T) -> Result<T> {
+    fn on_candidate<T>(&self, run: impl Fn() -> T) -> Result<T> {
         self.workspace.examine(self.candidate.as_ref(), run)
     }
 
@@ -98,13 +124,7 @@ impl Trial<'_> {
         let Some((best, candidate)) = self.old_files().zip(self.candidate.as_ref()) else {
             return Ok(Measurement::None("there is no commit to measure".into()));
         };
-        let measurement = self.job.measure(&best, &candidate.commit)?;
-        // No agent can move the run's own branch, so what is on it has won its duel already.
-        let has_won = self.effort().landed.is_some() && self.workspace.kind == Kind::Job;
-        Ok(match measurement {
-            Measurement::NoGain { score, best } if has_won => Measurement::Gain { score, best },
-            measurement => measurement,
-        })
+        self.job.measure(&best, &candidate.commit)
     }
 
     /// The files from before the work on the unit.
@@ -121,7 +141,7 @@ impl Trial<'_> {
                 return Some(candidate.parent.clone());
             }
         }
-        self.effort().base.clone()
+        self.base.clone()
     }
 
     /// The files as they are, gathered in the same way as those that the review compares them with.
@@ -138,31 +158,37 @@ impl Trial<'_> {
         evidence::picture(&self.site(), &checks)
     }
 
-    fn assess(&self) -> Result<Assessment> {
-        let is_task = matches!(self.job.unit, Unit::Task(_));
-        let is_unchecked = is_task && !self.has_own_check() && !self.claim.worked.extended_plan;
-        let must_change = is_unchecked || self.job.unit.is_experiment();
-        if !must_change && self.evidence.checks.is_empty() {
-            return Ok(Assessment::default());
-        }
+    fn inquire<T>(&self, act: impl FnOnce(&Inquiry) -> Result<T>) -> Result<T> {
         let plan = self.workspace.plan();
         let site = Site {
             plan: plan.as_deref(),
             ..self.site()
         };
         let old = self.old_files();
-        let inquiry = Inquiry {
+        act(&Inquiry {
             site: &site,
             ledger: &self.ledger,
             checks: &self.evidence.checks,
             old: old.as_deref(),
             new: self.candidate.as_ref().map(|it| it.commit.as_str()),
             hidden: &self.workspace.ignored_files_of_agents()?,
-            must_change,
+            must_change: self.must_change(),
             run_again: &|command| self.on_candidate(|| site.run_line(command)),
-        };
+        })
+    }
+
+    fn must_change(&self) -> bool {
+        let is_task = matches!(self.job.unit, Unit::Task(_));
+        let is_unchecked = is_task && !self.has_own_check() && !self.claim.worked.extended_plan;
+        is_unchecked || self.job.unit.is_experiment()
+    }
+
+    fn assess(&self) -> Result<Assessment> {
+        if !self.must_change() && self.evidence.checks.is_empty() {
+            return Ok(Assessment::default());
+        }
         self.job.feed_step("grading the work");
-        let assessment = inquiry.assess()?;
+        let assessment = self.inquire(|inquiry| inquiry.assess())?;
         if let Some(notice) = assessment.notice()
             && !self.job.link.is_halted()
         {
@@ -171,30 +197,9 @@ impl Trial<'_> {
         Ok(assessment)
     }
 
-    /// The hidden check, if this claim would end the run. A whole backlog has it in its last check.
-    fn holdout(&self) -> Option<String> {
-        let settings = &self.job.run.settings.run;
-        let ends_the_run = self.job.unit == Unit::Whole || settings.task.is_some();
-        if !ends_the_run {
-            return None;
-        }
-        settings.holdout.clone()
-    }
-
-    /// Other tasks are covered by the last check of the whole plan.
-    fn needs_clean_checkout(&self) -> Result<bool> {
-        let only_task = self.job.run.settings.run.task.is_some();
-        let ends_the_run = only_task || matches!(self.job.unit, Unit::Whole | Unit::Repair);
-        match &self.candidate {
-            Some(candidate) if ends_the_run && self.has_checks() && self.evidence.claims() => {
-                self.workspace.needs_clean_checkout(&candidate.commit)
-            }
-            _ => Ok(false),
-        }
-    }
-
     fn check_clean_checkout(&mut self) -> Result<()> {
-        let Some(candidate) = &self.candidate else {
+        self.evidence.gathered.clean_checks = true;
+        let Some(candidate) = self.candidate.as_ref().filter(|_| !self.is_clean) else {
             return Ok(());
         };
         let workspaces = &self.job.run.workspaces;
@@ -247,7 +252,7 @@ impl Trial<'_> {
         let spend = &mut self.claim.worked.so_far.spend;
         let findings = self.job.review(&site, &review, spend)?;
         self.evidence.observations.extend(findings);
-        self.reviewed = true;
+        self.evidence.gathered.review = true;
         Ok(())
     }
 }

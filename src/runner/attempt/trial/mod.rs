@@ -1,6 +1,4 @@
 //! The second half of an attempt: gather evidence, ask the judge, and land what it accepts.
-//!
-//! Whenever new evidence comes in, the judge is asked again, so that its last ruling covers all.
 
 mod examination;
 mod landing;
@@ -14,10 +12,11 @@ use crate::evidence::{self, Site};
 use crate::judge::feedback::Feedback;
 use crate::judge::goals::Item;
 use crate::judge::ledger::Effort;
-use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit};
+use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit, need};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
 use crate::runner::link::Request;
+use crate::settings::Settings;
 use crate::sys::file;
 use crate::sys::sync::hold;
 use crate::text;
@@ -40,7 +39,10 @@ pub struct Trial<'a> {
     evidence: Evidence,
     /// The commit whose files are being judged.
     candidate: Option<Candidate>,
-    reviewed: bool,
+    /// Whether the checks see nothing in the workspace that a clean checkout would lack.
+    is_clean: bool,
+    /// The files from before the work, with what a person has committed since.
+    base: Option<String>,
     /// The right to land, which is kept until the journal has the ruling.
     turn: Option<MutexGuard<'a, ()>>,
 }
@@ -73,6 +75,7 @@ impl<'a> Trial<'a> {
             progressed: claim.activity.as_ref().is_some_and(|it| it.progressed),
             ..Evidence::default()
         };
+        let base = ledger.effort(&job.unit).base.clone();
         Ok(Self {
             job,
             workspace,
@@ -82,7 +85,8 @@ impl<'a> Trial<'a> {
             items,
             plan,
             evidence,
-            reviewed: !job.run.settings.run.review,
+            is_clean: true,
+            base,
             turn,
         })
     }
@@ -111,11 +115,9 @@ impl<'a> Trial<'a> {
         if let Some(commit) = self.effort().landed.clone() {
             return self.check_what_landed(commit);
         }
-        if !self.evidence.is_worth_checking() {
-            return self.rule().map(Some);
-        }
+        let may_land = self.evidence.claims() && self.evidence.is_worth_checking();
         match self.claim.work.clone() {
-            Some(work) if self.evidence.claims() => self.try_to_land(&work),
+            Some(work) if may_land => self.try_to_land(&work),
             _ => self.examine(),
         }
     }
@@ -124,7 +126,8 @@ impl<'a> Trial<'a> {
     fn try_to_land(&mut self, work: &Candidate) -> Result<Option<Ruling>> {
         for _ in 0..MOST_PASSES {
             // Checks and reviews run beside other jobs'. With neither, nothing is gained by that.
-            if !self.has_checks() && self.reviewed {
+            let is_reviewed = self.evidence.gathered.review || !self.job.run.settings.run.review;
+            if !self.has_checks() && is_reviewed {
                 self.take_turn();
             }
             let had_turn = self.turn.is_some();
@@ -165,7 +168,16 @@ impl<'a> Trial<'a> {
         self.has_own_check() || !self.job.run.settings.verify.is_empty()
     }
 
+    fn ask(&mut self) -> Result<need::Request> {
+        self.consult(need::ask)
+    }
+
     fn rule(&mut self) -> Result<Ruling> {
+        self.consult(judge::rule)
+    }
+
+    /// Puts a question to the judge, with the run as it stands at this moment.
+    fn consult<T>(&mut self, question: fn(&Settings, Past, &Evidence) -> T) -> Result<T> {
         let books = self.job.link.books()?;
         self.evidence.used = books.used;
         self.evidence.used.iterations += 1;
@@ -173,11 +185,7 @@ impl<'a> Trial<'a> {
             ledger: &books.ledger,
             memory: &books.record.memory,
         };
-        Ok(judge::rule(&books.settings, past, &self.evidence))
-    }
-
-    fn is_accepted(&mut self) -> Result<bool> {
-        Ok(!self.job.link.is_halted() && self.rule()?.outcome.accepted())
+        Ok(question(&books.settings, past, &self.evidence))
     }
 
     /// Makes the candidate, with the plan ticked. False if the work conflicts with the tip.
@@ -189,7 +197,13 @@ impl<'a> Trial<'a> {
             file::replace(&path, ticked.as_bytes())?;
         }
         match run.workspaces.stage(self.workspace, &self.job.unit, work)? {
-            Staged::Ready(candidate) => self.candidate = Some(candidate),
+            Staged::Ready(candidate) => {
+                self.base = self
+                    .workspace
+                    .base_of(self.effort(), &candidate.parent)?
+                    .into();
+                self.candidate = Some(candidate);
+            }
             Staged::Conflict(diff) => {
                 self.evidence.checks.clear();
                 self.evidence.observations.push(Feedback::Conflict(diff));
@@ -224,7 +238,8 @@ impl<'a> Trial<'a> {
     fn check_what_landed(&mut self, commit: String) -> Result<Option<Ruling>> {
         let run = self.job.run;
         self.take_turn();
-        self.reviewed = true;
+        self.evidence.gathered.review = true;
+        self.evidence.has_landed = self.workspace.kind == Kind::Job;
         self.evidence.ignored_source.clear();
         self.candidate = Some(run.workspaces.catch_up(self.workspace, &self.job.unit)?);
         let Some(mut ruling) = self.examine()? else {
@@ -268,14 +283,16 @@ impl<'a> Trial<'a> {
         let mut account = self.claim.worked.so_far.clone();
         account.enter(ruling, &self.evidence);
         if let Some(candidate) = &self.candidate {
-            let base = match &self.effort().base {
+            let base = match &self.base {
                 Some(base) if self.workspace.kind != Kind::Job => base,
                 _ => &candidate.parent,
             };
             account.set_changed(self.workspace.changed_paths(base, &candidate.commit));
             account.commit = accepted.then(|| candidate.commit.clone());
         }
-        if !accepted {
+        if accepted {
+            account.head = None;
+        } else if account.head.is_none() {
             account.head = self.workspace.head()?;
         }
         if accepted {

@@ -1,0 +1,84 @@
+//! Which evidence the judge wants next. Cheap kinds come first, and a costly one only for a claim
+//! that would pass without it.
+
+use super::{Evidence, Past, Ruling, Unit, outage, rule};
+use crate::settings::Settings;
+use crate::settings::units::Span;
+
+pub enum Request {
+    Evidence(Need),
+    Ruling(Box<Ruling>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Need {
+    /// The checks of the claimed tasks and of the loop.
+    Checks,
+    /// These commands, on the files from before the work.
+    ChecksWithoutWork(Vec<String>),
+    /// The checks once more, after this wait.
+    ChecksAfter(Span),
+    /// Whether the checks pass because of the work.
+    Assessment,
+    /// The checks on a clean checkout, unless the workspace is as clean as one.
+    CleanChecks,
+    Holdout(String),
+    Measurement,
+    Review,
+}
+
+/// What has been gathered, where the evidence itself does not show that.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gathered {
+    pub checks: bool,
+    pub clean_checks: bool,
+    pub review: bool,
+    /// How often the checks were run again in case of an outage.
+    pub retries: usize,
+}
+
+/// The ruling on an attempt, or the evidence without which there is none yet.
+pub fn ask(settings: &Settings, past: Past, evidence: &Evidence) -> Request {
+    if !evidence.is_worth_checking() {
+        return Request::Ruling(rule(settings, past, evidence).into());
+    }
+    if !evidence.gathered.checks {
+        return Request::Evidence(Need::Checks);
+    }
+    if let Some(need) = outage::need(settings, past.ledger, evidence) {
+        return Request::Evidence(need);
+    }
+    let ruling = rule(settings, past, evidence);
+    match costly_need(settings, evidence) {
+        Some(need) if ruling.outcome.accepted() => Request::Evidence(need),
+        _ => Request::Ruling(ruling.into()),
+    }
+}
+
+/// Whether no other work follows this unit's. Other tasks are covered by the last check of the
+/// whole plan.
+pub fn is_last(settings: &Settings, unit: &Unit) -> bool {
+    matches!(unit, Unit::Whole | Unit::Repair) || settings.run.task.is_some()
+}
+
+fn costly_need(settings: &Settings, evidence: &Evidence) -> Option<Need> {
+    if evidence.assessment.is_none() {
+        return Some(Need::Assessment);
+    }
+    let ends_the_run = evidence.unit == Unit::Whole || settings.run.task.is_some();
+    let is_last = is_last(settings, &evidence.unit);
+    let has_checks = !evidence.checks.is_empty();
+    if is_last && has_checks && evidence.claims() && !evidence.gathered.clean_checks {
+        return Some(Need::CleanChecks);
+    }
+    if let Some(holdout) = &settings.run.holdout
+        && ends_the_run
+        && evidence.holdout.is_none()
+    {
+        return Some(Need::Holdout(holdout.clone()));
+    }
+    if evidence.unit.is_experiment() && evidence.measurement.is_none() {
+        return Some(Need::Measurement);
+    }
+    (settings.run.review && !evidence.gathered.review).then_some(Need::Review)
+}
