@@ -12,7 +12,9 @@ use crate::sys::table::Process;
 pub enum SessionEvent<'a> {
     Command(Command<'a>),
     /// `/ralph-loop` arrived as plain text, and would run once with no loop.
-    PastedCommand,
+    PastedCommand {
+        why: &'static str,
+    },
     Turn(TurnEvent<'a>),
 }
 
@@ -35,6 +37,8 @@ pub struct Host {
     /// How many blocked stops in a row, with no tool call between them, it obeys. Zero is any
     /// number.
     pub block_cap: u32,
+    /// What a person sets that number with.
+    pub block_cap_switch: &'static str,
     /// False if it is known to write no transcript.
     pub keeps_transcript: bool,
     /// What a person turns the transcript off with.

@@ -23,7 +23,7 @@ pub fn populate(top: &Path, source: &Path) -> Result<()> {
             .read_dir()
             .is_ok_and(|mut entries| entries.next().is_none());
         let available =
-            is_checked_out(&original) && Git(&original).has_commit(&listed.entry.object);
+            is_checked_out(&original) && Git(&original).has_commit(&listed.entry.object)?;
         if is_empty && available {
             clone(&original, &folder, &listed.entry.object)?;
             populate(&folder, &original)?;
@@ -46,7 +46,7 @@ fn clone(original: &Path, folder: &Path, commit: &str) -> Result<()> {
 
 /// A commit that is missing is fetched from `original`.
 pub fn check_out(git: Git, commit: &str, original: &Path) -> Result<()> {
-    if !git.has_commit(commit) {
+    if !git.has_commit(commit)? {
         fetch(git, original, commit)?;
     }
     git.run(&["checkout", "--quiet", "--detach", commit])?;

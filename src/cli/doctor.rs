@@ -206,7 +206,7 @@ fn flag(file: &Path, key: &str) -> Option<bool> {
 }
 
 fn hooks(dir: &Path) -> Result<String> {
-    let mut files = vec![platform::managed_settings()];
+    let mut files = vec![crate::agent::claude::managed_settings().to_owned()];
     files.extend(settings_files(dir));
     for (key, files) in [
         ("disableAllHooks", &files[..]),

@@ -120,11 +120,11 @@ fn is_unmerged(git: Git, id: &str, branch: &str) -> Result<bool> {
         "refs/remotes",
     ])?;
     let is_own = |holder: &str| holder.ends_with(branch.trim_start_matches("refs/heads/"));
-    Ok(holders.lines().all(is_own) && !is_squashed(git, id, branch))
+    Ok(holders.lines().all(is_own) && !is_squashed(git, id, branch)?)
 }
 
 /// Whether any other branch has all of this one's work as a squash.
-fn is_squashed(git: Git, id: &str, branch: &str) -> bool {
-    let is_in = |branches: &&str| workspace::is_squashed(git, id, branch, branches);
-    ["--branches", "--remotes"].iter().any(is_in)
+fn is_squashed(git: Git, id: &str, branch: &str) -> Result<bool> {
+    let is_in = |branches| workspace::is_squashed(git, id, branch, branches);
+    Ok(is_in("--branches")? || is_in("--remotes")?)
 }

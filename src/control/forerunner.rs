@@ -80,7 +80,7 @@ fn job<'a>(settings: &'a Settings, dir: &Path) -> Job<'a> {
 fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
     let settings = found.stored.settings()?;
     let about = &found.status.about;
-    let mut unmerged = workspace::has_unmerged_branch(Git(dir), about);
+    let mut unmerged = workspace::has_unmerged_branch(Git(dir), about)?;
     let ledger = journal::ledger(&found.stored.journal())?;
     let Some(path) = settings.persons_plan(&about.dir) else {
         let now = evidence::prompt(&settings, &about.dir).map(text::hash).ok();

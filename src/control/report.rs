@@ -42,7 +42,9 @@ fn render(
         ticked: &record.trail.ticked,
         limits: &settings.limits,
         diffstat: diffstat(&status.about, &entries).unwrap_or_default(),
-        unmerged: workspace::has_unmerged_branch(Git(&status.about.dir), &status.about),
+        // A report outlives its repository.
+        unmerged: workspace::has_unmerged_branch(Git(&status.about.dir), &status.about)
+            .unwrap_or(false),
         lessons_file: lessons_file.display().to_string(),
     };
     let report = Summary::new(status, sources, Timestamp::now());
@@ -61,6 +63,8 @@ fn diffstat(about: &Identity, entries: &[Entry]) -> Option<String> {
         _ => None,
     });
     let git = Git(&about.dir);
-    let own_tip = about.own_branch().and_then(|it| workspace::tip_of(git, it));
+    let own_tip = about
+        .own_branch()
+        .and_then(|it| workspace::tip_of(git, it).ok()?);
     workspace::diffstat(git, base, &own_tip.or(last)?).ok()
 }

@@ -66,7 +66,7 @@ pub enum Wait {
 impl Watch {
     pub fn of(record: &Record) -> Result<Self> {
         let unpacked = record.watch.unpack();
-        unpacked.context("what state.json says about the session is damaged")
+        unpacked.context("what ralph remembers of the session is damaged")
     }
 
     pub fn keep_in(&self, record: &mut Record) -> Result<()> {

@@ -131,9 +131,9 @@ impl Gathered {
             must_change: false,
             run_again: &|command| Ok(site.run_line(command)),
         };
-        let assessment = inquiry.assess();
+        let observed = inquiry.observe();
         replay::clear(site.stored);
-        let assessment = assessment?;
+        let assessment = observed?.assess();
         self.notices.extend(assessment.notice());
         self.evidence.assessment = Some(assessment);
         Ok(())

@@ -12,7 +12,7 @@ use super::album::Album;
 use super::replay::Replay;
 use super::test_changes::{self, TestChanges};
 use crate::judge::feedback::Check;
-use crate::judge::proof::{Assessment, Comparison};
+use crate::judge::proof::{Comparison, Observed};
 use crate::judge::test_files::{Conventions, Role};
 use crate::judge::{Ledger, tally};
 use crate::sys::git::Change;
@@ -47,28 +47,23 @@ fn conventions(site: &Site, album: &Album, checks: &[String]) -> Result<Conventi
 }
 
 impl Inquiry<'_> {
-    pub fn assess(&self) -> Result<Assessment> {
-        let mut comparisons = self.compare();
-        let mut assessment = Assessment::default();
-        let mut same_settings = true;
-        match self.look_at_changes(&mut comparisons, &mut assessment) {
-            Ok(changes) => same_settings = !changes.settings_changed,
-            Err(error) if !comparisons.is_empty() => {
-                assessment.unconfirmed = Some(text::line(&format!("{error:#}"), 300));
-            }
-            Err(_) => {}
+    pub fn observe(&self) -> Result<Observed> {
+        let mut observed = Observed {
+            comparisons: self.compare(),
+            ..Observed::default()
+        };
+        if let Err(error) = self.look_at_changes(&mut observed)
+            && !observed.comparisons.is_empty()
+        {
+            observed.unconfirmed = Some(text::line(&format!("{error:#}"), 300));
         }
-        for comparison in &mut comparisons {
+        for comparison in &mut observed.comparisons {
             let replayed = comparison.replay.is_some();
             if comparison.has_lost_a_test() && !replayed && !self.site.settings.proof.off {
                 comparison.again = Some((self.run_again)(&comparison.now.command)?);
             }
-            assessment.doubts.extend(comparison.doubts(same_settings));
-            if comparison.improved() {
-                assessment.improved.push(comparison.now.command.clone());
-            }
         }
-        Ok(assessment)
+        Ok(observed)
     }
 
     /// Runs these commands on the files from before the work. Empty if that cannot be done.
@@ -123,20 +118,17 @@ impl Inquiry<'_> {
     }
 
     /// Compares the files before and after the work, and replays the old tests if they changed.
-    fn look_at_changes(
-        &self,
-        comparisons: &mut [Comparison],
-        assessment: &mut Assessment,
-    ) -> Result<TestChanges> {
+    fn look_at_changes(&self, observed: &mut Observed) -> Result<()> {
         let site = self.site;
         let Some(old) = self.old else {
             if site.settings.proof.off {
-                return Ok(TestChanges::default());
+                return Ok(());
             }
             anyhow::bail!("ralph has no picture of the files from before the work");
         };
         let album = Album::open(site.stored, site.dir)?;
-        let commands: Vec<_> = comparisons
+        let commands: Vec<_> = observed
+            .comparisons
             .iter()
             .map(|it| it.now.command.clone())
             .collect();
@@ -145,49 +137,34 @@ impl Inquiry<'_> {
         let mut changes = album.git().changes_between(old, &new)?;
         let plan = site.plan.and_then(|plan| dunce::canonicalize(plan).ok());
         changes.retain(|Change { path, .. }| Some(album.top.join(path)) != plan);
-        assessment.idle = self.must_change && changes.is_empty();
-        if comparisons.is_empty() {
-            return Ok(TestChanges::default());
+        observed.idle = self.must_change && changes.is_empty();
+        if commands.is_empty() {
+            return Ok(());
         }
 
         let changes = TestChanges::sort(&album, &conventions, &changes, self.hidden)?;
-        for (path, assertion) in changes.lost_assertions.iter().take(5) {
-            let assertion = text::line(assertion, 120);
-            let doubt = format!(
-                "an assertion in {} was changed or removed: {assertion}",
-                path.display()
-            );
-            assessment.doubts.push(doubt);
-        }
+        observed
+            .lost_assertions
+            .clone_from(&changes.lost_assertions);
+        observed.settings_changed = changes.settings_changed;
         let tests_changed = !changes.old_tests.is_empty();
         if tests_changed && site.settings.proof.off {
-            assessment.unconfirmed = Some("--no-proof was given".into());
+            observed.unconfirmed = Some("--no-proof was given".into());
         } else if tests_changed {
             let had_tests = has_test_files(&album, &conventions, old)?;
-            let mut due: Vec<_> = comparisons.iter_mut().collect();
-            due.retain(|it| it.is_worth_replaying(had_tests));
-            if !due.is_empty() {
+            observed.altered_tests = changes.alters_old_tests();
+            let is_due = |it: &Comparison| it.is_worth_replaying(had_tests);
+            if observed.comparisons.iter().any(is_due) {
                 let made = Replay::make(site, &album, &new).context("cannot make a checkout");
-                if let Err(error) = made.and_then(|it| replay(it, &changes, due, assessment)) {
-                    assessment.unconfirmed = Some(text::line(&format!("{error:#}"), 300));
+                if let Err(error) = made.and_then(|it| replay(it, &changes, is_due, observed)) {
+                    observed.unconfirmed = Some(text::line(&format!("{error:#}"), 300));
                 }
             }
-            if let Some(why) = assessment
-                .unconfirmed
-                .as_ref()
-                .filter(|_| changes.alters_old_tests())
-            {
-                let doubt = format!("tests were changed, and could not be run as they were: {why}");
-                assessment.doubts.push(doubt);
-            }
         }
-        let suspect = comparisons
-            .iter()
-            .any(|it| it.has_lost_a_test() || !it.doubts(!changes.settings_changed).is_empty());
-        if suspect || !assessment.doubts.is_empty() {
-            assessment.diff = changes.diff(&album, old, &new);
+        if observed.is_suspect() {
+            observed.diff = changes.diff(&album, old, &new);
         }
-        Ok(changes)
+        Ok(())
     }
 }
 
@@ -204,9 +181,11 @@ fn has_test_files(album: &Album, conventions: &Conventions, tree: &str) -> Resul
 fn replay(
     mut scratch: Replay,
     changes: &TestChanges,
-    mut due: Vec<&mut Comparison>,
-    assessment: &mut Assessment,
+    is_due: impl Fn(&Comparison) -> bool,
+    observed: &mut Observed,
 ) -> Result<()> {
+    let mut due: Vec<_> = observed.comparisons.iter_mut().collect();
+    due.retain(|it| is_due(it));
     let same_settings = !changes.settings_changed;
     scratch.show(&changes.old_tests)?;
     for comparison in &mut due {
@@ -221,7 +200,7 @@ fn replay(
         // A check that timed out has not failed for any reason that is known.
         let fails = |check: Check| check.exit.is_some() && !check.passed() && !check.unstartable();
         let biting = green.find(|it| fails(scratch.run(&it.now.command)));
-        assessment.biting = biting.map(|it| it.now.command.clone());
+        observed.biting = biting.map(|it| it.now.command.clone());
         return Ok(());
     }
     scratch.show(&[])?;
@@ -235,7 +214,7 @@ fn replay(
         );
         comparison.control = Some(control);
         if comparison.scratch_is_broken() {
-            assessment.unconfirmed = Some(text::line(&words, 400));
+            observed.unconfirmed = Some(text::line(&words, 400));
         }
     }
     Ok(())

@@ -85,9 +85,10 @@ pub fn quota(status: &Status, now: Timestamp) -> Option<String> {
     if parts.is_empty() {
         return None;
     }
-    let whose = match quota.agent {
-        AgentName::Claude => String::new(),
-        other => format!("{other}'s "),
+    let whose = if quota.agent.is_default() {
+        String::new()
+    } else {
+        format!("{}'s ", quota.agent)
     };
     Some(format!("{whose}quota {}", parts.join(", ")))
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::agent::claude::rules;
+use crate::agent;
 use crate::judge::account::{GaveUp, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::{self, Unit};
@@ -171,7 +171,7 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
         lines.push(format!("  in doubt: {}", text::line(doubt, 400)));
     }
     for option in &iteration.denied {
-        let option = rules::as_ralph_options(option);
+        let option = agent::as_ralph_options(option);
         lines.push(format!("  a tool was denied; to allow it, add: {option}"));
     }
     for lesson in &iteration.lessons {

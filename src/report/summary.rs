@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::lines;
 use super::needs::{self, Need};
 use super::tasks::{self, TaskLine};
-use crate::agent::claude::rules;
+use crate::agent;
 use crate::judge::account::Iteration;
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids};
@@ -223,7 +223,7 @@ fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
 /// In an order in which they can be typed: what goes after `--` comes last.
 fn allowing(entries: &[Entry]) -> Vec<String> {
     let denied = distinct(iterations(entries).flat_map(|iteration| &iteration.denied));
-    let mut options: Vec<_> = denied.into_iter().map(rules::as_ralph_options).collect();
+    let mut options: Vec<_> = denied.into_iter().map(agent::as_ralph_options).collect();
     options.sort_by_key(|option| option.starts_with("-- "));
     options
 }

@@ -90,7 +90,7 @@ fn show_ending(run: &Run, status: &Status) -> Result<()> {
     let Some(branch) = run.about.own_branch() else {
         return Ok(());
     };
-    if run.workspaces.branch_tip().is_some() {
+    if run.workspaces.branch_tip()?.is_some() {
         let ledger = journal::ledger(&run.stored.journal())?;
         run.view.line(&lines::directions(status, branch, &ledger));
     } else {

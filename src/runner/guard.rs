@@ -8,24 +8,12 @@ use anyhow::Result;
 
 use crate::evidence::plans;
 use crate::judge::Unit;
-use crate::judge::feedback::{self, Feedback};
-use crate::judge::goals::{Goals, Ids};
-use crate::plan::{Format, Mark, Plan, Reading, Task, data};
+use crate::judge::goals::edits::{self, Edits, damage};
+use crate::plan::{Format, Plan, Reading};
 use crate::store::Loop;
 use crate::sys::file;
 use crate::sys::git::Git;
 use crate::{evidence, text};
-
-/// What the agent did to the plan.
-#[derive(Default)]
-pub struct Edits {
-    pub ticked: Ids,
-    /// Why it marked its own task blocked.
-    pub blocked: Option<String>,
-    pub damage: Option<Feedback>,
-    /// Whether it added items.
-    pub extended: bool,
-}
 
 /// The plan at `path`, while an agent works on a unit.
 pub struct Guard<'a> {
@@ -82,45 +70,13 @@ impl Guard<'_> {
         if self.is_unchanged(before) {
             return Ok(Edits::default());
         }
-        let damage = match evidence::read_plan(self.path, before.format.reading) {
-            Ok(now) => match damage(before, &now).or_else(|| choice_of_agent(before, &now)) {
-                Some(damage) => damage,
-                None => return self.take_back_marks(before, &now),
-            },
-            Err(error) => text::line(error.to_string().lines().next().unwrap_or_default(), 200),
-        };
-        self.restore(before)?;
-        Ok(Edits {
-            damage: Some(Feedback::Restored(damage)),
-            ..Edits::default()
-        })
-    }
-
-    fn take_back_marks(&self, before: &Plan, now: &Plan) -> Result<Edits> {
-        // BMad's agents hand a story in by setting it to `review`. That is a claim, and no block.
-        let open = ids(before, |task| task.status == Mark::Open);
-        let is_claim = |task: &Task| data::is_handed_in(task) && open.contains(&task.id);
-        let now = &Plan::parse(now.ticked(true, is_claim), now.format)?;
-        let family = self.unit.id().map_or(&[][..], |id| now.family(id));
-        let marked = family.iter().find(|task| task.status == Mark::Blocked);
-        let blocked = marked.map(|task| match &task.blocked_reason {
-            Some(reason) => reason.clone(),
-            None => "it gave no reason".into(),
-        });
-        let unticked = ids(before, |task| task.status != Mark::Done);
-        let edits = Edits {
-            ticked: ids(now, |task| {
-                task.status == Mark::Done && unticked.contains(&task.id)
-            }),
-            blocked,
-            damage: None,
-            extended: now.tasks.len() > before.tasks.len(),
-        };
-        // ralph's latest marks are not committed yet, so a mere `git checkout .` would lose them.
-        let now = Plan::parse(now.with_steps_of(before), now.format)?;
-        let keeps_its_block = |task: &Task| task.status == Mark::Blocked && open.contains(&task.id);
-        let restored = now.with_marks_of(before, |task| !keeps_its_block(task))?;
-        file::replace(self.path, restored.text.as_bytes())?;
+        let now = evidence::read_plan(self.path, before.format.reading);
+        let now = now.map_err(|error| error.to_string());
+        let (edits, kept) = edits::rule(self.unit, before, now)?;
+        match kept {
+            Some(plan) => file::replace(self.path, plan.text.as_bytes())?,
+            None => self.restore(before)?,
+        }
         Ok(edits)
     }
 }
@@ -155,31 +111,4 @@ fn keep_copy(stored: &Loop, plan: &Path) -> Result<PathBuf> {
     let (kept, _) = stored.output(&format!("plan-replaced-{now}"))?;
     fs::copy(plan, &kept)?;
     Ok(kept)
-}
-
-pub fn damage(before: &Plan, now: &Plan) -> Option<String> {
-    let items = Goals::of(before).dropped(now, &Ids::new(), &Ids::new());
-    if items.is_empty() {
-        return renamed(before, now);
-    }
-    Some(feedback::reasons(&[Feedback::lost(items)]))
-}
-
-/// Code goes to no maker that the person did not name.
-fn choice_of_agent(before: &Plan, now: &Plan) -> Option<String> {
-    let change = Goals::of(before).agent_changes(now).into_iter().next()?;
-    Some(format!("{change}, and only the user chooses agents"))
-}
-
-/// The id of a task without a label comes from its first line, so wrapping that anew changes it.
-fn renamed(before: &Plan, now: &Plan) -> Option<String> {
-    let kept = ids(now, |_| true);
-    let is_gone = |task: &&Task| task.unfinished() && !kept.contains(&task.id);
-    let gone = before.tasks.iter().find(is_gone)?;
-    Some(format!("the first line of \"{}\" was changed", gone.name()))
-}
-
-fn ids(plan: &Plan, chosen: impl Fn(&Task) -> bool) -> Ids {
-    let tasks = plan.tasks.iter().filter(|task| chosen(task));
-    tasks.map(|task| task.id.clone()).collect()
 }

@@ -179,7 +179,7 @@ fn identify(home: &Home, stored: &Loop, settings: &Settings, dir: &Path) -> Resu
             let folder = dunce::canonicalize(home.folder(stored.checkouts())?)?;
             about.worktree = Some(folder.join("run"));
             // git cannot have both a branch `ralph` and one below that name.
-            let is_taken = workspace::tip_of(Git(dir), "ralph").is_some();
+            let is_taken = workspace::tip_of(Git(dir), "ralph")?.is_some();
             let separator = if is_taken { '-' } else { '/' };
             about.branch = Some(format!("ralph{separator}{}", stored.id));
         }

@@ -4,8 +4,8 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::guard;
 use crate::evidence::{self, plans};
+use crate::judge::goals::edits;
 use crate::judge::goals::{Goals, Ids};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
@@ -112,7 +112,7 @@ fn beyond(scope: Scope, ours: &Plan, merged: &Plan) -> Vec<String> {
     goals.add(merged, |task| !in_ours.contains_key(task.id.as_str()));
     let mut changes = goals.differences(merged, &Ids::new(), &Ids::new());
     if scope == Scope::Additions && changes.is_empty() {
-        changes.extend(guard::damage(ours, merged));
+        changes.extend(edits::damage(ours, merged));
         for task in &merged.tasks {
             let was = in_ours.get(task.id.as_str());
             if was.is_some_and(|was| was.status != task.status) {

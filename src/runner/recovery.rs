@@ -149,7 +149,7 @@ impl Recovery<'_> {
                 Some(base) if workspaces.mode != WorkspaceMode::Jobs => base.clone(),
                 _ => format!("{commit}^"),
             };
-            if !workspaces.has_vanished(&base, commit) {
+            if !workspaces.has_vanished(&base, commit)? {
                 continue;
             }
             if let (Some(path), Unit::Task(id)) = (workspaces.main.plan(), unit) {
@@ -225,7 +225,8 @@ pub fn ledger(stored: &Loop, workspaces: &Workspaces) -> Result<Ledger> {
     }
     for effort in ledger.in_hand.values_mut() {
         if let Some((worked, base)) = effort.worked.as_ref().zip(effort.base.as_ref()) {
-            effort.landed = workspaces.find_landed(base, &trailer(stored, worked.so_far.iteration));
+            effort.landed =
+                workspaces.find_landed(base, &trailer(stored, worked.so_far.iteration))?;
         }
     }
     Ok(ledger)

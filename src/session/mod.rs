@@ -38,15 +38,11 @@ use crate::store::Home;
 /// The `timeout` of the Stop hook in `hooks/hooks.json`.
 pub const HOOK_TIMEOUT: Duration = Duration::from_hours(24);
 
-const PASTED: &str = "ralph: Claude Code takes a pasted block for text, so this would run once, \
-    with no loop\n\
-    hint: clear the input, type /ralph-loop and a space, and paste again";
-
 /// None means that ralph has nothing to say.
 pub fn answer(event: &SessionEvent) -> Result<Option<Response>> {
     let event = match event {
         SessionEvent::Command(command) => return Ok(Some(commands::answer(command))),
-        SessionEvent::PastedCommand => return Ok(Some(Response::Refuse(PASTED.into()))),
+        SessionEvent::PastedCommand { why } => return Ok(Some(Response::Refuse((*why).into()))),
         SessionEvent::Turn(event) => event,
     };
     let home = Home::locate()?;

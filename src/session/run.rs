@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::commands::dir;
-use crate::agent::claude;
+use crate::agent::forget_session;
 use crate::agent::turn::{Command, Response};
 use crate::runner::detach;
 use crate::settings::typed;
@@ -17,7 +17,7 @@ pub fn start(command: &Command) -> Result<Response> {
     };
     let mut run = detach::command("run", line.options.into_iter().map(Into::into))?;
     run.current_dir(dir(command)?);
-    claude::environment::forget_session(&mut run);
+    forget_session(&mut run);
     let start = detach::start(run, &line.prompt)?;
     if start.code != 0 {
         return Ok(Response::Refuse(start.said));

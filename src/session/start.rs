@@ -12,7 +12,7 @@ use super::place::Place;
 use super::transcript::refuse_uncountable;
 use super::vacate::vacate;
 use crate::agent::turn::{Command, Origin, Response};
-use crate::agent::{claude, in_agent_shell};
+use crate::agent::{default_host, in_agent_shell};
 use crate::error::refuse;
 use crate::judge::goals::Goals;
 use crate::settings::Settings;
@@ -48,7 +48,7 @@ pub fn start(
     mut settings: Settings,
     origin: Option<&Origin>,
 ) -> Result<Opening> {
-    let host = origin.map_or_else(claude::event::host, |origin| origin.host);
+    let host = origin.map_or_else(default_host, |origin| origin.host);
     refuse_uncountable(host, settings.limits.max_tokens)?;
     let portable = |file: PathBuf| control::portable(&file, dir);
     settings.plan = settings.plan.map(portable);

@@ -116,9 +116,11 @@ impl<'a> Hook<'a> {
         if let Err(error) = prompt {
             evidence.dead_end = Some(Ending::failed(error));
         } else if let Some(cap) = self.cap_reached(&held.watch) {
+            let host = self.event.origin.host;
             let reason = format!(
-                "Claude Code allows only {cap} repeats in a row with no tool call \
-                 (CLAUDE_CODE_STOP_HOOK_BLOCK_CAP)"
+                "{} allows only {cap} repeats in a row with no tool call ({})",
+                crate::agent::title(host.name),
+                host.block_cap_switch
             );
             evidence.dead_end = Some(Ending::new(State::Stalled, reason));
         }

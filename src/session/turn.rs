@@ -83,7 +83,7 @@ impl<'a> Hook<'a> {
         Ok(None)
     }
 
-    /// Why this event shows that the loop's own turn is over. In Claude Code, Esc fires no hook.
+    /// Why this event shows that the loop's own turn is over. Not every host has a hook for Esc.
     fn why_turn_is_lost(&self, held: &Held) -> Option<&'static str> {
         let event = self.event;
         let ours = held.watch.own_turn(held.status().state);

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Identity, format};
+use super::record::Remembered;
+use super::{Identity, format, upgrade};
 use crate::choice::{AgentName, Choice};
 use crate::judge::account::{Began, GaveUp, Iteration, Worked};
 use crate::judge::feedback::Check;
@@ -22,6 +23,12 @@ use crate::judge::score::duel::Comparison;
 use crate::judge::steering::{Directive, Reply};
 use crate::judge::{Ending, Ledger, Unit};
 use crate::settings::Limits;
+
+/// Working memory concerns only the record, so [`read`] leaves it out.
+pub(super) enum Line {
+    Entry(Entry),
+    Remembered(Box<Remembered>),
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -227,7 +234,23 @@ pub fn ledger(path: &Path) -> Result<Ledger> {
 
 /// Gives each entry after `offset` to `take`, skipping damaged lines, and returns where the next
 /// read starts.
-pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result<u64> {
+pub fn read(path: &Path, offset: u64, mut take: impl FnMut(Entry)) -> Result<u64> {
+    read_lines(path, offset, |line| {
+        if let Line::Entry(entry) = line {
+            take(entry);
+        }
+    })
+}
+
+fn decode(line: &[u8], path: &Path) -> Result<Line> {
+    let after_format = line.split(|&byte| byte == b',').nth(1);
+    if after_format == Some(br#""event":"remembered""#) {
+        return format::decode(line, path).map(Line::Remembered);
+    }
+    format::decode(line, path).map(|entry| Line::Entry(upgrade::entry(entry)))
+}
+
+pub(super) fn read_lines(path: &Path, mut offset: u64, mut take: impl FnMut(Line)) -> Result<u64> {
     let context = || format!("cannot read {}", path.display());
     match std::fs::metadata(path) {
         Ok(about) if about.len() > offset => {}
@@ -240,8 +263,8 @@ pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result
     reader.seek(SeekFrom::Start(offset))?;
     let mut line = Vec::new();
     while reader.read_until(b'\n', &mut line).with_context(context)? > 0 {
-        match format::decode(&line, path) {
-            Ok(entry) => take(entry),
+        match decode(&line, path) {
+            Ok(decoded) => take(decoded),
             // It may still be being written.
             Err(_) if !line.ends_with(b"\n") => break,
             Err(error) if error.is::<format::Damaged>() => tracing::debug!("{error}"),
@@ -255,11 +278,11 @@ pub fn read(path: &Path, mut offset: u64, mut take: impl FnMut(Entry)) -> Result
 
 /// Appends in one write, on a line of their own even if the last was cut, and returns the new
 /// length.
-pub fn append(path: &Path, entries: &[Entry]) -> Result<u64> {
+pub fn append(path: &Path, entries: &[impl Serialize]) -> Result<u64> {
     try_append(path, entries).with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn try_append(path: &Path, entries: &[Entry]) -> Result<u64> {
+fn try_append(path: &Path, entries: &[impl Serialize]) -> Result<u64> {
     let mut file = OpenOptions::new()
         .create(true)
         .read(true)

@@ -11,6 +11,7 @@ mod notes;
 mod record;
 mod status;
 mod stored;
+mod upgrade;
 
 use std::fs;
 use std::io::ErrorKind;

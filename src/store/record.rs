@@ -1,4 +1,4 @@
-//! `state.json`: a loop's status as of some point in its journal, and the engines' working memory.
+//! All that is known of a loop as of some point in its journal. `state.json` is a cache of it.
 
 use std::collections::BTreeSet;
 
@@ -8,9 +8,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Status;
-use super::journal::{Entry, Event};
+use super::journal::{Entry, Event, Line};
 use crate::judge::Memory;
 use crate::judge::goals::Ids;
+use crate::judge::limits::Spend;
+use crate::settings::units::Span;
+
+/// How much running time may pass before the journal hears of it.
+const MOST_UNRECORDED: Span = Span(60_000);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -26,6 +31,24 @@ pub struct Record {
     pub feedback: String,
     /// The working memory of a loop in a session.
     pub watch: Opaque,
+    /// When the journal last got working memory. Format 3 and earlier kept that out of it.
+    #[serde(default)]
+    pub remembered_at: Option<Timestamp>,
+}
+
+/// The parts of the working memory that have changed, as a line of the journal.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename = "remembered")]
+pub struct Remembered {
+    at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory: Option<Memory>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trail: Option<Trail>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    watch: Option<Opaque>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unsettled: Option<Spend>,
 }
 
 /// What the last iteration left, for comparing the next with.
@@ -75,5 +98,53 @@ impl Record {
             Event::Iteration(iteration) => self.feedback.clone_from(&iteration.feedback),
             _ => {}
         }
+    }
+
+    pub(super) fn take_in(&mut self, line: Line) {
+        match line {
+            Line::Entry(entry) => self.apply(&entry),
+            Line::Remembered(remembered) => self.recall(*remembered),
+        }
+    }
+
+    pub(super) fn recall(&mut self, remembered: Remembered) {
+        self.status.tick(remembered.at);
+        self.remembered_at = Some(remembered.at);
+        if let Some(memory) = remembered.memory {
+            self.memory = memory;
+        }
+        if let Some(trail) = remembered.trail {
+            self.trail = trail;
+        }
+        if let Some(watch) = remembered.watch {
+            self.watch = watch;
+        }
+        if let Some(unsettled) = remembered.unsettled {
+            self.status.unsettled = unsettled;
+        }
+    }
+
+    /// What the journal must be told to give this record, if it now gives `journaled`.
+    pub(super) fn news_since(&self, journaled: &Self) -> Option<Remembered> {
+        fn changed<T: Clone + PartialEq>(now: &T, was: &T) -> Option<T> {
+            (now != was).then(|| now.clone())
+        }
+        let blank = Self::default();
+        let was = journaled.remembered_at.map_or(&blank, |_| journaled);
+        let nothing_new = Remembered {
+            at: self.status.updated,
+            ..Remembered::default()
+        };
+        let news = Remembered {
+            at: self.status.updated,
+            memory: changed(&self.memory, &was.memory),
+            trail: changed(&self.trail, &was.trail),
+            watch: changed(&self.watch, &was.watch),
+            unsettled: changed(&self.status.unsettled, &was.status.unsettled),
+        };
+        let since = was.remembered_at.unwrap_or(self.status.started);
+        let time_is_due =
+            self.status.is_timed() && Span::between(since, news.at) >= MOST_UNRECORDED;
+        (news != nothing_new || time_is_due).then_some(news)
     }
 }

@@ -39,9 +39,9 @@ pub struct Status {
     timed: bool,
     /// When the wait in hand will be over, if that is known.
     pub until: Option<Timestamp>,
-    /// What the journal accounts for.
+    /// What finished calls have cost.
     pub spend: Spend,
-    /// What is being spent now, and is not in the journal yet.
+    /// An estimate for the calls that are still running.
     pub unsettled: Spend,
     pub plan: Option<Progress>,
     pub checks: Option<Progress>,
@@ -268,6 +268,11 @@ impl Status {
     pub fn tick(&mut self, now: Timestamp) {
         self.ran = self.total(now).time;
         self.updated = now;
+    }
+
+    /// Whether time counts against the limits as it passes.
+    pub(super) fn is_timed(&self) -> bool {
+        self.timed
     }
 
     /// What counts against the limits.

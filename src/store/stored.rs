@@ -85,9 +85,9 @@ impl Loop {
 
     fn catch_up(&self, record: Option<Record>) -> Result<Record> {
         let mut record = record.unwrap_or_default();
-        record.journal_bytes = journal::read(&self.journal(), record.journal_bytes, |entry| {
-            record.apply(&entry);
-        })?;
+        let offset = record.journal_bytes;
+        record.journal_bytes =
+            journal::read_lines(&self.journal(), offset, |line| record.take_in(line))?;
         Ok(record)
     }
 
@@ -102,19 +102,30 @@ impl Loop {
             }
             read => read?,
         };
-        Ok(Locked {
-            record: self.catch_up(read)?,
-            damage,
+        let record = self.catch_up(read)?;
+        let mut locked = Locked {
+            journaled: record.clone(),
+            record,
+            damage: None,
             stored: self,
             _lock: lock,
-        })
+        };
+        match damage {
+            Some(text) if locked.remembered_at.is_some() => {
+                locked.log_at(locked.status.updated, [Event::Notice { text }])?;
+            }
+            _ => locked.damage = damage,
+        }
+        Ok(locked)
     }
 }
 
 /// A loop's record, and the sole right to change it.
 pub struct Locked<'a> {
     record: Record,
-    /// Set if the record had to be rebuilt from the journal, without its working memory.
+    /// The record as the journal gives it, without the holder's changes.
+    journaled: Record,
+    /// Set if the record had to be rebuilt from a journal that lacks its working memory.
     pub damage: Option<String>,
     stored: &'a Loop,
     _lock: File,
@@ -129,6 +140,7 @@ impl Locked<'_> {
         self.record.journal_bytes = journal::append(&self.stored.journal(), &entries)?;
         for entry in &entries {
             self.record.apply(entry);
+            self.journaled.apply(entry);
         }
         Ok(())
     }
@@ -153,8 +165,14 @@ impl Locked<'_> {
         self.end_at(Timestamp::now(), ending)
     }
 
-    /// Not synced to the disk: after a power cut the journal rebuilds it.
-    pub fn save(&self) -> Result<()> {
+    /// Journals what has changed in the working memory, and then replaces the cache. That is not
+    /// synced to the disk, since the journal rebuilds it.
+    pub fn save(&mut self) -> Result<()> {
+        if let Some(news) = self.record.news_since(&self.journaled) {
+            self.record.journal_bytes = journal::append(&self.stored.journal(), &[&news])?;
+            self.record.remembered_at = Some(self.record.status.updated);
+            self.journaled.recall(news);
+        }
         let path = self.stored.state();
         let new = self.stored.path.join("state.new");
         let saved = fs::write(&new, format::encode(&self.record)?)

@@ -8,9 +8,6 @@ use std::time::Duration;
 
 use super::native;
 
-/// Whether Claude Code has a sandbox for commands on this system.
-pub const HAS_SANDBOX: bool = cfg!(unix);
-
 /// The signals that ask ralph to stop.
 pub fn stop_signals() -> Vec<i32> {
     native::stop_signals()
@@ -29,11 +26,6 @@ pub fn program(path: &Path) -> Command {
 /// This very program, where possible even if an upgrade has replaced its file.
 pub fn own_program() -> io::Result<PathBuf> {
     native::own_program()
-}
-
-/// Where an organisation puts its settings for Claude Code.
-pub fn managed_settings() -> PathBuf {
-    native::managed_settings()
 }
 
 /// A path as git prints it under `-z`.

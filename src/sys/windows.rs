@@ -50,10 +50,6 @@ pub fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 
-pub fn managed_settings() -> PathBuf {
-    r"C:\Program Files\ClaudeCode\managed-settings.json".into()
-}
-
 /// Git for Windows prints paths in UTF-8.
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()

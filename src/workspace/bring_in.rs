@@ -41,24 +41,24 @@ impl Workspaces {
     pub fn incoming(&self) -> Result<Option<Incoming>> {
         let git = self.persons_git();
         let tip = self.main.git().resolve("HEAD")?;
-        let is_elsewhere = !git.is_ancestor("HEAD", &tip);
-        let followed = self.start()?.branch.and_then(|branch| {
-            let theirs = tip_of(git, &branch)?;
-            Some((branch, theirs))
-        });
+        let is_elsewhere = !git.is_ancestor("HEAD", &tip)?;
+        let followed = match self.start()?.branch {
+            Some(branch) => tip_of(git, &branch)?.map(|theirs| (branch, theirs)),
+            None => None,
+        };
         let Some((branch, theirs)) = followed else {
             if is_elsewhere {
                 bail!("ralph knows of no branch that the run started from");
             }
             return Ok(None);
         };
-        if is_elsewhere && !git.is_ancestor("HEAD", &theirs) {
+        if is_elsewhere && !git.is_ancestor("HEAD", &theirs)? {
             self.main.notice(format!(
                 "The commits of the branch that you are on are not brought in, \
                  since the run follows {branch}"
             ));
         }
-        if git.is_ancestor(&theirs, &tip) {
+        if git.is_ancestor(&theirs, &tip)? {
             return Ok(None);
         }
         let tree = match self.join(&theirs, &tip)? {

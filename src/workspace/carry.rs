@@ -59,7 +59,7 @@ impl Uncommitted {
         for path in uncommitted_in_brief(checkout.git())? {
             let is_a_tools =
                 survey.kinds.of_folder(&path).is_some() || survey.kinds.is_output(&path);
-            if is_a_tools || (is_installed_file(&path) && is_ignored(checkout.git(), [&path])) {
+            if is_a_tools || (is_installed_file(&path) && is_ignored(checkout.git(), [&path])?) {
                 continue;
             }
             let mut files = survey::files_below(&checkout.top, &path).peekable();

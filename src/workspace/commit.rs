@@ -168,7 +168,7 @@ impl Workspace {
 
     /// Finds out before any agent is paid whether commits can be signed with nobody there.
     pub(super) fn try_signing(&self, site: &Site) -> Result<()> {
-        if !self.git().is_enabled("commit.gpgSign") {
+        if !self.git().is_enabled("commit.gpgSign")? {
             return Ok(());
         }
         let words = [

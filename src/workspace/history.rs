@@ -14,35 +14,48 @@ pub(super) fn squash_trailer(id: &str) -> String {
 }
 
 /// The commits of a run that have been squashed into a revision.
-fn squashed(git: Git, id: &str, into: &str) -> Vec<String> {
+fn squashed(git: Git, id: &str, into: &str) -> Result<Vec<String>> {
     let trailer = squash_trailer(id);
     let search = ["log", "--format=%B", "-F", "--grep", &trailer, into, "--"];
-    let messages = git.run(&search).unwrap_or_default();
-    let commits = messages.lines().filter_map(|it| it.strip_prefix(&trailer));
-    let commits = commits.filter(|commit| git.has_commit(commit));
-    commits.map(Into::into).collect()
+    let messages = git.run(&search)?;
+    let mut commits = Vec::new();
+    for commit in messages.lines().filter_map(|it| it.strip_prefix(&trailer)) {
+        if git.has_commit(commit)? {
+            commits.push(commit.into());
+        }
+    }
+    Ok(commits)
 }
 
 /// Whether a revision has the work of a run up to this commit, merged or squashed.
-pub fn is_merged(git: Git, id: &str, commit: &str, into: &str) -> bool {
-    git.is_ancestor(commit, into) || is_squashed(git, id, commit, into)
+pub fn is_merged(git: Git, id: &str, commit: &str, into: &str) -> Result<bool> {
+    Ok(git.is_ancestor(commit, into)? || is_squashed(git, id, commit, into)?)
 }
 
 /// `into` is anything that `git log` takes for revisions.
-pub fn is_squashed(git: Git, id: &str, commit: &str, into: &str) -> bool {
-    let holds = |holder: &String| git.is_ancestor(commit, holder);
-    squashed(git, id, into).iter().any(holds)
+pub fn is_squashed(git: Git, id: &str, commit: &str, into: &str) -> Result<bool> {
+    for holder in squashed(git, id, into)? {
+        if git.is_ancestor(commit, &holder)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// None if there is no such branch.
-pub fn tip_of(git: Git, branch: &str) -> Option<String> {
-    git.resolve(&format!("refs/heads/{branch}")).ok()
+pub fn tip_of(git: Git, branch: &str) -> Result<Option<String>> {
+    git.find(&format!("refs/heads/{branch}"))
 }
 
 /// Whether a run has a branch of its own with work that this checkout lacks.
-pub fn has_unmerged_branch(git: Git, about: &Identity) -> bool {
-    let tip = about.own_branch().and_then(|branch| tip_of(git, branch));
-    tip.is_some_and(|tip| !is_merged(git, &about.id, &tip, "HEAD"))
+pub fn has_unmerged_branch(git: Git, about: &Identity) -> Result<bool> {
+    let Some(branch) = about.own_branch() else {
+        return Ok(false);
+    };
+    match tip_of(git, branch)? {
+        Some(tip) => Ok(!is_merged(git, &about.id, &tip, "HEAD")?),
+        None => Ok(false),
+    }
 }
 
 /// What a run has changed from `base` to `tip`, without the person's commits that it brought in.
@@ -73,8 +86,11 @@ impl Workspaces {
     }
 
     /// None once the run's branch is gone.
-    pub fn branch_tip(&self) -> Option<String> {
-        tip_of(self.persons_git(), self.main.origin.branch.as_ref()?)
+    pub fn branch_tip(&self) -> Result<Option<String>> {
+        match &self.main.origin.branch {
+            Some(branch) => tip_of(self.persons_git(), branch),
+            None => Ok(None),
+        }
     }
 
     /// Merges a commit of the person's with one of the run's. The tree has no plan, since git
@@ -91,7 +107,7 @@ impl Workspaces {
     /// git merges none of that again.
     pub(super) fn with_squashes(&self, theirs: &str, changes: &[Change]) -> Result<String> {
         let git = self.persons_git();
-        let squashed = squashed(git, self.id(), theirs);
+        let squashed = squashed(git, self.id(), theirs)?;
         let mut parents = vec![theirs];
         parents.extend(squashed.iter().map(String::as_str));
         git.compose(&parents, changes, "With what was squashed")
@@ -145,7 +161,7 @@ impl Workspaces {
         let tree = format!("{files}^{{tree}}");
         let mut words = vec!["commit-tree", &tree, "-m", message];
         words.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-        if git.is_enabled("commit.gpgSign") {
+        if git.is_enabled("commit.gpgSign")? {
             words.push("-S");
         }
         git.run(&words)
@@ -153,7 +169,7 @@ impl Workspaces {
 
     /// Whether the run's branch has nothing but the person's files, and their plan as they gave it.
     fn changed_nothing(&self) -> Result<bool> {
-        let (Some(tip), Some(start)) = (self.branch_tip(), self.start()?.commit) else {
+        let (Some(tip), Some(start)) = (self.branch_tip()?, self.start()?.commit) else {
             return Ok(false);
         };
         let given = std::fs::read_to_string(self.main.origin.stored.given_plan()).ok();

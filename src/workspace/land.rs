@@ -92,7 +92,10 @@ impl Workspaces {
     }
 
     /// The commit with this line in its message that the run's branch has gained since `base`.
-    pub fn find_landed(&self, base: &str, line: &str) -> Option<String> {
+    pub fn find_landed(&self, base: &str, line: &str) -> Result<Option<String>> {
+        if !self.main.git().has_commit(base)? {
+            return Ok(None);
+        }
         let range = format!("{base}..HEAD");
         let search = [
             "rev-list",
@@ -103,22 +106,21 @@ impl Workspaces {
             &range,
             "--",
         ];
-        let found = self.main.git().run(&search).ok()?;
-        (!found.is_empty()).then_some(found)
+        let found = self.main.git().run(&search)?;
+        Ok((!found.is_empty()).then_some(found))
     }
 
     /// The tip of the run's branch. If a job's agent has wound it back, it is put forward again.
     pub fn tip(&self) -> Result<String> {
         let mut known_tip = self.known_tip();
         let git = self.main.git();
-        let tip = git.resolve("HEAD");
         let Some(known) = known_tip.as_mut() else {
-            return tip;
+            return git.resolve("HEAD");
         };
-        match tip {
-            Ok(tip) if git.is_ancestor(known, &tip) => *known = tip,
+        match git.find("HEAD")? {
+            Some(tip) if git.is_ancestor(known, &tip)? => *known = tip,
             rewritten => {
-                if let Ok(rewritten) = rewritten {
+                if let Some(rewritten) = rewritten {
                     self.main.save("saved", "branch", &rewritten)?;
                 }
                 self.main.attach(known)?;

@@ -39,7 +39,7 @@ impl Workspaces {
     }
 
     /// Whether the person has the plan where git ignores it.
-    pub fn plan_is_ignored(&self) -> bool {
+    pub fn plan_is_ignored(&self) -> Result<bool> {
         is_ignored(self.persons_git(), &self.main.origin.committed_plan)
     }
 
@@ -120,7 +120,7 @@ impl Workspaces {
     /// Makes the commit as the person's own merge would, with their hooks and their signer.
     pub fn commit_merge(&self, sides: &Sides, files: &str, squash: Option<&str>) -> Result<String> {
         let git = self.persons_git();
-        let is_ahead = git.is_ancestor(&sides.head, &sides.landed);
+        let is_ahead = git.is_ancestor(&sides.head, &sides.landed)?;
         if squash.is_none() && is_ahead && git.changes_between(files, &sides.landed)?.is_empty() {
             return Ok(sides.landed.clone());
         }

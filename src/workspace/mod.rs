@@ -212,9 +212,9 @@ pub fn twin(dir: &Path, worktree: &Path) -> Result<PathBuf> {
 }
 
 /// Whether git ignores any of these paths.
-fn is_ignored<'a>(git: Git, paths: impl IntoIterator<Item = &'a PathBuf>) -> bool {
+fn is_ignored<'a>(git: Git, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<bool> {
     let ask = ["check-ignore", "-z", "--stdin"];
-    git.feed(&ask, &git::zero_ended(paths)).is_ok()
+    Ok(git.ask(&ask, &git::zero_ended(paths))?.is_some())
 }
 
 fn names<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<String> {

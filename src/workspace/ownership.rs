@@ -37,7 +37,7 @@ impl Workspace {
         }
         let git = self.git();
         // A job's work is put on the tip, and a person who rewrites the branch takes it over.
-        if base == head || self.kind == Kind::Job || !git.is_ancestor(head, now) {
+        if base == head || self.kind == Kind::Job || !git.is_ancestor(head, now)? {
             return Ok(now.into());
         }
         let mut undoing = self.work_between(head, base)?;

@@ -89,8 +89,10 @@ impl Workspaces {
 
     fn keep_branch_if_lost(&self, branch: &str, commit: &str) -> Result<()> {
         let git = self.persons_git();
-        let tip = tip_of(git, branch);
-        if tip.as_ref().is_some_and(|tip| git.is_ancestor(commit, tip)) {
+        let tip = tip_of(git, branch)?;
+        if let Some(tip) = &tip
+            && git.is_ancestor(commit, tip)?
+        {
             return Ok(());
         }
         let saved = self.persons().save("saved", "your-branch", commit)?;

@@ -281,7 +281,8 @@ impl Origin {
         if git::tops(holder).next() != Some(&self.top) {
             return None;
         }
-        let ignored = is_ignored(Git(&self.top), [&plan]);
+        // git fails for a path behind a link, which it cannot commit either.
+        let ignored = is_ignored(Git(&self.top), [&plan]).unwrap_or(false);
         (mode.own_branch() || !ignored).then_some(plan)
     }
 }

@@ -17,7 +17,7 @@ impl Workspace {
     /// The entries of the index whose file has its name in another case, each with that name.
     fn recased(&self) -> Result<Vec<(Listed, PathBuf)>> {
         let git = self.git();
-        if !git.is_enabled("core.ignorecase") {
+        if !git.is_enabled("core.ignorecase")? {
             return Ok(Vec::new());
         }
         let list = "-c core.ignorecase=false ls-files -z --others --exclude-standard";

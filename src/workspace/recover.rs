@@ -140,19 +140,21 @@ impl Workspaces {
 
     /// Whether work that landed as `commit`, on top of `base`, has since left the run's branch. A
     /// rebase or a squash keeps the work, though not the commit.
-    pub fn has_vanished(&self, base: &str, commit: &str) -> bool {
+    pub fn has_vanished(&self, base: &str, commit: &str) -> Result<bool> {
         let main = &self.main;
-        if main.kind == Kind::Folder || main.git().is_ancestor(commit, "HEAD") {
-            return false;
+        let git = main.git();
+        if main.kind == Kind::Folder || git.is_ancestor(commit, "HEAD")? {
+            return Ok(false);
         }
-        let paths = |to: &str| -> Option<HashSet<PathBuf>> {
-            let changes = main.work_between(base, to).ok()?;
-            Some(changes.into_iter().map(|change| change.path).collect())
+        if !git.has_commit(base)? || !git.has_commit(commit)? {
+            return Ok(false);
+        }
+        let paths = |to: &str| -> Result<HashSet<PathBuf>> {
+            let changes = main.work_between(base, to)?;
+            Ok(changes.into_iter().map(|change| change.path).collect())
         };
-        let Some((work, now)) = paths(commit).zip(paths("HEAD")) else {
-            return false;
-        };
-        !work.is_empty() && work.is_disjoint(&now)
+        let work = paths(commit)?;
+        Ok(!work.is_empty() && work.is_disjoint(&paths("HEAD")?))
     }
 }
 
@@ -185,7 +187,7 @@ impl Workspace {
             Ok(!self.work_between(commit, &now.commit)?.is_empty())
         };
         let is_there = match recorded {
-            Some(recorded) if !git.has_commit(recorded) => false,
+            Some(recorded) if !git.has_commit(recorded)? => false,
             Some(recorded) if self.kind == Kind::Job => {
                 // The files may be those of the work on a later tip, or be gone with the worktree.
                 let known = self.notes()?.files.unwrap_or_else(|| now.head.clone());
@@ -240,7 +242,7 @@ impl Workspace {
                     self.distrust_files(unit)?;
                 }
             }
-            Some(Step::Examining { files, head }) if self.git().has_commit(files) => {
+            Some(Step::Examining { files, head }) if self.git().has_commit(files)? => {
                 self.refuse_other_branch()?;
                 self.tidy(files, head)?;
             }
@@ -259,7 +261,7 @@ impl Workspace {
     /// `head` itself.
     fn last_known_files(&self, head: &str) -> Result<String> {
         match self.notes()?.files {
-            Some(known) if self.git().is_ancestor(head, &known) => Ok(known),
+            Some(known) if self.git().is_ancestor(head, &known)? => Ok(known),
             _ => Ok(head.into()),
         }
     }

@@ -46,7 +46,7 @@ impl Workspace {
             };
             let folder = self.top.join(&change.path);
             let original = self.origin.top.join(&change.path);
-            let present = is_checked_out(&folder) && Git(&folder).has_commit(commit);
+            let present = is_checked_out(&folder) && Git(&folder).has_commit(commit)?;
             if present && is_published(Git(&folder), commit) && !is_checked_out(&original) {
                 continue;
             }

@@ -77,7 +77,7 @@ impl Workspace {
         }
         in_the_way.retain(|path| !deleted.contains(path.as_path()) || !self.is_file(path));
         // Where case does not count, a file that is only renamed is found under its new name too.
-        if !in_the_way.is_empty() && self.git().is_enabled("core.ignorecase") {
+        if !in_the_way.is_empty() && self.git().is_enabled("core.ignorecase")? {
             let deleted: HashSet<_> = deleted.into_iter().map(folded).collect();
             in_the_way.retain(|path| !deleted.contains(&folded(path)) || !self.is_file(path));
         }

@@ -104,7 +104,7 @@ impl Workspace {
         self.withdraw_edits(loan)?;
         self.stage_recased(&loan.recased)?;
         let git = self.git();
-        let head = git.resolve("HEAD").ok();
+        let head = git.find("HEAD")?;
         let attached = git.branch().as_ref() == self.own_branch();
         let rebasing = self.unfinished_operation()? == Some("rebase");
         if attached && !rebasing && head.as_ref() == Some(&loan.head) {
@@ -112,14 +112,16 @@ impl Workspace {
         }
         // Where the branch may stay: at the agent's commits, if they only add to it.
         let tip = match self.own_branch() {
-            Some(branch) => tip_of(git, branch),
+            Some(branch) => tip_of(git, branch)?,
             None if attached && self.kind == Kind::InPlace => head.clone(),
             None => None,
         };
-        let kept_tip = tip.as_ref().filter(|tip| git.is_ancestor(&loan.head, tip));
-        let kept_tip = kept_tip.unwrap_or(&loan.head);
+        let kept_tip = match &tip {
+            Some(tip) if git.is_ancestor(&loan.head, tip)? => tip,
+            _ => &loan.head,
+        };
         let on_track = match &head {
-            Some(head) if !rebasing && git.is_ancestor(kept_tip, head) => {
+            Some(head) if !rebasing && git.is_ancestor(kept_tip, head)? => {
                 !self.has_older_commits(kept_tip, head, loan)?
             }
             _ => false,

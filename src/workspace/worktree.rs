@@ -62,11 +62,11 @@ impl Workspace {
         let Some(plan) = &self.origin.committed_plan else {
             return Ok(());
         };
-        if !git.is_enabled("core.sparseCheckout") {
+        if !git.is_enabled("core.sparseCheckout")? {
             return Ok(());
         }
         let mut steps = super::names(plan);
-        if git.is_enabled("core.sparseCheckoutCone") {
+        if git.is_enabled("core.sparseCheckoutCone")? {
             // A cone is made of whole folders.
             steps.pop();
         }

@@ -7,6 +7,7 @@ use crate::sys::table::{self, Process};
 
 /// The variable with which a person turns transcripts off.
 pub const SKIP_HISTORY: &str = "CLAUDE_CODE_SKIP_PROMPT_HISTORY";
+pub const BLOCK_CAP: &str = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP";
 const DEFAULT_BLOCK_CAP: u32 = 8;
 /// How the names of the variables begin that tell a hook of its session and its plugin.
 const SESSION_PREFIXES: [&str; 14] = [
@@ -33,7 +34,7 @@ pub fn process() -> Option<Process> {
 
 /// How many blocks in a row, with no tool call between them, the host obeys. Zero is any number.
 pub fn block_cap() -> u32 {
-    number("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP").unwrap_or(DEFAULT_BLOCK_CAP)
+    number(BLOCK_CAP).unwrap_or(DEFAULT_BLOCK_CAP)
 }
 
 pub fn skips_history() -> bool {

@@ -88,12 +88,17 @@ struct ToolCall<'a> {
     tool_response: Option<&'a RawValue>,
 }
 
+const PASTED: &str = "ralph: Claude Code takes a pasted block for text, so this would run once, \
+    with no loop\n\
+    hint: clear the input, type /ralph-loop and a space, and paste again";
+
 /// The Claude Code that started this process.
 pub fn host() -> Host {
     Host {
         name: AgentName::Claude,
         process: environment::process,
         block_cap: environment::block_cap(),
+        block_cap_switch: environment::BLOCK_CAP,
         keeps_transcript: !environment::skips_history(),
         transcript_switch: environment::SKIP_HISTORY,
         brief_limit: STRING_LIMIT,
@@ -110,7 +115,7 @@ impl Event<'_> {
             "UserPromptExpansion" => return Ok(self.command().map(SessionEvent::Command)),
             "UserPromptSubmit" if self.submits_command() => return Ok(None),
             "UserPromptSubmit" if self.pastes_command() => {
-                return Ok(Some(SessionEvent::PastedCommand));
+                return Ok(Some(SessionEvent::PastedCommand { why: PASTED }));
             }
             "UserPromptSubmit" => Kind::Submit,
             "PostToolBatch" => Kind::Batch(self),

@@ -26,3 +26,16 @@ pub mod transcript;
 mod usage;
 
 pub use self::headless::ClaudeCode;
+
+/// Whether it has a sandbox for commands on this system.
+const HAS_SANDBOX: bool = cfg!(unix);
+
+/// Where an organisation puts its settings.
+pub fn managed_settings() -> &'static std::path::Path {
+    let path = match std::env::consts::OS {
+        "macos" => "/Library/Application Support/ClaudeCode/managed-settings.json",
+        "windows" => r"C:\Program Files\ClaudeCode\managed-settings.json",
+        _ => "/etc/claude-code/managed-settings.json",
+    };
+    path.as_ref()
+}

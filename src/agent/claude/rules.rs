@@ -161,7 +161,7 @@ pub fn as_ralph_options(option: &str) -> String {
     }
     let words = shlex::split(option).unwrap_or_default();
     let rules = words.get(1..).unwrap_or_default();
-    if rules == [Shell::Bash.to_string()] && platform::HAS_SANDBOX {
+    if rules == [Shell::Bash.to_string()] && super::HAS_SANDBOX {
         return "--permissions sandbox".into();
     }
     let allow = |rule: &String| Some(format!("--allow {}", text::shell_word(commands(rule)?)));

@@ -77,7 +77,7 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
     let given = fs::read_to_string(stored.given_plan()).unwrap_or_default();
     workspaces.find_what_to_carry(&format!("{prompt}\n{given}"))?;
     workspaces.refuse_unfinished_operation()?;
-    let Some(tip) = workspaces.branch_tip() else {
+    let Some(tip) = workspaces.branch_tip()? else {
         tell(format!("There is nothing to merge: {id} has no branch."));
         return Ok(());
     };
@@ -161,7 +161,7 @@ impl Merge<'_> {
         let id = &self.stored.id;
         let branch = self.git.branch();
         let into = branch.as_deref().unwrap_or("HEAD");
-        let is_in = workspace::is_merged(self.git, id, landed, head);
+        let is_in = workspace::is_merged(self.git, id, landed, head)?;
         if is_in && self.is_on_record()? {
             (self.tell)(format!("{into} already has all that {id} has landed."));
             return Ok(());
@@ -311,7 +311,7 @@ impl Merge<'_> {
     fn by_hand(&self, deed: &str) -> Result<String> {
         let Sides { head, landed } = &self.sides;
         let id = &self.stored.id;
-        if workspace::is_merged(self.git, id, landed, head) {
+        if workspace::is_merged(self.git, id, landed, head)? {
             return Ok(format!("hint: {deed} and commit, then: {}", self.again()));
         }
         Ok(format!(

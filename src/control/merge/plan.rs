@@ -54,7 +54,7 @@ impl<'a> Plans<'a> {
         let at_fork = workspaces.plan_text_at(&workspaces.fork(sides)?)?;
         let Some(theirs) = workspaces.plan_text_at(&sides.head)? else {
             let is_private =
-                self.settings.run.outside_plan.is_some() || workspaces.plan_is_ignored();
+                self.settings.run.outside_plan.is_some() || workspaces.plan_is_ignored()?;
             if is_private || at_fork.is_some() {
                 return Ok(None);
             }

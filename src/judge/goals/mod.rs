@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod damage;
+pub mod edits;
 mod pairing;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};

@@ -12,8 +12,8 @@ use super::account::{Began, GaveUp, Iteration, Outcome, Worked};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
 use super::lineup::Availability;
+use super::proof::Proof;
 use super::proof::probe::Probes;
-use super::proof::{Assessment, Proof};
 use super::score::board::Scoreboard;
 use super::steering::{Directive, Reply, SavedWork};
 
@@ -289,11 +289,9 @@ impl Ledger {
         if iteration.holdout.is_none() {
             self.holdout_passed.take_if(|passed| *passed);
         }
-        // Format 1 has no grades.
-        let ungraded = Assessment::default().grade(&iteration.checks);
         let acceptance = Acceptance {
             outcome: iteration.verdict,
-            proof: iteration.proof.unwrap_or(ungraded),
+            proof: iteration.proof.unwrap_or(Proof::Claimed),
             reason: iteration.reason.clone(),
             handover: effort.previous.after(iteration).into(),
             base: effort.base,

@@ -1,6 +1,7 @@
 //! How much a "done" proves. Passing counts if it is because of the work, not because of the tests.
 
 mod comparison;
+mod observed;
 pub mod probe;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::comparison::Comparison;
+pub use self::observed::Observed;
 use super::feedback::Check;
 
 /// From the weakest to the strongest.

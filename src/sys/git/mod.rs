@@ -5,11 +5,12 @@ mod status;
 mod tree;
 
 use std::ffi::{OsStr, OsString};
+use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 pub use self::merge::Merged;
 pub use self::status::{Listed, PathState, Status};
@@ -54,6 +55,22 @@ pub struct Repository {
     /// The git folder of this work tree alone, with its HEAD and its index.
     pub own: PathBuf,
 }
+
+/// git ran, and did not exit with 0.
+#[derive(Debug)]
+struct GitFailure {
+    verb: String,
+    code: Option<i32>,
+    words: String,
+}
+
+impl fmt::Display for GitFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "git {} failed: {}", self.verb, self.words)
+    }
+}
+
+impl std::error::Error for GitFailure {}
 
 /// git, run in a folder.
 #[derive(Clone, Copy)]
@@ -103,11 +120,12 @@ impl Git<'_> {
                 .map(AsRef::as_ref)
                 .find(is_verb)
                 .map(OsStr::display);
-            let words = text::line(&String::from_utf8_lossy(&output.stderr), 600);
-            bail!(
-                "git {} failed: {words}",
-                verb.context("git got no command")?
-            );
+            let failure = GitFailure {
+                verb: verb.context("git got no command")?.to_string(),
+                code: output.status.code(),
+                words: text::line(&String::from_utf8_lossy(&output.stderr), 600),
+            };
+            return Err(failure.into());
         }
         Ok(output.stdout)
     }
@@ -126,6 +144,16 @@ impl Git<'_> {
         Ok(String::from_utf8_lossy(&output)
             .trim_end_matches('\n')
             .into())
+    }
+
+    /// For commands that answer "no" with exit code 1, which gives None. Any other code is a
+    /// failure, and says nothing about the question.
+    pub fn ask<S: AsRef<OsStr>>(self, arguments: &[S], input: &[u8]) -> Result<Option<String>> {
+        let is_no = |failure: &GitFailure| failure.code == Some(1);
+        match self.feed(arguments, input) {
+            Err(error) if error.downcast_ref().is_some_and(is_no) => Ok(None),
+            answer => answer.map(Some),
+        }
     }
 
     /// For commands given `-z` that list paths.
@@ -161,8 +189,14 @@ impl Git<'_> {
         self.run(&["rev-parse", "--verify", "--end-of-options", name])
     }
 
-    pub fn has_commit(self, commit: &str) -> bool {
-        self.resolve(&format!("{commit}^{{commit}}")).is_ok()
+    /// None if there is nothing of that name.
+    pub fn find(self, name: &str) -> Result<Option<String>> {
+        let question = ["rev-parse", "--verify", "--quiet", "--end-of-options", name];
+        self.ask(&question, &[])
+    }
+
+    pub fn has_commit(self, commit: &str) -> Result<bool> {
+        Ok(self.find(&format!("{commit}^{{commit}}"))?.is_some())
     }
 
     pub fn branch(self) -> Option<String> {
@@ -170,15 +204,20 @@ impl Git<'_> {
         (!branch.is_empty()).then_some(branch)
     }
 
-    /// Whether `later` is `earlier` or descends from it.
-    pub fn is_ancestor(self, earlier: &str, later: &str) -> bool {
-        let asked = ["merge-base", "--is-ancestor", earlier, later];
-        earlier == later || self.run(&asked).is_ok()
+    /// Whether `later` is `earlier` or descends from it. No, if either is gone.
+    pub fn is_ancestor(self, earlier: &str, later: &str) -> Result<bool> {
+        if earlier == later {
+            return Ok(true);
+        }
+        match self.ask(&["merge-base", "--is-ancestor", earlier, later], &[]) {
+            Err(_) if !self.has_commit(earlier)? || !self.has_commit(later)? => Ok(false),
+            answer => Ok(answer?.is_some()),
+        }
     }
 
-    pub fn is_enabled(self, setting: &str) -> bool {
-        let value = self.run(&["config", "--type=bool", setting]);
-        value.is_ok_and(|value| value == "true")
+    pub fn is_enabled(self, setting: &str) -> Result<bool> {
+        let value = self.ask(&["config", "--type=bool", setting], &[])?;
+        Ok(value.is_some_and(|value| value == "true"))
     }
 
     pub fn diff(self, from: &str, to: &str) -> Result<String> {

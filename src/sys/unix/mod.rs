@@ -60,15 +60,6 @@ pub fn own_program() -> io::Result<PathBuf> {
     }
 }
 
-pub fn managed_settings() -> PathBuf {
-    let folder = if cfg!(target_os = "macos") {
-        "/Library/Application Support/ClaudeCode"
-    } else {
-        "/etc/claude-code"
-    };
-    Path::new(folder).join("managed-settings.json")
-}
-
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }

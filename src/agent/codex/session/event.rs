@@ -84,6 +84,7 @@ impl<'a> Event<'a> {
                 name: AgentName::Codex,
                 process,
                 block_cap: 0,
+                block_cap_switch: "",
                 keeps_transcript: self.transcript_path.is_some(),
                 transcript_switch: "--ephemeral",
                 brief_limit: REASON_LIMIT,
