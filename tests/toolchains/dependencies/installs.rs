@@ -53,7 +53,7 @@ fn work_with_a_package_that_the_person_lacks_is_merged_and_they_are_told_to_inst
 
     let shown = shop.world.ralph(&["merge"]).exits(0);
     has(&shown, " passed");
-    has(&shown, "`npm ci`");
+    has(&shown, "To install them: npm ci\n");
     dependencies.are_unchanged();
     shop.world.sh("npm test").exits(1);
     shop.world.sh("npm ci && npm test").exits(0);
