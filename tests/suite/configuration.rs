@@ -122,12 +122,11 @@ fn no_config_reads_neither_file() {
 }
 
 #[test]
-fn no_config_in_an_unquoted_prompt_is_text_and_is_pointed_out() {
+fn no_config_counts_after_an_unquoted_prompt() {
     let world = World::new();
     world.write("ralph.toml", "max-iterations = 7\n");
-    let said = world.slash("ralph-loop", "Add --no-config").to_string();
-    has(&said, "7 iterations");
-    has(&said, "was read as text");
+    let said = world.slash("ralph-loop", "Fix it --no-config").to_string();
+    has(&said, "30 iterations");
 }
 
 #[test]

@@ -5,13 +5,10 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::vocabulary::{Vocabulary, is_newer, option};
+use super::vocabulary::{Vocabulary, option};
 use crate::error::refuse;
 use crate::settings::quotes::Scanned;
 use crate::text;
-
-/// Their value is a command, which is often several words that somebody forgot to quote.
-const COMMAND_OPTIONS: [&str; 5] = ["verify", "notify", "setup", "agent", "holdout"];
 
 type Word = Range<usize>;
 
@@ -19,6 +16,8 @@ pub struct Split<'t> {
     scanned: &'t Scanned<'t>,
     /// Each as `--name=value`, or `--name` for a switch.
     pub options: Vec<String>,
+    /// The names of words in the prompt that look like options and stand where options do.
+    pub unknown_options: Vec<&'t str>,
     pieces: Vec<Piece>,
 }
 
@@ -36,12 +35,13 @@ impl Piece {
 }
 
 impl<'t> Split<'t> {
-    pub fn of(scanned: &'t Scanned<'t>, vocabulary: Vocabulary) -> Result<Self> {
+    pub fn of(scanned: &'t Scanned<'t>, vocabulary: &'t Vocabulary) -> Result<Self> {
         let mut splitter = Splitter {
             scanned,
             vocabulary,
             unread: scanned.words().into(),
             options: Vec::new(),
+            unknown_options: Vec::new(),
             pieces: Vec::new(),
             in_piece: false,
             joinable: true,
@@ -52,6 +52,7 @@ impl<'t> Split<'t> {
         Ok(Self {
             scanned,
             options: splitter.options,
+            unknown_options: splitter.unknown_options,
             pieces: splitter.pieces,
         })
     }
@@ -83,9 +84,10 @@ impl<'t> Split<'t> {
 
 struct Splitter<'t> {
     scanned: &'t Scanned<'t>,
-    vocabulary: Vocabulary,
+    vocabulary: &'t Vocabulary,
     unread: VecDeque<Word>,
     options: Vec<String>,
+    unknown_options: Vec<&'t str>,
     pieces: Vec<Piece>,
     /// Whether the last word was one of the prompt.
     in_piece: bool,
@@ -100,11 +102,11 @@ impl<'t> Splitter<'t> {
             return Ok(());
         }
         match self.known_option(&word) {
-            Some((name, attached)) if self.counts_here(name) => {
+            Some((name, attached)) => {
                 let attached = attached.map(|value| word.end - value.len()..word.end);
                 self.take_option(name, attached)
             }
-            _ => self.take_prompt_word(word),
+            None => self.take_prompt_word(word),
         }
     }
 
@@ -112,13 +114,9 @@ impl<'t> Splitter<'t> {
         option(self.scanned.at(word)).filter(|(name, _)| self.vocabulary.knows(name))
     }
 
-    fn counts_here(&self, name: &str) -> bool {
-        self.vocabulary == Vocabulary::Run || !is_newer(name) || self.is_past_prompt()
-    }
-
     /// Whether it is the `--` before the arguments for claude, which only a run has.
     fn is_separator(&self, word: &Word) -> bool {
-        self.vocabulary == Vocabulary::Run && self.scanned.at(word) == "--"
+        self.scanned.at(word) == "--" && self.vocabulary.passes_on()
     }
 
     /// Whether the word in hand comes straight after an option or a quoted prompt.
@@ -148,6 +146,11 @@ impl<'t> Splitter<'t> {
                  hint: write --{meant}, or put it in quotes if it is part of the prompt"
             );
         }
+        if let Some((name, _)) = option(typed)
+            && self.is_past_prompt()
+        {
+            self.unknown_options.push(name);
+        }
         match self.pieces.last_mut() {
             Some(piece) if self.in_piece => piece.words.push(word),
             _ => self.pieces.push(Piece {
@@ -163,7 +166,7 @@ impl<'t> Splitter<'t> {
     fn take_option(&mut self, name: &str, attached: Option<Word>) -> Result<()> {
         self.in_piece = false;
         self.joinable &= name == "max-iterations";
-        if self.vocabulary.is_switch(name) && attached.is_none() {
+        if !self.vocabulary.takes_next_word(name) && attached.is_none() {
             self.options.push(format!("--{name}"));
             return Ok(());
         }
@@ -194,7 +197,8 @@ impl<'t> Splitter<'t> {
             );
         }
         let value = self.scanned.at(word);
-        if COMMAND_OPTIONS.contains(&name)
+        // A command is often several words that somebody forgot to quote.
+        if self.vocabulary.takes_command(name)
             && let Some(next) = self.next_bare_word()
         {
             refuse!(

@@ -1,8 +1,7 @@
 use proptest::prelude::*;
 
-use super::vocabulary::{NEWER_OPTIONS, NEWER_SWITCHES};
 use super::*;
-use crate::settings::{PROMPT_LIMIT, ProofSettings, RunOptions};
+use crate::settings::{PROMPT_LIMIT, ProofSettings};
 
 fn settings(text: &str) -> Settings {
     match read(text) {
@@ -29,8 +28,9 @@ fn prompts_are_kept_byte_for_byte() {
         "\"Quoted\" at the start and at the \"end\"",
         "Add --verbose, --model and --help flags to tsc --project x now",
         "Document --plan, then the \"--verify x y\" and `--protect` options",
-        "Give the tool a --commit-message",
-        "--commit-message is missing",
+        "Give the tool a --commit-message option too",
+        "Make it build with --target wasm32",
+        "Add the --review flag",
         "- [ ] a list — with a dash -- or two",
     ] {
         for typed in [
@@ -122,6 +122,20 @@ fn mistakes_are_refused_with_their_fix() {
         ("x --max-cost 5", "`ralph run`"),
         ("x --jobs=2 --max-iterations 3", "`ralph run`"),
         ("--worktree fix it", "`ralph run`"),
+        ("x --holdout ./secret", "--holdout is an option of"),
+        ("x --max-cost 5 --until 7am", "--max-cost is an option of"),
+        ("'Fix it' --with codex", "--with is an option of"),
+        (
+            "x --max-iterations 3 --with codex",
+            "--with is an option of",
+        ),
+        ("--plan p --until 7am", "--until is an option of"),
+        ("x --no-prof", "write --no-proof"),
+        ("x --test-files", "has no value"),
+        ("x --test-files [", "a glob looks like"),
+        ("x --no-proof=yes", "unexpected value"),
+        ("x --no-proof --strict-proof", "cannot be used with"),
+        ("Add a --no-proof flag", "two pieces"),
         ("--max-iterations 3", "no prompt"),
         ("x --prompt-file p.md", "both"),
     ] {
@@ -144,7 +158,7 @@ fn a_limit_inside_quotes_is_pointed_out() {
 }
 
 #[test]
-fn a_newer_option_counts_after_a_quoted_prompt_or_an_older_option() {
+fn an_option_counts_before_or_after_any_prompt() {
     let expected = ProofSettings {
         off: false,
         strict: true,
@@ -152,6 +166,8 @@ fn a_newer_option_counts_after_a_quoted_prompt_or_an_older_option() {
     };
     for typed in [
         "'Fix it' --strict-proof --test-files 'a/**' --test-files=b",
+        "Fix it --strict-proof --test-files a/** --test-files b",
+        "--strict-proof Fix it --test-files a/** --test-files b",
         "Fix it --verify make --test-files a/** --test-files b --strict-proof",
         "--max-time 5m --test-files a/** --test-files b --strict-proof Fix it",
     ] {
@@ -159,47 +175,49 @@ fn a_newer_option_counts_after_a_quoted_prompt_or_an_older_option() {
         assert_eq!(read.prompt, "Fix it", "{typed}");
         assert_eq!(read.proof, expected, "{typed}");
     }
-    assert!(settings("Fix it --verify make --no-proof").proof.off);
+    assert!(settings("Fix it --no-proof").proof.off);
 }
 
 #[test]
-fn a_newer_option_anywhere_else_is_part_of_the_prompt() {
-    for prompt in [
-        "Explain --no-proof",
-        "--strict-proof is missing",
-        "Add --test-files x",
-        "Add --holdout x",
-        "\"Fix it\" --holdout x",
-        "Explain \"this\" --no-proof",
-        "Explain --no-prof",
+fn an_option_in_quotes_or_code_is_part_of_the_prompt() {
+    for (typed, prompt) in [
+        ("'Explain --no-proof'", "Explain --no-proof"),
+        ("Explain `--no-proof`", "Explain `--no-proof`"),
+        ("\"Add --holdout x\"", "Add --holdout x"),
     ] {
-        let read = settings(&format!("{prompt} --max-iterations 3"));
+        let read = settings(typed);
         assert_eq!(read.prompt, prompt);
-        assert_eq!(read.proof, ProofSettings::default(), "{prompt}");
+        assert_eq!(read.proof, ProofSettings::default(), "{typed}");
     }
 }
 
 #[test]
-fn a_newer_option_that_cannot_be_read_stays_text_and_is_pointed_out() {
-    for prompt in [
-        "\"ralph\" --no-proof is broken",
-        "\"Fix it\" --test-files",
-        "\"Fix it\" --test-files [",
-        "\"Fix it\" --no-proof=yes",
-        "\"Fix it\" --no-proof --strict-proof",
+fn a_word_that_other_tools_have_too_stays_text_and_is_pointed_out() {
+    for (prompt, name) in [
+        ("Make it build with --target wasm32", "--target"),
+        ("Get the tests to run under uv run --with pytest", "--with"),
+        ("--until is ignored by the log command", "--until"),
+        ("Finish the git rebase --continue", "--continue"),
     ] {
         let Ok(Typed::Loop { settings, warning }) = read(prompt) else {
             panic!("{prompt} was refused")
         };
         assert_eq!(settings.prompt, prompt);
-        assert!(warning.unwrap().contains("read as part of the prompt"));
+        assert!(warning.unwrap().contains(name), "{prompt}");
     }
 }
 
 #[test]
-fn text_that_was_always_refused_is_told_what_is_wrong_with_its_newer_option() {
-    let said = refusal("x --verify make --no-proof --strict-proof");
-    assert!(said.contains("cannot be used with"), "{said}");
+fn a_review_of_a_run_takes_its_model_only_after_an_equals_sign() {
+    for (typed, option) in [
+        ("--review Fix it", "--review"),
+        ("Fix it --review", "--review"),
+        ("Fix it --review=opus", "--review=opus"),
+    ] {
+        let run = read_run(typed).unwrap().unwrap();
+        assert_eq!(run.prompt, "Fix it");
+        assert_eq!(run.options, [option]);
+    }
 }
 
 #[test]
@@ -210,28 +228,12 @@ fn nothing_or_help_asks_for_usage() {
 }
 
 #[test]
-fn the_lists_of_options_match_the_command_line() {
-    let names = |command: Command| {
-        let mut names: Vec<_> = command
-            .get_arguments()
-            .filter_map(|a| a.get_long().map(String::from))
-            .collect();
-        names.sort();
-        names
-    };
-    let sorted = |mut names: Vec<&'static str>| {
-        names.retain(|name| !["max-cost", "dry-run"].contains(name));
-        names.sort_unstable();
-        names
-    };
-    assert_eq!(
-        names(Given::<Options>::augment_args(Command::new("a"))),
-        sorted([&OPTIONS[..], &NEWER_OPTIONS, &NEWER_SWITCHES].concat())
-    );
-    // Options of a run that are newer than these are plain text in a session.
-    let of_run = names(RunOptions::augment_args(Command::new("a")));
-    for name in sorted([&RUN_OPTIONS[..], &RUN_SWITCHES].concat()) {
-        assert!(of_run.contains(&name.to_owned()), "{name}");
+fn a_typed_run_knows_every_option_of_the_command_line() {
+    let ralph = <crate::cli::Command as clap::CommandFactory>::command();
+    let options = ralph.find_subcommand("run").unwrap().get_arguments();
+    let shown = options.filter(|option| !option.is_hide_set());
+    for name in shown.filter_map(clap::Arg::get_long) {
+        assert!(vocabulary::RUN.knows(name), "{name}");
     }
 }
 

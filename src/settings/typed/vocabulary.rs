@@ -1,80 +1,88 @@
 //! Which words of typed text are options, and which were meant to be.
 
-use super::run;
+use std::sync::LazyLock;
 
-/// Those of /ralph-loop in 0.1.0, which count wherever they stand.
-pub const OPTIONS: [&str; 12] = [
-    "max-iterations",
-    "completion-promise",
-    "blocked-promise",
-    "prompt-file",
-    "verify",
-    "verify-timeout",
-    "plan",
-    "protect",
-    "max-time",
-    "max-tokens",
-    "max-stall",
-    "notify",
-];
-/// Newer than 0.1.0, so they count only straight after a quoted prompt or another option.
-pub const NEWER_OPTIONS: [&str; 3] = ["notify-on", "test-files", "plan-tasks"];
-pub const NEWER_SWITCHES: [&str; 3] = ["strict-proof", "no-proof", "no-config"];
-/// Refused at the edge of a prompt.
-/// Options newer than 0.1.0 are not listed: text that was a prompt stays one.
-pub const RUN_OPTIONS: [&str; 10] = [
-    "max-cost",
-    "timeout",
-    "idle-timeout",
-    "model",
-    "escalate-model",
-    "attempts",
-    "jobs",
-    "setup",
-    "task",
-    "agent",
-];
-pub const RUN_SWITCHES: [&str; 4] = ["review", "worktree", "no-commit", "dry-run"];
+use clap::{Arg, ArgAction, Args, Command};
+
+use crate::settings::Options;
+use crate::settings::config::{Given, RunLine};
+
+/// The switches of `ralph run` that make no setting.
+const RUN_SWITCHES: [&str; 4] = ["continue", "detach", "dry-run", "help"];
 /// Options of other programs that are one slip of the finger from ralph's.
-pub const INNOCENT: [&str; 4] = ["project", "plain", "play", "max-line"];
+const INNOCENT: [&str; 4] = ["project", "plain", "play", "max-line"];
 
-/// Which options a reading of the text knows.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Vocabulary {
-    /// Those of 0.1.0.
-    Original,
-    Current,
-    /// Those of `ralph run`.
-    Run,
-}
+/// The options of `/ralph-loop`.
+pub static SESSION: LazyLock<Vocabulary> =
+    LazyLock::new(|| Vocabulary(Given::<Options>::augment_args(Command::new("loop"))));
+
+/// The options of `/ralph-run`, which include those of `/ralph-loop`.
+pub static RUN: LazyLock<Vocabulary> = LazyLock::new(|| {
+    let switch = |name| Arg::new(name).long(name).action(ArgAction::SetTrue);
+    let command = Given::<RunLine>::augment_args(Command::new("run"));
+    Vocabulary(command.args(RUN_SWITCHES.map(switch)))
+});
+
+/// The options of a slash command, as the command line declares them.
+pub struct Vocabulary(Command);
 
 impl Vocabulary {
-    pub fn knows(self, name: &str) -> bool {
-        match self {
-            Self::Original => OPTIONS.contains(&name),
-            Self::Current => OPTIONS.contains(&name) || is_newer(name),
-            Self::Run => run::takes_value(name).is_some(),
-        }
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.get_arguments().filter_map(Arg::get_long)
     }
 
-    pub fn is_switch(self, name: &str) -> bool {
-        match self {
-            Self::Run => run::takes_value(name) == Some(false),
-            _ => NEWER_SWITCHES.contains(&name),
-        }
+    fn get(&self, name: &str) -> Option<&Arg> {
+        let mut options = self.0.get_arguments();
+        options.find(|option| option.get_long() == Some(name))
     }
 
-    /// The option that a word may have been meant as.
-    pub fn near_miss(self, word: &str, next: Option<&str>) -> Option<&'static str> {
-        match self {
-            Self::Run => near_miss(word, next).or_else(|| run::near_miss(word)),
-            _ => near_miss(word, next),
-        }
+    pub fn knows(&self, name: &str) -> bool {
+        self.get(name).is_some()
     }
-}
 
-pub fn is_newer(name: &str) -> bool {
-    NEWER_OPTIONS.contains(&name) || NEWER_SWITCHES.contains(&name)
+    /// Whether the word after this option is its value.
+    pub fn takes_next_word(&self, name: &str) -> bool {
+        let Some(option) = self.get(name) else {
+            return false;
+        };
+        option.get_action().takes_values() && !option.is_require_equals_set()
+    }
+
+    pub fn takes_command(&self, name: &str) -> bool {
+        let value_names = self.get(name).and_then(Arg::get_value_names);
+        value_names.is_some_and(|names| names == ["CMD"])
+    }
+
+    /// Whether it takes arguments for claude, after `--`.
+    pub fn passes_on(&self) -> bool {
+        self.0.get_arguments().any(Arg::is_last_set)
+    }
+
+    /// The option that a word may have been meant as. A mistyped limit must not pass for part of
+    /// the prompt.
+    pub fn near_miss(&self, word: &str, next: Option<&str>) -> Option<&str> {
+        let name = match option(word) {
+            Some((name, _)) => name,
+            None => name_after_one_hyphen(word)?,
+        };
+        // "--plan," mentions the option in a sentence.
+        if name.len() > 40 || name.ends_with([',', '.', ';', ')', '?', '!']) {
+            return None;
+        }
+        let name = name.to_lowercase().replace('_', "-");
+        let counts = |next: &str| next.starts_with("iter") || next.parse::<u32>().is_ok();
+        if name == "iterations" || name == "max" && next.is_some_and(counts) {
+            return Some("max-iterations");
+        }
+        if name == "promise" {
+            return Some("completion-promise");
+        }
+        let is_of_a_run = !self.knows(&name) && RUN.knows(&name);
+        if is_of_a_run || INNOCENT.contains(&name.as_str()) {
+            return None;
+        }
+        self.names().find(|known| resembles(&name, known))
+    }
 }
 
 /// The name and attached value of a word that looks like an option, also after an editor made a
@@ -88,27 +96,6 @@ pub fn option(word: &str) -> Option<(&str, Option<&str>)> {
     match rest.split_once('=') {
         Some((name, value)) => Some((name, Some(value))),
         None => Some((rest, None)),
-    }
-}
-
-fn near_miss(word: &str, next: Option<&str>) -> Option<&'static str> {
-    let name = match option(word) {
-        Some((name, _)) => name,
-        None => name_after_one_hyphen(word)?,
-    };
-    // "--plan," mentions the option in a sentence.
-    if name.len() > 40 || name.ends_with([',', '.', ';', ')', '?', '!']) {
-        return None;
-    }
-    let name = name.to_lowercase().replace('_', "-");
-    let counts_iterations = |next: &str| next.starts_with("iter") || next.parse::<u32>().is_ok();
-    if name == "iterations" || name == "max" && next.is_some_and(counts_iterations) {
-        return Some("max-iterations");
-    }
-    match name.as_str() {
-        "promise" => Some("completion-promise"),
-        name if INNOCENT.contains(&name) || RUN_OPTIONS.contains(&name) => None,
-        name => OPTIONS.into_iter().find(|known| resembles(name, known)),
     }
 }
 
