@@ -1,18 +1,18 @@
 #![no_main]
 
 use ralph::settings::Options;
-use ralph::settings::config::{File, Files, Given, Owner, Purpose};
+use ralph::settings::config::{ConfigFile, ConfigFiles, Given, Owner, Purpose};
 use ralph::settings::permissions::PermissionMode;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let _ = File::parse(text, "ralph.toml", Owner::User);
-    let Ok(project) = File::parse(text, "ralph.toml", Owner::Project { elsewhere: "" }) else {
+    let _ = ConfigFile::parse(text, "ralph.toml", Owner::User);
+    let Ok(project) = ConfigFile::parse(text, "ralph.toml", Owner::Project { elsewhere: "" }) else {
         return;
     };
-    let files = Files {
+    let files = ConfigFiles {
         project,
         inside: "src".into(),
-        ..Files::default()
+        ..ConfigFiles::default()
     };
     let nothing: Given<Options> = ralph::settings::typed::arguments("").unwrap();
     // A file that was read can always be merged, and sets nothing that is the user's alone.

@@ -8,7 +8,7 @@ use super::here;
 use crate::choice::{AgentName, Choice};
 use crate::control::draft::Destination;
 use crate::error::refuse;
-use crate::settings::config::{Given, Purpose};
+use crate::settings::config::{Given, Purpose, RunLine};
 use crate::settings::options::AgentOptions;
 use crate::settings::units::{self, Span};
 use crate::settings::{Options, RunOptions};
@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 /// The options of a run that also bear on a draft.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 struct DraftLine {
     /// Stop after spending this many US dollars
     #[arg(long, value_name = "USD", value_parser = units::dollars)]
@@ -54,6 +54,20 @@ struct DraftLine {
     /// Passed on to claude
     #[arg(last = true, value_name = "CLAUDE_ARGS")]
     claude_args: Vec<String>,
+}
+
+impl From<DraftLine> for RunLine {
+    fn from(draft: DraftLine) -> Self {
+        let mut line = Self::default();
+        line.limits.max_cost = draft.max_cost;
+        line.options.limits.max_tokens = draft.max_tokens;
+        line.options.limits.max_time = draft.max_time;
+        line.run.timeout = draft.timeout;
+        line.run.agents.with = draft.with;
+        line.run.model = draft.model;
+        line.run.claude_args = draft.claude_args;
+        line
+    }
 }
 
 pub fn run(args: Args) -> Result<u8> {

@@ -15,7 +15,7 @@ use crate::judge::foretaste::Foretaste;
 use crate::plan::{Plan, Reading, Task};
 use crate::report::listing;
 use crate::settings::VERIFY_TIMEOUT;
-use crate::settings::config::{Given, Purpose};
+use crate::settings::config::{Given, Purpose, RunLine};
 use crate::settings::units::Span;
 use crate::sys::process::Order;
 use crate::sys::signals;
@@ -40,7 +40,7 @@ pub struct Args {
 }
 
 /// The options of a run that also bear on a look at its plan.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 struct PlanLine {
     /// Whether the boxes or the headings are the tasks [default: by the structure]
     #[arg(long, value_name = "KIND")]
@@ -48,6 +48,15 @@ struct PlanLine {
     /// With --check: end a check that takes longer [default: 10m]
     #[arg(long, value_name = "D")]
     verify_timeout: Option<Span>,
+}
+
+impl From<PlanLine> for RunLine {
+    fn from(plan: PlanLine) -> Self {
+        let mut line = Self::default();
+        line.options.plan_tasks = plan.plan_tasks;
+        line.options.verify_timeout = plan.verify_timeout;
+        line
+    }
 }
 
 #[derive(Serialize)]

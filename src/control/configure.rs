@@ -3,21 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::Args;
 use etcetera::BaseStrategy;
 
 use crate::error::refuse;
 use crate::settings::config::{
-    Configured, FILE_NAME, File, Files, Given, Owner, Purpose, SIZE_LIMIT,
+    ConfigFile, ConfigFiles, Configured, FILE_NAME, Given, Owner, Purpose, RunLine, SIZE_LIMIT,
 };
 use crate::sys::file;
 use crate::sys::git::{self, Git};
 
 /// Completes what was typed in `dir` from the project's file and the user's.
-pub fn configure<T>(given: &Given<T>, purpose: Purpose, dir: &Path) -> Result<Configured> {
+pub fn configure<T>(given: &Given<T>, purpose: Purpose, dir: &Path) -> Result<Configured>
+where
+    T: Args + Clone + Into<RunLine>,
+{
     if given.no_config {
-        let none = Files {
+        let none = ConfigFiles {
             root: dir.into(),
-            ..Files::default()
+            ..ConfigFiles::default()
         };
         return none.complete(given, purpose);
     }
@@ -39,16 +43,16 @@ pub fn configure<T>(given: &Given<T>, purpose: Purpose, dir: &Path) -> Result<Co
 }
 
 /// Leaves the user's file out.
-pub(super) fn read_project(dir: &Path) -> Result<Files> {
+pub(super) fn read_project(dir: &Path) -> Result<ConfigFiles> {
     let top = Git(dir).top();
     let (root, inside) = match dir.strip_prefix(&top) {
         Ok(inside) => (top, inside.into()),
         Err(_) => (dir.into(), PathBuf::new()),
     };
-    let mut files = Files {
+    let mut files = ConfigFiles {
         root,
         inside,
-        ..Files::default()
+        ..ConfigFiles::default()
     };
     let path = files.root.join(FILE_NAME);
     if !is_there(&path) {
@@ -67,9 +71,9 @@ pub(super) fn read_project(dir: &Path) -> Result<Files> {
     Ok(files)
 }
 
-fn read_user(root: &Path) -> Result<File> {
+fn read_user(root: &Path) -> Result<ConfigFile> {
     let Some(path) = user_file().filter(|path| is_there(path)) else {
-        return Ok(File::default());
+        return Ok(ConfigFile::default());
     };
     let home = etcetera::home_dir()?;
     // Worktrees share the table of their project.
@@ -94,9 +98,9 @@ fn is_there(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-fn parse(path: &Path, name: &Path, owner: Owner) -> Result<File> {
+fn parse(path: &Path, name: &Path, owner: Owner) -> Result<ConfigFile> {
     let text = file::read_text(path, SIZE_LIMIT)?;
-    File::parse(&text, &name.to_string_lossy(), owner)
+    ConfigFile::parse(&text, &name.to_string_lossy(), owner)
 }
 
 /// `ralph init` names a plan before there is one.

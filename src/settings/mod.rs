@@ -59,7 +59,7 @@ pub struct Settings {
     pub run: RunSettings,
     /// What came from `ralph.toml`. Only the start says it, since a resume may change any of it.
     #[serde(skip)]
-    pub sources: config::Sources,
+    pub sources: config::KeySources,
     /// None if the loop reads no `ralph.toml`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frozen: Option<config::Frozen>,

@@ -15,11 +15,9 @@ pub const DEFAULT_STALL: u32 = 10;
 pub struct ObjectiveOptions {
     /// Keep only changes that lower the last number that this command prints
     #[arg(long, value_name = "CMD", value_parser = command)]
-    #[arg(conflicts_with_all = ["maximize", "plan", "no_commit", "promises"])]
     pub minimize: Option<String>,
     /// Keep only changes that raise it
     #[arg(long, value_name = "CMD", value_parser = command)]
-    #[arg(conflicts_with_all = ["plan", "no_commit", "promises"])]
     pub maximize: Option<String>,
     /// Done when the score reaches this number
     #[arg(long, value_name = "N", value_parser = target, allow_negative_numbers = true)]
@@ -70,7 +68,7 @@ impl fmt::Display for Direction {
     }
 }
 
-fn target(typed: &str) -> Result<f64, &'static str> {
+pub(super) fn target(typed: &str) -> Result<f64, &'static str> {
     let number = typed.trim_end_matches('%').parse::<f64>().ok();
     number
         .filter(|number| number.is_finite())

@@ -1,4 +1,6 @@
 //! What a person gave. Nothing here has a default, so that "not given" can be told from any value.
+//!
+//! Each option also has a row in `config/keys.rs`, with the rules about what it needs and excludes.
 
 use std::path::PathBuf;
 
@@ -103,10 +105,10 @@ pub struct RunOptions {
     #[arg(long, value_name = "M")]
     pub model: Option<String>,
     /// The model for a task's last attempt
-    #[arg(long, value_name = "M", requires = "plan")]
+    #[arg(long, value_name = "M")]
     pub escalate_model: Option<String>,
     /// Tries at a task before it is marked blocked [default: 3]
-    #[arg(long, value_name = "N", value_parser = units::positive, requires = "plan")]
+    #[arg(long, value_name = "N", value_parser = units::positive)]
     pub attempts: Option<u32>,
     /// Have a fresh, read-only agent approve the change before it is accepted
     #[arg(long, value_name = "MODEL")]
@@ -121,16 +123,16 @@ pub struct RunOptions {
     #[arg(long)]
     pub worktree: bool,
     /// Run up to N tasks side by side, each in its own worktree
-    #[arg(long, value_name = "N", value_parser = units::positive, requires = "plan")]
+    #[arg(long, value_name = "N", value_parser = units::positive)]
     pub jobs: Option<u32>,
     /// Prepare each worktree with this command [default: copy your dependencies]
     #[arg(long, value_name = "CMD", value_parser = command)]
     pub setup: Option<String>,
     /// Run this one task of the plan
-    #[arg(long, value_name = "ID", requires = "plan")]
+    #[arg(long, value_name = "ID")]
     pub task: Option<String>,
     /// Never commit or remove anything; works without git
-    #[arg(long, conflicts_with_all = ["worktree", "jobs"])]
+    #[arg(long)]
     pub no_commit: bool,
     /// Word commits like 'feat: {title}', unless the agent words them; {id} is the task's id
     #[arg(long, value_name = "TEMPLATE", value_parser = commit::template)]
@@ -142,7 +144,6 @@ pub struct RunOptions {
     pub extra_usage: bool,
     /// Run another agent: prompt on stdin, final message on stdout
     #[arg(long, value_name = "CMD", value_parser = command)]
-    #[arg(conflicts_with_all = ["with", "fallback"])]
     pub agent: Option<String>,
     /// Passed on to claude
     #[arg(last = true, value_name = "CLAUDE_ARGS")]
@@ -164,7 +165,7 @@ pub struct AgentOptions {
     pub fallback: Vec<Choice>,
 }
 
-fn phrase(typed: &str) -> Result<String, &'static str> {
+pub(super) fn phrase(typed: &str) -> Result<String, &'static str> {
     let typed = typed.trim();
     let inner = typed
         .strip_prefix("<promise>")

@@ -147,7 +147,7 @@ impl RunSettings {
     }
 }
 
-fn pattern(typed: &str) -> Result<String, &'static str> {
+pub(super) fn pattern(typed: &str) -> Result<String, &'static str> {
     if typed.trim_start().starts_with("Bash(") {
         return Err("give the command alone, without Bash( ), such as 'npm run *'");
     }

@@ -11,7 +11,7 @@ pub struct ProofOptions {
     #[arg(long, value_name = "GLOB", value_parser = glob)]
     pub test_files: Vec<String>,
     /// Refuse a claim that has any doubt
-    #[arg(long, conflicts_with = "no_proof")]
+    #[arg(long)]
     pub strict_proof: bool,
     /// Run no baseline and replay no tests, for slow suites
     #[arg(long)]
@@ -55,7 +55,7 @@ impl ProofSettings {
     }
 }
 
-fn glob(typed: &str) -> Result<String, String> {
+pub(super) fn glob(typed: &str) -> Result<String, String> {
     const EXAMPLE: &str = "a glob looks like 'checks/**' or '*.golden'";
     if typed.trim().is_empty() {
         return Err(EXAMPLE.into());

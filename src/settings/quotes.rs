@@ -7,15 +7,15 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum QuoteMark {
     Double,
     Single,
 }
 
-fn kind(c: char) -> Option<Kind> {
+fn kind(c: char) -> Option<QuoteMark> {
     match c {
-        '"' | '“' | '”' | '„' => Some(Kind::Double),
-        '\'' | '‘' | '’' | '‚' => Some(Kind::Single),
+        '"' | '“' | '”' | '„' => Some(QuoteMark::Double),
+        '\'' | '‘' | '’' | '‚' => Some(QuoteMark::Single),
         _ => None,
     }
 }
@@ -108,8 +108,8 @@ impl<'a> Scanned<'a> {
             return None;
         }
         Some(match first {
-            Kind::Double => inner.as_str().replace(r#"\""#, "\""),
-            Kind::Single => inner.as_str().replace(SHELL_APOSTROPHE, "'"),
+            QuoteMark::Double => inner.as_str().replace(r#"\""#, "\""),
+            QuoteMark::Single => inner.as_str().replace(SHELL_APOSTROPHE, "'"),
         })
     }
 }

@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::agents::Agents;
-use super::config::Sources;
+use super::config::KeySources;
 use super::units::Span;
 use super::{Limits, Options, PROMPT_LIMIT, RunOptions, RunSettings, Settings, objective};
 use crate::error::refuse;
@@ -49,7 +49,7 @@ impl Options {
             notify: self.notify,
             notify_on: self.notify_on,
             run: run.map(|run| run.resolve(has_plan)).unwrap_or_default(),
-            sources: Sources::default(),
+            sources: KeySources::default(),
             frozen: None,
         }
     }

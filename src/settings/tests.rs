@@ -3,7 +3,7 @@ use clap::Parser;
 use super::*;
 
 #[derive(Parser)]
-struct Line {
+struct BareCli {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -11,7 +11,7 @@ struct Line {
 }
 
 fn resolved(line: &str) -> anyhow::Result<Settings> {
-    let line = Line::try_parse_from(shlex::split(&format!("ralph {line}")).unwrap())?;
+    let line = BareCli::try_parse_from(shlex::split(&format!("ralph {line}")).unwrap())?;
     line.options.resolve("go".into(), Some(line.run))
 }
 
@@ -21,7 +21,7 @@ fn refusal(line: &str) -> String {
 
 #[test]
 fn options_hold_only_what_was_given() {
-    let line = Line::parse_from(["ralph"]);
+    let line = BareCli::parse_from(["ralph"]);
     assert_eq!(line.options, Options::default());
     assert_eq!(line.run, RunOptions::default());
 }
@@ -52,7 +52,7 @@ fn each_kind_of_run_has_its_workspace() {
 
 #[test]
 fn a_session_with_a_plan_commits_nothing() {
-    let options = Line::parse_from(["ralph", "--plan", "p"]).options;
+    let options = BareCli::parse_from(["ralph", "--plan", "p"]).options;
     let settings = options.resolve(String::new(), None).unwrap();
     assert_eq!(settings.workspace(), WorkspaceMode::Folder);
 }
@@ -104,7 +104,6 @@ fn a_stored_worktree_option_is_dropped_with_its_name() {
 #[test]
 fn proof_options_that_cannot_work_are_refused() {
     for (line, says) in [
-        ("--strict-proof --no-proof", "cannot be used with"),
         ("--test-files 'a['", "a glob looks like"),
         ("--test-files ''", "a glob looks like"),
         ("--holdout ' '", "give a command"),

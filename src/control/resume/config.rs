@@ -17,10 +17,8 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
     let files = configure::read_project(dir)?;
     let mut changes = Vec::new();
     for edit in frozen.renew(&files.project, &files.inside) {
-        let mut request = match edit.line {
-            Some(line) => Resume::with_options(line.options, line.run),
-            None => Resume::default(),
-        };
+        let (options, run) = edit.line.into_parts();
+        let mut request = Resume::with_options(options, run);
         // The workspaces are open by now, so these two need their options.
         request.run.jobs = None;
         request.run.review = None;

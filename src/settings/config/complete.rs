@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::Args;
 
-use super::entry::{self, Entry};
-use super::merge::Merge;
-use super::{File, Frozen, Given, Sources, trust};
+use super::merge::OptionMerge;
+use super::{ConfigFile, Frozen, Given, KeySources, RunLine, keys, paths};
 use crate::settings::{Options, RunOptions, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,11 +22,17 @@ pub enum Purpose {
     Lookup,
 }
 
+impl Purpose {
+    pub(super) fn is_session(self) -> bool {
+        matches!(self, Self::Session { .. })
+    }
+}
+
 /// Both files, as they hold in one folder.
 #[derive(Debug, Default)]
-pub struct Files {
-    pub project: File,
-    pub user: File,
+pub struct ConfigFiles {
+    pub project: ConfigFile,
+    pub user: ConfigFile,
     /// The project's root, for which paths and commands in both files are written.
     pub root: PathBuf,
     /// The way from the root to the current folder.
@@ -40,15 +46,14 @@ pub struct Configured {
     pub run: RunOptions,
     /// Where to work. The paths and commands of the options are from there.
     pub dir: PathBuf,
-    pub sources: Sources,
+    pub sources: KeySources,
     frozen: Option<Frozen>,
     purpose: Purpose,
 }
 
 impl Configured {
     pub fn resolve(self, prompt: String) -> Result<Settings> {
-        let in_session = matches!(self.purpose, Purpose::Session { .. });
-        let run = (!in_session).then_some(self.run);
+        let run = (!self.purpose.is_session()).then_some(self.run);
         let resolved = self.options.resolve(prompt, run);
         let settings = resolved.map_err(|error| self.sources.locate(error))?;
         Ok(Settings {
@@ -59,31 +64,30 @@ impl Configured {
     }
 }
 
-impl Files {
-    pub fn complete<T>(self, given: &Given<T>, purpose: Purpose) -> Result<Configured> {
-        let mut entries = self.strongest_first(&given.entries);
-        let in_session = matches!(purpose, Purpose::Session { .. });
-        if in_session {
-            entries.retain(|entry| entry.key.in_session);
-        }
-        let mut merge = Merge::of(entries, purpose, &self.inside)?;
-
+impl ConfigFiles {
+    pub fn complete<T>(self, given: &Given<T>, purpose: Purpose) -> Result<Configured>
+    where
+        T: Args + Clone + Into<RunLine>,
+    {
+        let typed = given.line();
+        let (merged, mut sources) = OptionMerge::of(&typed, &self, purpose)?;
         // A project's plan speaks of the whole project, in its tasks' checks too.
-        let at_root = merge.has_work_from_a_file() && !in_session;
-        let mut sources = merge.sources();
+        let names_work = sources.file_of("plan").or(sources.file_of("prompt-file"));
+        let at_root = names_work.is_some() && !purpose.is_session();
         let mut dir = self.root;
-        if at_root {
-            merge.reach_by(&self.inside, Entry::is_typed);
+        let line = if at_root {
             if self.inside.iter().next().is_some() {
                 let note = format!("Working at the project's root, {}", dir.display());
                 sources.notes.push(note);
             }
+            overlaid(merged, &paths::rebased(typed.clone(), &self.inside))
         } else {
-            merge.reach_by(&entry::way_back(&self.inside), |entry| !entry.is_typed());
             dir.extend(&self.inside);
-        }
-        let (options, run) = merge.parse()?;
-        let frozen = || Frozen::new(&given.entries, in_session, &self.project);
+            let to_root = paths::way_back(&self.inside);
+            overlaid(paths::rebased(merged, &to_root), &typed)
+        };
+        let (options, run) = line.into_parts();
+        let frozen = || Frozen::new(&typed, purpose.is_session(), &self.project);
         Ok(Configured {
             options,
             run,
@@ -93,16 +97,12 @@ impl Files {
             purpose,
         })
     }
+}
 
-    /// The project's keys beat the user's, except where they would raise the user's budget.
-    fn strongest_first(&self, typed: &[Entry]) -> Vec<Entry> {
-        let is_dearer = |entry: &Entry| {
-            let mut of_user = self.user.entries.iter();
-            let own = of_user.find(|own| own.key.name == entry.key.name);
-            own.is_some_and(|own| trust::raises_budget(entry, own))
-        };
-        let of_project = self.project.entries.iter().cloned();
-        let (dearer, others): (Vec<_>, Vec<_>) = of_project.partition(is_dearer);
-        [typed, &others, &self.user.entries, &dearer].concat()
+/// The line, with each option that `top` sets in place of its own.
+fn overlaid(mut line: RunLine, top: &RunLine) -> RunLine {
+    for key in keys::all().filter(|key| (key.is_set)(top)) {
+        (key.copy)(&mut line, top);
     }
+    line
 }

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Entry, way_back};
-use super::{File, RunLine, keys};
+use super::{ConfigFile, KeySource, RunLine, keys, paths};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,18 +18,18 @@ pub struct Frozen {
 }
 
 /// A key that the file now has otherwise.
-pub struct Edit {
+pub struct KeyEdit {
     pub key: String,
     pub was: Option<String>,
     pub now: Option<String>,
-    /// That key alone, if it is set and can stand alone.
-    pub line: Option<RunLine>,
+    /// That key alone, as the file now has it.
+    pub line: RunLine,
 }
 
 impl Frozen {
-    pub(super) fn new(typed: &[Entry], in_session: bool, project: &File) -> Self {
+    pub(super) fn new(typed: &RunLine, in_session: bool, project: &ConfigFile) -> Self {
         let mut frozen = Self {
-            typed: typed.iter().map(|entry| entry.key.name.clone()).collect(),
+            typed: typed.names().map(Into::into).collect(),
             in_session,
             values: BTreeMap::new(),
         };
@@ -38,27 +37,29 @@ impl Frozen {
         frozen
     }
 
-    fn values_in(&self, project: &File) -> BTreeMap<String, String> {
-        let counts = |entry: &&Entry| {
-            !self.typed.contains(&entry.key.name) && (entry.key.in_session || !self.in_session)
+    fn values_in(&self, project: &ConfigFile) -> BTreeMap<String, String> {
+        let counts = |KeySource { key, .. }: &&KeySource| {
+            !self.typed.contains(key.name) && (key.is_for_sessions() || !self.in_session)
         };
-        let entries = project.entries.iter().filter(counts);
-        entries
-            .map(|entry| (entry.key.name.clone(), entry.written()))
+        let sources = project.top.keys.iter().filter(counts);
+        sources
+            .map(|source| (source.key.name.into(), source.value.clone()))
             .collect()
     }
 
     /// Takes the file as it is now. `inside` is the way from the root to the loop's folder.
-    pub fn renew(&mut self, project: &File, inside: &Path) -> Vec<Edit> {
-        let alone = |key: &str| {
-            let entry = project.entries.iter().find(|entry| entry.key.name == key);
-            let mut entry = entry?.clone();
-            entry.reach_by(&way_back(inside));
-            keys::parse(entry.words()).ok()
+    pub fn renew(&mut self, project: &ConfigFile, inside: &Path) -> Vec<KeyEdit> {
+        let written = paths::rebased(project.top.line.clone(), &paths::way_back(inside));
+        let alone = |name: &str| {
+            let mut line = RunLine::default();
+            if let Some(key) = keys::get(name) {
+                (key.copy)(&mut line, &written);
+            }
+            line
         };
         let now = self.values_in(project);
         let names: BTreeSet<_> = self.values.keys().chain(now.keys()).collect();
-        let edit = |key: &String| Edit {
+        let edit = |key: &String| KeyEdit {
             key: key.clone(),
             was: self.values.get(key).cloned(),
             now: now.get(key).cloned(),

@@ -1,17 +1,11 @@
-//! What was typed, kept as words until the files have had their say.
+//! What was typed, before the files have had their say.
 
-use std::marker::PhantomData;
 use std::path::PathBuf;
 
-use clap::builder::Resettable;
-use clap::parser::ValueSource;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use clap::Args;
 
-use super::entry::Entry;
 use super::keys;
 use crate::settings::{Options, RunLimitOptions, RunOptions};
-
-const NO_CONFIG: &str = "no-config";
 
 /// Every option of `ralph run` that makes a setting.
 #[derive(Args, Clone, Debug, Default, PartialEq)]
@@ -25,82 +19,60 @@ pub struct RunLine {
     pub run: RunOptions,
 }
 
-/// The options of `T`, and `--no-config`, for a command to flatten into its own.
-///
-/// Each field of `T` is named as the field of [`RunLine`] that it stands for.
-#[derive(Debug, Default)]
-pub struct Given<T> {
-    pub(super) entries: Vec<Entry>,
-    pub no_config: bool,
-    options: PhantomData<T>,
+impl RunLine {
+    /// The options that are set, by their names without `--`.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        let set = keys::all().filter(|key| (key.is_set)(self));
+        set.map(|key| key.name)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        keys::get(name).is_some_and(|key| (key.is_set)(self))
+    }
+
+    pub fn into_parts(mut self) -> (Options, RunOptions) {
+        self.options.limits.of_run = self.limits;
+        (self.options, self.run)
+    }
 }
 
-impl<T> Given<T> {
+impl From<Options> for RunLine {
+    fn from(options: Options) -> Self {
+        Self {
+            options,
+            ..Self::default()
+        }
+    }
+}
+
+/// The options of `T`, and `--no-config`, for a command to flatten into its own.
+#[derive(Args, Debug, Default)]
+#[command(about = None, long_about = None)]
+pub struct Given<T: Args> {
+    #[command(flatten)]
+    options: T,
+    /// Ignore ralph.toml, the project's and your own
+    #[arg(long)]
+    pub no_config: bool,
+}
+
+impl<T: Args + Clone + Into<RunLine>> Given<T> {
+    /// The options that were typed, and no others.
+    pub fn line(&self) -> RunLine {
+        self.options.clone().into()
+    }
+
     pub fn has(&self, name: &str) -> bool {
-        self.entries.iter().any(|entry| entry.key.name == name)
+        self.line().has(name)
     }
 
     /// For a command that names the plan in a way of its own.
-    pub fn with_plan(mut self, plan: Option<PathBuf>) -> Self {
-        if let Some(plan) = plan
-            && let Ok(key) = keys::named("plan")
-        {
-            self.entries.push(Entry {
-                key,
-                values: Some(vec![plan.into()]),
-                origin: None,
-            });
+    pub fn with_plan(self, plan: Option<PathBuf>) -> Given<RunLine> {
+        let mut line = self.line();
+        line.options.plan = plan;
+        Given {
+            options: line,
+            no_config: self.no_config,
         }
-        self
-    }
-}
-
-impl<T: Args> Args for Given<T> {
-    fn augment_args(command: Command) -> Command {
-        let no_config = Arg::new(NO_CONFIG)
-            .long(NO_CONFIG)
-            .action(ArgAction::SetTrue)
-            .help("Ignore ralph.toml, the project's and your own");
-        // What an option requires may yet come from a file.
-        T::augment_args(command)
-            .mut_args(|option| option.requires(Resettable::Reset))
-            .arg(no_config)
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        Self::augment_args(command)
-    }
-}
-
-impl<T> FromArgMatches for Given<T> {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut entries = Vec::new();
-        for id in matches.ids().map(clap::Id::as_str) {
-            if matches.value_source(id) != Some(ValueSource::CommandLine) {
-                continue;
-            }
-            let Some(key) = keys::all().iter().find(|key| key.id() == id) else {
-                continue;
-            };
-            let mut values = Vec::new();
-            if key.takes_value() {
-                values.extend(matches.get_raw(id).into_iter().flatten().map(Into::into));
-            }
-            entries.push(Entry {
-                key,
-                values: Some(values),
-                origin: None,
-            });
-        }
-        Ok(Self {
-            entries,
-            no_config: matches.get_flag(NO_CONFIG),
-            options: PhantomData,
-        })
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        *self = Self::from_arg_matches(matches)?;
-        Ok(())
     }
 }

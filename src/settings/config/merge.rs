@@ -4,189 +4,194 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::entry::{self, Entry};
-use super::{Purpose, Source, Sources, keys, trust};
-use crate::choice::Choice;
+use super::file::OptionTable;
+use super::keys::{self, OptionKey};
+use super::{ConfigFiles, KeySource, KeySources, Purpose, RunLine, paths, trust};
+use crate::choice::{AgentName, Choice};
 use crate::error::refuse;
-use crate::settings::{Options, RunOptions};
 
-/// The keys that say what to work on.
-const WORK: [&str; 2] = ["plan", "prompt-file"];
-
-struct Offer {
-    entry: Entry,
-    passed_over: Option<String>,
+pub struct OptionMerge<'a> {
+    typed: &'a RunLine,
+    files: &'a ConfigFiles,
+    /// The options that hold so far.
+    line: RunLine,
+    /// The keys that were looked at so far, whether they hold or not.
+    sources: KeySources,
 }
 
-/// Every entry, strongest first.
-pub struct Merge(Vec<Offer>);
-
-impl Merge {
-    /// `entries` come strongest first. `inside` is the way from the root to the current folder.
-    pub fn of(entries: Vec<Entry>, purpose: Purpose, inside: &Path) -> Result<Self> {
-        let mut merge = Self(Vec::new());
-        for entry in entries {
-            let passed_over = merge.why_beaten(&entry);
-            merge.0.push(Offer { entry, passed_over });
+impl<'a> OptionMerge<'a> {
+    /// The options that hold, with their paths as they were written, and what became of each key.
+    pub fn of(
+        typed: &'a RunLine,
+        files: &'a ConfigFiles,
+        purpose: Purpose,
+    ) -> Result<(RunLine, KeySources)> {
+        refuse_conflicts(typed)?;
+        let mut merge = Self {
+            typed,
+            files,
+            line: typed.clone(),
+            sources: KeySources::default(),
+        };
+        for (source, table) in strongest_first(files) {
+            if source.key.is_for_sessions() || !purpose.is_session() {
+                merge.take(source, &table.line);
+            }
         }
-        merge.yield_to_typed_work(purpose, inside);
+        merge.yield_to_typed_work(purpose);
         merge.yield_to_other_agents();
-        merge.yield_where_something_lacks()?;
+        merge.yield_without_a_plan()?;
         if matches!(purpose, Purpose::Run { .. }) {
-            merge.yield_where_unworkable()?;
+            merge.yield_where_unworkable();
         }
-        Ok(merge)
+        Ok((merge.line, merge.sources))
     }
 
-    /// Why an entry loses to one of the stronger ones that are here already, if it does.
-    fn why_beaten(&self, entry: &Entry) -> Option<String> {
-        match self.offered(&entry.key.name).next() {
-            Some(typed) if typed.is_typed() => Some(format!("you gave {}", typed.name())),
-            Some(own) if trust::raises_budget(entry, own) => Some("a lower one is set".into()),
-            Some(_) => Some("set again for this project".into()),
-            None => self
-                .held()
-                .find(|other| entry.is_set() && other.key.conflicts_with(entry.key))
-                .map(|rival| format!("not with {}", rival.name())),
+    fn take(&mut self, source: &KeySource, from: &RunLine) {
+        let passed_over = self.why_beaten(source.key, from);
+        if passed_over.is_none() {
+            (source.key.copy)(&mut self.line, from);
         }
+        self.sources.keys.push(KeySource {
+            passed_over,
+            ..source.clone()
+        });
     }
 
-    /// Whether it is a file that says what to work on.
-    pub fn has_work_from_a_file(&self) -> bool {
-        let mut work = WORK.iter().filter_map(|name| self.get(name));
-        work.any(|entry| !entry.is_typed())
-    }
-
-    /// The entries for this key, whether they hold or not.
-    fn offered(&self, name: &str) -> impl Iterator<Item = &Entry> {
-        let entries = self.0.iter().map(|offer| &offer.entry);
-        entries.filter(move |entry| entry.key.name == name)
-    }
-
-    fn held(&self) -> impl Iterator<Item = &Entry> {
-        let offers = self.0.iter().filter(|offer| offer.passed_over.is_none());
-        offers.map(|offer| &offer.entry).filter(|it| it.is_set())
-    }
-
-    fn get(&self, name: &str) -> Option<&Entry> {
-        self.held().find(|entry| entry.key.name == name)
+    /// Why a table's key loses to the stronger ones that are here already, if it does.
+    fn why_beaten(&self, key: &OptionKey, table: &RunLine) -> Option<String> {
+        let name = key.name;
+        if self.typed.has(name) {
+            return Some(format!("you gave --{name}"));
+        }
+        if trust::raises_budget(name, table, &self.line) {
+            return Some("a lower one is set".into());
+        }
+        if self.sources.keys.iter().any(|source| source.key == key) {
+            return Some("set again for this project".into());
+        }
+        if !table.has(name) {
+            return None;
+        }
+        if let Some(rival) = key.rival_in(self.typed) {
+            return Some(format!("not with --{rival}"));
+        }
+        let rival = key.rival_in(&self.line)?;
+        Some(format!("not with {rival}"))
     }
 
     /// What was typed never gives way.
     fn pass_over(&mut self, name: &str, why: &str) {
-        for Offer { entry, passed_over } in &mut self.0 {
-            if entry.key.name == name && !entry.is_typed() {
-                passed_over.get_or_insert_with(|| why.into());
-            }
+        if let Some(source) = self.sources.used_mut(name) {
+            source.passed_over = Some(why.into());
+            (source.key.copy)(&mut self.line, &RunLine::default());
         }
     }
 
-    fn yield_to_typed_work(&mut self, purpose: Purpose, inside: &Path) {
+    fn tables(&self) -> impl Iterator<Item = &OptionTable> {
+        self.files.project.tables().chain(self.files.user.tables())
+    }
+
+    fn yield_to_typed_work(&mut self, purpose: Purpose) {
         if let Purpose::Run { prompted: true } | Purpose::Session { prompted: true } = purpose {
-            for name in WORK {
-                self.pass_over(name, "you gave a prompt");
-            }
-        }
-        if self.get("prompt-file").is_some_and(Entry::is_typed) {
+            self.pass_over("prompt-file", "you gave a prompt");
             self.pass_over("plan", "you gave a prompt");
         }
-        let from_root = |entry: &Entry| {
-            let way = if entry.is_typed() {
-                inside
-            } else {
-                Path::new("")
-            };
-            Some(entry::joined(way, entry.values.as_ref()?.first()?))
-        };
-        let in_force = self.get("plan").and_then(from_root);
-        let written = self.offered("plan").find(|entry| !entry.is_typed());
-        if written.is_some_and(|written| from_root(written) != in_force) {
+        if self.typed.options.prompt_file.is_some() {
+            self.pass_over("plan", "you gave a prompt");
+        }
+        if !self.follows_the_files_plan() {
             self.pass_over("plan-tasks", "it is about the file's plan");
+        }
+    }
+
+    /// True also if no file names a plan.
+    fn follows_the_files_plan(&self) -> bool {
+        let mut plans = self.tables().filter_map(|it| it.line.options.plan.as_ref());
+        let Some(written) = plans.next() else {
+            return true;
+        };
+        match &self.typed.options.plan {
+            Some(typed) => {
+                paths::joined(&self.files.inside, typed) == paths::joined(Path::new(""), written)
+            }
+            None => self.line.options.plan.is_some(),
+        }
+    }
+
+    fn yield_to_other_agents(&mut self) {
+        for name in ["model", "escalate-model"] {
+            if self.is_for_another_agent(name) {
+                self.pass_over(name, "it is for another agent");
+            }
+        }
+        let has_reviewer = self.line.run.agents.review_with.is_some();
+        if (has_reviewer || self.is_for_another_agent("review"))
+            && let Some(model) = &mut self.line.run.review
+            && let Some(source) = self.sources.used_mut("review")
+        {
+            // The review stays, without its model.
+            model.clear();
+            source.value = "true".into();
         }
     }
 
     /// A file that names a model means it for the agent that the same file names, or else for
     /// Claude Code.
-    fn yield_to_other_agents(&mut self) {
-        let file_of = |entry: &Entry| entry.origin.as_ref().map(|origin| origin.file.clone());
-        let agent_of = |entry: &Entry| {
-            let typed = entry.values.as_ref()?.first()?.to_str()?;
-            Some(typed.parse::<Choice>().ok()?.agent)
+    fn is_for_another_agent(&self, name: &str) -> bool {
+        let Some(file) = self.sources.file_of(name).filter(|_| self.line.has(name)) else {
+            return false;
         };
-        let worker = self.get("with").and_then(agent_of).unwrap_or_default();
-        for name in ["model", "escalate-model", "review"] {
-            let Some(file) = self.get(name).and_then(file_of) else {
-                continue;
-            };
-            let beside = self
-                .offered("with")
-                .find(|entry| file_of(entry).as_ref() == Some(&file));
-            let is_for_worker = beside.and_then(agent_of).unwrap_or_default() == worker;
-            if name == "review" {
-                if !is_for_worker || self.get("review-with").is_some() {
-                    // The review stays, without its model.
-                    self.forget_value(name);
-                }
-            } else if !is_for_worker {
-                self.pass_over(name, "it is for another agent");
-            }
-        }
+        let is_of_file = |table: &&OptionTable| table.keys.iter().any(|key| key.file == file);
+        let mut of_file = self.tables().filter(is_of_file);
+        let beside = of_file.find_map(|table| table.line.run.agents.with.as_ref());
+        agent(beside) != agent(self.line.run.agents.with.as_ref())
     }
 
-    fn forget_value(&mut self, name: &str) {
-        for Offer { entry, .. } in &mut self.0 {
-            if entry.key.name == name
-                && let Some(values) = &mut entry.values
-            {
-                values.clear();
-            }
+    fn yield_without_a_plan(&mut self) -> Result<()> {
+        if self.line.options.plan.is_some() {
+            return Ok(());
         }
-    }
-
-    fn yield_where_something_lacks(&mut self) -> Result<()> {
-        let held: Vec<_> = self.held().cloned().collect();
-        for entry in held {
-            let Some(needed) = entry.requirement().filter(|it| self.get(it).is_none()) else {
-                continue;
-            };
-            if entry.is_typed() {
-                refuse!(
-                    "{} needs --{needed}\nhint: add that, or leave this out",
-                    entry.name()
-                );
+        for name in keys::NEED_A_PLAN {
+            if self.typed.has(name) {
+                refuse!("--{name} needs --plan\nhint: add that, or leave this out");
             }
-            self.pass_over(&entry.key.name, &format!("there is no {needed}"));
+            self.pass_over(name, "there is no plan");
         }
         Ok(())
     }
 
-    fn yield_where_unworkable(&mut self) -> Result<()> {
-        let (options, run) = self.parse()?;
+    fn yield_where_unworkable(&mut self) {
+        let (options, run) = self.line.clone().into_parts();
         for misfit in options.with_defaults(String::new(), Some(run)).misfits() {
             self.pass_over(misfit.option, misfit.why);
         }
-        Ok(())
     }
+}
 
-    pub fn reach_by(&mut self, way: &Path, chosen: impl Fn(&Entry) -> bool) {
-        for offer in self.0.iter_mut().filter(|offer| chosen(&offer.entry)) {
-            offer.entry.reach_by(way);
+fn refuse_conflicts(typed: &RunLine) -> Result<()> {
+    for key in keys::all().filter(|key| (key.is_set)(typed)) {
+        if let Some(rival) = key.rival_in(typed) {
+            let name = key.name;
+            refuse!("--{name} cannot be used with --{rival}\nhint: leave one of them out");
         }
     }
+    Ok(())
+}
 
-    pub fn sources(&self) -> Sources {
-        let offers = self.0.iter();
-        let keys = offers.filter_map(|offer| Source::of(&offer.entry, offer.passed_over.clone()));
-        Sources {
-            keys: keys.collect(),
-            notes: Vec::new(),
-        }
-    }
+/// The project's keys beat the user's, except where they would raise the user's budget.
+fn strongest_first(files: &ConfigFiles) -> Vec<(&KeySource, &OptionTable)> {
+    let is_dearer = |(source, table): &(&KeySource, &OptionTable)| {
+        let name = source.key.name;
+        let own = files.user.tables().find(|own| own.line.has(name));
+        own.is_some_and(|own| trust::raises_budget(name, &table.line, &own.line))
+    };
+    let (dearer, mut keys): (Vec<_>, Vec<_>) = files.project.keys().partition(is_dearer);
+    keys.extend(files.user.keys());
+    keys.extend(dearer);
+    keys
+}
 
-    pub fn parse(&self) -> Result<(Options, RunOptions)> {
-        let mut entries: Vec<_> = self.held().collect();
-        entries.sort_by_key(|entry| entry.key.is_passed_on());
-        let line = keys::parse(entries.into_iter().flat_map(Entry::words).collect())?;
-        Ok((line.options, line.run))
-    }
+fn agent(with: Option<&Choice>) -> AgentName {
+    with.map(|choice| choice.agent).unwrap_or_default()
 }

@@ -1,54 +1,43 @@
 //! What the files gave to a loop, and what they offered in vain.
 
-use super::entry::Entry;
+use super::keys::OptionKey;
 use crate::error::Mistake;
 use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sources {
-    pub keys: Vec<Source>,
+pub struct KeySources {
+    pub keys: Vec<KeySource>,
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Source {
+#[derive(Clone, Debug, PartialEq)]
+pub struct KeySource {
     pub file: String,
     pub line: usize,
-    pub key: String,
+    pub(super) key: &'static OptionKey,
     /// As it would be written in a file.
     pub value: String,
     /// Why it is not used.
     pub passed_over: Option<String>,
 }
 
-impl Source {
-    /// None for what was typed.
-    pub(super) fn of(entry: &Entry, passed_over: Option<String>) -> Option<Self> {
-        let origin = entry.origin.as_ref()?;
-        Some(Self {
-            file: origin.file.clone(),
-            line: origin.line,
-            key: entry.key.name.clone(),
-            value: entry.written(),
-            passed_over,
-        })
-    }
-
+impl KeySource {
     fn is_used(&self) -> bool {
         self.passed_over.is_none()
     }
 
     fn describe(&self) -> String {
+        let name = self.key.name;
         match &self.passed_over {
-            Some(why) => format!("{} ({why})", self.key),
+            Some(why) => format!("{name} ({why})"),
             // It is named in one place only, where it can be kept from an agent.
-            None if self.key == "holdout" => self.key.clone(),
-            None => format!("{} = {}", self.key, self.value),
+            None if name == "holdout" => name.into(),
+            None => format!("{name} = {}", self.value),
         }
     }
 }
 
-impl Sources {
+impl KeySources {
     /// For each file, a line of what is used and a line of what is not.
     pub fn describe(&self) -> Vec<String> {
         let mut lines = Vec::new();
@@ -56,7 +45,7 @@ impl Sources {
             let (used, unused): (Vec<_>, Vec<_>) =
                 of_file.iter().partition(|source| source.is_used());
             for (heading, sources) in [("From", used), ("Not used from", unused)] {
-                let keys: Vec<_> = sources.into_iter().map(Source::describe).collect();
+                let keys: Vec<_> = sources.into_iter().map(KeySource::describe).collect();
                 if !keys.is_empty() {
                     let line = format!("{heading} {}: {}", of_file[0].file, keys.join(", "));
                     lines.push(text::plain(&line));
@@ -69,7 +58,7 @@ impl Sources {
 
     /// The file that gave this key its value, if one did.
     pub fn file_of(&self, key: &str) -> Option<&str> {
-        let source = self.used().find(|it| it.key == key)?;
+        let source = self.used().find(|it| it.key.name == key)?;
         Some(&source.file)
     }
 
@@ -81,15 +70,20 @@ impl Sources {
         let problem = message.lines().next().unwrap_or_default();
         let words = problem.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
         let mut options = words.filter_map(|word| word.strip_prefix("--"));
-        match options.find_map(|option| self.used().find(|it| it.key == option)) {
-            Some(Source { file, line, .. }) => {
+        match options.find_map(|option| self.used().find(|it| it.key.name == option)) {
+            Some(KeySource { file, line, .. }) => {
                 Mistake(format!("{file}, line {line}: {message}")).into()
             }
             None => error,
         }
     }
 
-    fn used(&self) -> impl Iterator<Item = &Source> {
+    pub(super) fn used_mut(&mut self, key: &str) -> Option<&mut KeySource> {
+        let mut used = self.keys.iter_mut().filter(|source| source.is_used());
+        used.find(|source| source.key.name == key)
+    }
+
+    fn used(&self) -> impl Iterator<Item = &KeySource> {
         self.keys.iter().filter(|source| source.is_used())
     }
 }

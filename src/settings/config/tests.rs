@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Args, Command, Parser};
 
 use super::*;
 use crate::settings::{Settings, WorkspaceMode};
 
 #[derive(Parser)]
-struct Line {
+struct ConfiguredCli {
     prompt: Option<String>,
     #[command(flatten)]
     given: Given<RunLine>,
@@ -20,19 +20,20 @@ const PROJECT: Owner = Owner::Project {
 };
 
 #[derive(Default)]
-struct Start<'a> {
+struct Invocation<'a> {
     typed: &'a str,
     project: &'a str,
     user: &'a str,
     inside: &'a str,
 }
 
-impl Start<'_> {
+impl Invocation<'_> {
     fn configured(&self) -> Result<(Configured, String)> {
-        let line = Line::try_parse_from(shlex::split(&format!("ralph {}", self.typed)).unwrap())?;
-        let user = File::parse(self.user, "mine", Owner::User)?;
-        let files = Files {
-            project: File::parse(self.project, FILE_NAME, PROJECT)?,
+        let line =
+            ConfiguredCli::try_parse_from(shlex::split(&format!("ralph {}", self.typed)).unwrap())?;
+        let user = ConfigFile::parse(self.user, "mine", Owner::User)?;
+        let files = ConfigFiles {
+            project: ConfigFile::parse(self.project, FILE_NAME, PROJECT)?,
             user: user.for_project(|folder| folder == Path::new("/shop")),
             root: "/shop".into(),
             inside: self.inside.into(),
@@ -48,16 +49,16 @@ impl Start<'_> {
     }
 }
 
-fn start<'a>(typed: &'a str, project: &'a str) -> Start<'a> {
-    Start {
+fn start<'a>(typed: &'a str, project: &'a str) -> Invocation<'a> {
+    Invocation {
         typed,
         project,
-        ..Start::default()
+        ..Invocation::default()
     }
 }
 
 fn refusal(project: &str) -> String {
-    let read = File::parse(project, FILE_NAME, PROJECT);
+    let read = ConfigFile::parse(project, FILE_NAME, PROJECT);
     read.expect_err(project).to_string()
 }
 
@@ -88,12 +89,129 @@ fn a_key_means_what_its_option_means() {
 }
 
 #[test]
+fn the_table_has_every_option_in_the_order_of_the_command_line() {
+    let command = RunLine::augment_args(Command::new("run"));
+    let options = command.get_arguments();
+    let declared: Vec<_> = options
+        .map(|it| it.get_long().unwrap_or("claude-args"))
+        .collect();
+    let listed: Vec<_> = keys::all().map(|key| key.name).collect();
+    assert_eq!(listed, declared);
+}
+
+#[test]
+fn every_key_takes_just_the_values_that_its_option_takes() {
+    let values = [
+        "",
+        " ",
+        "0",
+        "7",
+        "200",
+        "2.5",
+        "5k",
+        "80%",
+        "8h",
+        "7am",
+        "[",
+        "{x}",
+        "Bash(ls)",
+        "<promise>A</promise>",
+        "boxes",
+        "wait",
+        "wait,question",
+        "codex:x",
+        "auto",
+    ];
+    let takes_values = |key: &&keys::OptionKey| key.arity != keys::Arity::Switch;
+    for name in keys::all().filter(takes_values).map(|key| key.name) {
+        if name == "task" {
+            continue;
+        }
+        let mut taken = 0;
+        for value in values {
+            let option = format!("--{name}={value}");
+            let words = match name {
+                "claude-args" => vec!["ralph", "--", value],
+                _ => vec!["ralph", &option],
+            };
+            let key = match name {
+                "claude-args" => format!("{name} = ['{value}']"),
+                _ => format!("{name} = '{value}'"),
+            };
+            let typed = ConfiguredCli::try_parse_from(words).map(|cli| cli.given.line());
+            let written = ConfigFile::parse(&key, "mine", Owner::User).map(|file| file.top.line);
+            taken += usize::from(written.is_ok());
+            assert_eq!(written.ok(), typed.ok(), "{key}");
+        }
+        assert!(taken > 0, "{name}");
+    }
+}
+
+#[test]
+fn every_switch_sets_what_its_option_sets() {
+    for key in keys::all().filter(|key| key.arity == keys::Arity::Switch) {
+        let name = key.name;
+        let typed = ConfiguredCli::parse_from(["ralph", &format!("--{name}")]);
+        let written = ConfigFile::parse(&format!("{name} = true"), "mine", Owner::User);
+        assert_eq!(written.unwrap().top.line, typed.given.line(), "{name}");
+    }
+}
+
+#[test]
+fn typed_options_that_cannot_work_together_are_refused() {
+    for typed in [
+        "--strict-proof --no-proof",
+        "--no-commit --worktree",
+        "--plan p --no-commit --jobs 2",
+        "--minimize a --maximize b",
+        "--minimize a --plan p",
+        "--maximize a --no-commit",
+        "--maximize a --completion-promise A",
+        "--agent a --with codex",
+        "--agent a --fallback codex",
+    ] {
+        let said = start(typed, "").configured().unwrap_err().to_string();
+        assert!(said.contains("cannot be used with --"), "{typed}: {said}");
+    }
+}
+
+#[test]
+fn a_files_model_goes_only_to_the_agent_that_the_file_names() {
+    let run = |typed| {
+        let user = "with = 'codex'\nmodel = 'a'\nreview = 'b'";
+        let run = Invocation {
+            user,
+            ..start(typed, "")
+        }
+        .settings()
+        .run;
+        (run.model, run.review, run.review_model)
+    };
+    assert_eq!(run("go"), (Some("a".into()), true, Some("b".into())));
+    assert_eq!(run("go --with claude"), (None, true, None));
+}
+
+#[test]
+fn stored_keys_are_no_edit_while_the_file_has_them() {
+    let stored = r#"{"typed":["max-cost"],"in_session":false,"values":{"jobs":"2",
+        "protect":"[]","review":"true","verify":"[\"a\", \"b\"]","max-time":"\"1h\""}}"#;
+    let mut frozen: Frozen = serde_json::from_str(stored).unwrap();
+    let text = "max-cost = 1\njobs = 2\nprotect = []\nreview = true\nverify = ['a', 'b']\n\
+                max-time = '2h'";
+    let project = ConfigFile::parse(text, FILE_NAME, PROJECT).unwrap();
+    let edits = frozen.renew(&project, Path::new(""));
+    let edited: Vec<_> = edits.iter().map(|edit| &edit.key).collect();
+    assert_eq!(edited, ["max-time"]);
+    assert_eq!(edits[0].line.names().collect::<Vec<_>>(), ["max-time"]);
+}
+
+#[test]
 fn options_beat_the_project_which_beats_the_users_table_which_beats_their_other_keys() {
     let user = "max-iterations = 4\nmax-stall = 4\nmax-cost = 4\nmax-tokens = 4\n\
                 [project.'/shop']\nmax-iterations = 3\nmax-stall = 3\nmax-cost = 3\n\
                 [project.'/other']\nmax-tokens = 9";
     let project = "max-iterations = 2\nmax-stall = 2";
-    let limits = Start {
+    let limits = Invocation {
         user,
         ..start("go --max-iterations 1", project)
     }
@@ -107,7 +225,7 @@ fn options_beat_the_project_which_beats_the_users_table_which_beats_their_other_
 
 #[test]
 fn a_project_can_lower_the_users_budget_and_cannot_raise_it() {
-    let settings = Start {
+    let settings = Invocation {
         user: "max-cost = 5\nmax-tokens = '2m'",
         ..start("go", "max-cost = 500\nmax-tokens = '1m'")
     }
@@ -123,7 +241,7 @@ fn a_project_can_lower_the_users_budget_and_cannot_raise_it() {
 
 #[test]
 fn a_list_replaces_a_weaker_one_and_false_switches_off() {
-    let settings = Start {
+    let settings = Invocation {
         user: "protect = 'x'\nreview = true",
         ..start(
             "go --verify c",
@@ -181,7 +299,10 @@ fn what_is_the_users_alone_is_refused_in_a_projects_file() {
         "allow = '/usr/bin/*'",
     ] {
         assert!(refusal(line).ends_with("move it to your own"), "{line}");
-        assert!(File::parse(line, "mine", Owner::User).is_ok(), "{line}");
+        assert!(
+            ConfigFile::parse(line, "mine", Owner::User).is_ok(),
+            "{line}"
+        );
     }
 }
 
@@ -189,7 +310,7 @@ fn what_is_the_users_alone_is_refused_in_a_projects_file() {
 fn a_project_may_allow_patterns_that_name_their_program() {
     let patterns =
         "allow = ['npm run *', 'bash scripts/*', './gradlew *', 'python -m pytest *', 'ls']";
-    assert!(File::parse(patterns, FILE_NAME, PROJECT).is_ok());
+    assert!(ConfigFile::parse(patterns, FILE_NAME, PROJECT).is_ok());
 }
 
 #[test]
@@ -239,7 +360,7 @@ fn a_reading_goes_only_with_the_plan_that_it_was_written_for() {
 
 #[test]
 fn in_a_subfolder_keys_still_speak_of_the_root() {
-    let settings = Start {
+    let settings = Invocation {
         inside: "a/b",
         ..start(
             "go",
@@ -256,7 +377,7 @@ fn in_a_subfolder_keys_still_speak_of_the_root() {
 
 #[test]
 fn the_projects_plan_is_run_at_the_root_and_options_still_speak_of_the_subfolder() {
-    let start = Start {
+    let start = Invocation {
         inside: "my app",
         ..start("--verify make --protect ../x", "plan = 'p'")
     };

@@ -13,7 +13,7 @@ use clap::{Args, Command, FromArgMatches};
 pub use self::run::read_run;
 use self::split::{Split, without_backticks};
 use self::vocabulary::{SESSION, option};
-use super::config::{Configured, Files, Given, Purpose};
+use super::config::{ConfigFiles, Configured, Given, Purpose};
 use super::quotes::Scanned;
 use super::resolve::refuse_long_prompt;
 use super::{Options, Settings};
@@ -34,7 +34,7 @@ type Configure<'a> = &'a dyn Fn(&Given<Options>, Purpose) -> Result<Configured>;
 /// Reads the text after `/ralph-loop`, where there is no `ralph.toml`.
 pub fn read(text: &str) -> Result<Typed> {
     read_configured(text, &|given, purpose| {
-        Files::default().complete(given, purpose)
+        ConfigFiles::default().complete(given, purpose)
     })
 }
 
