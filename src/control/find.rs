@@ -84,8 +84,7 @@ pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::
     Ok((found, errors))
 }
 
-/// A session's latest loop and all that are live or paused, newest first. It takes no longer for
-/// there being many loops, but unlike [`list`] it writes.
+/// A session's loops, newest first. Unlike [`list`] it reads no others, but it writes the index.
 pub fn of_session(home: &Home, session: &str) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for stored in home.loops_of(session)? {

@@ -71,9 +71,7 @@ fn an_agent_cannot_replace_the_loop_that_it_cancelled_even_if_the_index_is_damag
     world.slash("ralph-loop", "go");
     world.ralph(&["cancel"]).exits(0);
     has(&as_agent(&world).exits(2), "may not replace");
-    world
-        .sh("for shard in ../state/index/[0-9]*; do echo junk > $shard; done")
-        .exits(0);
+    world.write("../state/index.txt", "junk");
     has(&as_agent(&world).exits(2), "may not replace");
 }
 
@@ -101,16 +99,31 @@ fn an_agent_cannot_replace_an_older_loop_that_was_resumed() {
 }
 
 #[test]
-fn only_the_first_start_builds_the_index() {
+fn a_start_reads_no_loop_that_the_index_has_for_another_session() {
+    let world = World::new();
+    copy_in_a_paused_loop(&world);
+    world.write("../state/index.txt", &format!("{OLD} s2."));
+    world.slash("ralph-loop", "go");
+    assert_eq!(state(&world, OLD), "paused");
+}
+
+#[test]
+fn a_line_of_the_index_that_was_cut_short_hides_no_loop() {
+    let world = World::new();
+    copy_in_a_paused_loop(&world);
+    world.write("../state/index.txt", &format!("{OLD} s"));
+    world.slash("ralph-loop", "go");
+    assert_eq!(state(&world, OLD), "cancelled");
+}
+
+#[test]
+fn a_stored_loop_is_indexed_once() {
     let world = World::new();
     copy_in_a_paused_loop(&world);
     build_the_index(&world);
-    // A rebuild replaces every shard, and a start only its session's.
-    world.sh("ls -i ../state/index > ../before").exits(0);
     world
         .ralph(&["run", "go", "--agent", "true", "--max-iterations", "1"])
         .exits(4);
     world.slash("ralph-loop", "go");
-    let replaced = world.sh("ls -i ../state/index | grep -cvxFf ../before").out;
-    assert_eq!(replaced, "1\n");
+    assert_eq!(world.read("../state/index.txt").matches(OLD).count(), 1);
 }
