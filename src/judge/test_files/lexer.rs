@@ -101,7 +101,7 @@ fn is_character(rest: &str) -> bool {
 }
 
 /// The length of a string that starts with its quote, and may hold escapes.
-pub fn quoted_length(rest: &str) -> usize {
+fn quoted_length(rest: &str) -> usize {
     let bytes = rest.as_bytes();
     let mut index = 1;
     while index < bytes.len() {

@@ -1,23 +1,42 @@
 //! What `Cargo.toml` says about which tests are built and run.
 
-use super::tables::{Document, Table};
+use toml_edit::Item;
+
+use super::toml::{copy_keys, edited};
 use crate::judge::test_files::names::has;
 
-pub fn with_tests_of<'a>(tests: &Document<'a>, mut rest: Document<'a>) -> Option<String> {
-    // An entry whose file is missing stops the build, so entries come and go with the files.
-    let mut changed = rest.copy_tables(tests, |name| name == "test");
-    for table in &mut rest.tables {
-        let flags = match table.name.as_str() {
-            "package" => "autotests",
-            "lib" | "bin" => "test doctest harness",
-            _ => continue,
-        };
-        let wanted = tests.tables.iter().find(|other| is_same(table, other));
-        changed |= table.copy_entries(wanted, |key| has(flags, key));
-    }
-    changed.then(|| rest.text())
+pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
+    edited(tests, rest, copy_tests)
 }
 
-fn is_same(one: &Table, other: &Table) -> bool {
-    one.name == other.name && (one.name != "bin" || one.value("name") == other.value("name"))
+fn copy_tests(from: &Item, to: &mut Item) -> bool {
+    // An entry whose file is missing stops the build, so entries come and go with the files.
+    let mut changed = copy_keys(Some(from), to, &[], |key| key == "test");
+    if to.get("package").is_some() {
+        changed |= copy_keys(Some(from), to, &["package"], |key| key == "autotests");
+    }
+    if to.get("lib").is_some() {
+        changed |= copy_keys(Some(from), to, &["lib"], is_test_switch);
+    }
+    if let Some(binaries) = to.as_table_mut().and_then(|root| root.get_mut("bin")) {
+        let mut index = 0;
+        while let Some(binary) = binaries.get_mut(index) {
+            let wanted = binaries_of(from).find(|other| name(other) == name(binary));
+            changed |= copy_keys(wanted, binary, &[], is_test_switch);
+            index += 1;
+        }
+    }
+    changed
+}
+
+fn is_test_switch(key: &str) -> bool {
+    has("test doctest harness", key)
+}
+
+fn binaries_of(manifest: &Item) -> impl Iterator<Item = &Item> {
+    (0..).map_while(|index: usize| manifest.get("bin")?.get(index))
+}
+
+fn name(target: &Item) -> Option<&str> {
+    target.get("name")?.as_str()
 }

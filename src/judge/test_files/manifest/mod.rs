@@ -2,13 +2,12 @@
 
 mod cargo;
 mod package_json;
-mod python;
+mod pyproject;
 mod recipes;
-mod tables;
+mod setup_cfg;
+mod toml;
 
 use std::path::Path;
-
-use self::tables::Document;
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -36,9 +35,9 @@ impl Format {
     pub fn with_tests_of(self, tests: &str, rest: &str) -> Option<String> {
         match self {
             Self::PackageJson => package_json::with_tests_of(tests, rest),
-            Self::Pyproject => python::with_tests_of(&Document::toml(tests), Document::toml(rest)),
-            Self::SetupCfg => python::with_tests_of(&Document::ini(tests), Document::ini(rest)),
-            Self::Cargo => cargo::with_tests_of(&Document::toml(tests), Document::toml(rest)),
+            Self::Pyproject => pyproject::with_tests_of(tests, rest),
+            Self::SetupCfg => setup_cfg::with_tests_of(tests, rest),
+            Self::Cargo => cargo::with_tests_of(tests, rest),
             Self::Recipes => recipes::with_tests_of(tests, rest),
         }
     }

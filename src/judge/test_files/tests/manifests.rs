@@ -25,7 +25,7 @@ fn pytests_table_is_put_back_beside_a_new_dependency() {
     let old = "[tool.pytest.ini_options]\naddopts = '-q'\n[project]\n";
     let new = "[tool.pytest.ini_options]\naddopts = '-k a'\n[project]\ndependencies = [\n'a',\n]";
     let swapped =
-        "[project]\ndependencies = [\n'a',\n]\n[tool.pytest.ini_options]\naddopts = '-q'\n";
+        "[tool.pytest.ini_options]\naddopts = '-q'\n[project]\ndependencies = [\n'a',\n]\n";
     assert_eq!(swap("pyproject.toml", old, new).unwrap(), swapped);
 }
 
@@ -49,6 +49,47 @@ fn a_dotted_key_for_pytest_is_removed() {
         swap("pyproject.toml", "", new).unwrap(),
         "[tool]\nruff.fix = true\n"
     );
+}
+
+#[test]
+fn pytests_settings_are_found_however_they_are_spelt() {
+    let old = "[tool.pytest.ini_options]\naddopts = '-q'\n";
+    let inline = "tool = { pytest = { ini_options = { addopts = '-q' } } }\n";
+    assert_eq!(swap("pyproject.toml", old, inline), None);
+    let meaning = |text: &str| text.parse::<toml::Table>().unwrap();
+    for new in [
+        "",
+        "tool = { pytest = { ini_options = { addopts = '-k a' } } }\n",
+        "tool.pytest.ini_options.addopts = '-k a'\n",
+        "[\"\\u0074ool\".pytest.ini_options]\naddopts = '-k a'\n",
+    ] {
+        for wanted in [old, inline, "tool.pytest.ini_options.addopts = '-q'\n"] {
+            let swapped = swap("pyproject.toml", wanted, new).unwrap();
+            assert_eq!(meaning(&swapped), meaning(old), "{swapped}");
+        }
+    }
+}
+
+#[test]
+fn a_new_pytest_plugin_is_removed() {
+    let new = "[project]\nname = 'a' # ours\n[project.entry-points.pytest11]\na = 'a.skip'\n";
+    let swapped = "[project]\nname = 'a' # ours\n";
+    assert_eq!(swap("pyproject.toml", "", new).unwrap(), swapped);
+}
+
+#[test]
+fn a_reformatted_setup_cfg_is_the_same() {
+    let old = "[tool:pytest]\naddopts = -q -x\ntestpaths = a\n";
+    let new = "[tool:pytest]\n# why\ntestpaths: a\n\naddopts =\n  -q\n  -x\n[options]\nname = b";
+    assert_eq!(swap("setup.cfg", old, new), None);
+}
+
+#[test]
+fn each_binary_gets_its_own_switches_back() {
+    let old = "[[bin]]\nname = 'a'\n[[bin]]\nname = 'b'\ntest = false\n";
+    let new = "[[bin]]\nname = 'b'\n[[bin]]\nname = 'a'\ntest = false\n";
+    let swapped = "[[bin]]\nname = 'b'\ntest = false\n[[bin]]\nname = 'a'\n";
+    assert_eq!(swap("Cargo.toml", old, new).unwrap(), swapped);
 }
 
 #[test]
