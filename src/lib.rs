@@ -15,6 +15,7 @@ pub mod report;
 pub mod runner;
 pub mod session;
 pub mod settings;
+pub mod shell;
 pub mod store;
 pub mod sys;
 pub mod text;

@@ -75,7 +75,10 @@ impl Checkout {
         }
         let path = std::env::var_os("PATH").unwrap_or_default();
         let on_path = std::env::split_paths(&path).map(|folder| folder.join("python"));
-        let named = checks.iter().filter_map(|it| shlex::split(it)).flatten();
+        let named = checks
+            .iter()
+            .filter_map(|it| crate::shell::arguments(it))
+            .flatten();
         let programs = on_path
             .chain(named.map(PathBuf::from))
             .filter(|it| it.is_absolute());

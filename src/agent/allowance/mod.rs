@@ -3,16 +3,15 @@
 //! Every agent may also use git to read. No pattern can say that, since `git diff --output` writes,
 //! so it is left to each agent's own means.
 
-mod line;
 mod programs;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 
-use self::line::{Command, Line};
 use self::programs::Purpose;
 use crate::settings::RunSettings;
+use crate::shell::{ShellLine, SimpleCommand};
 
 /// Commands by which an agent in a worktree would change the person's own repository.
 const REPOSITORY_WIDE: [&str; 12] = [
@@ -75,7 +74,7 @@ impl fmt::Display for Pattern {
 }
 
 impl Pattern {
-    fn of(command: &Command, purpose: Purpose) -> Self {
+    fn of(command: &SimpleCommand, purpose: Purpose) -> Self {
         match programs::naming_words(&command.words, purpose) {
             Some(count) => Self::Prefix(command.words[..count].join(" ")),
             None => Self::Exact(command.text.into()),
@@ -121,7 +120,7 @@ impl Allowance {
     pub fn new(checks: &[String], allowed: &[String]) -> Self {
         let mut allowance = Self::default();
         for check in checks {
-            let line = Line::read(check);
+            let line = ShellLine::read(check);
             for command in &line.commands {
                 let pattern = Pattern::of(command, Purpose::Check);
                 allowance.variants.extend(variants(command));
@@ -134,7 +133,7 @@ impl Allowance {
             }
         }
         for typed in allowed {
-            let line = Line::read(typed);
+            let line = ShellLine::read(typed);
             let mut parts: Vec<_> = line.commands.iter().map(|command| command.text).collect();
             if line.intricate {
                 parts = vec![typed.trim()];
@@ -156,7 +155,7 @@ impl Allowance {
     /// that the agent runs with no pattern. Empty if no pattern would help.
     pub fn lacks(&self, line: &str, is_free: impl Fn(&[&str]) -> bool) -> Vec<Pattern> {
         let is_forbidden = self.forbids(line);
-        let line = Line::read(line);
+        let line = ShellLine::read(line);
         if line.intricate || line.grouped || is_forbidden {
             return Vec::new();
         }
@@ -173,7 +172,7 @@ impl Allowance {
 }
 
 /// A check's command without its variables and time limit, and under its program's other names.
-fn variants(command: &Command) -> Vec<Pattern> {
+fn variants(command: &SimpleCommand) -> Vec<Pattern> {
     let words = &command.words;
     let start = programs::program_position(words);
     let Some((start, end)) = start.zip(programs::naming_words(words, Purpose::Check)) else {

@@ -159,7 +159,7 @@ pub fn as_ralph_options(option: &str) -> String {
     if option.starts_with("--allow ") {
         return option.into();
     }
-    let words = shlex::split(option).unwrap_or_default();
+    let words = crate::shell::arguments(option).unwrap_or_default();
     let rules = words.get(1..).unwrap_or_default();
     if rules == [Shell::Bash.to_string()] && platform::HAS_SANDBOX {
         return "--permissions sandbox".into();

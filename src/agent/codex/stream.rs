@@ -218,7 +218,7 @@ impl Decoder for Stream {
 
 /// The command as the model gave it, without the `bash -lc` around it.
 fn without_shell(command: &str) -> String {
-    match shlex::split(command).as_deref() {
+    match crate::shell::arguments(command).as_deref() {
         Some([_, option, script]) if option == "-lc" || option == "-c" => script.clone(),
         _ => command.into(),
     }

@@ -99,7 +99,7 @@ fn program(pattern: &str) -> Option<String> {
     if pattern.trim() == ANY {
         return Some(ANY.into());
     }
-    let words = shlex::split(pattern)?;
+    let words = crate::shell::arguments(pattern)?;
     let mut words = words.iter().skip_while(|word| word.contains('='));
     let program = words.next().filter(|word| is_plain(word))?;
     match words.next() {

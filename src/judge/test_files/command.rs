@@ -1,19 +1,21 @@
 //! Reads enough of a shell command to see which programs it runs, and on what.
 
-use std::mem;
-
 use super::names::has;
+use crate::shell::{self, ShellLine, SimpleCommand};
 
 /// Words that only start the program which follows them.
-const LAUNCHERS: &str = "! { } env time exec command call xargs npx bunx uvx";
+const LAUNCHERS: &str = "env time exec command call xargs npx bunx uvx";
 
 /// Tools that do the same with `run` or `exec`.
 const ENVIRONMENTS: &str = "uv poetry pipenv pdm hatch bundle";
 
-/// The simple commands of a command line, each from its program on.
+/// The simple commands of a command line, each from its program on. Those in `$( )` and `<( )`
+/// come last.
 pub fn parts(command: &str) -> Vec<Vec<String>> {
+    let lines = [command].into_iter().chain(substituted(command));
     let mut parts = Vec::new();
-    for words in split(command) {
+    for simple in lines.flat_map(|line| ShellLine::read(line).commands) {
+        let words = plain_words(&simple);
         match without_launchers(&words) {
             [] => {}
             [shell, flag, script, ..] if has("sh bash zsh", shell) && has("-c -ec -lc", flag) => {
@@ -44,30 +46,16 @@ fn without_launchers(mut words: &[String]) -> &[String] {
     }
 }
 
-fn split(command: &str) -> Vec<Vec<String>> {
-    let mut parts = Vec::new();
-    let mut words = Vec::new();
-    let mut word = String::new();
-    let mut quote = None;
-    for letter in command.chars().chain(['\n']) {
-        let is_redirection = letter == '&' && word.ends_with('>');
-        let ends_part = "&|;()\n".contains(letter) && !is_redirection;
-        if quote == Some(letter) {
-            quote = None;
-        } else if quote.is_some() {
-            word.push(letter);
-        } else if letter == '"' || letter == '\'' {
-            quote = Some(letter);
-        } else if ends_part || letter.is_whitespace() {
-            if !word.is_empty() {
-                words.push(mem::take(&mut word));
-            }
-            if ends_part {
-                parts.push(mem::take(&mut words));
-            }
-        } else {
-            word.push(letter);
-        }
-    }
-    parts
+/// `test "$(./app)" = 3` runs the program, inside quotes.
+fn substituted(command: &str) -> impl Iterator<Item = &str> {
+    let insides = ["$(", "<("].map(|opener| command.split(opener).skip(1));
+    let insides = insides.into_iter().flatten();
+    insides.map(|inside| inside.split(')').next().unwrap_or(inside))
+}
+
+/// Those of its redirections too, which may name files.
+fn plain_words(command: &SimpleCommand) -> Vec<String> {
+    let words = command.words.iter().chain(&command.redirections);
+    let plain = |word: &&str| shell::unquoted(word).unwrap_or_else(|| (*word).into());
+    words.map(plain).collect()
 }

@@ -27,14 +27,18 @@ const SCRIPT_WORDS: &str = "lint fmt format typecheck types tsc clippy vet build
 
 /// Whether every part of the command is a linter, a formatter, a type checker, a build or the like.
 pub fn is_linter(command: &str) -> bool {
-    // `test "$(./app)" = 3` runs the program, inside quotes.
-    let substituted = command.split("$(").skip(1);
-    let mut substituted = substituted.map(|rest| rest.split(')').next().unwrap_or(rest));
+    if hides_commands(command) {
+        return false;
+    }
     let parts = command::parts(command);
-    !parts.is_empty()
-        && !command.contains('`')
-        && parts.iter().all(|words| runs_no_tests(words))
-        && substituted.all(is_linter)
+    !parts.is_empty() && parts.iter().all(|words| runs_no_tests(words))
+}
+
+/// The splitter does not look into backticks, or past a here-document or a `case`.
+fn hides_commands(command: &str) -> bool {
+    let mut words =
+        command.split(|letter: char| letter.is_whitespace() || ";&|('\"".contains(letter));
+    command.contains('`') || command.contains("<<") || words.any(|word| word == "case")
 }
 
 fn runs_no_tests(words: &[String]) -> bool {

@@ -70,7 +70,8 @@ fn items<'v, 't>(
             format!("{name} has over {MOST_VALUES} values\nhint: give fewer"),
         ),
         DeValue::Array(list) => list.iter().map(item).collect(),
-        DeValue::String(words) if key.arity == Arity::Words => match shlex::split(words) {
+        DeValue::String(words) if key.arity == Arity::Words => match crate::shell::arguments(words)
+        {
             Some(words) => Ok(words.into_iter().map(|word| (word, value)).collect()),
             None => bad(value, format!("{name} has an open quote\nhint: close it")),
         },

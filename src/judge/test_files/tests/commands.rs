@@ -16,6 +16,8 @@ fn a_check_names_a_file_in_its_runners_way() {
             "bash -c 'cd web && node --test a.test.js'",
             "app/web/a.test.js",
         ),
+        ("./app < tests/in.txt | grep ok", "app/tests/in.txt"),
+        ("out=$(sh tests/run.sh)", "app/tests/run.sh"),
         ("cargo test --test cli", "app/crates/one/tests/cli.rs"),
         ("cargo test --test=cli", "app/tests/cli/main.rs"),
     ] {
@@ -39,6 +41,7 @@ fn linters_builds_and_looks_at_files_run_no_tests() {
         "uv run python -m mypy tests",
         "npm run -s lint",
         "make lint build",
+        "if test -d web; then eslint web; fi # no pytest",
         "! grep -r 'a|b' src && test -f out.txt",
         "test -z \"$(gofmt -l .)\"",
     ] {
@@ -57,6 +60,10 @@ fn a_command_with_any_unknown_part_may_run_tests() {
         "mvn compile test",
         "./test",
         "./app | grep ok",
+        "cat <(./app)",
+        "ruff check . && >log pytest",
+        "cat <<END\nEND\npytest",
+        "ruff check . && case $A in a) pytest;; esac",
         "test \"$(./app)\" = 3",
     ] {
         assert!(!is_linter(command), "{command}");
