@@ -43,9 +43,9 @@ pub fn typed_in(host: AgentName, text: &str) -> String {
 }
 
 /// Asked only once a command is found, since it searches the PATH.
-type Program<'a> = &'a dyn Fn() -> &'static str;
+type ProgramName<'a> = &'a dyn Fn() -> &'static str;
 
-fn respell_hints(text: &str, program: Program) -> String {
+fn respell_hints(text: &str, program: ProgramName) -> String {
     let mut shown = String::with_capacity(text.len());
     let mut fence = None;
     for line in text.split_inclusive('\n') {
@@ -72,7 +72,7 @@ fn is_quoted(line: &str) -> bool {
         .any(|word| matches!(word, ">" | "|"))
 }
 
-fn respell(words: &str, program: Program) -> String {
+fn respell(words: &str, program: ProgramName) -> String {
     let mut shown = String::new();
     let mut copied = 0;
     for (at, name) in words.match_indices("ralph ") {

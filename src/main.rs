@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use ralph::cli::hook::{self, Host};
+use ralph::cli::hook::{self, HostName};
 use ralph::control::{self, NOTIFIER};
 use ralph::sys::process::{self, KEEP};
 
@@ -19,7 +19,7 @@ fn main() -> ExitCode {
                 Err(_) => ExitCode::FAILURE,
             }
         }
-        [first, rest @ ..] if first == "hook" && !wants_help => hook::run(Host::named_in(rest)),
+        [first, rest @ ..] if first == "hook" && !wants_help => hook::run(HostName::named_in(rest)),
         // Other agents load the plugin for Claude Code too, and drop the `args` of its hooks.
         [] if std::env::var_os("CLAUDE_PLUGIN_ROOT").is_some() => hook::ignore(),
         _ => ralph::cli::main(),

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use ralph::agent::calls::Calls;
-use ralph::agent::claude::transcript::Transcript;
+use ralph::agent::claude::transcript::ClaudeTranscript;
 use ralph::agent::codex::rollout::Rollout;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn of_claude_code(bytes: &[u8]) {
-    let mut transcript = Transcript::default();
+    let mut transcript = ClaudeTranscript::default();
     let mut calls = Calls::default();
     for line in bytes.split(|&byte| byte == b'\n') {
         let before = transcript.tokens();

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::allowance::Allowance;
 use super::answer::{MESSAGE_LIMIT, SAID_LIMIT, note_denial};
-use super::calls::Call;
+use super::calls::ToolCall;
 use super::{AgentEvent, Answer, Calls};
 use crate::text;
 
@@ -23,7 +23,7 @@ pub struct ToolUse {
 }
 
 #[derive(Default)]
-pub struct Activity {
+pub struct ToolActivity {
     /// None where no `--allow` would undo a denial.
     allowance: Option<Allowance>,
     last_words: String,
@@ -32,7 +32,7 @@ pub struct Activity {
     denied_calls: Vec<String>,
 }
 
-impl Activity {
+impl ToolActivity {
     pub fn new(allowance: Option<Allowance>) -> Self {
         Self {
             allowance,
@@ -60,7 +60,7 @@ impl Activity {
             None => vec![("input", input.to_string())],
         };
         let arguments = values.iter().map(|(name, value)| (*name, value.as_str()));
-        let call = Call {
+        let call = ToolCall {
             tool,
             arguments: arguments.collect(),
             edits: EDITORS.contains(&tool).then(|| gist.clone()),

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::saved::SavedOutput;
-use super::watch::Watch;
+use super::watch::AgentWatch;
 use super::{Agent, Answer, Observer, Request, Role, interrupted, verdict};
 use crate::judge::failure::Failure;
-use crate::sys::process::{self, Job};
+use crate::sys::process::{self, Execution};
 
 const CONVERSATION_GONE: &str =
     "the agent could not resume its conversation after the usage limit, so it started afresh";
@@ -56,7 +56,7 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
         None if is_asked_in_words => format!("{}\n\n{}", request.prompt, verdict::REQUEST),
         None => request.prompt.into(),
     };
-    let job = Job {
+    let job = Execution {
         program,
         dir: request.dir.into(),
         env: &env,
@@ -66,7 +66,7 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
     let saved =
         SavedOutput::open(&path).with_context(|| format!("cannot write {}", path.display()))?;
 
-    let mut watch = Watch::new(agent, request, observer, saved);
+    let mut watch = AgentWatch::new(agent, request, observer, saved);
     let code = process::run(job, &mut watch)
         .with_context(|| format!("cannot start the agent in {}", request.dir.display()))?;
 

@@ -10,7 +10,7 @@ const MOST_CALLS: usize = 500;
 const MOST_EDITED: usize = 50;
 
 /// One use of a tool.
-pub struct Call<'a> {
+pub struct ToolCall<'a> {
     pub tool: &'a str,
     /// The names and values that decide what it does, in a fixed order.
     pub arguments: Vec<(&'a str, &'a str)>,
@@ -30,13 +30,13 @@ pub struct Calls {
 
 impl Calls {
     /// Notes a call that comes with its result.
-    pub fn add(&mut self, call: &Call, result: &str) {
+    pub fn add(&mut self, call: &ToolCall, result: &str) {
         self.note_edit(call);
         self.insert(call.hash(), result);
     }
 
     /// Notes a call whose result will come under the same `id`.
-    pub fn begin(&mut self, id: &str, call: &Call) {
+    pub fn begin(&mut self, id: &str, call: &ToolCall) {
         if self.pending.len() < MOST_CALLS {
             self.note_edit(call);
             self.pending.push_back((text::hash(id), call.hash()));
@@ -72,7 +72,7 @@ impl Calls {
         self.made.len() >= MOST_CALLS || !self.made.is_subset(before)
     }
 
-    fn note_edit(&mut self, call: &Call) {
+    fn note_edit(&mut self, call: &ToolCall) {
         if let Some(file) = &call.edits
             && self.edited.len() < MOST_EDITED
         {
@@ -87,7 +87,7 @@ impl Calls {
     }
 }
 
-impl Call<'_> {
+impl ToolCall<'_> {
     /// Stored loops hold these hashes, so the recipe must not change.
     fn hash(&self) -> u64 {
         let mut hash = text::hash(self.tool);

@@ -6,12 +6,12 @@ use serde::de::DeserializeOwned;
 const LINE_LIMIT: usize = 32 << 20;
 
 #[derive(Debug, Default)]
-pub struct Lines {
+pub struct LineSplitter {
     line: Vec<u8>,
     overlong: bool,
 }
 
-impl Lines {
+impl LineSplitter {
     /// Gives `take` each line that these bytes complete. All lines share one buffer.
     pub fn push(&mut self, bytes: &[u8], mut take: impl FnMut(&[u8])) {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {

@@ -20,8 +20,8 @@ const REACH: u64 = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Transcript {
-    Claude(Box<claude::transcript::Transcript>),
-    Codex(Box<codex::Transcript>),
+    Claude(Box<claude::transcript::ClaudeTranscript>),
+    Codex(Box<codex::CodexTranscript>),
 }
 
 /// An error of the model's API that ended a turn.
@@ -43,8 +43,10 @@ impl Transcript {
     /// Starts at the end of what is there now, with this many tokens already counted.
     pub fn follow(host: AgentName, path: Option<&Path>, tokens: u64, now: Timestamp) -> Self {
         match host {
-            AgentName::Codex => Self::Codex(codex::Transcript::follow(path, tokens).into()),
-            _ => Self::Claude(claude::transcript::Transcript::follow(path, tokens, now).into()),
+            AgentName::Codex => Self::Codex(codex::CodexTranscript::follow(path, tokens).into()),
+            _ => {
+                Self::Claude(claude::transcript::ClaudeTranscript::follow(path, tokens, now).into())
+            }
         }
     }
 

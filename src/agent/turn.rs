@@ -10,7 +10,7 @@ use crate::choice::AgentName;
 use crate::sys::table::Process;
 
 pub enum SessionEvent<'a> {
-    Command(Command<'a>),
+    Command(SlashCommand<'a>),
     /// `/ralph-loop` arrived as plain text, and would run once with no loop.
     PastedCommand {
         why: &'static str,
@@ -19,7 +19,7 @@ pub enum SessionEvent<'a> {
 }
 
 /// Where an event comes from.
-pub struct Origin<'a> {
+pub struct EventOrigin<'a> {
     pub session: &'a str,
     /// The same for all events of one turn.
     pub turn: Option<&'a str>,
@@ -55,8 +55,8 @@ pub struct Host {
 }
 
 /// One of ralph's slash commands.
-pub struct Command<'a> {
-    pub origin: Origin<'a>,
+pub struct SlashCommand<'a> {
+    pub origin: EventOrigin<'a>,
     pub name: CommandName,
     /// What followed the name, verbatim.
     pub typed: &'a str,
@@ -105,14 +105,14 @@ impl CommandName {
 }
 
 pub struct TurnEvent<'a> {
-    pub origin: Origin<'a>,
-    pub kind: Kind<'a>,
+    pub origin: EventOrigin<'a>,
+    pub kind: TurnKind<'a>,
     pub in_subagent: bool,
     /// The agent's last message, if the event has it.
     pub message: &'a str,
 }
 
-pub enum Kind<'a> {
+pub enum TurnKind<'a> {
     /// A message was sent to the agent.
     Submit,
     /// A tool is about to run.

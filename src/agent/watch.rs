@@ -14,7 +14,7 @@ use crate::sys::process::{Order, StopSignal, Watcher};
 
 const STDERR_KEPT: usize = 2000;
 
-pub struct Watch<'a> {
+pub struct AgentWatch<'a> {
     decoder: Box<dyn Decoder>,
     profile: Option<&'static Profile>,
     /// The dollars that this call may spend.
@@ -33,7 +33,7 @@ pub struct Watch<'a> {
     ended_for: Option<Failure>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> AgentWatch<'a> {
     pub fn new(
         agent: &dyn Agent,
         request: Request,
@@ -132,7 +132,7 @@ impl<'a> Watch<'a> {
     }
 }
 
-impl Watcher for Watch<'_> {
+impl Watcher for AgentWatch<'_> {
     const MERGED: bool = false;
 
     fn output(&mut self, bytes: &[u8], stderr: bool) {

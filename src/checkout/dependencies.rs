@@ -11,7 +11,7 @@ use anyhow::Result;
 use super::installs::{Parts, installed_for};
 use super::inventory::{Inventory, is_ignored};
 use super::mirror::Mirror;
-use super::record::Record;
+use super::record::CheckoutRecord;
 use super::{Checkout, outside, remove_folder};
 
 /// Jobs copy from the run's checkout, which takes over what a job has installed.
@@ -52,7 +52,7 @@ fn offers<'a>(source: &'a Path, inventory: &Inventory) -> Result<Vec<Offer<'a>>>
         return Ok(Vec::new());
     }
     let parts = Parts::of(source)?;
-    let record = Record::of(source);
+    let record = CheckoutRecord::of(source);
     let offer = |folder: &PathBuf| Offer {
         source,
         folder: folder.clone(),

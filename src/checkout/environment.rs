@@ -16,7 +16,7 @@ const SETTINGS: [(&str, &str); 2] = [
 const FOR_SETUP: [(&str, &str); 2] = [("HUSKY", "0"), ("SKIP_INSTALL_SIMPLE_GIT_HOOKS", "1")];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum EnvironmentUse {
     /// An agent, a check or a hook.
     Work,
     /// A set-up, which may well fetch things from the person's folder.
@@ -25,7 +25,7 @@ pub enum Purpose {
 
 impl Checkout {
     /// The variables that differ from ralph's own.
-    pub fn environment(&self, purpose: Purpose) -> Vec<(String, String)> {
+    pub fn environment(&self, purpose: EnvironmentUse) -> Vec<(String, String)> {
         let mut relocation = self.relocation();
         let mut changed = BTreeMap::new();
         for folder in self.shared_cargo_folders() {
@@ -50,14 +50,21 @@ impl Checkout {
         );
         changed.extend(python_path.map(|path| ("PYTHONPATH".into(), path)));
         changed.extend(self.hooks_variable());
-        let for_setup = FOR_SETUP.iter().filter(|_| purpose == Purpose::Setup);
+        let for_setup = FOR_SETUP
+            .iter()
+            .filter(|_| purpose == EnvironmentUse::Setup);
         let settings = SETTINGS.iter().chain(for_setup);
         changed.extend(settings.map(|&(name, value)| (name.into(), value.into())));
         changed.into_iter().collect()
     }
 
     /// A variable's value, as a path or a list of them. None if it stays as it is.
-    fn redirected(&self, value: &str, relocation: &Relocation, purpose: Purpose) -> Option<String> {
+    fn redirected(
+        &self,
+        value: &str,
+        relocation: &Relocation,
+        purpose: EnvironmentUse,
+    ) -> Option<String> {
         let twin_of = |entry: &PathBuf| {
             let real = || {
                 dunce::canonicalize(entry)
@@ -68,7 +75,7 @@ impl Checkout {
                 .path(entry)
                 .or_else(|| relocation.path(&real()?))?;
             let applies = self.is_a_tools(entry, &twin)
-                || (purpose == Purpose::Work && (twin.exists() || !entry.exists()));
+                || (purpose == EnvironmentUse::Work && (twin.exists() || !entry.exists()));
             applies.then_some(twin)
         };
         let entries: Vec<_> = std::env::split_paths(value).collect();

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Checkout;
-use super::record::Record;
+use super::record::CheckoutRecord;
 use crate::sys::git::Git;
 use crate::text;
 use crate::toolchain::{Folder, LANGUAGES, Toolchain};
 
 /// A folder whose dependencies are installed together, such as the root of a workspace.
 #[derive(Clone)]
-pub(super) struct Part {
+pub(super) struct InstallRoot {
     /// From the top.
     pub folder: PathBuf,
     toolchain: &'static Toolchain,
@@ -22,13 +22,13 @@ pub(super) struct Part {
     pub wanted: u64,
 }
 
-impl Part {
+impl InstallRoot {
     pub fn name(&self) -> String {
         format!("{} in {}", self.toolchain.name, self.folder.display())
     }
 }
 
-pub(super) struct Parts(pub Vec<Part>);
+pub(super) struct Parts(pub Vec<InstallRoot>);
 
 impl Parts {
     pub fn of(top: &Path) -> Result<Self> {
@@ -38,8 +38,8 @@ impl Parts {
     }
 
     /// The part that has installed this folder, which is given from `top`.
-    pub fn owner_of(&self, top: &Path, folder: &Path) -> Option<&Part> {
-        let owns = |part: &&Part| {
+    pub fn owner_of(&self, top: &Path, folder: &Path) -> Option<&InstallRoot> {
+        let owns = |part: &&InstallRoot| {
             folder.starts_with(&part.folder) && part.toolchain.has_installed(&top.join(folder))
         };
         let owners = self.0.iter().filter(owns);
@@ -72,7 +72,7 @@ pub(super) fn manifests_and_locks(top: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn parts_of(toolchain: &'static Toolchain, top: &Path, files: &[PathBuf]) -> Vec<Part> {
+fn parts_of(toolchain: &'static Toolchain, top: &Path, files: &[PathBuf]) -> Vec<InstallRoot> {
     let has_lock = |folder: &&Path| {
         toolchain
             .locks()
@@ -103,7 +103,7 @@ fn parts_of(toolchain: &'static Toolchain, top: &Path, files: &[PathBuf]) -> Vec
         };
         *requirements.entry(root).or_default() += &hash.to_string();
     }
-    let part = |(folder, hashes): (&Path, String)| Part {
+    let part = |(folder, hashes): (&Path, String)| InstallRoot {
         folder: folder.into(),
         toolchain,
         wanted: text::hash(hashes),
@@ -112,7 +112,7 @@ fn parts_of(toolchain: &'static Toolchain, top: &Path, files: &[PathBuf]) -> Vec
 }
 
 /// What the dependencies of a part match. A person's are taken to match their files.
-pub(super) fn installed_for(record: &Record, part: &Part) -> u64 {
+pub(super) fn installed_for(record: &CheckoutRecord, part: &InstallRoot) -> u64 {
     let recorded = record.installed.get(&part.name());
     recorded.copied().unwrap_or(part.wanted)
 }
@@ -205,7 +205,7 @@ impl Requirements {
 
     /// The commands by which a person gets what it has come to require since.
     pub fn installs_since(&self, top: &Path) -> Result<Vec<Install>> {
-        let is_known = |part: &Part| {
+        let is_known = |part: &InstallRoot| {
             let mut before = self.0.0.iter();
             before.any(|it| it.name() == part.name() && it.wanted == part.wanted)
         };

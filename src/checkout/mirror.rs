@@ -127,11 +127,13 @@ impl<'a> Mirror<'a> {
         };
         if needed > 0 && needed.saturating_add(SPARE_ROOM) > free && !can_reflink() {
             refuse!(
-                "it takes {} MB, and the disk of {} has {} MB free\n\
-                 hint: make room there, or set RALPH_HOME to a folder on a larger disk",
-                needed.div_ceil(1_000_000),
-                self.to.display(),
-                free / 1_000_000
+                format!(
+                    "it takes {} MB, and the disk of {} has {} MB free",
+                    needed.div_ceil(1_000_000),
+                    self.to.display(),
+                    free / 1_000_000
+                ),
+                hint = "make room there, or set RALPH_HOME to a folder on a larger disk"
             );
         }
         Ok(())

@@ -24,7 +24,7 @@ mod worktree;
 use std::path::{Component, Path, PathBuf};
 
 pub use self::dependencies::{Share, has_dependencies};
-pub use self::environment::Purpose;
+pub use self::environment::EnvironmentUse;
 pub use self::files::Content;
 pub use self::installs::{Install, Requirements};
 pub use self::inventory::is_installed_file;

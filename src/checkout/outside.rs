@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::installs::Parts;
-use super::record::Record;
+use super::record::CheckoutRecord;
 use super::{Checkout, own_folder_of, python};
 use crate::sys::capture::capture_apart;
-use crate::sys::process::{Job, Order, Program};
+use crate::sys::process::{Execution, Order, Program};
 use crate::text;
 use crate::toolchain::{LANGUAGES, Manager, Toolchain};
 
@@ -55,7 +55,7 @@ fn ask_manager(dir: &Path) -> Option<PathBuf> {
     if dir.join(MANAGED).exists() {
         return None;
     }
-    let job = Job {
+    let job = Execution {
         program: Program::Shell(keeper_of(dir)?.environment?.into()),
         dir: dir.into(),
         env: &[],
@@ -110,7 +110,7 @@ impl Checkout {
         let Some(source) = self.present_sources().next() else {
             return Ok(Vec::new());
         };
-        let record = Record::of(source);
+        let record = CheckoutRecord::of(source);
         let parts = Parts::of(source)?.0;
         let each = parts
             .iter()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::inventory::{Inventory, is_ignored};
-use super::record::Record;
+use super::record::CheckoutRecord;
 use super::{Checkout, Install, remove_folder};
 use crate::toolchain::{self, Folder};
 
@@ -65,7 +65,9 @@ impl Checkout {
     /// The builds that checks have needed, here or in a source.
     pub fn needed_builds(&self) -> Vec<Install> {
         let tops = [&self.top].into_iter().chain(&self.sources);
-        let mut folders: Vec<_> = tops.flat_map(|top| Record::of(top).builds).collect();
+        let mut folders: Vec<_> = tops
+            .flat_map(|top| CheckoutRecord::of(top).builds)
+            .collect();
         folders.sort();
         folders.dedup();
         folders.iter().filter_map(|it| self.build_in(it)).collect()

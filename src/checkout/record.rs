@@ -12,7 +12,7 @@ use super::{Checkout, own_folder_of};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Record {
+pub(super) struct CheckoutRecord {
     /// A hash of the set-up and of all lock files, as they were when it was last made ready.
     pub ready_for: Option<u64>,
     /// The set-up with which it was last made ready.
@@ -29,7 +29,7 @@ fn path(top: &Path) -> PathBuf {
     own_folder_of(top).join("record.json")
 }
 
-impl Record {
+impl CheckoutRecord {
     /// Empty for a person's own work tree.
     pub fn of(top: &Path) -> Self {
         let bytes = fs::read(path(top)).unwrap_or_default();
@@ -38,11 +38,11 @@ impl Record {
 }
 
 impl Checkout {
-    pub(super) fn record(&self) -> Record {
-        Record::of(&self.top)
+    pub(super) fn record(&self) -> CheckoutRecord {
+        CheckoutRecord::of(&self.top)
     }
 
-    pub(super) fn update_record(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
+    pub(super) fn update_record(&self, change: impl FnOnce(&mut CheckoutRecord)) -> Result<()> {
         let before = self.record();
         let mut record = before.clone();
         change(&mut record);

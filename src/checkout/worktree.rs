@@ -48,8 +48,8 @@ impl Checkout {
         let reset = ["reset", "--quiet", "--hard", "--no-recurse-submodules"];
         if let Err(error) = Git(&self.top).run(&reset) {
             refuse!(
-                "git cannot write the project's files into a worktree: {error}\n\
-                 hint: make `git worktree add` work here, or run without --worktree and --jobs"
+                "git cannot write the project's files into a worktree: {error}",
+                hint = "make `git worktree add` work here, or run without --worktree and --jobs"
             );
         }
         fs::create_dir_all(&self.dir)?;
@@ -66,7 +66,7 @@ impl Checkout {
         remove_folder(&doomed)?;
         // Formats 1 to 3 marked a finished set-up with this file.
         let _ = fs::remove_file(self.top.with_added_extension("ready"));
-        self.update_record(|record| *record = super::record::Record::default())?;
+        self.update_record(|record| *record = super::record::CheckoutRecord::default())?;
         if self.top.exists() {
             platform::rename(&self.top, &doomed)
                 .with_context(|| format!("cannot remove {}", self.top.display()))?;

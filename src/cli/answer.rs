@@ -9,7 +9,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph answer T3 Use Stripe, in test mode\n  ralph answer T3")]
-pub struct Args {
+pub struct AnswerArgs {
     /// A loop's id, or the start of one [default: the one that is running]
     #[arg(long = "loop", value_name = "LOOP")]
     id: Option<String>,
@@ -20,7 +20,7 @@ pub struct Args {
     words: Vec<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &AnswerArgs) -> Result<()> {
     refuse_agents("answer a task")?;
     let home = Home::locate()?;
     let stored = steered(&home, args.id.as_deref())?;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use super::{changeable, print};
-use crate::control::{self, Found};
+use crate::control::{self, FoundLoop};
 use crate::judge::State;
 use crate::session;
 use crate::store::Home;
@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph cancel\n  ralph cancel c3f1")]
-pub struct Args {
+pub struct CancelArgs {
     /// A loop's id, or the start of one [default: the one that is running]
     #[arg(value_name = "LOOP")]
     id: Option<String>,
@@ -31,7 +31,7 @@ pub struct Args {
     confirm: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &CancelArgs) -> Result<()> {
     if args.confirm {
         bail!(session::NO_HOOK);
     }
@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
     if args.all {
         found.retain(|found| found.status.state.live() || found.status.state == State::Paused);
     } else {
-        found = Found::sole(found)?.into_iter().collect();
+        found = FoundLoop::sole(found)?.into_iter().collect();
     }
     if found.is_empty() {
         return print("There is no loop to cancel.");
@@ -53,8 +53,8 @@ pub fn run(args: &Args) -> Result<()> {
     print(&cancelled?.join("\n"))
 }
 
-fn wait_until_gone(loops: &[Found]) {
-    let is_running = |found: &Found| file::is_occupied(&found.stored.run_lock());
+fn wait_until_gone(loops: &[FoundLoop]) {
+    let is_running = |found: &FoundLoop| file::is_occupied(&found.stored.run_lock());
     let started = Instant::now();
     while loops.iter().any(is_running) && started.elapsed() < PATIENCE {
         std::thread::sleep(Duration::from_millis(20));

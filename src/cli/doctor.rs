@@ -13,6 +13,7 @@ use crate::agent::claude::plugin::{self, ID, Installed};
 use crate::agent::codex::session::setup::Setup;
 use crate::agent::{self, Profile};
 use crate::choice::AgentName;
+use crate::error::{fail, failure};
 use crate::store::Home;
 use crate::sys::git::{self, Git};
 use crate::sys::platform;
@@ -112,8 +113,10 @@ fn codex_hooks() -> Result<String> {
     let own = env!("CARGO_PKG_VERSION");
     ensure!(
         version_of(&program).is_some_and(|found| version(&found) == version(own)),
-        "{} is missing, or is not version {own}\nhint: ralph install --with codex",
-        program.display()
+        failure!(
+            format!("{} is missing, or is not version {own}", program.display()),
+            hint = "ralph install --with codex"
+        )
     );
     setup.check(&program)?;
     Ok(format!(
@@ -137,7 +140,10 @@ fn host() -> Result<String> {
     let found = text::line(&plugin::claude(&["--version"])?, 60);
     ensure!(
         version(&found) >= version(OLDEST_HOST),
-        "{found} is older than {OLDEST_HOST}\nhint: claude update"
+        failure!(
+            "{found} is older than {OLDEST_HOST}",
+            hint = "claude update"
+        )
     );
     let tested = agent::profile(AgentName::Claude).map_or("", |profile| profile.tested);
     Ok(format!("{found}; tested with {tested}"))
@@ -150,19 +156,29 @@ fn own_plugin(installed: &[Installed]) -> Result<String> {
     let version = env!("CARGO_PKG_VERSION");
     ensure!(
         ours.enabled,
-        "it is disabled\nhint: claude plugin enable {ID}"
+        failure!("it is disabled", hint = "claude plugin enable {ID}")
     );
     ensure!(
         ours.version == version,
-        "it is version {}, and this program is {version}\nhint: ralph install",
-        ours.version
+        failure!(
+            format!(
+                "it is version {}, and this program is {version}",
+                ours.version
+            ),
+            hint = "ralph install"
+        )
     );
     ensure!(
         ours.errors.is_empty(),
-        "it does not load: {}\nhint: ralph install",
-        text::some_of(
-            &ours.errors.iter().map(Value::to_string).collect::<Vec<_>>(),
-            2
+        failure!(
+            format!(
+                "it does not load: {}",
+                text::some_of(
+                    &ours.errors.iter().map(Value::to_string).collect::<Vec<_>>(),
+                    2
+                )
+            ),
+            hint = "ralph install"
         )
     );
     Ok(format!("{ID} {version}"))
@@ -214,9 +230,12 @@ fn hooks(dir: &Path) -> Result<String> {
     ] {
         let decided = files.iter().find_map(|file| Some((file, flag(file, key)?)));
         if let Some((file, true)) = decided {
-            bail!(
-                "{key} is set in {}, so /ralph-loop cannot work\nhint: remove it there, or use `ralph run`",
-                file.display()
+            fail!(
+                format!(
+                    "{key} is set in {}, so /ralph-loop cannot work",
+                    file.display()
+                ),
+                hint = "remove it there, or use `ralph run`"
             );
         }
     }
@@ -229,7 +248,7 @@ fn git(dir: &Path) -> Result<String> {
     )?;
     ensure!(
         version(&found) >= version(OLDEST_GIT),
-        "{found} is older than {OLDEST_GIT}\nhint: upgrade git"
+        failure!("{found} is older than {OLDEST_GIT}", hint = "upgrade git")
     );
     Ok(found)
 }
@@ -243,9 +262,9 @@ fn state() -> Result<String> {
         )?)
     });
     if let Err(error) = probe {
-        bail!(
-            "{} cannot be written to: {error:#}\nhint: make room, correct its permissions, or set RALPH_HOME",
-            home.0.display()
+        fail!(
+            format!("{} cannot be written to: {error:#}", home.0.display()),
+            hint = "make room, correct its permissions, or set RALPH_HOME"
         );
     }
     let (found, errors) = control::list(&home, None)?;

@@ -19,7 +19,7 @@ use crate::{control, runner};
 #[command(after_help = "Examples:
   ralph draft 'Add refunds to the shop'
   ralph draft 'Do what docs/refunds.md describes' --out refunds.md --max-cost 2")]
-pub struct Args {
+pub struct DraftArgs {
     /// What is to be built
     #[arg(value_name = "IDEA", required = true)]
     words: Vec<String>,
@@ -70,10 +70,13 @@ impl From<DraftLine> for RunLine {
     }
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: DraftArgs) -> Result<u8> {
     let idea = args.words.join(" ");
     if idea.trim().is_empty() {
-        refuse!("there is no idea\nhint: say what is to be built: ralph draft 'Add refunds'");
+        refuse!(
+            "there is no idea",
+            hint = "say what is to be built: ralph draft 'Add refunds'"
+        );
     }
     let given = args.given.with_plan(args.out);
     let configured = control::configure(&given, Purpose::Lookup, &here()?)?;

@@ -7,21 +7,21 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
 
-use crate::agent::claude::event::{Event, SIZE_LIMIT};
-use crate::agent::claude::reply::Reply;
+use crate::agent::claude::event::{ClaudeEvent, SIZE_LIMIT};
+use crate::agent::claude::reply::ClaudeReply;
 use crate::agent::codex::session as codex;
 use crate::agent::turn::Response;
 use crate::{hint, session};
 
 /// The agents that can run an in-session loop.
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-pub enum Host {
+pub enum HostName {
     #[default]
     Claude,
     Codex,
 }
 
-impl Host {
+impl HostName {
     /// Reads the hook's arguments, none of which may make it fail.
     pub fn named_in(arguments: &[OsString]) -> Self {
         match arguments.last() {
@@ -31,7 +31,7 @@ impl Host {
     }
 }
 
-pub fn run(host: Host) -> ExitCode {
+pub fn run(host: HostName) -> ExitCode {
     super::trace();
     let answered = std::panic::catch_unwind(|| answer(host))
         .unwrap_or_else(|_| Err(anyhow!("a fault in ralph itself")));
@@ -56,14 +56,14 @@ pub fn ignore() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn encode(host: Host, response: Response) -> serde_json::Result<String> {
+fn encode(host: HostName, response: Response) -> serde_json::Result<String> {
     match host {
-        Host::Claude => serde_json::to_string(&Reply::from(response)),
-        Host::Codex => serde_json::to_string(&codex::Reply::from(response)),
+        HostName::Claude => serde_json::to_string(&ClaudeReply::from(response)),
+        HostName::Codex => serde_json::to_string(&codex::CodexReply::from(response)),
     }
 }
 
-fn answer(host: Host) -> Result<Option<Response>> {
+fn answer(host: HostName) -> Result<Option<Response>> {
     let mut input = Vec::with_capacity(8192);
     io::stdin()
         .take(SIZE_LIMIT as u64 + 1)
@@ -79,13 +79,13 @@ fn answer(host: Host) -> Result<Option<Response>> {
         SIZE_LIMIT >> 20
     );
     match host {
-        Host::Claude => answer_claude(&input),
-        Host::Codex => answer_codex(&input),
+        HostName::Claude => answer_claude(&input),
+        HostName::Codex => answer_codex(&input),
     }
 }
 
 fn answer_claude(input: &[u8]) -> Result<Option<Response>> {
-    let event: Event = serde_json::from_slice(input)
+    let event: ClaudeEvent = serde_json::from_slice(input)
         .context("the hook's event is not the JSON that Claude Code sends")?;
     tracing::debug!("{} in {}", event.hook_event_name, event.session_id);
     match event.translate(Timestamp::now())? {
@@ -95,8 +95,8 @@ fn answer_claude(input: &[u8]) -> Result<Option<Response>> {
 }
 
 fn answer_codex(input: &[u8]) -> Result<Option<Response>> {
-    let event =
-        codex::Event::parse(input).context("the hook's event is not the JSON that Codex sends")?;
+    let event = codex::CodexEvent::parse(input)
+        .context("the hook's event is not the JSON that Codex sends")?;
     tracing::debug!("{} in {}", event.hook_event_name, event.session_id);
     match event.translate() {
         Some(event) => session::answer(&event),

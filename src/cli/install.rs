@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::hook::Host;
+use super::hook::HostName;
 use super::{print, warn};
 use crate::agent::claude::plugin::{self, ID, MARKETPLACE, Marketplace, claude};
 use crate::agent::codex::session::setup::Setup;
 use crate::choice::AgentName;
+use crate::error::fail;
 use crate::store::Home;
 use crate::sys::file;
 
@@ -17,19 +18,22 @@ const FOLDER: &str = "plugin";
 const CODEX_FOLDER: &str = "codex";
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct InstallArgs {
     /// The agent whose sessions it is for
     #[arg(long, value_name = "NAME")]
-    pub with: Option<Host>,
+    pub with: Option<HostName>,
 }
 
-pub fn install(args: &Args) -> Result<()> {
+pub fn install(args: &InstallArgs) -> Result<()> {
     match args.with {
-        Some(Host::Codex) => install_hooks(),
+        Some(HostName::Codex) => install_hooks(),
         None if !is_found(AgentName::Claude) && is_found(AgentName::Codex) => {
-            anyhow::bail!("claude is not on the PATH\nhint: for Codex: ralph install --with codex")
+            fail!(
+                "claude is not on the PATH",
+                hint = "for Codex: ralph install --with codex"
+            )
         }
-        Some(Host::Claude) | None => install_plugin(),
+        Some(HostName::Claude) | None => install_plugin(),
     }
 }
 
@@ -107,11 +111,11 @@ fn register(registered: Option<Marketplace>, folder: &Path) -> Result<()> {
     claude(&["plugin", "marketplace", "add", folder]).map(drop)
 }
 
-pub fn uninstall(args: &Args) -> Result<()> {
+pub fn uninstall(args: &InstallArgs) -> Result<()> {
     let home = Home::locate()?;
     let setup = Setup::locate()?;
     let mut removed = Vec::new();
-    if args.with != Some(Host::Claude) {
+    if args.with != Some(HostName::Claude) {
         if setup.is_installed() {
             removed.push("The hooks for Codex are removed.");
         }
@@ -119,7 +123,7 @@ pub fn uninstall(args: &Args) -> Result<()> {
         remove(&home.0.join(CODEX_FOLDER))?;
     }
     let may_have_plugin = is_found(AgentName::Claude) || home.0.join(FOLDER).exists();
-    if args.with != Some(Host::Codex) && may_have_plugin {
+    if args.with != Some(HostName::Codex) && may_have_plugin {
         uninstall_plugin(&home)?;
         removed.push("The plugin is removed.");
     }

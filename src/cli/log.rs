@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{latest, print};
-use crate::control::{self, Activity};
+use crate::control::{self, Feeds};
 use crate::report::{lines, log};
 use crate::store::Home;
 use crate::store::feed::Action;
@@ -15,7 +15,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph log --follow --actions\n  ralph log c3f1 --json")]
-pub struct Args {
+pub struct LogArgs {
     /// A loop's id, or the start of one [default: the latest]
     #[arg(value_name = "LOOP")]
     id: Option<String>,
@@ -30,9 +30,9 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &LogArgs) -> Result<()> {
     let stored = latest(&Home::locate()?, args.id.as_deref())?.stored;
-    let mut activity = Activity::default();
+    let mut activity = Feeds::default();
     let mut offset = 0;
     let mut ended = false;
     loop {
@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
 }
 
-fn show(entry: &Entry, args: &Args) -> Result<()> {
+fn show(entry: &Entry, args: &LogArgs) -> Result<()> {
     if args.json {
         let line = serde_json::to_string(entry)?;
         return Ok(writeln!(std::io::stdout(), "{line}")?);

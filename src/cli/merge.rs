@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::{here, latest, print, refuse_agents};
-use crate::control::merge::{self, Request};
+use crate::control::merge::{self, MergeRequest};
 use crate::store::Home;
 use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph merge\n  ralph merge c3f1 --squash")]
-pub struct Args {
+pub struct MergeArgs {
     /// A loop's id, or the start of one [default: the latest]
     #[arg(value_name = "LOOP")]
     id: Option<String>,
@@ -21,10 +21,10 @@ pub struct Args {
     accept_doubts: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &MergeArgs) -> Result<()> {
     refuse_agents("merge a run")?;
     let found = latest(&Home::locate()?, args.id.as_deref())?;
-    let request = Request {
+    let request = MergeRequest {
         squash: args.squash,
         accept_doubts: args.accept_doubts,
     };

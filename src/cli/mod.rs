@@ -36,7 +36,7 @@ use tracing::Level;
 use self::output::{print, print_json, print_verbatim, warn};
 use self::select::{changeable, latest, own_session, steered};
 use crate::agent::in_agent_shell;
-use crate::error::{Mistake, refuse};
+use crate::error::{self, refuse};
 use crate::runner::detach;
 
 /// Keeps Claude Code working until the job is provably done, and stops it when going on would only
@@ -49,51 +49,51 @@ use crate::runner::detach;
     max_term_width = 110
 )]
 #[command(before_help = EXAMPLES, after_help = "For a command's options: ralph help COMMAND")]
-pub enum Command {
+pub enum RalphCommand {
     /// Find this project's checks, and write ralph.toml
     Init,
     /// Have a read-only agent turn an idea into a plan
-    Draft(draft::Args),
+    Draft(draft::DraftArgs),
     /// Run a loop here, with a fresh agent for every iteration
-    Run(Box<run::Args>),
+    Run(Box<run::RunArgs>),
     /// Show this project's loops, newest first
-    Status(status::Args),
+    Status(status::StatusArgs),
     /// Follow a loop live, and steer it with keys
-    Watch(watch::Args),
+    Watch(watch::WatchArgs),
     /// Tell why each iteration went on or ended
-    Log(log::Args),
+    Log(log::LogArgs),
     /// Print the morning report
-    Report(report::Args),
+    Report(report::ReportArgs),
     /// Check a run's work on top of your branch, and merge it
-    Merge(merge::Args),
+    Merge(merge::MergeArgs),
     /// Stop a loop once the work in hand is over
-    Pause(pause::Args),
+    Pause(pause::PauseArgs),
     /// Answer a blocked task, and have it tried again
-    Answer(answer::Args),
+    Answer(answer::AnswerArgs),
     /// Drop a task, and free those that wait for it
-    Skip(skip::Args),
+    Skip(skip::SkipArgs),
     /// End a loop at once and for good, from any terminal
-    Cancel(cancel::Args),
+    Cancel(cancel::CancelArgs),
     /// Go on with a stopped run, or change the limits of a live one
-    Resume(Box<resume::Args>),
+    Resume(Box<resume::ResumeArgs>),
     /// Add guidance to the next iteration's prompt
-    Note(note::Args),
+    Note(note::NoteArgs),
     /// Show how a plan file is read, or try its checks
-    Plan(plan::Args),
+    Plan(plan::PlanArgs),
     /// Install or upgrade the Claude Code plugin, or the hooks for Codex
-    Install(install::Args),
+    Install(install::InstallArgs),
     /// Remove the plugin and the hooks, and keep the journals
-    Uninstall(install::Args),
+    Uninstall(install::InstallArgs),
     /// Check the set-up, and say how to fix it
     Doctor,
     /// Remove the records of finished loops
-    Prune(prune::Args),
+    Prune(prune::PruneArgs),
     /// Print a shell's completion script
-    Completions(completions::Args),
+    Completions(completions::CompletionsArgs),
     /// Give a Claude Code session a loop, as /ralph-loop does
-    Start(Box<start::Args>),
+    Start(Box<start::StartArgs>),
     /// Answer one hook event from stdin
-    Hook(install::Args),
+    Hook(install::InstallArgs),
 }
 
 const EXAMPLES: &str = "Examples:
@@ -106,30 +106,30 @@ In Claude Code, after `ralph install`:
 pub fn main() -> ExitCode {
     trace();
     let finished = |result: Result<()>| result.map(|()| 0);
-    let command = Command::try_parse().unwrap_or_else(|error| help::regroup(error).exit());
+    let command = RalphCommand::try_parse().unwrap_or_else(|error| help::regroup(error).exit());
     let result = match command {
-        Command::Run(args) => run::run(*args),
-        Command::Resume(args) => resume::run(*args),
-        Command::Init => finished(init::run()),
-        Command::Draft(args) => draft::run(args),
-        Command::Doctor => doctor::run(),
-        Command::Status(args) => finished(status::run(&args)),
-        Command::Watch(args) => finished(watch::run(&args)),
-        Command::Log(args) => finished(log::run(&args)),
-        Command::Report(args) => finished(report::run(&args)),
-        Command::Merge(args) => finished(merge::run(&args)),
-        Command::Cancel(args) => finished(cancel::run(&args)),
-        Command::Pause(args) => finished(pause::run(&args)),
-        Command::Answer(args) => finished(answer::run(&args)),
-        Command::Skip(args) => finished(skip::run(&args)),
-        Command::Note(args) => finished(note::run(&args)),
-        Command::Plan(args) => plan::run(args),
-        Command::Install(args) => finished(install::install(&args)),
-        Command::Uninstall(args) => finished(install::uninstall(&args)),
-        Command::Prune(args) => finished(prune::run(&args)),
-        Command::Start(args) => finished(start::run(*args)),
-        Command::Completions(args) => finished(completions::run(&args)),
-        Command::Hook(args) => return hook::run(args.with.unwrap_or_default()),
+        RalphCommand::Run(args) => run::run(*args),
+        RalphCommand::Resume(args) => resume::run(*args),
+        RalphCommand::Init => finished(init::run()),
+        RalphCommand::Draft(args) => draft::run(args),
+        RalphCommand::Doctor => doctor::run(),
+        RalphCommand::Status(args) => finished(status::run(&args)),
+        RalphCommand::Watch(args) => finished(watch::run(&args)),
+        RalphCommand::Log(args) => finished(log::run(&args)),
+        RalphCommand::Report(args) => finished(report::run(&args)),
+        RalphCommand::Merge(args) => finished(merge::run(&args)),
+        RalphCommand::Cancel(args) => finished(cancel::run(&args)),
+        RalphCommand::Pause(args) => finished(pause::run(&args)),
+        RalphCommand::Answer(args) => finished(answer::run(&args)),
+        RalphCommand::Skip(args) => finished(skip::run(&args)),
+        RalphCommand::Note(args) => finished(note::run(&args)),
+        RalphCommand::Plan(args) => plan::run(args),
+        RalphCommand::Install(args) => finished(install::install(&args)),
+        RalphCommand::Uninstall(args) => finished(install::uninstall(&args)),
+        RalphCommand::Prune(args) => finished(prune::run(&args)),
+        RalphCommand::Start(args) => finished(start::run(*args)),
+        RalphCommand::Completions(args) => finished(completions::run(&args)),
+        RalphCommand::Hook(args) => return hook::run(args.with.unwrap_or_default()),
     };
     ExitCode::from(result.unwrap_or_else(|error| report_failure(&error)))
 }
@@ -141,8 +141,8 @@ fn report_failure(error: &anyhow::Error) -> u8 {
         return 0;
     }
     warn(&format!("{error:#}"));
-    if error.is::<Mistake>() {
-        Mistake::EXIT_CODE
+    if error::is_mistake(error) {
+        error::MISTAKE
     } else {
         1
     }
@@ -182,7 +182,8 @@ fn here() -> Result<PathBuf> {
 fn refuse_agents(deed: &str) -> Result<()> {
     if in_agent_shell() {
         refuse!(
-            "an agent's shell may not {deed}\nhint: a person can, from a terminal of their own"
+            "an agent's shell may not {deed}",
+            hint = "a person can, from a terminal of their own"
         );
     }
     Ok(())

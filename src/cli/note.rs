@@ -12,7 +12,7 @@ use crate::text;
   ralph note The staging database is down, so use the fixtures
   ralph note --task T3 Amounts are in cents
   ralph note --keep Never touch the migrations")]
-pub struct Args {
+pub struct NoteArgs {
     /// A loop's id, or the start of one [default: the one that is running]
     #[arg(long = "loop", value_name = "LOOP")]
     id: Option<String>,
@@ -27,7 +27,7 @@ pub struct Args {
     words: Vec<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &NoteArgs) -> Result<()> {
     if args.keep || args.task.is_some() {
         refuse_agents("leave a lasting note")?;
     }

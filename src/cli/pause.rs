@@ -9,13 +9,13 @@ use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ralph pause")]
-pub struct Args {
+pub struct PauseArgs {
     /// A loop's id, or the start of one [default: the one that is running]
     #[arg(value_name = "LOOP")]
     id: Option<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &PauseArgs) -> Result<()> {
     refuse_agents("pause a loop")?;
     let home = Home::locate()?;
     let stored = steered(&home, args.id.as_deref())?;

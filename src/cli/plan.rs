@@ -26,7 +26,7 @@ use crate::{control, evidence, text};
   ralph plan TODO.md
   ralph plan TODO.md --check
   ralph plan prd.json --json")]
-pub struct Args {
+pub struct PlanArgs {
     /// A task list in Markdown, JSON or YAML [default: the plan that ralph.toml names]
     file: Option<PathBuf>,
     /// Run the checks of the open tasks, and flag those that already pass or cannot start
@@ -74,14 +74,17 @@ struct Tried<'a> {
     result: Foretaste,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: PlanArgs) -> Result<u8> {
     let given = args.given.with_plan(args.file);
     let configured = control::configure(&given, Purpose::Lookup, &here()?)?;
     // So that messages name the plan as the person does.
     std::env::set_current_dir(&configured.dir)?;
     let options = &configured.options;
     let Some(file) = &options.plan else {
-        refuse!("there is no plan to show\nhint: name its file: ralph plan TODO.md");
+        refuse!(
+            "there is no plan to show",
+            hint = "name its file: ralph plan TODO.md"
+        );
     };
     let plan = evidence::read_plan(file, options.plan_tasks.unwrap_or(Reading::Undecided))?;
     if !args.json {

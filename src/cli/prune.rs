@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::{print, warn};
-use crate::control::{self, Found};
+use crate::control::{self, FoundLoop};
 use crate::evidence::replay;
 use crate::judge::State;
 use crate::settings::units::Span;
@@ -19,7 +19,7 @@ use crate::workspace::{self, Workspaces};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ralph prune --older-than 30d")]
-pub struct Args {
+pub struct PruneArgs {
     /// How long ago a loop, of any project, must have ended
     #[arg(long, value_name = "D", default_value = "30d", value_parser = age)]
     older_than: Span,
@@ -37,7 +37,7 @@ fn age(text: &str) -> Result<Span, &'static str> {
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &PruneArgs) -> Result<()> {
     let home = Home::locate()?;
     let now = Timestamp::now();
     let (found, errors) = control::list(&home, None)?;
@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<()> {
     print(&format!("Removed {loops}."))
 }
 
-fn remove(home: &Home, Found { stored, status }: &Found, dry_run: bool) -> Result<()> {
+fn remove(home: &Home, FoundLoop { stored, status }: &FoundLoop, dry_run: bool) -> Result<()> {
     let about = &status.about;
     if status.state == State::Paused {
         bail!("it is paused");

@@ -12,7 +12,7 @@ use crate::store::Home;
 #[command(
     after_help = "Examples:\n  ralph report > report.md\n  ralph report c3f1 --html night.html"
 )]
-pub struct Args {
+pub struct ReportArgs {
     /// A loop's id, or the start of one [default: the latest]
     #[arg(value_name = "LOOP")]
     id: Option<String>,
@@ -21,7 +21,7 @@ pub struct Args {
     html: Option<PathBuf>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &ReportArgs) -> Result<()> {
     let home = Home::locate()?;
     let found = latest(&home, args.id.as_deref())?;
     let Some(file) = &args.html else {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{changeable, own_session, print, refuse_agents, run_detached};
-use crate::control::{Found, Presence, Resume, RunChanges, steer};
+use crate::control::{FoundLoop, Presence, Resume, RunChanges, steer};
 use crate::error::refuse;
 use crate::settings::RunLimitOptions;
 use crate::store::{Home, Mode};
@@ -21,7 +21,7 @@ const EXAMPLES: &str = "Examples:
     before_help = EXAMPLES,
     after_help = "What you leave out stays as the loop has it."
 )]
-pub struct Args {
+pub struct ResumeArgs {
     #[command(flatten)]
     resume: Resume,
     #[command(flatten)]
@@ -42,7 +42,7 @@ pub struct Args {
     confirm: bool,
 }
 
-pub fn run(args: Args) -> Result<u8> {
+pub fn run(args: ResumeArgs) -> Result<u8> {
     let presence = Presence::assume(args.detached)?;
     let home = Home::locate()?;
     if args.confirm {
@@ -53,9 +53,10 @@ pub fn run(args: Args) -> Result<u8> {
     }
     refuse_agents("resume a loop")?;
     let found = changeable(&home, args.resume.id.as_deref(), args.session.as_deref())?;
-    let Some(Found { stored, status }) = Found::to_resume(found)? else {
+    let Some(FoundLoop { stored, status }) = FoundLoop::to_resume(found)? else {
         refuse!(
-            "there is no loop to resume\nhint: `ralph status --all` lists those of other projects"
+            "there is no loop to resume",
+            hint = "`ralph status --all` lists those of other projects"
         );
     };
     let mut asked = args.resume;

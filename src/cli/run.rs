@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::{here, print, print_verbatim, refuse_agents, run_detached, warn};
 use crate::agent::in_agent_shell;
-use crate::control::{self, Found, Presence, Resume};
+use crate::control::{self, FoundLoop, Presence, Resume};
 use crate::error::refuse;
 use crate::settings::PROMPT_LIMIT;
 use crate::settings::config::{Given, Purpose, RunLine};
@@ -32,7 +32,7 @@ Exit codes:
 
 #[derive(clap::Args)]
 #[command(before_help = EXAMPLES, after_help = CLOSING)]
-pub struct Args {
+pub struct RunArgs {
     /// What to do [default: piped stdin, or else the plan that ralph.toml names, or PROMPT.md]
     #[arg(value_name = "PROMPT")]
     words: Vec<String>,
@@ -53,8 +53,8 @@ pub struct Args {
     dry_run: bool,
 }
 
-pub fn run(args: Args) -> Result<u8> {
-    let Args {
+pub fn run(args: RunArgs) -> Result<u8> {
+    let RunArgs {
         words,
         given,
         continues,
@@ -81,8 +81,8 @@ pub fn run(args: Args) -> Result<u8> {
             options.prompt_file = Some(DEFAULT_PROMPT.into());
         } else if options.plan.is_none() {
             refuse!(
-                "there is no prompt\n\
-                 hint: give one as an argument, on stdin, in {DEFAULT_PROMPT} or with \
+                "there is no prompt",
+                hint = "give one as an argument, on stdin, in {DEFAULT_PROMPT} or with \
                  --prompt-file, or give --plan"
             );
         }
@@ -101,7 +101,7 @@ pub fn run(args: Args) -> Result<u8> {
         if let Some(why) = forerunner.left_alone() {
             return print(&text::plain(&why)).map(|()| 0);
         }
-        let Found { stored, status } = forerunner.found;
+        let FoundLoop { stored, status } = forerunner.found;
         control::refuse_fixed(
             (&given.0, &given.1),
             &settings,
@@ -137,7 +137,8 @@ fn piped() -> Result<String> {
     match io::read_to_string(io::stdin().take(PROMPT_LIMIT as u64 + 1)) {
         Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
         Err(error) => refuse!(
-            "cannot read the prompt on stdin: {error}\nhint: send at most 2 MiB of UTF-8 text"
+            "cannot read the prompt on stdin: {error}",
+            hint = "send at most 2 MiB of UTF-8 text"
         ),
     }
 }

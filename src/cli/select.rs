@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::here;
-use crate::control::{Found, Selector};
+use crate::control::{FoundLoop, Selector};
 use crate::error::refuse;
 use crate::store::{Home, Loop};
 
@@ -15,7 +15,7 @@ pub fn own_session() -> Option<String> {
 }
 
 /// The loop with this id, or the project's latest.
-pub fn latest(home: &Home, id: Option<&str>) -> Result<Found> {
+pub fn latest(home: &Home, id: Option<&str>) -> Result<FoundLoop> {
     let selector = Selector {
         id,
         session: None,
@@ -26,17 +26,18 @@ pub fn latest(home: &Home, id: Option<&str>) -> Result<Found> {
 
 /// The one loop that a person's word is for.
 pub fn steered(home: &Home, id: Option<&str>) -> Result<Loop> {
-    match Found::sole(changeable(home, id, None)?)? {
+    match FoundLoop::sole(changeable(home, id, None)?)? {
         Some(found) => Ok(found.stored),
         None => refuse!(
-            "this project has no loop\nhint: `ralph status --all` lists those of other projects"
+            "this project has no loop",
+            hint = "`ralph status --all` lists those of other projects"
         ),
     }
 }
 
 /// The loops that a command which changes one may mean.
 /// Unasked, a session never touches another session's.
-pub fn changeable(home: &Home, id: Option<&str>, session: Option<&str>) -> Result<Vec<Found>> {
+pub fn changeable(home: &Home, id: Option<&str>, session: Option<&str>) -> Result<Vec<FoundLoop>> {
     let selector = Selector {
         id,
         session,

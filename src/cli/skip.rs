@@ -9,7 +9,7 @@ use crate::text;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ralph skip T3")]
-pub struct Args {
+pub struct SkipArgs {
     /// A loop's id, or the start of one [default: the one that is running]
     #[arg(long = "loop", value_name = "LOOP")]
     id: Option<String>,
@@ -17,7 +17,7 @@ pub struct Args {
     task: String,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &SkipArgs) -> Result<()> {
     refuse_agents("skip a task")?;
     let home = Home::locate()?;
     let stored = steered(&home, args.id.as_deref())?;

@@ -12,7 +12,7 @@ use crate::{control, session, text};
 #[derive(clap::Args)]
 #[command(before_help = "Example:
   ralph start --session 0199c0de Fix the tests --completion-promise DONE")]
-pub struct Args {
+pub struct StartArgs {
     /// What to do
     #[arg(value_name = "PROMPT")]
     words: Vec<String>,
@@ -26,11 +26,11 @@ pub struct Args {
     confirm: bool,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: StartArgs) -> Result<()> {
     let Some(session) = args.session.or_else(own_session) else {
         refuse!(
-            "there is no session to start a loop in\n\
-             hint: type /ralph-loop in Claude Code, give --session, or use `ralph run`"
+            "there is no session to start a loop in",
+            hint = "type /ralph-loop in Claude Code, give --session, or use `ralph run`"
         );
     };
     let home = Home::locate()?;

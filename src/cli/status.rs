@@ -4,13 +4,13 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::{here, latest, print, print_json, warn};
-use crate::report::status::{self, View};
+use crate::report::status::{self, StatusView};
 use crate::store::Home;
 use crate::{control, session};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ralph status\n  ralph status --all --json")]
-pub struct Args {
+pub struct StatusArgs {
     /// A loop's id, or the start of one
     #[arg(value_name = "LOOP")]
     id: Option<String>,
@@ -25,7 +25,7 @@ pub struct Args {
     confirm: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &StatusArgs) -> Result<()> {
     if args.confirm {
         bail!(session::NO_HOOK);
     }
@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<()> {
         .map(|found| control::with_activity(&found.stored, found.status))
         .collect();
     if args.json {
-        let views: Vec<_> = statuses.iter().map(|it| View::of(it, now)).collect();
+        let views: Vec<_> = statuses.iter().map(|it| StatusView::of(it, now)).collect();
         return print_json(&views);
     }
     print(&status::table(&statuses, args.all, now))

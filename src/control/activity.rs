@@ -6,25 +6,25 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::watch::Watch;
+use super::watch::SessionWatch;
 use crate::agent::transcript::Transcript;
 use crate::judge::Unit;
 use crate::store::feed::{self, Action};
 use crate::store::{Loop, Mode, Status};
 
 #[derive(Default)]
-pub struct Activity {
-    files: BTreeMap<PathBuf, Reading>,
+pub struct Feeds {
+    files: BTreeMap<PathBuf, FeedReading>,
 }
 
 #[derive(Default)]
-struct Reading {
+struct FeedReading {
     /// The file's length and time when it was read.
     stamp: Option<(u64, SystemTime)>,
     actions: Vec<Action>,
 }
 
-impl Activity {
+impl Feeds {
     /// Reads the files that have changed, and gives the actions that are new.
     pub fn catch_up(&mut self, stored: &Loop, status: &Status) -> Vec<Action> {
         let mut news = Vec::new();
@@ -36,7 +36,7 @@ impl Activity {
             }
             Mode::Session => {
                 let record = stored.read().ok().flatten().unwrap_or_default();
-                let watch = Watch::of(&record).unwrap_or_default();
+                let watch = SessionWatch::of(&record).unwrap_or_default();
                 if let Some(path) = watch.transcript.path() {
                     news = self.reread(path, || of_session(&watch.transcript, status));
                 }
@@ -58,7 +58,7 @@ impl Activity {
             actions.iter().rposition(is_same)
         });
         let news = actions[last_seen.map_or(0, |index| index + 1)..].to_vec();
-        *known = Reading { stamp, actions };
+        *known = FeedReading { stamp, actions };
         news
     }
 
@@ -87,7 +87,7 @@ pub fn with_activity(stored: &Loop, mut status: Status) -> Status {
     if status.jobs.is_empty() {
         return status;
     }
-    let mut activity = Activity::default();
+    let mut activity = Feeds::default();
     activity.catch_up(stored, &status);
     for job in &mut status.jobs {
         let latest = activity.latest(&job.unit, 1).pop();

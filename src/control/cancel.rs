@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::watch::Watch;
+use super::watch::SessionWatch;
 use super::{notify, settle};
 use crate::judge::{Ending, State};
 use crate::report::lines;
@@ -30,7 +30,7 @@ pub fn cancel(home: &Home, stored: &Loop, reason: &str, mid_turn: bool) -> Resul
         locked.end(ending)?;
     }
     // A session at work stays bound, so that its next hook can end the turn and say why.
-    let has_host = Watch::of(&locked).is_ok_and(|watch| watch.host.is_some());
+    let has_host = SessionWatch::of(&locked).is_ok_and(|watch| watch.host.is_some());
     let to_be_told = mid_turn && was == State::Running && has_host;
     if !to_be_told {
         home.release(stored, &locked.status)?;

@@ -120,8 +120,10 @@ fn refuse_missing_plan(configured: &Configured, purpose: Purpose) -> Result<()> 
         "say what to do: ralph run 'Fix the tests'"
     };
     refuse!(
-        "{}, the plan that {file} names, does not exist yet\n\
-         hint: have it written with `ralph draft 'YOUR IDEA'`, or {with_prompt}",
-        plan.display()
+        format!(
+            "{}, the plan that {file} names, does not exist yet",
+            plan.display()
+        ),
+        hint = "have it written with `ralph draft 'YOUR IDEA'`, or {with_prompt}"
     )
 }

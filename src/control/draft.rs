@@ -4,9 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use crate::error::refuse;
+use crate::error::{fail, refuse};
 use crate::judge::draft::Draft;
 use crate::plan::{Format, Reading, Syntax};
 use crate::report::listing;
@@ -38,16 +38,23 @@ impl Destination {
         let other = unused_name(dir);
         if destination.format().syntax != Syntax::Markdown {
             refuse!(
-                "a draft is Markdown, and {name} would not be read so\nhint: add --out {other}"
+                "a draft is Markdown, and {name} would not be read so",
+                hint = "add --out {other}"
             );
         }
         if fs::symlink_metadata(destination.path()).is_ok() {
-            refuse!("{name} exists, and a draft never replaces a file\nhint: add --out {other}");
+            refuse!(
+                "{name} exists, and a draft never replaces a file",
+                hint = "add --out {other}"
+            );
         }
         let path = destination.path();
         let nearest = path.ancestors().find(|folder| folder.exists());
         if let Err(error) = tempfile::tempfile_in(nearest.unwrap_or(dir)) {
-            refuse!("cannot write {name}: {error}\nhint: name another file with --out");
+            refuse!(
+                "cannot write {name}: {error}",
+                hint = "name another file with --out"
+            );
         }
         Ok(destination)
     }
@@ -66,16 +73,16 @@ impl Destination {
         let Some(plan) = &draft.plan else {
             let objections = text::some_of(&draft.objections, 3);
             let copy = self.keep(home, &draft.proposal)?;
-            bail!(
-                "the agent gave no plan that ralph can read: {objections}\n\
-                 hint: try again, or mend it yourself: {copy}"
+            fail!(
+                "the agent gave no plan that ralph can read: {objections}",
+                hint = "try again, or mend it yourself: {copy}"
             );
         };
         if let Err(error) = self.create(&plan.text) {
             let copy = self.keep(home, &plan.text)?;
-            bail!(
-                "cannot write {}: {error}\nhint: the plan is not lost: {copy}",
-                self.file.display()
+            fail!(
+                format!("cannot write {}: {error}", self.file.display()),
+                hint = "the plan is not lost: {copy}"
             );
         }
         let file = text::shell_word(&self.file.to_string_lossy());

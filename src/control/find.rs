@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::watch::Watch;
+use super::watch::SessionWatch;
 use crate::error::refuse;
 use crate::judge::{Ending, State};
 use crate::store::journal::{Entry, Event};
@@ -13,7 +13,7 @@ use crate::store::{Home, Locked, Loop, Mode, Record, Status};
 use crate::sys::{file, git};
 use crate::text;
 
-pub struct Found {
+pub struct FoundLoop {
     pub stored: Loop,
     pub status: Status,
 }
@@ -27,7 +27,9 @@ fn gone(stored: &Loop, record: &Record) -> Option<Ending> {
     match status.about.mode {
         Mode::Fresh if file::is_occupied(&stored.run_lock()) => None,
         Mode::Fresh => Some(Ending::new(State::Interrupted, "its process went away")),
-        Mode::Session => Watch::of(record).ok()?.abandoned(status, Timestamp::now()),
+        Mode::Session => SessionWatch::of(record)
+            .ok()?
+            .abandoned(status, Timestamp::now()),
     }
 }
 
@@ -63,7 +65,7 @@ pub fn settle<'a>(home: &Home, stored: &'a Loop) -> Result<Locked<'a>> {
 }
 
 /// The loops of the project that `dir` is in, or all, newest first; and what could not be read.
-pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::Error>)> {
+pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<FoundLoop>, Vec<anyhow::Error>)> {
     let project = dir.map(git::project);
     // Outside git a project is the folder in which the loop started, and all below it.
     let ours = |theirs: &Path| {
@@ -75,7 +77,9 @@ pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::
     let mut errors = Vec::new();
     for stored in home.loops()? {
         match look(&stored) {
-            Ok(Some(status)) if ours(&status.about.project) => found.push(Found { stored, status }),
+            Ok(Some(status)) if ours(&status.about.project) => {
+                found.push(FoundLoop { stored, status })
+            }
             Ok(_) => {}
             Err(error) => errors.push(error),
         }
@@ -85,13 +89,13 @@ pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<Found>, Vec<anyhow::
 }
 
 /// A session's loops, newest first. Unlike [`list`] it reads no others, but it writes the index.
-pub fn of_session(home: &Home, session: &str) -> Result<Vec<Found>> {
+pub fn of_session(home: &Home, session: &str) -> Result<Vec<FoundLoop>> {
     let mut found = Vec::new();
     for stored in home.loops_of(session)? {
         if let Ok(Some(status)) = look(&stored)
             && status.about.session_id.as_deref() == Some(session)
         {
-            found.push(Found { stored, status });
+            found.push(FoundLoop { stored, status });
         }
     }
     found.sort_by_key(|found| std::cmp::Reverse(found.status.started));
@@ -108,7 +112,7 @@ pub struct Selector<'a> {
 
 impl Selector<'_> {
     /// The loop with that id, or those of the session, or those of the project.
-    pub fn all(&self, home: &Home) -> Result<Vec<Found>> {
+    pub fn all(&self, home: &Home) -> Result<Vec<FoundLoop>> {
         if let Some(id) = self.id {
             return Ok(vec![with_id(home, id)?]);
         }
@@ -120,17 +124,18 @@ impl Selector<'_> {
         Ok(found)
     }
 
-    pub fn latest(&self, home: &Home) -> Result<Found> {
+    pub fn latest(&self, home: &Home) -> Result<FoundLoop> {
         match self.all(home)?.into_iter().next() {
             Some(found) => Ok(found),
             None => refuse!(
-                "this project has no loop\nhint: `ralph status --all` lists those of other projects"
+                "this project has no loop",
+                hint = "`ralph status --all` lists those of other projects"
             ),
         }
     }
 }
 
-impl Found {
+impl FoundLoop {
     /// For a command that changes a loop: the only live one, or else the last to have been live. It
     /// never guesses.
     pub fn sole(found: Vec<Self>) -> Result<Option<Self>> {
@@ -156,41 +161,41 @@ impl Found {
 }
 
 /// The one loop whose id starts so.
-fn with_id(home: &Home, id: &str) -> Result<Found> {
+fn with_id(home: &Home, id: &str) -> Result<FoundLoop> {
     let mut found = Vec::new();
     for stored in home.loops()? {
         if !id.is_empty()
             && stored.id.starts_with(id)
             && let Some(status) = look(&stored)?
         {
-            found.push(Found { stored, status });
+            found.push(FoundLoop { stored, status });
         }
     }
     match found.len() {
         0 => refuse!(
-            "no loop's id starts with \"{}\"\nhint: `ralph status --all` lists them",
-            text::line(id, 40)
+            format!("no loop's id starts with \"{}\"", text::line(id, 40)),
+            hint = "`ralph status --all` lists them"
         ),
         1 => Ok(found.remove(0)),
         _ => refuse!(
-            "\"{id}\" could be any of {}\nhint: give more of the id",
-            ids(&found)
+            format!("\"{id}\" could be any of {}", ids(&found)),
+            hint = "give more of the id"
         ),
     }
 }
 
-fn refuse_several(found: &[Found]) -> Result<()> {
+fn refuse_several(found: &[FoundLoop]) -> Result<()> {
     if found.len() > 1 {
         refuse!(
-            "there are several loops: {}\nhint: give the id of one",
-            ids(found)
+            format!("there are several loops: {}", ids(found)),
+            hint = "give the id of one"
         );
     }
     Ok(())
 }
 
-fn ids(found: &[Found]) -> String {
-    let name = |found: &Found| {
+fn ids(found: &[FoundLoop]) -> String {
+    let name = |found: &FoundLoop| {
         let title = text::line(&found.status.about.title, 30);
         format!("{} ({title})", found.stored.id)
     };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Found, list};
+use super::{FoundLoop, list};
 use crate::evidence;
 use crate::judge::goals::{Goals, Ids};
 use crate::judge::{Ledger, State};
@@ -16,12 +16,12 @@ use crate::sys::git::Git;
 use crate::{text, workspace};
 
 pub struct Forerunner {
-    pub found: Found,
-    pub standing: Standing,
+    pub found: FoundLoop,
+    pub standing: EarlierRun,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum EarlierRun {
     Live,
     Unfinished,
     /// It is done and not merged, and the plan has gained tasks.
@@ -35,7 +35,7 @@ pub enum Standing {
 /// None if a new run would repeat nothing.
 pub fn forerunner(home: &Home, settings: &Settings, dir: &Path) -> Result<Option<Forerunner>> {
     let (runs, _) = list(home, Some(dir))?;
-    let is_same = |found: &Found| {
+    let is_same = |found: &FoundLoop| {
         let about = &found.status.about;
         let theirs = || found.stored.settings();
         about.mode == Mode::Fresh
@@ -47,8 +47,8 @@ pub fn forerunner(home: &Home, settings: &Settings, dir: &Path) -> Result<Option
     let standing = match found.status.state {
         State::Cancelled => None,
         State::Done => after_done(&found, dir)?,
-        state if state.live() => Some(Standing::Live),
-        _ => Some(Standing::Unfinished),
+        state if state.live() => Some(EarlierRun::Live),
+        _ => Some(EarlierRun::Unfinished),
     };
     Ok(standing.map(|standing| Forerunner { found, standing }))
 }
@@ -61,23 +61,23 @@ pub fn reminder(home: &Home, settings: &Settings, dir: &Path) -> Option<String> 
 
 /// What tells one job from another. A file's text may change while its run is unfinished.
 #[derive(PartialEq)]
-enum Job<'a> {
+enum JobIdentity<'a> {
     Plan(PathBuf, Option<&'a str>),
     PromptFile(PathBuf, PathBuf),
     /// With the folder in which it was started.
     Prompt(&'a str, PathBuf),
 }
 
-fn job<'a>(settings: &'a Settings, dir: &Path) -> Job<'a> {
+fn job<'a>(settings: &'a Settings, dir: &Path) -> JobIdentity<'a> {
     let whole = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
     match (settings.persons_plan(dir), &settings.prompt_file) {
-        (Some(plan), _) => Job::Plan(whole(plan), settings.run.task.as_deref()),
-        (None, Some(file)) => Job::PromptFile(whole(dir.join(file)), dir.into()),
-        (None, None) => Job::Prompt(&settings.prompt, dir.into()),
+        (Some(plan), _) => JobIdentity::Plan(whole(plan), settings.run.task.as_deref()),
+        (None, Some(file)) => JobIdentity::PromptFile(whole(dir.join(file)), dir.into()),
+        (None, None) => JobIdentity::Prompt(&settings.prompt, dir.into()),
     }
 }
 
-fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
+fn after_done(found: &FoundLoop, dir: &Path) -> Result<Option<EarlierRun>> {
     let settings = found.stored.settings()?;
     let about = &found.status.about;
     let mut unmerged = workspace::has_unmerged_branch(Git(dir), about)?;
@@ -85,7 +85,7 @@ fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
     let Some(path) = settings.persons_plan(&about.dir) else {
         let now = evidence::prompt(&settings, &about.dir).map(text::hash).ok();
         let is_new = ledger.prompt_file.is_some_and(|hash| Some(hash) != now);
-        return Ok((!is_new).then_some(Standing::Done { unmerged }));
+        return Ok((!is_new).then_some(EarlierRun::Done { unmerged }));
     };
     let plan = evidence::read_plan(&path, settings.reading)?;
     let goals = found.stored.goals()?;
@@ -103,8 +103,8 @@ fn after_done(found: &Found, dir: &Path) -> Result<Option<Standing>> {
     // After a squash by hand the branch is no ancestor, but the person's plan has its ticks.
     unmerged &= repeated > 0;
     Ok(match (new, unmerged) {
-        (0, _) => Some(Standing::Done { unmerged }),
-        (_, true) => Some(Standing::Outgrown),
+        (0, _) => Some(EarlierRun::Done { unmerged }),
+        (_, true) => Some(EarlierRun::Outgrown),
         (_, false) => None,
     })
 }
@@ -129,26 +129,26 @@ impl Forerunner {
         let status = &self.found.status;
         let id = &status.about.id;
         Some(match self.standing {
-            Standing::Live => format!("The run {id} is working on the same job."),
-            Standing::Unfinished => format!(
+            EarlierRun::Live => format!("The run {id} is working on the same job."),
+            EarlierRun::Unfinished => format!(
                 "The run {id} of the same job is unfinished ({}), and this one starts anew. \
                  With --continue it would go on with that.",
                 status.state.phrase()
             ),
-            Standing::Outgrown | Standing::Done { unmerged: true } => format!(
+            EarlierRun::Outgrown | EarlierRun::Done { unmerged: true } => format!(
                 "The run {id} has done this job on a branch that is not merged, \
                  and this one starts anew. With --continue it would repeat nothing."
             ),
-            Standing::Done { unmerged: false } => return None,
+            EarlierRun::Done { unmerged: false } => return None,
         })
     }
 
     /// What `--continue` says if it leaves the run alone.
     pub fn left_alone(&self) -> Option<String> {
         let why = match self.standing {
-            Standing::Live => "It is still running, and was left alone.",
-            Standing::Done { .. } => "There is nothing new to do.",
-            Standing::Unfinished | Standing::Outgrown => return None,
+            EarlierRun::Live => "It is still running, and was left alone.",
+            EarlierRun::Done { .. } => "There is nothing new to do.",
+            EarlierRun::Unfinished | EarlierRun::Outgrown => return None,
         };
         Some(format!("{}\n{why}", lines::outcome(&self.found.status)))
     }

@@ -18,11 +18,11 @@ mod resume;
 pub mod steer;
 pub mod watch;
 
-pub use self::activity::{Activity, with_activity};
+pub use self::activity::{Feeds, with_activity};
 pub use self::cancel::cancel;
 pub use self::configure::configure;
 pub use self::create::{create, portable};
-pub use self::find::{Found, Selector, list, look, of_session, settle};
+pub use self::find::{FoundLoop, Selector, list, look, of_session, settle};
 pub use self::forerunner::{forerunner, reminder};
 pub use self::notify::{NOTIFIER, is_long_wait, notify, notify_detached, run_notifier};
 pub use self::plan::current_plan;

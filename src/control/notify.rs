@@ -9,12 +9,12 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::with_activity;
-use crate::report::status::View;
+use crate::report::status::StatusView;
 use crate::settings::Occasion;
 use crate::store::{Home, Loop, Status};
 use crate::sys::capture::capture;
 use crate::sys::platform;
-use crate::sys::process::{Job, Order, Program};
+use crate::sys::process::{Execution, Order, Program};
 
 /// The first argument of a process that only notifies. The loop's id and the occasion follow.
 pub const NOTIFIER: &str = "__notify";
@@ -26,7 +26,7 @@ const LONG_WAIT: SignedDuration = SignedDuration::from_mins(5);
 struct Notification<'a> {
     event: Occasion,
     #[serde(flatten)]
-    status: View<'a>,
+    status: StatusView<'a>,
 }
 
 pub fn is_long_wait(until: Timestamp, now: Timestamp) -> bool {
@@ -53,13 +53,13 @@ fn run_command(stored: &Loop, status: &Status, occasion: Occasion) {
     };
     let notification = Notification {
         event: occasion,
-        status: View::of(status, Timestamp::now()),
+        status: StatusView::of(status, Timestamp::now()),
     };
     let env = [
         ("RALPH_LOOP_ID".into(), stored.id.clone()),
         ("RALPH_ITERATION".into(), status.iteration.to_string()),
     ];
-    let job = Job {
+    let job = Execution {
         program: Program::Shell(command),
         dir: status.about.dir.clone(),
         env: &env,

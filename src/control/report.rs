@@ -4,7 +4,7 @@ use anyhow::Result;
 use askama::Template;
 use jiff::Timestamp;
 
-use super::{Found, current_plan};
+use super::{FoundLoop, current_plan};
 use crate::report::html::Page;
 use crate::report::markdown::Markdown;
 use crate::report::summary::{Sources, Summary};
@@ -13,11 +13,11 @@ use crate::store::{Home, Identity};
 use crate::sys::git::Git;
 use crate::workspace;
 
-pub fn markdown(home: &Home, found: &Found) -> Result<String> {
+pub fn markdown(home: &Home, found: &FoundLoop) -> Result<String> {
     render(home, found, |report, _| Markdown { report }.render())
 }
 
-pub fn html(home: &Home, found: &Found) -> Result<String> {
+pub fn html(home: &Home, found: &FoundLoop) -> Result<String> {
     render(home, found, |report, entries| {
         Page::new(report, entries).render()
     })
@@ -25,7 +25,7 @@ pub fn html(home: &Home, found: &Found) -> Result<String> {
 
 fn render(
     home: &Home,
-    Found { stored, status }: &Found,
+    FoundLoop { stored, status }: &FoundLoop,
     form: impl FnOnce(&Summary, &[Entry]) -> askama::Result<String>,
 ) -> Result<String> {
     let settings = stored.settings()?;

@@ -56,8 +56,8 @@ pub fn note(
     let earlier: usize = earlier_notes.iter().map(String::len).sum();
     if text.trim().is_empty() || earlier + text.len() > SIZE_LIMIT {
         refuse!(
-            "the notes for one prompt are 1 to {SIZE_LIMIT} bytes\n\
-             hint: put more in a file, and name it in the note"
+            "the notes for one prompt are 1 to {SIZE_LIMIT} bytes",
+            hint = "put more in a file, and name it in the note"
         );
     }
     locked.log([Event::Note {
@@ -82,8 +82,8 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
     let mut locked = unfinished(home, stored, "no task is left to hear an answer")?;
     if text.len() > SIZE_LIMIT {
         refuse!(
-            "the answer is over {SIZE_LIMIT} bytes\n\
-             hint: put more in a file, and name it in the answer"
+            "the answer is over {SIZE_LIMIT} bytes",
+            hint = "put more in a file, and name it in the answer"
         );
     }
     let plan = plan_of(stored, &locked.status)?;
@@ -94,8 +94,11 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
     let Some(block) = known.or(noted.first()) else {
         refuse_finished(&plan, &id)?;
         refuse!(
-            "{id} is not blocked\nhint: to tell its agent something: ralph note --task {} TEXT",
-            text::shell_word(&id)
+            "{id} is not blocked",
+            hint = format!(
+                "to tell its agent something: ralph note --task {} TEXT",
+                text::shell_word(&id)
+            )
         );
     };
     let reply = Reply {
@@ -121,14 +124,15 @@ pub fn skip(home: &Home, stored: &Loop, id: &str) -> Result<String> {
     let whole = whole_task(&plan, id)?;
     if !whole.eq_ignore_ascii_case(id) {
         refuse!(
-            "{id} is a part of {whole}, which one agent does whole\n\
-             hint: skip {whole}, or say what to leave out with `ralph note --task`"
+            "{id} is a part of {whole}, which one agent does whole",
+            hint = "skip {whole}, or say what to leave out with `ralph note --task`"
         );
     }
     refuse_finished(&plan, &whole)?;
     if plan.task(&whole).is_some_and(|task| task.checkpoint) {
         refuse!(
-            "{whole} is a checkpoint\nhint: a resume approves it, once the run has paused there"
+            "{whole} is a checkpoint",
+            hint = "a resume approves it, once the run has paused there"
         );
     }
     let task = Unit::Task(whole.clone());
@@ -178,8 +182,8 @@ pub fn directed(plan: &Plan, id: &str, directive: Directive) -> Result<Plan> {
     match directed {
         Some(directed) => Ok(directed),
         None => refuse!(
-            "ralph cannot {verb} {id} as the plan has it\n\
-             hint: do that in your plan, and resume with --accept-changes"
+            "ralph cannot {verb} {id} as the plan has it",
+            hint = "do that in your plan, and resume with --accept-changes"
         ),
     }
 }
@@ -228,7 +232,10 @@ fn unfinished<'a>(home: &Home, stored: &'a Loop, otherwise: &str) -> Result<Lock
     let locked = settle(home, stored)?;
     let state = locked.status.state;
     if !state.live() && !state.resumable() {
-        refuse!("{}\nhint: {otherwise}", lines::outcome(&locked.status));
+        refuse!(
+            format!("{}", lines::outcome(&locked.status)),
+            hint = "{otherwise}"
+        );
     }
     Ok(locked)
 }
@@ -237,16 +244,15 @@ fn plan_of(stored: &Loop, status: &Status) -> Result<Plan> {
     let settings = stored.settings()?;
     let Some(file) = &settings.plan else {
         refuse!(
-            "{} has no plan, and so no tasks\nhint: to tell its agent something: ralph note TEXT",
-            stored.id
+            format!("{} has no plan, and so no tasks", stored.id),
+            hint = "to tell its agent something: ralph note TEXT"
         );
     };
     match current_plan(&status.about, &settings) {
         Some(plan) => Ok(plan),
         None => refuse!(
-            "the plan of {} cannot be read\nhint: `ralph plan {}` says why",
-            stored.id,
-            file.display()
+            format!("the plan of {} cannot be read", stored.id),
+            hint = format!("`ralph plan {}` says why", file.display())
         ),
     }
 }
@@ -259,9 +265,8 @@ fn whole_task(plan: &Plan, id: &str) -> Result<String> {
         let open = tasks().filter(|task| task.unfinished() && task.within.is_none());
         let open: Vec<_> = open.map(|task| &task.id).collect();
         refuse!(
-            "the plan has no task \"{}\"\nhint: those that are left are {}",
-            text::line(id, 60),
-            text::some_of(&open, 10)
+            format!("the plan has no task \"{}\"", text::line(id, 60)),
+            hint = format!("those that are left are {}", text::some_of(&open, 10))
         );
     };
     while let Some(parent) = task.within {
@@ -273,7 +278,10 @@ fn whole_task(plan: &Plan, id: &str) -> Result<String> {
 fn refuse_finished(plan: &Plan, id: &str) -> Result<()> {
     let family = plan.family(id);
     if family.iter().all(|task| task.status == Mark::Done) {
-        refuse!("{id} is done already\nhint: `ralph report` shows what is left");
+        refuse!(
+            "{id} is done already",
+            hint = "`ralph report` shows what is left"
+        );
     }
     Ok(())
 }

@@ -19,7 +19,7 @@ const PATIENCE: SignedDuration = SignedDuration::from_mins(15);
 /// The hook's memory from one event to the next.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Watch {
+pub struct SessionWatch {
     pub host: Option<Process>,
     /// The turn in which the loop runs. Any other is a person's.
     pub turn: Option<String>,
@@ -63,7 +63,7 @@ pub enum Wait {
     Process(Timestamp),
 }
 
-impl Watch {
+impl SessionWatch {
     pub fn of(record: &Record) -> Result<Self> {
         let unpacked = record.watch.unpack();
         unpacked.context("what ralph remembers of the session is damaged")

@@ -10,14 +10,14 @@ use crate::agent::Calls;
 use crate::judge::account::{self, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids, Standing};
-use crate::judge::need::{self, Need, Request};
+use crate::judge::need::{self, Judgement, Need};
 use crate::judge::{Evidence, Ledger, Past, Ruling, promise};
 use crate::plan::Task;
 use crate::store::{Record, Trail, journal};
 use crate::sys::process::Order;
 use crate::text;
 
-pub struct Gathered {
+pub struct TurnEvidence {
     pub evidence: Evidence,
     pub activity: Activity,
     /// It takes a read of the whole journal, so it is empty until there is a claim to look behind.
@@ -27,7 +27,7 @@ pub struct Gathered {
 }
 
 /// Takes as long as the checks do, so no lock should be held.
-pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Result<Gathered> {
+pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Result<TurnEvidence> {
     let settings = site.settings;
     let mut goals = Goals::default();
     if site.plan.is_some() || !settings.protect.is_empty() {
@@ -54,7 +54,7 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
     }
     evidence.progressed = activity.progressed || activity.trail.plan != record.trail.plan;
     evidence.tampered = protect::tampered(&goals.protected, site.dir);
-    let mut gathered = Gathered {
+    let mut gathered = TurnEvidence {
         evidence,
         activity,
         ledger: Ledger::default(),
@@ -68,7 +68,7 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
     let could_prove = site.plan.is_some() || !gathered.evidence.checks.is_empty();
     // A session has no other kind of costly evidence.
     let request = need::ask(settings, past, &gathered.evidence);
-    if could_prove && matches!(request, Request::Evidence(Need::Assessment)) {
+    if could_prove && matches!(request, Judgement::Evidence(Need::Assessment)) {
         gathered.look_behind_the_claim(site, &goals)?;
     }
     Ok(gathered)
@@ -112,7 +112,7 @@ fn check_plan(
     Ok((checks, standing))
 }
 
-impl Gathered {
+impl TurnEvidence {
     fn look_behind_the_claim(&mut self, site: &Site, goals: &Goals) -> Result<()> {
         if let Some(path) = site.plan {
             self.notices = goals.checks_not_run(&read_plan(path, site.settings.reading)?.tasks);

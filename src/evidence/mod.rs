@@ -21,11 +21,11 @@ use anyhow::Result;
 
 pub use self::activity::Activity;
 pub use self::gate::Gate;
-pub use self::gather::{Gathered, gather};
+pub use self::gather::{TurnEvidence, gather};
 pub use self::inquiry::{Inquiry, picture};
 pub use self::site::{Site, try_check};
 pub use self::upkeep::Readiness;
-use crate::error::{Mistake, refuse};
+use crate::error::{Problem, refuse};
 use crate::judge::goals::Goals;
 use crate::plan::{self, Format, Plan, Reading, Task};
 use crate::settings::{PROMPT_LIMIT, Settings};
@@ -34,7 +34,7 @@ use crate::sys::file;
 pub fn read_plan(path: &Path, reading: Reading) -> Result<Plan> {
     let text = file::read_text(path, plan::SIZE_LIMIT)?;
     Plan::parse(text, Format::of(path, reading))
-        .map_err(|error| Mistake(format!("{}, {error}", path.display())).into())
+        .map_err(|error| Problem::mistake(format!("{}, {error}", path.display())).into())
 }
 
 /// Ticks or unticks the chosen tasks, and returns the plan as it then is.
@@ -61,7 +61,10 @@ pub fn prompt(settings: &Settings, dir: &Path) -> Result<String> {
     let text = file::read_text(&path, PROMPT_LIMIT)?;
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
-        refuse!("{} is empty\nhint: write the prompt in it", path.display());
+        refuse!(
+            format!("{} is empty", path.display()),
+            hint = "write the prompt in it"
+        );
     }
     Ok(text.into())
 }
@@ -85,8 +88,8 @@ pub fn goals(
     let plan = read_plan(path, settings.reading)?;
     if plan.progress().total == 0 {
         refuse!(
-            "every task in {} is optional or skipped\nhint: make at least one required",
-            path.display()
+            format!("every task in {} is optional or skipped", path.display()),
+            hint = "make at least one required"
         );
     }
     let goals = Goals {

@@ -4,15 +4,15 @@ use std::time::{Duration, Instant};
 
 use super::Site;
 use crate::judge::feedback::Check;
-use crate::judge::score::duel::{self, Pair};
-use crate::judge::score::reading::{self, Reading};
+use crate::judge::score::duel::{self, ScorePair};
+use crate::judge::score::reading::{self, ScoreReading};
 use crate::sys::capture::capture_apart;
-use crate::sys::process::{Job, Program};
+use crate::sys::process::{Execution, Program};
 use crate::text;
 
 /// The error says why there is no score.
-pub fn sample(site: &Site, command: &str) -> Result<Reading, String> {
-    let job = Job {
+pub fn sample(site: &Site, command: &str) -> Result<ScoreReading, String> {
+    let job = Execution {
         program: Program::Shell(site.line_of(command)),
         dir: site.dir.into(),
         env: &site.env(),
@@ -38,8 +38,8 @@ pub fn sample(site: &Site, command: &str) -> Result<Reading, String> {
 pub fn in_turn<T>(
     old: &dyn Fn() -> Result<f64, String>,
     new: &dyn Fn() -> Result<f64, String>,
-    conclude: impl Fn(&[Pair], Duration) -> Option<T>,
-) -> Result<(T, Vec<Pair>), String> {
+    conclude: impl Fn(&[ScorePair], Duration) -> Option<T>,
+) -> Result<(T, Vec<ScorePair>), String> {
     new()?;
     old()?;
     let started = Instant::now();
@@ -47,12 +47,12 @@ pub fn in_turn<T>(
     loop {
         // Fields are worked out in the order in which they are written.
         pairs.push(if duel::old_goes_first(pairs.len()) {
-            Pair {
+            ScorePair {
                 old: old()?,
                 new: new()?,
             }
         } else {
-            Pair {
+            ScorePair {
                 new: new()?,
                 old: old()?,
             }

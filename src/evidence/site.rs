@@ -5,14 +5,14 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Gate;
-use crate::checkout::{Checkout, Purpose};
+use crate::checkout::{Checkout, EnvironmentUse};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
 use crate::judge::tally;
 use crate::settings::Settings;
 use crate::store::Loop;
 use crate::sys::capture::capture;
-use crate::sys::process::{Job, Order, Program};
+use crate::sys::process::{Execution, Order, Program};
 use crate::text;
 
 /// How much of the end of its output the journal keeps, of a check that passed and one that failed.
@@ -52,10 +52,10 @@ impl<'a> Site<'a> {
 
     /// The variables of an agent, a check or a hook.
     pub fn env(&self) -> Vec<(String, String)> {
-        self.env_for(Purpose::Work)
+        self.env_for(EnvironmentUse::Work)
     }
 
-    fn env_for(&self, purpose: Purpose) -> Vec<(String, String)> {
+    fn env_for(&self, purpose: EnvironmentUse) -> Vec<(String, String)> {
         let of_checkout = self.checkout.map(|it| it.environment(purpose));
         let mut env = of_checkout.unwrap_or_default();
         env.push(("RALPH_LOOP_ID".into(), self.stored.id.clone()));
@@ -128,7 +128,7 @@ impl<'a> Site<'a> {
     /// Runs a set-up or an install.
     pub(super) fn run_setup(&self, command: &str) -> Check {
         let program = Program::Shell(command.into());
-        self.run_in(command, &program, &self.env_for(Purpose::Setup))
+        self.run_in(command, &program, &self.env_for(EnvironmentUse::Setup))
     }
 
     fn run_in(&self, name: &str, program: &Program, env: &[(String, String)]) -> Check {
@@ -140,7 +140,7 @@ impl<'a> Site<'a> {
     }
 
     fn run_once(&self, name: &str, program: Program, env: &[(String, String)]) -> Check {
-        let job = Job {
+        let job = Execution {
             program,
             dir: self.dir.into(),
             env,
@@ -168,7 +168,7 @@ impl<'a> Site<'a> {
 
 /// Runs a check outside any loop.
 pub fn try_check(command: &str, dir: &Path, timeout: Duration, order: &dyn Fn() -> Order) -> Check {
-    let job = Job {
+    let job = Execution {
         program: Program::Shell(command.into()),
         dir: dir.into(),
         env: &[],
@@ -179,7 +179,12 @@ pub fn try_check(command: &str, dir: &Path, timeout: Duration, order: &dyn Fn() 
 }
 
 /// Gives the check, and its whole output.
-fn execute(name: &str, job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Check, String) {
+fn execute(
+    name: &str,
+    job: Execution,
+    timeout: Duration,
+    order: &dyn Fn() -> Order,
+) -> (Check, String) {
     let started = Instant::now();
     let (exit, output) = match order() {
         Order::GoOn => capture(job, timeout, order),

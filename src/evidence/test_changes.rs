@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use super::album::Album;
 use super::replay::Version;
 use crate::checkout::Content;
-use crate::judge::test_files::{self, Conventions, Edit, Role};
-use crate::sys::git::{self, Change, Entry};
+use crate::judge::test_files::{self, Conventions, FileEdit, FileRole};
+use crate::sys::git::{self, Change, TreeEntry};
 use crate::sys::platform;
 use crate::text;
 use crate::toolchain::FileKinds;
@@ -42,22 +42,23 @@ impl TestChanges {
         let mut code = Vec::new();
         for change in changes {
             let entries = [&change.before, &change.after];
-            if entries.into_iter().flatten().any(Entry::is_gitlink) {
+            if entries.into_iter().flatten().any(TreeEntry::is_gitlink) {
                 continue;
             }
             let edit = edit(album, change)?;
             match conventions.role(&change.path) {
                 // A check may name a test that the work was to write.
-                Role::Test if change.before.is_none() && conventions.is_named(&change.path) => {}
-                role @ (Role::Test | Role::Settings) => {
-                    sorted.settings_changed |= role == Role::Settings;
+                FileRole::Test if change.before.is_none() && conventions.is_named(&change.path) => {
+                }
+                role @ (FileRole::Test | FileRole::Settings) => {
+                    sorted.settings_changed |= role == FileRole::Settings;
                     let old = version(album, &change.path, change.before.as_ref())?;
                     sorted.old_tests.push(old);
                 }
-                role @ (Role::Manifest | Role::Code) => {
+                role @ (FileRole::Manifest | FileRole::Code) => {
                     let with_new_tests = sorted.add_mixed(change, role, edit.as_ref());
                     // New tests may need new dependencies, and must not fail for the lack of those.
-                    if role == Role::Code {
+                    if role == FileRole::Code {
                         code.push((change, with_new_tests));
                     }
                 }
@@ -66,7 +67,7 @@ impl TestChanges {
         }
         let kinds = FileKinds::new(&album.top);
         for path in hidden.iter().filter(|path| !kinds.is_output(path)) {
-            if matches!(conventions.role(path), Role::Test | Role::Settings) {
+            if matches!(conventions.role(path), FileRole::Test | FileRole::Settings) {
                 sorted.settings_changed = true;
                 sorted.old_tests.push(version(album, path, None)?);
             }
@@ -85,12 +86,17 @@ impl TestChanges {
 
     /// Adds a file that is not a test, and may hold tests or their settings. If those have changed,
     /// gives the old file with the new ones.
-    fn add_mixed(&mut self, change: &Change, role: Role, edit: Option<&Edit>) -> Option<Version> {
+    fn add_mixed(
+        &mut self,
+        change: &Change,
+        role: FileRole,
+        edit: Option<&FileEdit>,
+    ) -> Option<Version> {
         let path = &change.path;
-        let Edit { old, new, .. } = edit?;
+        let FileEdit { old, new, .. } = edit?;
         let after = change.after.as_ref()?;
         let with_old_tests = test_files::with_tests_of(path, old, new)?;
-        self.settings_changed |= role == Role::Manifest;
+        self.settings_changed |= role == FileRole::Manifest;
         self.old_tests.push(rewritten(path, with_old_tests, after));
         change.before.as_ref()?;
         let with_new_tests = test_files::with_tests_of(path, new, old)?;
@@ -119,7 +125,7 @@ pub fn undoing(album: &Album, changes: &[Change], hidden: &[PathBuf]) -> Result<
     for change in changes {
         let entries = [&change.before, &change.after];
         ensure!(
-            !entries.into_iter().flatten().any(Entry::is_gitlink),
+            !entries.into_iter().flatten().any(TreeEntry::is_gitlink),
             "a submodule was moved"
         );
         versions.push(version(album, &change.path, change.before.as_ref())?);
@@ -131,18 +137,18 @@ pub fn undoing(album: &Album, changes: &[Change], hidden: &[PathBuf]) -> Result<
 }
 
 /// The texts of a file in which tests or their settings can be told from the rest.
-fn edit(album: &Album, change: &Change) -> Result<Option<Edit>> {
+fn edit(album: &Album, change: &Change) -> Result<Option<FileEdit>> {
     if !test_files::may_hold_tests(&change.path) {
         return Ok(None);
     }
-    Ok(Some(Edit {
+    Ok(Some(FileEdit {
         path: change.path.clone(),
         old: text_of(album, change.before.as_ref())?,
         new: text_of(album, change.after.as_ref())?,
     }))
 }
 
-fn text_of(album: &Album, entry: Option<&Entry>) -> Result<String> {
+fn text_of(album: &Album, entry: Option<&TreeEntry>) -> Result<String> {
     let Some(entry) = entry else {
         return Ok(String::new());
     };
@@ -150,7 +156,7 @@ fn text_of(album: &Album, entry: Option<&Entry>) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into())
 }
 
-fn rewritten(path: &Path, text: String, like: &Entry) -> Version {
+fn rewritten(path: &Path, text: String, like: &TreeEntry) -> Version {
     let content = Content::File {
         bytes: text.into(),
         executable: like.is_executable(),
@@ -162,7 +168,7 @@ fn rewritten(path: &Path, text: String, like: &Entry) -> Version {
 }
 
 /// A file as a checkout of this entry would write it.
-fn version(album: &Album, path: &Path, entry: Option<&Entry>) -> Result<Version> {
+fn version(album: &Album, path: &Path, entry: Option<&TreeEntry>) -> Result<Version> {
     let git = album.git();
     let content = match entry {
         None => None,

@@ -5,7 +5,7 @@ use super::{Evidence, Past, Ruling, Unit, outage, rule};
 use crate::settings::Settings;
 use crate::settings::units::Span;
 
-pub enum Request {
+pub enum Judgement {
     Evidence(Need),
     Ruling(Box<Ruling>),
 }
@@ -38,20 +38,20 @@ pub struct Gathered {
 }
 
 /// The ruling on an attempt, or the evidence without which there is none yet.
-pub fn ask(settings: &Settings, past: Past, evidence: &Evidence) -> Request {
+pub fn ask(settings: &Settings, past: Past, evidence: &Evidence) -> Judgement {
     if !evidence.is_worth_checking() {
-        return Request::Ruling(rule(settings, past, evidence).into());
+        return Judgement::Ruling(rule(settings, past, evidence).into());
     }
     if !evidence.gathered.checks {
-        return Request::Evidence(Need::Checks);
+        return Judgement::Evidence(Need::Checks);
     }
     if let Some(need) = outage::need(settings, past.ledger, evidence) {
-        return Request::Evidence(need);
+        return Judgement::Evidence(need);
     }
     let ruling = rule(settings, past, evidence);
     match costly_need(settings, evidence) {
-        Some(need) if ruling.outcome.accepted() => Request::Evidence(need),
-        _ => Request::Ruling(ruling.into()),
+        Some(need) if ruling.outcome.accepted() => Judgement::Evidence(need),
+        _ => Judgement::Ruling(ruling.into()),
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Format {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Syntax {
     Markdown,
-    Data(data::Syntax),
+    Data(data::DataSyntax),
 }
 
 /// What the tasks of a plan are. A loop stores the reading that it began with.
@@ -37,7 +37,7 @@ pub enum Reading {
     Headings,
     /// What one of the three above came to, once a Markdown plan was read.
     #[value(skip)]
-    Chosen(markdown::Choice),
+    Chosen(markdown::Interpretation),
 }
 
 impl Format {
@@ -48,7 +48,7 @@ impl Format {
     };
 
     pub fn of(path: &Path, reading: Reading) -> Self {
-        let syntax = data::Syntax::of(path).map_or(Syntax::Markdown, Syntax::Data);
+        let syntax = data::DataSyntax::of(path).map_or(Syntax::Markdown, Syntax::Data);
         Self {
             syntax,
             reading,

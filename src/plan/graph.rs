@@ -160,10 +160,12 @@ fn in_order(tasks: &[Task], needs: &[Vec<usize>]) -> Result<Vec<usize>> {
     let cycle = cycle_behind(waiting, needs, &unmet);
     let ids: Vec<_> = cycle.iter().map(|&at| tasks[at].id.as_str()).collect();
     refuse!(
-        "line {}: these tasks wait for each other in a cycle: {}\n\
-         hint: remove one of the dependencies",
-        tasks[cycle[0]].line,
-        text::line(&ids.join(" -> "), 200)
+        format!(
+            "line {}: these tasks wait for each other in a cycle: {}",
+            tasks[cycle[0]].line,
+            text::line(&ids.join(" -> "), 200)
+        ),
+        hint = "remove one of the dependencies"
     )
 }
 

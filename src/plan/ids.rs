@@ -46,10 +46,12 @@ pub fn resolve(tasks: &[Task]) -> Result<Vec<Vec<usize>>> {
                 .or_else(|| find(&id.to_lowercase()));
             let Some(index) = found else {
                 refuse!(
-                    "line {}: no single task has the id \"{}\"\n\
-                     hint: start that task with a label that no other has, such as T1",
-                    task.line,
-                    text::line(id, 60)
+                    format!(
+                        "line {}: no single task has the id \"{}\"",
+                        task.line,
+                        text::line(id, 60)
+                    ),
+                    hint = "start that task with a label that no other has, such as T1"
                 );
             };
             needs.push(index);

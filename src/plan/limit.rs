@@ -10,8 +10,8 @@ pub const TASK_LIMIT: usize = 150_000;
 pub fn check(tasks: usize, line: usize) -> Result<()> {
     if tasks > TASK_LIMIT {
         refuse!(
-            "line {line}: the plan has more than {TASK_LIMIT} tasks\n\
-             hint: split it into several plans"
+            "line {line}: the plan has more than {TASK_LIMIT} tasks",
+            hint = "split it into several plans"
         );
     }
     Ok(())

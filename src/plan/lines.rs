@@ -1,13 +1,13 @@
 //! Line numbers, for tasks and for messages.
 
 /// Turns offsets into line numbers in linear time, as long as they are asked for in order.
-pub struct Lines<'a> {
+pub struct LineCounter<'a> {
     text: &'a str,
     offset: usize,
     line: usize,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> LineCounter<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {
             text,

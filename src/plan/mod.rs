@@ -21,9 +21,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::format::{Format, Reading, Syntax};
 pub use self::limit::TASK_LIMIT;
-use self::lines::Lines;
+use self::lines::LineCounter;
 pub use self::task::{Mark, Task};
-use self::task::{Place, Stage};
+use self::task::{Stage, TaskPlace};
 use crate::error::refuse;
 use crate::text;
 
@@ -50,8 +50,8 @@ pub struct Plan {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Layout {
-    Markdown(markdown::Layout),
-    Data(data::Layout),
+    Markdown(markdown::MarkdownLayout),
+    Data(data::DataLayout),
 }
 
 impl Plan {
@@ -74,8 +74,8 @@ impl Plan {
         };
         if tasks.is_empty() {
             refuse!(
-                "line 1 to the end holds no task\n\
-                 hint: write tasks as \"- [ ] Do this\", outside code, comments and quotes"
+                "line 1 to the end holds no task",
+                hint = "write tasks as \"- [ ] Do this\", outside code, comments and quotes"
             );
         }
         graph::link(&mut tasks)?;

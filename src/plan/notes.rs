@@ -29,7 +29,10 @@ pub fn take(task: &mut Task, mut words: &str) -> Result<String> {
         }
         let Some(end) = end else {
             let line = task.line;
-            refuse!("line {line}: the ({key}: note is never closed\nhint: add its \")\"")
+            refuse!(
+                "line {line}: the ({key}: note is never closed",
+                hint = "add its \")\""
+            )
         };
         apply(task, key, without_backticks(value[..end].trim()))?;
         words = &value[end + 1..];
@@ -52,15 +55,18 @@ fn without_backticks(note: &str) -> &str {
 fn apply(task: &mut Task, key: &str, note: &str) -> Result<()> {
     let line = task.line;
     if note.is_empty() {
-        refuse!("line {line}: the ({key}:) note is empty\nhint: fill it in or remove it");
+        refuse!(
+            "line {line}: the ({key}:) note is empty",
+            hint = "fill it in or remove it"
+        );
     }
     match key {
         "verify" => task.verify.push(on_one_line(note)),
         "model" => {
             if note.starts_with('-') || note.contains(char::is_whitespace) {
                 refuse!(
-                    "line {line}: the (model:) note names no model\n\
-                     hint: write one word, such as opus, or reword it"
+                    "line {line}: the (model:) note names no model",
+                    hint = "write one word, such as opus, or reword it"
                 );
             }
             task.model = Some(note.into());

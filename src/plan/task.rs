@@ -46,7 +46,7 @@ pub struct Task {
     #[serde(skip)]
     pub within: Option<usize>,
     #[serde(skip)]
-    pub(super) place: Place,
+    pub(super) place: TaskPlace,
     /// Where the text ends that goes with it, if that is beyond its place.
     #[serde(skip)]
     pub(super) reach: usize,
@@ -71,7 +71,7 @@ pub(super) struct Stage {
 
 /// Where a task stands in the plan's text.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Place {
+pub(super) struct TaskPlace {
     /// All of it, sub-items included.
     pub whole: Range<usize>,
     /// What a tick replaces.

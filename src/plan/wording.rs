@@ -11,16 +11,16 @@ const TICKS: [&str; 3] = ["done", "complete", "completed"];
 
 /// A task's own text, as lines of words and symbols.
 pub struct Wording {
-    lines: Vec<Vec<Token>>,
+    lines: Vec<Vec<WordToken>>,
 }
 
-struct Token {
+struct WordToken {
     text: String,
     /// The number of a list entry, which a formatter may change.
     ordinal: bool,
 }
 
-impl Token {
+impl WordToken {
     fn matches(&self, other: &Self) -> bool {
         self.text == other.text || (self.ordinal && other.ordinal)
     }
@@ -55,7 +55,7 @@ impl Wording {
         for (index, line) in now.lines.iter().enumerate() {
             let pairs = line.iter().zip(missing);
             let same = pairs.take_while(|(now, was)| now.matches(was)).count();
-            if line[same..].iter().all(Token::is_tick) {
+            if line[same..].iter().all(WordToken::is_tick) {
                 missing = &missing[same..];
             } else if index == 0 && !original.is_empty() {
                 return false;
@@ -123,7 +123,7 @@ fn without_blocked(line: &str, is_title: bool) -> String {
     before.into()
 }
 
-fn tokens(line: &str, is_title: bool) -> Vec<Token> {
+fn tokens(line: &str, is_title: bool) -> Vec<WordToken> {
     let mut tokens = Vec::new();
     let is_rule = line.chars().all(|c| "|-:=*_ \t".contains(c));
     if is_rule {
@@ -141,7 +141,7 @@ fn tokens(line: &str, is_title: bool) -> Vec<Token> {
             .strip_suffix(['.', ')'])
             .filter(|number| number.parse::<u32>().is_ok());
         if let Some(number) = number {
-            tokens.push(Token {
+            tokens.push(WordToken {
                 text: number.into(),
                 ordinal: starts_entry,
             });
@@ -154,11 +154,11 @@ fn tokens(line: &str, is_title: bool) -> Vec<Token> {
 
 /// Only ASCII letters and digits hold together, since text without spaces can be wrapped at any
 /// character.
-fn split_word(mut word: &str, tokens: &mut Vec<Token>) {
+fn split_word(mut word: &str, tokens: &mut Vec<WordToken>) {
     while let Some(first) = word.chars().next() {
         let letters = word.bytes().take_while(u8::is_ascii_alphanumeric).count();
         let (text, rest) = word.split_at(letters.max(first.len_utf8()));
-        tokens.push(Token {
+        tokens.push(WordToken {
             text: text.into(),
             ordinal: false,
         });

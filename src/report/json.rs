@@ -17,7 +17,7 @@ use crate::store::{JobInHand, Mode, Status};
 
 /// The public JSON. Keys are added, never renamed.
 #[derive(Serialize)]
-pub struct View<'a> {
+pub struct StatusView<'a> {
     id: &'a str,
     mode: Mode,
     session_id: Option<&'a str>,
@@ -38,7 +38,7 @@ pub struct View<'a> {
     tests: Option<Progress>,
     proof: Option<Proof>,
     doubts: Vec<String>,
-    jobs: Vec<Job<'a>>,
+    jobs: Vec<JobView<'a>>,
     questions: Vec<Question<'a>>,
     quota: Option<Quota>,
     score: Option<Score<'a>>,
@@ -49,13 +49,13 @@ pub struct View<'a> {
 }
 
 #[derive(Serialize)]
-struct Job<'a> {
+struct JobView<'a> {
     task: Option<&'a str>,
     iteration: u32,
     activity: Option<&'a str>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> JobView<'a> {
     fn of(job: &'a JobInHand) -> Self {
         Self {
             task: job.unit.id(),
@@ -105,7 +105,7 @@ impl<'a> Question<'a> {
     }
 }
 
-impl<'a> View<'a> {
+impl<'a> StatusView<'a> {
     pub fn of(status: &'a Status, now: Timestamp) -> Self {
         let about = &status.about;
         let used = status.total(now);
@@ -131,7 +131,7 @@ impl<'a> View<'a> {
             tests: status.tests,
             proof: status.proof,
             doubts: status.doubts(),
-            jobs: status.jobs.iter().map(Job::of).collect(),
+            jobs: status.jobs.iter().map(JobView::of).collect(),
             questions: status.questions().map(Question::of).collect(),
             quota: status.quota.as_ref().map(|quota| quota.at(now)),
             score: status.scoreboard.as_ref().map(Score::of),

@@ -5,7 +5,6 @@ use std::num::NonZero;
 
 use jiff::Timestamp;
 
-use crate::choice::AgentName;
 use crate::judge::limits::Limit;
 use crate::judge::{Ledger, State, Unit};
 use crate::settings::Limits;

@@ -9,14 +9,14 @@ use crate::store::Status;
 use crate::text;
 
 /// Something for a person to do, and the command for it.
-pub struct Need {
+pub struct ToDo {
     pub what: String,
     /// What a blocked task said, whole.
     pub quote: Option<String>,
     pub command: Option<String>,
 }
 
-impl Need {
+impl ToDo {
     fn new(what: impl Into<String>, command: Option<String>) -> Self {
         Self {
             what: what.into(),
@@ -26,19 +26,19 @@ impl Need {
     }
 }
 
-pub fn all(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<Need> {
+pub fn all(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<ToDo> {
     let mut needs = Vec::new();
     for task in tasks.iter().filter(|task| task.state == TaskState::Blocked) {
         needs.push(of_blocked(status, task));
         if let Some(saved) = &task.saved {
             let what = format!("The work on {} so far", task.id);
             let command = format!("git show {}", text::shell_word(saved));
-            needs.push(Need::new(what, Some(command)));
+            needs.push(ToDo::new(what, Some(command)));
         }
     }
     for block in &status.blocks {
         if block.unit == Unit::Whole {
-            needs.push(Need {
+            needs.push(ToDo {
                 what: "The agent is blocked".into(),
                 quote: Some(block.text.clone()),
                 command: None,
@@ -46,30 +46,30 @@ pub fn all(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<Need> 
         }
     }
     for doubt in status.probes.doubts() {
-        needs.push(Need::new(format!("In doubt: {doubt}"), None));
+        needs.push(ToDo::new(format!("In doubt: {doubt}"), None));
     }
     let is_claimed = |task: &&TaskLine| task.state == TaskState::Accepted(Outcome::Claimed);
     let claimed = tasks.iter().filter(is_claimed).count();
     if claimed > 0 {
         let claimed = text::counted(claimed, "claimed task");
         let what = format!("Look at {claimed} that no check covered");
-        needs.push(Need::new(what, None));
+        needs.push(ToDo::new(what, None));
     }
     if let Some((advice, command)) = lines::next_step(status) {
-        needs.push(Need::new(advice, Some(command)));
+        needs.push(ToDo::new(advice, Some(command)));
     }
     let any_accepted = summary::iterations(sources.entries).any(|it| it.verdict.accepted());
     if sources.unmerged && any_accepted {
         let command = format!("ralph merge {}", status.about.id);
-        needs.push(Need::new("Merge the accepted work", Some(command)));
+        needs.push(ToDo::new("Merge the accepted work", Some(command)));
     }
     needs
 }
 
-fn of_blocked(status: &Status, task: &TaskLine) -> Need {
+fn of_blocked(status: &Status, task: &TaskLine) -> ToDo {
     let unit = Unit::Task(task.id.clone());
     let Some(block) = status.blocks.iter().find(|block| block.unit == unit) else {
-        return Need {
+        return ToDo {
             what: format!("{} is blocked", task.name),
             quote: Some(task.why.clone()),
             command: None,
@@ -77,7 +77,7 @@ fn of_blocked(status: &Status, task: &TaskLine) -> Need {
     };
     let verb = if block.asks { "asks" } else { "is blocked" };
     let can_go_on = status.state.live() || status.state.resumable();
-    Need {
+    ToDo {
         what: format!("{} {verb}", task.name),
         quote: Some(block.text.clone()),
         command: can_go_on.then(|| lines::answering(status, &task.id)),

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use jiff::Timestamp;
 
-pub use super::json::View;
+pub use super::json::StatusView;
 use super::{colour, lines};
 use crate::judge::State;
 use crate::plan::Progress;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::lines;
-use super::needs::{self, Need};
+use super::needs::{self, ToDo};
 use super::tasks::{self, TaskLine};
 use crate::agent;
 use crate::judge::account::Iteration;
@@ -43,7 +43,7 @@ pub struct Summary<'a> {
     /// The last conversation about each unit, by name, and the command that opens it.
     pub conversations: Vec<(String, &'a str)>,
     pub doubted: Vec<Doubted<'a>>,
-    pub needs: Vec<Need>,
+    pub needs: Vec<ToDo>,
     /// The last run of the hidden check.
     pub holdout: Option<&'a Check>,
     pub tasks: Vec<TaskLine>,

@@ -3,14 +3,14 @@
 use anyhow::Result;
 
 use super::job::Job;
-use super::link::Request;
+use super::link::JobRequest;
 use crate::evidence::tree::TreeState;
 use crate::evidence::{self, Site, tryout};
 use crate::judge::Ledger;
 use crate::judge::feedback::Check;
 use crate::judge::proof::probe::Probes;
 use crate::store::journal::Event;
-use crate::workspace::Kind;
+use crate::workspace::WorkspaceKind;
 
 impl Job<'_> {
     pub(super) fn baseline(&self) -> Result<()> {
@@ -35,7 +35,7 @@ impl Job<'_> {
             files = main.head()?.or_else(picture);
             // What the checks have written is not the first iteration's progress.
             let tree = TreeState::take(&main.dir, None).hash;
-            self.link.ask(Request::StartFrom { tree })?;
+            self.link.ask(JobRequest::StartFrom { tree })?;
         }
         self.log_unless_halted(Event::Checked {
             checks,
@@ -48,7 +48,7 @@ impl Job<'_> {
 
     /// The commit at which the work began that is in the run's own worktree, if any is.
     fn start_of_work_in_hand(&self, ledger: &Ledger) -> Option<String> {
-        if self.run.workspaces.main.kind != Kind::Branch || !ledger.baseline_is_void {
+        if self.run.workspaces.main.kind != WorkspaceKind::Branch || !ledger.baseline_is_void {
             return None;
         }
         let mut bases = ledger.in_hand.values().filter_map(|it| it.base.clone());

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::job::Job;
-use super::link::{Message, Request, Reservation};
+use super::link::{JobRequest, Message, Reservation};
 use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Role};
 use crate::choice::{AgentName, Choice};
 use crate::evidence::Site;
@@ -17,7 +17,7 @@ use crate::text;
 use crate::workspace::Workspace;
 
 #[derive(Clone, Copy)]
-pub struct Call<'a> {
+pub struct AgentCall<'a> {
     pub site: &'a Site<'a>,
     pub role: Role<'a>,
     /// Agents differ in what they may run, and are told so.
@@ -65,7 +65,7 @@ impl Relay {
 
 impl Job<'_> {
     /// None if the run was halted meanwhile.
-    pub fn call(&self, call: Call) -> Result<Option<Answer>> {
+    pub fn call(&self, call: AgentCall) -> Result<Option<Answer>> {
         let mut relay = Relay::default();
         // A review belongs to work that is in hand.
         if matches!(call.role, Role::Reviewer) {
@@ -101,10 +101,10 @@ impl Job<'_> {
             let request = match recourse {
                 Some(Recourse::AwaitReset(until)) => {
                     let choice = choice.clone();
-                    Request::Log(Event::Limited { choice, until })
+                    JobRequest::Log(Event::Limited { choice, until })
                 }
-                Some(Recourse::Wait { reason, until }) => Request::Wait { reason, until },
-                Some(Recourse::End(ending)) => Request::Halt(ending),
+                Some(Recourse::Wait { reason, until }) => JobRequest::Wait { reason, until },
+                Some(Recourse::End(ending)) => JobRequest::Halt(ending),
                 None => return Ok(Some(relay.conclude(answer))),
             };
             relay.interrupted = Interrupted::after(answer, relay.interrupted.take());
@@ -136,7 +136,7 @@ impl Job<'_> {
             }
             Err(Rest { reason, until }) => {
                 self.settle(Spend::default())?;
-                self.link.ask(Request::Wait { reason, until })?;
+                self.link.ask(JobRequest::Wait { reason, until })?;
                 Ok(None)
             }
         }
@@ -144,7 +144,7 @@ impl Job<'_> {
 
     /// Gives back the reservation.
     fn settle(&self, spend: Spend) -> Result<()> {
-        let settlement = Request::Settle {
+        let settlement = JobRequest::Settle {
             job: self.number,
             spend,
             task: self.unit.clone().into(),
@@ -154,7 +154,7 @@ impl Job<'_> {
 
     fn call_once(
         &self,
-        call: Call,
+        call: AgentCall,
         choice: &Choice,
         resume: Option<&Interrupted>,
         budget: Option<f64>,
@@ -176,7 +176,7 @@ impl Job<'_> {
         if settings.run.jobs > Some(1) {
             label = format!("{} ", text::line(self.unit.label(), 16));
         }
-        let mut watcher = Watcher {
+        let mut watcher = CallObserver {
             job: self,
             agent: choice.agent,
             label,
@@ -191,14 +191,14 @@ impl Job<'_> {
     }
 }
 
-struct Watcher<'a> {
+struct CallObserver<'a> {
     job: &'a Job<'a>,
     agent: AgentName,
     /// Tells this agent's lines from those of other jobs.
     label: String,
 }
 
-impl Observer for Watcher<'_> {
+impl Observer for CallObserver<'_> {
     fn event(&mut self, event: &AgentEvent) {
         self.job.run.view.agent_event(&self.label, event);
         self.job.feed(event);

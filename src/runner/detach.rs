@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use crate::error::Mistake;
+use crate::error;
 use crate::judge::State;
 use crate::report::lines;
 use crate::store::journal::{self, Event};
@@ -24,7 +24,7 @@ const STARTED: u8 = 0;
 /// How long the caller waits for a run to try its worktree.
 const PATIENCE: Duration = Duration::from_mins(1);
 
-pub struct Start {
+pub struct DetachedStart {
     /// None if no run was started, which with code 0 means that none was needed.
     pub id: Option<String>,
     pub said: String,
@@ -39,7 +39,7 @@ pub fn command(subcommand: &str, arguments: impl Iterator<Item = OsString>) -> R
 }
 
 /// Returns once the run is under way, or its process has ended. `prompt` is its stdin.
-pub fn start(mut command: Command, prompt: &str) -> Result<Start> {
+pub fn start(mut command: Command, prompt: &str) -> Result<DetachedStart> {
     let mut input = tempfile::tempfile()?;
     input.write_all(prompt.as_bytes())?;
     input.rewind()?;
@@ -59,13 +59,13 @@ pub fn start(mut command: Command, prompt: &str) -> Result<Start> {
     let said = String::from_utf8_lossy(&said).trim_end().to_owned();
     if !started {
         let code = child.wait()?.code().and_then(|code| code.try_into().ok());
-        return Ok(Start {
+        return Ok(DetachedStart {
             id: None,
             said,
             code: code.unwrap_or(1),
         });
     }
-    let mut start = Start {
+    let mut start = DetachedStart {
         id: output.lines().next().transpose()?,
         said,
         code: 0,
@@ -80,7 +80,7 @@ pub fn start(mut command: Command, prompt: &str) -> Result<Start> {
 /// Waits a while for a run to try its worktree, and adds what came of that to the start.
 fn await_tryout(
     stored: &Loop,
-    start: &mut Start,
+    start: &mut DetachedStart,
     mut is_alive: impl FnMut() -> bool,
 ) -> Result<()> {
     let has_worktree = stored
@@ -105,7 +105,7 @@ fn await_tryout(
     {
         lines = vec![lines::ending(&record.status)];
         start.id = None;
-        start.code = Mistake::EXIT_CODE;
+        start.code = error::MISTAKE;
     } else if tryout.has_passed {
         lines.extend(tryout.notices);
     } else {

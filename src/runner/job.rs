@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use super::attempt;
 use super::link::{Link, Message};
 use super::run::Run;
-use crate::error::Mistake;
+use crate::error;
 use crate::evidence::{Site, replay};
 use crate::judge::goals::Goals;
 use crate::judge::schedule::Step;
@@ -89,7 +89,7 @@ impl<'run> Job<'run> {
         let result = result.unwrap_or_else(|_| Err(anyhow!("a fault in ralph itself")));
         let is_tryout = matches!(errand, Errand::Open { .. } | Errand::Step(Step::Baseline));
         let ending = result.unwrap_or_else(|error| {
-            if is_tryout && error.is::<Mistake>() {
+            if is_tryout && error::is_mistake(&error) {
                 return Some(Ending::mistake(format!("{error:#}")));
             }
             Some(Ending::failed(&error))

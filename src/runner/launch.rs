@@ -149,7 +149,7 @@ fn log_notices(inbox: &Receiver<Message>, locked: &mut Locked) -> Result<()> {
     Ok(())
 }
 
-fn save_and_unlock(locked: Locked) -> Result<Record> {
+fn save_and_unlock(mut locked: Locked) -> Result<Record> {
     locked.save()?;
     let record = locked.clone();
     drop(locked);

@@ -20,7 +20,7 @@ use crate::sys::sync::hold;
 
 pub enum Message {
     /// A request of a job's. It waits until it is answered, or until the reply is dropped.
-    Request(Request, Sender<Reply>),
+    Request(JobRequest, Sender<SupervisorReply>),
     /// What a job's agent has spent so far.
     Spending {
         job: u32,
@@ -35,7 +35,7 @@ pub enum Message {
     },
 }
 
-pub enum Request {
+pub enum JobRequest {
     Read,
     Log(Event),
     Begin(Began),
@@ -62,7 +62,7 @@ pub enum Request {
     Halt(Ending),
 }
 
-pub enum Reply {
+pub enum SupervisorReply {
     Done,
     Books(Box<Books>),
     /// The person's notes for this iteration's prompt.
@@ -138,7 +138,7 @@ impl Link {
         self.tell(Message::Notice(text));
     }
 
-    pub fn ask(&self, request: Request) -> Result<Reply> {
+    pub fn ask(&self, request: JobRequest) -> Result<SupervisorReply> {
         let (sender, reply) = mpsc::channel();
         self.tell(Message::Request(request, sender));
         // The supervisor drops a request that it could not carry out, and ends the run.
@@ -147,8 +147,8 @@ impl Link {
     }
 
     pub fn books(&self) -> Result<Books> {
-        match self.ask(Request::Read)? {
-            Reply::Books(books) => Ok(*books),
+        match self.ask(JobRequest::Read)? {
+            SupervisorReply::Books(books) => Ok(*books),
             _ => unreachable!("a read is answered with the books"),
         }
     }
@@ -159,20 +159,20 @@ impl Link {
 
     /// Journals the start of an iteration, and takes the notes for its prompt.
     pub fn begin(&self, began: Began) -> Result<Vec<String>> {
-        match self.ask(Request::Begin(began))? {
-            Reply::Notes(notes) => Ok(notes),
+        match self.ask(JobRequest::Begin(began))? {
+            SupervisorReply::Notes(notes) => Ok(notes),
             _ => unreachable!("a beginning is answered with the notes"),
         }
     }
 
     pub fn reserve(&self, job: u32) -> Result<Reservation> {
-        match self.ask(Request::Reserve { job })? {
-            Reply::Reservation(reservation) => Ok(reservation),
+        match self.ask(JobRequest::Reserve { job })? {
+            SupervisorReply::Reservation(reservation) => Ok(reservation),
             _ => unreachable!("a request for a reservation is answered with one"),
         }
     }
 
     pub fn log(&self, event: Event) -> Result<()> {
-        self.ask(Request::Log(event)).map(drop)
+        self.ask(JobRequest::Log(event)).map(drop)
     }
 }

@@ -41,9 +41,8 @@ fn claim(owner_file: &Path, folder: &Path, id: &str) -> Result<File> {
     if file::is_occupied(&lock) {
         let owner = text::line(&fs::read_to_string(owner_file).unwrap_or_default(), 40);
         refuse!(
-            "the run {owner} is already at work in {}\n\
-             hint: wait for it, `ralph cancel {owner}`, or use --worktree",
-            folder.display()
+            format!("the run {owner} is already at work in {}", folder.display()),
+            hint = "wait for it, `ralph cancel {owner}`, or use --worktree"
         );
     }
     fs::write(owner_file, id)?;

@@ -40,9 +40,11 @@ fn refuse_unfit_plan(settings: &Settings, plan: &Plan) -> Result<()> {
     let is_nested = |task: &&Task| task.checkpoint && task.unfinished() && task.within.is_some();
     if let Some(nested) = plan.tasks.iter().find(is_nested) {
         refuse!(
-            "the plan's line {}: a HARD STOP inside a task cannot pause a run\n\
-             hint: make it an item of its own",
-            nested.line
+            format!(
+                "the plan's line {}: a HARD STOP inside a task cannot pause a run",
+                nested.line
+            ),
+            hint = "make it an item of its own"
         );
     }
     let Some(id) = &settings.run.task else {
@@ -51,11 +53,17 @@ fn refuse_unfit_plan(settings: &Settings, plan: &Plan) -> Result<()> {
     let family = plan.family(id);
     if family.is_empty() {
         let id = text::line(id, 60);
-        refuse!("the plan has no task \"{id}\"\nhint: `ralph plan` lists the ids");
+        refuse!(
+            "the plan has no task \"{id}\"",
+            hint = "`ralph plan` lists the ids"
+        );
     }
     let open = family.iter().any(|task| task.status != Mark::Done);
     if open && schedule::candidates(settings, plan).is_empty() {
-        refuse!("{id} is not ready\nhint: `ralph plan` shows what is, and what the rest waits for");
+        refuse!(
+            "{id} is not ready",
+            hint = "`ralph plan` shows what is, and what the rest waits for"
+        );
     }
     Ok(())
 }
@@ -78,21 +86,24 @@ pub fn refuse_unfit_repository(settings: &Settings, dir: &Path) -> Result<()> {
     let commits = settings.workspace().commits();
     if (commits || settings.run.review) && git.repository().is_none() {
         refuse!(
-            "{} is not in a git repository\n\
-             hint: run `git init` and commit; a plan also runs with --no-commit",
-            dir.display()
+            format!("{} is not in a git repository", dir.display()),
+            hint = "run `git init` and commit; a plan also runs with --no-commit"
         );
     }
     if !commits {
         return Ok(());
     }
     if git.resolve("HEAD").is_err() {
-        refuse!("the repository has no commit yet\nhint: make the first one");
+        refuse!(
+            "the repository has no commit yet",
+            hint = "make the first one"
+        );
     }
     let mut identities = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].into_iter();
     if identities.any(|name| git.run(&["var", name]).is_err()) {
         refuse!(
-            "git does not know who commits\nhint: set user.name and user.email with `git config`"
+            "git does not know who commits",
+            hint = "set user.name and user.email with `git config`"
         );
     }
     Ok(())

@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::call::Call;
+use super::call::AgentCall;
 use super::job::Job;
-use super::link::Request;
+use super::link::JobRequest;
 use crate::agent::Role;
 use crate::evidence::Site;
 use crate::judge::Ending;
@@ -33,7 +33,7 @@ impl Job<'_> {
         spend: &mut Spend,
     ) -> Result<Option<Feedback>> {
         self.feed_step("having the work reviewed");
-        let call = Call {
+        let call = AgentCall {
             site,
             role: Role::Reviewer,
             prompt: &|_| review.to_string(),
@@ -62,7 +62,7 @@ impl Job<'_> {
         if let Some(limit) = self.link.spent() {
             let left = format!("{} awaits its review", self.unit.id().unwrap_or("the work"));
             self.link
-                .ask(Request::Halt(Ending::limit(limit, Some(&left))))?;
+                .ask(JobRequest::Halt(Ending::limit(limit, Some(&left))))?;
             return Ok(None);
         }
         bail!(

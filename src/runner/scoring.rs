@@ -9,8 +9,8 @@ use super::job::Job;
 use crate::evidence::{Site, score};
 use crate::judge::Ending;
 use crate::judge::score::Measurement;
-use crate::judge::score::board::{Scoreboard, Start};
-use crate::judge::score::duel::{self, Comparison, Pair};
+use crate::judge::score::board::{FirstScore, Scoreboard};
+use crate::judge::score::duel::{self, ScoreComparison, ScorePair};
 use crate::settings::objective::Objective;
 use crate::store::journal::Event;
 use crate::workspace::{Side, Workspaces};
@@ -51,10 +51,10 @@ impl Job<'_> {
                 measurement(is_gain, score, board.best)
             })
         } else {
-            let decide = |pairs: &[Pair], took| duel::decide(pairs, direction, took);
+            let decide = |pairs: &[ScorePair], took| duel::decide(pairs, direction, took);
             let duel = sampler.in_turn(best, candidate, decide)?;
             duel.map(|(is_gain, pairs)| {
-                let medians = Comparison::of(&pairs);
+                let medians = ScoreComparison::of(&pairs);
                 measurement(is_gain, medians.best, medians.first)
             })
         };
@@ -68,14 +68,15 @@ impl Job<'_> {
         let pairs = if start.exact {
             let old = sampler.once(&start.commit)?;
             let new = sampler.once(&tip)?;
-            old.and_then(|old| Ok(vec![Pair { old, new: new? }]))
+            old.and_then(|old| Ok(vec![ScorePair { old, new: new? }]))
         } else {
-            let enough = |pairs: &[Pair], took| Comparison::has_enough(pairs, took).then_some(());
+            let enough =
+                |pairs: &[ScorePair], took| ScoreComparison::has_enough(pairs, took).then_some(());
             let duel = sampler.in_turn(&start.commit, &tip, enough)?;
             duel.map(|((), pairs)| pairs)
         };
         match pairs {
-            Ok(pairs) => self.log_unless_halted(Event::Compared(Comparison::of(&pairs))),
+            Ok(pairs) => self.log_unless_halted(Event::Compared(ScoreComparison::of(&pairs))),
             Err(_) if self.link.is_halted() => Ok(()),
             Err(why) => bail!("the gain could not be measured afresh: {why}"),
         }
@@ -97,14 +98,14 @@ impl Job<'_> {
     }
 }
 
-fn first_samples(site: &Site, command: &str, commit: &str) -> Sampled<Start> {
+fn first_samples(site: &Site, command: &str, commit: &str) -> Sampled<FirstScore> {
     let first = score::sample(site, command)?;
     let mut again = Vec::new();
     for _ in 1..FIRST_SAMPLES {
         again.push(score::sample(site, command)?.in_unit(&first.unit)?);
     }
     let is_as_first = |score: &f64| score.to_bits() == first.value.to_bits();
-    Ok(Start {
+    Ok(FirstScore {
         exact: again.iter().all(is_as_first),
         score: duel::median(again.into_iter()),
         unit: first.unit,
@@ -146,8 +147,8 @@ impl Sampler<'_> {
         &self,
         old: &str,
         new: &str,
-        conclude: impl Fn(&[Pair], Duration) -> Option<T>,
-    ) -> Result<Sampled<(T, Vec<Pair>)>> {
+        conclude: impl Fn(&[ScorePair], Duration) -> Option<T>,
+    ) -> Result<Sampled<(T, Vec<ScorePair>)>> {
         self.on_tree(Side::Old, old, |old| {
             self.on_tree(Side::New, new, |new| {
                 score::in_turn(&|| self.sample(old), &|| self.sample(new), conclude)

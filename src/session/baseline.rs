@@ -9,7 +9,7 @@ use super::held::Held;
 use super::open::Arrival;
 use super::unlocked::{self, CHECKS_ESCAPED, unlock};
 use crate::control;
-use crate::control::watch::Watch;
+use crate::control::watch::SessionWatch;
 use crate::error::refuse;
 use crate::evidence::tree::TreeState;
 use crate::evidence::{self, Site};
@@ -65,12 +65,12 @@ impl<'a> Arrival<'a> {
         Ok((held, checks))
     }
 
-    fn order(&self, follower: &mut Watch) -> Order {
+    fn order(&self, follower: &mut SessionWatch) -> Order {
         follow(follower);
         unlocked::order(self.stored, follower)
     }
 
-    fn relock(&self, follower: &mut Watch) -> Result<Held<'a>> {
+    fn relock(&self, follower: &mut SessionWatch) -> Result<Held<'a>> {
         let mut held = Held::lock(self.stored)?;
         follow(follower);
         let mut ends_here = false;
@@ -94,7 +94,7 @@ impl<'a> Arrival<'a> {
 }
 
 /// Reads what is new in the transcript.
-fn follow(follower: &mut Watch) {
+fn follow(follower: &mut SessionWatch) {
     let turn = follower.turn.clone();
     follower.transcript.catch_up(None, turn.as_deref(), None);
 }

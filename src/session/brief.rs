@@ -3,14 +3,14 @@
 use anyhow::Result;
 
 use super::held::Held;
-use super::place::Place;
+use super::place::SessionPlace;
 use crate::judge::prompt::Elsewhere;
 use crate::settings::Settings;
 use crate::store::{Home, Loop};
 use crate::text;
 
 /// What stands in for a prompt that the host would cut.
-pub fn point_to_prompt(stored: &Loop, settings: &Settings, place: &Place) -> Result<String> {
+pub fn point_to_prompt(stored: &Loop, settings: &Settings, place: &SessionPlace) -> Result<String> {
     match &settings.prompt_file {
         Some(file) => {
             let file = &place.holder(file).join(file);

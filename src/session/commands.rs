@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::open::Opening;
-use crate::agent::turn::{Command, CommandName, Response};
-use crate::control::watch::Watch;
+use crate::agent::turn::{CommandName, Response, SlashCommand};
+use crate::control::watch::SessionWatch;
 use crate::control::{self, Selector};
 use crate::error::refuse;
 use crate::hint;
@@ -19,7 +19,7 @@ use crate::store::{Home, Loop};
 const USAGE: &str = include_str!("usage.txt");
 const ANSWERED: &str = include_str!("prompts/answered.txt");
 
-pub fn answer(command: &Command) -> Response {
+pub fn answer(command: &SlashCommand) -> Response {
     let response =
         obey(command).unwrap_or_else(|error| Response::Refuse(format!("ralph: {error:#}")));
     match response {
@@ -32,7 +32,7 @@ pub fn answer(command: &Command) -> Response {
 }
 
 /// Whether the command is part of a turn that a loop still needs.
-fn is_in_loop(command: &Command) -> bool {
+fn is_in_loop(command: &SlashCommand) -> bool {
     let origin = &command.origin;
     if !origin.host.commands_join_turn {
         return false;
@@ -45,14 +45,17 @@ fn loops_turn(session: &str) -> Option<String> {
     let home = Home::locate().ok()?;
     let stored = home.bound(session).ok()??;
     let record = stored.read().ok()??;
-    let watch = Watch::of(&record).ok()?;
+    let watch = SessionWatch::of(&record).ok()?;
     watch.own_turn(record.status.state).map(String::from)
 }
 
-fn obey(command: &Command) -> Result<Response> {
+fn obey(command: &SlashCommand) -> Result<Response> {
     let home = Home::locate()?;
     if command.by_agent {
-        refuse!("an agent's shell may not run slash commands\nhint: a person can type them");
+        refuse!(
+            "an agent's shell may not run slash commands",
+            hint = "a person can type them"
+        );
     }
     if matches!(command.name, CommandName::Start | CommandName::Resume) {
         home.forget_draft(command.origin.session)?;
@@ -68,7 +71,7 @@ fn obey(command: &Command) -> Result<Response> {
     }
 }
 
-pub fn dir(command: &Command) -> Result<PathBuf> {
+pub fn dir(command: &SlashCommand) -> Result<PathBuf> {
     let cwd = command.origin.cwd.unwrap_or(Path::new("."));
     dunce::canonicalize(cwd).context("the session's folder is gone")
 }
@@ -77,7 +80,7 @@ pub fn usage() -> Response {
     Response::Halt(USAGE.trim_end().into())
 }
 
-fn resume(home: &Home, command: &Command) -> Result<Response> {
+fn resume(home: &Home, command: &SlashCommand) -> Result<Response> {
     if matches!(command.typed.trim(), "--help" | "-h") {
         return Ok(usage());
     }
@@ -87,7 +90,7 @@ fn resume(home: &Home, command: &Command) -> Result<Response> {
     Ok(Response::Open { message, brief })
 }
 
-fn cancel(home: &Home, command: &Command) -> Result<Response> {
+fn cancel(home: &Home, command: &SlashCommand) -> Result<Response> {
     let session = command.origin.session;
     let typed = command.typed.trim();
     if typed.is_empty() && home.forget_draft(session)? {
@@ -118,7 +121,7 @@ fn to_cancel(home: &Home, session: &str, typed: &str) -> Result<Option<Loop>> {
     Ok(latest.map(|found| found.stored))
 }
 
-fn show_status(home: &Home, command: &Command) -> Result<Response> {
+fn show_status(home: &Home, command: &SlashCommand) -> Result<Response> {
     let dir = dir(command)?;
     let typed = command.typed.trim();
     let found = match typed {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::control::watch::Watch;
+use crate::control::watch::SessionWatch;
 use crate::judge::State;
 use crate::store::Home;
 
@@ -20,7 +20,7 @@ pub fn confirm(home: &Home, session: &str) -> Result<String> {
     let Some(record) = stored.read()? else {
         bail!(NO_HOOK)
     };
-    let age = Timestamp::now().duration_since(Watch::of(&record)?.since);
+    let age = Timestamp::now().duration_since(SessionWatch::of(&record)?.since);
     if record.status.state != State::Running || age >= SignedDuration::from_mins(1) {
         bail!(NO_HOOK);
     }

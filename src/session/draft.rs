@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::agent::turn::{Command, Kind, Response, TurnEvent};
+use crate::agent::turn::{Response, SlashCommand, TurnEvent, TurnKind};
 use crate::control::draft::Destination;
 use crate::error::refuse;
 use crate::judge::draft::{self, Commission, Draft, Redraft};
@@ -16,11 +16,12 @@ use crate::{control, text};
 /// After this many turns without a plan, the talk has moved on to something else.
 const MOST_TURNS: u32 = 10;
 
-pub fn begin(home: &Home, command: &Command, dir: &Path) -> Result<Response> {
+pub fn begin(home: &Home, command: &SlashCommand, dir: &Path) -> Result<Response> {
     let (idea, out) = draft::split_out(command.typed);
     if matches!(idea, "" | "--help" | "-h") {
         refuse!(
-            "there is no idea\nhint: type /ralph-plan IDEA, with --out FILE at the end if you like"
+            "there is no idea",
+            hint = "type /ralph-plan IDEA, with --out FILE at the end if you like"
         );
     }
     let given = Given::<Options>::default().with_plan(out.map(Into::into));
@@ -51,10 +52,10 @@ pub fn begin(home: &Home, command: &Command, dir: &Path) -> Result<Response> {
 /// None if the event is of no concern to a draft.
 pub fn answer(home: &Home, event: &TurnEvent) -> Result<Option<Response>> {
     let session = event.origin.session;
-    if matches!(event.kind, Kind::End { .. }) {
+    if matches!(event.kind, TurnKind::End { .. }) {
         home.forget_draft(session)?;
     }
-    if !matches!(event.kind, Kind::Stop(_)) || event.in_subagent {
+    if !matches!(event.kind, TurnKind::Stop(_)) || event.in_subagent {
         return Ok(None);
     }
     let Some(mut pending) = home.pending_draft(session)? else {

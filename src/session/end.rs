@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::held::Held;
 use super::turn::Hook;
-use crate::agent::turn::{Kind, Response};
+use crate::agent::turn::{Response, TurnKind};
 use crate::judge::{Ending, State};
 use crate::report::lines;
 use crate::settings::Occasion;
@@ -77,8 +77,10 @@ impl Hook<'_> {
         let status = held.status().clone();
         let response = self.announce(held)?;
         // A host that is leaving, or that a person has interrupted, does not wait for its hooks.
-        let hurried = matches!(self.event.kind, Kind::End { .. } | Kind::Failure { .. })
-            || status.state == State::Interrupted;
+        let hurried = matches!(
+            self.event.kind,
+            TurnKind::End { .. } | TurnKind::Failure { .. }
+        ) || status.state == State::Interrupted;
         if hurried {
             control::notify_detached(self.stored, Occasion::End);
         } else {
@@ -94,7 +96,7 @@ impl Hook<'_> {
         let status = &locked.status;
         let turn = watch.turn.as_deref();
         let same_turn = event.in_subagent || turn.is_none() || turn == event.origin.turn;
-        let mid_turn = matches!(event.kind, Kind::Call | Kind::Batch(_));
+        let mid_turn = matches!(event.kind, TurnKind::Call | TurnKind::Batch(_));
         let halt = mid_turn && same_turn && status.state != State::Interrupted;
         // A subagent's hook stops only the subagent, and the main agent must still hear of it. A
         // turn that cannot be halted has each of its calls refused until it ends.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use crate::control::watch::Watch;
+use crate::control::watch::SessionWatch;
 use crate::judge::{Ending, State};
 use crate::store::journal::Event;
 use crate::store::{Locked, Loop, Status};
@@ -11,15 +11,15 @@ use crate::store::{Locked, Loop, Status};
 pub struct Held<'a> {
     pub locked: Locked<'a>,
     /// Unpacked from the record, and packed into it again by each method that saves.
-    pub watch: Watch,
+    pub watch: SessionWatch,
 }
 
 impl<'a> Held<'a> {
     pub fn lock(stored: &'a Loop) -> Result<Self> {
         let mut locked = stored.lock()?;
-        let watch = Watch::of(&locked).unwrap_or_else(|error| {
+        let watch = SessionWatch::of(&locked).unwrap_or_else(|error| {
             locked.damage = Some(format!("{error:#}"));
-            Watch::default()
+            SessionWatch::default()
         });
         Ok(Self { locked, watch })
     }

@@ -5,11 +5,11 @@ use jiff::Timestamp;
 
 use super::brief::{point_to_prompt, unseen_lessons};
 use super::held::Held;
-use super::place::Place;
+use super::place::SessionPlace;
 use super::transcript::NO_TRANSCRIPT;
 use crate::agent::transcript::Transcript;
-use crate::agent::turn::{Host, Origin};
-use crate::control::watch::Watch;
+use crate::agent::turn::{EventOrigin, Host};
+use crate::control::watch::SessionWatch;
 use crate::judge::Unit;
 use crate::judge::account::Began;
 use crate::judge::prompt::Brief;
@@ -34,12 +34,12 @@ pub struct Arrival<'a> {
     pub home: &'a Home,
     pub stored: &'a Loop,
     pub settings: &'a Settings,
-    pub place: &'a Place,
+    pub place: &'a SessionPlace,
     pub prompt: &'a str,
     pub session: &'a str,
     pub host: Host,
     /// The slash command, if one was typed. Without it the loop takes the session's next turn.
-    pub origin: Option<&'a Origin<'a>>,
+    pub origin: Option<&'a EventOrigin<'a>>,
 }
 
 impl<'a> Arrival<'a> {
@@ -87,14 +87,14 @@ impl<'a> Arrival<'a> {
         })
     }
 
-    fn watch(&self, status: &Status) -> Watch {
+    fn watch(&self, status: &Status) -> SessionWatch {
         let now = Timestamp::now();
         let path = self.origin.and_then(|origin| origin.transcript);
-        let mut watch = Watch {
+        let mut watch = SessionWatch {
             since: now,
             transcript: Transcript::follow(self.host.name, path, status.spend.tokens, now),
             warned: !self.host.keeps_transcript,
-            ..Watch::default()
+            ..SessionWatch::default()
         };
         if let Some(origin) = self.origin {
             watch.host = (origin.host.process)();

@@ -10,13 +10,13 @@ use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::sys::git::{self, Git};
 
-pub struct Place {
+pub struct SessionPlace {
     pub dir: PathBuf,
     pub plan: Option<PathBuf>,
     start: PathBuf,
 }
 
-impl Place {
+impl SessionPlace {
     pub fn find(settings: &Settings, start: &Path, cwd: Option<&Path>) -> Self {
         let dir = cwd
             .and_then(|cwd| moved(start, cwd))

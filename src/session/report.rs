@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::commands::dir;
-use crate::agent::turn::{Command, Response};
+use crate::agent::turn::{Response, SlashCommand};
 use crate::control::{self, Selector};
 use crate::hint;
 use crate::store::Home;
 
-pub fn show(home: &Home, command: &Command) -> Result<Response> {
+pub fn show(home: &Home, command: &SlashCommand) -> Result<Response> {
     let typed = command.typed.trim();
     let selector = Selector {
         id: (!typed.is_empty()).then_some(typed),

@@ -5,25 +5,25 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::open::{Arrival, Opening};
-use super::place::Place;
+use super::place::SessionPlace;
 use super::start::refuse_overlong;
 use super::transcript::refuse_uncountable;
 use super::vacate::vacate_bound;
-use crate::agent::turn::Origin;
-use crate::control::watch::{TURN_LOST, Watch};
-use crate::control::{self, Found, Presence, Resume, Selector};
+use crate::agent::turn::EventOrigin;
+use crate::control::watch::{SessionWatch, TURN_LOST};
+use crate::control::{self, FoundLoop, Presence, Resume, Selector};
 use crate::error::refuse;
 use crate::judge::{Ending, State};
 use crate::store::{Home, Locked, Mode};
 
-pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Result<Opening> {
+pub fn resume(home: &Home, origin: &EventOrigin, dir: &Path, asked: &Resume) -> Result<Opening> {
     let session = origin.session;
-    let Found { stored, status } = find(home, session, dir, asked.id.as_deref())?;
+    let FoundLoop { stored, status } = find(home, session, dir, asked.id.as_deref())?;
     let settings = stored.settings()?;
     let max_tokens = asked.limits.max_tokens.or(settings.limits.max_tokens);
     refuse_uncountable(origin.host, max_tokens)?;
     refuse_overlong(&settings, &asked.verify, &stored.goals()?)?;
-    let place = Place::find(&settings, &status.about.dir, Some(dir));
+    let place = SessionPlace::find(&settings, &status.about.dir, Some(dir));
     let prompt = place.prompt(&settings)?;
 
     home.readmit(&stored, session)?;
@@ -68,7 +68,7 @@ pub fn resume(home: &Home, origin: &Origin, dir: &Path, asked: &Resume) -> Resul
 }
 
 /// The loop with that id, or else the session's latest, or else the project's.
-fn find(home: &Home, session: &str, dir: &Path, id: Option<&str>) -> Result<Found> {
+fn find(home: &Home, session: &str, dir: &Path, id: Option<&str>) -> Result<FoundLoop> {
     let own = Selector {
         id,
         session: Some(session),
@@ -78,10 +78,13 @@ fn find(home: &Home, session: &str, dir: &Path, id: Option<&str>) -> Result<Foun
     if found.is_none() {
         let (mut all, _) = control::list(home, Some(dir))?;
         all.retain(|found| found.status.about.mode == Mode::Session);
-        found = Found::to_resume(all)?;
+        found = FoundLoop::to_resume(all)?;
     }
     let Some(found) = found else {
-        refuse!("this project has no in-session loop\nhint: start one with /ralph-loop")
+        refuse!(
+            "this project has no in-session loop",
+            hint = "start one with /ralph-loop"
+        )
     };
     if found.status.about.mode == Mode::Fresh {
         refuse!(
@@ -101,7 +104,7 @@ fn has_lost_its_turn(locked: &Locked, session: &str) -> bool {
     }
     match locked.status.state {
         State::Running => true,
-        State::Waiting => Watch::of(locked).is_ok_and(|watch| watch.last_wait.is_some()),
+        State::Waiting => SessionWatch::of(locked).is_ok_and(|watch| watch.last_wait.is_some()),
         _ => false,
     }
 }

@@ -4,14 +4,14 @@ use anyhow::Result;
 
 use super::commands::dir;
 use crate::agent::forget_session;
-use crate::agent::turn::{Command, Response};
+use crate::agent::turn::{Response, SlashCommand};
 use crate::runner::detach;
 use crate::settings::typed;
 
 const USAGE: &str = include_str!("run_usage.txt");
 const OUTLIVES: &str = "It outlives this session. Here, /ralph-status and /ralph-report show it.";
 
-pub fn start(command: &Command) -> Result<Response> {
+pub fn start(command: &SlashCommand) -> Result<Response> {
     let Some(line) = typed::read_run(command.typed)? else {
         return Ok(Response::Halt(USAGE.trim_end().into()));
     };

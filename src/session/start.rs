@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::HOOK_TIMEOUT;
 use super::commands::{dir, usage};
 use super::open::{Arrival, Opening};
-use super::place::Place;
+use super::place::SessionPlace;
 use super::transcript::refuse_uncountable;
 use super::vacate::vacate;
-use crate::agent::turn::{Command, Origin, Response};
+use crate::agent::turn::{EventOrigin, Response, SlashCommand};
 use crate::agent::{default_host, in_agent_shell};
 use crate::error::refuse;
 use crate::judge::goals::Goals;
@@ -22,7 +22,7 @@ use crate::store::{Home, Identity, Mode};
 use crate::{control, evidence, text};
 
 /// `/ralph-loop`.
-pub fn typed(home: &Home, command: &Command) -> Result<Response> {
+pub fn typed(home: &Home, command: &SlashCommand) -> Result<Response> {
     let read = typed::read_configured(command.typed, &|given, purpose| {
         control::configure(given, purpose, &dir(command)?)
     });
@@ -46,14 +46,14 @@ pub fn start(
     session: &str,
     dir: &Path,
     mut settings: Settings,
-    origin: Option<&Origin>,
+    origin: Option<&EventOrigin>,
 ) -> Result<Opening> {
     let host = origin.map_or_else(default_host, |origin| origin.host);
     refuse_uncountable(host, settings.limits.max_tokens)?;
     let portable = |file: PathBuf| control::portable(&file, dir);
     settings.plan = settings.plan.map(portable);
     settings.prompt_file = settings.prompt_file.map(portable);
-    let place = Place::find(&settings, dir, None);
+    let place = SessionPlace::find(&settings, dir, None);
     let mut prompt = place.prompt(&settings)?;
     if settings.prompt_file.is_none() {
         // The model gets a typed prompt from the host.
@@ -103,10 +103,12 @@ pub fn refuse_overlong(settings: &Settings, checks: &[String], goals: &Goals) ->
     let total = Span(each.saturating_mul(commands.len() as u64));
     if total >= Span::from(HOOK_TIMEOUT) {
         refuse!(
-            "the timeouts of {} add up to {total}, and a Stop hook gets less than {}\n\
-             hint: lower --verify-timeout, or use `ralph run`",
-            text::counted(commands.len(), "check"),
-            Span::from(HOOK_TIMEOUT)
+            format!(
+                "the timeouts of {} add up to {total}, and a Stop hook gets less than {}",
+                text::counted(commands.len(), "check"),
+                Span::from(HOOK_TIMEOUT)
+            ),
+            hint = "lower --verify-timeout, or use `ralph run`"
         );
     }
     Ok(())

@@ -9,15 +9,15 @@ use jiff::Timestamp;
 
 use super::brief::{point_to, point_to_prompt, unseen_lessons};
 use super::held::Held;
-use super::place::Place;
+use super::place::SessionPlace;
 use super::transcript::{NO_TRANSCRIPT, warning_due};
 use super::turn::Hook;
 use super::unlocked::{CHECKS_ESCAPED, unlock};
 use super::wait;
 use crate::agent::calls::Calls;
 use crate::agent::turn::{Response, Stop};
-use crate::control::watch::Watch;
-use crate::evidence::{self, Gathered, Site};
+use crate::control::watch::SessionWatch;
+use crate::evidence::{self, Site, TurnEvidence};
 use crate::judge::account::{Began, Iteration};
 use crate::judge::prompt::Brief;
 use crate::judge::{self, Ending, Past, Ruling, State, Unit};
@@ -83,10 +83,10 @@ impl<'a> Hook<'a> {
         &self,
         record: &Record,
         settings: &Settings,
-        place: &Place,
+        place: &SessionPlace,
         calls: Calls,
         order: &dyn Fn() -> Order,
-    ) -> Result<Gathered> {
+    ) -> Result<TurnEvidence> {
         let site = Site {
             checkout: None,
             stored: self.stored,
@@ -106,7 +106,7 @@ impl<'a> Hook<'a> {
         &self,
         held: &Held,
         settings: &Settings,
-        gathered: &mut Gathered,
+        gathered: &mut TurnEvidence,
         prompt: &Result<String>,
     ) -> Ruling {
         let evidence = &mut gathered.evidence;
@@ -133,7 +133,7 @@ impl<'a> Hook<'a> {
 
     /// The host's cap on blocks, if it would ignore one more and end the turn without telling
     /// anyone.
-    fn cap_reached(&self, watch: &Watch) -> Option<u32> {
+    fn cap_reached(&self, watch: &SessionWatch) -> Option<u32> {
         let cap = self.event.origin.host.block_cap;
         if watch.host.is_some() && cap > 0 && watch.bare_blocks > cap {
             return Some(cap);
@@ -145,8 +145,8 @@ impl<'a> Hook<'a> {
         &self,
         mut held: Held,
         settings: &Settings,
-        place: &Place,
-        mut gathered: Gathered,
+        place: &SessionPlace,
+        mut gathered: TurnEvidence,
     ) -> Result<Option<Response>> {
         let prompt = place.prompt(settings);
         let ruling = self.judge(&held, settings, &mut gathered, &prompt);
@@ -165,7 +165,7 @@ impl<'a> Hook<'a> {
     }
 
     /// Journals the iteration, and the start of the next or the end of the loop.
-    fn record(&self, held: &mut Held, gathered: Gathered, ruling: Ruling) -> Result<()> {
+    fn record(&self, held: &mut Held, gathered: TurnEvidence, ruling: Ruling) -> Result<()> {
         let status = held.status();
         let number = status.finished + 1;
         let spend = status.unsettled;
@@ -202,7 +202,7 @@ impl<'a> Hook<'a> {
         &self,
         mut held: Held,
         settings: &Settings,
-        place: &Place,
+        place: &SessionPlace,
         prompt: &str,
         notes: &[String],
     ) -> Result<Response> {
@@ -234,7 +234,7 @@ impl<'a> Hook<'a> {
 }
 
 /// How many blocks in a row with no tool call there will have been, if this stop is blocked.
-pub fn bare_blocks(watch: &Watch, stop: &Stop) -> u32 {
+pub fn bare_blocks(watch: &SessionWatch, stop: &Stop) -> u32 {
     if stop.blocked_before {
         watch.bare_blocks + 1
     } else {

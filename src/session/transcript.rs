@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use super::held::Held;
 use super::turn::Hook;
 use crate::agent;
-use crate::agent::turn::{Host, Kind};
-use crate::control::watch::{ESCAPED, Watch};
+use crate::agent::turn::{Host, TurnKind};
+use crate::control::watch::{ESCAPED, SessionWatch};
 use crate::error::refuse;
 use crate::judge::{Ending, State};
 use crate::settings::Settings;
@@ -28,17 +28,21 @@ pub const NO_TRANSCRIPT: &str = "Transcripts are off, so tokens are not counted 
 pub fn refuse_uncountable(host: Host, max_tokens: Option<u64>) -> Result<()> {
     if max_tokens.is_some() && !host.keeps_transcript {
         refuse!(
-            "--max-tokens needs the transcript, which {} turns off\n\
-            hint: restart {} without that, or start a loop with --max-time instead",
-            host.transcript_switch,
-            agent::title(host.name)
+            format!(
+                "--max-tokens needs the transcript, which {} turns off",
+                host.transcript_switch
+            ),
+            hint = format!(
+                "restart {} without that, or start a loop with --max-time instead",
+                agent::title(host.name)
+            )
         );
     }
     Ok(())
 }
 
 /// What a person has done to the loop from inside the session, if anything.
-pub fn called_off(watch: &Watch) -> Option<Ending> {
+pub fn called_off(watch: &SessionWatch) -> Option<Ending> {
     if watch.transcript.cancel_queued() {
         return Some(Ending::new(State::Cancelled, "by /cancel-ralph"));
     }
@@ -50,7 +54,7 @@ pub fn called_off(watch: &Watch) -> Option<Ending> {
 
 impl Hook<'_> {
     /// Reads what is new, for a loop in this state.
-    pub(super) fn follow(&self, watch: &mut Watch, state: State) {
+    pub(super) fn follow(&self, watch: &mut SessionWatch, state: State) {
         let turn = watch.own_turn(state).map(String::from);
         let calls = if watch.batches {
             None
@@ -73,7 +77,7 @@ impl Hook<'_> {
     /// sparingly.
     pub(super) fn read_to_the_end(&self, held: &mut Held) {
         let patience = match self.event.kind {
-            Kind::Failure { .. } | Kind::Batch(_) => LONG_LAG,
+            TurnKind::Failure { .. } | TurnKind::Batch(_) => LONG_LAG,
             _ => LAG,
         };
         self.read_while(held, patience, |watch| watch.transcript.lags(self.event));
@@ -84,7 +88,12 @@ impl Hook<'_> {
         self.read_while(held, LONG_LAG, |watch| watch.transcript.lags(self.event));
     }
 
-    fn read_while(&self, held: &mut Held, patience: Duration, behind: impl Fn(&Watch) -> bool) {
+    fn read_while(
+        &self,
+        held: &mut Held,
+        patience: Duration,
+        behind: impl Fn(&SessionWatch) -> bool,
+    ) {
         if held.watch.host.is_none() || !self.event.origin.host.keeps_transcript {
             return;
         }
@@ -114,7 +123,7 @@ impl Hook<'_> {
 }
 
 /// Whether the person has yet to be told of a transcript that stays empty.
-pub fn warning_due(watch: &Watch, now: Timestamp) -> bool {
+pub fn warning_due(watch: &SessionWatch, now: Timestamp) -> bool {
     let overdue = Span::between(watch.since, now).duration() > LONG_LAG;
     !watch.warned && watch.host.is_some() && watch.transcript.is_silent() && overdue
 }

@@ -5,9 +5,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::held::Held;
-use super::place::Place;
+use super::place::SessionPlace;
 use super::transcript::called_off;
-use crate::agent::turn::{Kind, Response, TurnEvent};
+use crate::agent::turn::{Response, TurnEvent, TurnKind};
 use crate::control::watch::ESCAPED;
 use crate::judge::{Ending, State, limits};
 use crate::settings::Settings;
@@ -50,17 +50,17 @@ impl<'a> Hook<'a> {
 
     fn dispatch(&self, mut held: Held<'a>, settings: &Settings) -> Result<Option<Response>> {
         let in_main_agent = !self.event.in_subagent;
-        if let Kind::End { cleared } = self.event.kind {
+        if let TurnKind::End { cleared } = self.event.kind {
             return self.session_ended(held, cleared);
         }
-        if matches!(self.event.kind, Kind::Interrupt) && in_main_agent {
+        if matches!(self.event.kind, TurnKind::Interrupt) && in_main_agent {
             return self.end(held, Ending::new(State::Interrupted, ESCAPED));
         }
         if in_main_agent {
             held.watch.turn = self.event.origin.turn.map(Into::into);
         }
         // A stop may be one more wait, so it does not wake the loop by itself.
-        if let Kind::Stop(stop) = &self.event.kind {
+        if let TurnKind::Stop(stop) = &self.event.kind {
             let answered = self.stop(held, settings, stop);
             return answered.inspect_err(|error| self.abandon(error));
         }
@@ -68,10 +68,10 @@ impl<'a> Hook<'a> {
             held.wake()?;
         }
         match self.event.kind {
-            Kind::Failure { cause, rate_limit } if in_main_agent => {
+            TurnKind::Failure { cause, rate_limit } if in_main_agent => {
                 return self.failed(held, cause, rate_limit);
             }
-            Kind::Call | Kind::Batch(_) => {
+            TurnKind::Call | TurnKind::Batch(_) => {
                 if let Some(ending) = self.mid_turn(&mut held, settings)? {
                     self.read_to_the_end(&mut held);
                     return self.end(held, ending);
@@ -90,7 +90,7 @@ impl<'a> Hook<'a> {
         let other_turn = ours
             .zip(event.origin.turn)
             .is_some_and(|(ours, its)| ours != its);
-        if other_turn && !event.in_subagent && !matches!(event.kind, Kind::End { .. }) {
+        if other_turn && !event.in_subagent && !matches!(event.kind, TurnKind::End { .. }) {
             return Some(ESCAPED);
         }
         let watch = &held.watch;
@@ -105,7 +105,7 @@ impl<'a> Hook<'a> {
         if watch.host.is_none() {
             watch.host = (self.event.origin.host.process)();
         }
-        if let Kind::Batch(batch) = self.event.kind {
+        if let TurnKind::Batch(batch) = self.event.kind {
             batch.add_to(&mut watch.calls);
             watch.batches = true;
             watch.bare_blocks = 0;
@@ -146,13 +146,13 @@ impl<'a> Hook<'a> {
         Ok(Some(ending))
     }
 
-    pub(super) fn place(&self, status: &Status, settings: &Settings) -> Place {
+    pub(super) fn place(&self, status: &Status, settings: &Settings) -> SessionPlace {
         // A subagent may have a worktree of its own, which is not the loop's.
         let cwd = if self.event.in_subagent {
             None
         } else {
             self.event.origin.cwd
         };
-        Place::find(settings, &status.about.dir, cwd)
+        SessionPlace::find(settings, &status.about.dir, cwd)
     }
 }

@@ -8,7 +8,7 @@ use super::held::Held;
 use super::transcript::called_off;
 use super::turn::Hook;
 use crate::agent::turn::Response;
-use crate::control::watch::Watch;
+use crate::control::watch::SessionWatch;
 use crate::judge::{Ending, State};
 use crate::store::Loop;
 use crate::sys::process::Order;
@@ -20,13 +20,13 @@ pub const CHECKS_ESCAPED: &str = "a person interrupted its checks";
 pub type Next<'a> = ControlFlow<Option<Response>, Held<'a>>;
 
 impl<'a> Hook<'a> {
-    pub(super) fn order(&self, follower: &mut Watch, state: State) -> Order {
+    pub(super) fn order(&self, follower: &mut SessionWatch, state: State) -> Order {
         self.follow(follower, state);
         order(self.stored, follower)
     }
 
     /// Takes the lock again, and deals with what has happened since [`unlock`].
-    pub(super) fn relock(&self, follower: &Watch, if_escaped: &str) -> Result<Next<'a>> {
+    pub(super) fn relock(&self, follower: &SessionWatch, if_escaped: &str) -> Result<Next<'a>> {
         let mut held = Held::lock(self.stored)?;
         if !held.is_live() {
             return self.announce(held).map(Break);
@@ -44,14 +44,14 @@ impl<'a> Hook<'a> {
 }
 
 /// Lets status and cancel work meanwhile. Gives a copy of the watch to follow the session with.
-pub fn unlock(mut held: Held) -> Result<Watch> {
+pub fn unlock(mut held: Held) -> Result<SessionWatch> {
     signals::listen()?;
     held.save()?;
     Ok(held.watch)
 }
 
 /// Whether what runs with no lock is still wanted.
-pub fn order(stored: &Loop, follower: &Watch) -> Order {
+pub fn order(stored: &Loop, follower: &SessionWatch) -> Order {
     if signals::count() > 0 {
         return Order::Kill;
     }
@@ -67,7 +67,7 @@ pub fn order(stored: &Loop, follower: &Watch) -> Order {
 }
 
 /// How a person has ended the loop from inside its session since [`unlock`], if one has.
-pub fn interruption(watch: &Watch, if_escaped: &str) -> Option<Ending> {
+pub fn interruption(watch: &SessionWatch, if_escaped: &str) -> Option<Ending> {
     if let Some(ending) = called_off(watch) {
         return Some(ending);
     }

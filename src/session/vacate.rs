@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::control::{self, Found};
+use crate::control::{self, FoundLoop};
 use crate::error::refuse;
 use crate::judge::State;
 use crate::store::{Home, Loop};
@@ -13,8 +13,11 @@ pub fn vacate(home: &Home, session: &str, successor: &Loop, by_agent: bool) -> R
     // Otherwise an agent could cancel its loop and start an easier one.
     if by_agent && let Some(unfinished) = unfinished(&earlier) {
         refuse!(
-            "an agent's shell may not replace the loop {}\nhint: a person can, with /ralph-loop",
-            unfinished.stored.id
+            format!(
+                "an agent's shell may not replace the loop {}",
+                unfinished.stored.id
+            ),
+            hint = "a person can, with /ralph-loop"
         );
     }
     let mut lines = vacate_bound(home, session, successor)?;
@@ -27,7 +30,7 @@ pub fn vacate(home: &Home, session: &str, successor: &Loop, by_agent: bool) -> R
 }
 
 /// An older loop counts only if it has been resumed since, and is still to finish.
-fn unfinished(newest_first: &[Found]) -> Option<&Found> {
+fn unfinished(newest_first: &[FoundLoop]) -> Option<&FoundLoop> {
     let latest = newest_first.first()?;
     if latest.status.state != State::Done {
         return Some(latest);

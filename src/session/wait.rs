@@ -6,7 +6,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::agent::turn::{Work, WorkKind};
-use crate::control::watch::{Wait, Watch};
+use crate::control::watch::{SessionWatch, Wait};
 
 /// Without a bound, an agent that starts new work in every turn would never use up an iteration.
 const MOST_WAITS: u32 = 10;
@@ -31,7 +31,7 @@ pub struct Situation<'a> {
 }
 
 /// Decides, and notes what the next decision needs.
-pub fn decide(watch: &mut Watch, situation: &Situation) -> Option<Wait> {
+pub fn decide(watch: &mut SessionWatch, situation: &Situation) -> Option<Wait> {
     let wait = choose(watch, situation);
     let background = situation.background;
     watch.awaited = background.iter().map(|work| work.id.clone()).collect();
@@ -41,7 +41,7 @@ pub fn decide(watch: &mut Watch, situation: &Situation) -> Option<Wait> {
     watch.last_wait
 }
 
-fn choose(watch: &mut Watch, situation: &Situation) -> Option<Wait> {
+fn choose(watch: &mut SessionWatch, situation: &Situation) -> Option<Wait> {
     let now = situation.now;
     let expected = expected(watch, situation);
     let agents = ids_of(&expected, WorkKind::Agent);
@@ -81,7 +81,7 @@ fn choose(watch: &mut Watch, situation: &Situation) -> Option<Wait> {
 }
 
 /// The work that the agent seems to be waiting for.
-fn expected<'a>(watch: &Watch, situation: &Situation<'a>) -> Vec<&'a Work> {
+fn expected<'a>(watch: &SessionWatch, situation: &Situation<'a>) -> Vec<&'a Work> {
     let background = situation.background;
     let idle = situation.tried <= watch.tried;
     let runs = |id: &String| background.iter().any(|work| work.id == *id);
@@ -117,19 +117,19 @@ fn next_wakeup(expected: &[&Work], now: Timestamp) -> Option<Timestamp> {
 }
 
 /// When the wait for processes is next broken off. None once it has run its course.
-pub fn next_hold(watch: &Watch, now: Timestamp) -> Option<Timestamp> {
+pub fn next_hold(watch: &SessionWatch, now: Timestamp) -> Option<Timestamp> {
     let since = watch.held_since?;
     let mut ends = HOLDS.into_iter().map(|hold| since + hold);
     ends.find(|&until| until > now)
 }
 
 /// Takes the processes that are there now for servers, and waits for them no more.
-pub fn give_up(watch: &mut Watch) {
+pub fn give_up(watch: &mut SessionWatch) {
     watch.servers.clone_from(&watch.awaited);
 }
 
 /// An iteration has been judged, at a stop that had this work in the background.
-pub fn reset(watch: &mut Watch, background: &[Work]) {
+pub fn reset(watch: &mut SessionWatch, background: &[Work]) {
     watch.awaited = background.iter().map(|work| work.id.clone()).collect();
     watch.waits = 0;
     watch.tried = 0;
@@ -154,7 +154,12 @@ mod tests {
         [work("shell", WorkKind::Process)]
     }
 
-    fn stop(watch: &mut Watch, background: &[Work], tried: usize, second: i64) -> Option<Wait> {
+    fn stop(
+        watch: &mut SessionWatch,
+        background: &[Work],
+        tried: usize,
+        second: i64,
+    ) -> Option<Wait> {
         let situation = Situation {
             background,
             notice: false,
@@ -166,7 +171,7 @@ mod tests {
 
     #[test]
     fn an_idle_agent_waits_half_an_hour_for_a_process_and_never_again() {
-        let mut watch = Watch::default();
+        let mut watch = SessionWatch::default();
         let waits = [0, 30, 180, 600, 1800].map(|second| stop(&mut watch, &shell(), 1, second));
         let held = |second| Some(Wait::Process(at(second)));
         assert_eq!(waits, [held(30), held(180), held(600), held(1800), None]);
@@ -176,7 +181,7 @@ mod tests {
 
     #[test]
     fn an_agent_that_goes_on_working_when_asked_is_not_waiting() {
-        let mut watch = Watch::default();
+        let mut watch = SessionWatch::default();
         stop(&mut watch, &shell(), 1, 0);
         assert_eq!(stop(&mut watch, &shell(), 2, 31), None);
         reset(&mut watch, &shell());
@@ -185,7 +190,7 @@ mod tests {
 
     #[test]
     fn an_iteration_that_tries_nothing_new_waits_for_an_older_process() {
-        let mut watch = Watch::default();
+        let mut watch = SessionWatch::default();
         reset(&mut watch, &shell());
         assert_eq!(
             stop(&mut watch, &shell(), 0, 5),
@@ -195,7 +200,7 @@ mod tests {
 
     #[test]
     fn a_monitor_that_never_falls_silent_is_bounded_too() {
-        let mut watch = Watch::default();
+        let mut watch = SessionWatch::default();
         let judged = (0..4000_u16).find(|&second| {
             stop(&mut watch, &shell(), second.into(), i64::from(second) * 7).is_none()
         });
@@ -206,19 +211,19 @@ mod tests {
     fn a_wakeup_ends_the_turn_even_beside_a_server() {
         let [server] = shell();
         let background = [server, work("cron", WorkKind::Wakeup(at(90)))];
-        let wait = stop(&mut Watch::default(), &background, 1, 0);
+        let wait = stop(&mut SessionWatch::default(), &background, 1, 0);
         assert_eq!(wait, Some(Wait::Wakeup(at(90))));
     }
 
     #[test]
     fn a_reminder_for_tomorrow_is_not_waited_for() {
         let background = [work("cron", WorkKind::Wakeup(at(86_400)))];
-        assert_eq!(stop(&mut Watch::default(), &background, 0, 0), None);
+        assert_eq!(stop(&mut SessionWatch::default(), &background, 0, 0), None);
     }
 
     #[test]
     fn a_recurring_wakeup_is_waited_for_ten_times() {
-        let mut watch = Watch::default();
+        let mut watch = SessionWatch::default();
         let judged = (0..100).find(|minute| {
             let background = [work("cron", WorkKind::Wakeup(at(minute * 60 + 60)))];
             stop(&mut watch, &background, 0, minute * 60).is_none()

@@ -97,7 +97,8 @@ impl RunOptions {
 pub(super) fn refuse_long_prompt(prompt: &str) -> Result<()> {
     if prompt.len() > PROMPT_LIMIT {
         refuse!(
-            "the prompt is over 2 MiB\nhint: put the material in files and name them in the prompt"
+            "the prompt is over 2 MiB",
+            hint = "put the material in files and name them in the prompt"
         );
     }
     Ok(())
@@ -108,10 +109,16 @@ impl Settings {
         refuse_long_prompt(&self.prompt)?;
         let has_prompt = !self.prompt.trim().is_empty();
         if has_prompt && self.prompt_file.is_some() {
-            refuse!("there is both a prompt and --prompt-file\nhint: give one of them");
+            refuse!(
+                "there is both a prompt and --prompt-file",
+                hint = "give one of them"
+            );
         }
         if !has_prompt && self.prompt_file.is_none() && self.plan.is_none() {
-            refuse!("there is no prompt\nhint: say what to do, or give --prompt-file or --plan");
+            refuse!(
+                "there is no prompt",
+                hint = "say what to do, or give --prompt-file or --plan"
+            );
         }
         Ok(())
     }

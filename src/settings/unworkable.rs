@@ -37,7 +37,7 @@ impl Settings {
             refuse!("{}", misfit.refusal);
         }
         if self.run.jobs > Some(MOST_JOBS) {
-            refuse!("--jobs is over {MOST_JOBS}\nhint: give a smaller number");
+            refuse!("--jobs is over {MOST_JOBS}", hint = "give a smaller number");
         }
         for argument in &self.run.claude_args {
             self.refuse_reserved(argument)?;
@@ -125,7 +125,8 @@ impl Settings {
     fn refuse_reserved(&self, argument: &str) -> Result<()> {
         if let Some(option) = worktree_option(argument) {
             refuse!(
-                "{option} cannot be passed on to claude\nhint: give ralph --worktree, before the --"
+                "{option} cannot be passed on to claude",
+                hint = "give ralph --worktree, before the --"
             );
         }
         let name = option_name(argument);
@@ -134,7 +135,7 @@ impl Settings {
             return Ok(());
         }
         if let Some((option, instead)) = RESERVED.iter().find(|(option, _)| *option == name) {
-            refuse!("{option} cannot be passed on to claude\nhint: {instead}");
+            refuse!("{option} cannot be passed on to claude", hint = "{instead}");
         }
         Ok(())
     }

@@ -25,14 +25,14 @@ pub struct Action {
     pub iteration: u32,
     #[serde(rename = "task")]
     pub unit: Unit,
-    pub kind: Kind,
+    pub kind: ActionKind,
     /// One harmless line.
     pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ActionKind {
     Words,
     Tool,
     /// What ralph does or notices, as opposed to the agent.
@@ -42,9 +42,9 @@ pub enum Kind {
 impl Action {
     pub fn new(at: Timestamp, iteration: u32, unit: Unit, event: &AgentEvent) -> Self {
         let (kind, words) = match event {
-            AgentEvent::Said(words) => (Kind::Words, words),
-            AgentEvent::Ran { tool, gist } => (Kind::Tool, &format!("{tool} {gist}")),
-            AgentEvent::Notice(words) => (Kind::Ralph, words),
+            AgentEvent::Said(words) => (ActionKind::Words, words),
+            AgentEvent::Ran { tool, gist } => (ActionKind::Tool, &format!("{tool} {gist}")),
+            AgentEvent::Notice(words) => (ActionKind::Ralph, words),
         };
         Self {
             at,
@@ -60,9 +60,9 @@ impl Action {
 impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = match self.kind {
-            Kind::Words => '|',
-            Kind::Tool => '>',
-            Kind::Ralph => '!',
+            ActionKind::Words => '|',
+            ActionKind::Tool => '>',
+            ActionKind::Ralph => '!',
         };
         write!(f, "{sign} {}", self.text)
     }

@@ -4,10 +4,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::error::fail;
 use crate::sys::file;
 
 pub const FORMAT: u32 = 3;
@@ -56,9 +57,12 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
         stamp.format
     };
     if format > FORMAT {
-        bail!(
-            "{} was written by a newer ralph (format {format})\nhint: upgrade ralph, then run `ralph install`",
-            path.display()
+        fail!(
+            format!(
+                "{} was written by a newer ralph (format {format})",
+                path.display()
+            ),
+            hint = "upgrade ralph, then run `ralph install`"
         );
     }
     Ok(serde_json::from_slice(bytes).map_err(damaged)?)

@@ -18,14 +18,14 @@ use crate::judge::feedback::Check;
 use crate::judge::limits::Spend;
 use crate::judge::proof::probe::Probes;
 use crate::judge::quota::Quota;
-use crate::judge::score::board::{Scoreboard, Start};
-use crate::judge::score::duel::Comparison;
+use crate::judge::score::board::{FirstScore, Scoreboard};
+use crate::judge::score::duel::ScoreComparison;
 use crate::judge::steering::{Directive, Reply};
 use crate::judge::{Ending, Ledger, Unit};
 use crate::settings::Limits;
 
 /// Working memory concerns only the record, so [`read`] leaves it out.
-pub(super) enum Line {
+pub(super) enum JournalLine {
     Entry(Entry),
     Remembered(Box<Remembered>),
 }
@@ -78,8 +78,8 @@ pub enum Event {
         checks: Vec<Check>,
     },
     /// The score before the first experiment.
-    Scored(Start),
-    Compared(Comparison),
+    Scored(FirstScore),
+    Compared(ScoreComparison),
     Began(Began),
     /// An agent was stopped or killed, and had left HEAD at this commit.
     CutOff {
@@ -236,21 +236,25 @@ pub fn ledger(path: &Path) -> Result<Ledger> {
 /// read starts.
 pub fn read(path: &Path, offset: u64, mut take: impl FnMut(Entry)) -> Result<u64> {
     read_lines(path, offset, |line| {
-        if let Line::Entry(entry) = line {
+        if let JournalLine::Entry(entry) = line {
             take(entry);
         }
     })
 }
 
-fn decode(line: &[u8], path: &Path) -> Result<Line> {
+fn decode(line: &[u8], path: &Path) -> Result<JournalLine> {
     let after_format = line.split(|&byte| byte == b',').nth(1);
     if after_format == Some(br#""event":"remembered""#) {
-        return format::decode(line, path).map(Line::Remembered);
+        return format::decode(line, path).map(JournalLine::Remembered);
     }
-    format::decode(line, path).map(|entry| Line::Entry(upgrade::entry(entry)))
+    format::decode(line, path).map(|entry| JournalLine::Entry(upgrade::entry(entry)))
 }
 
-pub(super) fn read_lines(path: &Path, mut offset: u64, mut take: impl FnMut(Line)) -> Result<u64> {
+pub(super) fn read_lines(
+    path: &Path,
+    mut offset: u64,
+    mut take: impl FnMut(JournalLine),
+) -> Result<u64> {
     let context = || format!("cannot read {}", path.display());
     match std::fs::metadata(path) {
         Ok(about) if about.len() > offset => {}

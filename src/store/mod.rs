@@ -47,7 +47,8 @@ impl Home {
         if !home.as_os_str().is_empty() {
             if home.is_relative() {
                 refuse!(
-                    "RALPH_HOME is a relative path, which every cd would change\nhint: make it absolute"
+                    "RALPH_HOME is a relative path, which every cd would change",
+                    hint = "make it absolute"
                 );
             }
             return Ok(Self(home));
@@ -126,8 +127,8 @@ impl Home {
     fn of_session(&self, folder: &str, session: &str) -> Result<PathBuf> {
         if !is_id(session) {
             refuse!(
-                "\"{}\" is not a session id\nhint: an id is up to 128 letters, digits, - and _",
-                text::line(session, 60)
+                format!("\"{}\" is not a session id", text::line(session, 60)),
+                hint = "an id is up to 128 letters, digits, - and _"
             );
         }
         Ok(self.0.join(folder).join(format!("{session}.json")))

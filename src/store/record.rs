@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Status;
-use super::journal::{Entry, Event, Line};
+use super::journal::{Entry, Event, JournalLine};
 use crate::judge::Memory;
 use crate::judge::goals::Ids;
 use crate::judge::limits::Spend;
@@ -100,10 +100,10 @@ impl Record {
         }
     }
 
-    pub(super) fn take_in(&mut self, line: Line) {
+    pub(super) fn take_in(&mut self, line: JournalLine) {
         match line {
-            Line::Entry(entry) => self.apply(&entry),
-            Line::Remembered(remembered) => self.recall(*remembered),
+            JournalLine::Entry(entry) => self.apply(&entry),
+            JournalLine::Remembered(remembered) => self.recall(*remembered),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::process::{Job, Order, Watcher, run};
+use super::process::{Execution, Order, Watcher, run};
 
 /// The last bytes of a stream of any length.
 pub struct Tail {
@@ -76,7 +76,11 @@ impl Watcher for Capture<'_> {
 }
 
 /// Runs a job to its end or its timeout. Gives its exit status, and both ends of its output.
-pub fn capture(job: Job, timeout: Duration, order: &dyn Fn() -> Order) -> (Option<i32>, String) {
+pub fn capture(
+    job: Execution,
+    timeout: Duration,
+    order: &dyn Fn() -> Order,
+) -> (Option<i32>, String) {
     let mut capture = Capture::new(timeout, order);
     let dir = job.dir.clone();
     let exit = match run(job, &mut capture) {
@@ -133,7 +137,7 @@ impl Watcher for Apart<'_> {
 }
 
 pub fn capture_apart(
-    job: Job,
+    job: Execution,
     timeout: Duration,
     order: &dyn Fn() -> Order,
 ) -> std::io::Result<Streams> {

@@ -17,12 +17,15 @@ pub fn read_text(path: &Path, most: usize) -> Result<String> {
     match read_regular(path, most) {
         Ok(text) if !text.contains('\0') => Ok(text),
         Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-            refuse!("{name} is over {} MiB\nhint: split it", most >> 20)
+            refuse!(
+                format!("{name} is over {} MiB", most >> 20),
+                hint = "split it"
+            )
         }
         Err(error) if error.kind() != ErrorKind::InvalidData => {
-            refuse!("cannot read {name}: {error}\nhint: check the path")
+            refuse!("cannot read {name}: {error}", hint = "check the path")
         }
-        _ => refuse!("{name} is not UTF-8 text\nhint: save it as UTF-8"),
+        _ => refuse!("{name} is not UTF-8 text", hint = "save it as UTF-8"),
     }
 }
 

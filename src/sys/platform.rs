@@ -114,12 +114,12 @@ pub enum Pull {
 }
 
 /// ralph's hold on a process that runs [`keep`].
-pub struct Leash(native::Leash);
+pub struct Leash(native::NativeLeash);
 
 impl Leash {
     /// Starts a keeper, which only the leash can stop: a Ctrl-C at the terminal does not reach it.
     pub fn spawn(keeper: &mut Command) -> io::Result<(Child, Self)> {
-        let (keeper, leash) = native::Leash::spawn(keeper)?;
+        let (keeper, leash) = native::NativeLeash::spawn(keeper)?;
         Ok((keeper, Self(leash)))
     }
 
@@ -150,11 +150,11 @@ pub fn redirect_output(file: File) -> io::Result<()> {
 
 /// Keeps the machine from sleeping until it is dropped or this process dies.
 pub struct Awake {
-    _hold: native::Awake,
+    _hold: native::NativeAwake,
 }
 
 impl Awake {
     pub fn new() -> io::Result<Self> {
-        native::Awake::new().map(|hold| Self { _hold: hold })
+        native::NativeAwake::new().map(|hold| Self { _hold: hold })
     }
 }

@@ -50,7 +50,7 @@ fn quoted(words: &[OsString]) -> String {
         .join(" ")
 }
 
-pub struct Job<'a> {
+pub struct Execution<'a> {
     pub program: Program,
     pub dir: PathBuf,
     pub env: &'a [(String, String)],
@@ -96,13 +96,13 @@ struct Kept {
 }
 
 /// The exit status, or None if the watcher ended the job.
-pub fn run<W: Watcher>(job: Job, watcher: &mut W) -> io::Result<Option<i32>> {
+pub fn run<W: Watcher>(job: Execution, watcher: &mut W) -> io::Result<Option<i32>> {
     tracing::debug!("running {:?} in {}", job.program, job.dir.display());
     Kept::start(job, W::MERGED)?.follow(watcher)
 }
 
 impl Kept {
-    fn start(job: Job, merged: bool) -> io::Result<Self> {
+    fn start(job: Execution, merged: bool) -> io::Result<Self> {
         let (kind, words) = for_keeper(job.program);
         let mut command = Command::new(platform::own_program()?);
         command.args([KEEP, &std::process::id().to_string(), kind]);

@@ -151,9 +151,9 @@ fn job() -> io::Result<Job> {
         .map_err(io::Error::other)
 }
 
-pub struct Leash(Option<Job>);
+pub struct NativeLeash(Option<Job>);
 
-impl Leash {
+impl NativeLeash {
     pub fn spawn(keeper: &mut Command) -> io::Result<(Child, Self)> {
         let job = job()?;
         shield(keeper);
@@ -231,9 +231,9 @@ const ES_CONTINUOUS: u32 = 0x8000_0000;
 const ES_SYSTEM_REQUIRED: u32 = 1;
 
 /// A request of this thread, which ends with it.
-pub struct Awake;
+pub struct NativeAwake;
 
-impl Awake {
+impl NativeAwake {
     pub fn new() -> io::Result<Self> {
         match SetThreadExecutionState(ES_CONTINUOUS | ES_SYSTEM_REQUIRED) {
             0 => Err(io::Error::other("Windows refused")),
@@ -242,7 +242,7 @@ impl Awake {
     }
 }
 
-impl Drop for Awake {
+impl Drop for NativeAwake {
     fn drop(&mut self) {
         SetThreadExecutionState(ES_CONTINUOUS);
     }

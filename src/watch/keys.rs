@@ -2,7 +2,7 @@
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
-use super::snapshot::Snapshot;
+use super::snapshot::WatchSnapshot;
 use crate::judge::Unit;
 use crate::judge::steering::Block;
 use crate::text;
@@ -49,7 +49,7 @@ impl Deed {
 impl Controls {
     /// Until the person moves it, the cursor is at the first task that waits for them, or else the
     /// first that is left.
-    pub fn cursor(&self, snapshot: &Snapshot) -> usize {
+    pub fn cursor(&self, snapshot: &WatchSnapshot) -> usize {
         let tasks = &snapshot.tasks;
         let blocked = snapshot.blocks.first().and_then(|block| block.unit.id());
         let wanted = self.selected.as_deref().or(blocked);
@@ -60,7 +60,7 @@ impl Controls {
     }
 
     /// The index of the block to show: the one being answered, the one at the cursor, or the first.
-    pub fn question(&self, snapshot: &Snapshot) -> usize {
+    pub fn question(&self, snapshot: &WatchSnapshot) -> usize {
         let task = match &self.draft {
             Some(Deed::Answer { task, .. }) => Some(task.as_str()),
             _ => self.selected.as_deref(),
@@ -69,7 +69,7 @@ impl Controls {
         snapshot.blocks.iter().position(is_its).unwrap_or(0)
     }
 
-    pub fn update(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Effect> {
+    pub fn update(&mut self, event: &Event, snapshot: &WatchSnapshot) -> Option<Effect> {
         match event {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.press(*key, snapshot),
             Event::Paste(pasted) => {
@@ -91,7 +91,7 @@ impl Controls {
         self.message = message;
     }
 
-    fn press(&mut self, key: KeyEvent, snapshot: &Snapshot) -> Option<Effect> {
+    fn press(&mut self, key: KeyEvent, snapshot: &WatchSnapshot) -> Option<Effect> {
         self.message.clear();
         if key.modifiers == KeyModifiers::CONTROL {
             return (key.code == KeyCode::Char('c')).then_some(Effect::Leave);
@@ -105,7 +105,7 @@ impl Controls {
     }
 
     /// While there is a draft, these keys go to it.
-    fn press_other(&mut self, code: KeyCode, snapshot: &Snapshot) -> Option<Effect> {
+    fn press_other(&mut self, code: KeyCode, snapshot: &WatchSnapshot) -> Option<Effect> {
         if self.draft.is_some() {
             return self.edit(code).map(Effect::Steer);
         }
@@ -138,7 +138,7 @@ impl Controls {
         None
     }
 
-    fn move_cursor(&mut self, by: isize, snapshot: &Snapshot) {
+    fn move_cursor(&mut self, by: isize, snapshot: &WatchSnapshot) {
         let index = self.cursor(snapshot).saturating_add_signed(by);
         if let Some(task) = snapshot.tasks.get(index) {
             self.selected = Some(task.id.clone());
@@ -146,7 +146,7 @@ impl Controls {
         }
     }
 
-    fn next_question(&mut self, snapshot: &Snapshot) {
+    fn next_question(&mut self, snapshot: &WatchSnapshot) {
         let next = snapshot.blocks.get(self.question(snapshot) + 1);
         if let Some(block) = next.or(snapshot.blocks.first()) {
             self.selected = block.unit.clone().into();
@@ -154,7 +154,7 @@ impl Controls {
         }
     }
 
-    fn begin_answer(&mut self, snapshot: &Snapshot) {
+    fn begin_answer(&mut self, snapshot: &WatchSnapshot) {
         let shown = snapshot.blocks.get(self.question(snapshot));
         let text = String::new();
         match shown.map(|block| block.unit.clone()) {
@@ -165,7 +165,7 @@ impl Controls {
         }
     }
 
-    fn begin_skip(&mut self, snapshot: &Snapshot) {
+    fn begin_skip(&mut self, snapshot: &WatchSnapshot) {
         let row = snapshot.tasks.get(self.cursor(snapshot));
         match row.map(|row| row.id.clone()) {
             Some(task) => self.draft = Some(Deed::Skip { task }),

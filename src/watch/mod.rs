@@ -16,7 +16,7 @@ use anyhow::Result;
 
 use self::keys::{Controls, Deed, Effect};
 use self::screen::Screen;
-use self::source::Source;
+use self::source::WatchSource;
 use crate::control::steer;
 use crate::store::{Home, Loop};
 use crate::sys::signals;
@@ -26,7 +26,7 @@ const GLANCE: Duration = Duration::from_millis(250);
 
 /// Shows the loop until the person leaves. `permit` says whether they may steer it.
 pub fn watch(home: &Home, stored: &Loop, permit: impl Fn() -> Result<()>) -> Result<()> {
-    let mut source = Source::open(stored)?;
+    let mut source = WatchSource::open(stored)?;
     let mut snapshot = source.snapshot()?;
     let mut controls = Controls::default();
     signals::listen()?;

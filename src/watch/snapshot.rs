@@ -8,7 +8,7 @@ use crate::report::plot::Plot;
 use crate::store::feed::Action;
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Snapshot {
+pub struct WatchSnapshot {
     pub state: State,
     pub headline: String,
     /// The meters, the reason for the state, and what a person should do next.

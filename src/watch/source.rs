@@ -5,8 +5,8 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::snapshot::{JobPane, Snapshot, TaskRow};
-use crate::control::{self, Activity};
+use super::snapshot::{JobPane, TaskRow, WatchSnapshot};
+use crate::control::{self, Feeds};
 use crate::judge::State;
 use crate::judge::proof::Proof;
 use crate::judge::steering::Block;
@@ -23,10 +23,10 @@ use crate::text;
 /// More lines than a pane has room for.
 const LINES_KEPT: usize = 100;
 
-pub struct Source<'a> {
+pub struct WatchSource<'a> {
     stored: &'a Loop,
     settings: Settings,
-    activity: Activity,
+    activity: Feeds,
     entries: Vec<Entry>,
     offset: u64,
     /// The journal's length and the plan's progress, as of the fields below.
@@ -36,12 +36,12 @@ pub struct Source<'a> {
     blocks_in_plan: Vec<Block>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> WatchSource<'a> {
     pub fn open(stored: &'a Loop) -> Result<Self> {
         Ok(Self {
             stored,
             settings: stored.settings()?,
-            activity: Activity::default(),
+            activity: Feeds::default(),
             entries: Vec::new(),
             offset: 0,
             digested: None,
@@ -51,7 +51,7 @@ impl<'a> Source<'a> {
         })
     }
 
-    pub fn snapshot(&mut self) -> Result<Snapshot> {
+    pub fn snapshot(&mut self) -> Result<WatchSnapshot> {
         let status = control::look(self.stored)?
             .with_context(|| format!("the record of {} is gone", self.stored.id))?;
         self.offset = journal::read(&self.stored.journal(), self.offset, |entry| {
@@ -67,7 +67,7 @@ impl<'a> Source<'a> {
             title: lines::job(job),
             actions: self.activity.latest(&job.unit, LINES_KEPT),
         });
-        Ok(Snapshot {
+        Ok(WatchSnapshot {
             state: status.state,
             headline: headline(&status),
             summary: self.summary(&status),

@@ -9,12 +9,12 @@ use ratatui::widgets::canvas::Canvas;
 use ratatui::widgets::{Block, List, ListState};
 
 use super::keys::{Controls, Deed};
-use super::snapshot::{JobPane, Snapshot};
+use super::snapshot::{JobPane, WatchSnapshot};
 use super::wrap::wrap;
 use crate::judge::State;
 use crate::report;
 use crate::report::plot::Plot;
-use crate::store::feed::{Action, Kind};
+use crate::store::feed::{Action, ActionKind};
 use crate::text;
 
 const KEYS: &str = "q leave  p pause  a answer  s skip  n note  ↑↓ task";
@@ -35,7 +35,7 @@ struct Areas {
 }
 
 impl Areas {
-    fn of(screen: Rect, snapshot: &Snapshot, controls: &Controls) -> Self {
+    fn of(screen: Rect, snapshot: &WatchSnapshot, controls: &Controls) -> Self {
         let question_rows = match rows(&question_lines(screen.width, snapshot, controls)) {
             0 => 0,
             rows => rows.saturating_add(FRAME).min(screen.height * 2 / 5),
@@ -62,7 +62,7 @@ impl Areas {
     }
 }
 
-pub fn draw(frame: &mut Frame, snapshot: &Snapshot, controls: &Controls) {
+pub fn draw(frame: &mut Frame, snapshot: &WatchSnapshot, controls: &Controls) {
     let areas = Areas::of(frame.area(), snapshot, controls);
     let width = frame.area().width;
     frame.render_widget(Text::from(header_lines(width, snapshot)), areas.header);
@@ -76,13 +76,13 @@ pub fn draw(frame: &mut Frame, snapshot: &Snapshot, controls: &Controls) {
 }
 
 /// The scroll at which the question's last line is in sight.
-pub fn furthest_scroll(screen: Rect, snapshot: &Snapshot, controls: &Controls) -> usize {
+pub fn furthest_scroll(screen: Rect, snapshot: &WatchSnapshot, controls: &Controls) -> usize {
     let pane = Areas::of(screen, snapshot, controls).question;
     let lines = question_lines(pane.width, snapshot, controls).len();
     lines.saturating_sub(pane.height.saturating_sub(FRAME).into())
 }
 
-fn header_lines(width: u16, snapshot: &Snapshot) -> Vec<Line<'static>> {
+fn header_lines(width: u16, snapshot: &WatchSnapshot) -> Vec<Line<'static>> {
     let state = Span::styled(snapshot.state.to_string(), tone(snapshot.state));
     let headline = Span::raw(format!(" · {}", snapshot.headline));
     let mut lines = vec![state + headline];
@@ -90,14 +90,14 @@ fn header_lines(width: u16, snapshot: &Snapshot) -> Vec<Line<'static>> {
     lines
 }
 
-fn question_lines(width: u16, snapshot: &Snapshot, controls: &Controls) -> Vec<Line<'static>> {
+fn question_lines(width: u16, snapshot: &WatchSnapshot, controls: &Controls) -> Vec<Line<'static>> {
     let Some(block) = snapshot.blocks.get(controls.question(snapshot)) else {
         return Vec::new();
     };
     wrapped(&block.text, width.saturating_sub(FRAME), Style::new())
 }
 
-fn draw_question(frame: &mut Frame, area: Rect, snapshot: &Snapshot, controls: &Controls) {
+fn draw_question(frame: &mut Frame, area: Rect, snapshot: &WatchSnapshot, controls: &Controls) {
     let index = controls.question(snapshot);
     let Some(block) = snapshot.blocks.get(index) else {
         return;
@@ -145,7 +145,7 @@ fn draw_plot(frame: &mut Frame, area: Rect, plot: &Plot) {
     frame.render_widget(canvas, area);
 }
 
-fn draw_tasks(frame: &mut Frame, area: Rect, snapshot: &Snapshot, controls: &Controls) {
+fn draw_tasks(frame: &mut Frame, area: Rect, snapshot: &WatchSnapshot, controls: &Controls) {
     let items = snapshot.tasks.iter().map(|task| {
         let style = task.tone.map(tone).unwrap_or_default();
         Span::styled(format!("{:8}", task.standing), style) + Span::raw(&task.name)
@@ -159,7 +159,7 @@ fn draw_tasks(frame: &mut Frame, area: Rect, snapshot: &Snapshot, controls: &Con
 }
 
 /// The jobs, and the log if they leave room for it.
-fn draw_work(frame: &mut Frame, area: Rect, snapshot: &Snapshot) {
+fn draw_work(frame: &mut Frame, area: Rect, snapshot: &WatchSnapshot) {
     let jobs = &snapshot.jobs;
     if jobs.len() > usize::from(area.height / LEAST_PANE) {
         return draw_jobs_in_brief(frame, area, jobs);
@@ -197,9 +197,9 @@ fn draw_job(frame: &mut Frame, area: Rect, job: &JobPane) {
 
 fn action_lines(width: u16, action: &Action) -> Vec<Line<'static>> {
     match action.kind {
-        Kind::Tool => vec![Line::from(action.to_string()).dim()],
-        Kind::Ralph => vec![Line::from(action.to_string()).bold()],
-        Kind::Words => {
+        ActionKind::Tool => vec![Line::from(action.to_string()).dim()],
+        ActionKind::Ralph => vec![Line::from(action.to_string()).bold()],
+        ActionKind::Words => {
             let lines = wrap(&action.text, width.saturating_sub(2)).into_iter();
             lines.map(|line| Line::from(format!("| {line}"))).collect()
         }
@@ -293,7 +293,7 @@ mod tests {
             title: "T2".into(),
             actions: Vec::new(),
         };
-        let snapshot = Snapshot {
+        let snapshot = WatchSnapshot {
             headline: "headline".into(),
             tasks: [task].into(),
             jobs: vec![job(), job(), job()],
@@ -302,7 +302,7 @@ mod tests {
                 text: "どの 会社?".into(),
                 asks: true,
             }],
-            ..Snapshot::default()
+            ..WatchSnapshot::default()
         };
         for width in [0, 1, 2, 3, 7, 20] {
             for height in [0, 1, 2, 3, 7, 20] {

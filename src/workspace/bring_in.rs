@@ -11,7 +11,7 @@ use crate::sys::git::{Change, Merged};
 
 /// Where the person was when the run's branch was made.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Start {
+pub(super) struct BranchStart {
     pub branch: Option<String>,
     pub commit: Option<String>,
 }
@@ -26,14 +26,14 @@ pub struct Incoming {
 
 impl Workspaces {
     pub(super) fn note_start(&self) -> Result<()> {
-        let start = Start {
+        let start = BranchStart {
             branch: self.persons_git().branch(),
             commit: Some(self.persons_git().resolve("HEAD")?),
         };
         self.main.write_record("start", &start)
     }
 
-    pub(super) fn start(&self) -> Result<Start> {
+    pub(super) fn start(&self) -> Result<BranchStart> {
         self.main.read_record("start")
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use super::config::is_config;
-use super::survey::Found;
+use super::survey::FoundPath;
 use crate::store::format;
 use crate::sys::platform;
 use crate::text;
@@ -144,7 +144,7 @@ impl Bystanders {
     }
 
     /// Whether nothing is lost with this file, since a command would make it again.
-    pub fn is_disposable(&self, top: &Path, found: &Found, kinds: &FileKinds) -> bool {
+    pub fn is_disposable(&self, top: &Path, found: &FoundPath, kinds: &FileKinds) -> bool {
         if found.is_ignored() && (found.is_output() || toolchain::is_written_lock(&found.path)) {
             return true;
         }
@@ -160,7 +160,7 @@ impl Bystanders {
     }
 
     /// Notes a file as it is now. One that is known keeps its author.
-    pub fn note(&mut self, top: &Path, found: &Found, author: Author) {
+    pub fn note(&mut self, top: &Path, found: &FoundPath, author: Author) {
         let known = self.find(&found.path);
         if known.is_some() && !self.files.contains_key(&key(&found.path)) {
             return;
@@ -179,7 +179,7 @@ impl Bystanders {
     }
 
     /// Notes an ignored file, unless it is known and nothing is to be learned from its change.
-    pub fn note_ignored(&mut self, top: &Path, found: &Found, author: Author) {
+    pub fn note_ignored(&mut self, top: &Path, found: &FoundPath, author: Author) {
         let is_news = match self.find(&found.path) {
             None => true,
             Some(known) if known.is_private() || known.author == Author::Check => false,

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::bystanders::Author;
-use super::survey::Found;
-use super::{Kind, Workspace, Workspaces, survey};
+use super::survey::FoundPath;
+use super::{Workspace, WorkspaceKind, Workspaces, survey};
 use crate::evidence::Site;
 use crate::sys::git::PathState;
 use crate::sys::platform;
@@ -71,7 +71,7 @@ impl Workspaces {
         let folder = origin.stored.checkouts();
         platform::create_private_dir(&folder)?;
         let top = dunce::canonicalize(folder)?.join(name);
-        Ok(Workspace::new(Kind::Job, top, origin.clone()))
+        Ok(Workspace::new(WorkspaceKind::Job, top, origin.clone()))
     }
 }
 
@@ -93,9 +93,9 @@ impl Workspace {
     /// person's own folder, ignored files are their business.
     pub fn needs_clean_checkout(&self, commit: &str) -> Result<bool> {
         match self.kind {
-            Kind::Folder => return Ok(false),
-            Kind::InPlace => return self.has_persons_edits(),
-            Kind::Branch | Kind::Job => {}
+            WorkspaceKind::Folder => return Ok(false),
+            WorkspaceKind::InPlace => return self.has_persons_edits(),
+            WorkspaceKind::Branch | WorkspaceKind::Job => {}
         }
         let bystanders = self.bystanders()?;
         let survey = self.survey()?;
@@ -112,7 +112,7 @@ impl Workspace {
             return Ok(true);
         }
         // What --setup made may have been built upon since, and git lists no empty folder.
-        let is_built = |found: &Found| {
+        let is_built = |found: &FoundPath| {
             let is_a_tools = survey.kinds.of_folder(&found.path).is_some();
             (is_a_tools || found.state == PathState::IgnoredFolder) && !is_installed(&found.path)
         };

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::commit::Hooks;
-use super::notes::Step;
-use super::{Kind, Workspace, Workspaces};
+use super::notes::OpenStep;
+use super::{Workspace, WorkspaceKind, Workspaces};
 use crate::evidence::Site;
 
 /// What a run's worktrees may still be needed for.
@@ -25,15 +25,15 @@ impl Workspaces {
             return Ok(());
         }
         match self.main.kind {
-            Kind::InPlace => self.main.commit_plan(site, message, Hooks::Run),
-            Kind::Branch => self.main.commit_plan(site, message, Hooks::Skip),
-            Kind::Folder | Kind::Job => Ok(()),
+            WorkspaceKind::InPlace => self.main.commit_plan(site, message, Hooks::Run),
+            WorkspaceKind::Branch => self.main.commit_plan(site, message, Hooks::Skip),
+            WorkspaceKind::Folder | WorkspaceKind::Job => Ok(()),
         }
     }
 
     /// Commits unfinished work on the run's own branch, where a person will look for it.
     pub fn commit_unfinished(&self, site: &Site, message: &str) -> Result<()> {
-        if self.main.kind != Kind::Branch || self.main.unfinished_operation()?.is_some() {
+        if self.main.kind != WorkspaceKind::Branch || self.main.unfinished_operation()?.is_some() {
             return Ok(());
         }
         let snapshot = self.main.look()?;
@@ -47,7 +47,7 @@ impl Workspaces {
 
     /// Removes the worktrees that hold no work, and are not needed.
     pub fn clear(&self, keep: Keep) -> Result<()> {
-        if self.main.kind == Kind::InPlace {
+        if self.main.kind == WorkspaceKind::InPlace {
             self.main.restore_config()?;
             return self.main.hand_on_leftovers();
         }
@@ -64,11 +64,11 @@ impl Workspaces {
             if notes.kept_aside || (notes.unit.is_some() && !done) {
                 continue;
             }
-            let never_used = notes.step == Some(Step::Making);
+            let never_used = notes.step == Some(OpenStep::Making);
             if !never_used && worktree.keep_aside_if_unsaved()? {
                 continue;
             }
-            let serves_merge = keep == Keep::ForMerge && worktree.kind == Kind::Branch;
+            let serves_merge = keep == Keep::ForMerge && worktree.kind == WorkspaceKind::Branch;
             if serves_merge && worktree.checkout()?.has_things_to_pass_on()? {
                 worktree.park()?;
             } else {

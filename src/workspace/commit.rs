@@ -8,7 +8,8 @@ use anyhow::{Result, bail};
 use super::Workspace;
 use super::hook_runs::HookRuns;
 use super::land::Candidate;
-use super::notes::Step;
+use super::notes::OpenStep;
+use crate::error::fail;
 use crate::evidence::Site;
 use crate::judge::feedback::Check;
 use crate::sys::git;
@@ -40,7 +41,7 @@ impl Workspace {
     pub fn commit(&self, site: &Site, candidate: &Candidate, message: &str) -> Result<Committed> {
         self.refuse_other_branch()?;
         self.git().set_index(&candidate.commit)?;
-        let step = Step::Examining {
+        let step = OpenStep::Examining {
             files: candidate.commit.clone(),
             head: candidate.parent.clone(),
         };
@@ -183,10 +184,12 @@ impl Workspace {
             &Program::Git(words.map(Into::into).into()),
         );
         if !check.passed() && (site.order)() == Order::GoOn {
-            bail!(
-                "git cannot sign a commit with no terminal: {}\n\
-                 hint: unlock the key in an agent, or turn commit.gpgSign off",
-                check.last_words()
+            fail!(
+                format!(
+                    "git cannot sign a commit with no terminal: {}",
+                    check.last_words()
+                ),
+                hint = "unlock the key in an agent, or turn commit.gpgSign off"
             );
         }
         Ok(())

@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::bystanders::{Author, Bystander, Bystanders};
 use super::land::Candidate;
-use super::notes::Step;
+use super::notes::OpenStep;
 use super::snapshot::Snapshot;
 use super::survey::Survey;
-use super::{Kind, Workspace, listed};
+use super::{Workspace, WorkspaceKind, listed};
 
 impl Workspace {
     /// Runs checks on a candidate. Without one, nothing here is ralph's to tidy.
@@ -18,7 +18,7 @@ impl Workspace {
         let Some(Candidate { commit, parent }) = candidate else {
             return Ok(run());
         };
-        let step = Step::Examining {
+        let step = OpenStep::Examining {
             files: commit.clone(),
             head: parent.clone(),
         };
@@ -32,7 +32,7 @@ impl Workspace {
 
     /// Runs checks on the files as they are. Also gives HEAD, if they are just as it has them.
     pub fn examine_as_it_is<T>(&self, run: impl Fn() -> T) -> Result<(T, Option<String>)> {
-        if self.kind == Kind::Folder {
+        if self.kind == WorkspaceKind::Folder {
             let status = self.git().status().unwrap_or_default();
             let clean = status.paths.is_empty();
             return Ok((run(), if clean { status.head } else { None }));

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Keep, Workspaces};
 use crate::store::Identity;
-use crate::sys::git::{self, Change, Entry, Git, Merged};
+use crate::sys::git::{self, Change, Git, Merged, TreeEntry};
 
 /// With the commit after it, the line by which a squash is known to hold a run's work.
 pub(super) fn squash_trailer(id: &str) -> String {
@@ -114,7 +114,7 @@ impl Workspaces {
     }
 
     /// The changes that give a commit this plan, or none.
-    pub(super) fn plan_as(&self, plan: Option<&Entry>) -> Vec<Change> {
+    pub(super) fn plan_as(&self, plan: Option<&TreeEntry>) -> Vec<Change> {
         let change = |path: &Path| Change {
             path: path.into(),
             before: None,
@@ -124,14 +124,14 @@ impl Workspaces {
         path.map(change).into_iter().collect()
     }
 
-    pub(super) fn plan_at(&self, commit: &str) -> Result<Option<Entry>> {
+    pub(super) fn plan_at(&self, commit: &str) -> Result<Option<TreeEntry>> {
         let Some(path) = &self.main.origin.committed_plan else {
             return Ok(None);
         };
         let list = git::with_paths(&["ls-tree", commit], &[path]);
         let listed = self.persons_git().run(&list)?;
         Ok(match listed.split([' ', '\t']).collect::<Vec<_>>()[..] {
-            [mode, "blob", object, ..] => Some(Entry::new(mode, object)),
+            [mode, "blob", object, ..] => Some(TreeEntry::new(mode, object)),
             _ => None,
         })
     }
@@ -147,7 +147,12 @@ impl Workspaces {
     }
 
     /// A commit on no branch, of this tree with this plan.
-    pub(super) fn with_plan(&self, tree: &str, on: &str, plan: Option<&Entry>) -> Result<String> {
+    pub(super) fn with_plan(
+        &self,
+        tree: &str,
+        on: &str,
+        plan: Option<&TreeEntry>,
+    ) -> Result<String> {
         let git = self.persons_git();
         let mut changes = git.changes_between(on, tree)?;
         changes.retain(|change| Some(&change.path) != self.main.origin.committed_plan.as_ref());

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::notes::Switch;
-use super::{Kind, Workspace, Workspaces};
+use super::{Workspace, WorkspaceKind, Workspaces};
 use crate::error::refuse;
 use crate::judge::Unit;
-use crate::sys::git::{self, Change, Entry, Merged};
+use crate::sys::git::{self, Change, Merged, TreeEntry};
 
 /// What would land: a commit whose files are in the workspace, on top of the branch's tip.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +34,7 @@ impl Workspaces {
         let mut changes = workspace.work_between(&work.parent, &work.commit)?;
         if tip != work.parent {
             changes = match workspace.kind {
-                Kind::Job => match workspace.rebased(&changes, &work.parent, &tip)? {
+                WorkspaceKind::Job => match workspace.rebased(&changes, &work.parent, &tip)? {
                     Some(changes) => changes,
                     None => return workspace.give_way(unit, work, &tip),
                 },
@@ -47,7 +47,7 @@ impl Workspaces {
             commit: workspace.commit_of(&tip, &changes)?,
             parent: tip,
         };
-        if workspace.kind == Kind::Job {
+        if workspace.kind == WorkspaceKind::Job {
             workspace.show(&candidate)?;
         }
         Ok(Staged::Ready(candidate))
@@ -57,7 +57,7 @@ impl Workspaces {
     /// there. Gives what the workspace then has.
     pub fn catch_up(&self, workspace: &Workspace, unit: &Unit) -> Result<Candidate> {
         let work = workspace.snapshot(unit, "HEAD")?.candidate();
-        if workspace.kind != Kind::Job {
+        if workspace.kind != WorkspaceKind::Job {
             return Ok(work);
         }
         match self.stage(workspace, unit, &work)? {
@@ -68,7 +68,7 @@ impl Workspaces {
 
     /// Moves the run's branch to a commit that was made of a candidate.
     pub fn land(&self, workspace: &Workspace, made: &Candidate) -> Result<()> {
-        if workspace.kind != Kind::Job {
+        if workspace.kind != WorkspaceKind::Job {
             // The commit is off the branch only if a hook had altered it.
             if workspace.git().resolve("HEAD")? == made.parent {
                 workspace.attach(&made.commit)?;
@@ -141,7 +141,7 @@ impl Workspace {
 
     /// Takes a commit of ralph's that should not have landed off the branch, if it is the latest.
     pub fn withdraw(&self, landed: &Candidate) -> Result<()> {
-        if self.kind != Kind::Job && self.git().resolve("HEAD")? == landed.commit {
+        if self.kind != WorkspaceKind::Job && self.git().resolve("HEAD")? == landed.commit {
             self.attach(&self.git().resolve(&landed.parent)?)?;
         }
         Ok(())
@@ -179,7 +179,7 @@ impl Workspace {
         Ok(Some(Change {
             path: path.clone(),
             before: None,
-            after: Some(Entry::new(mode, &blob)),
+            after: Some(TreeEntry::new(mode, &blob)),
         }))
     }
 

@@ -8,9 +8,10 @@ use anyhow::{Result, bail};
 
 use super::history::squash_trailer;
 use super::{Workspace, Workspaces, is_ignored};
-use crate::checkout::{Purpose, Share};
+use crate::checkout::{EnvironmentUse, Share};
+use crate::error::fail;
 use crate::evidence::Site;
-use crate::sys::git::{self, Change, Entry, Git, Merged, PathState};
+use crate::sys::git::{self, Change, Git, Merged, PathState, TreeEntry};
 
 /// The two sides of a merge.
 pub struct Sides {
@@ -54,12 +55,12 @@ impl Workspaces {
         Ok(Joined::Files(files))
     }
 
-    fn plan_entry(&self, sides: &Sides, text: &str) -> Result<Entry> {
+    fn plan_entry(&self, sides: &Sides, text: &str) -> Result<TreeEntry> {
         let store = ["hash-object", "-w", "--stdin"];
         let blob = self.persons_git().feed(&store, text.as_bytes())?;
         let known = self.plan_at(&sides.head)?.or(self.plan_at(&sides.landed)?);
         let mode = known.as_ref().map_or("100644", |known| &known.mode);
-        Ok(Entry::new(mode, &blob))
+        Ok(TreeEntry::new(mode, &blob))
     }
 
     /// Keeps a text of the person's plan under a ref.
@@ -207,14 +208,14 @@ impl Workspace {
             checkout.provide(Share::All, &[])?;
         }
         let given = self.survey()?.found;
-        let env = checkout.environment(Purpose::Work);
+        let env = checkout.environment(EnvironmentUse::Work);
         let hook = ["hook", "run", "--ignore-missing", "pre-merge-commit"];
         let commit = ["commit", "--quiet", "--allow-empty", "-m", message];
         let may_commit = is_squash || git.attended(&hook, &env)?;
         if !may_commit || !git.attended(&commit, &env)? {
-            bail!(
-                "git did not commit the merge, so nothing was changed\n\
-                 hint: put right what a hook or the signer says above, and merge again"
+            fail!(
+                "git did not commit the merge, so nothing was changed",
+                hint = "put right what a hook or the signer says above, and merge again"
             );
         }
         // A hook that ends in `git add --all` takes in the person's private files too.

@@ -58,7 +58,7 @@ use crate::store::Loop;
 use crate::sys::git::{self, Change, Git, Repository};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum WorkspaceKind {
     /// A folder in which ralph commits and removes nothing. It needs no git.
     Folder,
     /// The person's own checkout, on their branch.
@@ -98,7 +98,7 @@ struct Origin {
 
 #[derive(Clone)]
 pub struct Workspace {
-    pub kind: Kind,
+    pub kind: WorkspaceKind,
     /// Where agents and checks run.
     pub dir: PathBuf,
     top: PathBuf,
@@ -108,11 +108,11 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    fn new(kind: Kind, top: PathBuf, origin: Arc<Origin>) -> Self {
+    fn new(kind: WorkspaceKind, top: PathBuf, origin: Arc<Origin>) -> Self {
         let dir = top.join(&origin.inside).components().collect();
         let runs = origin.worktree.iter().filter(|runs| **runs != top);
         let sources = runs.chain([&origin.top]).cloned().collect();
-        let checkout = matches!(kind, Kind::Branch | Kind::Job)
+        let checkout = matches!(kind, WorkspaceKind::Branch | WorkspaceKind::Job)
             .then(|| Checkout::new(top.clone(), &origin.inside, &origin.top, sources));
         Self {
             kind,
@@ -145,7 +145,7 @@ impl Workspace {
 
     /// None in a folder that ralph does not commit in.
     pub fn head(&self) -> Result<Option<String>> {
-        if self.kind == Kind::Folder {
+        if self.kind == WorkspaceKind::Folder {
             return Ok(None);
         }
         self.git().resolve("HEAD").map(Some)

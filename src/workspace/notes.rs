@@ -6,13 +6,13 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Workspace};
+use super::{Workspace, WorkspaceKind};
 use crate::judge::Unit;
 use crate::store::format;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Notes {
-    pub step: Option<Step>,
+pub struct WorkspaceNotes {
+    pub step: Option<OpenStep>,
     /// The unit whose unfinished work is in the folder.
     pub unit: Option<String>,
     /// The commit that the files matched when ralph last looked, while there is such work.
@@ -27,7 +27,7 @@ pub struct Notes {
     pub parked: bool,
 }
 
-impl Notes {
+impl WorkspaceNotes {
     pub fn holds(&self, unit: &Unit) -> bool {
         self.unit.as_deref() == Some(unit.label())
     }
@@ -36,7 +36,7 @@ impl Notes {
 /// A step that has begun and not ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Step {
+pub enum OpenStep {
     /// The worktree is being checked out, and nobody has worked in it.
     Making,
     /// An agent is at work.
@@ -73,11 +73,11 @@ pub struct Switch {
 }
 
 impl Workspace {
-    pub(super) fn notes(&self) -> Result<Notes> {
+    pub(super) fn notes(&self) -> Result<WorkspaceNotes> {
         self.read_record("notes")
     }
 
-    pub(super) fn note(&self, change: impl FnOnce(&mut Notes)) -> Result<()> {
+    pub(super) fn note(&self, change: impl FnOnce(&mut WorkspaceNotes)) -> Result<()> {
         let before = self.notes()?;
         let mut notes = before.clone();
         change(&mut notes);
@@ -89,7 +89,7 @@ impl Workspace {
 
     /// Does something that a resume must know to have been cut off. It may be a part of another
     /// step, which is then still under way.
-    pub(super) fn during<T>(&self, step: Step, act: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn during<T>(&self, step: OpenStep, act: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut outer = None;
         self.note(|notes| outer = notes.step.replace(step))?;
         let result = act()?;
@@ -114,8 +114,8 @@ impl Workspace {
 
     fn record_path(&self, record: &str) -> PathBuf {
         let name = match self.kind {
-            Kind::Job => self.top.file_name().unwrap_or_default().to_string_lossy(),
-            Kind::Folder | Kind::InPlace | Kind::Branch => "run".into(),
+            WorkspaceKind::Job => self.top.file_name().unwrap_or_default().to_string_lossy(),
+            WorkspaceKind::Folder | WorkspaceKind::InPlace | WorkspaceKind::Branch => "run".into(),
         };
         let folder = self.origin.stored.path.join("workspaces");
         folder.join(format!("{name}.{record}.json"))

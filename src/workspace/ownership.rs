@@ -12,8 +12,8 @@ use anyhow::Result;
 
 use super::bystanders::{self, Author};
 use super::land::overlap;
-use super::notes::Step;
-use super::{Kind, Workspace, listed};
+use super::notes::OpenStep;
+use super::{Workspace, WorkspaceKind, listed};
 use crate::error::refuse;
 use crate::judge::ledger::Effort;
 use crate::sys::git::Change;
@@ -37,7 +37,7 @@ impl Workspace {
         }
         let git = self.git();
         // A job's work is put on the tip, and a person who rewrites the branch takes it over.
-        if base == head || self.kind == Kind::Job || !git.is_ancestor(head, now)? {
+        if base == head || self.kind == WorkspaceKind::Job || !git.is_ancestor(head, now)? {
             return Ok(now.into());
         }
         let mut undoing = self.work_between(head, base)?;
@@ -58,7 +58,7 @@ impl Workspace {
 
     /// Lets a later resume tell what was done after a kill.
     pub fn note_sign_of_life(&self) {
-        if self.kind == Kind::InPlace {
+        if self.kind == WorkspaceKind::InPlace {
             let _ = fs::write(self.origin.stored.path.join("alive"), "\n");
         }
     }
@@ -69,12 +69,15 @@ impl Workspace {
 
     /// Whether a kill has cut an agent off here.
     pub fn is_lent(&self) -> Result<bool> {
-        Ok(matches!(self.notes()?.step, Some(Step::Lent(_))))
+        Ok(matches!(self.notes()?.step, Some(OpenStep::Lent(_))))
     }
 
     /// Where HEAD stood when the run was killed.
     pub fn head_at_kill(&self) -> Result<Option<String>> {
-        let Some(end) = self.end_of_life().filter(|_| self.kind == Kind::InPlace) else {
+        let Some(end) = self
+            .end_of_life()
+            .filter(|_| self.kind == WorkspaceKind::InPlace)
+        else {
             return Ok(None);
         };
         let log = self.git_folder()?.join("logs").join("HEAD");
@@ -99,7 +102,10 @@ impl Workspace {
 
     /// Takes the files that were written after a kill for the person's.
     pub(super) fn note_edits_since_kill(&self) -> Result<()> {
-        let Some(end) = self.end_of_life().filter(|_| self.kind == Kind::InPlace) else {
+        let Some(end) = self
+            .end_of_life()
+            .filter(|_| self.kind == WorkspaceKind::InPlace)
+        else {
             return Ok(());
         };
         let mut edited: Vec<_> = self.look()?.changes.into_iter().map(|it| it.path).collect();
@@ -109,7 +115,7 @@ impl Workspace {
 
     /// Takes what has changed since an agent last had the workspace for the person's.
     pub fn note_persons_edits(&self) -> Result<()> {
-        if self.kind != Kind::InPlace {
+        if self.kind != WorkspaceKind::InPlace {
             return Ok(());
         }
         let notes = self.notes()?;
@@ -129,9 +135,11 @@ impl Workspace {
         let mixed: Vec<_> = edits.iter().filter(is_mixed).map(|it| &it.path).collect();
         if !mixed.is_empty() {
             refuse!(
-                "you have edited files that hold a task's unfinished work: {}\n\
-                 hint: commit them, to keep them as they are, or stash them",
-                listed(mixed)
+                format!(
+                    "you have edited files that hold a task's unfinished work: {}",
+                    listed(mixed)
+                ),
+                hint = "commit them, to keep them as they are, or stash them"
             );
         }
         self.leave_to_person(&edits.into_iter().map(|it| it.path).collect::<Vec<_>>())
@@ -139,7 +147,7 @@ impl Workspace {
 
     /// Notes the files as an agent leaves them for a while, so that later edits are the person's.
     pub fn note_agents_files(&self) -> Result<()> {
-        if self.kind != Kind::InPlace {
+        if self.kind != WorkspaceKind::InPlace {
             return Ok(());
         }
         let files = self.look()?.commit;
@@ -149,7 +157,7 @@ impl Workspace {
     /// Finds out who has changed tracked files while checks ran on `commit`: a check would write
     /// them again.
     pub(super) fn tell_checks_from_person(&self, commit: &str, run_again: impl Fn()) -> Result<()> {
-        if self.kind != Kind::InPlace {
+        if self.kind != WorkspaceKind::InPlace {
             return Ok(());
         }
         let survey = self.survey()?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::bystanders::Author;
 use super::carry::Uncommitted;
-use super::{Kind, Notifier, Origin, Workspace, is_ignored, listed, normal};
+use super::{Notifier, Origin, Workspace, WorkspaceKind, is_ignored, listed, normal};
 use crate::evidence::Site;
 use crate::judge::Unit;
 use crate::settings::{Settings, WorkspaceMode};
@@ -63,9 +63,9 @@ impl Workspaces {
             };
         }
         let (kind, top) = match &about.worktree {
-            Some(worktree) => (Kind::Branch, worktree.clone()),
-            None if mode.commits() => (Kind::InPlace, origin.top.clone()),
-            None => (Kind::Folder, origin.top.clone()),
+            Some(worktree) => (WorkspaceKind::Branch, worktree.clone()),
+            None if mode.commits() => (WorkspaceKind::InPlace, origin.top.clone()),
+            None => (WorkspaceKind::Folder, origin.top.clone()),
         };
         Ok(Self {
             main: Workspace::new(kind, top, Arc::new(origin)),
@@ -98,11 +98,11 @@ impl Workspaces {
     /// Makes the run's branch and its worktree, or notes what is the person's in their checkout.
     pub fn create(&self) -> Result<()> {
         match (self.main.kind, &self.main.origin.branch) {
-            (Kind::Branch, Some(branch)) => {
+            (WorkspaceKind::Branch, Some(branch)) => {
                 self.note_start()?;
                 self.main.make(&["-b", branch, "HEAD"])
             }
-            (Kind::InPlace, _) => {
+            (WorkspaceKind::InPlace, _) => {
                 let earlier = self.main.earlier_leftovers()?;
                 self.main.expect_leftovers_of(&earlier)?;
                 self.main.keep_config()?;
@@ -114,7 +114,7 @@ impl Workspaces {
 
     /// Undoes [`Self::create`] for a run that could not start.
     pub fn discard(&self) {
-        if let (Kind::Branch, Some(branch)) = (self.main.kind, &self.main.origin.branch) {
+        if let (WorkspaceKind::Branch, Some(branch)) = (self.main.kind, &self.main.origin.branch) {
             let _ = self.main.remove();
             let _ = self.persons_git().run(&["branch", "-D", branch]);
             self.main.remove_parent_if_empty();
@@ -139,7 +139,7 @@ impl Workspaces {
 
     /// What must be done before any work, and may take a while.
     pub fn open(&self, site: &Site) -> Result<()> {
-        if self.main.kind == Kind::InPlace && self.main.origin.committed_plan.is_none() {
+        if self.main.kind == WorkspaceKind::InPlace && self.main.origin.committed_plan.is_none() {
             self.main.note(|notes| notes.private_plan = true)?;
         }
         if self.mode.commits() {
@@ -221,7 +221,7 @@ impl Workspaces {
     }
 
     pub(super) fn hand_back(&self, workspace: &Workspace) -> Result<()> {
-        if workspace.kind == Kind::Job {
+        if workspace.kind == WorkspaceKind::Job {
             workspace.keep_aside_if_unsaved()?;
         }
         workspace.note(|notes| {
@@ -236,12 +236,12 @@ impl Workspaces {
     /// The person's own checkout.
     pub(super) fn persons(&self) -> Workspace {
         let origin = &self.main.origin;
-        Workspace::new(Kind::InPlace, origin.top.clone(), origin.clone())
+        Workspace::new(WorkspaceKind::InPlace, origin.top.clone(), origin.clone())
     }
 
     pub(super) fn worktree_named(&self, name: &str) -> Workspace {
         let top = self.main.top.with_file_name(name);
-        Workspace::new(Kind::Job, top, self.main.origin.clone())
+        Workspace::new(WorkspaceKind::Job, top, self.main.origin.clone())
     }
 
     /// The folders beside the run's worktree that are or were worktrees.

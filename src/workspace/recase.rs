@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Workspace;
-use crate::sys::git::{self, Entry, Listed};
+use crate::sys::git::{self, IndexEntry, TreeEntry};
 
 pub(super) fn folded(path: &Path) -> String {
     path.to_string_lossy().to_lowercase()
@@ -15,7 +15,7 @@ pub(super) fn folded(path: &Path) -> String {
 
 impl Workspace {
     /// The entries of the index whose file has its name in another case, each with that name.
-    fn recased(&self) -> Result<Vec<(Listed, PathBuf)>> {
+    fn recased(&self) -> Result<Vec<(IndexEntry, PathBuf)>> {
         let git = self.git();
         if !git.is_enabled("core.ignorecase")? {
             return Ok(Vec::new());
@@ -27,7 +27,7 @@ impl Workspace {
             return Ok(Vec::new());
         }
         let listed = git.list_index(|_| {}, |it| unknown.contains_key(&folded(&it.path)))?;
-        let with_name = |listed: Listed| {
+        let with_name = |listed: IndexEntry| {
             let name = unknown.get(&folded(&listed.path))?.clone();
             Some((listed, name))
         };
@@ -48,7 +48,7 @@ impl Workspace {
             if before.contains(&name.display().to_string()) {
                 continue;
             }
-            let Entry { mode, object } = &listed.entry;
+            let TreeEntry { mode, object } = &listed.entry;
             write!(input, "0 {object}\t")?;
             input.extend(git::zero_ended([&listed.path]));
             write!(input, "{mode} {object}\t")?;

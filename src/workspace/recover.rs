@@ -9,8 +9,8 @@ use anyhow::Result;
 use super::bystanders::Author;
 use super::config::is_config;
 use super::land::Candidate;
-use super::notes::Step;
-use super::{Kind, Workspace, Workspaces, listed, survey};
+use super::notes::OpenStep;
+use super::{Workspace, WorkspaceKind, Workspaces, listed, survey};
 use crate::error::refuse;
 use crate::evidence::Site;
 use crate::judge::Unit;
@@ -21,11 +21,11 @@ impl Workspaces {
     /// Finishes or undoes whatever was cut off in the main workspace.
     pub fn recover_main(&self) -> Result<()> {
         let main = &self.main;
-        if main.kind == Kind::Folder {
+        if main.kind == WorkspaceKind::Folder {
             return Ok(());
         }
         self.remove_stale_locks()?;
-        if main.kind == Kind::Branch && !main.is_made()? {
+        if main.kind == WorkspaceKind::Branch && !main.is_made()? {
             let branch = main.origin.branch.clone().unwrap_or_default();
             main.make(&[&branch])?;
         }
@@ -94,7 +94,7 @@ impl Workspaces {
     /// If the run had stopped in good order they are a person's, and are committed with `subject`.
     /// Otherwise there is none, since nobody can vouch for them, and they are set aside.
     pub fn settle_strays(&self, site: &Site, subject: Option<&str>) -> Result<()> {
-        if self.main.kind != Kind::Branch || self.main.notes()?.unit.is_some() {
+        if self.main.kind != WorkspaceKind::Branch || self.main.notes()?.unit.is_some() {
             return Ok(());
         }
         if self.main.look()?.paths().next().is_none() {
@@ -109,7 +109,7 @@ impl Workspaces {
     /// What ralph commits or takes out of the tree must not be a person's work.
     pub fn refuse_uncommitted(&self) -> Result<()> {
         let main = &self.main;
-        if main.kind != Kind::InPlace {
+        if main.kind != WorkspaceKind::InPlace {
             return Ok(());
         }
         if main.notes()?.unit.is_some() {
@@ -130,9 +130,8 @@ impl Workspaces {
         let uncommitted: Vec<_> = uncommitted.map(|found| &found.path).collect();
         if !uncommitted.is_empty() {
             refuse!(
-                "there are uncommitted changes: {}\n\
-                 hint: commit or stash them, or start the run with --worktree or --no-commit",
-                listed(uncommitted)
+                format!("there are uncommitted changes: {}", listed(uncommitted)),
+                hint = "commit or stash them, or start the run with --worktree or --no-commit"
             );
         }
         Ok(())
@@ -143,7 +142,7 @@ impl Workspaces {
     pub fn has_vanished(&self, base: &str, commit: &str) -> Result<bool> {
         let main = &self.main;
         let git = main.git();
-        if main.kind == Kind::Folder || git.is_ancestor(commit, "HEAD")? {
+        if main.kind == WorkspaceKind::Folder || git.is_ancestor(commit, "HEAD")? {
             return Ok(false);
         }
         if !git.has_commit(base)? || !git.has_commit(commit)? {
@@ -188,7 +187,7 @@ impl Workspace {
         };
         let is_there = match recorded {
             Some(recorded) if !git.has_commit(recorded)? => false,
-            Some(recorded) if self.kind == Kind::Job => {
+            Some(recorded) if self.kind == WorkspaceKind::Job => {
                 // The files may be those of the work on a later tip, or be gone with the worktree.
                 let known = self.notes()?.files.unwrap_or_else(|| now.head.clone());
                 if differs_from(&known)? && differs_from(recorded)? {
@@ -213,15 +212,18 @@ impl Workspace {
         let unit = notes.unit.as_deref().unwrap_or("run");
         let git_was_cut_off = self.is_worktree() && remove_locks(&self.repository()?.own)?;
         let head = self.git().resolve("HEAD").unwrap_or_default();
-        if matches!(notes.step, Some(Step::Lent(_) | Step::Examining { .. })) {
+        if matches!(
+            notes.step,
+            Some(OpenStep::Lent(_) | OpenStep::Examining { .. })
+        ) {
             self.note_edits_since_kill()?;
         }
         match &notes.step {
             // The move may be the first half of putting HEAD back on its branch.
-            Some(Step::Switching(switch))
+            Some(OpenStep::Switching(switch))
                 if [&switch.head_from, &switch.head_to].contains(&&head) =>
             {
-                if self.kind == Kind::InPlace {
+                if self.kind == WorkspaceKind::InPlace {
                     self.save("saved", unit, &self.look()?.commit)?;
                 }
                 self.finish_switch(switch)?;
@@ -229,9 +231,11 @@ impl Workspace {
                     self.attach(&switch.head_to)?;
                 }
             }
-            Some(Step::Lent(loan)) => {
+            Some(OpenStep::Lent(loan)) => {
                 // In their own checkout the person may have switched branch since.
-                if self.kind == Kind::InPlace && self.unfinished_operation()? != Some("rebase") {
+                if self.kind == WorkspaceKind::InPlace
+                    && self.unfinished_operation()? != Some("rebase")
+                {
                     self.refuse_other_branch()?;
                 }
                 self.note_what_git_overlooks(Author::Agent)?;
@@ -242,7 +246,7 @@ impl Workspace {
                     self.distrust_files(unit)?;
                 }
             }
-            Some(Step::Examining { files, head }) if self.git().has_commit(files)? => {
+            Some(OpenStep::Examining { files, head }) if self.git().has_commit(files)? => {
                 self.refuse_other_branch()?;
                 self.tidy(files, head)?;
             }
@@ -317,7 +321,7 @@ impl Workspace {
     fn discard_unusable(&self) -> Result<()> {
         let own = self.repository().map(|repository| repository.own);
         let cut_off = own.is_ok_and(|own| own.join("locked").exists());
-        if !cut_off && self.notes()?.step != Some(Step::Making) {
+        if !cut_off && self.notes()?.step != Some(OpenStep::Making) {
             self.move_unusable_to_safety()?;
         }
         self.remove()

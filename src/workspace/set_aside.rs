@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::snapshot::Snapshot;
-use super::{Kind, Workspace, Workspaces};
+use super::{Workspace, WorkspaceKind, Workspaces};
 use crate::evidence::Site;
 use crate::judge::Unit;
 use crate::judge::feedback::Obstacle;
@@ -35,7 +35,7 @@ impl Workspaces {
         };
         workspace.note_persons_edits()?;
         let head = workspace.git().resolve("HEAD")?;
-        let base = if workspace.kind == Kind::Job {
+        let base = if workspace.kind == WorkspaceKind::Job {
             &head
         } else {
             base
@@ -65,7 +65,7 @@ impl Workspace {
         };
         // A job may have moved to a later tip between its attempts.
         let base = match self.kind {
-            Kind::Job => git.resolve(&format!("{work}^"))?,
+            WorkspaceKind::Job => git.resolve(&format!("{work}^"))?,
             _ => saved.base.clone(),
         };
         let changes = self.work_between(&base, &work)?;

@@ -8,11 +8,11 @@ use anyhow::Result;
 
 use super::bystanders::{Author, Bystander, Bystanders};
 use super::land::Candidate;
-use super::survey::{self, Found, Survey};
+use super::survey::{self, FoundPath, Survey};
 use super::{Workspace, listed, names, normal};
 use crate::judge::Unit;
 use crate::judge::feedback::{Feedback, Obstacle};
-use crate::sys::git::{self, Change, Entry, PathState};
+use crate::sys::git::{self, Change, PathState, TreeEntry};
 use crate::toolchain::LARGEST_FILE;
 
 #[derive(Debug, Default)]
@@ -161,7 +161,7 @@ impl Workspace {
         Ok(changes)
     }
 
-    fn obstacle(&self, found: &Found) -> Option<Obstacle> {
+    fn obstacle(&self, found: &FoundPath) -> Option<Obstacle> {
         if found.in_submodule {
             return (!found.is_output()).then_some(Obstacle::InSubmodule);
         }
@@ -189,7 +189,7 @@ impl Workspace {
     /// Whether a link would lead elsewhere in any other checkout. Merged, one to a folder of the
     /// person's would take that folder's place.
     fn links_out(&self, change: &Change) -> bool {
-        if !self.is_worktree() || !change.after.as_ref().is_some_and(Entry::is_link) {
+        if !self.is_worktree() || !change.after.as_ref().is_some_and(TreeEntry::is_link) {
             return false;
         }
         let link = self.top.join(&change.path);

@@ -16,7 +16,7 @@ const MOST_FILES_LISTED: usize = 5000;
 #[derive(Debug, Default)]
 pub struct Survey {
     pub head: String,
-    pub found: Vec<Found>,
+    pub found: Vec<FoundPath>,
     /// Tracked files that git was told not to look at.
     pub hidden: Vec<PathBuf>,
     /// The submodules that are checked out, nested ones included.
@@ -25,7 +25,7 @@ pub struct Survey {
 }
 
 #[derive(Debug)]
-pub struct Found {
+pub struct FoundPath {
     /// From the top of the workspace.
     pub path: PathBuf,
     pub state: PathState,
@@ -34,7 +34,7 @@ pub struct Found {
     output: bool,
 }
 
-impl Found {
+impl FoundPath {
     pub fn is_ignored(&self) -> bool {
         matches!(self.state, PathState::Ignored | PathState::IgnoredFolder)
     }
@@ -138,7 +138,7 @@ impl Survey {
                 return;
             }
         }
-        self.found.push(Found {
+        self.found.push(FoundPath {
             path: from_top,
             state,
             in_submodule: !place.as_os_str().is_empty(),

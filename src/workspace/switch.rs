@@ -8,17 +8,17 @@ use anyhow::{Context, Result};
 
 use super::bystanders::Author;
 use super::land::Candidate;
-use super::notes::{Step, Switch};
+use super::notes::{OpenStep, Switch};
 use super::recase::folded;
 use super::{Workspace, survey};
-use crate::sys::git::{self, Change, Entry};
+use crate::sys::git::{self, Change, TreeEntry};
 
 impl Workspace {
     /// The files must be as `files_from` has them, and that commit must be saved.
     pub(super) fn switch(&self, switch: &Switch) -> Result<()> {
         let changes = self.changes_of(switch)?;
         self.clear_the_way(&changes)?;
-        self.during(Step::Switching(switch.clone()), || {
+        self.during(OpenStep::Switching(switch.clone()), || {
             self.apply(switch, &changes)
         })
     }
@@ -61,7 +61,7 @@ impl Workspace {
             .collect();
         let mut in_the_way = Vec::new();
         for change in changes {
-            let was_submodule = change.before.as_ref().is_some_and(Entry::is_gitlink);
+            let was_submodule = change.before.as_ref().is_some_and(TreeEntry::is_gitlink);
             let ends_submodule = was_submodule && change.gitlink().is_none();
             let holds_repository = self.top.join(&change.path).join(".git").exists();
             if holds_repository && change.gitlink().is_some() {

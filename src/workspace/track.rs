@@ -6,8 +6,8 @@
 
 use anyhow::Result;
 
-use super::notes::{Loan, Step, Switch};
-use super::{Kind, Workspace, listed, tip_of};
+use super::notes::{Loan, OpenStep, Switch};
+use super::{Workspace, WorkspaceKind, listed, tip_of};
 use crate::error::refuse;
 use crate::judge::Unit;
 use crate::judge::feedback::Feedback;
@@ -44,7 +44,7 @@ impl Workspace {
         };
         self.note(|notes| {
             notes.unit = Some(unit.label().into());
-            notes.step = Some(Step::Lent(loan.clone()));
+            notes.step = Some(OpenStep::Lent(loan.clone()));
         })?;
         self.show_edits(&loan)?;
         let answer = agent();
@@ -56,7 +56,7 @@ impl Workspace {
     /// The branch that HEAD must be on. None if it must be detached.
     fn own_branch(&self) -> Option<&String> {
         match self.kind {
-            Kind::Job => None,
+            WorkspaceKind::Job => None,
             _ => self.origin.branch.as_ref(),
         }
     }
@@ -70,9 +70,8 @@ impl Workspace {
             return Ok(());
         }
         refuse!(
-            "{} is no longer on the run's branch\nhint: {}",
-            self.top.display(),
-            self.way_back_to(branch)?.join(" && ")
+            format!("{} is no longer on the run's branch", self.top.display()),
+            hint = format!("{}", self.way_back_to(branch)?.join(" && "))
         )
     }
 
@@ -113,7 +112,7 @@ impl Workspace {
         // Where the branch may stay: at the agent's commits, if they only add to it.
         let tip = match self.own_branch() {
             Some(branch) => tip_of(git, branch)?,
-            None if attached && self.kind == Kind::InPlace => head.clone(),
+            None if attached && self.kind == WorkspaceKind::InPlace => head.clone(),
             None => None,
         };
         let kept_tip = match &tip {
@@ -245,7 +244,10 @@ impl Workspace {
 
     pub(super) fn refuse_unfinished_operation(&self) -> Result<()> {
         if let Some(command) = self.unfinished_operation()? {
-            refuse!("a {command} is in progress\nhint: finish it, or run `git {command} --abort`");
+            refuse!(
+                "a {command} is in progress",
+                hint = "finish it, or run `git {command} --abort`"
+            );
         }
         Ok(())
     }

@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::Workspace;
 use super::bystanders::Author;
-use super::notes::Step;
-use crate::error::Mistake;
+use super::notes::OpenStep;
+use crate::error::Problem;
 use crate::evidence::{Readiness, Site};
 use crate::judge::feedback::Check;
 use crate::sys::git::Git;
@@ -21,17 +21,17 @@ impl Workspace {
         };
         // git writes the index last.
         let checked_out = repository.own.join("index").exists();
-        Ok(checked_out && self.notes()?.step != Some(Step::Making))
+        Ok(checked_out && self.notes()?.step != Some(OpenStep::Making))
     }
 
     /// `revision` is what `git worktree add` takes besides the path.
     pub(super) fn make(&self, revision: &[&str]) -> Result<()> {
-        let never_used = self.notes()?.step == Some(Step::Making);
+        let never_used = self.notes()?.step == Some(OpenStep::Making);
         if self.top.exists() && !never_used {
             self.move_unusable_to_safety()?;
         }
         self.remove()?;
-        self.during(Step::Making, || {
+        self.during(OpenStep::Making, || {
             self.checkout()?.add(revision)?;
             self.checkout()?.write_files()?;
             self.widen_to_plan()?;
@@ -44,7 +44,7 @@ impl Workspace {
     /// Makes a worktree in which nobody will work, so that what a kill leaves may be removed
     /// unseen.
     pub(super) fn make_disposable(&self, commit: &str) -> Result<()> {
-        let note_as_unused = || self.note(|notes| notes.step = Some(Step::Making));
+        let note_as_unused = || self.note(|notes| notes.step = Some(OpenStep::Making));
         note_as_unused()?;
         self.make(&["--detach", commit])?;
         note_as_unused()
@@ -157,15 +157,11 @@ impl Workspace {
 /// The error for a set-up or an install that failed through no fault of any task.
 pub fn setup_failure(site: &Site, check: &Check) -> anyhow::Error {
     let failure = format!("{}: {}", check.summary(), check.last_words());
-    Mistake(match site.settings.run.setup {
-        Some(_) => format!(
-            "--setup {failure}\n\
-             hint: mend the set-up. Without one, a worktree gets a copy of your dependencies"
-        ),
-        None => format!(
-            "the lock files have changed, and {failure}\n\
-             hint: make that command work, or give one that does with --setup"
-        ),
-    })
+    match site.settings.run.setup {
+        Some(_) => Problem::mistake(format!("--setup {failure}"))
+            .with_hint("mend the set-up. Without one, a worktree gets a copy of your dependencies"),
+        None => Problem::mistake(format!("the lock files have changed, and {failure}"))
+            .with_hint("make that command work, or give one that does with --setup"),
+    }
     .into()
 }

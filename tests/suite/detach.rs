@@ -171,7 +171,7 @@ fn a_hint_can_name_any_subcommand() {
     let source = source("src/hint.rs");
     let list = source.split("SUBCOMMANDS").nth(1).unwrap();
     let words: Vec<_> = list.split(';').next().unwrap().split([' ', '"']).collect();
-    for command in ralph::cli::Command::command().get_subcommands() {
+    for command in ralph::cli::RalphCommand::command().get_subcommands() {
         assert!(
             words.contains(&command.get_name()),
             "{}",

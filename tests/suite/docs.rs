@@ -78,7 +78,7 @@ fn every_command_is_accepted() {
     {
         let mut words = shlex::split(command.split(" >> ").next().unwrap()).unwrap();
         assert!(
-            ralph::cli::Command::try_parse_from(&words).is_ok(),
+            ralph::cli::RalphCommand::try_parse_from(&words).is_ok(),
             "{command}"
         );
         if words[1] == "run" {
@@ -128,7 +128,7 @@ fn the_tables_of_promises_and_refusals_are_true() {
 #[test]
 fn the_reference_has_every_command_option_and_key() {
     let reference = source("docs/reference.md");
-    for command in ralph::cli::Command::command().get_subcommands() {
+    for command in ralph::cli::RalphCommand::command().get_subcommands() {
         has(&reference, &format!("`ralph {}", command.get_name()));
         for option in command
             .get_arguments()

@@ -133,14 +133,13 @@ fn a_prompt_file_too_long_for_the_first_message_is_pointed_to() {
 }
 
 #[test]
-fn damaged_files_are_kept_aside_and_the_loop_can_be_resumed() {
+fn damaged_files_are_kept_aside_and_the_loop_goes_on_from_its_journal() {
     let world = looping("");
     world.stop("Hm.");
     std::fs::write(world.loop_dir().join("state.json"), "{\"format\":1,\"sta").unwrap();
-    has(told(&world.stop("Hm.")), "state.json.damaged-");
-    world.is("failed", 2);
-    world.slash("ralph-resume", "");
-    world.is("running", 2);
+    prompt_of(&world.stop("Hm."));
+    has(&world.ralph(&["log"]).exits(0), "state.json.damaged-");
+    world.is("running", 3);
     world.write("../state/sessions/s1.json", "junk");
     has(told(&world.stop("Hm.")), "s1.json.damaged-");
     let kept = world.sh("cat ../state/sessions/*.damaged-* ../state/loops/*/*.damaged-*");

@@ -14,6 +14,8 @@ mod briefs;
 #[cfg(unix)]
 mod checkouts;
 #[cfg(unix)]
+mod claims;
+#[cfg(unix)]
 mod codex_hook;
 #[cfg(unix)]
 mod configuration;
@@ -42,9 +44,15 @@ mod nights;
 #[cfg(unix)]
 mod notify;
 #[cfg(unix)]
+mod outages;
+#[cfg(unix)]
+mod ownership;
+#[cfg(unix)]
 mod plan_readings;
 #[cfg(unix)]
 mod protect;
+#[cfg(unix)]
+mod record;
 #[cfg(unix)]
 mod replace;
 #[cfg(unix)]
@@ -53,6 +61,8 @@ mod repositories;
 mod run;
 #[cfg(unix)]
 mod scores;
+#[cfg(unix)]
+mod snapshots;
 #[cfg(unix)]
 mod steering;
 #[cfg(unix)]

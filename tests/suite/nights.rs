@@ -75,3 +75,50 @@ fn a_new_run_names_the_unfinished_one() {
         &format!("The run {first} of the same job is unfinished"),
     );
 }
+
+fn night_of(world: &World, options: &str) -> Ran {
+    crate::backlog::run(world, &format!("--continue {options}"))
+}
+
+#[test]
+fn next_weeks_plan_is_new_work_though_its_ids_are_last_weeks() {
+    let work = "grep $T plan.md >> built";
+    let world = crate::backlog::backlog("- [ ] T1 Login\n", work);
+    night_of(&world, "--worktree").exits(0);
+    world.ralph(&["merge"]).exits(0);
+    world.write("plan.md", "- [ ] T1 Billing\n");
+    world.commit();
+    night_of(&world, "--worktree").exits(0);
+    world.ralph(&["merge"]).exits(0);
+    assert_eq!(world.read("built"), "- [ ] T1 Login\n- [ ] T1 Billing\n");
+}
+
+#[test]
+fn a_prompt_file_with_new_text_is_new_work() {
+    let world = crate::backlog::backlog("", "");
+    let line = "ralph run --prompt-file job.md --continue --completion-promise DONE --agent agent";
+    for text in ["Login", "Login", "Billing"] {
+        world.write("job.md", text);
+        world.sh(line).exits(0);
+    }
+    assert_eq!(world.read("../home/calls").lines().count(), 2);
+}
+
+#[test]
+fn an_option_that_the_unfinished_run_cannot_take_is_refused() {
+    let world = crate::backlog::backlog("- [ ] T1 One\n- [ ] T2 Two\n", "touch $T");
+    night_of(&world, "--max-iterations 1").exits(4);
+    let refusal = night_of(&world, "--protect plan.md --holdout false --worktree").exits(2);
+    has(&refusal, "cannot take: --protect, --worktree, --holdout");
+    assert_eq!(crate::backlog::calls(&world), "T1");
+}
+
+#[test]
+fn two_nights_that_begin_at_once_make_one_run() {
+    let world = crate::backlog::backlog("- [ ] T1 One\n", "touch $T");
+    let line = "ralph run --plan plan.md --agent agent --continue --worktree";
+    world.sh(&format!("{line} & {line}; wait"));
+    assert_eq!(crate::backlog::calls(&world), "T1");
+    let loops = world.ralph(&["status", "--json"]).json();
+    assert_eq!(loops.as_array().unwrap().len(), 1);
+}

@@ -1,7 +1,7 @@
 //! What one process has spent.
 
-use super::line::Line;
-use super::message::Message;
+use super::line::StreamLine;
+use super::message::ModelMessage;
 use super::usage::Meter;
 use crate::judge::limits::Spend;
 
@@ -24,11 +24,11 @@ impl Bill {
         }
     }
 
-    pub fn count(&mut self, message: &Message) {
+    pub fn count(&mut self, message: &ModelMessage) {
         self.meter.count(message);
     }
 
-    pub fn take_result(&mut self, result: &Line) {
+    pub fn take_result(&mut self, result: &StreamLine) {
         let Some(mut usd) = result.total_cost_usd else {
             return;
         };
@@ -74,7 +74,7 @@ impl Bill {
 }
 
 /// Like the cost, `modelUsage` adds up over a process and includes subagents. `usage` does not.
-fn tokens_of_all_models(result: &Line) -> Option<u64> {
+fn tokens_of_all_models(result: &StreamLine) -> Option<u64> {
     let models = result.model_usage.as_ref()?;
     if models.is_empty() {
         return None;

@@ -22,7 +22,7 @@ impl Denials {
     pub fn add(&mut self, denial: &Denial, grant: Option<&Grant>) {
         let tool = denial.tool_name.as_str();
         let input = Input::of(denial.tool_input);
-        let is_shell = rules::Shell::named(tool).is_some();
+        let is_shell = rules::ShellTool::named(tool).is_some();
         let typed = if is_shell {
             input.gist()
         } else {

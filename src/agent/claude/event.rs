@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
@@ -15,9 +15,11 @@ use crate::agent::calls::Calls;
 use crate::agent::in_agent_shell;
 use crate::agent::json::raw;
 use crate::agent::turn::{
-    Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent, Work, WorkKind,
+    Batch, CommandName, EventOrigin, Host, SessionEvent, SlashCommand, Stop, TurnEvent, TurnKind,
+    Work, WorkKind,
 };
 use crate::choice::AgentName;
+use crate::error::fail;
 use crate::text;
 
 pub const SIZE_LIMIT: usize = 64 << 20;
@@ -39,7 +41,7 @@ const IGNORED: [&str; 9] = [
 const LONGEST_WAKEUP: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Deserialize)]
-pub struct Event<'a> {
+pub struct ClaudeEvent<'a> {
     pub hook_event_name: String,
     pub session_id: String,
     prompt_id: Option<String>,
@@ -52,7 +54,7 @@ pub struct Event<'a> {
     background_tasks: Option<Vec<BackgroundTask>>,
     session_crons: Option<Vec<Cron>>,
     #[serde(borrow)]
-    tool_calls: Option<Vec<ToolCall<'a>>>,
+    tool_calls: Option<Vec<BatchedCall<'a>>>,
     #[serde(borrow)]
     prompt: Option<&'a RawValue>,
     command_name: Option<String>,
@@ -79,7 +81,7 @@ struct Cron {
 
 #[derive(Deserialize)]
 #[allow(clippy::struct_field_names, reason = "the names are the host's")]
-struct ToolCall<'a> {
+struct BatchedCall<'a> {
     tool_name: String,
     tool_use_id: Option<String>,
     #[serde(borrow)]
@@ -108,7 +110,7 @@ pub fn host() -> Host {
     }
 }
 
-impl Event<'_> {
+impl ClaudeEvent<'_> {
     /// None if the event is of no concern to ralph.
     pub fn translate(&self, now: Timestamp) -> Result<Option<SessionEvent<'_>>> {
         let kind = match self.hook_event_name.as_str() {
@@ -117,23 +119,23 @@ impl Event<'_> {
             "UserPromptSubmit" if self.pastes_command() => {
                 return Ok(Some(SessionEvent::PastedCommand { why: PASTED }));
             }
-            "UserPromptSubmit" => Kind::Submit,
-            "PostToolBatch" => Kind::Batch(self),
-            "Stop" => Kind::Stop(self.stop(now)),
+            "UserPromptSubmit" => TurnKind::Submit,
+            "PostToolBatch" => TurnKind::Batch(self),
+            "Stop" => TurnKind::Stop(self.stop(now)),
             "StopFailure" => {
                 let cause = self.error.as_deref().unwrap_or("unknown");
-                Kind::Failure {
+                TurnKind::Failure {
                     cause,
                     rate_limit: cause == "rate_limit",
                 }
             }
-            "SessionEnd" => Kind::End {
+            "SessionEnd" => TurnKind::End {
                 cleared: self.reason.as_deref() == Some("clear"),
             },
             other if IGNORED.contains(&other) => return Ok(None),
-            other => bail!(
-                "the hook event \"{}\" is unknown\nhint: run `ralph install` again",
-                text::line(other, 40)
+            other => fail!(
+                format!("the hook event \"{}\" is unknown", text::line(other, 40)),
+                hint = "run `ralph install` again"
             ),
         };
         Ok(Some(SessionEvent::Turn(TurnEvent {
@@ -144,8 +146,8 @@ impl Event<'_> {
         })))
     }
 
-    fn origin(&self) -> Origin<'_> {
-        Origin {
+    fn origin(&self) -> EventOrigin<'_> {
+        EventOrigin {
             session: &self.session_id,
             turn: self.prompt_id.as_deref(),
             cwd: self.cwd.as_deref(),
@@ -154,9 +156,9 @@ impl Event<'_> {
         }
     }
 
-    fn command(&self) -> Option<Command<'_>> {
+    fn command(&self) -> Option<SlashCommand<'_>> {
         let name = CommandName::of(self.command_name.as_deref()?.strip_prefix("ralph:")?)?;
-        Some(Command {
+        Some(SlashCommand {
             origin: self.origin(),
             name,
             typed: or_empty(self.command_args.as_ref()),
@@ -202,7 +204,7 @@ impl Event<'_> {
     }
 }
 
-impl Batch for Event<'_> {
+impl Batch for ClaudeEvent<'_> {
     fn add_to(&self, calls: &mut Calls) {
         for call in self.tool_calls.iter().flatten() {
             super::tools::add(calls, &call.tool_name, call.tool_input, call.tool_response);

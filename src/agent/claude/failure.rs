@@ -3,8 +3,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::line::Line;
-use super::rate_limit::Standing;
+use super::line::StreamLine;
+use super::rate_limit::QuotaStanding;
 use crate::agent::quota::after_reset;
 use crate::agent::{Exit, Phase};
 use crate::judge::failure::Failure;
@@ -53,18 +53,18 @@ pub struct Symptoms {
     /// Whether it got as far as a turn.
     pub started: bool,
     /// The last result, unless a turn has begun since.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<ResultLine>,
     /// The kind of API error, while the last thing heard is one.
     pub error: Option<String>,
     /// Set while the subscription's requests fail.
-    pub rejection: Option<Standing>,
+    pub rejection: Option<QuotaStanding>,
     /// The end of a usage limit that the process means to wait out itself.
     pub waits_until: Option<Timestamp>,
 }
 
 /// A `result` line.
 #[derive(Debug)]
-pub struct Outcome {
+pub struct ResultLine {
     subtype: String,
     is_error: bool,
     refused: bool,
@@ -73,8 +73,8 @@ pub struct Outcome {
     words: String,
 }
 
-impl Outcome {
-    pub fn of(line: &Line) -> Self {
+impl ResultLine {
+    pub fn of(line: &StreamLine) -> Self {
         let texts = line.result.iter().chain(line.errors.iter().flatten());
         let words: Vec<_> = texts
             .map(|text| text::line(&text.0, LONGEST_QUOTE))
@@ -123,7 +123,7 @@ impl Symptoms {
         })
     }
 
-    fn of_outcome(&self, outcome: &Outcome, now: Timestamp) -> Failure {
+    fn of_outcome(&self, outcome: &ResultLine, now: Timestamp) -> Failure {
         let words = &outcome.words;
         let subtype = outcome.subtype.as_str();
         if outcome.failed_to_start {
@@ -184,7 +184,7 @@ impl Symptoms {
 }
 
 /// When to go on, if this retry waits for a usage limit, as `CLAUDE_CODE_RETRY_WATCHDOG` makes it.
-pub fn awaited_reset(retry: &Line, now: Timestamp) -> Option<Timestamp> {
+pub fn awaited_reset(retry: &StreamLine, now: Timestamp) -> Option<Timestamp> {
     if retry.error.as_deref() != Some("rate_limit") {
         return None;
     }

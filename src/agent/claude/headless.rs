@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::permissions::Grant;
-use super::stream::Stream;
+use super::stream::ClaudeStream;
 use super::{command, overlay, probe};
 use crate::agent::{Agent, Decoder, Profile, Request, Role, ShellAccess};
 use crate::settings::Settings;
@@ -79,7 +79,7 @@ impl Agent for ClaudeCode {
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
-        Box::new(Stream::answering(request).granted(grant(request)))
+        Box::new(ClaudeStream::answering(request).granted(grant(request)))
     }
 
     /// Only after SIGINT does it report its cost.

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::message::{Message, Text};
+use super::message::{ModelMessage, Text};
 use super::rate_limit::RateLimit;
-use super::usage::Usage;
+use super::usage::ClaudeUsage;
 
 #[derive(Deserialize)]
-pub struct Line<'a> {
+pub struct StreamLine<'a> {
     #[serde(rename = "type")]
     pub kind: &'a str,
     pub subtype: Option<&'a str>,
@@ -20,7 +20,7 @@ pub struct Line<'a> {
     pub permission_mode: Option<&'a str>,
 
     #[serde(borrow)]
-    pub message: Option<Message<'a>>,
+    pub message: Option<ModelMessage<'a>>,
     /// Set inside a subagent.
     pub parent_tool_use_id: Option<&'a str>,
 
@@ -45,9 +45,9 @@ pub struct Line<'a> {
     pub startup_failure_reason: Option<&'a str>,
     pub api_error_status: Option<u16>,
     pub total_cost_usd: Option<f64>,
-    pub usage: Option<Usage>,
+    pub usage: Option<ClaudeUsage>,
     #[serde(rename = "modelUsage")]
-    pub model_usage: Option<BTreeMap<String, Usage>>,
+    pub model_usage: Option<BTreeMap<String, ClaudeUsage>>,
     #[serde(borrow)]
     pub permission_denials: Option<Vec<Denial<'a>>>,
     #[serde(borrow)]

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
-use super::usage::Usage;
+use super::usage::ClaudeUsage;
 use crate::agent::json::raw;
 
 /// A JSON string that may hold half an emoji, as JavaScript writes one that it has cut.
@@ -30,15 +30,15 @@ impl<'de> Deserialize<'de> for Text {
 }
 
 #[derive(Deserialize)]
-pub struct Message<'a> {
+pub struct ModelMessage<'a> {
     pub id: Option<String>,
-    pub usage: Option<Usage>,
+    pub usage: Option<ClaudeUsage>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
-pub struct Block<'a> {
+pub struct ContentBlock<'a> {
     #[serde(rename = "type")]
     pub kind: String,
     #[serde(alias = "tool_use_id")]
@@ -51,8 +51,8 @@ pub struct Block<'a> {
     pub content: Option<&'a RawValue>,
 }
 
-impl<'a> Message<'a> {
-    pub fn blocks(&self) -> Vec<Block<'a>> {
+impl<'a> ModelMessage<'a> {
+    pub fn blocks(&self) -> Vec<ContentBlock<'a>> {
         serde_json::from_str(raw(self.content)).unwrap_or_default()
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::rules::{self, Shell};
+use super::rules::{self, ShellTool};
 use crate::agent::ShellAccess;
 use crate::agent::allowance::Allowance;
 use crate::settings::RunSettings;
@@ -63,7 +63,7 @@ impl Grant {
             // Managed settings can beat `allowUnsandboxedCommands`, but nothing beats a deny rule.
             words.push("Bash(dangerouslyDisableSandbox:true)");
         }
-        let denials = |command| Shell::ALL.map(|shell| format!("{shell}({command} *)"));
+        let denials = |command| ShellTool::ALL.map(|shell| format!("{shell}({command} *)"));
         let denials: Vec<_> = self.allowance.forbidden.iter().flat_map(denials).collect();
         words.extend(denials.iter().map(String::as_str));
         let mut rules = self.rules();
@@ -101,7 +101,7 @@ impl Grant {
     fn rules(&self) -> Vec<String> {
         // The sandbox alone lets neither a loop nor `NAME=value command` pass.
         if self.sandbox {
-            return vec![Shell::Bash.to_string()];
+            return vec![ShellTool::Bash.to_string()];
         }
         rules::of(&self.allowance)
     }
@@ -115,13 +115,13 @@ impl Grant {
         }
         let patterns = self.allowance.patterns.iter();
         let mut patterns: Vec<_> = patterns
-            .filter(|pattern| Shell::Bash.rule(pattern).is_some())
+            .filter(|pattern| ShellTool::Bash.rule(pattern).is_some())
             .map(ToString::to_string)
             .collect();
         for rule in passed_rules(passed_on) {
             match rules::commands(rule) {
                 Some(commands) => patterns.push(commands.into()),
-                None if Shell::named(rule).is_some() => return None,
+                None if ShellTool::named(rule).is_some() => return None,
                 None => {}
             }
         }

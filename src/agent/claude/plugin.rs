@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::rules::Shell;
+use super::rules::ShellTool;
 use crate::sys::quote::in_any_shell;
 use crate::sys::{file, platform};
 use crate::text;
@@ -73,7 +73,7 @@ fn with_call(command_file: &str, call: &str) -> String {
         return command_file.replace(bang_line, "").replace(rule_line, "");
     }
     let command = bang_line.trim_matches(['!', '`']).replace(LAUNCHER, call);
-    let rules = Shell::ALL.map(|shell| format!("{shell}({command})"));
+    let rules = ShellTool::ALL.map(|shell| format!("{shell}({command})"));
     command_file
         .replace(bang_line, &format!("!`{command}`"))
         .replace(rule_line, &format!("allowed-tools: {}", json!(rules)))

@@ -9,7 +9,7 @@ use super::permissions::Grant;
 use crate::agent::Request;
 use crate::settings::permissions::BYPASS;
 use crate::sys::capture::Tail;
-use crate::sys::process::{self, Job, Order, Program, Watcher};
+use crate::sys::process::{self, Execution, Order, Program, Watcher};
 use crate::text;
 
 /// With this set, the host ignores the mode that it is given.
@@ -178,7 +178,7 @@ fn run(words: Vec<OsString>, request: Request, input: String) -> Output {
         started: Instant::now(),
         code: None,
     };
-    let job = Job {
+    let job = Execution {
         program: Program::Direct(words),
         dir: request.dir.into(),
         env: request.env,

@@ -12,7 +12,7 @@ use crate::text;
 #[serde(rename_all = "camelCase")]
 pub struct RateLimit {
     #[serde(flatten)]
-    standing: Standing,
+    standing: QuotaStanding,
     is_using_overage: Option<bool>,
     /// The window that the standing and `utilization` are about.
     #[serde(rename = "rateLimitType")]
@@ -27,13 +27,13 @@ pub struct RateLimit {
 /// Whether the subscription's requests are served, and if not, until when. A transcript has it too.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Standing {
+pub struct QuotaStanding {
     status: Option<String>,
     resets_at: Option<i64>,
     error_code: Option<String>,
 }
 
-impl Standing {
+impl QuotaStanding {
     fn rejected(&self) -> bool {
         self.status.as_deref() == Some("rejected")
     }
@@ -53,7 +53,7 @@ impl Standing {
 
 impl RateLimit {
     /// Set if requests fail. In extra usage the status is `rejected` too, while they succeed.
-    pub fn rejection(&self) -> Option<Standing> {
+    pub fn rejection(&self) -> Option<QuotaStanding> {
         let fails = self.standing.rejected() && !self.is_paid();
         fails.then(|| self.standing.clone())
     }

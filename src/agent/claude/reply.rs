@@ -12,14 +12,14 @@ const BELL: &str = "\x07";
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Reply {
+pub struct ClaudeReply {
     #[serde(flatten)]
     output: HookOutput,
     #[serde(skip_serializing_if = "Option::is_none")]
     terminal_sequence: Option<String>,
 }
 
-impl From<Response> for Reply {
+impl From<Response> for ClaudeReply {
     fn from(response: Response) -> Self {
         let terminal_sequence = match &response {
             Response::Over { alert, .. } => Some(notification(alert) + BELL),

@@ -3,8 +3,7 @@
 use std::fmt;
 
 use super::message::Input;
-use crate::agent::allowance::{Allowance, Pattern};
-use crate::sys::platform;
+use crate::agent::allowance::{Allowance, CommandPattern};
 use crate::text;
 
 const LONGEST_HINT: usize = 300;
@@ -25,13 +24,13 @@ const GIT_READERS: [&str; 8] = [
 /// The host's tools that run commands. A rule for one says nothing of the other, and which of them
 /// an agent has depends on the system, the account and the settings.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shell {
+pub enum ShellTool {
     Bash,
     PowerShell,
 }
 
 /// The tool's name, which alone is the rule for all of its commands.
-impl fmt::Display for Shell {
+impl fmt::Display for ShellTool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Bash => "Bash",
@@ -40,7 +39,7 @@ impl fmt::Display for Shell {
     }
 }
 
-impl Shell {
+impl ShellTool {
     pub const ALL: [Self; 2] = [Self::Bash, Self::PowerShell];
 
     pub fn named(tool: &str) -> Option<Self> {
@@ -51,11 +50,15 @@ impl Shell {
 
     /// None for an exact command with a `*` in it: the host would take that for a wildcard, and
     /// reads `\*` only in a rule that has a wildcard too.
-    pub fn rule(self, pattern: &Pattern) -> Option<String> {
+    pub fn rule(self, pattern: &CommandPattern) -> Option<String> {
         match pattern {
-            Pattern::Exact(text) if text.contains('*') => None,
-            Pattern::Prefix(words) => Some(format!("{self}({} *)", words.replace('*', r"\*"))),
-            Pattern::Exact(text) | Pattern::Wildcard(text) => Some(format!("{self}({text})")),
+            CommandPattern::Exact(text) if text.contains('*') => None,
+            CommandPattern::Prefix(words) => {
+                Some(format!("{self}({} *)", words.replace('*', r"\*")))
+            }
+            CommandPattern::Exact(text) | CommandPattern::Wildcard(text) => {
+                Some(format!("{self}({text})"))
+            }
         }
     }
 
@@ -69,7 +72,7 @@ impl Shell {
 
 pub fn of(allowance: &Allowance) -> Vec<String> {
     let mut rules = Vec::new();
-    for shell in Shell::ALL {
+    for shell in ShellTool::ALL {
         rules.extend(allowance.all().filter_map(|pattern| shell.rule(pattern)));
     }
     if !rules.is_empty() {
@@ -88,7 +91,7 @@ pub fn fits_an_option(rule: &str) -> bool {
 /// The shell commands of a rule, if it is for some.
 pub fn commands(rule: &str) -> Option<&str> {
     let (tool, rest) = rule.split_once('(')?;
-    Shell::named(tool)?;
+    ShellTool::named(tool)?;
     rest.strip_suffix(')')
 }
 
@@ -124,7 +127,7 @@ pub fn allowing(tool: &str, input: &Input, allowance: &Allowance) -> String {
 
 /// None if only the rule for the whole tool would do.
 fn narrow_rules(tool: &str, input: &Input, allowance: &Allowance) -> Option<Vec<String>> {
-    if let Some(shell) = Shell::named(tool) {
+    if let Some(shell) = ShellTool::named(tool) {
         return lacking(shell, &input.text("command")?, allowance);
     }
     let path = absolute_path(&input.text("file_path")?)?;
@@ -137,7 +140,7 @@ fn narrow_rules(tool: &str, input: &Input, allowance: &Allowance) -> Option<Vec<
 }
 
 /// None if it takes more than rules that are fit to be shown on a line.
-fn lacking(shell: Shell, line: &str, allowance: &Allowance) -> Option<Vec<String>> {
+fn lacking(shell: ShellTool, line: &str, allowance: &Allowance) -> Option<Vec<String>> {
     if shell.outruns_rules(line) {
         return None;
     }
@@ -161,7 +164,7 @@ pub fn as_ralph_options(option: &str) -> String {
     }
     let words = crate::shell::arguments(option).unwrap_or_default();
     let rules = words.get(1..).unwrap_or_default();
-    if rules == [Shell::Bash.to_string()] && super::HAS_SANDBOX {
+    if rules == [ShellTool::Bash.to_string()] && super::HAS_SANDBOX {
         return "--permissions sandbox".into();
     }
     let allow = |rule: &String| Some(format!("--allow {}", text::shell_word(commands(rule)?)));

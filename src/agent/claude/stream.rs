@@ -7,15 +7,15 @@ use serde_json::Value;
 
 use super::bill::Bill;
 use super::denials::Denials;
-use super::failure::{self, Outcome, Symptoms};
-use super::line::Line;
-use super::message::{Block, Input, Text};
+use super::failure::{self, ResultLine, Symptoms};
+use super::line::StreamLine;
+use super::message::{ContentBlock, Input, Text};
 use super::permissions::Grant;
-use super::tasks::Tasks;
+use super::tasks::BackgroundTasks;
 use super::{command, probe, tools};
 use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT};
 use crate::agent::final_message::FinalMessage;
-use crate::agent::lines::Lines;
+use crate::agent::lines::LineSplitter;
 use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase, Request};
 use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
@@ -25,11 +25,11 @@ use crate::settings::Settings;
 use crate::text;
 
 #[derive(Debug, Default)]
-pub struct Stream {
-    lines: Lines,
+pub struct ClaudeStream {
+    lines: LineSplitter,
     events: Vec<AgentEvent>,
     bill: Bill,
-    tasks: Tasks,
+    tasks: BackgroundTasks,
     calls: Calls,
     symptoms: Symptoms,
     quota: Quota,
@@ -50,17 +50,17 @@ pub struct Stream {
     /// Set if the process started in another mode than it was granted.
     wrong_mode: Option<Failure>,
     denials: Denials,
-    ending: Option<Ending>,
+    ending: Option<Cutoff>,
 }
 
 /// Where the agent stood when ralph began to end it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Ending {
+enum Cutoff {
     AtWork,
     Answered,
 }
 
-impl Decoder for Stream {
+impl Decoder for ClaudeStream {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
         // A `Line` borrows from the buffer, which must be out of `self` while `take` changes that.
         let mut lines = mem::take(&mut self.lines);
@@ -101,9 +101,9 @@ impl Decoder for Stream {
 
     fn expect_end(&mut self) {
         self.ending = Some(if self.has_answered() {
-            Ending::Answered
+            Cutoff::Answered
         } else {
-            Ending::AtWork
+            Cutoff::AtWork
         });
     }
 
@@ -138,7 +138,7 @@ impl Decoder for Stream {
     }
 }
 
-impl Stream {
+impl ClaudeStream {
     pub fn new(settings: &Settings) -> Self {
         Self {
             earlier: FinalMessage::new(settings),
@@ -163,14 +163,14 @@ impl Stream {
         self.symptoms.outcome.is_some() && !self.tasks.has_agents()
     }
 
-    fn take(&mut self, line: &Line, now: Timestamp) {
+    fn take(&mut self, line: &StreamLine, now: Timestamp) {
         match (line.kind, &line.message) {
             ("assistant", Some(message)) => self.bill.count(message),
             ("result", _) => self.bill.take_result(line),
             _ => {}
         }
         // What ralph's signal causes must not replace the answer.
-        if self.ending == Some(Ending::Answered) {
+        if self.ending == Some(Cutoff::Answered) {
             return;
         }
         match (line.kind, line.subtype) {
@@ -192,7 +192,7 @@ impl Stream {
     }
 
     /// Background work that ends starts a further turn, with an `init` of its own.
-    fn begin_turn(&mut self, line: &Line) {
+    fn begin_turn(&mut self, line: &StreamLine) {
         if !self.symptoms.started {
             self.check_mode(line);
         }
@@ -205,7 +205,7 @@ impl Stream {
         self.settle_reply();
     }
 
-    fn check_mode(&mut self, line: &Line) {
+    fn check_mode(&mut self, line: &StreamLine) {
         if let Some(grant) = &self.grant
             && let Some(holds) = line.permission_mode
             && holds != grant.mode
@@ -215,7 +215,7 @@ impl Stream {
         }
     }
 
-    fn retry(&mut self, line: &Line, now: Timestamp) {
+    fn retry(&mut self, line: &StreamLine, now: Timestamp) {
         self.symptoms.error.clone_from(&line.error);
         self.symptoms.waits_until = failure::awaited_reset(line, now);
         if self.symptoms.waits_until.is_none() {
@@ -225,7 +225,7 @@ impl Stream {
         }
     }
 
-    fn end_task(&mut self, line: &Line) {
+    fn end_task(&mut self, line: &StreamLine) {
         // The tasks that ralph's signal stops stay on the list, to be named.
         if self.ending.is_some() {
             return;
@@ -237,7 +237,7 @@ impl Stream {
         }
     }
 
-    fn converse(&mut self, line: &Line) {
+    fn converse(&mut self, line: &StreamLine) {
         let Some(message) = &line.message else {
             return;
         };
@@ -264,7 +264,7 @@ impl Stream {
         }
     }
 
-    fn hear(&mut self, block: &Block, in_subagent: bool) {
+    fn hear(&mut self, block: &ContentBlock, in_subagent: bool) {
         if let Some(tool) = &block.name {
             let only_looks = tools::only_looks(tool);
             if !only_looks {
@@ -292,7 +292,7 @@ impl Stream {
         }
     }
 
-    fn conclude(&mut self, line: &Line) {
+    fn conclude(&mut self, line: &StreamLine) {
         for denial in line.permission_denials.iter().flatten() {
             self.denials.add(denial, self.grant.as_ref());
         }
@@ -303,6 +303,6 @@ impl Stream {
         if let Some(output) = line.structured_output {
             self.structured = Some(output.get().into());
         }
-        self.symptoms.outcome = Some(Outcome::of(line));
+        self.symptoms.outcome = Some(ResultLine::of(line));
     }
 }

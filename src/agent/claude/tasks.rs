@@ -2,29 +2,29 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::line::Line;
-use super::message::{Block, Input};
+use super::line::StreamLine;
+use super::message::{ContentBlock, Input};
 use crate::text;
 
 const LONGEST_COMMAND: usize = 200;
 
 #[derive(Debug, Default)]
-pub struct Tasks {
+pub struct BackgroundTasks {
     /// Subagents and workflows, which finish by themselves.
     agents: BTreeSet<String>,
-    shells: BTreeMap<String, Shell>,
+    shells: BTreeMap<String, BackgroundShell>,
     /// The commands of unanswered tool calls, by the call's id. A task's own line does not have it.
     commands: BTreeMap<String, String>,
 }
 
 #[derive(Debug)]
-struct Shell {
+struct BackgroundShell {
     command: String,
     in_background: bool,
 }
 
-impl Tasks {
-    pub fn observe(&mut self, blocks: &[Block]) {
+impl BackgroundTasks {
+    pub fn observe(&mut self, blocks: &[ContentBlock]) {
         for block in blocks {
             let Some(id) = &block.id else {
                 continue;
@@ -38,7 +38,7 @@ impl Tasks {
         }
     }
 
-    pub fn start(&mut self, line: &Line) {
+    pub fn start(&mut self, line: &StreamLine) {
         let Some(id) = line.task_id.clone() else {
             return;
         };
@@ -48,7 +48,7 @@ impl Tasks {
         }
         let known = line.tool_use_id.and_then(|call| self.commands.remove(call));
         let description = line.description.as_ref().map_or("", |words| &words.0);
-        let shell = Shell {
+        let shell = BackgroundShell {
             command: known.unwrap_or_else(|| text::line(description, LONGEST_COMMAND)),
             in_background: line.is_backgrounded.unwrap_or(true),
         };
@@ -56,7 +56,7 @@ impl Tasks {
     }
 
     /// A command that outlasts its own timeout is moved to the background.
-    pub fn update(&mut self, line: &Line) {
+    pub fn update(&mut self, line: &StreamLine) {
         let shell = line.task_id.as_ref().and_then(|id| self.shells.get_mut(id));
         let moved = line.patch.as_ref().and_then(|patch| patch.is_backgrounded);
         if let Some(shell) = shell
@@ -66,7 +66,7 @@ impl Tasks {
         }
     }
 
-    pub fn end(&mut self, line: &Line) {
+    pub fn end(&mut self, line: &StreamLine) {
         if let Some(id) = &line.task_id {
             self.agents.remove(id);
             self.shells.remove(id);

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::stream::Stream;
+use super::stream::ClaudeStream;
 use crate::agent::{Answer, Decoder, Exit, Phase};
 use crate::judge::failure::Failure;
 
@@ -16,11 +16,11 @@ fn at(second: i64) -> Timestamp {
     Timestamp::from_second(second).unwrap()
 }
 
-fn feed(stream: &mut Stream, lines: &[&str]) {
+fn feed(stream: &mut ClaudeStream, lines: &[&str]) {
     stream.feed((lines.join("\n") + "\n").as_bytes(), at(1000));
 }
 
-fn stream(lines: &[&str]) -> Box<Stream> {
+fn stream(lines: &[&str]) -> Box<ClaudeStream> {
     let mut stream = Box::default();
     feed(&mut stream, lines);
     stream

@@ -2,8 +2,8 @@
 
 use serde_json::value::RawValue;
 
-use super::message::{Block, Input};
-use crate::agent::calls::{Call, Calls};
+use super::message::{ContentBlock, Input};
+use crate::agent::calls::{Calls, ToolCall};
 use crate::agent::json::raw;
 
 const EDITORS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
@@ -29,7 +29,7 @@ pub fn add(calls: &mut Calls, tool: &str, input: Option<&RawValue>, result: Opti
 }
 
 /// Notes the calls and the results in one message.
-pub fn observe(calls: &mut Calls, blocks: &[Block]) {
+pub fn observe(calls: &mut Calls, blocks: &[ContentBlock]) {
     for block in blocks {
         let Some(id) = &block.id else {
             continue;
@@ -43,7 +43,7 @@ pub fn observe(calls: &mut Calls, blocks: &[Block]) {
     }
 }
 
-fn call<'a>(tool: &'a str, input: &'a Input) -> Call<'a> {
+fn call<'a>(tool: &'a str, input: &'a Input) -> ToolCall<'a> {
     // A new description does not make a new attempt.
     let arguments = input
         .0
@@ -51,7 +51,7 @@ fn call<'a>(tool: &'a str, input: &'a Input) -> Call<'a> {
         .filter(|(name, _)| *name != "description")
         .map(|(name, value)| (name.as_str(), value.get()))
         .collect();
-    Call {
+    ToolCall {
         tool,
         arguments,
         edits: EDITORS.contains(&tool).then(|| input.gist()),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::message::Message;
+use super::message::ModelMessage;
 use crate::agent::tokens::Tokens;
 use crate::judge::limits::Spend;
 use crate::text;
@@ -13,7 +13,7 @@ use crate::text;
 const MOST_RECENT: usize = 24;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
-pub struct Usage {
+pub struct ClaudeUsage {
     #[serde(rename = "input_tokens", alias = "inputTokens")]
     input: Option<u32>,
     #[serde(rename = "output_tokens", alias = "outputTokens")]
@@ -27,7 +27,7 @@ pub struct Usage {
     read: Option<u32>,
 }
 
-impl Usage {
+impl ClaudeUsage {
     pub fn spend(self) -> Spend {
         let count = |tokens: Option<u32>| u64::from(tokens.unwrap_or_default());
         let tokens = Tokens {
@@ -62,7 +62,7 @@ impl Meter {
         clippy::cast_precision_loss,
         reason = "one message has far fewer than 2^52 tokens"
     )]
-    pub fn count(&mut self, message: &Message) {
+    pub fn count(&mut self, message: &ModelMessage) {
         let spend = message.usage.unwrap_or_default().spend();
         if spend.tokens == 0 {
             return;

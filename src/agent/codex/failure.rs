@@ -3,7 +3,7 @@
 use jiff::civil::{DateTime, Time};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
-use super::rollout::TurnError;
+use super::rollout::RolloutError;
 use super::usage;
 use crate::agent::quota::after_reset_or_guess;
 use crate::judge::failure::Failure;
@@ -15,7 +15,7 @@ const CREDIT: &str = "Codex's account has no credit: add some, or sign in with a
 const MODEL: &str =
     "the model does not exist, or the account may not use it: correct the MODEL in codex:MODEL";
 
-pub fn of(error: &TurnError, quota: &Quota, now: &ZonedDateTime) -> Failure {
+pub fn of(error: &RolloutError, quota: &Quota, now: &ZonedDateTime) -> Failure {
     let words = &error.message;
     if words.contains("hit your usage limit") {
         return Failure::UsageLimit(reset(words, quota, now));
@@ -31,7 +31,7 @@ pub fn of(error: &TurnError, quota: &Quota, now: &ZonedDateTime) -> Failure {
 }
 
 /// For an error whose kind is unknown, or says too little.
-fn of_words(error: &TurnError) -> Failure {
+fn of_words(error: &RolloutError) -> Failure {
     let words = &error.message;
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
     if says(&["status 401", "Missing environment variable"]) {
@@ -87,7 +87,7 @@ mod tests {
     use super::*;
 
     fn failure(kind: &str, message: &str) -> Failure {
-        let error = TurnError {
+        let error = RolloutError {
             kind: kind.into(),
             message: message.into(),
         };

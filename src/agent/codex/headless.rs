@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use super::stream::Stream;
+use super::stream::CodexStream;
 use super::{probe, reader};
 use crate::agent::{Agent, Decoder, Profile, Request, Role, ShellAccess};
 use crate::settings::permissions::PermissionMode;
@@ -74,7 +74,7 @@ impl Agent for Codex {
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
-        Box::new(Stream::new(super::home(), request.resume))
+        Box::new(CodexStream::new(super::home(), request.resume))
     }
 
     fn profile(&self) -> Option<&'static Profile> {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::PROFILE;
 use crate::agent::Request;
 use crate::sys::capture::capture;
-use crate::sys::process::{Job, Order, Program};
+use crate::sys::process::{Execution, Order, Program};
 use crate::text;
 
 const TIMEOUT: Duration = Duration::from_mins(1);
@@ -17,7 +17,7 @@ const TIMEOUT: Duration = Duration::from_mins(1);
 pub fn ask(arguments: &[&str], request: Request) -> Result<Result<String, String>> {
     let mut words = vec![PROFILE.locate()?.into()];
     words.extend(arguments.iter().map(OsString::from));
-    let job = Job {
+    let job = Execution {
         program: Program::Direct(words),
         dir: request.dir.into(),
         env: request.env,

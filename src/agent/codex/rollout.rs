@@ -9,10 +9,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::usage::{RateLimits, Usage};
-use crate::agent::calls::{Call, Calls};
+use super::usage::{CodexUsage, RateLimits};
+use crate::agent::calls::{Calls, ToolCall};
 use crate::agent::json::string;
-use crate::agent::lines::Lines;
+use crate::agent::lines::LineSplitter;
 use crate::judge::quota::Quota;
 use crate::text;
 
@@ -23,17 +23,17 @@ pub struct Rollout {
     /// Where the first line that is still to be read begins.
     position: u64,
     /// Of the whole thread, with its earlier turns.
-    pub usage: Usage,
+    pub usage: CodexUsage,
     pub quota: Quota,
     pub model: Option<String>,
     /// The ids of the threads that it has started or spoken to.
     pub subagents: BTreeSet<String>,
     /// What ended the last turn, unless another has begun.
-    pub error: Option<TurnError>,
+    pub error: Option<RolloutError>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TurnError {
+pub struct RolloutError {
     /// Such as `usage_limit_exceeded`, which also stands for an account without credit.
     pub kind: String,
     pub message: String,
@@ -50,7 +50,7 @@ impl Rollout {
     ) -> io::Result<()> {
         let mut file = BufReader::new(File::open(path)?);
         let mut offset = file.seek(SeekFrom::Start(self.position))?;
-        let mut lines = Lines::default();
+        let mut lines = LineSplitter::default();
         loop {
             let bytes = file.fill_buf()?;
             if bytes.is_empty() {
@@ -82,7 +82,7 @@ impl Rollout {
             }
             ("turn_context", _) => self.model = payload["model"].as_str().map(Into::into),
             ("event_msg", "task_started") => self.error = None,
-            ("event_msg", "task_complete") => self.error = TurnError::of(&payload["error"]),
+            ("event_msg", "task_complete") => self.error = RolloutError::of(&payload["error"]),
             ("event_msg", "item_completed") => {
                 self.note_subagents(&payload["item"]);
                 note_call(&payload["item"], calls);
@@ -99,13 +99,13 @@ impl Rollout {
     }
 
     fn count(&mut self, total: &Value) {
-        if let Ok(total) = Usage::deserialize(total) {
+        if let Ok(total) = CodexUsage::deserialize(total) {
             self.usage = self.usage.later(total);
         }
     }
 }
 
-impl TurnError {
+impl RolloutError {
     fn of(error: &Value) -> Option<Self> {
         let kind = match &error["codex_error_info"] {
             // A kind with details is an object of one field.
@@ -132,7 +132,7 @@ fn note_call(item: &Value, calls: &mut Calls) {
     };
     let values: Vec<_> = inputs.iter().map(|name| item[name].to_string()).collect();
     let values = values.iter().map(String::as_str);
-    let mut call = Call {
+    let mut call = ToolCall {
         tool,
         arguments: inputs.iter().copied().zip(values).collect(),
         edits: None,

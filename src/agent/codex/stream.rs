@@ -8,12 +8,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::failure;
-use super::rollout::TurnError;
+use super::rollout::RolloutError;
 use super::thread::Thread;
-use super::usage::Usage;
+use super::usage::CodexUsage;
 use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT};
 use crate::agent::json::string;
-use crate::agent::lines::Lines;
+use crate::agent::lines::LineSplitter;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Interrupted, Phase};
 use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
@@ -21,8 +21,8 @@ use crate::judge::limits::Spend;
 use crate::judge::quota::Quota;
 use crate::text;
 
-pub struct Stream {
-    lines: Lines,
+pub struct CodexStream {
+    lines: LineSplitter,
     /// The folder of rollout files.
     sessions: PathBuf,
     thread: Option<Thread>,
@@ -39,11 +39,11 @@ enum Turn {
     Failed(String),
 }
 
-impl Stream {
+impl CodexStream {
     pub fn new(home: Option<PathBuf>, resume: Option<&Interrupted>) -> Self {
         let sessions = home.unwrap_or_default().join("sessions");
         Self {
-            lines: Lines::default(),
+            lines: LineSplitter::default(),
             thread: resume.map(|earlier| Thread::resumed(&earlier.id, &sessions)),
             sessions,
             started: false,
@@ -70,7 +70,7 @@ impl Stream {
                 self.turn = Turn::Failed(text::line(words, 400));
             }
             "turn.completed" => {
-                let total = Usage::deserialize(&line["usage"]).ok()?;
+                let total = CodexUsage::deserialize(&line["usage"]).ok()?;
                 let rollout = &mut self.thread.as_mut()?.own.rollout;
                 rollout.usage = rollout.usage.later(total);
                 self.turn = Turn::Completed;
@@ -129,7 +129,7 @@ impl Stream {
     fn failure_of_turn(&self, words: &str, now: Timestamp) -> Failure {
         let thread = self.thread.as_ref();
         let recorded = thread.and_then(|thread| thread.own.rollout.error.clone());
-        let error = TurnError {
+        let error = RolloutError {
             kind: recorded.unwrap_or_default().kind,
             message: words.into(),
         };
@@ -150,7 +150,7 @@ impl Stream {
     }
 }
 
-impl Decoder for Stream {
+impl Decoder for CodexStream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
         let lines = self.lines.push_json(bytes);
         lines.iter().filter_map(|line| self.take(line)).collect()
@@ -238,7 +238,7 @@ mod tests {
         r#"{"type":"turn.completed","usage":{"input_tokens":7,"output_tokens":2}}"#;
 
     fn answer(lines: &[&str], code: i32, stderr: &str) -> Answer {
-        let mut stream = Box::new(Stream::new(None, None));
+        let mut stream = Box::new(CodexStream::new(None, None));
         for piece in (lines.join("\n") + "\n").as_bytes().chunks(7) {
             stream.feed(piece, Timestamp::UNIX_EPOCH);
         }

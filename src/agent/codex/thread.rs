@@ -8,7 +8,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::rollout::Rollout;
-use super::usage::Usage;
+use super::usage::CodexUsage;
 use crate::agent::Calls;
 use crate::judge::limits::Spend;
 use crate::judge::quota::Quota;
@@ -16,27 +16,27 @@ use crate::judge::quota::Quota;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Thread {
     pub id: String,
-    pub own: Record,
+    pub own: ThreadRecord,
     /// By their ids. Each has a file of its own, and its tokens are in no other.
-    subagents: BTreeMap<String, Record>,
+    subagents: BTreeMap<String, ThreadRecord>,
     #[serde(skip)]
     pub calls: Calls,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct ThreadRecord {
     /// None until the file is found.
     pub path: Option<PathBuf>,
     pub rollout: Rollout,
     /// What earlier processes used.
-    before: Usage,
+    before: CodexUsage,
 }
 
 impl Thread {
     pub fn new(id: &str) -> Self {
         Self {
             id: id.into(),
-            own: Record::default(),
+            own: ThreadRecord::default(),
             subagents: BTreeMap::new(),
             calls: Calls::default(),
         }
@@ -82,7 +82,7 @@ impl Thread {
     }
 }
 
-impl Record {
+impl ThreadRecord {
     fn read(&mut self, sessions: &Path, id: &str, calls: &mut Calls, look: impl FnMut(&Value)) {
         if self.path.is_none() {
             self.path = find(sessions, id);

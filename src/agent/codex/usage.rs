@@ -11,7 +11,7 @@ use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Usage {
+pub struct CodexUsage {
     /// It includes what was read from the cache and written to it.
     #[serde(rename = "input_tokens")]
     input: u64,
@@ -23,7 +23,7 @@ pub struct Usage {
     output: u64,
 }
 
-impl Usage {
+impl CodexUsage {
     pub fn spend(self) -> Spend {
         let cached = self.cache_read.saturating_add(self.cache_written);
         let tokens = Tokens {
@@ -56,8 +56,8 @@ impl Usage {
 
 #[derive(Deserialize)]
 pub struct RateLimits {
-    primary: Option<RateLimit>,
-    secondary: Option<RateLimit>,
+    primary: Option<CodexRateLimit>,
+    secondary: Option<CodexRateLimit>,
     /// `codex`, unless these are the limits of one model.
     limit_id: Option<String>,
     credits: Option<Credits>,
@@ -69,7 +69,7 @@ struct Credits {
 }
 
 #[derive(Deserialize)]
-struct RateLimit {
+struct CodexRateLimit {
     used_percent: f64,
     window_minutes: Option<u32>,
     resets_at: Option<i64>,
@@ -106,7 +106,7 @@ pub fn last_reset(quota: &Quota) -> Option<Timestamp> {
     full.map(|window| window.resets).max()
 }
 
-impl RateLimit {
+impl CodexRateLimit {
     #[expect(
         clippy::cast_possible_truncation,
         clippy::cast_sign_loss,

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use self::stream::Stream;
-use self::usage::Usage;
+use self::stream::CopilotStream;
+use self::usage::CopilotUsage;
 use super::{Agent, Decoder, Profile, Request, ShellAccess};
 use crate::settings::{RunSettings, Settings};
 use crate::sys::file;
@@ -66,9 +66,9 @@ impl Agent for Copilot {
             Some(earlier) => earlier.id.clone(),
             None => fs::read_to_string(session_path(request)).unwrap_or_default(),
         };
-        let usage = Usage::from_now_on(usage::log_of(&session));
+        let usage = CopilotUsage::from_now_on(usage::log_of(&session));
         let allowance = request.role.allowance(&request.settings.run);
-        Box::new(Stream::new(session, usage, allowance))
+        Box::new(CopilotStream::new(session, usage, allowance))
     }
 
     fn profile(&self) -> Option<&'static Profile> {

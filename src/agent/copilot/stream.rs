@@ -5,12 +5,12 @@ use std::collections::VecDeque;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::usage::Usage;
-use crate::agent::activity::{Activity, ToolUse};
+use super::usage::CopilotUsage;
+use crate::agent::activity::{ToolActivity, ToolUse};
 use crate::agent::allowance::Allowance;
 use crate::agent::api_error::ApiError;
 use crate::agent::json::string;
-use crate::agent::lines::Lines;
+use crate::agent::lines::LineSplitter;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
 use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
@@ -38,11 +38,11 @@ const READERS: [&str; 12] = [
 ];
 
 #[derive(Default)]
-pub struct Stream {
-    lines: Lines,
+pub struct CopilotStream {
+    lines: LineSplitter,
     session: String,
-    usage: Usage,
-    activity: Activity,
+    usage: CopilotUsage,
+    activity: ToolActivity,
     /// Tool calls without a result yet, by the hash of their id.
     running: VecDeque<(u64, ToolUse)>,
     has_begun: bool,
@@ -54,12 +54,12 @@ pub struct Stream {
     is_being_ended: bool,
 }
 
-impl Stream {
-    pub fn new(session: String, usage: Usage, allowance: Option<Allowance>) -> Self {
+impl CopilotStream {
+    pub fn new(session: String, usage: CopilotUsage, allowance: Option<Allowance>) -> Self {
         Self {
             session,
             usage,
-            activity: Activity::new(allowance),
+            activity: ToolActivity::new(allowance),
             ..Self::default()
         }
     }
@@ -151,7 +151,7 @@ impl Stream {
     }
 }
 
-impl Decoder for Stream {
+impl Decoder for CopilotStream {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
         let lines = self.lines.push_json(bytes);
         lines

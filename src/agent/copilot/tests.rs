@@ -3,8 +3,8 @@ use std::fs;
 use jiff::Timestamp;
 
 use super::permissions;
-use super::stream::Stream;
-use super::usage::Usage;
+use super::stream::CopilotStream;
+use super::usage::CopilotUsage;
 use crate::agent::{Answer, Decoder, Exit, ShellAccess};
 use crate::judge::failure::Failure;
 use crate::settings::RunSettings;
@@ -14,8 +14,8 @@ const TURN: &str = r#"{"type":"assistant.turn_start"}"#;
 const SAID: &str = r#"{"type":"assistant.message","data":{"content":"Done.","toolRequests":[]}}"#;
 const RESULT: &str = r#"{"type":"result","exitCode":0}"#;
 
-fn fed(lines: &[&str]) -> Stream {
-    let mut stream = Stream::default();
+fn fed(lines: &[&str]) -> CopilotStream {
+    let mut stream = CopilotStream::default();
     stream.feed(format!("{}\n", lines.join("\n")).as_bytes(), NOW);
     stream
 }
@@ -67,7 +67,7 @@ fn only_new_records_count_and_cached_tokens_count_once() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("events.jsonl");
     fs::write(&log, format!("{record}\n")).unwrap();
-    let mut usage = Usage::from_now_on(log.clone());
+    let mut usage = CopilotUsage::from_now_on(log.clone());
     fs::write(&log, format!("{record}\n{record}\n")).unwrap();
     usage.catch_up().unwrap();
     usage.catch_up().unwrap();

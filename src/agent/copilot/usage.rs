@@ -11,15 +11,15 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::agent::json::count;
-use crate::agent::lines::Lines;
+use crate::agent::lines::LineSplitter;
 use crate::agent::tokens::Tokens;
 use crate::judge::limits::Spend;
 
 #[derive(Default)]
-pub struct Usage {
+pub struct CopilotUsage {
     log: PathBuf,
     offset: u64,
-    lines: Lines,
+    lines: LineSplitter,
     pub spend: Spend,
     pub has_records: bool,
 }
@@ -33,7 +33,7 @@ pub fn log_of(session: &str) -> PathBuf {
     session.join("events.jsonl")
 }
 
-impl Usage {
+impl CopilotUsage {
     /// What the log has already was counted by an earlier call.
     pub fn from_now_on(log: PathBuf) -> Self {
         Self {

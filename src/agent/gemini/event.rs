@@ -8,7 +8,7 @@ use crate::agent::tokens::Tokens;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Event {
+pub enum GeminiEvent {
     Init {
         session_id: String,
         timestamp: Timestamp,
@@ -19,7 +19,7 @@ pub enum Event {
         role: String,
         content: String,
     },
-    ToolUse(ToolUse),
+    ToolUse(GeminiToolUse),
     ToolResult {
         tool_id: String,
         output: Option<String>,
@@ -32,12 +32,12 @@ pub enum Event {
     Result {
         status: String,
         error: Option<Fault>,
-        stats: Option<Usage>,
+        stats: Option<GeminiUsage>,
     },
 }
 
 #[derive(Deserialize)]
-pub struct ToolUse {
+pub struct GeminiToolUse {
     #[serde(rename = "tool_id")]
     pub id: String,
     #[serde(rename = "tool_name")]
@@ -56,7 +56,7 @@ pub struct Fault {
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
-pub struct Usage {
+pub struct GeminiUsage {
     /// With the model's thoughts, which its count of output leaves out.
     #[serde(rename = "total_tokens")]
     pub total: u64,
@@ -66,7 +66,7 @@ pub struct Usage {
     pub cached: u64,
 }
 
-impl ToolUse {
+impl GeminiToolUse {
     /// What it is used on.
     pub fn gist(&self) -> &str {
         let names = ["command", "file_path", "pattern", "dir_path", "query"];
@@ -75,7 +75,7 @@ impl ToolUse {
     }
 }
 
-impl Usage {
+impl GeminiUsage {
     pub fn tokens(self) -> Tokens {
         Tokens {
             input: self.input.saturating_sub(self.cached),

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::policy::Policy;
-use self::stream::Stream;
+use self::stream::GeminiStream;
 use super::{Agent, Decoder, Profile, Request, Role, ShellAccess};
 use crate::settings::permissions::PermissionMode;
 use crate::settings::{RunSettings, Settings};
@@ -96,7 +96,7 @@ impl Agent for Gemini {
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
         let policy = Policy::of(request.role, &request.settings.run);
-        Box::new(Stream::new(policy, home()))
+        Box::new(GeminiStream::new(policy, home()))
     }
 
     fn profile(&self) -> Option<&'static Profile> {

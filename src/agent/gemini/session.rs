@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::event::Usage;
-use crate::agent::lines::Lines;
+use super::event::GeminiUsage;
+use crate::agent::lines::LineSplitter;
 use crate::judge::limits::Spend;
 
 /// The file is made as the process starts, or never.
@@ -21,20 +21,20 @@ pub struct Session {
     name_end: String,
     searches: u32,
     file: Option<File>,
-    lines: Lines,
+    lines: LineSplitter,
     /// A reply is written again whenever it changes, and a resumed conversation has earlier ones.
     counted_until: Timestamp,
     pub spend: Spend,
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct GeminiReply {
     timestamp: Timestamp,
-    tokens: Counts,
+    tokens: TokenCounts,
 }
 
 #[derive(Deserialize)]
-struct Counts {
+struct TokenCounts {
     total: u64,
     input: u64,
     cached: u64,
@@ -48,7 +48,7 @@ impl Session {
             name_end: format!("-{short_id}.jsonl"),
             searches: 0,
             file: None,
-            lines: Lines::default(),
+            lines: LineSplitter::default(),
             counted_until: started,
             spend: Spend::default(),
         }
@@ -83,11 +83,11 @@ impl Session {
         (length > 0).then_some(piece)
     }
 
-    fn count(&mut self, reply: Reply) {
-        let Reply { timestamp, tokens } = reply;
+    fn count(&mut self, reply: GeminiReply) {
+        let GeminiReply { timestamp, tokens } = reply;
         if timestamp > self.counted_until {
             self.counted_until = timestamp;
-            let usage = Usage {
+            let usage = GeminiUsage {
                 total: tokens.total,
                 input: tokens.input,
                 cached: tokens.cached,

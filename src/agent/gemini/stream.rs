@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::event::{Event, Fault, ToolUse};
+use super::event::{Fault, GeminiEvent, GeminiToolUse};
 use super::policy::{Policy, SHELL};
 use super::session::Session;
 use super::{PROFILE, failure};
 use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT, note_denial};
-use crate::agent::calls::Call;
-use crate::agent::lines::Lines;
+use crate::agent::calls::ToolCall;
+use crate::agent::lines::LineSplitter;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
 use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
@@ -25,11 +25,11 @@ const NARRATION: [&str; 3] = ["description", "instruction", "update_topic"];
 const MOST_RUNNING: usize = 100;
 const LONGEST_LINE: usize = 200;
 
-pub struct Stream {
+pub struct GeminiStream {
     policy: Policy,
     home: Option<PathBuf>,
-    stdout: Lines,
-    stderr: Lines,
+    stdout: LineSplitter,
+    stderr: LineSplitter,
     has_begun: bool,
     session: Option<Session>,
     phase: Phase,
@@ -50,13 +50,13 @@ struct Running {
     gist: String,
 }
 
-impl Stream {
+impl GeminiStream {
     pub fn new(policy: Policy, home: Option<PathBuf>) -> Self {
         Self {
             policy,
             home,
-            stdout: Lines::default(),
-            stderr: Lines::default(),
+            stdout: LineSplitter::default(),
+            stderr: LineSplitter::default(),
             has_begun: false,
             session: None,
             phase: Phase::Working,
@@ -69,14 +69,14 @@ impl Stream {
         }
     }
 
-    fn take(&mut self, event: Event) -> Vec<AgentEvent> {
+    fn take(&mut self, event: GeminiEvent) -> Vec<AgentEvent> {
         self.retrying = None;
         if matches!(self.phase, Phase::Doomed(_)) {
             self.phase = Phase::Working;
         }
         let mut events = Vec::new();
         match event {
-            Event::Init {
+            GeminiEvent::Init {
                 session_id,
                 timestamp,
                 model,
@@ -87,19 +87,19 @@ impl Stream {
                 let home = self.home.as_deref();
                 self.session = home.map(|home| Session::new(home, &session_id, timestamp));
             }
-            Event::Message { role, content } if role == "assistant" => self.hear(&content),
-            Event::Message { .. } => {}
-            Event::ToolUse(tool) => {
+            GeminiEvent::Message { role, content } if role == "assistant" => self.hear(&content),
+            GeminiEvent::Message { .. } => {}
+            GeminiEvent::ToolUse(tool) => {
                 events.extend(self.said());
                 self.message.clear();
                 events.push(self.begin(tool));
             }
-            Event::ToolResult {
+            GeminiEvent::ToolResult {
                 tool_id,
                 output,
                 error,
             } => self.end(&tool_id, &output.unwrap_or_default(), error.as_ref()),
-            Event::Error { severity, message } => {
+            GeminiEvent::Error { severity, message } => {
                 // A hook of the user's has sent the model back to work, so that was not its last
                 // word.
                 if message.starts_with("Agent execution blocked") {
@@ -112,7 +112,7 @@ impl Stream {
                     self.error = Some(message);
                 }
             }
-            Event::Result {
+            GeminiEvent::Result {
                 status,
                 error,
                 stats,
@@ -147,7 +147,7 @@ impl Stream {
         Some(AgentEvent::Said(text::head(message, SAID_LIMIT).into()))
     }
 
-    fn begin(&mut self, tool: ToolUse) -> AgentEvent {
+    fn begin(&mut self, tool: GeminiToolUse) -> AgentEvent {
         let gist = text::head(tool.gist(), SAID_LIMIT).into_owned();
         let mut values: Vec<_> = tool
             .parameters
@@ -156,7 +156,7 @@ impl Stream {
             .map(|(name, value)| (name.as_str(), value.to_string()))
             .collect();
         values.sort();
-        let call = Call {
+        let call = ToolCall {
             tool: &tool.name,
             arguments: values.iter().map(|(name, it)| (*name, &**it)).collect(),
             edits: EDITORS.contains(&&*tool.name).then(|| gist.clone()),
@@ -220,7 +220,7 @@ impl Stream {
     }
 }
 
-impl Decoder for Stream {
+impl Decoder for GeminiStream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
         let mut events = Vec::new();
         for event in self.stdout.push_json(bytes) {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::policy::Policy;
 use super::prompt::escape;
-use super::stream::Stream;
+use super::stream::GeminiStream;
 use crate::agent::allowance::Allowance;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
 use crate::judge::failure::Failure;
@@ -22,8 +22,8 @@ fn said(text: &str) -> String {
     format!(r#"{{"type":"message","role":"assistant","content":"{text}"}}"#)
 }
 
-fn stream(lines: &[&str]) -> Box<Stream> {
-    let mut stream = Stream::new(Policy::Edits(Allowance::default()), None);
+fn stream(lines: &[&str]) -> Box<GeminiStream> {
+    let mut stream = GeminiStream::new(Policy::Edits(Allowance::default()), None);
     stream.feed(format!("{INIT}\n{}\n", lines.join("\n")).as_bytes(), now());
     Box::new(stream)
 }
@@ -145,7 +145,7 @@ fn a_timeout_amid_retries_is_an_outage() {
 
 #[test]
 fn a_reviewer_whose_rules_are_rejected_must_not_work() {
-    let mut stream = Stream::new(Policy::ReadOnly, None);
+    let mut stream = GeminiStream::new(Policy::ReadOnly, None);
     stream.feed_stderr(b"[USER] Policy file error in 1-read-only.toml:\n", now());
     stream.feed(format!("{INIT}\n").as_bytes(), now());
     assert!(matches!(stream.phase(), Phase::Unfit(_)));
@@ -161,7 +161,7 @@ fn the_session_file_gives_each_new_reply_once() {
         format!("{{\"timestamp\":\"2026-01-05T{time}:00Z\",{tokens}}}\n")
     });
     fs::write(chats.join("session-1-abcdef12.jsonl"), replies.concat()).unwrap();
-    let mut stream = Stream::new(Policy::ReadOnly, Some(home.path().into()));
+    let mut stream = GeminiStream::new(Policy::ReadOnly, Some(home.path().into()));
     stream.feed(format!("{INIT}\n").as_bytes(), now());
     stream.poll();
     stream.poll();

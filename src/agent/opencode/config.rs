@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::permissions::{Action, Rules};
+use super::permissions::{Permission, Rules};
 
 /// Each is kept as text, since the order of its keys can matter.
 pub type Sections = BTreeMap<String, Box<RawValue>>;
@@ -35,7 +35,7 @@ pub fn content(users: Sections, agent: &str, rules: &Rules, plugin: &Path) -> St
     object(sections)
 }
 
-fn actions(patterns: &[(String, Action)]) -> String {
+fn actions(patterns: &[(String, Permission)]) -> String {
     let spell = |action| json!(action).to_string();
     // Some tools take no patterns.
     if let [(pattern, action)] = patterns

@@ -12,7 +12,7 @@ use std::{env, process};
 
 use anyhow::Result;
 
-use self::stream::Stream;
+use self::stream::OpenCodeStream;
 use super::{Agent, Decoder, Profile, Request, ShellAccess};
 use crate::settings::{RunSettings, Settings};
 use crate::sys::file;
@@ -75,7 +75,7 @@ impl Agent for OpenCode {
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
         let allowance = request.role.allowance(&request.settings.run);
-        Box::new(Stream::new(allowance, request.budget.is_some()))
+        Box::new(OpenCodeStream::new(allowance, request.budget.is_some()))
     }
 
     fn profile(&self) -> Option<&'static Profile> {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use self::Action::{Allow, Deny};
-use crate::agent::allowance::{Allowance, Pattern, forbidden};
+use self::Permission::{Allow, Deny};
+use crate::agent::allowance::{Allowance, CommandPattern, forbidden};
 use crate::agent::{Role, ShellAccess};
 use crate::settings::RunSettings;
 use crate::settings::permissions::PermissionMode;
@@ -36,13 +36,13 @@ const WRITING: [&str; 2] = ["*>*", "git *--output*"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum Permission {
     Allow,
     Deny,
 }
 
 /// Tools, each with patterns for its input. The last match decides.
-pub type Rules = Vec<(&'static str, Vec<(String, Action)>)>;
+pub type Rules = Vec<(&'static str, Vec<(String, Permission)>)>;
 
 pub fn meaning(mode: PermissionMode) -> Result<&'static str, String> {
     match mode {
@@ -108,7 +108,7 @@ fn reader_rules() -> Rules {
 }
 
 /// It judges each command of a compound line apart.
-fn shell_rules(allowance: &Allowance) -> Vec<(String, Action)> {
+fn shell_rules(allowance: &Allowance) -> Vec<(String, Permission)> {
     let mut rules = each(&["*"], Deny);
     rules.extend(READERS.map(|reader| (format!("{reader} *"), Allow)));
     rules.extend(each(&WRITING, Deny));
@@ -121,14 +121,14 @@ fn shell_rules(allowance: &Allowance) -> Vec<(String, Action)> {
 }
 
 /// None where a `*` is meant as it stands: it would be taken for a wildcard.
-fn spelling(pattern: &Pattern) -> Option<String> {
+fn spelling(pattern: &CommandPattern) -> Option<String> {
     match pattern {
-        Pattern::Exact(text) | Pattern::Prefix(text) if text.contains('*') => None,
+        CommandPattern::Exact(text) | CommandPattern::Prefix(text) if text.contains('*') => None,
         _ => Some(pattern.to_string()),
     }
 }
 
-fn each(patterns: &[&str], action: Action) -> Vec<(String, Action)> {
+fn each(patterns: &[&str], action: Permission) -> Vec<(String, Permission)> {
     let patterns = patterns.iter();
     patterns.map(|&pattern| (pattern.into(), action)).collect()
 }

@@ -4,11 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::permissions::READERS;
-use crate::agent::activity::Activity;
+use crate::agent::activity::ToolActivity;
 use crate::agent::allowance::Allowance;
 use crate::agent::api_error::ApiError;
 use crate::agent::json::{count, string};
-use crate::agent::lines::Lines;
+use crate::agent::lines::LineSplitter;
 use crate::agent::tokens::Tokens;
 use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
 use crate::judge::account::Conversation;
@@ -27,15 +27,15 @@ const UNPRICED: &str =
     "OpenCode has no prices for this model, so --max-cost goes by a cautious estimate";
 
 #[derive(Default)]
-pub struct Stream {
-    stdout: Lines,
-    stderr: Lines,
-    activity: Activity,
+pub struct OpenCodeStream {
+    stdout: LineSplitter,
+    stderr: LineSplitter,
+    activity: ToolActivity,
     has_budget: bool,
     session: Option<String>,
     spend: Spend,
     understood: bool,
-    step: Step,
+    step: ModelStep,
     failure: Option<Failure>,
     /// What its log has said of a model that it does not know.
     unknown_model: Option<Failure>,
@@ -45,17 +45,17 @@ pub struct Stream {
 
 /// The latest request to the model.
 #[derive(Default)]
-struct Step {
+struct ModelStep {
     text: String,
     used_tools: bool,
     /// Why the model stopped, once it has.
     reason: Option<String>,
 }
 
-impl Stream {
+impl OpenCodeStream {
     pub fn new(allowance: Option<Allowance>, has_budget: bool) -> Self {
         Self {
-            activity: Activity::new(allowance),
+            activity: ToolActivity::new(allowance),
             has_budget,
             ..Self::default()
         }
@@ -68,7 +68,7 @@ impl Stream {
         let part = &line["part"];
         match string(&line["type"]) {
             "step_start" => {
-                self.step = Step::default();
+                self.step = ModelStep::default();
                 self.failure = None;
             }
             "text" if part["synthetic"] != true => {
@@ -163,7 +163,7 @@ impl Stream {
     }
 }
 
-impl Decoder for Stream {
+impl Decoder for OpenCodeStream {
     fn feed(&mut self, bytes: &[u8], _: Timestamp) -> Vec<AgentEvent> {
         let lines = self.stdout.push_json(bytes);
         lines.iter().filter_map(|line| self.read(line)).collect()

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::stream::Stream;
+use super::stream::OpenCodeStream;
 use super::{config, permissions};
 use crate::agent::allowance::Allowance;
 use crate::agent::{Answer, Decoder, Exit, Phase, Role};
@@ -16,7 +16,7 @@ const STOP: &str = r#"{"type":"step_finish","part":{"reason":"stop","cost":0.5,"
 const DENIED: &str = r#"{"type":"tool_use","part":{"tool":"bash","state":{"input":{"command":"ls && make docs"},"error":"The user has specified a rule"}}}"#;
 
 fn answer(lines: &[&str]) -> Answer {
-    let mut stream = Box::new(Stream::new(Some(Allowance::default()), true));
+    let mut stream = Box::new(OpenCodeStream::new(Some(Allowance::default()), true));
     stream.feed(format!("{}\n", lines.join("\n")).as_bytes(), NOW);
     stream.finish(Exit {
         code: Some(0),
@@ -66,7 +66,7 @@ fn a_denied_command_names_the_option_for_it() {
 
 #[test]
 fn only_a_long_wait_is_a_usage_limit() {
-    let mut stream = Stream::default();
+    let mut stream = OpenCodeStream::default();
     stream.feed_stderr(b"{\"type\":\"retry\",\"next\":30000}\n", NOW);
     assert_eq!(stream.phase(), Phase::Working);
     stream.feed_stderr(b"{\"type\":\"retry\",\"next\":7200000}\n", NOW);

@@ -24,7 +24,7 @@ pub fn regroup(error: clap::Error) -> clap::Error {
 }
 
 fn grouped() -> Command {
-    group_commands(super::Command::command())
+    group_commands(super::RalphCommand::command())
         .mut_subcommand("run", |run| group_options(run, groups::NEW_LOOP))
         .mut_subcommand("start", |start| group_options(start, groups::NEW_LOOP))
         .mut_subcommand("resume", |resume| {

@@ -6,13 +6,13 @@ use std::time::Instant;
 use anstyle::AnsiColor;
 use anyhow::Result;
 
-use super::trial::{Kind, Trial, Verdict};
+use super::trial::{CheckKind, CheckTrial, TrialResult};
 use crate::cli::print;
 use crate::judge::feedback::Check;
 use crate::judge::tally;
 use crate::settings::VERIFY_TIMEOUT;
 use crate::sys::capture::capture;
-use crate::sys::process::{Job, Order, Program};
+use crate::sys::process::{Execution, Order, Program};
 use crate::text;
 use crate::toolchain::{self, Commands, Folder, LANGUAGES, TASK_RUNNERS};
 
@@ -21,12 +21,12 @@ const NOT_PARTS: &str = "node_modules vendor third_party examples example docs d
 const MOST_PARTS: usize = 8;
 const LINES_SHOWN: usize = 4;
 
-pub struct Found {
+pub struct FoundCheck {
     task_runners: Vec<Commands>,
     languages: Vec<Commands>,
 }
 
-impl Found {
+impl FoundCheck {
     pub fn at(root: &Path) -> Self {
         let folder = Folder::read(root);
         let mut languages = toolchain::commands(&LANGUAGES, &folder);
@@ -49,9 +49,9 @@ impl Found {
     }
 
     /// A task runner's command stands for all the others of its kind, unless it is unfit.
-    pub fn try_checks(&self, root: &Path) -> Result<Vec<Trial>> {
+    pub fn try_checks(&self, root: &Path) -> Result<Vec<CheckTrial>> {
         let mut trials = Vec::new();
-        'kinds: for kind in [Kind::Test, Kind::Lint] {
+        'kinds: for kind in [CheckKind::Test, CheckKind::Lint] {
             for command in of_kind(&self.task_runners, kind) {
                 trials.push(try_check(command, kind, root)?);
                 if trials.iter().any(|trial| trial.is_fit(kind)) {
@@ -66,10 +66,10 @@ impl Found {
     }
 }
 
-fn of_kind(all: &[Commands], kind: Kind) -> impl Iterator<Item = &String> {
+fn of_kind(all: &[Commands], kind: CheckKind) -> impl Iterator<Item = &String> {
     all.iter().flat_map(move |commands| match kind {
-        Kind::Test => &commands.tests,
-        Kind::Lint => &commands.lints,
+        CheckKind::Test => &commands.tests,
+        CheckKind::Lint => &commands.lints,
     })
 }
 
@@ -103,11 +103,11 @@ fn in_part(name: &str, commands: Commands) -> Commands {
     }
 }
 
-fn try_check(command: &str, kind: Kind, root: &Path) -> Result<Trial> {
+fn try_check(command: &str, kind: CheckKind, root: &Path) -> Result<CheckTrial> {
     print(&text::plain(&format!("Trying `{command}`")))?;
     let check = run(command, root);
-    let verdict = Verdict::of(kind, &check);
-    let (colour, consequence) = if verdict == Verdict::Passes {
+    let verdict = TrialResult::of(kind, &check);
+    let (colour, consequence) = if verdict == TrialResult::Passes {
         (AnsiColor::Green, "")
     } else if verdict.is_fit() {
         (AnsiColor::Yellow, ". A run is not done until it passes")
@@ -127,7 +127,7 @@ fn try_check(command: &str, kind: Kind, root: &Path) -> Result<Trial> {
             print(&format!("  | {}", text::line(line, 160)))?;
         }
     }
-    Ok(Trial {
+    Ok(CheckTrial {
         command: command.into(),
         kind,
         verdict,
@@ -136,7 +136,7 @@ fn try_check(command: &str, kind: Kind, root: &Path) -> Result<Trial> {
 
 fn run(command: &str, root: &Path) -> Check {
     let started = Instant::now();
-    let job = Job {
+    let job = Execution {
         program: Program::Shell(command.into()),
         dir: root.into(),
         env: &[],

@@ -12,9 +12,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use self::checks::Found;
+use self::checks::FoundCheck;
 use self::template::PLAN;
-use self::trial::{Kind, Trial, Verdict};
+use self::trial::{CheckKind, CheckTrial, TrialResult};
 use super::{here, print};
 use crate::agent::claude::{ClaudeCode, command};
 use crate::error::refuse;
@@ -35,12 +35,12 @@ pub fn run() -> Result<()> {
     };
     if path.symlink_metadata().is_ok() {
         refuse!(
-            "{name} is already there, and is left as it is\n\
-             hint: `ralph run --dry-run` shows what it sets; to start afresh, remove it"
+            "{name} is already there, and is left as it is",
+            hint = "`ralph run --dry-run` shows what it sets; to start afresh, remove it"
         );
     }
 
-    let found = Found::at(&root);
+    let found = FoundCheck::at(&root);
     let before = uncommitted(&root);
     let trials = found.try_checks(&root)?;
     let left_by_checks = &uncommitted(&root) - &before;
@@ -90,17 +90,17 @@ fn show_modes(root: &Path) -> Result<Vec<PermissionMode>> {
     Ok(working)
 }
 
-fn advice_on_tests(trials: &[Trial], setup: Option<&str>) -> Option<String> {
-    if trials.iter().any(|trial| trial.is_fit(Kind::Test)) {
+fn advice_on_tests(trials: &[CheckTrial], setup: Option<&str>) -> Option<String> {
+    if trials.iter().any(|trial| trial.is_fit(CheckKind::Test)) {
         return None;
     }
-    let first = trials.iter().find(|trial| trial.kind == Kind::Test);
+    let first = trials.iter().find(|trial| trial.kind == CheckKind::Test);
     let fix = match first {
         None => format!("add your test command to verify in {FILE_NAME}"),
         Some(trial) => {
             let how = match (trial.verdict, setup) {
-                (Verdict::NotInstalled, _) => " by installing its program".into(),
-                (Verdict::CannotStart | Verdict::Fails, Some(setup)) => {
+                (TrialResult::NotInstalled, _) => " by installing its program".into(),
+                (TrialResult::CannotStart | TrialResult::Fails, Some(setup)) => {
                     format!(", perhaps with `{setup}`")
                 }
                 _ => String::new(),

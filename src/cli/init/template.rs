@@ -1,11 +1,11 @@
 //! The text of a first `ralph.toml`. Pure.
 
-use super::trial::Trial;
+use super::trial::CheckTrial;
 
 pub const PLAN: &str = "TODO.md";
 
 /// Every line that is commented out is right as it stands once its `#` is gone.
-pub fn text(trials: &[Trial], setup: Option<&str>, has_sandbox: bool) -> String {
+pub fn text(trials: &[CheckTrial], setup: Option<&str>, has_sandbox: bool) -> String {
     let mut lines = vec![
         "# Each key is a long option of `ralph run --help`.".into(),
         format!("plan = {}", quoted(PLAN)),
@@ -36,7 +36,7 @@ pub fn text(trials: &[Trial], setup: Option<&str>, has_sandbox: bool) -> String 
     lines.join("\n")
 }
 
-fn check(trial: &Trial) -> String {
+fn check(trial: &CheckTrial) -> String {
     let command = quoted(&trial.command);
     if trial.verdict.is_fit() {
         return format!("    {command},");

@@ -3,13 +3,13 @@
 use crate::judge::feedback::Check;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum CheckKind {
     Test,
     Lint,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum TrialResult {
     Passes,
     /// The suite works, and some of it is red.
     TestsFail,
@@ -22,12 +22,12 @@ pub enum Verdict {
     TimesOut,
 }
 
-impl Verdict {
-    pub fn of(kind: Kind, check: &Check) -> Self {
+impl TrialResult {
+    pub fn of(kind: CheckKind, check: &Check) -> Self {
         /// What pytest and unittest exit with when they find no test.
         const NO_TESTS: i32 = 5;
         let tests = check.tests.as_ref();
-        let some_ran = kind == Kind::Test
+        let some_ran = kind == CheckKind::Test
             && tests.is_some_and(|it| it.passed > 0 || !it.failed_names.is_empty());
         let runner = check.command.rsplit(' ').next().unwrap_or_default();
         match check.exit {
@@ -68,14 +68,14 @@ fn lacks_module(check: &Check) -> bool {
 }
 
 #[derive(Debug)]
-pub struct Trial {
+pub struct CheckTrial {
     pub command: String,
-    pub kind: Kind,
-    pub verdict: Verdict,
+    pub kind: CheckKind,
+    pub verdict: TrialResult,
 }
 
-impl Trial {
-    pub fn is_fit(&self, kind: Kind) -> bool {
+impl CheckTrial {
+    pub fn is_fit(&self, kind: CheckKind) -> bool {
         self.kind == kind && self.verdict.is_fit()
     }
 }

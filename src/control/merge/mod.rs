@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use self::plan::Plans;
-use super::Found;
+use super::FoundLoop;
 use crate::checkout::Requirements;
 use crate::error::refuse;
 use crate::evidence::{self, Site};
@@ -29,12 +29,12 @@ use crate::text;
 use crate::workspace::{self, Joined, Keep, Sides, Workspaces};
 
 #[derive(Clone, Copy)]
-pub struct Request {
+pub struct MergeRequest {
     pub squash: bool,
     pub accept_doubts: bool,
 }
 
-impl Request {
+impl MergeRequest {
     fn command(self, id: &str) -> String {
         let squash = if self.squash { " --squash" } else { "" };
         let doubts = if self.accept_doubts {
@@ -52,7 +52,7 @@ struct Merge<'a> {
     settings: &'a Settings,
     workspaces: &'a Workspaces,
     merging: Merging<'a>,
-    request: Request,
+    request: MergeRequest,
     git: Git<'a>,
     sides: Sides,
     plans: Option<Plans<'a>>,
@@ -60,8 +60,13 @@ struct Merge<'a> {
 }
 
 /// Merges into the checkout that `here` is in.
-pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> Result<()> {
-    let Found { stored, status } = found;
+pub fn merge(
+    found: &FoundLoop,
+    here: &Path,
+    request: MergeRequest,
+    tell: fn(String),
+) -> Result<()> {
+    let FoundLoop { stored, status } = found;
     let id = &stored.id;
     let Some(branch) = status.about.own_branch() else {
         tell(format!(
@@ -97,8 +102,8 @@ pub fn merge(found: &Found, here: &Path, request: Request, tell: fn(String)) -> 
     };
     let Some(landed) = landed else {
         refuse!(
-            "no work of {id} has been accepted, so there is none to merge\n\
-             hint: to see what is unfinished: git diff HEAD...{branch}"
+            "no work of {id} has been accepted, so there is none to merge",
+            hint = "to see what is unfinished: git diff HEAD...{branch}"
         );
     };
     let plan = workspaces.plan_text_at(&landed)?;
@@ -135,8 +140,8 @@ fn seen_from(about: &Identity, here: &Path) -> Result<Identity> {
     let is_the_runs = about.worktree.as_ref().and_then(|it| it.parent()) == top.parent();
     if is_the_runs || git::project(here) != about.project {
         refuse!(
-            "this is not your checkout of the run's project\nhint: cd {}",
-            text::shell_word(&about.dir.to_string_lossy())
+            "this is not your checkout of the run's project",
+            hint = format!("cd {}", text::shell_word(&about.dir.to_string_lossy()))
         );
     }
     Ok(Identity {
@@ -176,8 +181,8 @@ impl Merge<'_> {
         let checks = self.check(&result)?;
         if self.git.resolve("HEAD")? != *head || self.git.branch() != branch {
             refuse!(
-                "your checkout moved during the checks, so nothing was merged\nhint: {}",
-                self.again()
+                "your checkout moved during the checks, so nothing was merged",
+                hint = format!("{}", self.again())
             );
         }
         let required_before = Requirements::of(self.git.0)?;
@@ -238,16 +243,20 @@ impl Merge<'_> {
         if doubts.is_empty() || self.request.accept_doubts {
             return Ok(());
         }
-        let accepting = Request {
+        let accepting = MergeRequest {
             accept_doubts: true,
             ..self.request
         };
         refuse!(
-            "some of the work is in doubt, so nothing was merged\n{}\n\
-             hint: read `ralph report {}`, and if the work is right: {}",
-            doubts.join("\n"),
-            self.stored.id,
-            accepting.command(&self.stored.id)
+            format!(
+                "some of the work is in doubt, so nothing was merged\n{}",
+                doubts.join("\n")
+            ),
+            hint = format!(
+                "read `ralph report {}`, and if the work is right: {}",
+                self.stored.id,
+                accepting.command(&self.stored.id)
+            )
         )
     }
 
@@ -286,9 +295,11 @@ impl Merge<'_> {
             }
             refuse!(
                 "the run changes files that you have not committed, \
-                 so nothing was changed: {in_the_way}\n\
-                 hint: set them aside: {unstage}{git} stash push --all -- {in_the_way} && {}",
-                self.again()
+                 so nothing was changed: {in_the_way}",
+                hint = format!(
+                    "set them aside: {unstage}{git} stash push --all -- {in_the_way} && {}",
+                    self.again()
+                )
             );
         }
         let mut message = None;
@@ -347,8 +358,8 @@ impl Merge<'_> {
         let checks = self.workspaces.on_result(&site, result, run)?;
         if signals::order() != Order::GoOn {
             refuse!(
-                "the merge was stopped, and nothing was changed\nhint: {}",
-                self.again()
+                "the merge was stopped, and nothing was changed",
+                hint = format!("{}", self.again())
             );
         }
         if let Some(failed) = checks.iter().find(|check| !check.passed()) {

@@ -39,7 +39,10 @@ impl Resume {
             settings.imply_promise();
         }
         if self.run.setup.is_some() && !settings.makes_worktrees() {
-            refuse!("--setup prepares worktrees, and this run has none\nhint: resume without it");
+            refuse!(
+                "--setup prepares worktrees, and this run has none",
+                hint = "resume without it"
+            );
         }
         let run = &mut settings.run;
         if let Some(model) = &self.run.model {
@@ -60,8 +63,8 @@ impl Resume {
     fn amend_permissions(&self, run: &mut RunSettings) -> Result<()> {
         if run.agent.is_some() && self.run.permissions != PermissionOptions::default() {
             refuse!(
-                "--permissions and --allow do not bind this run's --agent\n\
-                 hint: resume without them"
+                "--permissions and --allow do not bind this run's --agent",
+                hint = "resume without them"
             );
         }
         if let Some(mode) = self.run.permissions.permissions {
@@ -87,12 +90,15 @@ fn amend_jobs(stored: &Loop, settings: &mut Settings, jobs: u32) -> Result<()> {
         return Ok(());
     }
     if settings.plan.is_none() {
-        refuse!("--jobs shares out tasks, and this run has no plan\nhint: resume without it");
+        refuse!(
+            "--jobs shares out tasks, and this run has no plan",
+            hint = "resume without it"
+        );
     }
     if mode != WorkspaceMode::Branch {
         refuse!(
-            "--jobs needs worktrees, and this run works in your checkout\n\
-             hint: resume without it, or start a new run with it, \
+            "--jobs needs worktrees, and this run works in your checkout",
+            hint = "resume without it, or start a new run with it, \
              which passes over the ticked tasks"
         );
     }
@@ -105,10 +111,9 @@ fn amend_jobs(stored: &Loop, settings: &mut Settings, jobs: u32) -> Result<()> {
 fn refuse_half_done(stored: &Loop) -> Result<()> {
     if let Some(unit) = journal::ledger(&stored.journal())?.in_hand.keys().next() {
         refuse!(
-            "{} is half done in the run's one worktree\n\
-             hint: resume without --jobs, and add it after a `ralph pause` that leaves no task \
-             half done",
-            unit.label()
+            format!("{} is half done in the run's one worktree", unit.label()),
+            hint = "resume without --jobs, and add it after a `ralph pause` that leaves no task \
+             half done"
         );
     }
     Ok(())

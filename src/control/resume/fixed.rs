@@ -83,12 +83,11 @@ pub fn refuse_fixed(
         fixed.push("the prompt".into());
     }
     if !fixed.is_empty() {
+        let fixed = fixed.join(", ");
+        let fixed = fixed.replace("--claude-args", "the arguments after --");
         refuse!(
-            "the unfinished run {id} was started otherwise, and cannot take: {}\n\
-             hint: give those as they were; or start anew, without --continue",
-            fixed
-                .join(", ")
-                .replace("--claude-args", "the arguments after --")
+            "the unfinished run {id} was started otherwise, and cannot take: {fixed}",
+            hint = "give those as they were; or start anew, without --continue"
         );
     }
     Ok(())

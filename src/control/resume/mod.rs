@@ -14,7 +14,7 @@ use jiff::Timestamp;
 pub use self::fixed::refuse_fixed;
 pub use self::request::{Resume, RunChanges};
 use super::{Presence, cast, steer};
-use crate::agent::turn::Origin;
+use crate::agent::turn::EventOrigin;
 use crate::error::refuse;
 use crate::evidence::{self, protect};
 use crate::judge::Memory;
@@ -34,14 +34,14 @@ pub fn resume(
     locked: &mut Locked,
     asked: &Resume,
     (dir, plan_file): (&Path, Option<&Path>),
-    session: Option<&Origin>,
+    session: Option<&EventOrigin>,
     presence: Presence,
 ) -> Result<(Settings, Vec<String>)> {
     let status = &locked.status;
     if !asked.can_take_up(status.state) {
         refuse!(
-            "{}\nhint: only a loop that was paused, interrupted, stopped or stuck can be resumed",
-            lines::outcome(status)
+            format!("{}", lines::outcome(status)),
+            hint = "only a loop that was paused, interrupted, stopped or stuck can be resumed"
         );
     }
     let in_session = session.is_some();

@@ -25,11 +25,12 @@ impl Resume {
             ..self.clone()
         };
         refuse!(
-            "the goalposts have moved since the loop started ({}):\n{}\n\
-             hint: undo that, or adopt it: {}",
-            text::counted(changes.len(), "change"),
-            shown.join("\n"),
-            again.command(id, in_session)
+            format!(
+                "the goalposts have moved since the loop started ({}):\n{}",
+                text::counted(changes.len(), "change"),
+                shown.join("\n")
+            ),
+            hint = format!("undo that, or adopt it: {}", again.command(id, in_session))
         )
     }
 
@@ -42,8 +43,11 @@ impl Resume {
     ) -> Result<()> {
         if let Some(limit) = limits::reached(current, used) {
             refuse!(
-                "this loop has {limit}\nhint: resume it with a higher one: {}",
-                self.with_room(current, used).command(id, in_session)
+                "this loop has {limit}",
+                hint = format!(
+                    "resume it with a higher one: {}",
+                    self.with_room(current, used).command(id, in_session)
+                )
             );
         }
         Ok(())

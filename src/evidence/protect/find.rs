@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::pattern::Pattern;
+use super::pattern::ProtectPattern;
 use crate::sys::git::Git;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum FileSource {
     /// What git tracks or would add, and all that is in a folder outside git.
     Git,
     /// Ignored files too.
@@ -15,7 +15,7 @@ pub enum Source {
 }
 
 /// By their paths from `dir`. Some may be tracked and not on the disk.
-pub fn matches(pattern: &Pattern, dir: &Path, source: Source) -> BTreeSet<PathBuf> {
+pub fn matches(pattern: &ProtectPattern, dir: &Path, source: FileSource) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
     let mut followed = HashSet::new();
     let mut folders = vec![pattern.start.clone()];
@@ -58,7 +58,7 @@ fn leads_somewhere_new(link: &Path, followed: &mut HashSet<PathBuf>) -> bool {
 }
 
 /// Links are listed and not followed. git lists a repository inside its own as one entry.
-fn list(folder: &Path, source: Source) -> Vec<PathBuf> {
+fn list(folder: &Path, source: FileSource) -> Vec<PathBuf> {
     let known = [
         "ls-files",
         "-z",
@@ -66,7 +66,7 @@ fn list(folder: &Path, source: Source) -> Vec<PathBuf> {
         "--others",
         "--exclude-standard",
     ];
-    if source == Source::Git
+    if source == FileSource::Git
         && let Ok(paths) = Git(folder).paths(&known)
     {
         return paths;

@@ -13,7 +13,7 @@ pub const NO_FILE: u64 = 0;
 
 /// The stored fingerprints depend on these numbers.
 #[derive(Clone, Copy)]
-enum Kind {
+enum FingerprintKind {
     File = 1,
     Executable = 2,
     Link = 3,
@@ -21,7 +21,7 @@ enum Kind {
     Absent = 4,
 }
 
-fn fingerprint(kind: Kind, content: &[u8]) -> u64 {
+fn fingerprint(kind: FingerprintKind, content: &[u8]) -> u64 {
     text::hash([&[kind as u8], content].concat())
 }
 
@@ -29,22 +29,22 @@ fn fingerprint(kind: Kind, content: &[u8]) -> u64 {
 pub fn of(path: &Path, sparse: &mut Sparse) -> io::Result<Option<u64>> {
     let Ok(about) = fs::symlink_metadata(path) else {
         let blob = sparse.blob(path);
-        return Ok(blob.map(|blob| fingerprint(Kind::Absent, blob.as_bytes())));
+        return Ok(blob.map(|blob| fingerprint(FingerprintKind::Absent, blob.as_bytes())));
     };
     if about.is_symlink() {
         let mut content = fs::read_link(path)?.into_os_string().into_encoded_bytes();
         if path.is_file() {
             content.extend(hash(path)?.to_le_bytes());
         }
-        return Ok(Some(fingerprint(Kind::Link, &content)));
+        return Ok(Some(fingerprint(FingerprintKind::Link, &content)));
     }
     if !about.is_file() {
         return Ok(None);
     }
     let kind = if platform::is_executable(&about) {
-        Kind::Executable
+        FingerprintKind::Executable
     } else {
-        Kind::File
+        FingerprintKind::File
     };
     Ok(Some(fingerprint(kind, &hash(path)?.to_le_bytes())))
 }
@@ -66,11 +66,12 @@ pub fn holds(was: u64, path: &Path, sparse: &mut Sparse) -> bool {
     }
     // Taking the executable bit away can switch a test off. Adding it is what many a check does
     // first.
-    if was == fingerprint(Kind::File, &content.to_le_bytes()) {
+    if was == fingerprint(FingerprintKind::File, &content.to_le_bytes()) {
         return true;
     }
     // A sparse checkout may have been widened.
-    sparse::blob_of_file(path).is_some_and(|blob| was == fingerprint(Kind::Absent, blob.as_bytes()))
+    sparse::blob_of_file(path)
+        .is_some_and(|blob| was == fingerprint(FingerprintKind::Absent, blob.as_bytes()))
 }
 
 /// Of a file's content, through any link.

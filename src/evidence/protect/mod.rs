@@ -13,7 +13,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use self::fingerprint::hash;
-use self::pattern::Pattern;
+use self::pattern::ProtectPattern;
 use self::sparse::Sparse;
 use crate::error::refuse;
 use crate::settings::config::FILE_NAME;
@@ -24,11 +24,11 @@ pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMa
     let mut sparse = Sparse::default();
     let plan = plan.and_then(|plan| dunce::canonicalize(plan).ok());
     for glob in globs {
-        let pattern = Pattern::new(glob, dir)?;
+        let pattern = ProtectPattern::new(glob, dir)?;
         let mut matched = false;
         // Ignored files count only for a glob that means nothing else, or every test run would
         // disturb its own caches.
-        for source in [find::Source::Git, find::Source::Disk] {
+        for source in [find::FileSource::Git, find::FileSource::Disk] {
             for name in find::matches(&pattern, dir, source) {
                 let path = dir.join(&name);
                 if plan.is_some() && dunce::canonicalize(&path).ok() == plan {
@@ -47,8 +47,8 @@ pub fn take(globs: &[String], dir: &Path, plan: Option<&Path>) -> Result<BTreeMa
         }
         if !matched {
             refuse!(
-                "--protect {glob} matches no file in {}\nhint: give it from that folder, such as 'tests/**'",
-                dir.display()
+                format!("--protect {glob} matches no file in {}", dir.display()),
+                hint = "give it from that folder, such as 'tests/**'"
             );
         }
     }

@@ -12,7 +12,7 @@ use crate::sys::git::Git;
 const HINT: &str = "hint: a glob looks like 'tests/**' or '*.lock'";
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
-pub struct Pattern {
+pub struct ProtectPattern {
     /// The glob taken as a plain name, which may well have brackets in it.
     literal: PathBuf,
     set: GlobSet,
@@ -20,7 +20,7 @@ pub struct Pattern {
     pub start: PathBuf,
 }
 
-impl Pattern {
+impl ProtectPattern {
     pub fn new(glob: &str, dir: &Path) -> Result<Self> {
         let relative = from_folder(Path::new(glob), dir);
         let literal: PathBuf = relative

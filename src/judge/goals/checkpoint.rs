@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::pairing::Pair;
+use super::pairing::ItemPair;
 use super::{Goals, Ids, Item};
 use crate::plan::{Plan, Task};
 
@@ -31,8 +31,9 @@ impl Goals {
             .take_while(|task| task.id != *id_now)
             .flat_map(|task| &task.after)
             .collect();
-        let too_early =
-            |pair: &Pair| pair.is_ticked() && !pair.item.done && !needed.contains(&pair.item.id);
+        let too_early = |pair: &ItemPair| {
+            pair.is_ticked() && !pair.item.done && !needed.contains(&pair.item.id)
+        };
         if pairs[at].is_ticked() || pairs[at + 1..].iter().any(too_early) {
             return Some(checkpoint.clone());
         }

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::pairing::Pair;
+use super::pairing::ItemPair;
 use super::{Goals, Ids, Item};
 use crate::plan::{Mark, Plan, Task};
 use crate::text;
 
-impl Pair<'_, '_> {
+impl ItemPair<'_, '_> {
     /// A checkpoint is never lost: the loop pauses where it stood.
     pub(super) fn is_lost(&self, ticked: &Ids) -> bool {
         if !self.item.owed() || self.item.checkpoint {

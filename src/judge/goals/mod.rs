@@ -11,7 +11,7 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 pub use self::damage::show_checks;
-use self::pairing::Pair;
+use self::pairing::ItemPair;
 use super::steering::Block;
 use crate::choice::Choice;
 use crate::plan::{Mark, Plan, Progress, Task};
@@ -227,7 +227,7 @@ impl Goals {
             return Vec::new();
         }
         let last = !plan.tasks.iter().any(Task::unfinished);
-        let is_due = |pair: &Pair| {
+        let is_due = |pair: &ItemPair| {
             let counted = ticked.contains(&pair.item.id);
             match pair.task {
                 Some(_) => pair.is_ticked() && (last || !counted),

@@ -13,7 +13,7 @@ use crate::text;
 /// How many tasks that read alike are tried for one item, which keeps the search linear.
 const MOST_TRIED: usize = 16;
 
-pub struct Pair<'g, 'p> {
+pub struct ItemPair<'g, 'p> {
     pub item: &'g Item,
     /// None if it is gone.
     pub task: Option<&'p Task>,
@@ -21,7 +21,7 @@ pub struct Pair<'g, 'p> {
     pub new_text: Option<String>,
 }
 
-impl Pair<'_, '_> {
+impl ItemPair<'_, '_> {
     pub fn is_ticked(&self) -> bool {
         self.task.is_some_and(|task| task.status == Mark::Done)
     }
@@ -33,8 +33,8 @@ impl Pair<'_, '_> {
 
 impl Goals {
     /// One pair for each item, in order. No task is in two.
-    pub(super) fn pairs<'p>(&self, plan: Option<&'p Plan>) -> Vec<Pair<'_, 'p>> {
-        let unpaired = |item| Pair {
+    pub(super) fn pairs<'p>(&self, plan: Option<&'p Plan>) -> Vec<ItemPair<'_, 'p>> {
+        let unpaired = |item| ItemPair {
             item,
             task: None,
             new_text: None,

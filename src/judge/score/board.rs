@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::duel::Comparison;
+use super::duel::ScoreComparison;
 use crate::judge::account::Iteration;
 use crate::judge::{closing, promise};
 use crate::text;
@@ -14,7 +14,7 @@ const LONGEST_IDEA: usize = 200;
 
 /// The score before any work.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Start {
+pub struct FirstScore {
     pub score: f64,
     pub unit: String,
     /// Whether it came out the same every time.
@@ -24,7 +24,7 @@ pub struct Start {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scoreboard {
-    pub start: Start,
+    pub start: FirstScore,
     pub best: f64,
     pub kept: u32,
     pub tried: u32,
@@ -34,7 +34,7 @@ pub struct Scoreboard {
     /// The latest ones.
     pub experiments: Vec<Experiment>,
     /// Until another is kept.
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<ScoreComparison>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ pub struct Experiment {
 }
 
 impl Scoreboard {
-    pub fn new(start: &Start) -> Self {
+    pub fn new(start: &FirstScore) -> Self {
         Self {
             start: start.clone(),
             best: start.score,
@@ -82,7 +82,7 @@ impl Scoreboard {
         });
     }
 
-    pub fn compared(&mut self, comparison: Comparison) {
+    pub fn compared(&mut self, comparison: ScoreComparison) {
         self.best = comparison.best;
         self.comparison = Some(comparison);
     }
@@ -124,7 +124,7 @@ impl Scoreboard {
     }
 }
 
-impl Start {
+impl FirstScore {
     pub fn show(&self, score: f64) -> String {
         // Sums and differences have noise in their last digits.
         let digits = if self.exact { 12 } else { 3 };

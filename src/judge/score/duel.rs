@@ -22,7 +22,7 @@ const MOST_TIME: Duration = Duration::from_mins(10);
 const LEAST_FOR_INTERVAL: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pair {
+pub struct ScorePair {
     pub old: f64,
     pub new: f64,
 }
@@ -33,7 +33,7 @@ pub fn old_goes_first(pair: usize) -> bool {
 }
 
 /// Whether the new tree is better. None if it takes another pair to tell.
-pub fn decide(pairs: &[Pair], direction: Direction, took: Duration) -> Option<bool> {
+pub fn decide(pairs: &[ScorePair], direction: Direction, took: Duration) -> Option<bool> {
     let wins = pairs
         .iter()
         .filter(|pair| direction.is_better(pair.new, pair.old))
@@ -64,20 +64,20 @@ fn stake(wins: usize, losses: usize) -> f64 {
 
 /// The first tree against the best, measured afresh so that no lucky sample is in it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Comparison {
+pub struct ScoreComparison {
     pub first: f64,
     pub best: f64,
     /// Of the best's score less the first's, with 95% confidence. None for an exact score.
     pub interval: Option<[f64; 2]>,
 }
 
-impl Comparison {
+impl ScoreComparison {
     /// Only the time decides how many pairs there are, and never what they show.
-    pub fn has_enough(pairs: &[Pair], took: Duration) -> bool {
+    pub fn has_enough(pairs: &[ScorePair], took: Duration) -> bool {
         pairs.len() >= LEAST_PAIRS || (pairs.len() >= LEAST_FOR_INTERVAL && took >= MOST_TIME / 2)
     }
 
-    pub fn of(pairs: &[Pair]) -> Self {
+    pub fn of(pairs: &[ScorePair]) -> Self {
         let mut changes: Vec<_> = pairs.iter().map(|pair| pair.new - pair.old).collect();
         changes.sort_by(f64::total_cmp);
         // How many may be left out at each end, by the binomial distribution.

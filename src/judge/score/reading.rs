@@ -13,14 +13,14 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reading {
+pub struct ScoreReading {
     pub value: f64,
     /// Empty if none follows the number.
     pub unit: String,
 }
 
 /// The last number on the last line that has one. The error says why there is none.
-pub fn read(stdout: &str) -> Result<Reading, String> {
+pub fn read(stdout: &str) -> Result<ScoreReading, String> {
     let after_last_digit = stdout.rsplit(|c: char| c.is_ascii_digit()).next();
     let mut words = after_last_digit
         .unwrap_or_default()
@@ -55,13 +55,13 @@ pub fn read(stdout: &str) -> Result<Reading, String> {
     }
     // In "10-20" the dash is no sign.
     let is_negative = !found[1].is_empty() && !before.ends_with(char::is_alphanumeric);
-    Ok(Reading {
+    Ok(ScoreReading {
         value: if is_negative { -size } else { size },
         unit: found.get(3).map_or("", |unit| unit.as_str()).into(),
     })
 }
 
-impl Reading {
+impl ScoreReading {
     /// The number, if it is in this unit. "1 error" is in the unit of "2 errors".
     pub fn in_unit(&self, unit: &str) -> Result<f64, String> {
         let singular = |unit: &'_ str| match unit.strip_suffix('s') {

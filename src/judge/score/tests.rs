@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::duel::{self, Comparison, Pair};
+use super::duel::{self, ScoreComparison, ScorePair};
 use super::reading::read;
 use crate::settings::objective::Direction;
 
@@ -26,7 +26,16 @@ fn the_score_is_the_last_number_on_the_last_line_that_has_one() {
 
 #[test]
 fn what_is_no_plain_number_gives_no_score() {
-    for printed in ["", "done", "1,5 s", "took 1:02", "1e999", "real 1m2.500s"] {
+    for printed in [
+        "",
+        "done",
+        "1,5 s",
+        "took 1:02",
+        "1e999",
+        "real 1m2.500s",
+        "epoch 1 loss 2.1\nloss: nan",
+        "took 3\n-inf",
+    ] {
         assert!(read(printed).is_err(), "{printed}: {:?}", read(printed));
     }
 }
@@ -68,14 +77,14 @@ impl Machine {
     }
 
     /// In the order in which a run takes them.
-    fn pair(&mut self, number: usize, work: f64) -> Pair {
+    fn pair(&mut self, number: usize, work: f64) -> ScorePair {
         if duel::old_goes_first(number) {
-            return Pair {
+            return ScorePair {
                 old: self.time(1.0),
                 new: self.time(work),
             };
         }
-        Pair {
+        ScorePair {
             new: self.time(work),
             old: self.time(1.0),
         }
@@ -114,7 +123,7 @@ fn the_last_interval_holds_the_true_change_nineteen_times_in_twenty() {
     let holds = |&seed: &u64| {
         let mut machine = Machine::new(seed);
         let pairs: Vec<_> = (0..12).map(|number| machine.pair(number, 1.0)).collect();
-        let [low, high] = Comparison::of(&pairs).interval.unwrap();
+        let [low, high] = ScoreComparison::of(&pairs).interval.unwrap();
         (low..=high).contains(&0.0)
     };
     let held = (0..10_000).filter(holds).count();

@@ -29,13 +29,13 @@ const SKIPPED: &[&str] = &[
 const TOTAL: &[&str] = &["example", "examples", "tests run"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Counts {
+pub struct TestCounts {
     pub passed: u32,
     pub failed: u32,
     pub skipped: u32,
 }
 
-impl Counts {
+impl TestCounts {
     /// Reads a list such as `2 passed, 1 failed` or `Failures: 1, Errors: 0`.
     pub fn parse(list: &str) -> Self {
         let mut counts = Self::default();
@@ -68,7 +68,7 @@ impl Counts {
     }
 }
 
-impl AddAssign for Counts {
+impl AddAssign for TestCounts {
     fn add_assign(&mut self, other: Self) {
         self.passed = self.passed.saturating_add(other.passed);
         self.failed = self.failed.saturating_add(other.failed);

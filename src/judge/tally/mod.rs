@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use self::reading::Reading;
+use self::reading::TallyReading;
 
 /// The tests of one command, added up over all the summaries that it printed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,8 +73,8 @@ pub fn is_silent_when_green(command: &str) -> bool {
     arguments.any(|word| word == "-q" || word == "--quiet")
 }
 
-fn add_up(readings: Vec<Reading>) -> Tally {
-    let lists_every_pass = readings.iter().all(Reading::lists_every_pass);
+fn add_up(readings: Vec<TallyReading>) -> Tally {
+    let lists_every_pass = readings.iter().all(TallyReading::lists_every_pass);
     let mut tally = Tally {
         exact: true,
         ..Tally::default()

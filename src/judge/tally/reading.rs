@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::counts::Counts;
+use super::counts::TestCounts;
 
 #[derive(Debug, Default)]
-pub struct Reading {
-    pub counts: Counts,
+pub struct TallyReading {
+    pub counts: TestCounts,
     pub is_estimate: bool,
     /// Passes that had a line of their own. There may be fewer names, since tests can share one.
     pub listed_passes: u32,
@@ -15,7 +15,7 @@ pub struct Reading {
     pub failed_names: BTreeSet<String>,
 }
 
-impl Reading {
+impl TallyReading {
     pub fn name_pass(&mut self, name: &str) {
         self.listed_passes += 1;
         self.passed_names.insert(name.into());

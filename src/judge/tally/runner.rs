@@ -2,8 +2,8 @@
 
 use regex::Regex;
 
-use super::counts::Counts;
-use super::reading::Reading;
+use super::counts::TestCounts;
+use super::reading::TallyReading;
 
 /// How to read one test runner. A pattern must match a whole line.
 pub struct Runner {
@@ -12,14 +12,14 @@ pub struct Runner {
     /// Drops what the runner only repeats from its tests' own output.
     pub own_lines: fn(Vec<&str>) -> Vec<&str>,
     /// Lines that show that the runner came to an end. The group `counts` is a list for
-    /// [`Counts::parse`], and `outside` is a number of failures outside any test.
+    /// [`TestCounts::parse`], and `outside` is a number of failures outside any test.
     pub summaries: &'static [&'static str],
     /// Lines whose first group names a test that passed.
     pub passes: &'static [&'static str],
     /// Lines whose first group names a test that failed.
     pub failures: &'static [&'static str],
     /// Adds what no single line tells.
-    pub amend: fn(&[&str], &mut Reading),
+    pub amend: fn(&[&str], &mut TallyReading),
 }
 
 impl Runner {
@@ -37,10 +37,10 @@ impl Runner {
         self.markers.iter().any(|marker| output.contains(marker))
     }
 
-    pub fn read(&self, lines: &[&str]) -> Option<Reading> {
-        let mut reading = Reading {
+    pub fn read(&self, lines: &[&str]) -> Option<TallyReading> {
+        let mut reading = TallyReading {
             counts: self.counts(lines)?,
-            ..Reading::default()
+            ..TallyReading::default()
         };
         for name in names(self.passes, lines) {
             reading.name_pass(name);
@@ -52,14 +52,14 @@ impl Runner {
         Some(reading)
     }
 
-    fn counts(&self, lines: &[&str]) -> Option<Counts> {
+    fn counts(&self, lines: &[&str]) -> Option<TestCounts> {
         let mut sum = None;
         for pattern in self.summaries {
             let summary = whole_line(pattern);
             for found in lines.iter().filter_map(|line| summary.captures(line)) {
-                let sum = sum.get_or_insert_with(Counts::default);
+                let sum = sum.get_or_insert_with(TestCounts::default);
                 if let Some(list) = found.name("counts") {
-                    *sum += Counts::parse(list.as_str());
+                    *sum += TestCounts::parse(list.as_str());
                 }
                 if let Some(number) = found.name("outside") {
                     sum.fail(number.as_str().parse().unwrap_or(1));

@@ -1,7 +1,7 @@
 //! Cuts source into tokens, so that a bracket in a string or a comment is not taken for code.
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Syntax {
+pub enum LanguageSyntax {
     Rust,
     JavaScript,
 }
@@ -22,13 +22,13 @@ impl Token<'_> {
     }
 }
 
-pub fn code(source: &str, syntax: Syntax) -> Vec<Token<'_>> {
+pub fn code(source: &str, syntax: LanguageSyntax) -> Vec<Token<'_>> {
     let mut tokens = with_comments(source, syntax);
     tokens.retain(|token| !token.is_comment());
     tokens
 }
 
-pub fn with_comments(source: &str, syntax: Syntax) -> Vec<Token<'_>> {
+pub fn with_comments(source: &str, syntax: LanguageSyntax) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
     while !rest.is_empty() {
@@ -73,14 +73,14 @@ pub fn fingerprint(tokens: &[Token]) -> String {
     kept.join(" ")
 }
 
-fn token_length(rest: &str, syntax: Syntax) -> usize {
+fn token_length(rest: &str, syntax: LanguageSyntax) -> usize {
     if rest.starts_with("//") {
         return rest.find('\n').unwrap_or(rest.len());
     }
     if rest.starts_with("/*") {
         return block_comment_length(rest, syntax);
     }
-    if syntax == Syntax::Rust
+    if syntax == LanguageSyntax::Rust
         && let Some(length) = raw_string_length(rest)
     {
         return length;
@@ -88,7 +88,7 @@ fn token_length(rest: &str, syntax: Syntax) -> usize {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     match rest.chars().next().unwrap_or_default() {
         '"' => quoted_length(rest),
-        '\'' | '`' if syntax == Syntax::JavaScript => quoted_length(rest),
+        '\'' | '`' if syntax == LanguageSyntax::JavaScript => quoted_length(rest),
         '\'' if is_character(rest) => quoted_length(rest),
         first if is_word(first) => rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()),
         first => first.len_utf8(),
@@ -125,12 +125,12 @@ fn raw_string_length(rest: &str) -> Option<usize> {
     Some(rest.len() - after.len())
 }
 
-fn block_comment_length(rest: &str, syntax: Syntax) -> usize {
+fn block_comment_length(rest: &str, syntax: LanguageSyntax) -> usize {
     let mut depth = 1;
     let mut index = 2;
     while index < rest.len() && depth > 0 {
         match rest.as_bytes()[index..] {
-            [b'/', b'*', ..] if syntax == Syntax::Rust => {
+            [b'/', b'*', ..] if syntax == LanguageSyntax::Rust => {
                 depth += 1;
                 index += 2;
             }

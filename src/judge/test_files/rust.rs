@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{self, Syntax, Token, group_end, text_at};
+use super::lexer::{self, LanguageSyntax, Token, group_end, text_at};
 use super::names::{has, is_rust_test_module};
 
 const TEST_ATTRIBUTES: &str = "test rstest test_case quickcheck proptest wasm_bindgen_test";
@@ -18,7 +18,7 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
 /// The tokens of all test modules and test functions.
 pub fn test_code(source: &str) -> Vec<Token<'_>> {
     let mut found = Vec::new();
-    let tokens = lexer::code(source, Syntax::Rust);
+    let tokens = lexer::code(source, LanguageSyntax::Rust);
     let mut modules = vec![tokens.as_slice()];
     while let Some(module) = modules.pop() {
         for item in items(module) {
@@ -33,8 +33,8 @@ pub fn test_code(source: &str) -> Vec<Token<'_>> {
 }
 
 fn swap(tests: &str, rest: &str, depth: usize) -> Option<String> {
-    let wanted_tokens = lexer::code(tests, Syntax::Rust);
-    let present_tokens = lexer::code(rest, Syntax::Rust);
+    let wanted_tokens = lexer::code(tests, LanguageSyntax::Rust);
+    let present_tokens = lexer::code(rest, LanguageSyntax::Rust);
     let wanted = items(&wanted_tokens);
     let present = items(&present_tokens);
     let mut replacements = Vec::new();
@@ -47,7 +47,7 @@ fn swap(tests: &str, rest: &str, depth: usize) -> Option<String> {
                 }
             }
             other => {
-                let other_body = other.and_then(Item::module_body).unwrap_or_default();
+                let other_body = other.and_then(RustItem::module_body).unwrap_or_default();
                 if depth < DEEPEST
                     && let Some(body) = item.module_body()
                     && let Some(text) = swap(&tests[other_body], &rest[body.clone()], depth + 1)
@@ -74,7 +74,7 @@ fn swap(tests: &str, rest: &str, depth: usize) -> Option<String> {
 }
 
 /// A module or a function, with its attributes.
-struct Item<'a, 's> {
+struct RustItem<'a, 's> {
     tokens: &'a [Token<'s>],
     /// What is between the brackets of each attribute.
     attributes: Vec<Vec<&'s str>>,
@@ -82,11 +82,11 @@ struct Item<'a, 's> {
     name: &'s str,
 }
 
-fn items<'a, 's>(mut tokens: &'a [Token<'s>]) -> Vec<Item<'a, 's>> {
+fn items<'a, 's>(mut tokens: &'a [Token<'s>]) -> Vec<RustItem<'a, 's>> {
     let mut items = Vec::new();
     while !tokens.is_empty() {
         let (item, rest) = tokens.split_at(item_length(tokens));
-        items.extend(Item::read(item));
+        items.extend(RustItem::read(item));
         tokens = rest;
     }
     items
@@ -108,7 +108,7 @@ fn item_length(tokens: &[Token]) -> usize {
     index
 }
 
-impl<'a, 's> Item<'a, 's> {
+impl<'a, 's> RustItem<'a, 's> {
     fn read(tokens: &'a [Token<'s>]) -> Option<Self> {
         let mut attributes = Vec::new();
         let mut index = 0;

@@ -31,14 +31,14 @@ pub fn names<'t>(key: &str, node: &'t Node<'t>) -> Result<Vec<(&'t str, usize)>>
     let name = |entry: &'t Node<'t>| match entry.text().or_else(|| entry.text_of(&["id"])) {
         Some(name) => Ok((name, entry.line)),
         None => refuse!(
-            "line {}: this entry of \"{key}\" is not an id\nhint: list only the ids of tasks",
-            entry.line
+            format!("line {}: this entry of \"{key}\" is not an id", entry.line),
+            hint = "list only the ids of tasks"
         ),
     };
     if !node.fields().is_empty() {
         refuse!(
-            "line {}: \"{key}\" is not a list\nhint: list the ids of tasks, as in [1, 2]",
-            node.line
+            format!("line {}: \"{key}\" is not a list", node.line),
+            hint = "list the ids of tasks, as in [1, 2]"
         );
     }
     node.entries().iter().map(name).collect()
@@ -86,11 +86,12 @@ pub fn resolve<'t>(tasks: &mut [Task], references: Vec<Reference<'t>>) -> Result
             stranded.push(reference);
         } else {
             refuse!(
-                "line {}: no single task has the id \"{}\"\n\
-                 hint: correct it, or remove it from \"{}\"",
-                reference.line,
-                text::line(reference.name, 60),
-                reference.key
+                format!(
+                    "line {}: no single task has the id \"{}\"",
+                    reference.line,
+                    text::line(reference.name, 60)
+                ),
+                hint = format!("correct it, or remove it from \"{}\"", reference.key)
             );
         }
     }

@@ -8,36 +8,36 @@ use serde::Deserializer;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::tree::{Budget, Field, Node, Value};
-use super::{Lines, Reading};
+use super::tree::{Field, Node, TreeBounds, Value};
+use super::{LineCounter, Reading};
 use crate::error::refuse;
 
 pub fn parse(text: &str, start: usize, reading: Reading) -> Result<Node<'_>> {
     let root: &RawValue = match serde_json::from_str(&text[start..]) {
         Ok(root) => root,
         Err(error) => refuse!(
-            "line {}: {error}\n\
-             hint: correct the JSON there; it allows no comments and no comma after the last entry",
-            error.line()
+            format!("line {}: {error}", error.line()),
+            hint =
+                "correct the JSON there; it allows no comments and no comma after the last entry"
         ),
     };
-    let mut builder = Builder {
+    let mut builder = JsonBuilder {
         text,
         reading,
-        lines: Lines::new(text),
-        budget: Budget::default(),
+        lines: LineCounter::new(text),
+        budget: TreeBounds::default(),
     };
     builder.node(root.get(), 0)
 }
 
-struct Builder<'a> {
+struct JsonBuilder<'a> {
     text: &'a str,
     reading: Reading,
-    lines: Lines<'a>,
-    budget: Budget,
+    lines: LineCounter<'a>,
+    budget: TreeBounds,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> JsonBuilder<'a> {
     fn node(&mut self, raw: &'a str, depth: usize) -> Result<Node<'a>> {
         let start = self.offset(raw);
         let line = self.lines.at(start);

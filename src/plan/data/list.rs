@@ -4,21 +4,23 @@
 use anyhow::Result;
 
 use super::dependencies::{self, Reference};
-use super::marks::{self, Kind, Marker, Words};
+use super::marks::{self, Marker, TickKind, Words};
 use super::prose::{self, Omitted};
-use super::search::{self, Found, List};
-use super::slot::Source;
+use super::search::{self, FoundList, List};
+use super::slot::SourceText;
 use super::tree::{Node, Value};
 use super::vocabulary::{self, Keys, ORIGINAL, STORIES, STORIES_KEY, USUAL};
-use super::{Entry, Layout, Place, Reading, Shape, Syntax, Task, limit, refuse_beads, title};
+use super::{
+    DataEntry, DataLayout, DataSyntax, Reading, Shape, Task, TaskPlace, limit, refuse_beads, title,
+};
 use crate::error::refuse;
 use crate::text;
 
 pub fn read<'t>(
-    source: Source<'t>,
+    source: SourceText<'t>,
     root: &'t Node<'t>,
     reading: Reading,
-) -> Result<(Vec<Task>, String, Layout)> {
+) -> Result<(Vec<Task>, String, DataLayout)> {
     let is_original = reading == Reading::Original;
     let found = if is_original {
         search::stories(root)
@@ -33,7 +35,7 @@ pub fn read<'t>(
         (false, STORIES_KEY) => &STORIES,
         (false, _) => &USUAL,
     };
-    let mut reader = Reader {
+    let mut reader = ListReader {
         source,
         keys,
         usual_marker: usual_marker(&found, keys, source.syntax),
@@ -51,7 +53,7 @@ pub fn read<'t>(
         reader.omitted.insert(list.node);
     }
     let not_tasks = dependencies::resolve(&mut reader.tasks, reader.references)?;
-    let layout = Layout {
+    let layout = DataLayout {
         shape: if is_original {
             Shape::OriginalStories
         } else {
@@ -68,20 +70,21 @@ pub fn read<'t>(
 }
 
 /// How to mark a task that has no mark yet: as the others are.
-fn usual_marker<'t>(found: &Found<'t>, keys: &Keys, syntax: Syntax) -> Marker<'t> {
+fn usual_marker<'t>(found: &FoundList<'t>, keys: &Keys, syntax: DataSyntax) -> Marker<'t> {
     let mut objects = found.lists.iter().flat_map(|list| search::items(list.node));
     let used = objects.find_map(|(_, object)| Marker::of(object, keys));
     // ralphy's tasks need only a title.
-    let is_ralphy = syntax == Syntax::Yaml && found.lists.iter().all(|list| list.key == "tasks");
+    let is_ralphy =
+        syntax == DataSyntax::Yaml && found.lists.iter().all(|list| list.key == "tasks");
     let unused = if is_ralphy { "completed" } else { keys.flag[0] };
     Marker {
         key: used.map_or(unused, |used| used.key),
-        kind: used.map_or(Kind::Flag, |used| used.kind),
+        kind: used.map_or(TickKind::Flag, |used| used.kind),
         node: None,
     }
 }
 
-fn describe(found: &Found) -> String {
+fn describe(found: &FoundList) -> String {
     let mut description = match found.lists.first().map(|list| list.key) {
         None | Some("") => "each entry of the list is a task".into(),
         Some(key) => format!("each entry of \"{}\" is a task", text::line(key, 60)),
@@ -96,14 +99,14 @@ fn describe(found: &Found) -> String {
     description
 }
 
-fn unread_keys(found: &Found) -> String {
+fn unread_keys(found: &FoundList) -> String {
     let mut keys: Vec<_> = found.unread.iter().map(|list| list.key).collect();
     keys.sort_unstable();
     keys.dedup();
     text::some_of(&keys, 5)
 }
 
-fn passed_over(found: &Found, not_tasks: &[&str], odd_priorities: &[&str]) -> Vec<String> {
+fn passed_over(found: &FoundList, not_tasks: &[&str], odd_priorities: &[&str]) -> Vec<String> {
     let mut warnings = Vec::new();
     if !found.unread.is_empty() {
         warnings.push(format!(
@@ -129,19 +132,19 @@ fn passed_over(found: &Found, not_tasks: &[&str], odd_priorities: &[&str]) -> Ve
     warnings
 }
 
-struct Reader<'t> {
-    source: Source<'t>,
+struct ListReader<'t> {
+    source: SourceText<'t>,
     keys: &'static Keys,
     usual_marker: Marker<'t>,
     tasks: Vec<Task>,
-    entries: Vec<Entry>,
+    entries: Vec<DataEntry>,
     references: Vec<Reference<'t>>,
     statuses: Vec<&'t str>,
     odd_priorities: Vec<&'t str>,
     omitted: Omitted,
 }
 
-impl<'t> Reader<'t> {
+impl<'t> ListReader<'t> {
     /// Reads `node`, which is the list itself or the subtasks of one of its tasks.
     fn list(&mut self, list: &List<'t>, node: &'t Node<'t>, within: Option<usize>) -> Result<()> {
         limit::check(self.tasks.len() + search::items(node).count(), node.line)?;
@@ -185,9 +188,8 @@ impl<'t> Reader<'t> {
         let is_pair = self.source.is_bracketed(list) && !self.source.is_bracketed(object);
         if !object.is_map() || is_pair {
             refuse!(
-                "line {}: this task is not an object\nhint: write it as {}",
-                object.line,
-                self.source.syntax.example_task()
+                format!("line {}: this task is not an object", object.line),
+                hint = format!("write it as {}", self.source.syntax.example_task())
             );
         }
         if object.get("issue_type").is_some() && object.get("created_at").is_some() {
@@ -202,11 +204,15 @@ impl<'t> Reader<'t> {
             let line = field.line;
             if key == "<<" || matches!(field.node.value, Value::Alias(_)) {
                 refuse!(
-                    "line {line}: \"{key}\" comes from an alias\nhint: write it out in the task"
+                    "line {line}: \"{key}\" comes from an alias",
+                    hint = "write it out in the task"
                 );
             }
             if seen.contains(&key) {
-                refuse!("line {line}: this task has \"{key}\" twice\nhint: remove one");
+                refuse!(
+                    "line {line}: this task has \"{key}\" twice",
+                    hint = "remove one"
+                );
             }
             seen.push(key);
         }
@@ -225,8 +231,11 @@ impl<'t> Reader<'t> {
         let title = title_key.and_then(|key| object.text_of(&[key]));
         let Some(title) = title.or(id) else {
             refuse!(
-                "line {}: this task has neither \"id\" nor \"title\"\nhint: give it both",
-                object.line
+                format!(
+                    "line {}: this task has neither \"id\" nor \"title\"",
+                    object.line
+                ),
+                hint = "give it both"
             );
         };
         let marker = Marker::of(object, self.keys).unwrap_or(self.usual_marker);
@@ -234,9 +243,9 @@ impl<'t> Reader<'t> {
             line: object.line,
             within,
             heading: list.heading.map(|heading| text::line(heading, 100)),
-            place: Place {
+            place: TaskPlace {
                 whole: self.source.whole(object),
-                ..Place::default()
+                ..TaskPlace::default()
             },
             ..Task::default()
         };
@@ -256,10 +265,10 @@ impl<'t> Reader<'t> {
             }
         }
         self.note_references(list, object)?;
-        if marker.kind == Kind::Status {
+        if marker.kind == TickKind::Status {
             self.statuses.extend(marker.node.and_then(Node::text));
         }
-        self.entries.push(Entry {
+        self.entries.push(DataEntry {
             start: task.place.whole.start,
             own_text: prose::own_text(object, title_key, &self.omitted),
             kind: marker.kind,

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::slot::{Slot, Source};
+use super::slot::{Slot, SourceText};
 use super::tree::{Field, Node, Value};
-use super::vocabulary::{BLOCKED_KEY, Keys, REASONS, SKIPPED_KEY, Status};
+use super::vocabulary::{BLOCKED_KEY, Keys, REASONS, SKIPPED_KEY, StatusWord};
 use super::{Mark, Task};
 use crate::error::refuse;
 use crate::text;
@@ -13,7 +13,7 @@ const PARKED: &str = "waits for a person, as its status is ";
 
 /// What a tick writes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum TickKind {
     Flag,
     Status,
 }
@@ -22,7 +22,7 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub struct Marker<'t> {
     pub key: &'static str,
-    pub kind: Kind,
+    pub kind: TickKind,
     /// None if it is still to be written.
     pub node: Option<&'t Node<'t>>,
 }
@@ -39,9 +39,9 @@ impl<'t> Marker<'t> {
             .or_else(|| present(keys.status).next())
             .or_else(|| present(keys.flag).next())?;
         let kind = if keys.status.contains(&key) && node.truth().is_none() {
-            Kind::Status
+            TickKind::Status
         } else {
-            Kind::Flag
+            TickKind::Flag
         };
         Some(Self {
             key,
@@ -50,12 +50,12 @@ impl<'t> Marker<'t> {
         })
     }
 
-    pub fn slot(self, source: Source, object: &Node) -> Result<Slot> {
+    pub fn slot(self, source: SourceText, object: &Node) -> Result<Slot> {
         match (self.node, self.kind) {
-            (Some(node), Kind::Flag) => source.value(self.key, node),
-            (Some(node), Kind::Status) => source.word(self.key, node),
-            (None, Kind::Flag) => Ok(source.new_field(self.key, object)),
-            (None, Kind::Status) => Ok(source.quoted(source.new_field(self.key, object))),
+            (Some(node), TickKind::Flag) => source.value(self.key, node),
+            (Some(node), TickKind::Status) => source.word(self.key, node),
+            (None, TickKind::Flag) => Ok(source.new_field(self.key, object)),
+            (None, TickKind::Status) => Ok(source.quoted(source.new_field(self.key, object))),
         }
     }
 
@@ -63,14 +63,13 @@ impl<'t> Marker<'t> {
         let key = self.key;
         let given = self.node.filter(|node| !node.is_null());
         match (given, self.kind) {
-            (Some(node), Kind::Flag) if node.truth().is_none() => refuse!(
-                "line {}: \"{key}\" is neither true nor false\n\
-                 hint: write one of them, without quotes",
-                node.line
+            (Some(node), TickKind::Flag) if node.truth().is_none() => refuse!(
+                format!("line {}: \"{key}\" is neither true nor false", node.line),
+                hint = "write one of them, without quotes"
             ),
-            (Some(node), Kind::Status) if node.is_collection() => refuse!(
-                "line {}: \"{key}\" is not a word\nhint: write one, such as pending or done",
-                node.line
+            (Some(node), TickKind::Status) if node.is_collection() => refuse!(
+                format!("line {}: \"{key}\" is not a word", node.line),
+                hint = "write one, such as pending or done"
             ),
             _ => {}
         }
@@ -80,8 +79,10 @@ impl<'t> Marker<'t> {
         }
         if let Some(word) = object.text_of(keys.status) {
             // Beside a flag that is false, a status can only take the task off the list of work.
-            let status = Status::of(word);
-            if self.kind == Kind::Status || matches!(status, Status::Skipped | Status::Blocked) {
+            let status = StatusWord::of(word);
+            if self.kind == TickKind::Status
+                || matches!(status, StatusWord::Skipped | StatusWord::Blocked)
+            {
                 apply(task, status, word);
             }
         }
@@ -101,13 +102,13 @@ fn finish(task: &mut Task, mark: Mark) {
     task.blocked_reason = None;
 }
 
-pub fn apply(task: &mut Task, status: Status, word: &str) {
+pub fn apply(task: &mut Task, status: StatusWord, word: &str) {
     match status {
-        Status::Open | Status::Started => {}
-        Status::Done => finish(task, Mark::Done),
-        Status::Skipped => finish(task, Mark::Skipped),
-        Status::Blocked => task.status = Mark::Blocked,
-        Status::Parked => {
+        StatusWord::Open | StatusWord::Started => {}
+        StatusWord::Done => finish(task, Mark::Done),
+        StatusWord::Skipped => finish(task, Mark::Skipped),
+        StatusWord::Blocked => task.status = Mark::Blocked,
+        StatusWord::Parked => {
             task.status = Mark::Blocked;
             task.blocked_reason = Some(format!("{PARKED}{}", text::line(word, 60)));
         }
@@ -144,7 +145,7 @@ fn reason<'t>(note: &'t Node) -> Option<&'t str> {
 }
 
 /// Where the reason for a block goes.
-pub fn note_slot(source: Source, object: &Node) -> Result<Option<Slot>> {
+pub fn note_slot(source: SourceText, object: &Node) -> Result<Option<Slot>> {
     match object.get(BLOCKED_KEY) {
         None => Ok(Some(source.new_field(BLOCKED_KEY, object))),
         // A reason may be wrapped or escaped in any way, and then stays as it is.
@@ -154,7 +155,7 @@ pub fn note_slot(source: Source, object: &Node) -> Result<Option<Slot>> {
 }
 
 /// Where it goes that a task is dropped.
-pub fn skip_slot(source: Source, object: &Node) -> Slot {
+pub fn skip_slot(source: SourceText, object: &Node) -> Slot {
     let flag = object.get(SKIPPED_KEY);
     let written = flag.and_then(|flag| source.value(SKIPPED_KEY, flag).ok());
     written.unwrap_or_else(|| source.new_field(SKIPPED_KEY, object))
@@ -181,10 +182,10 @@ impl Words {
             words
                 .iter()
                 .copied()
-                .find(|word| Status::of(word) == status)
+                .find(|word| StatusWord::of(word) == status)
         };
-        let open = first(Status::Open).unwrap_or("pending");
-        let done = first(Status::Done).unwrap_or(match open {
+        let open = first(StatusWord::Open).unwrap_or("pending");
+        let done = first(StatusWord::Done).unwrap_or(match open {
             "failing" => "passing",
             _ => "done",
         });

@@ -19,21 +19,21 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use self::marks::{Kind, Words};
-use self::slot::{Slot, Source};
-use self::vocabulary::Status;
-use super::{Lines, Mark, Place, Plan, Reading, Task, limit, title};
+use self::marks::{TickKind, Words};
+use self::slot::{Slot, SourceText};
+use self::vocabulary::StatusWord;
+use super::{LineCounter, Mark, Plan, Reading, Task, TaskPlace, limit, title};
 use crate::error::refuse;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Syntax {
+pub enum DataSyntax {
     Json,
     Yaml,
     /// Known only to be refused with the reason.
     JsonLines,
 }
 
-impl Syntax {
+impl DataSyntax {
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?.to_string_lossy().to_lowercase();
         match extension.as_str() {
@@ -54,10 +54,10 @@ impl Syntax {
 
 /// What was found out about a file, and is needed to edit it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Layout {
+pub struct DataLayout {
     shape: Shape,
     /// One for each task.
-    entries: Arc<[Entry]>,
+    entries: Arc<[DataEntry]>,
     words: Words,
     description: String,
     /// Whether the headings are Taskmaster's tags.
@@ -74,12 +74,12 @@ enum Shape {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-struct Entry {
+struct DataEntry {
     /// Where the task begins.
     start: usize,
     /// Empty in a sprint, where a story is just its id.
     own_text: String,
-    kind: Kind,
+    kind: TickKind,
     mark: Slot,
     /// Where the reason for a block goes. None if one is there that cannot be replaced.
     note: Option<Slot>,
@@ -91,26 +91,29 @@ struct Entry {
 pub fn read(
     text: &str,
     start: usize,
-    syntax: Syntax,
+    syntax: DataSyntax,
     reading: Reading,
-) -> Result<(Vec<Task>, String, Layout)> {
+) -> Result<(Vec<Task>, String, DataLayout)> {
     if text[start..].trim().is_empty() {
         return refuse_no_task(syntax);
     }
     let root = match syntax {
-        Syntax::Json => json::parse(text, start, reading)?,
-        Syntax::Yaml => yaml::parse(text, start)?,
-        Syntax::JsonLines => return refuse_beads(1),
+        DataSyntax::Json => json::parse(text, start, reading)?,
+        DataSyntax::Yaml => yaml::parse(text, start)?,
+        DataSyntax::JsonLines => return refuse_beads(1),
     };
-    let source = Source::new(text, syntax);
+    let source = SourceText::new(text, syntax);
     let is_sprint = root.get(vocabulary::SPRINT_KEY).is_some() || reading == Reading::Original;
-    let (tasks, instructions, layout) = if syntax == Syntax::Yaml && is_sprint {
+    let (tasks, instructions, layout) = if syntax == DataSyntax::Yaml && is_sprint {
         sprint::read(source, &root, reading)?
     } else {
         list::read(source, &root, reading)?
     };
     if tasks.is_empty() && layout.shape == Shape::Sprint {
-        refuse!("line 1 to the end holds no task\nhint: list stories under \"development_status\"");
+        refuse!(
+            "line 1 to the end holds no task",
+            hint = "list stories under \"development_status\""
+        );
     }
     if tasks.is_empty() {
         return refuse_no_task(syntax);
@@ -118,18 +121,20 @@ pub fn read(
     Ok((tasks, instructions, layout))
 }
 
-fn refuse_no_task<T>(syntax: Syntax) -> Result<T> {
+fn refuse_no_task<T>(syntax: DataSyntax) -> Result<T> {
     refuse!(
-        "line 1 to the end holds no task\n\
-         hint: list them under \"userStories\" or \"tasks\", each as {}",
-        syntax.example_task()
+        "line 1 to the end holds no task",
+        hint = format!(
+            "list them under \"userStories\" or \"tasks\", each as {}",
+            syntax.example_task()
+        )
     )
 }
 
 fn refuse_beads<T>(line: usize) -> Result<T> {
     refuse!(
-        "line {line}: this looks like an export from beads, which would not see a change to it\n\
-         hint: copy the open issues to a TODO.md as \"- [ ] Do this\", \
+        "line {line}: this looks like an export from beads, which would not see a change to it",
+        hint = "copy the open issues to a TODO.md as \"- [ ] Do this\", \
          or run without a plan and tell the agent to use bd"
     )
 }
@@ -140,7 +145,7 @@ pub fn is_handed_in(task: &Task) -> bool {
     marks::parked_as(task).is_some_and(vocabulary::is_review)
 }
 
-impl Layout {
+impl DataLayout {
     /// How the file was read, for a person.
     pub fn describe(&self) -> String {
         self.description.clone()
@@ -172,10 +177,10 @@ impl Layout {
         let marks = tasks.iter().map(|task| {
             let entry = self.entry(task);
             let value = match (entry.kind, done) {
-                (Kind::Flag, true) => "true",
-                (Kind::Flag, false) => "false",
-                (Kind::Status, true) => &self.words.done,
-                (Kind::Status, false) => &self.words.open,
+                (TickKind::Flag, true) => "true",
+                (TickKind::Flag, false) => "false",
+                (TickKind::Status, true) => &self.words.done,
+                (TickKind::Status, false) => &self.words.open,
             };
             (&entry.mark, value)
         });
@@ -205,8 +210,11 @@ impl Layout {
         let entry = self.entry(task);
         let mut values = Vec::new();
         let status = &plan.text[entry.mark.range.clone()];
-        if entry.kind == Kind::Status
-            && matches!(Status::of(status), Status::Blocked | Status::Parked)
+        if entry.kind == TickKind::Status
+            && matches!(
+                StatusWord::of(status),
+                StatusWord::Blocked | StatusWord::Parked
+            )
         {
             values.push((&entry.mark, self.words.open.as_str()));
         }
@@ -231,7 +239,7 @@ impl Layout {
         slot::fill(&plan.text, [(&self.entry(task).skip, value)])
     }
 
-    fn entry(&self, task: &Task) -> &Entry {
+    fn entry(&self, task: &Task) -> &DataEntry {
         let start = task.place.whole.start;
         &self.entries[self.entries.partition_point(|entry| entry.start < start)]
     }

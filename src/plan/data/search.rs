@@ -21,7 +21,7 @@ pub struct List<'t> {
 }
 
 #[derive(Default)]
-pub struct Found<'t> {
+pub struct FoundList<'t> {
     /// In file order, and all under the same key.
     pub lists: Vec<List<'t>>,
     /// Other lists with marks, such as known bugs beside the features.
@@ -44,7 +44,7 @@ pub fn is_marked(list: &Node) -> bool {
 }
 
 /// The stories of a `prd.json`, and nothing else.
-pub fn stories<'t>(root: &'t Node<'t>) -> Found<'t> {
+pub fn stories<'t>(root: &'t Node<'t>) -> FoundList<'t> {
     let stories = root.fields().iter().rfind(|field| field.key == STORIES_KEY);
     let list = stories.map(|field| List {
         key: STORIES_KEY,
@@ -52,23 +52,23 @@ pub fn stories<'t>(root: &'t Node<'t>) -> Found<'t> {
         heading: None,
         tag: None,
     });
-    Found {
+    FoundList {
         lists: list.into_iter().collect(),
         unread: Vec::new(),
     }
 }
 
-pub fn find<'t>(root: &'t Node<'t>) -> Result<Found<'t>> {
+pub fn find<'t>(root: &'t Node<'t>) -> Result<FoundList<'t>> {
     let mut candidates = Vec::new();
     collect("", root, None, &mut candidates);
     let Some(key) = choose(&candidates)? else {
-        return Ok(Found::default());
+        return Ok(FoundList::default());
     };
     let (mut lists, mut unread): (Vec<_>, Vec<_>) =
         candidates.into_iter().partition(|list| list.key == key);
     unread.retain(|list| is_marked(list.node));
     name_tags(root, &mut lists);
-    Ok(Found { lists, unread })
+    Ok(FoundList { lists, unread })
 }
 
 fn collect<'t>(
@@ -156,11 +156,13 @@ fn choose<'t>(candidates: &[List<'t>]) -> Result<Option<&'t str>> {
     if let Some(rival) = likeliest.find(|list| list.key != first.key) {
         let first = text::line(first.key, 60);
         refuse!(
-            "line {}: both \"{first}\" and \"{}\" could be the tasks\n\
-             hint: rename the one that is to \"{STORIES_KEY}\", \
-             or move the other to a file of its own",
-            rival.node.line,
-            text::line(rival.key, 60)
+            format!(
+                "line {}: both \"{first}\" and \"{}\" could be the tasks",
+                rival.node.line,
+                text::line(rival.key, 60)
+            ),
+            hint = "rename the one that is to \"{STORIES_KEY}\", \
+             or move the other to a file of its own"
         );
     }
     Ok(Some(first.key))

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::Syntax;
+use super::DataSyntax;
 use super::tree::{Node, Value};
 use crate::error::refuse;
 
@@ -46,14 +46,14 @@ pub fn fill<'s>(text: &str, values: impl IntoIterator<Item = (&'s Slot, &'s str)
 
 /// A file's text, which makes the slots for its values.
 #[derive(Clone, Copy)]
-pub struct Source<'t> {
+pub struct SourceText<'t> {
     pub text: &'t str,
-    pub syntax: Syntax,
+    pub syntax: DataSyntax,
     pub newline: &'static str,
 }
 
-impl<'t> Source<'t> {
-    pub fn new(text: &'t str, syntax: Syntax) -> Self {
+impl<'t> SourceText<'t> {
+    pub fn new(text: &'t str, syntax: DataSyntax) -> Self {
         let newline = match text.find(['\r', '\n']).map(|at| &text[at..]) {
             Some(rest) if rest.starts_with("\r\n") => "\r\n",
             Some(rest) if rest.starts_with('\r') => "\r",
@@ -70,10 +70,12 @@ impl<'t> Source<'t> {
     pub fn value(self, key: &str, node: &Node) -> Result<Slot> {
         if !self.can_replace(node) {
             refuse!(
-                "line {}: ralph could not change \"{}\" as it is written\n\
-                 hint: write its value as one plain word",
-                node.line,
-                crate::text::line(key, 60)
+                format!(
+                    "line {}: ralph could not change \"{}\" as it is written",
+                    node.line,
+                    crate::text::line(key, 60)
+                ),
+                hint = "write its value as one plain word"
             );
         }
         let mut slot = Slot::at(node.span.clone());
@@ -85,7 +87,7 @@ impl<'t> Source<'t> {
 
     /// Whether the node's span is all of its value and no more. YAML may wrap, escape or alias one.
     fn can_replace(self, node: &Node) -> bool {
-        if self.syntax == Syntax::Json {
+        if self.syntax == DataSyntax::Json {
             return true;
         }
         let written = &self.text[node.span.clone()];
@@ -110,7 +112,7 @@ impl<'t> Source<'t> {
     }
 
     pub fn quoted(self, mut slot: Slot) -> Slot {
-        if self.syntax == Syntax::Json {
+        if self.syntax == DataSyntax::Json {
             slot.before.push('"');
             slot.after.insert(0, '"');
         }

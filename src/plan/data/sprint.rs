@@ -4,11 +4,11 @@
 
 use anyhow::Result;
 
-use super::marks::{self, Kind, Words};
-use super::slot::{Slot, Source};
+use super::marks::{self, TickKind, Words};
+use super::slot::{Slot, SourceText};
 use super::tree::{Field, Node};
-use super::vocabulary::{SPRINT_KEY, Status};
-use super::{Entry, Layout, Mark, Place, Reading, Shape, Task, limit};
+use super::vocabulary::{SPRINT_KEY, StatusWord};
+use super::{DataEntry, DataLayout, Mark, Reading, Shape, Task, TaskPlace, limit};
 use crate::error::refuse;
 use crate::plan::title::BLOCKED;
 use crate::text;
@@ -17,7 +17,11 @@ pub const SKIP_NOTE: &str = " # SKIPPED by ralph skip";
 /// Ends the reason, where the line has a comment of its own.
 const NEXT_COMMENT: &str = " # ";
 
-pub fn read(source: Source, root: &Node, reading: Reading) -> Result<(Vec<Task>, String, Layout)> {
+pub fn read(
+    source: SourceText,
+    root: &Node,
+    reading: Reading,
+) -> Result<(Vec<Task>, String, DataLayout)> {
     let mut tasks = Vec::new();
     let mut entries = Vec::new();
     let sprints = root.fields().iter().filter(|field| field.key == SPRINT_KEY);
@@ -25,7 +29,8 @@ pub fn read(source: Source, root: &Node, reading: Reading) -> Result<(Vec<Task>,
         let line = field.line;
         if field.node.is_collection() {
             refuse!(
-                "line {line}: this is not a status\nhint: write each story as \"1-2-name: backlog\""
+                "line {line}: this is not a status",
+                hint = "write each story as \"1-2-name: backlog\""
             );
         }
         if !is_story(&field.key, reading) {
@@ -35,21 +40,22 @@ pub fn read(source: Source, root: &Node, reading: Reading) -> Result<(Vec<Task>,
         let Some(word) = field.node.text() else {
             let id = text::line(&field.key, 100);
             refuse!(
-                "line {line}: {id} has no plain status\nhint: write one, such as \"{id}: backlog\""
+                "line {line}: {id} has no plain status",
+                hint = "write one, such as \"{id}: backlog\""
             );
         };
         let rest = source.text[field.node.span.end..].trim_start_matches([' ', '\t']);
         tasks.push(story(field, word, rest, reading));
-        entries.push(Entry {
+        entries.push(DataEntry {
             start: field.start,
             own_text: String::new(),
-            kind: Kind::Status,
+            kind: TickKind::Status,
             mark: source.word(&field.key, &field.node)?,
             note: Some(note_slot(source, field.node.span.end, rest)),
             skip: note_slot(source, field.node.span.end, rest),
         });
     }
-    let layout = Layout {
+    let layout = DataLayout {
         shape: Shape::Sprint,
         entries: entries.into(),
         words: Words {
@@ -75,18 +81,18 @@ fn story(field: &Field, word: &str, rest: &str, reading: Reading) -> Task {
         title: field.key.to_string(),
         line: field.line,
         optional: word.eq_ignore_ascii_case("optional"),
-        place: Place {
+        place: TaskPlace {
             whole: field.start..field.node.span.end,
-            ..Place::default()
+            ..TaskPlace::default()
         },
         ..Task::default()
     };
     let status = if reading == Reading::Original {
         original_status(word)
     } else if task.optional {
-        Status::Open
+        StatusWord::Open
     } else {
-        Status::of(word)
+        StatusWord::of(word)
     };
     marks::apply(&mut task, status, word);
     let comment = rest.strip_prefix('#');
@@ -96,21 +102,21 @@ fn story(field: &Field, word: &str, rest: &str, reading: Reading) -> Task {
     {
         task.status = Mark::Blocked;
         task.blocked_reason = (!reason.is_empty()).then(|| reason.into());
-    } else if status == Status::Blocked {
+    } else if status == StatusWord::Blocked {
         task.blocked_reason = comment.map(Into::into);
     }
     if task.status != Mark::Done && rest.starts_with(SKIP_NOTE.trim_start()) {
-        marks::apply(&mut task, Status::Skipped, word);
+        marks::apply(&mut task, StatusWord::Skipped, word);
     }
     task
 }
 
-fn original_status(word: &str) -> Status {
+fn original_status(word: &str) -> StatusWord {
     match word.to_lowercase().as_str() {
-        "done" => Status::Done,
-        "blocked" => Status::Blocked,
-        "skipped" | "cancelled" | "canceled" => Status::Skipped,
-        _ => Status::Open,
+        "done" => StatusWord::Done,
+        "blocked" => StatusWord::Blocked,
+        "skipped" | "cancelled" | "canceled" => StatusWord::Skipped,
+        _ => StatusWord::Open,
     }
 }
 
@@ -120,7 +126,7 @@ fn blocked_reason(comment: &str) -> Option<&str> {
     reason.split(NEXT_COMMENT).next().map(str::trim)
 }
 
-fn note_slot(source: Source, at: usize, rest: &str) -> Slot {
+fn note_slot(source: SourceText, at: usize, rest: &str) -> Slot {
     let mut slot = Slot::at(at..at);
     let ends_the_line = rest.is_empty() || rest.starts_with(['#', '\r', '\n']);
     if !ends_the_line {

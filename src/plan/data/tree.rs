@@ -99,23 +99,23 @@ impl<'a> Node<'a> {
 
 /// Bounds a tree while it is built.
 #[derive(Default)]
-pub struct Budget {
+pub struct TreeBounds {
     values: usize,
 }
 
-impl Budget {
+impl TreeBounds {
     pub fn spend(&mut self, values: usize, depth: usize, line: usize) -> Result<()> {
         self.values += values;
         if self.values > MOST_VALUES {
             refuse!(
-                "line {line}: the plan has more than {MOST_VALUES} values\n\
-                 hint: split it into several plans"
+                "line {line}: the plan has more than {MOST_VALUES} values",
+                hint = "split it into several plans"
             );
         }
         if depth > MOST_LEVELS {
             refuse!(
-                "line {line}: the plan is nested more than {MOST_LEVELS} levels deep\n\
-                 hint: move that data to a file of its own"
+                "line {line}: the plan is nested more than {MOST_LEVELS} levels deep",
+                hint = "move that data to a file of its own"
             );
         }
         Ok(())

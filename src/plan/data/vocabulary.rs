@@ -132,7 +132,7 @@ pub fn is_progress(key: &str) -> bool {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Status {
+pub enum StatusWord {
     Open,
     Started,
     Done,
@@ -142,7 +142,7 @@ pub enum Status {
     Parked,
 }
 
-impl Status {
+impl StatusWord {
     pub fn of(word: &str) -> Self {
         match bare(word).as_str() {
             "pending" | "todo" | "open" | "new" | "backlog" | "planned" | "queued" | "ready"

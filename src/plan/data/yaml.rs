@@ -5,16 +5,16 @@ use std::borrow::Cow;
 use anyhow::Result;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput};
 
-use super::tree::{Budget, Field, Node, Value};
+use super::tree::{Field, Node, TreeBounds, Value};
 use crate::error::refuse;
 
 /// Several documents are read as one map, since some files begin with front matter.
 pub fn parse(text: &str, start: usize) -> Result<Node<'_>> {
     let masked = mask_placeholders(&text[start..]);
-    let mut builder = Builder {
+    let mut builder = YamlBuilder {
         text,
         parser: Parser::new_from_str(&masked),
-        budget: Budget::default(),
+        budget: TreeBounds::default(),
         characters: 0,
         bytes: start,
     };
@@ -36,8 +36,8 @@ pub fn parse(text: &str, start: usize) -> Result<Node<'_>> {
             (Value::Null, value) => root = Node { value, ..document },
             (Value::Map(fields), Value::Map(more)) => fields.extend(more),
             _ => refuse!(
-                "line {}: a second document begins here\nhint: remove the \"---\" above it",
-                document.line
+                format!("line {}: a second document begins here", document.line),
+                hint = "remove the \"---\" above it"
             ),
         }
     }
@@ -65,23 +65,22 @@ fn mask_placeholders(text: &str) -> Cow<'_, str> {
     masked
 }
 
-struct Builder<'a, 'p> {
+struct YamlBuilder<'a, 'p> {
     text: &'a str,
     parser: Parser<'p, StrInput<'p>>,
-    budget: Budget,
+    budget: TreeBounds,
     /// The latest position that was asked for, as the parser counts it and in bytes.
     characters: usize,
     bytes: usize,
 }
 
-impl<'a, 'p> Builder<'a, 'p> {
+impl<'a, 'p> YamlBuilder<'a, 'p> {
     fn next(&mut self) -> Result<(Event<'p>, Span)> {
         match self.parser.next_event() {
             Some(Ok(next)) => Ok(next),
             Some(Err(error)) => refuse!(
-                "line {}: {}\nhint: correct the YAML there",
-                error.marker().line(),
-                error.info()
+                format!("line {}: {}", error.marker().line(), error.info()),
+                hint = "correct the YAML there"
             ),
             None => Ok((Event::StreamEnd, Span::default())),
         }

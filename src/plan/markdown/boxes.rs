@@ -1,7 +1,7 @@
 //! The reading in which each box is a task.
 
 use super::dialect::Dialect;
-use super::outline::{Block, BlockKind, Item, Outline};
+use super::outline::{BlockKind, ListItem, Outline, OutlineBlock};
 use crate::plan::Task;
 
 /// One task for each item, in order.
@@ -26,13 +26,13 @@ pub fn read(outline: &Outline) -> Vec<Task> {
 }
 
 /// `17.1` is part of the `17.` before it, indented or not.
-fn nest_by_number(items: &[Item], tasks: &mut [Task]) {
+fn nest_by_number(items: &[ListItem], tasks: &mut [Task]) {
     let mut open: Vec<usize> = Vec::new();
     for (index, item) in items.iter().enumerate() {
         if !item.is_root() {
             continue;
         }
-        let is_part_of = |parent: &Item| {
+        let is_part_of = |parent: &ListItem| {
             let rest = item.task.id.strip_prefix(&parent.task.id);
             rest.is_some_and(|rest| rest.starts_with('.'))
                 && parent.heading == item.heading
@@ -48,9 +48,10 @@ fn nest_by_number(items: &[Item], tasks: &mut [Task]) {
 /// Gives a task the prose and code that follow it without indentation. Text after a longer list, or
 /// after the last task, is more often meant for all of them.
 fn attach_prose(outline: &Outline, tasks: &mut [Task]) {
-    let has_boxes =
-        |block: &Block| block.kind == BlockKind::List && !outline.items_in(&block.range).is_empty();
-    let starts_run = |block: &Block| block.kind == BlockKind::Divider || has_boxes(block);
+    let has_boxes = |block: &OutlineBlock| {
+        block.kind == BlockKind::List && !outline.items_in(&block.range).is_empty()
+    };
+    let starts_run = |block: &OutlineBlock| block.kind == BlockKind::Divider || has_boxes(block);
     // Once a task has had prose, so have the others up to the next heading or rule.
     let mut interleaved = false;
     for run in outline.blocks.chunk_by(|_, next| !starts_run(next)) {
@@ -87,7 +88,7 @@ fn attach_prose(outline: &Outline, tasks: &mut [Task]) {
 }
 
 /// Whether a block is a paragraph that introduces the list after it.
-fn is_label(outline: &Outline, block: &Block) -> bool {
+fn is_label(outline: &Outline, block: &OutlineBlock) -> bool {
     let text = outline.text[block.range.clone()].trim_end();
     block.kind == BlockKind::Prose && (text.ends_with([':', '：']) || text.ends_with("**"))
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::numbering::is_counting_word;
-use super::outline::{Heading, Item, Outline};
+use super::outline::{Heading, ListItem, Outline};
 use super::vocabulary;
 use crate::plan::{Format, Mark, Stage, Task, title};
 
@@ -101,7 +101,7 @@ pub fn has_doubtful_dash(outline: &Outline) -> bool {
 /// A translated list still has its `[US1]`.
 pub fn is_spec_kit(outline: &Outline) -> bool {
     let has_stories = outline.text.contains("[US1]");
-    let is_numbered = |item: &&Item| {
+    let is_numbered = |item: &&ListItem| {
         let number = item.task.id.strip_prefix('T').unwrap_or_default();
         let mut above = outline.lineage(item.heading);
         number.len() >= 3
@@ -109,7 +109,7 @@ pub fn is_spec_kit(outline: &Outline) -> bool {
             && (has_stories || above.any(|heading| heading.name.contains("Phase")))
     };
     let is_work =
-        |item: &&Item| item.is_root() && (!item.role.judges() || !item.task.id.is_empty());
+        |item: &&ListItem| item.is_root() && (!item.role.judges() || !item.task.id.is_empty());
     let numbered = outline.items.iter().filter(is_numbered).count();
     numbered * 2 > outline.items.iter().filter(is_work).count()
 }

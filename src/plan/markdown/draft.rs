@@ -5,29 +5,29 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::headline::Headline;
-use super::marks::{Section, Sign, Style, edited};
+use super::marks::{ProgressSign, Section, Style, edited};
 use super::numbering::Numbering;
-use super::outline::{BlockKind, Item, Outline};
-use super::series::Part;
+use super::outline::{BlockKind, ListItem, Outline};
+use super::series::SeriesPart;
 use super::vocabulary::{self, is_among};
 use super::{around, dialect};
-use crate::plan::{Mark, Place, Task, notes, title};
+use crate::plan::{Mark, Task, TaskPlace, notes, title};
 use crate::text;
 
 /// The keys, as slugs, of a line that names what a section waits for.
 const DEPENDENCY_KEYS: &str = "depends-on dependencies depends blocked-by requires after";
 
-pub struct Draft<'o> {
+pub struct TaskOutline<'o> {
     outline: &'o Outline<'o>,
-    part: &'o Part<'o>,
+    part: &'o SeriesPart<'o>,
     task: Task,
     headline: Headline,
     /// What makes its own text out of the text below its heading.
     edits: Vec<(Range<usize>, &'static str)>,
 }
 
-impl<'o> Draft<'o> {
-    pub fn new(outline: &'o Outline, part: &'o Part, line: usize) -> Result<Self> {
+impl<'o> TaskOutline<'o> {
+    pub fn new(outline: &'o Outline, part: &'o SeriesPart, line: usize) -> Result<Self> {
         let heading = part.heading;
         let headline = Headline::of(outline, &heading.words);
         let above = outline.lineage(heading.parent).next();
@@ -57,11 +57,11 @@ impl<'o> Draft<'o> {
     }
 
     /// Leaves out an item that is a task itself.
-    pub fn leave_out(&mut self, item: &Item) {
+    pub fn leave_out(&mut self, item: &ListItem) {
         self.edits.push((item.task.place.whole.clone(), ""));
     }
 
-    pub fn take_step(&mut self, item: &Item) {
+    pub fn take_step(&mut self, item: &ListItem) {
         let step = &item.task;
         let mark = &step.place.mark;
         let is_waived = step.status == Mark::Skipped || step.optional && !self.task.optional;
@@ -73,7 +73,7 @@ impl<'o> Draft<'o> {
         // To waive a step is to ask for less, so that shows in the text.
         let inside = if is_waived { "-" } else { " " };
         self.edits.push((mark.clone(), inside));
-        let sign = Sign::new(mark.clone(), status, Style::Step(step.title.clone()));
+        let sign = ProgressSign::new(mark.clone(), status, Style::Step(step.title.clone()));
         self.headline.signs.push(sign);
         self.take_reason(step.blocked_reason.as_deref());
     }
@@ -86,7 +86,7 @@ impl<'o> Draft<'o> {
 
     /// Takes the mark and the notes of the item that stands for the section in a list.
     pub fn take_entry(&mut self, entry: &Task) {
-        let sign = Sign::new(entry.place.mark.clone(), entry.status, Style::Box);
+        let sign = ProgressSign::new(entry.place.mark.clone(), entry.status, Style::Box);
         self.headline.signs.push(sign);
         self.take_reason(entry.blocked_reason.as_deref());
         let task = &mut self.task;
@@ -179,7 +179,7 @@ impl<'o> Draft<'o> {
         };
         if let Some(status) = status {
             let range = at..at + value.len();
-            signs.push(Sign::new(range.clone(), status, Style::Status));
+            signs.push(ProgressSign::new(range.clone(), status, Style::Status));
             self.edits.push((range, ""));
         }
     }
@@ -208,7 +208,7 @@ impl<'o> Draft<'o> {
         if task.status != Mark::Blocked {
             task.blocked_reason = None;
         }
-        task.place = Place {
+        task.place = TaskPlace {
             whole: self.part.whole.start..end,
             mark: self.headline.end..self.headline.end,
             note: self.part.heading.words.end,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::marks::{Sign, Style};
+use super::marks::{ProgressSign, Style};
 use super::numbering::{Numbering, from_first_word};
 use super::outline::Outline;
 use super::{vocabulary, without};
@@ -16,7 +16,7 @@ const DASHES: [char; 3] = ['-', '–', '—'];
 pub struct Headline {
     /// Without the signs.
     pub words: String,
-    pub signs: Vec<Sign>,
+    pub signs: Vec<ProgressSign>,
     /// Where `(done)` goes.
     pub end: usize,
 }
@@ -37,14 +37,18 @@ impl Headline {
             let before = &text[words.start..at];
             let rest = &text[at..end];
             if let Some((length, status)) = heading_box(outline, before, rest) {
-                signs.push(Sign::new(at + 1..at + length - 1, status, Style::Box));
+                signs.push(ProgressSign::new(
+                    at + 1..at + length - 1,
+                    status,
+                    Style::Box,
+                ));
                 cuts.push(at..at + length);
                 at += length;
             } else if let Some((length, status)) = marker(before, rest) {
                 let from = cuts.last().map_or(words.start, |cut| cut.end);
                 let kept = without_separator(&text[from..at], rest);
                 let range = from + kept.len()..at + length;
-                signs.push(Sign::new(range.clone(), status, Style::Marker));
+                signs.push(ProgressSign::new(range.clone(), status, Style::Marker));
                 cuts.push(range);
                 at += length;
             } else {

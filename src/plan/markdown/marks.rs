@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
 
-use crate::plan::{Mark, Place, Plan, Task, title};
+use crate::plan::{Mark, Plan, Task, TaskPlace, title};
 
 /// What ralph adds to a heading that has no other place for a mark.
 const DONE_MARKER: &str = " (done)";
@@ -15,14 +15,14 @@ const FORMER_BLOCKED_BOXES: [&str; 2] = [" [ ]", " [x]"];
 /// What a task has that is a whole section.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Section {
-    pub signs: Vec<Sign>,
+    pub signs: Vec<ProgressSign>,
     /// What it asks for, which no mark changes.
     pub own_text: String,
 }
 
 /// A place in a section that tells of progress.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sign {
+pub struct ProgressSign {
     pub range: Range<usize>,
     pub status: Mark,
     pub style: Style,
@@ -40,9 +40,9 @@ pub enum Style {
     Status,
 }
 
-type Edit<'a> = (Range<usize>, &'a str);
+type MarkEdit<'a> = (Range<usize>, &'a str);
 
-impl Sign {
+impl ProgressSign {
     pub fn new(range: Range<usize>, status: Mark, style: Style) -> Self {
         Self {
             range,
@@ -51,7 +51,7 @@ impl Sign {
         }
     }
 
-    fn set(&self, done: bool) -> Edit<'static> {
+    fn set(&self, done: bool) -> MarkEdit<'static> {
         let (ticked, unticked) = match self.style {
             Style::Step(_) | Style::Box => ("x", " "),
             Style::Marker => (DONE_MARKER, ""),
@@ -68,7 +68,7 @@ impl Section {
             .signs
             .iter()
             .partition(|sign| matches!(sign.style, Style::Step(_)));
-        let any = |signs: &[&Sign], mark| signs.iter().any(|sign| sign.status == mark);
+        let any = |signs: &[&ProgressSign], mark| signs.iter().any(|sign| sign.status == mark);
         let no_step_left = !any(&steps, Mark::Open) && !any(&steps, Mark::Blocked);
         if any(&whole, Mark::Done) || no_step_left && any(&steps, Mark::Done) {
             Mark::Done
@@ -81,9 +81,10 @@ impl Section {
         }
     }
 
-    fn edits(&self, place: &Place, done: bool) -> Vec<Edit<'static>> {
-        let changes =
-            |sign: &&Sign| sign.status != Mark::Skipped && (sign.status == Mark::Done) != done;
+    fn edits(&self, place: &TaskPlace, done: bool) -> Vec<MarkEdit<'static>> {
+        let changes = |sign: &&ProgressSign| {
+            sign.status != Mark::Skipped && (sign.status == Mark::Done) != done
+        };
         let edits: Vec<_> = self
             .signs
             .iter()
@@ -91,7 +92,9 @@ impl Section {
             .map(|sign| sign.set(done))
             .collect();
         if edits.is_empty() {
-            return vec![Sign::new(place.mark.clone(), Mark::Open, Style::Marker).set(done)];
+            return vec![
+                ProgressSign::new(place.mark.clone(), Mark::Open, Style::Marker).set(done),
+            ];
         }
         edits
     }
@@ -110,13 +113,13 @@ pub fn without_own_marks(heading: &str) -> &str {
 pub fn ticked(text: &str, tasks: &[&Task], done: bool) -> String {
     let edits = tasks.iter().flat_map(|task| match &task.section {
         Some(section) => section.edits(&task.place, done),
-        None => vec![Sign::new(task.place.mark.clone(), task.status, Style::Box).set(done)],
+        None => vec![ProgressSign::new(task.place.mark.clone(), task.status, Style::Box).set(done)],
     });
     edited(text, 0..text.len(), edits.collect())
 }
 
 pub fn blocked(plan: &Plan, task: &Task, reason: &str) -> String {
-    let Place { mark, note, .. } = &task.place;
+    let TaskPlace { mark, note, .. } = &task.place;
     let with = |edit| edited(&plan.text, 0..plan.text.len(), vec![edit]);
     let remark = format!("{}{reason}", title::BLOCKED_NOTE);
     let noted = with((*note..*note, &remark));
@@ -172,7 +175,7 @@ fn block_note(line: &str) -> Option<Range<usize>> {
 
 /// Ways to drop this task, the plainest first. To Kiro `[-]` is work in progress.
 pub fn skipped(plan: &Plan, task: &Task) -> Vec<String> {
-    let Place { mark, note, .. } = &task.place;
+    let TaskPlace { mark, note, .. } = &task.place;
     let with = |edits| edited(&plan.text, 0..plan.text.len(), edits);
     if task.section.is_some() {
         return vec![with(vec![(mark.clone(), SKIPPED_MARKER)])];
@@ -189,7 +192,7 @@ pub fn skipped(plan: &Plan, task: &Task) -> Vec<String> {
 
 /// The text of `now`, with the steps of each section ticked as they are in `before`.
 pub fn with_steps_of(now: &Plan, before: &Plan) -> String {
-    let mut earlier: HashMap<_, VecDeque<&Sign>> = HashMap::new();
+    let mut earlier: HashMap<_, VecDeque<&ProgressSign>> = HashMap::new();
     for (id, sign) in signs(before) {
         earlier
             .entry((id, &sign.style))
@@ -211,17 +214,17 @@ pub fn with_steps_of(now: &Plan, before: &Plan) -> String {
 }
 
 /// Each with the id of its task.
-fn signs(plan: &Plan) -> impl Iterator<Item = (&str, &Sign)> {
+fn signs(plan: &Plan) -> impl Iterator<Item = (&str, &ProgressSign)> {
     let tasks = plan.tasks.iter();
     tasks.flat_map(|task| signs_of(task).map(|sign| (task.id.as_str(), sign)))
 }
 
-fn signs_of(task: &Task) -> impl Iterator<Item = &Sign> {
+fn signs_of(task: &Task) -> impl Iterator<Item = &ProgressSign> {
     task.section.iter().flat_map(|section| &section.signs)
 }
 
 /// A part of the text with edits made. One that overlaps an earlier one is left out.
-pub fn edited(text: &str, part: Range<usize>, mut edits: Vec<Edit>) -> String {
+pub fn edited(text: &str, part: Range<usize>, mut edits: Vec<MarkEdit>) -> String {
     edits.sort_by_key(|(range, _)| range.start);
     edits.dedup_by_key(|(range, _)| range.clone());
     let mut result = String::with_capacity(part.len());

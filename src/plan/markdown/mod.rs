@@ -25,10 +25,10 @@ use serde::{Deserialize, Serialize};
 
 use self::dialect::Dialect;
 pub use self::marks::{Section, blocked, skipped, ticked, unblocked, with_steps_of};
-use self::outline::Item;
+use self::outline::ListItem;
 use self::series::Series;
-use self::vocabulary::Role;
-use super::{Format, Mark, Place, Reading, Task};
+use self::vocabulary::HeadingRole;
+use super::{Format, Mark, Reading, Task, TaskPlace};
 use crate::text;
 
 /// It comes with text that was pasted from a web page.
@@ -36,14 +36,14 @@ const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// All that was decided from a plan's structure and its path. Edits to the plan do not change it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Choice {
-    tasks: Tasks,
+pub struct Interpretation {
+    tasks: TaskList,
     dialect: Dialect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Tasks {
+enum TaskList {
     Boxes,
     Sections(Series),
     /// The file is one task.
@@ -52,8 +52,8 @@ enum Tasks {
 
 /// What was found out about a file.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Layout {
-    pub choice: Choice,
+pub struct MarkdownLayout {
+    pub choice: Interpretation,
     /// Headings that are named like work, but are no task and hold none.
     passed_over: Vec<String>,
     /// Whether a `[-]` was read as skipped, though the file looks like Kiro's.
@@ -63,7 +63,11 @@ pub struct Layout {
 }
 
 /// Gives the tasks, what the file says besides, and its layout.
-pub fn read(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, String, Layout)> {
+pub fn read(
+    text: &str,
+    start: usize,
+    format: Format,
+) -> Result<(Vec<Task>, String, MarkdownLayout)> {
     let mut clean = text.to_owned();
     if format.reading != Reading::Original {
         blank_outer_fence(&mut clean, start);
@@ -114,7 +118,7 @@ fn restore_offsets(tasks: &mut [Task], written: &str) {
 }
 
 fn offsets(task: &mut Task) -> impl Iterator<Item = &mut usize> {
-    let Place { whole, mark, note } = &mut task.place;
+    let TaskPlace { whole, mark, note } = &mut task.place;
     let signs = task
         .section
         .iter_mut()
@@ -127,7 +131,11 @@ fn offsets(task: &mut Task) -> impl Iterator<Item = &mut usize> {
         .chain([note, &mut task.reach])
 }
 
-fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, String, Layout)> {
+fn read_clean(
+    text: &str,
+    start: usize,
+    format: Format,
+) -> Result<(Vec<Task>, String, MarkdownLayout)> {
     let dialect = match format.reading {
         Reading::Original => Dialect::Original,
         Reading::Chosen(choice) => choice.dialect,
@@ -136,14 +144,14 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
     let outline = scan::outline(text, start, dialect)?;
     let choice = choice::make(&outline, format.reading)?;
     let mut tasks = match choice.tasks {
-        Tasks::Boxes => boxes::read(&outline),
-        Tasks::Sections(series) => sections::read(&outline, series)?,
-        Tasks::Whole => sections::read_whole(&outline)?,
+        TaskList::Boxes => boxes::read(&outline),
+        TaskList::Sections(series) => sections::read(&outline, series)?,
+        TaskList::Whole => sections::read_whole(&outline)?,
     };
     if choice.dialect != Dialect::Original {
         references::expand_ranges(&mut tasks)?;
     }
-    if choice.dialect == Dialect::SpecKit && choice.tasks == Tasks::Boxes {
+    if choice.dialect == Dialect::SpecKit && choice.tasks == TaskList::Boxes {
         references::drop_remarks(&mut tasks);
         dialect::order_phases(&outline, &mut tasks);
     }
@@ -151,8 +159,9 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
     let mut taken: Vec<_> = roots.map(Task::extent).collect();
     taken.sort_by_key(|extent| extent.start);
     let instructions = without(text, start..text.len(), taken.iter());
-    let is_met = |item: &Item| item.role == Role::Criteria && item.task.status == Mark::Done;
-    let layout = Layout {
+    let is_met =
+        |item: &ListItem| item.role == HeadingRole::Criteria && item.task.status == Mark::Done;
+    let layout = MarkdownLayout {
         choice,
         passed_over: series::passed_over(&outline, &taken),
         doubtful_dash: dialect::has_doubtful_dash(&outline),
@@ -161,13 +170,13 @@ fn read_clean(text: &str, start: usize, format: Format) -> Result<(Vec<Task>, St
     Ok((tasks, instructions, layout))
 }
 
-impl Layout {
+impl MarkdownLayout {
     /// How the file was read, for a person.
     pub fn describe(&self) -> String {
         let tasks = match self.choice.tasks {
-            Tasks::Boxes => "each box is a task",
-            Tasks::Sections(_) => "headings are the tasks, and a section's boxes are its steps",
-            Tasks::Whole => "the whole file is one task, and its boxes say when it is done",
+            TaskList::Boxes => "each box is a task",
+            TaskList::Sections(_) => "headings are the tasks, and a section's boxes are its steps",
+            TaskList::Whole => "the whole file is one task, and its boxes say when it is done",
         };
         let dialect = match self.choice.dialect {
             Dialect::Kiro => "; [-] means in progress, as in Kiro",
@@ -217,14 +226,14 @@ impl Layout {
     }
 
     pub fn how_to_tick(&self) -> Option<&'static str> {
-        matches!(self.choice.tasks, Tasks::Sections(_)).then_some(
+        matches!(self.choice.tasks, TaskList::Sections(_)).then_some(
             "Each task is a section. To tick one, tick every box in it; if it has none, \
              add \" (done)\" to its heading.",
         )
     }
 
     pub fn how_to_add(&self) -> Option<&'static str> {
-        (self.choice.tasks != Tasks::Boxes).then_some(
+        (self.choice.tasks != TaskList::Boxes).then_some(
             "A new task is a \"- [ ] \" item under a new heading \"# Added\" at the \
              end of the plan.",
         )

@@ -6,7 +6,7 @@ use super::vocabulary::is_among;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum NumberingKind {
     /// `Task 3`, `Story 1.2`, `US-001`.
     Task,
     /// `SHOP-12:`, which could as well be a requirement or a risk.
@@ -37,7 +37,7 @@ const PUNCTUATION: &str = ":：.)]-–—、";
 
 #[derive(Debug)]
 pub struct Numbering {
-    pub kind: Kind,
+    pub kind: NumberingKind,
     /// In lower case. Empty before a bare number.
     pub word: String,
     /// `3` for `Task 3`, and `US-001` for itself.
@@ -65,20 +65,20 @@ impl Numbering {
         let is_code =
             !after.starts_with(' ') && !word.is_empty() && word.is_ascii() && !number.is_empty();
         let kind = if is_among(&word, TASK) || is_code && is_among(&word, TASK_PREFIX) {
-            Kind::Task
+            NumberingKind::Task
         } else if is_known {
-            Kind::Stage
+            NumberingKind::Stage
         } else if is_among(&word, GROUP) {
-            Kind::Group
+            NumberingKind::Group
         } else if !set_off && !number.contains('.') {
             // "404 pages" and "Support 3 formats" are titles.
             return None;
         } else if word.is_empty() {
-            Kind::Number
+            NumberingKind::Number
         } else if is_code && after.starts_with('-') {
-            Kind::Ticket
+            NumberingKind::Ticket
         } else {
-            Kind::Word
+            NumberingKind::Word
         };
         let id = if is_code {
             &text[..text.len() - from.len() + number.len()]
@@ -101,7 +101,7 @@ impl Numbering {
 
     /// Whether it is the id of a task. `AC-1` is that of an acceptance criterion.
     pub fn is_id(&self) -> bool {
-        matches!(self.kind, Kind::Task | Kind::Ticket) && self.word != "ac"
+        matches!(self.kind, NumberingKind::Task | NumberingKind::Ticket) && self.word != "ac"
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::dialect::Dialect;
-use super::numbering::{Kind, Numbering};
-use super::vocabulary::Role;
+use super::numbering::{Numbering, NumberingKind};
+use super::vocabulary::HeadingRole;
 use crate::plan::Task;
 
 pub struct Outline<'a> {
@@ -13,9 +13,9 @@ pub struct Outline<'a> {
     pub start: usize,
     pub dialect: Dialect,
     pub headings: Vec<Heading>,
-    pub items: Vec<Item>,
+    pub items: Vec<ListItem>,
     /// The blocks that are inside no other.
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<OutlineBlock>,
     /// Code, quotes and comments.
     pub inert: Vec<Range<usize>>,
 }
@@ -31,20 +31,20 @@ pub struct Heading {
     pub whole: Range<usize>,
     pub parent: Option<usize>,
     pub optional: bool,
-    pub role: Role,
+    pub role: HeadingRole,
     pub numbering: Option<Numbering>,
 }
 
 /// A list item with a box.
-pub struct Item {
+pub struct ListItem {
     /// What it is if it is a task. `within` is an index of the items.
     pub task: Task,
     pub heading: Option<usize>,
-    pub role: Role,
+    pub role: HeadingRole,
     pub numbering: Option<Numbering>,
 }
 
-pub struct Block {
+pub struct OutlineBlock {
     pub kind: BlockKind,
     pub range: Range<usize>,
 }
@@ -60,12 +60,12 @@ pub enum BlockKind {
 
 impl Heading {
     /// What its number makes it, if it has one.
-    pub fn kind(&self) -> Option<Kind> {
+    pub fn kind(&self) -> Option<NumberingKind> {
         Some(self.numbering.as_ref()?.kind)
     }
 }
 
-impl Item {
+impl ListItem {
     pub fn start(&self) -> usize {
         self.task.place.whole.start
     }
@@ -92,7 +92,7 @@ impl Item {
     /// Whether its author wrote it as a task, wherever it stands.
     pub fn stands_alone(&self) -> bool {
         let has_id = self.numbering.as_ref().is_some_and(Numbering::is_id);
-        let is_part = self.is_step() || self.role == Role::Criteria;
+        let is_part = self.is_step() || self.role == HeadingRole::Criteria;
         (has_id || self.has_notes()) && !is_part
     }
 }
@@ -105,13 +105,13 @@ impl Outline<'_> {
     }
 
     /// The blocks that begin at or after this offset.
-    pub fn blocks_from(&self, at: usize) -> &[Block] {
+    pub fn blocks_from(&self, at: usize) -> &[OutlineBlock] {
         let before = self.blocks.partition_point(|block| block.range.start < at);
         &self.blocks[before..]
     }
 
     /// The blocks that begin in this part of the text.
-    pub fn blocks_in(&self, part: Range<usize>) -> impl Iterator<Item = &Block> {
+    pub fn blocks_in(&self, part: Range<usize>) -> impl Iterator<Item = &OutlineBlock> {
         let later = self.blocks_from(part.start).iter();
         later.take_while(move |block| block.range.start < part.end)
     }

@@ -34,9 +34,11 @@ pub fn expand_ranges(tasks: &mut [Task]) -> Result<()> {
             named += last - first;
             if named > RANGE_LIMIT {
                 refuse!(
-                    "line {}: the ranges up to here name more than {RANGE_LIMIT} tasks\n\
-                     hint: name only the last task of each",
-                    tasks[index].line
+                    format!(
+                        "line {}: the ranges up to here name more than {RANGE_LIMIT} tasks",
+                        tasks[index].line
+                    ),
+                    hint = "name only the last task of each"
                 );
             }
             for other in first..=last {

@@ -8,11 +8,11 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use super::dialect::{self, Dialect};
 use super::marks::without_own_marks;
 use super::numbering::Numbering;
-use super::outline::{Block, BlockKind, Heading, Item, Outline};
-use super::vocabulary::{self, Role};
+use super::outline::{BlockKind, Heading, ListItem, Outline, OutlineBlock};
+use super::vocabulary::{self, HeadingRole};
 use super::without;
 use crate::error::refuse;
-use crate::plan::{Lines, Mark, Place, TASK_LIMIT, Task, title};
+use crate::plan::{LineCounter, Mark, TASK_LIMIT, Task, TaskPlace, title};
 use crate::text;
 
 const DEPTH_LIMIT: usize = 32;
@@ -29,9 +29,9 @@ pub fn outline(text: &str, start: usize, dialect: Dialect) -> Result<Outline<'_>
             blocks: Vec::new(),
             inert: Vec::new(),
         },
-        lines: Lines::new(text),
+        lines: LineCounter::new(text),
         open: Vec::new(),
-        label: Role::Other,
+        label: HeadingRole::Other,
         foreign: Vec::new(),
     };
     for (event, range) in Parser::new(&text[start..]).into_offset_iter() {
@@ -42,11 +42,11 @@ pub fn outline(text: &str, start: usize, dialect: Dialect) -> Result<Outline<'_>
 
 struct Scan<'a> {
     outline: Outline<'a>,
-    lines: Lines<'a>,
+    lines: LineCounter<'a>,
     /// The list items that have begun and not ended, from the outside in.
     open: Vec<OpenItem>,
     /// What the last paragraph calls the list after it.
-    label: Role,
+    label: HeadingRole,
     /// For each item, the parts that are not its own words: sub-items, code, quotes and comments.
     foreign: Vec<Vec<Range<usize>>>,
 }
@@ -55,7 +55,7 @@ struct OpenItem {
     /// The index of the box that it has, or is inside of.
     item: Option<usize>,
     /// What it calls its sub-items.
-    label: Role,
+    label: HeadingRole,
 }
 
 impl<'a> Scan<'a> {
@@ -78,9 +78,11 @@ impl<'a> Scan<'a> {
             Event::Start(Tag::Heading { level, .. }) if self.open.is_empty() => {
                 if self.outline.headings.len() == HEADING_LIMIT {
                     refuse!(
-                        "line {}: the plan has more than {HEADING_LIMIT} headings\n\
-                         hint: split it into several plans",
-                        self.lines.at(range.start)
+                        format!(
+                            "line {}: the plan has more than {HEADING_LIMIT} headings",
+                            self.lines.at(range.start)
+                        ),
+                        hint = "split it into several plans"
                     );
                 }
                 self.take_heading(level as u8, range);
@@ -98,15 +100,17 @@ impl<'a> Scan<'a> {
         let text = self.outline.text;
         if is_stray_box(text, at) {
             refuse!(
-                "line {}: this box is not a list item\n\
-                 hint: write \"- [ ] \" with plain spaces, and indent it like its neighbours",
-                self.lines.at(at)
+                format!("line {}: this box is not a list item", self.lines.at(at)),
+                hint = "write \"- [ ] \" with plain spaces, and indent it like its neighbours"
             );
         }
         if self.outline.dialect != Dialect::Original && is_coloured_heading(text, at) {
             refuse!(
-                "line {}: a terminal's colour codes hide this heading\nhint: remove them",
-                self.lines.at(at)
+                format!(
+                    "line {}: a terminal's colour codes hide this heading",
+                    self.lines.at(at)
+                ),
+                hint = "remove them"
             );
         }
         Ok(())
@@ -130,12 +134,12 @@ impl<'a> Scan<'a> {
     fn take_block(&mut self, event: &Event, range: &Range<usize>) {
         let kind = match event {
             Event::Rule | Event::Start(Tag::Heading { .. }) => {
-                self.label = Role::Other;
+                self.label = HeadingRole::Other;
                 BlockKind::Divider
             }
             Event::Start(Tag::Paragraph) => {
                 let last = self.outline.text[range.clone()].lines().next_back();
-                self.label = Role::of(last.unwrap_or_default());
+                self.label = HeadingRole::of(last.unwrap_or_default());
                 BlockKind::Prose
             }
             Event::Start(Tag::BlockQuote(_) | Tag::HtmlBlock) => BlockKind::Prose,
@@ -144,7 +148,7 @@ impl<'a> Scan<'a> {
             _ => return,
         };
         let range = range.clone();
-        self.outline.blocks.push(Block { kind, range });
+        self.outline.blocks.push(OutlineBlock { kind, range });
     }
 
     fn take_heading(&mut self, level: u8, range: Range<usize>) {
@@ -168,8 +172,8 @@ impl<'a> Scan<'a> {
         // "Feature 2" keeps its number, whatever ralph has marked it as.
         let numbering = Numbering::of(&name).or_else(|| Numbering::of(without_own_marks(&name)));
         let role = match &numbering {
-            Some(numbering) if !numbering.word.is_empty() => Role::Other,
-            _ => Role::of(&name),
+            Some(numbering) if !numbering.word.is_empty() => HeadingRole::Other,
+            _ => HeadingRole::of(&name),
         };
         let heading = Heading {
             level,
@@ -178,7 +182,7 @@ impl<'a> Scan<'a> {
             whole: range.start..self.outline.text.len(),
             parent,
             optional: vocabulary::is_optional(&name) || above.is_some_and(|above| above.optional),
-            role: role.below(above.map_or(Role::Other, |above| above.role)),
+            role: role.below(above.map_or(HeadingRole::Other, |above| above.role)),
             numbering,
             name,
         };
@@ -190,7 +194,7 @@ impl<'a> Scan<'a> {
         let within = self.within();
         let label = self.open.last().map_or(self.label, |open| open.label);
         let Some((status, place)) = checkbox(text, &range, self.outline.dialect) else {
-            let own = Role::of(self.first_line(range));
+            let own = HeadingRole::of(self.first_line(range));
             self.open.push(OpenItem {
                 item: within,
                 label: own.below(label),
@@ -205,13 +209,14 @@ impl<'a> Scan<'a> {
         let line = self.lines.at(place.mark.start);
         if self.open.len() > DEPTH_LIMIT {
             refuse!(
-                "line {line}: the list is nested more than {DEPTH_LIMIT} deep\nhint: flatten it"
+                "line {line}: the list is nested more than {DEPTH_LIMIT} deep",
+                hint = "flatten it"
             );
         }
         let heading = self.outline.headings.last();
-        let item = Item {
+        let item = ListItem {
             heading: self.outline.headings.len().checked_sub(1),
-            role: label.below(heading.map_or(Role::Other, |heading| heading.role)),
+            role: label.below(heading.map_or(HeadingRole::Other, |heading| heading.role)),
             numbering: Numbering::of(&text[place.mark.end + 1..place.note]),
             task: Task {
                 line,
@@ -230,7 +235,7 @@ impl<'a> Scan<'a> {
 
     /// Reads each item's own words, which are known only once its sub-items are.
     fn finish(mut self) -> Result<Outline<'a>> {
-        for (Item { task, .. }, foreign) in self.outline.items.iter_mut().zip(&self.foreign) {
+        for (ListItem { task, .. }, foreign) in self.outline.items.iter_mut().zip(&self.foreign) {
             let after_box = task.place.mark.end + 1..task.place.whole.end;
             let words = without(self.outline.text, after_box, foreign.iter());
             if self.outline.dialect == Dialect::Original {
@@ -252,7 +257,7 @@ fn heading_words(line: &str) -> &str {
 
 /// The box that opens a list item. ralph reads more marks than GitHub does, so the parser's own are
 /// of no use.
-fn checkbox(text: &str, item: &Range<usize>, dialect: Dialect) -> Option<(Mark, Place)> {
+fn checkbox(text: &str, item: &Range<usize>, dialect: Dialect) -> Option<(Mark, TaskPlace)> {
     let after_bullet = text[item.clone()]
         .trim_start()
         .trim_start_matches(|c: char| c.is_ascii_digit())
@@ -266,7 +271,7 @@ fn checkbox(text: &str, item: &Range<usize>, dialect: Dialect) -> Option<(Mark, 
     }
     let mark = item.end - inside.len();
     let note = mark + length + 1 + title::first_line(after).trim_end().len();
-    let place = Place {
+    let place = TaskPlace {
         whole: item.clone(),
         mark: mark..mark + length,
         note,

@@ -4,16 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::draft::Draft;
-use super::outline::{Heading, Item, Outline};
+use super::draft::TaskOutline;
+use super::outline::{Heading, ListItem, Outline};
 use super::references;
-use super::series::{self, Part, Series};
-use super::vocabulary::{self, Role};
-use crate::plan::{Lines, Task, limit, title};
+use super::series::{self, Series, SeriesPart};
+use super::vocabulary::{self, HeadingRole};
+use crate::plan::{LineCounter, Task, limit, title};
 
 pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
     let parts = series::with_checklists(outline, series.parts(outline));
-    let mut reader = Reader::new(outline);
+    let mut reader = SectionReader::new(outline);
     let mut listed_at = None;
     for part in &parts {
         // A list of the sections sets their order. One that it omits stays behind its neighbour.
@@ -27,7 +27,7 @@ pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
                 reader.take_item(index, rank);
             }
         } else {
-            reader.take_section(part, rank, Item::stands_alone)?;
+            reader.take_section(part, rank, ListItem::stands_alone)?;
         }
     }
     for index in tasks_outside(outline, &parts) {
@@ -37,7 +37,7 @@ pub fn read(outline: &Outline, series: Series) -> Result<Vec<Task>> {
 }
 
 /// The indices of the boxes that are in no section, and are tasks all the same.
-fn tasks_outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
+fn tasks_outside(outline: &Outline, parts: &[SeriesPart]) -> Vec<usize> {
     let entries: HashSet<_> = parts.iter().filter_map(|part| part.entry).collect();
     let mut groups = HashMap::new();
     for part in parts {
@@ -47,19 +47,19 @@ fn tasks_outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
             }
         }
     }
-    let lists_a_group = |item: &Item| {
+    let lists_a_group = |item: &ListItem| {
         item.numbering.as_ref().is_some_and(|numbering| {
             let group = groups.get(&(&numbering.word, &numbering.id));
             group.is_some_and(|heading| series::stands_for(numbering, heading))
         })
     };
-    let is_task = |item: &Item| {
+    let is_task = |item: &ListItem| {
         if item.has_notes() || item.task.checkpoint {
             return true;
         }
         let mut above = outline.lineage(item.heading);
         let is_aside = above.any(|heading| vocabulary::is_aside(&heading.name));
-        !is_aside && !lists_a_group(item) && item.role != Role::Criteria
+        !is_aside && !lists_a_group(item) && item.role != HeadingRole::Criteria
     };
     let mut indices = series::outside(outline, parts);
     indices.retain(|index| !entries.contains(index) && is_task(&outline.items[*index]));
@@ -70,7 +70,7 @@ fn tasks_outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
 /// own.
 pub fn read_whole(outline: &Outline) -> Result<Vec<Task>> {
     let text = outline.text;
-    let first_box = outline.items.first().map_or(text.len(), Item::start);
+    let first_box = outline.items.first().map_or(text.len(), ListItem::start);
     // Front matter looks like an underlined heading.
     let hashed = outline
         .headings
@@ -90,22 +90,22 @@ pub fn read_whole(outline: &Outline) -> Result<Vec<Task>> {
         whole: outline.start..text.len(),
         parent: None,
         optional: false,
-        role: Role::Other,
+        role: HeadingRole::Other,
         numbering: None,
     };
-    let part = Part {
+    let part = SeriesPart {
         whole: heading.whole.clone(),
         items: 0..outline.items.len(),
         entry: None,
         heading: &heading,
     };
-    let mut reader = Reader::new(outline);
-    reader.take_section(&part, 0, |item| item.role != Role::Criteria)?;
+    let mut reader = SectionReader::new(outline);
+    reader.take_section(&part, 0, |item| item.role != HeadingRole::Criteria)?;
     Ok(reader.finish())
 }
 
 /// A task with its sub-items, whose `within` counts from the task.
-struct Family {
+struct TaskFamily {
     /// Families are put in this order.
     rank: usize,
     tasks: Vec<Task>,
@@ -113,10 +113,10 @@ struct Family {
     needs: Vec<String>,
 }
 
-struct Reader<'o> {
+struct SectionReader<'o> {
     outline: &'o Outline<'o>,
-    lines: Lines<'o>,
-    families: Vec<Family>,
+    lines: LineCounter<'o>,
+    families: Vec<TaskFamily>,
     /// Where each item went that is a task, by its index.
     placed: HashMap<usize, Member>,
 }
@@ -128,23 +128,23 @@ struct Member {
     index: usize,
 }
 
-impl<'o> Reader<'o> {
+impl<'o> SectionReader<'o> {
     fn new(outline: &'o Outline) -> Self {
         Self {
             outline,
-            lines: Lines::new(outline.text),
+            lines: LineCounter::new(outline.text),
             families: Vec::new(),
             placed: HashMap::new(),
         }
     }
 
-    fn parent_of(&self, item: &Item) -> Option<Member> {
+    fn parent_of(&self, item: &ListItem) -> Option<Member> {
         self.placed.get(&item.task.within?).copied()
     }
 
     fn start_family(&mut self, task: Task, rank: usize) -> Member {
         let family = self.families.len();
-        self.families.push(Family {
+        self.families.push(TaskFamily {
             rank,
             tasks: vec![task],
             needs: Vec::new(),
@@ -182,16 +182,16 @@ impl<'o> Reader<'o> {
     /// as a sub-item.
     fn take_section(
         &mut self,
-        part: &Part,
+        part: &SeriesPart,
         rank: usize,
-        is_task: impl Fn(&Item) -> bool,
+        is_task: impl Fn(&ListItem) -> bool,
     ) -> Result<()> {
         let outline = self.outline;
         let apart = part
             .roots(outline)
             .rev()
             .take_while(|item| item.task.checkpoint || is_task(item));
-        let own_end = apart.last().map_or(part.whole.end, Item::start);
+        let own_end = apart.last().map_or(part.whole.end, ListItem::start);
         let own = outline.items_in(&(part.whole.start..own_end));
         let line = self.lines.at(part.heading.words.start);
         limit::check(self.families.len() + 1, line)?;
@@ -209,7 +209,7 @@ impl<'o> Reader<'o> {
             self.take_item(index, rank);
         }
 
-        let mut draft = Draft::new(outline, part, line)?;
+        let mut draft = TaskOutline::new(outline, part, line)?;
         for index in part.items.clone() {
             let item = &outline.items[index];
             if own.contains(&index) {

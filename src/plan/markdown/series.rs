@@ -6,15 +6,15 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::headline::Headline;
-use super::numbering::{Kind, Numbering};
-use super::outline::{Heading, Item, Outline};
-use super::vocabulary::{self, Role};
+use super::numbering::{Numbering, NumberingKind};
+use super::outline::{Heading, ListItem, Outline};
+use super::vocabulary::{self, HeadingRole};
 use crate::plan::{Mark, title};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Series {
-    pub kind: Kind,
+    pub kind: NumberingKind,
     /// The level of its headings. Those called Task, Step or Phase may also stand higher.
     pub level: u8,
     /// Whether a heading needs a box below it to be one of them.
@@ -23,7 +23,7 @@ pub struct Series {
     pub has_groups: bool,
 }
 
-pub struct Part<'o> {
+pub struct SeriesPart<'o> {
     pub heading: &'o Heading,
     pub whole: Range<usize>,
     /// Indices of the outline's items.
@@ -34,7 +34,7 @@ pub struct Part<'o> {
 
 impl Series {
     /// Each series of this kind that the outline has, the deepest first.
-    pub fn all(outline: &Outline, kind: Kind) -> Vec<Self> {
+    pub fn all(outline: &Outline, kind: NumberingKind) -> Vec<Self> {
         let at = |level| Self {
             kind,
             level,
@@ -49,7 +49,7 @@ impl Series {
             })
         };
         let mut all: Vec<_> = (1..=6).rev().map(at).filter(has_heading).collect();
-        if matches!(kind, Kind::Number | Kind::Any) {
+        if matches!(kind, NumberingKind::Number | NumberingKind::Any) {
             for series in &mut all {
                 series.needs_box = series
                     .parts(outline)
@@ -62,10 +62,10 @@ impl Series {
 
     fn has(self, heading: &Heading) -> bool {
         let is_alike = heading.kind() == Some(self.kind);
-        let is_peer = heading.level == self.level && heading.role != Role::Criteria;
+        let is_peer = heading.level == self.level && heading.role != HeadingRole::Criteria;
         match self.kind {
-            Kind::Task | Kind::Stage => is_alike && heading.level <= self.level,
-            Kind::Any => {
+            NumberingKind::Task | NumberingKind::Stage => is_alike && heading.level <= self.level,
+            NumberingKind::Any => {
                 is_peer && !heading.name.is_empty() && !vocabulary::is_background(&heading.name)
             }
             _ => is_peer && is_alike,
@@ -74,8 +74,8 @@ impl Series {
 
     /// In file order. None is inside another: a heading above others of the series only groups
     /// them.
-    pub fn parts<'o>(self, outline: &'o Outline) -> Vec<Part<'o>> {
-        let mut parts: Vec<Part> = Vec::new();
+    pub fn parts<'o>(self, outline: &'o Outline) -> Vec<SeriesPart<'o>> {
+        let mut parts: Vec<SeriesPart> = Vec::new();
         let file_title = outline.title();
         for (index, heading) in outline.headings.iter().enumerate() {
             let items = outline.items_in(&heading.whole);
@@ -94,7 +94,7 @@ impl Series {
                     last.items = outline.items_in(&last.whole);
                 }
             }
-            parts.push(Part {
+            parts.push(SeriesPart {
                 heading,
                 whole: heading.whole.clone(),
                 items,
@@ -107,12 +107,12 @@ impl Series {
     }
 }
 
-impl Part<'_> {
+impl SeriesPart<'_> {
     /// Its boxes that are inside no other.
     pub fn roots<'o>(
         &self,
         outline: &'o Outline,
-    ) -> impl DoubleEndedIterator<Item = &'o Item> + use<'o> {
+    ) -> impl DoubleEndedIterator<Item = &'o ListItem> + use<'o> {
         outline.items[self.items.clone()]
             .iter()
             .filter(|item| item.is_root())
@@ -124,7 +124,7 @@ impl Part<'_> {
             .roots(outline)
             .filter(|item| !item.task.checkpoint)
             .peekable();
-        let all_tasks = work.peek().is_some() && work.all(Item::stands_alone);
+        let all_tasks = work.peek().is_some() && work.all(ListItem::stands_alone);
         let mut from_checkpoint = self.roots(outline).skip_while(|item| !item.task.checkpoint);
         all_tasks || from_checkpoint.any(|item| !item.task.checkpoint && !item.stands_alone())
     }
@@ -132,13 +132,14 @@ impl Part<'_> {
 
 /// A fence inside a fence lets the headings of a quoted document out, and they seem to end the
 /// section. Its later steps show that it goes on.
-fn take_in_stray_steps(outline: &Outline, parts: &mut [Part]) {
+fn take_in_stray_steps(outline: &Outline, parts: &mut [SeriesPart]) {
     let mut next = outline.text.len();
     for part in parts.iter_mut().rev() {
         let after = &outline.items[outline.items_in(&(part.whole.end..next))];
-        let is_later_step =
-            |item: &&Item| item.is_step() && item.numbering.as_ref().is_some_and(|it| it.id != "1");
-        if part.roots(outline).any(Item::is_step)
+        let is_later_step = |item: &&ListItem| {
+            item.is_step() && item.numbering.as_ref().is_some_and(|it| it.id != "1")
+        };
+        if part.roots(outline).any(ListItem::is_step)
             && let Some(last) = after.iter().take_while(is_later_step).last()
         {
             let following = outline
@@ -153,9 +154,16 @@ fn take_in_stray_steps(outline: &Outline, parts: &mut [Part]) {
 
 /// Makes a part of each section like "Final verification" too, whose boxes are one job and not one
 /// each.
-pub fn with_checklists<'o>(outline: &'o Outline, mut parts: Vec<Part<'o>>) -> Vec<Part<'o>> {
-    let mut checklists: Vec<Part> = Vec::new();
-    for heading in outline.headings.iter().filter(|it| it.role == Role::Checks) {
+pub fn with_checklists<'o>(
+    outline: &'o Outline,
+    mut parts: Vec<SeriesPart<'o>>,
+) -> Vec<SeriesPart<'o>> {
+    let mut checklists: Vec<SeriesPart> = Vec::new();
+    for heading in outline
+        .headings
+        .iter()
+        .filter(|it| it.role == HeadingRole::Checks)
+    {
         let whole = heading.whole.clone();
         let next = parts.partition_point(|part| part.whole.end <= whole.start);
         let overlaps = parts
@@ -169,7 +177,7 @@ pub fn with_checklists<'o>(outline: &'o Outline, mut parts: Vec<Part<'o>>) -> Ve
         }
         let items = outline.items_in(&whole);
         if outline.items[items.clone()].iter().any(is_check) {
-            checklists.push(Part {
+            checklists.push(SeriesPart {
                 heading,
                 whole,
                 items,
@@ -191,12 +199,12 @@ pub fn with_checklists<'o>(outline: &'o Outline, mut parts: Vec<Part<'o>>) -> Ve
     parts
 }
 
-fn is_check(item: &Item) -> bool {
-    item.role == Role::Checks && !item.stands_alone() && !item.task.checkpoint
+fn is_check(item: &ListItem) -> bool {
+    item.role == HeadingRole::Checks && !item.stands_alone() && !item.task.checkpoint
 }
 
 /// The indices of the items that are in no part.
-pub fn outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
+pub fn outside(outline: &Outline, parts: &[SeriesPart]) -> Vec<usize> {
     let mut indices = Vec::new();
     let mut from = 0;
     for part in parts {
@@ -208,7 +216,7 @@ pub fn outside(outline: &Outline, parts: &[Part]) -> Vec<usize> {
 }
 
 /// A roadmap lists its phases with a box each, and then again as headings.
-fn find_entries(outline: &Outline, parts: &mut [Part]) {
+fn find_entries(outline: &Outline, parts: &mut [SeriesPart]) {
     let mut by_number = HashMap::new();
     for (index, part) in parts.iter().enumerate() {
         if let Some(numbering) = &part.heading.numbering {
@@ -241,7 +249,7 @@ pub fn stands_for(entry: &Numbering, heading: &Heading) -> bool {
         .numbering
         .as_ref()
         .is_some_and(|it| first_word(&it.title) == first_word(&entry.title));
-    !entry.id.is_empty() && (is_alike || entry.set_off && entry.kind != Kind::Number)
+    !entry.id.is_empty() && (is_alike || entry.set_off && entry.kind != NumberingKind::Number)
 }
 
 /// The unfinished tasks and phases that no agent will be given, if others of their kind are worked
@@ -253,7 +261,12 @@ pub fn passed_over(outline: &Outline, taken: &[Range<usize>]) -> Vec<String> {
             .get(next)
             .is_some_and(|task| task.start < heading.whole.end)
     };
-    let is_stage = |heading: &&Heading| matches!(heading.kind(), Some(Kind::Task | Kind::Stage));
+    let is_stage = |heading: &&Heading| {
+        matches!(
+            heading.kind(),
+            Some(NumberingKind::Task | NumberingKind::Stage)
+        )
+    };
     let stages = outline.headings.iter().filter(is_stage);
     let (worked, idle): (Vec<_>, Vec<_>) = stages.partition(is_worked);
     let parents: HashSet<_> = worked.iter().map(|heading| heading.parent).collect();

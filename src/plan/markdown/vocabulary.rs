@@ -5,7 +5,7 @@ use crate::text;
 
 /// What a heading or a label says of the boxes below it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum HeadingRole {
     /// They say when work is done.
     Criteria,
     /// They may be criteria, or work on tests.
@@ -28,7 +28,7 @@ const CHECKS: &str = "verification verify validation testing tests test-plan tes
 const WORK: &str = "tasks subtasks todo todos to-do backlog action-items work-items next-steps \
     implementation-checklist implementation-steps progress";
 
-impl Role {
+impl HeadingRole {
     pub fn of(label: &str) -> Self {
         let label = label.split(['(', '（']).next().unwrap_or_default();
         if label.len() > 80 {

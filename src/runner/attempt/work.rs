@@ -16,14 +16,14 @@ use crate::judge::ledger::Effort;
 use crate::judge::promise::{self, Said};
 use crate::judge::{Ledger, Unit};
 use crate::plan::{Plan, Task};
-use crate::runner::call::Call;
+use crate::runner::call::AgentCall;
 use crate::runner::guard::{self, Guard};
 use crate::runner::job::Job;
 use crate::store::journal::Event;
 use crate::sys::file;
 use crate::sys::sync::hold;
 use crate::text;
-use crate::workspace::{Kind, Workspace};
+use crate::workspace::{Workspace, WorkspaceKind};
 
 const LONGEST_COMMIT_MESSAGE: usize = 4000;
 
@@ -72,7 +72,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         briefing.earlier_work = workspace.bring_back(saved)?;
     }
     let lessons = run.home.lessons(&run.about.project);
-    let call = Call {
+    let call = AgentCall {
         site: &job.site(workspace),
         role: Role::Worker {
             checks: &briefing.as_typed(&briefing.checks()),
@@ -84,7 +84,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     let (answer, edits, off_branch) = call_guarded(job, workspace, plan.as_ref(), call)?;
     let mut snapshot = None;
     if let Some(base) = base
-        && workspace.kind != Kind::Folder
+        && workspace.kind != WorkspaceKind::Folder
     {
         snapshot = Some(workspace.snapshot(unit, &base)?);
     }
@@ -133,7 +133,7 @@ pub fn recall(job: &Job, workspace: &Workspace, worked: &Worked, effort: &Effort
         activity: observe(job, workspace, Calls::default())?,
     };
     let recorded = worked.work.as_deref();
-    let is_there = if workspace.kind == Kind::Folder {
+    let is_there = if workspace.kind == WorkspaceKind::Folder {
         let now = claim.activity.as_ref().map(fingerprint);
         recorded.is_none() || recorded == now.as_deref()
     } else {
@@ -152,7 +152,7 @@ pub fn recall(job: &Job, workspace: &Workspace, worked: &Worked, effort: &Effort
 
 /// The run's plan, of which a job's worktree gets a copy.
 fn hand_out_plan(job: &Job, workspace: &Workspace) -> Result<Option<Plan>> {
-    let (Kind::Job, Some(copy)) = (workspace.kind, workspace.plan()) else {
+    let (WorkspaceKind::Job, Some(copy)) = (workspace.kind, workspace.plan()) else {
         return job.run.read_plan();
     };
     let guard = Guard {
@@ -217,7 +217,7 @@ fn call_guarded(
     job: &Job,
     workspace: &Workspace,
     plan: Option<&Plan>,
-    call: Call,
+    call: AgentCall,
 ) -> Result<(Option<Answer>, Edits, Option<Feedback>)> {
     let Some((before, path)) = plan.zip(workspace.plan()) else {
         let (answer, off_branch) = workspace.lend(&job.unit, || job.call(call))?;
@@ -235,7 +235,7 @@ fn call_guarded(
         guard.restore(before)?;
     }
     let edits = guard.end(before)?;
-    if workspace.kind == Kind::Job {
+    if workspace.kind == WorkspaceKind::Job {
         adopt_additions(job, before, &guard)?;
     }
     Ok((answer?, edits, off_branch))
@@ -315,7 +315,7 @@ fn read_answer(
 }
 
 fn observe(job: &Job, workspace: &Workspace, calls: Calls) -> Result<Option<Activity>> {
-    if job.unit != Unit::Whole && workspace.kind != Kind::Folder {
+    if job.unit != Unit::Whole && workspace.kind != WorkspaceKind::Folder {
         return Ok(None);
     }
     let plan = workspace.plan();

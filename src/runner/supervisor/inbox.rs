@@ -12,7 +12,7 @@ use crate::judge::Ending;
 use crate::judge::account::Began;
 use crate::judge::limits::Spend;
 use crate::judge::schedule::Step;
-use crate::runner::link::{Books, Message, Reply, Request, Reservation};
+use crate::runner::link::{Books, JobRequest, Message, Reservation, SupervisorReply};
 use crate::store::journal::Event;
 
 /// How long the supervisor waits for a message before it looks at the clock and at signals.
@@ -42,7 +42,9 @@ impl Supervisor<'_> {
 
     fn receive(&mut self, message: Message, now: Timestamp) -> Result<()> {
         match message {
-            Message::Request(Request::Reserve { job }, reply) => self.queue.push_back((job, reply)),
+            Message::Request(JobRequest::Reserve { job }, reply) => {
+                self.queue.push_back((job, reply))
+            }
             Message::Request(request, reply) => {
                 let answer = self.answer(request, now)?;
                 let _ = reply.send(answer);
@@ -96,48 +98,48 @@ impl Supervisor<'_> {
         self.settings.limits.max_quota.is_some() && status.finished > 0 && status.quota.is_none()
     }
 
-    fn answer(&mut self, request: Request, now: Timestamp) -> Result<Reply> {
+    fn answer(&mut self, request: JobRequest, now: Timestamp) -> Result<SupervisorReply> {
         match request {
-            Request::Read => {
-                return Ok(Reply::Books(Box::new(Books {
+            JobRequest::Read => {
+                return Ok(SupervisorReply::Books(Box::new(Books {
                     ledger: self.ledger.clone(),
                     record: self.record.clone(),
                     used: self.used(now),
                     settings: self.settings.clone(),
                 })));
             }
-            Request::Begin(began) => {
+            JobRequest::Begin(began) => {
                 let mut notes = Vec::new();
                 self.write(now, |record| {
                     notes = record.status.notes.for_prompt(&began.unit);
                     let notes = record.status.notes.pending();
                     vec![Event::Began(Began { notes, ..began })]
                 })?;
-                return Ok(Reply::Notes(notes));
+                return Ok(SupervisorReply::Notes(notes));
             }
-            Request::StartFrom { tree } => self.write(now, |record| {
+            JobRequest::StartFrom { tree } => self.write(now, |record| {
                 record.trail.tree = tree;
                 Vec::new()
             })?,
-            Request::Log(event) => self.write(now, |_| vec![event])?,
-            Request::Conclude(iteration, carried) => self.write(now, |record| {
+            JobRequest::Log(event) => self.write(now, |_| vec![event])?,
+            JobRequest::Conclude(iteration, carried) => self.write(now, |record| {
                 if let Some((memory, trail)) = carried {
                     record.memory = memory;
                     record.trail = trail;
                 }
                 vec![Event::Iteration(iteration)]
             })?,
-            Request::Settle { job, spend, task } => {
+            JobRequest::Settle { job, spend, task } => {
                 self.budget.release(job);
                 if spend != Spend::default() {
                     self.write(now, |_| vec![Event::Spent { spend, task }])?;
                 }
             }
-            Request::Wait { reason, until } => self.wait(reason, until, now)?,
-            Request::Halt(ending) => self.halt(ending),
-            Request::Reserve { .. } => unreachable!("a reservation waits in the queue"),
+            JobRequest::Wait { reason, until } => self.wait(reason, until, now)?,
+            JobRequest::Halt(ending) => self.halt(ending),
+            JobRequest::Reserve { .. } => unreachable!("a reservation waits in the queue"),
         }
-        Ok(Reply::Done)
+        Ok(SupervisorReply::Done)
     }
 
     fn grant_reservations(&mut self, now: Timestamp) {
@@ -154,7 +156,7 @@ impl Supervisor<'_> {
                 return;
             };
             if let Some((_, reply)) = self.queue.pop_front() {
-                let _ = reply.send(Reply::Reservation(reservation));
+                let _ = reply.send(SupervisorReply::Reservation(reservation));
             }
         }
     }

@@ -14,9 +14,9 @@ use jiff::Timestamp;
 
 use super::budget::Budget;
 use super::job::{Errand, Job};
-use super::link::{Link, Message, Reply};
+use super::link::{Link, Message, SupervisorReply};
 use super::run::{PlanStamp, Run};
-use crate::error::Mistake;
+use crate::error;
 use crate::evidence::protect;
 use crate::judge::goals::Goals;
 use crate::judge::schedule::{Board, Step};
@@ -40,7 +40,7 @@ pub struct Supervisor<'run> {
     /// By the job's number.
     jobs: BTreeMap<u32, UnderWay>,
     /// Jobs that wait for leave to start an agent.
-    queue: VecDeque<(u32, Sender<Reply>)>,
+    queue: VecDeque<(u32, Sender<SupervisorReply>)>,
     /// Why the run must stop. The first reason stands.
     ending: Option<Ending>,
     /// Whether something has happened that may change what is due.
@@ -112,7 +112,7 @@ impl<'run> Supervisor<'run> {
         })?;
         let status = self.record.status;
         let exit_code = match status.state {
-            State::Failed if is_mistake => Mistake::EXIT_CODE,
+            State::Failed if is_mistake => error::MISTAKE,
             state => state.exit_code(),
         };
         Ok((status, exit_code))

@@ -8,7 +8,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
 use super::{KeySource, RunLine, keys, trust, value};
-use crate::error::Mistake;
+use crate::error::Problem;
 use crate::text;
 
 /// The table of the user's file that has a table for each project.
@@ -97,7 +97,7 @@ impl ConfigReader<'_> {
 
     fn mistake(&self, span: &Range<usize>, problem: &str) -> anyhow::Error {
         let line = self.line_of(span);
-        Mistake(format!("{}, line {line}: {problem}", self.name)).into()
+        Problem::mistake(format!("{}, line {line}: {problem}", self.name)).into()
     }
 
     fn projects(&self, tables: &Spanned<DeValue>) -> Result<Vec<(PathBuf, OptionTable)>> {

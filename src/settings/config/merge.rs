@@ -154,7 +154,10 @@ impl<'a> OptionMerge<'a> {
         }
         for name in keys::NEED_A_PLAN {
             if self.typed.has(name) {
-                refuse!("--{name} needs --plan\nhint: add that, or leave this out");
+                refuse!(
+                    "--{name} needs --plan",
+                    hint = "add that, or leave this out"
+                );
             }
             self.pass_over(name, "there is no plan");
         }
@@ -173,7 +176,10 @@ fn refuse_conflicts(typed: &RunLine) -> Result<()> {
     for key in keys::all().filter(|key| (key.is_set)(typed)) {
         if let Some(rival) = key.rival_in(typed) {
             let name = key.name;
-            refuse!("--{name} cannot be used with --{rival}\nhint: leave one of them out");
+            refuse!(
+                "--{name} cannot be used with --{rival}",
+                hint = "leave one of them out"
+            );
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! What the files gave to a loop, and what they offered in vain.
 
 use super::keys::OptionKey;
-use crate::error::Mistake;
+use crate::error::Problem;
 use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -64,15 +64,20 @@ impl KeySources {
 
     /// Puts the file and line before a mistake that names an option which nobody typed.
     pub fn locate(&self, error: anyhow::Error) -> anyhow::Error {
-        let Some(Mistake(message)) = error.downcast_ref() else {
+        let Some(problem) = error.downcast_ref::<Problem>() else {
             return error;
         };
-        let problem = message.lines().next().unwrap_or_default();
-        let words = problem.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+        let cause = problem.cause.lines().next().unwrap_or_default();
+        let words = cause.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
         let mut options = words.filter_map(|word| word.strip_prefix("--"));
         match options.find_map(|option| self.used().find(|it| it.key.name == option)) {
             Some(KeySource { file, line, .. }) => {
-                Mistake(format!("{file}, line {line}: {message}")).into()
+                let cause = format!("{file}, line {line}: {}", problem.cause);
+                Problem {
+                    cause,
+                    ..problem.clone()
+                }
+                .into()
             }
             None => error,
         }

@@ -30,8 +30,9 @@ pub fn refuse_run_options(split: &Split) -> Result<()> {
     meant.extend(at_edges);
     if let Some(name) = meant.first() {
         refuse!(
-            "--{name} is an option of `ralph run`, not of /ralph-loop\n\
-             hint: use `ralph run` in a terminal, or put the prompt in quotes if this is part of it"
+            "--{name} is an option of `ralph run`, not of /ralph-loop",
+            hint =
+                "use `ralph run` in a terminal, or put the prompt in quotes if this is part of it"
         );
     }
     Ok(())

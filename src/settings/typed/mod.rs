@@ -17,7 +17,7 @@ use super::config::{ConfigFiles, Configured, Given, Purpose};
 use super::quotes::Scanned;
 use super::resolve::refuse_long_prompt;
 use super::{Options, Settings};
-use crate::error::Mistake;
+use crate::error::Problem;
 
 #[derive(Debug, PartialEq)]
 pub enum Typed {
@@ -105,7 +105,7 @@ fn parse<T: Args + FromArgMatches>(arguments: &[String]) -> Result<T> {
         // The rest is about the usage of a command that nobody typed.
         let message = error.render().to_string();
         let problem = message.lines().next().unwrap_or_default();
-        Mistake(problem.trim_start_matches("error: ").into()).into()
+        Problem::mistake(problem.trim_start_matches("error: ")).into()
     })
 }
 

@@ -73,8 +73,8 @@ impl<'t> Split<'t> {
         if let Some(stray) = later.find(|piece| has_quotes || !piece.joinable) {
             let stray = text::line(written(stray), 40);
             refuse!(
-                "the prompt is in two pieces: \"{stray}\" stands apart from the rest\n\
-                 hint: put quotes around the prompt, and around any value of several words"
+                "the prompt is in two pieces: \"{stray}\" stands apart from the rest",
+                hint = "put quotes around the prompt, and around any value of several words"
             );
         }
         let pieces: Vec<_> = self.pieces.iter().map(written).collect();
@@ -142,8 +142,8 @@ impl<'t> Splitter<'t> {
         if let Some(meant) = self.vocabulary.near_miss(typed, next) {
             let typed = text::line(typed, 40);
             refuse!(
-                "{typed} is not an option\n\
-                 hint: write --{meant}, or put it in quotes if it is part of the prompt"
+                "{typed} is not an option",
+                hint = "write --{meant}, or put it in quotes if it is part of the prompt"
             );
         }
         if let Some((name, _)) = option(typed)
@@ -171,7 +171,10 @@ impl<'t> Splitter<'t> {
             return Ok(());
         }
         let Some(word) = attached.or_else(|| self.next_as_value()) else {
-            refuse!("--{name} has no value\nhint: give one, or put the prompt in quotes")
+            refuse!(
+                "--{name} has no value",
+                hint = "give one, or put the prompt in quotes"
+            )
         };
         let value = self.value(name, &word)?;
         self.options.push(format!("--{name}={value}"));
@@ -192,8 +195,8 @@ impl<'t> Splitter<'t> {
         }
         if self.scanned.starts_with_quote(word) {
             refuse!(
-                "the value of --{name} opens a quote that does not close at its end\n\
-                 hint: quote the whole value"
+                "the value of --{name} opens a quote that does not close at its end",
+                hint = "quote the whole value"
             );
         }
         let value = self.scanned.at(word);
@@ -202,8 +205,8 @@ impl<'t> Splitter<'t> {
             && let Some(next) = self.next_bare_word()
         {
             refuse!(
-                "it is unclear where the command after --{name} ends\n\
-                 hint: quote it: --{name} \"{value} {next}\""
+                "it is unclear where the command after --{name} ends",
+                hint = "quote it: --{name} \"{value} {next}\""
             );
         }
         Ok(without_backticks(value).into())

@@ -229,7 +229,7 @@ fn nothing_or_help_asks_for_usage() {
 
 #[test]
 fn a_typed_run_knows_every_option_of_the_command_line() {
-    let ralph = <crate::cli::Command as clap::CommandFactory>::command();
+    let ralph = <crate::cli::RalphCommand as clap::CommandFactory>::command();
     let options = ralph.find_subcommand("run").unwrap().get_arguments();
     let shown = options.filter(|option| !option.is_hide_set());
     for name in shown.filter_map(clap::Arg::get_long) {

@@ -13,8 +13,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 
 pub use self::merge::Merged;
-pub use self::status::{Listed, PathState, Status};
-pub use self::tree::{Change, Entry};
+pub use self::status::{GitStatus, IndexEntry, PathState};
+pub use self::tree::{Change, TreeEntry};
 use super::platform;
 use crate::text;
 

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Entry, Git, fields};
+use super::{Git, TreeEntry, fields};
 use crate::sys::platform::path_from_bytes;
 
 #[derive(Debug, Default)]
-pub struct Status {
+pub struct GitStatus {
     /// None before the first commit.
     pub head: Option<String>,
     /// From the top of the work tree.
@@ -30,25 +30,25 @@ pub enum PathState {
 }
 
 /// An entry of the index.
-pub struct Listed {
+pub struct IndexEntry {
     pub path: PathBuf,
-    pub entry: Entry,
+    pub entry: TreeEntry,
     /// Marked `assume-unchanged` or `skip-worktree`, so that git does not look at the file.
     pub hidden: bool,
 }
 
 impl Git<'_> {
     /// What differs from HEAD. A submodule with edits in it is listed as edited.
-    pub fn status(self) -> Result<Status> {
+    pub fn status(self) -> Result<GitStatus> {
         self.status_with(&[])
     }
 
     /// Also lists what is ignored, and of a submodule only that it has another commit.
-    pub fn status_with_ignored(self) -> Result<Status> {
+    pub fn status_with_ignored(self) -> Result<GitStatus> {
         self.status_with(&["--ignored=matching", "--ignore-submodules=dirty"])
     }
 
-    fn status_with(self, options: &[&str]) -> Result<Status> {
+    fn status_with(self, options: &[&str]) -> Result<GitStatus> {
         let words = [
             "status",
             "--porcelain=v2",
@@ -65,8 +65,8 @@ impl Git<'_> {
     pub fn list_index(
         self,
         mut see: impl FnMut(&[u8]),
-        wanted: impl Fn(&Listed) -> bool,
-    ) -> Result<Vec<Listed>> {
+        wanted: impl Fn(&IndexEntry) -> bool,
+    ) -> Result<Vec<IndexEntry>> {
         let output = self.bytes(&["ls-files", "-z", "--stage", "-v"])?;
         let mut listed = Vec::new();
         for line in fields(&output) {
@@ -78,9 +78,9 @@ impl Git<'_> {
             let [tag, mode, object, _stage] = about.split(' ').collect::<Vec<_>>()[..] else {
                 continue;
             };
-            let entry = Listed {
+            let entry = IndexEntry {
                 path: path_from_bytes(&line[tab + 1..]),
-                entry: Entry::new(mode, object),
+                entry: TreeEntry::new(mode, object),
                 hidden: matches!(tag, "S" | "s" | "h"),
             };
             if wanted(&entry) {
@@ -91,8 +91,8 @@ impl Git<'_> {
     }
 }
 
-fn read_status(output: &[u8]) -> Status {
-    let mut status = Status::default();
+fn read_status(output: &[u8]) -> GitStatus {
+    let mut status = GitStatus::default();
     for line in fields(output) {
         if let Some(head) = line.strip_prefix(b"# branch.oid ")
             && head != b"(initial)"

@@ -13,12 +13,12 @@ use crate::sys::platform::path_from_bytes;
 
 /// What a tree has at a path.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct TreeEntry {
     pub mode: String,
     pub object: String,
 }
 
-impl Entry {
+impl TreeEntry {
     pub fn new(mode: &str, object: &str) -> Self {
         Self {
             mode: mode.into(),
@@ -43,8 +43,8 @@ impl Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     pub path: PathBuf,
-    pub before: Option<Entry>,
-    pub after: Option<Entry>,
+    pub before: Option<TreeEntry>,
+    pub after: Option<TreeEntry>,
 }
 
 impl Change {
@@ -144,7 +144,7 @@ impl Git<'_> {
             writeln!(script, "D {}", quoted(&change.path))?;
         }
         for change in changes {
-            if let Some(Entry { mode, object }) = &change.after {
+            if let Some(TreeEntry { mode, object }) = &change.after {
                 writeln!(script, "M {mode} {object} {}", quoted(&change.path))?;
             }
         }
@@ -165,14 +165,14 @@ impl Git<'_> {
     /// Makes the index match a commit. Entries that already do keep their flags.
     pub fn set_index(self, commit: &str) -> Result<()> {
         let differences = self.changes_with(Path::new(""), &[], commit)?;
-        let nothing = Entry::new("0", &"0".repeat(commit.len()));
+        let nothing = TreeEntry::new("0", &"0".repeat(commit.len()));
         let mut input = Vec::new();
         // Removing an entry first also removes the stages of a conflict.
         let removals = differences.iter().map(|change| (&nothing, &change.path));
         let additions = differences
             .iter()
             .filter_map(|change| Some((change.before.as_ref()?, &change.path)));
-        for (Entry { mode, object }, path) in removals.chain(additions) {
+        for (TreeEntry { mode, object }, path) in removals.chain(additions) {
             write!(input, "{mode} {object}\t")?;
             input.extend(zero_ended([path]));
         }
@@ -206,7 +206,7 @@ fn copy_index(index: &Path, folder: &Path) -> Result<PathBuf> {
 }
 
 fn read_changes(output: &[u8]) -> Vec<Change> {
-    let entry = |mode: &str, object: &str| (mode != "000000").then(|| Entry::new(mode, object));
+    let entry = |mode: &str, object: &str| (mode != "000000").then(|| TreeEntry::new(mode, object));
     let mut changes = Vec::new();
     let mut fields = fields(output);
     while let Some((about, path)) = fields.next().zip(fields.next()) {

@@ -17,9 +17,9 @@ use crate::sys::table;
 /// How long processes have between SIGINT and SIGTERM, and between that and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
 
-pub struct Leash(Pid);
+pub struct NativeLeash(Pid);
 
-impl Leash {
+impl NativeLeash {
     /// The keeper leaves the terminal by itself.
     pub fn spawn(keeper: &mut Command) -> io::Result<(Child, Self)> {
         let keeper = keeper.spawn()?;
@@ -45,7 +45,7 @@ pub fn keep(parent: u32, mut command: Command, spared: Duration) -> io::Result<i
     process::setsid()?;
     let adopts = adopt_orphans();
 
-    let mut family = Family::of(&command.process_group(0).spawn()?, adopts);
+    let mut family = ProcessFamily::of(&command.process_group(0).spawn()?, adopts);
     let started = Instant::now();
     let mut stopping = false;
     let mut interrupted = None::<Instant>;
@@ -105,7 +105,7 @@ fn adopt_orphans() -> bool {
 }
 
 /// The keeper, its command, and all that the command started.
-struct Family {
+struct ProcessFamily {
     /// It leads a process group.
     command: Pid,
     /// Set once the command has exited.
@@ -117,7 +117,7 @@ struct Family {
     noted: Instant,
 }
 
-impl Family {
+impl ProcessFamily {
     fn of(command: &Child, adopts: bool) -> Self {
         Self {
             command: Pid::from_child(command),

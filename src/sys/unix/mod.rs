@@ -19,7 +19,7 @@ use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub use self::keeper::{Leash, keep};
+pub use self::keeper::{NativeLeash, keep};
 use crate::text;
 
 /// How long the system may take to agree to stay awake.
@@ -150,9 +150,9 @@ pub fn redirect_output(file: File) -> io::Result<()> {
 
 /// The system's own program, which holds off sleep while `cat` reads a pipe from this process. So
 /// it ends however ralph does. The crates for this bring a D-Bus client and an async runtime.
-pub struct Awake(Child);
+pub struct NativeAwake(Child);
 
-impl Awake {
+impl NativeAwake {
     pub fn new() -> io::Result<Self> {
         let (program, options): (_, &[_]) = if cfg!(target_os = "macos") {
             ("caffeinate", &["-i"])
@@ -187,7 +187,7 @@ impl Awake {
     }
 }
 
-impl Drop for Awake {
+impl Drop for NativeAwake {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
     }

@@ -15,18 +15,18 @@ use serde_json::value::RawValue;
 use self::files::{read_lines, subagent_files};
 use self::queue::Queue;
 pub use self::recent::recent;
-use super::message::{Block, Message};
-use super::rate_limit::Standing;
+use super::message::{ContentBlock, ModelMessage};
+use super::rate_limit::QuotaStanding;
 use super::usage::Meter;
 use crate::agent::calls::Calls;
 use crate::agent::transcript::TurnError;
-use crate::agent::turn::{Kind, TurnEvent};
+use crate::agent::turn::{TurnEvent, TurnKind};
 use crate::text;
 
 const INTERRUPTED: &str = "[Request interrupted by user";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Transcript {
+pub struct ClaudeTranscript {
     path: Option<PathBuf>,
     offset: u64,
     subagents: BTreeMap<PathBuf, u64>,
@@ -55,12 +55,12 @@ pub struct Transcript {
 struct ErrorMessage {
     kind: String,
     text: String,
-    quota: Option<Standing>,
+    quota: Option<QuotaStanding>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Line<'a> {
+struct TranscriptLine<'a> {
     #[serde(rename = "type")]
     kind: &'a str,
     timestamp: Option<&'a str>,
@@ -69,12 +69,12 @@ struct Line<'a> {
     #[serde(borrow)]
     content: Option<&'a RawValue>,
     #[serde(borrow)]
-    message: Option<Message<'a>>,
+    message: Option<ModelMessage<'a>>,
     error: Option<&'a str>,
-    quota_limits: Option<Standing>,
+    quota_limits: Option<QuotaStanding>,
 }
 
-impl Line<'_> {
+impl TranscriptLine<'_> {
     fn text(&self) -> Option<String> {
         serde_json::from_str(self.content?.get()).ok()
     }
@@ -85,7 +85,7 @@ impl Line<'_> {
     }
 }
 
-impl Transcript {
+impl ClaudeTranscript {
     /// Starts at the end of what is there now, with this many tokens already counted. The path is
     /// known only if a slash command starts the loop.
     pub fn follow(path: Option<&Path>, tokens: u64, now: Timestamp) -> Self {
@@ -136,7 +136,7 @@ impl Transcript {
         Some(TurnError {
             kind: &error.kind,
             text: &error.text,
-            resets: error.quota.as_ref().and_then(Standing::resets),
+            resets: error.quota.as_ref().and_then(QuotaStanding::resets),
         })
     }
 
@@ -147,7 +147,7 @@ impl Transcript {
         if !message.is_empty() && !has_message {
             return true;
         }
-        let Kind::Batch(batch) = event.kind else {
+        let TurnKind::Batch(batch) = event.kind else {
             return false;
         };
         // A subagent's calls are not in this transcript.
@@ -192,8 +192,8 @@ impl Transcript {
         self.path = Some(path);
     }
 
-    fn parse<'a>(&self, line: &'a [u8]) -> Option<Line<'a>> {
-        let line: Line = serde_json::from_slice(line).ok()?;
+    fn parse<'a>(&self, line: &'a [u8]) -> Option<TranscriptLine<'a>> {
+        let line: TranscriptLine = serde_json::from_slice(line).ok()?;
         if self.since.is_some_and(|since| line.is_older(since)) {
             return None;
         }
@@ -225,7 +225,7 @@ impl Transcript {
         }
     }
 
-    fn take_queue_operation(&mut self, line: &Line) {
+    fn take_queue_operation(&mut self, line: &TranscriptLine) {
         let text = line.text();
         self.queue.apply(line.operation, text.as_deref());
         match (line.operation, text) {
@@ -243,7 +243,7 @@ impl Transcript {
         }
     }
 
-    fn take_from_assistant(&mut self, line: &Line, mut blocks: Vec<Block>) {
+    fn take_from_assistant(&mut self, line: &TranscriptLine, mut blocks: Vec<ContentBlock>) {
         self.since = None;
         self.before_command = false;
         let mut words = String::new();
@@ -261,9 +261,9 @@ impl Transcript {
 
     fn take_from_user(
         &mut self,
-        line: &Line,
-        message: &Message,
-        blocks: &[Block],
+        line: &TranscriptLine,
+        message: &ModelMessage,
+        blocks: &[ContentBlock],
         turn: Option<&str>,
     ) {
         self.last_words.clear();

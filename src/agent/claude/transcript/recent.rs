@@ -6,16 +6,16 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::agent::AgentEvent;
-use crate::agent::claude::message::{Block, Input, Message};
+use crate::agent::claude::message::{ContentBlock, Input, ModelMessage};
 use crate::agent::transcript::tail;
 
 #[derive(Deserialize)]
-struct Line<'a> {
+struct RecentLine<'a> {
     #[serde(rename = "type")]
     kind: &'a str,
     timestamp: Timestamp,
     #[serde(borrow)]
-    message: Message<'a>,
+    message: ModelMessage<'a>,
 }
 
 /// Oldest first. A file that cannot be read gives none.
@@ -23,7 +23,7 @@ pub fn recent(transcript: &Path) -> Vec<(Timestamp, AgentEvent)> {
     let bytes = tail(transcript).unwrap_or_default();
     let answers = bytes
         .split(|&byte| byte == b'\n')
-        .filter_map(|line| serde_json::from_slice::<Line>(line).ok())
+        .filter_map(|line| serde_json::from_slice::<RecentLine>(line).ok())
         .filter(|line| line.kind == "assistant");
     let mut events = Vec::new();
     for answer in answers {
@@ -33,7 +33,7 @@ pub fn recent(transcript: &Path) -> Vec<(Timestamp, AgentEvent)> {
     events
 }
 
-fn event(block: Block) -> Option<AgentEvent> {
+fn event(block: ContentBlock) -> Option<AgentEvent> {
     Some(match block.name {
         Some(tool) => AgentEvent::Ran {
             tool,

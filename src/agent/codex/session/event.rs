@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::reply::REASON_LIMIT;
-use crate::agent::calls::{Call, Calls};
+use crate::agent::calls::{Calls, ToolCall};
 use crate::agent::in_agent_shell;
 use crate::agent::json::raw;
 use crate::agent::turn::{
-    Batch, Command, CommandName, Host, Kind, Origin, SessionEvent, Stop, TurnEvent,
+    Batch, CommandName, EventOrigin, Host, SessionEvent, SlashCommand, Stop, TurnEvent, TurnKind,
 };
 use crate::choice::AgentName;
 use crate::sys::table::{self, Process};
@@ -18,7 +18,7 @@ use crate::sys::table::{self, Process};
 const PATCH_HEADINGS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 
 #[derive(Deserialize)]
-pub struct Event<'a> {
+pub struct CodexEvent<'a> {
     pub hook_event_name: String,
     pub session_id: String,
     turn_id: Option<String>,
@@ -37,7 +37,7 @@ pub struct Event<'a> {
     tool_response: Option<&'a RawValue>,
 }
 
-impl<'a> Event<'a> {
+impl<'a> CodexEvent<'a> {
     pub fn parse(input: &'a [u8]) -> serde_json::Result<Self> {
         let mut event: Self = serde_json::from_slice(input)?;
         // Codex escapes what a Stop hook tells the model, which may copy the tags as it saw them.
@@ -54,16 +54,16 @@ impl<'a> Event<'a> {
         let kind = match self.hook_event_name.as_str() {
             "UserPromptSubmit" => match self.command() {
                 Some(command) => return Some(SessionEvent::Command(command)),
-                None => Kind::Submit,
+                None => TurnKind::Submit,
             },
-            "PreToolUse" => Kind::Call,
-            "PostToolUse" => Kind::Batch(self),
-            "Stop" => Kind::Stop(Stop {
+            "PreToolUse" => TurnKind::Call,
+            "PostToolUse" => TurnKind::Batch(self),
+            "Stop" => TurnKind::Stop(Stop {
                 blocked_before: self.stop_hook_active != Some(false),
                 background: Vec::new(),
             }),
-            "Interrupt" => Kind::Interrupt,
-            "SessionEnd" => Kind::End { cleared: false },
+            "Interrupt" => TurnKind::Interrupt,
+            "SessionEnd" => TurnKind::End { cleared: false },
             _ => return None,
         };
         Some(SessionEvent::Turn(TurnEvent {
@@ -74,8 +74,8 @@ impl<'a> Event<'a> {
         }))
     }
 
-    fn origin(&self) -> Origin<'_> {
-        Origin {
+    fn origin(&self) -> EventOrigin<'_> {
+        EventOrigin {
             session: &self.session_id,
             turn: self.turn_id.as_deref(),
             cwd: self.cwd.as_deref(),
@@ -95,14 +95,14 @@ impl<'a> Event<'a> {
         }
     }
 
-    fn command(&self) -> Option<Command<'_>> {
+    fn command(&self) -> Option<SlashCommand<'_>> {
         let prompt = self.prompt.as_deref()?.trim_start().strip_prefix('$')?;
         let (word, typed) = prompt
             .split_once(char::is_whitespace)
             .unwrap_or((prompt, ""));
         // A Codex that has loaded the plugin for Claude Code offers the names with its prefix.
         let word = word.strip_prefix("ralph:").unwrap_or(word);
-        Some(Command {
+        Some(SlashCommand {
             origin: self.origin(),
             name: CommandName::of(word)?,
             typed,
@@ -129,9 +129,9 @@ impl<'a> Event<'a> {
     }
 }
 
-impl Batch for Event<'_> {
+impl Batch for CodexEvent<'_> {
     fn add_to(&self, calls: &mut Calls) {
-        let call = |edits| Call {
+        let call = |edits| ToolCall {
             tool: self.tool_name.as_deref().unwrap_or_default(),
             arguments: vec![("input", raw(self.tool_input))],
             edits,

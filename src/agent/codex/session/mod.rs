@@ -5,6 +5,6 @@ mod reply;
 pub mod setup;
 mod transcript;
 
-pub use self::event::Event;
-pub use self::reply::Reply;
-pub use self::transcript::{Transcript, recent};
+pub use self::event::CodexEvent;
+pub use self::reply::CodexReply;
+pub use self::transcript::{CodexTranscript, recent};

@@ -16,9 +16,9 @@ const END_YOUR_TURN: &str = include_str!("../../prompts/end_your_turn.txt");
 
 #[derive(Serialize)]
 #[serde(transparent)]
-pub struct Reply(HookOutput);
+pub struct CodexReply(HookOutput);
 
-impl From<Response> for Reply {
+impl From<Response> for CodexReply {
     fn from(response: Response) -> Self {
         Self(match response {
             Response::Over { halt: true, .. } => HookOutput::block(END_YOUR_TURN.trim_end().into()),

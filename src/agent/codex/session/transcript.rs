@@ -11,7 +11,7 @@ use crate::agent::{AgentEvent, transcript};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Transcript {
+pub struct CodexTranscript {
     thread: Thread,
     /// The thread's tokens when the loop came to it.
     thread_before: u64,
@@ -28,7 +28,7 @@ enum TurnEnd {
     Failed(String),
 }
 
-impl Transcript {
+impl CodexTranscript {
     pub fn follow(path: Option<&Path>, tokens: u64) -> Self {
         // Its id would serve only to find the file.
         let mut thread = Thread::new("");

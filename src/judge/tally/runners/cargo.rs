@@ -1,7 +1,7 @@
 //! `cargo test`, which prints a summary for each binary.
 
-use crate::judge::tally::counts::Counts;
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::counts::TestCounts;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::Runner;
 
 pub const ROW: Runner = Runner {
@@ -51,11 +51,11 @@ fn announcement(line: &str) -> Option<u32> {
 
 fn total(line: &str) -> Option<u32> {
     let (_, list) = line.strip_prefix(SUMMARY)?.split_once(". ")?;
-    Some(Counts::parse(list).total())
+    Some(TestCounts::parse(list).total())
 }
 
 /// Only the closing list names the failures in every mode.
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let mut in_list = false;
     for line in lines {
         match line.strip_prefix("    ") {

@@ -1,7 +1,7 @@
 //! `dotnet test`, whose summary is one line or, when verbose, a line for each count.
 
-use crate::judge::tally::counts::Counts;
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::counts::TestCounts;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::Runner;
 
 pub const ROW: Runner = Runner {
@@ -28,7 +28,7 @@ pub const ROW: Runner = Runner {
     ..Runner::BLANK
 };
 
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     // The terminal logger's last line already has these counts.
     if lines.iter().any(|line| line.starts_with("Test summary: ")) {
         return;
@@ -40,7 +40,7 @@ fn amend(lines: &[&str], reading: &mut Reading) {
         } else if !line.is_empty() && !line.starts_with(' ') {
             in_summary = false;
         } else if in_summary && line.split_whitespace().count() == 2 {
-            reading.counts += Counts::parse(line);
+            reading.counts += TestCounts::parse(line);
         }
     }
 }

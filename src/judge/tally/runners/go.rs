@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::judge::tally::counts::count;
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, whole_line};
 
 pub const ROW: Runner = Runner {
@@ -17,16 +17,16 @@ const PACKAGE: &str = r"(ok  |FAIL|\?   )\t(\S+)[\t ]((?:\d+\.\d+s|\(cached\)|\[
 
 /// The tests listed since the last package. They are sets because `-count` repeats them.
 #[derive(Default)]
-struct Listed<'a> {
+struct PackageTests<'a> {
     passed: BTreeSet<&'a str>,
     failed: BTreeSet<&'a str>,
     skipped: BTreeSet<&'a str>,
 }
 
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let package_line = whole_line(PACKAGE);
     let test_line = whole_line(r"(?:\S.*?| *)--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)");
-    let mut listed = Listed::default();
+    let mut listed = PackageTests::default();
     let is_verbose = lines.iter().any(|line| line.starts_with("=== RUN "));
     for line in lines {
         if line.ends_with("s)")
@@ -62,8 +62,8 @@ fn is_logged(line: &str) -> bool {
     indent > 4 * line.matches('/').count()
 }
 
-impl Listed<'_> {
-    fn close(self, package: &str, reading: &mut Reading) {
+impl PackageTests<'_> {
+    fn close(self, package: &str, reading: &mut TallyReading) {
         for name in self.passed.difference(&self.failed) {
             reading.counts.passed += 1;
             reading.name_pass(&format!("{package} {name}"));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::judge::tally::counts::count;
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::Runner;
 
 pub const ROW: Runner = Runner {
@@ -21,7 +21,7 @@ pub const ROW: Runner = Runner {
 const UNLOADED: &str = "Test suite failed to run";
 
 /// Files that did not load are not in the summary, and a long run reports them twice.
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let mut unloaded = BTreeSet::new();
     let mut file = "";
     for line in lines {

@@ -1,6 +1,6 @@
 //! Maven's Surefire and Failsafe. The line for a class goes on with its time, and is left out.
 
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, names};
 
 pub const ROW: Runner = Runner {
@@ -24,7 +24,7 @@ pub const ROW: Runner = Runner {
 /// The heading of a test under `Flakes:`, which failed and then passed.
 const FLAKY: &str = r"\[WARNING\] ([\w$.]+(?:\(.*\))?)";
 
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     reading.tidy_names(test_name);
     for name in names(&[FLAKY], lines).into_iter().filter_map(test_name) {
         reading.failed_names.remove(&name);

@@ -1,6 +1,6 @@
 //! Mocha. A name is the test's own title, since a pass is listed without its suites.
 
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, whole_line};
 
 pub const ROW: Runner = Runner {
@@ -15,7 +15,7 @@ pub const ROW: Runner = Runner {
 };
 
 /// Every reporter ends with the failures: a number, a line for each suite, the title and a colon.
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     reading.forget_mixed_passes();
     let numbered = whole_line(r"  \d+\) (.+)");
     let mut in_failures = false;

@@ -1,6 +1,6 @@
 //! `cargo nextest`. Its count of skipped tests includes those that a filter left out.
 
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, names};
 
 pub const ROW: Runner = Runner {
@@ -41,7 +41,7 @@ fn is_status(line: &str) -> bool {
     line.find(" [") == Some(12)
 }
 
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     for name in names(&[FLAKY], lines) {
         reading.failed_names.remove(name);
     }

@@ -1,6 +1,6 @@
 //! The spec reporter of `node --test`. Its other format is [TAP](super::tap).
 
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, whole_line};
 
 pub const ROW: Runner = Runner {
@@ -21,7 +21,7 @@ pub fn is_file(name: &str) -> bool {
 }
 
 /// A suite ends with a line like a test's, which only its opening line tells apart.
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let result = whole_line(r"( *)([✔✖]) (.+) \([\d.]+ms\)");
     let mut suites = Vec::new();
     let mut in_recap = false;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::judge::tally::counts::count;
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, names};
 
 pub const ROW: Runner = Runner {
@@ -109,7 +109,7 @@ fn is_teardown_heading(line: &str) -> bool {
 }
 
 /// pytest counts reports, and a test has a further one for its teardown and for each subtest.
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let failed: BTreeSet<_> = names(&[FAILED], lines).into_iter().collect();
     let errors = names(&[ERROR], lines);
     let failed_twice = errors.iter().filter(|name| failed.contains(*name)).count();

@@ -1,7 +1,7 @@
 //! The Test Anything Protocol, as `node --test`, tape, Bats and others speak it.
 
-use crate::judge::tally::counts::Counts;
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::counts::TestCounts;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, whole_line};
 use crate::judge::tally::runners::node;
 
@@ -15,10 +15,10 @@ pub const ROW: Runner = Runner {
 const POINT: &str = r"((?:    )*)(ok|not ok) \d+(?: -)? ?(.*)";
 const NODE_COUNT: &str = r"# (?:pass|fail|cancelled|skipped|todo) \d+";
 
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let point = whole_line(POINT);
     let node_count = whole_line(NODE_COUNT);
-    let mut stream = Counts::default();
+    let mut stream = TestCounts::default();
     let mut has_totals = false;
     let mut last_depth = 0;
     let mut yaml_indent = None;
@@ -39,10 +39,10 @@ fn amend(lines: &[&str], reading: &mut Reading) {
             has_totals = false;
         } else if line.starts_with("# suites ") {
             // Only node knows which of its points are suites, so its totals replace the count.
-            stream = Counts::default();
+            stream = TestCounts::default();
             has_totals = true;
         } else if has_totals && node_count.is_match(line) {
-            stream += Counts::parse(line);
+            stream += TestCounts::parse(line);
         } else if line.starts_with("Bail out!") {
             stream.fail(1);
         } else if let Some(found) = point.captures(line) {
@@ -59,8 +59,8 @@ fn amend(lines: &[&str], reading: &mut Reading) {
     reading.counts += stream;
 }
 
-fn read_point(result: &str, text: &str, reading: &mut Reading) -> Counts {
-    let mut counts = Counts::default();
+fn read_point(result: &str, text: &str, reading: &mut TallyReading) -> TestCounts {
+    let mut counts = TestCounts::default();
     let lowercase = text.to_ascii_lowercase();
     let text_alone = lowercase.replace("\\#", "");
     if text_alone.contains("# skip") || text_alone.contains("# todo") {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::judge::tally::counts::{Counts, count};
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::counts::{TestCounts, count};
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::Runner;
 
 pub const ROW: Runner = Runner {
@@ -42,7 +42,7 @@ struct Reports {
     fixtures: u32,
 }
 
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let mut reports = Reports::default();
     let mut ran = None;
     let mut running = None;
@@ -89,9 +89,9 @@ impl Reports {
     }
 
     /// The verdict is a line such as `FAILED (failures=1, skipped=2)`.
-    fn close(self, ran: u32, verdict: &str, reading: &mut Reading) {
+    fn close(self, ran: u32, verdict: &str, reading: &mut TallyReading) {
         let list = verdict.split_once('(').map_or("", |(_, list)| list);
-        let mut counts = Counts::parse(list);
+        let mut counts = TestCounts::parse(list);
         counts.failed = counts.failed.saturating_sub(self.all);
         counts.fail(count(self.tests.len()));
         counts.passed = ran.saturating_sub(counts.total());

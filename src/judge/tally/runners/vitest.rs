@@ -1,6 +1,6 @@
 //! Vitest.
 
-use crate::judge::tally::reading::Reading;
+use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::Runner;
 
 pub const ROW: Runner = Runner {
@@ -29,7 +29,7 @@ fn own_lines(mut lines: Vec<&str>) -> Vec<&str> {
 }
 
 /// Suites fail in the same words as tests, under another heading.
-fn amend(lines: &[&str], reading: &mut Reading) {
+fn amend(lines: &[&str], reading: &mut TallyReading) {
     let mut in_tests = false;
     for line in lines {
         if line.starts_with('⎯') && line.contains(" Failed ") {

@@ -6,13 +6,13 @@ use super::Trial;
 use crate::evidence::{self, Inquiry, Readiness, Site, protect};
 use crate::judge::assignment::Excerpt;
 use crate::judge::feedback::Feedback;
-use crate::judge::need::{self, Need, Request};
+use crate::judge::need::{self, Judgement, Need};
 use crate::judge::prompt::Review;
 use crate::judge::proof::Assessment;
 use crate::judge::score::Measurement;
 use crate::judge::{Ruling, Unit};
 use crate::sys::git::Git;
-use crate::workspace::{self, Kind};
+use crate::workspace::{self, WorkspaceKind};
 
 impl Trial<'_> {
     /// Gathers what the judge asks for, until it rules. None if the run was halted first.
@@ -25,8 +25,8 @@ impl Trial<'_> {
         self.evidence.checks_without_work = None;
         while !self.job.link.is_halted() {
             match self.ask()? {
-                Request::Evidence(need) => self.gather(need)?,
-                Request::Ruling(ruling) => return Ok(Some(*ruling)),
+                Judgement::Evidence(need) => self.gather(need)?,
+                Judgement::Ruling(ruling) => return Ok(Some(*ruling)),
             }
         }
         Ok(None)
@@ -133,7 +133,7 @@ impl Trial<'_> {
             return self.ledger.first_files.clone();
         }
         // A job's work is put on the tip, wherever it began.
-        if self.workspace.kind == Kind::Job {
+        if self.workspace.kind == WorkspaceKind::Job {
             if let Some(landed) = &self.effort().landed {
                 return Some(format!("{landed}^"));
             }

@@ -15,12 +15,12 @@ use crate::judge::ledger::Effort;
 use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit, need};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
-use crate::runner::link::Request;
+use crate::runner::link::JobRequest;
 use crate::settings::Settings;
 use crate::sys::file;
 use crate::sys::sync::hold;
 use crate::text;
-use crate::workspace::{Candidate, Kind, Staged, Workspace};
+use crate::workspace::{Candidate, Staged, Workspace, WorkspaceKind};
 
 /// How often a candidate is made and checked before the branch is taken never to stand still. Once
 /// is enough for other jobs, which then wait. The third is for a person who commits meanwhile.
@@ -168,7 +168,7 @@ impl<'a> Trial<'a> {
         self.has_own_check() || !self.job.run.settings.verify.is_empty()
     }
 
-    fn ask(&mut self) -> Result<need::Request> {
+    fn ask(&mut self) -> Result<need::Judgement> {
         self.consult(need::ask)
     }
 
@@ -222,7 +222,7 @@ impl<'a> Trial<'a> {
         let run = self.job.run;
         let tip = run.workspaces.tip()?;
         let on_tip = self.candidate.as_ref().is_some_and(|it| it.parent == tip);
-        if had_turn || self.workspace.kind != Kind::Job {
+        if had_turn || self.workspace.kind != WorkspaceKind::Job {
             return Ok(on_tip);
         }
         // The job that landed last ticks the plan just after it has moved the branch.
@@ -239,7 +239,7 @@ impl<'a> Trial<'a> {
         let run = self.job.run;
         self.take_turn();
         self.evidence.gathered.review = true;
-        self.evidence.has_landed = self.workspace.kind == Kind::Job;
+        self.evidence.has_landed = self.workspace.kind == WorkspaceKind::Job;
         self.evidence.ignored_source.clear();
         self.candidate = Some(run.workspaces.catch_up(self.workspace, &self.job.unit)?);
         let Some(mut ruling) = self.examine()? else {
@@ -263,7 +263,7 @@ impl<'a> Trial<'a> {
             return Ok(());
         };
         let _editing = hold(&run.plan_editing);
-        if accepted && self.workspace.kind == Kind::Job && self.effort().landed.is_none() {
+        if accepted && self.workspace.kind == WorkspaceKind::Job && self.effort().landed.is_none() {
             // A commit hook may have formatted the plan.
             if run.read_plan()? == self.plan {
                 file::replace(&path, &std::fs::read(copy)?)?;
@@ -284,7 +284,7 @@ impl<'a> Trial<'a> {
         account.enter(ruling, &self.evidence);
         if let Some(candidate) = &self.candidate {
             let base = match &self.base {
-                Some(base) if self.workspace.kind != Kind::Job => base,
+                Some(base) if self.workspace.kind != WorkspaceKind::Job => base,
                 _ => &candidate.parent,
             };
             account.set_changed(self.workspace.changed_paths(base, &candidate.commit));
@@ -310,7 +310,7 @@ impl<'a> Trial<'a> {
             account.commit = account.commit.or(activity.commit);
             carried = Some((ruling.memory.clone(), activity.trail));
         }
-        let conclusion = Request::Conclude(Box::new(account), carried);
+        let conclusion = JobRequest::Conclude(Box::new(account), carried);
         self.job.link.ask(conclusion).map(drop)
     }
 

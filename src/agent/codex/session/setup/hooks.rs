@@ -12,17 +12,17 @@ pub const ARGUMENTS: &str = " hook --with codex";
 const DAY: u32 = 86_400;
 
 /// A command runs the baseline, and a stop the checks. Codex allows the last two no more time.
-pub const HOOKS: [Hook; 6] = [
-    Hook::new("UserPromptSubmit", "user_prompt_submit", DAY),
-    Hook::new("PreToolUse", "pre_tool_use", 60),
-    Hook::new("PostToolUse", "post_tool_use", 60),
-    Hook::new("Stop", "stop", DAY),
-    Hook::new("Interrupt", "interrupt", 3),
-    Hook::new("SessionEnd", "session_end", 3),
+pub const HOOKS: [HookEntry; 6] = [
+    HookEntry::new("UserPromptSubmit", "user_prompt_submit", DAY),
+    HookEntry::new("PreToolUse", "pre_tool_use", 60),
+    HookEntry::new("PostToolUse", "post_tool_use", 60),
+    HookEntry::new("Stop", "stop", DAY),
+    HookEntry::new("Interrupt", "interrupt", 3),
+    HookEntry::new("SessionEnd", "session_end", 3),
 ];
 
 #[derive(Clone, Copy)]
-pub struct Hook {
+pub struct HookEntry {
     pub event: &'static str,
     /// The event's name in the record of trust.
     pub key: &'static str,
@@ -36,7 +36,7 @@ pub struct Position {
     pub at: usize,
 }
 
-impl Hook {
+impl HookEntry {
     const fn new(event: &'static str, key: &'static str, timeout: u32) -> Self {
         Self {
             event,

@@ -9,10 +9,11 @@ mod skills;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
-use self::hooks::{ARGUMENTS, HOOKS, Hook, Position};
+use self::hooks::{ARGUMENTS, HOOKS, HookEntry, Position};
+use crate::error::{fail, failure};
 use crate::sys::file;
 
 const INSTALL: &str = "ralph install --with codex";
@@ -61,16 +62,18 @@ impl Setup {
             .with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(
             config["features"]["hooks"] != false,
-            "features.hooks is false in {}\nhint: remove it there",
-            path.display()
+            failure!(
+                format!("features.hooks is false in {}", path.display()),
+                hint = "remove it there"
+            )
         );
         // Codex resolves the links in the path of its folder only if CODEX_HOME names it.
         let files = [self.0.clone(), dunce::canonicalize(&self.0)?].map(|it| it.join("hooks.json"));
         for hook in HOOKS {
-            let Hook { event, key, .. } = hook;
+            let HookEntry { event, key, .. } = hook;
             let Some(Position { group, at }) = hook.find(&installed["hooks"][event], program)
             else {
-                bail!("the {event} hook is missing or changed\nhint: {INSTALL}");
+                fail!("the {event} hook is missing or changed", hint = "{INSTALL}");
             };
             let is_trusted = |file: &PathBuf| {
                 let entry = format!("{}:{key}:{group}:{at}", file.display());
@@ -79,8 +82,10 @@ impl Setup {
             };
             ensure!(
                 files.iter().any(is_trusted),
-                "Codex skips the {event} hook, which is not trusted or is turned off\n\
-                 hint: start codex and trust the hooks, or type /hooks there"
+                failure!(
+                    "Codex skips the {event} hook, which is not trusted or is turned off",
+                    hint = "start codex and trust the hooks, or type /hooks there"
+                )
             );
         }
         Ok(())
@@ -102,9 +107,9 @@ impl Setup {
         }
         match serde_json::from_str(text) {
             Ok(hooks) => Ok(hooks),
-            Err(error) => bail!(
-                "{} is not JSON: {error}\nhint: correct it, and try again",
-                path.display()
+            Err(error) => fail!(
+                format!("{} is not JSON: {error}", path.display()),
+                hint = "correct it, and try again"
             ),
         }
     }
