@@ -233,7 +233,7 @@ fn unfinished<'a>(home: &Home, stored: &'a Loop, otherwise: &str) -> Result<Lock
     let state = locked.status.state;
     if !state.live() && !state.resumable() {
         refuse!(
-            format!("{}", lines::outcome(&locked.status)),
+            lines::outcome(&locked.status),
             hint = "{otherwise}"
         );
     }

@@ -14,7 +14,9 @@ use crate::judge::quota::{Quota, Rest};
 use crate::store::journal::Event;
 use crate::sys::process::Order;
 use crate::text;
-use crate::workspace::Workspace;
+
+/// Runs the agent's program once.
+pub type AgentProcess<'a> = &'a dyn Fn() -> Result<Answer>;
 
 #[derive(Clone, Copy)]
 pub struct AgentCall<'a> {
@@ -24,8 +26,8 @@ pub struct AgentCall<'a> {
     pub prompt: &'a dyn Fn(AgentName) -> String,
     /// Who is to answer, in order.
     pub choices: &'a [Choice],
-    /// Where a worker's changes go. A person may work there too while the agent waits.
-    pub workspace: Option<&'a Workspace>,
+    /// Runs each process of the call, or gives the call up with None.
+    pub around: &'a dyn Fn(AgentProcess) -> Result<Option<Answer>>,
 }
 
 /// What the processes of one call have added up to.
@@ -64,7 +66,7 @@ impl Relay {
 }
 
 impl Job<'_> {
-    /// None if the run was halted meanwhile.
+    /// None if the run was halted meanwhile, or the call was given up.
     pub fn call(&self, call: AgentCall) -> Result<Option<Answer>> {
         let mut relay = Relay::default();
         // A review belongs to work that is in hand.
@@ -72,7 +74,6 @@ impl Job<'_> {
             relay.in_hand = call.choices.first().cloned();
         }
         let mut outages = Outages::default();
-        let mut has_waited = false;
         loop {
             let budget = match self.link.reserve(self.number)? {
                 Reservation::Halted => return Ok(None),
@@ -87,11 +88,12 @@ impl Job<'_> {
             let Some(choice) = self.choose_or_wait(call.choices, relay.in_hand.as_ref())? else {
                 continue;
             };
-            if let Some(workspace) = call.workspace.filter(|_| has_waited) {
-                workspace.note_persons_edits()?;
-            }
             relay.hand_to(choice);
-            let answer = self.call_once(call, choice, relay.interrupted.as_ref(), budget)?;
+            let process = || self.call_once(call, choice, relay.interrupted.as_ref(), budget);
+            let Some(answer) = (call.around)(&process)? else {
+                self.settle(Spend::default())?;
+                return Ok(None);
+            };
             relay.count(choice.agent, &answer);
             if self.link.is_halted() {
                 return Ok(None);
@@ -108,10 +110,6 @@ impl Job<'_> {
                 None => return Ok(Some(relay.conclude(answer))),
             };
             relay.interrupted = Interrupted::after(answer, relay.interrupted.take());
-            if let Some(workspace) = call.workspace {
-                workspace.note_agents_files()?;
-            }
-            has_waited = true;
             self.link.ask(request)?;
         }
     }

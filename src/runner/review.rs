@@ -37,7 +37,7 @@ impl Job<'_> {
             site,
             role: Role::Reviewer,
             prompt: &|_| review.to_string(),
-            workspace: None,
+            around: &|process| process().map(Some),
             choices: &self.run.settings.run.reviewers(),
         };
         let mut last_words = String::new();

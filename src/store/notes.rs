@@ -56,6 +56,11 @@ impl Notes {
         self.pending.splice(..0, returned.map(|(_, note)| note));
     }
 
+    /// An iteration that begins afresh gets its notes again.
+    pub fn begin_afresh(&mut self, iteration: u32) {
+        self.give_back(|taker| taker == iteration);
+    }
+
     pub(super) fn spend(&mut self, iteration: u32) {
         self.taken.retain(|(taker, _)| *taker != iteration);
     }

@@ -31,7 +31,7 @@ pub struct Record {
     pub feedback: String,
     /// The working memory of a loop in a session.
     pub watch: Opaque,
-    /// When the journal last got working memory. Format 3 and earlier kept that out of it.
+    /// When the journal last got working memory. Up to 0.2.0 it got none.
     #[serde(default)]
     pub remembered_at: Option<Timestamp>,
 }

@@ -200,6 +200,7 @@ impl Status {
 
     fn begin(&mut self, began: &Began) {
         self.iteration = self.iteration.max(began.iteration);
+        self.notes.begin_afresh(began.iteration);
         self.notes.take(began.notes, began.iteration);
         self.unblock(&began.unit);
         self.dismiss(&began.unit);

@@ -71,7 +71,7 @@ impl Workspace {
         }
         refuse!(
             format!("{} is no longer on the run's branch", self.top.display()),
-            hint = format!("{}", self.way_back_to(branch)?.join(" && "))
+            hint = self.way_back_to(branch)?.join(" && ")
         )
     }
 

@@ -152,3 +152,32 @@ fn a_hook_that_mends_the_files_and_fails_gets_another_try_and_no_other_agent() {
     assert_eq!(calls(&world), "T1");
     assert_eq!(world.git(&["show", "HEAD:code"]), "neat");
 }
+
+#[test]
+fn what_a_person_commits_and_edits_while_the_run_waits_for_the_api_stays_theirs() {
+    let world = backlog("- [ ] T1 One (verify: false)\n", "");
+    let overloaded = r#"{"type":"result","subtype":"success","is_error":true,"api_error_status":529,"result":"API Error: 529"}"#;
+    let script = format!(
+        "cat > $HOME/prompt; touch attempt; [ -e $HOME/go ] || {{ echo '{overloaded}'; exit 1; }}; {}",
+        crate::run::result(DONE, 0.1)
+    );
+    world.script("../bin/claude", &script);
+    let running = world.spawn("ralph", &["run", "--plan", "plan.md", "--attempts", "1"]);
+    eventually("it is held in a wait", || {
+        running.signal("STOP");
+        let waits = world.status()["state"] == "waiting";
+        if !waits {
+            running.signal("CONT");
+        }
+        waits
+    });
+    world.write("fix", "theirs\n");
+    world.sh("git add fix && git commit -qm Fix fix").exits(0);
+    world.write("diary", "private\n");
+    world.write("../home/go", "");
+    running.signal("CONT");
+    running.wait().exits(3);
+    assert_eq!(files(&world, "HEAD"), "fix\nplan.md");
+    assert_eq!(world.read("diary"), "private\n");
+    assert!(!world.exists("attempt"));
+}

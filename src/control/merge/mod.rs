@@ -182,7 +182,7 @@ impl Merge<'_> {
         if self.git.resolve("HEAD")? != *head || self.git.branch() != branch {
             refuse!(
                 "your checkout moved during the checks, so nothing was merged",
-                hint = format!("{}", self.again())
+                hint = self.again()
             );
         }
         let required_before = Requirements::of(self.git.0)?;
@@ -359,7 +359,7 @@ impl Merge<'_> {
         if signals::order() != Order::GoOn {
             refuse!(
                 "the merge was stopped, and nothing was changed",
-                hint = format!("{}", self.again())
+                hint = self.again()
             );
         }
         if let Some(failed) = checks.iter().find(|check| !check.passed()) {

@@ -40,7 +40,7 @@ pub fn resume(
     let status = &locked.status;
     if !asked.can_take_up(status.state) {
         refuse!(
-            format!("{}", lines::outcome(status)),
+            lines::outcome(status),
             hint = "only a loop that was paused, interrupted, stopped or stuck can be resumed"
         );
     }

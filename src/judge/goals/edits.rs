@@ -19,6 +19,15 @@ pub struct Edits {
     pub extended: bool,
 }
 
+impl Edits {
+    pub fn add(&mut self, later: Self) {
+        self.ticked.extend(later.ticked);
+        self.blocked = later.blocked.or(self.blocked.take());
+        self.damage = later.damage.or(self.damage.take());
+        self.extended |= later.extended;
+    }
+}
+
 /// Also gives the plan that is to stand, or None if `before` must be put back. `now` is what the
 /// agent left, or why that cannot be read.
 pub fn rule(

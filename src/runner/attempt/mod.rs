@@ -3,6 +3,7 @@
 //! The agent's part ends in a `worked` entry in the journal. A resumed run takes up from there.
 
 mod briefing;
+mod shifts;
 mod trial;
 mod work;
 

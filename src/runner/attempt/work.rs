@@ -5,6 +5,7 @@ use std::fs;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::shifts::{LeftBehind, Shifts, adopt_additions};
 use super::{Briefing, Claim};
 use crate::agent::{Answer, Calls, Role};
 use crate::evidence::{self, Activity, Site};
@@ -17,17 +18,16 @@ use crate::judge::promise::{self, Said};
 use crate::judge::{Ledger, Unit};
 use crate::plan::{Plan, Task};
 use crate::runner::call::AgentCall;
-use crate::runner::guard::{self, Guard};
+use crate::runner::guard::Guard;
 use crate::runner::job::Job;
 use crate::store::journal::Event;
 use crate::sys::file;
-use crate::sys::sync::hold;
 use crate::text;
 use crate::workspace::{Workspace, WorkspaceKind};
 
 const LONGEST_COMMIT_MESSAGE: usize = 4000;
 
-/// None if the run was halted before the agent had finished.
+/// None if the run was halted before the agent had finished, or the attempt must begin afresh.
 pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<Claim>> {
     let run = job.run;
     let unit = &job.unit;
@@ -72,35 +72,28 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         briefing.earlier_work = workspace.bring_back(saved)?;
     }
     let lessons = run.home.lessons(&run.about.project);
-    let call = AgentCall {
+    let shifts = Shifts::new(job, workspace, plan.as_ref(), base);
+    let answer = job.call(AgentCall {
         site: &job.site(workspace),
         role: Role::Worker {
             checks: &briefing.as_typed(&briefing.checks()),
         },
         prompt: &|reader| briefing.prompt(reader, &own_prompt, &notes, &lessons),
         choices: &lineup.choices,
-        workspace: Some(workspace),
-    };
-    let (answer, edits, off_branch) = call_guarded(job, workspace, plan.as_ref(), call)?;
-    let mut snapshot = None;
-    if let Some(base) = base
-        && workspace.kind != WorkspaceKind::Folder
-    {
-        snapshot = Some(workspace.snapshot(unit, &base)?);
-    }
-    let head = snapshot.as_ref().map(|snapshot| snapshot.head.clone());
+        around: &|process| shifts.run(process),
+    })?;
     let Some(mut answer) = answer else {
-        if let Some(head) = head {
-            job.link.log(Event::CutOff {
-                task: unit.clone(),
-                head,
-            })?;
-        }
         return Ok(None);
     };
 
+    let LeftBehind {
+        snapshot,
+        edits,
+        off_branch,
+        ..
+    } = shifts.finish()?;
     let mut worked = read_answer(job, &answer, edits, briefing.family(), started);
-    worked.so_far.head = head;
+    worked.so_far.head = snapshot.as_ref().map(|snapshot| snapshot.head.clone());
     worked.feedback.extend(off_branch);
     let mut claim = Claim {
         activity: observe(job, workspace, std::mem::take(&mut answer.calls))?,
@@ -210,44 +203,6 @@ fn find_base(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result<Op
     }
     // Without git on the PATH there is no picture, and the proof says so.
     Ok(picture().ok())
-}
-
-/// Calls the agent, and then takes back what it may not do to the branch and the plan.
-fn call_guarded(
-    job: &Job,
-    workspace: &Workspace,
-    plan: Option<&Plan>,
-    call: AgentCall,
-) -> Result<(Option<Answer>, Edits, Option<Feedback>)> {
-    let Some((before, path)) = plan.zip(workspace.plan()) else {
-        let (answer, off_branch) = workspace.lend(&job.unit, || job.call(call))?;
-        return Ok((answer?, Edits::default(), off_branch));
-    };
-    let guard = Guard {
-        stored: &job.run.stored,
-        unit: &job.unit,
-        path: &path,
-    };
-    guard.begin(before)?;
-    let (answer, off_branch) = workspace.lend(&job.unit, || job.call(call))?;
-    // A plain `git checkout .` takes away what ralph has not committed yet, which is no damage.
-    if off_branch.is_some() || (!guard.is_unchanged(before) && workspace.plan_is_as_committed()?) {
-        guard.restore(before)?;
-    }
-    let edits = guard.end(before)?;
-    if workspace.kind == WorkspaceKind::Job {
-        adopt_additions(job, before, &guard)?;
-    }
-    Ok((answer?, edits, off_branch))
-}
-
-fn adopt_additions(job: &Job, before: &Plan, copy: &Guard) -> Result<()> {
-    let _editing = hold(&job.run.plan_editing);
-    let own = job.run.plan_path().unwrap_or_default();
-    if let Some(notice) = guard::adopt_additions(copy.stored, before, copy.path, &own)? {
-        job.link.notice(notice);
-    }
-    Ok(())
 }
 
 fn read_answer(

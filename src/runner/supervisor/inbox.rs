@@ -111,6 +111,7 @@ impl Supervisor<'_> {
             JobRequest::Begin(began) => {
                 let mut notes = Vec::new();
                 self.write(now, |record| {
+                    record.status.notes.begin_afresh(began.iteration);
                     notes = record.status.notes.for_prompt(&began.unit);
                     let notes = record.status.notes.pending();
                     vec![Event::Began(Began { notes, ..began })]
