@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::merge::OptionMerge;
-use super::{ConfigFile, Frozen, Given, KeySources, RunLine, keys, paths};
+use super::{ConfigFile, Frozen, Given, KeySources, RunLine, paths};
 use crate::settings::{Options, RunOptions, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,7 +101,7 @@ impl ConfigFiles {
 
 /// The line, with each option that `top` sets in place of its own.
 fn overlaid(mut line: RunLine, top: &RunLine) -> RunLine {
-    for key in keys::all().filter(|key| (key.is_set)(top)) {
+    for key in top.keys() {
         (key.copy)(&mut line, top);
     }
     line

@@ -5,7 +5,6 @@ use std::fmt::Display;
 pub trait OptionField {
     type Item;
 
-    fn is_given(&self) -> bool;
     fn add(&mut self, value: Self::Item);
 
     /// Adds what a parser gave, or passes on its objection.
@@ -18,10 +17,6 @@ pub trait OptionField {
 impl OptionField for bool {
     type Item = bool;
 
-    fn is_given(&self) -> bool {
-        *self
-    }
-
     fn add(&mut self, on: bool) {
         *self = on;
     }
@@ -30,10 +25,6 @@ impl OptionField for bool {
 impl<T> OptionField for Option<T> {
     type Item = T;
 
-    fn is_given(&self) -> bool {
-        self.is_some()
-    }
-
     fn add(&mut self, value: T) {
         *self = Some(value);
     }
@@ -41,10 +32,6 @@ impl<T> OptionField for Option<T> {
 
 impl<T> OptionField for Vec<T> {
     type Item = T;
-
-    fn is_given(&self) -> bool {
-        !self.is_empty()
-    }
 
     fn add(&mut self, value: T) {
         self.push(value);

@@ -145,7 +145,7 @@ impl ConfigReader<'_> {
         }
         let key = keys::in_file(name).map_err(mistake)?;
         let read = value::read(key, value, line);
-        let value = read.map_err(|bad| self.mistake(&bad.span, &bad.problem))?;
+        let value = read.map_err(|bad| self.mistake(&bad.span(), bad.get_ref()))?;
         if let Owner::Project { elsewhere } = self.owner
             && let Some(because) = trust::why_personal(name, line)
         {

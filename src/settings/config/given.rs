@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::keys;
+use super::keys::{self, OptionKey};
 use crate::settings::{Options, RunLimitOptions, RunOptions};
 
 /// Every option of `ralph run` that makes a setting.
@@ -20,10 +20,13 @@ pub struct RunLine {
 }
 
 impl RunLine {
+    pub(super) fn keys(&self) -> impl Iterator<Item = &'static OptionKey> {
+        keys::all().filter(|key| (key.is_set)(self))
+    }
+
     /// The options that are set, by their names without `--`.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
-        let set = keys::all().filter(|key| (key.is_set)(self));
-        set.map(|key| key.name)
+        self.keys().map(|key| key.name)
     }
 
     pub fn has(&self, name: &str) -> bool {

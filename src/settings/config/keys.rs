@@ -42,7 +42,7 @@ macro_rules! keys {
             arity: $arity,
             add: |line, written| line.$($field).+.add_parsed($parse(written)),
             copy: |line, from| line.$($field).+.clone_from(&from.$($field).+),
-            is_set: |line| line.$($field).+.is_given(),
+            is_set: |line| line.$($field).+ != RunLine::default().$($field).+,
         }),+]
     };
 }

@@ -170,7 +170,7 @@ impl<'a> OptionMerge<'a> {
 }
 
 fn refuse_conflicts(typed: &RunLine) -> Result<()> {
-    for key in keys::all().filter(|key| (key.is_set)(typed)) {
+    for key in typed.keys() {
         if let Some(rival) = key.rival_in(typed) {
             let name = key.name;
             refuse!("--{name} cannot be used with --{rival}\nhint: leave one of them out");

@@ -1,26 +1,16 @@
 //! Reads the value of one key into its field.
 
-use std::ops::Range;
-
 use toml::Spanned;
 use toml::de::DeValue;
 
 use super::RunLine;
 use super::keys::{Arity, OptionKey};
-use crate::text;
+use crate::{shell, text};
 
 const MOST_VALUES: usize = 1000;
 
 /// What is wrong with a value, and where in the file it is.
-pub struct BadValue {
-    pub span: Range<usize>,
-    pub problem: String,
-}
-
-fn bad<T>(value: &Spanned<DeValue>, problem: String) -> Result<T, BadValue> {
-    let span = value.span();
-    Err(BadValue { span, problem })
-}
+type BadValue = Spanned<String>;
 
 /// Gives the value as messages show it. `false` and `[]` leave the field unset.
 pub fn read(
@@ -29,23 +19,39 @@ pub fn read(
     line: &mut RunLine,
 ) -> Result<String, BadValue> {
     let name = key.name;
+    let bad = |problem| Spanned::new(value.span(), format!("{name} {problem}"));
     let is_switch = matches!(key.arity, Arity::Switch | Arity::SwitchOrOne);
     if is_switch && let Some(on) = truth(value.get_ref()) {
         if on {
-            add(key, "", value, line)?;
+            (key.add)(line, "").map_err(bad)?;
         }
         return Ok(on.to_string());
     }
     if key.arity == Arity::Switch || (is_switch && resembles_truth(value.get_ref())) {
-        return bad(
-            value,
-            format!("{name} is on or off\nhint: write true or false"),
-        );
+        return Err(bad("is on or off\nhint: write true or false".into()));
     }
+    let items = match value.get_ref() {
+        DeValue::Array(_) if matches!(key.arity, Arity::One | Arity::SwitchOrOne) => {
+            return Err(bad("takes one value\nhint: give it without [ ]".into()));
+        }
+        DeValue::Array(list) if list.len() > MOST_VALUES => {
+            return Err(bad(format!(
+                "has over {MOST_VALUES} values\nhint: give fewer"
+            )));
+        }
+        DeValue::Array(list) => list.to_vec(),
+        DeValue::String(text) if key.arity == Arity::Words => {
+            let open_quote = || bad("has an open quote\nhint: close it".into());
+            let words = shell::arguments(text).ok_or_else(open_quote)?;
+            let item = |word: String| Spanned::new(value.span(), DeValue::String(word.into()));
+            words.into_iter().map(item).collect()
+        }
+        _ => vec![value.clone()],
+    };
     let mut shown = Vec::new();
-    for (written, item) in items(key, value)? {
-        add(key, &written, item, line)?;
-        shown.push(quoted(&written));
+    for item in items {
+        let added = add(key, item.get_ref(), line);
+        shown.push(added.map_err(|problem| Spanned::new(item.span(), problem))?);
     }
     Ok(match shown.as_slice() {
         [one] => one.clone(),
@@ -53,65 +59,31 @@ pub fn read(
     })
 }
 
-/// Each value as it would be typed, with the part of the file that has it.
-fn items<'v, 't>(
-    key: &OptionKey,
-    value: &'v Spanned<DeValue<'t>>,
-) -> Result<Vec<(String, &'v Spanned<DeValue<'t>>)>, BadValue> {
+/// Adds one value to the key's field, and gives it as messages show it.
+fn add(key: &OptionKey, item: &DeValue, line: &mut RunLine) -> Result<String, String> {
     let name = key.name;
-    let item = |item| Ok((as_typed(key, item)?, item));
-    match value.get_ref() {
-        DeValue::Array(_) if matches!(key.arity, Arity::One | Arity::SwitchOrOne) => bad(
-            value,
-            format!("{name} takes one value\nhint: give it without [ ]"),
-        ),
-        DeValue::Array(list) if list.len() > MOST_VALUES => bad(
-            value,
-            format!("{name} has over {MOST_VALUES} values\nhint: give fewer"),
-        ),
-        DeValue::Array(list) => list.iter().map(item).collect(),
-        DeValue::String(words) if key.arity == Arity::Words => match crate::shell::arguments(words)
-        {
-            Some(words) => Ok(words.into_iter().map(|word| (word, value)).collect()),
-            None => bad(value, format!("{name} has an open quote\nhint: close it")),
-        },
-        _ => Ok(vec![item(value)?]),
-    }
-}
-
-fn as_typed(key: &OptionKey, value: &Spanned<DeValue>) -> Result<String, BadValue> {
-    match value.get_ref() {
-        DeValue::String(text) => Ok(text.replace("\r\n", "\n")),
-        DeValue::Integer(number) => Ok(number.to_string()),
-        DeValue::Float(number) => Ok(number.to_string()),
+    let written = match item {
+        DeValue::String(text) => text.replace("\r\n", "\n"),
+        DeValue::Integer(number) => number.to_string(),
+        DeValue::Float(number) => number.to_string(),
         other => {
             // A parser answers an empty text with what it wants.
             let wanted = (key.add)(&mut RunLine::default(), "").err();
             let hint = wanted.unwrap_or_else(|| "give a text in quotes".into());
-            let kind = other.type_str();
-            bad(value, format!("{} takes no {kind}\nhint: {hint}", key.name))
+            return Err(format!(
+                "{name} takes no {}\nhint: {hint}",
+                other.type_str()
+            ));
         }
-    }
-}
-
-fn add(
-    key: &OptionKey,
-    written: &str,
-    value: &Spanned<DeValue>,
-    line: &mut RunLine,
-) -> Result<(), BadValue> {
+    };
     let is_separator = |letter| letter == ',' && key.arity == Arity::Commas;
     for part in written.split(is_separator) {
         if let Err(hint) = (key.add)(line, part) {
-            let shown = text::line(written, 60);
-            let name = key.name;
-            return bad(
-                value,
-                format!("\"{shown}\" is no value for {name}\nhint: {hint}"),
-            );
+            let shown = text::line(&written, 60);
+            return Err(format!("\"{shown}\" is no value for {name}\nhint: {hint}"));
         }
     }
-    Ok(())
+    Ok(quoted(&written))
 }
 
 /// Whole, and with escapes for what a terminal would hide, since it may be a command.
