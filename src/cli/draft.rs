@@ -8,7 +8,7 @@ use super::here;
 use crate::choice::{AgentName, Choice};
 use crate::control::draft::Destination;
 use crate::error::refuse;
-use crate::settings::config::{Given, Purpose, RunLine};
+use crate::settings::config::{ConfigPurpose, Given, RunLine};
 use crate::settings::options::AgentOptions;
 use crate::settings::units::{self, Span};
 use crate::settings::{Options, RunOptions};
@@ -76,7 +76,7 @@ pub fn run(args: Args) -> Result<u8> {
         refuse!("there is no idea\nhint: say what is to be built: ralph draft 'Add refunds'");
     }
     let given = args.given.with_plan(args.out);
-    let configured = control::configure(&given, Purpose::Lookup, &here()?)?;
+    let configured = control::configure(&given, ConfigPurpose::Lookup, &here()?)?;
     let destination = Destination::choose(&configured)?;
     let mut limits = configured.options.limits;
     // These two are about a night, and somebody waits for a draft.

@@ -15,7 +15,7 @@ use crate::judge::foretaste::Foretaste;
 use crate::plan::{Plan, Reading, Task};
 use crate::report::listing;
 use crate::settings::VERIFY_TIMEOUT;
-use crate::settings::config::{Given, Purpose, RunLine};
+use crate::settings::config::{ConfigPurpose, Given, RunLine};
 use crate::settings::units::Span;
 use crate::sys::process::Order;
 use crate::sys::signals;
@@ -76,7 +76,7 @@ struct Tried<'a> {
 
 pub fn run(args: Args) -> Result<u8> {
     let given = args.given.with_plan(args.file);
-    let configured = control::configure(&given, Purpose::Lookup, &here()?)?;
+    let configured = control::configure(&given, ConfigPurpose::Lookup, &here()?)?;
     // So that messages name the plan as the person does.
     std::env::set_current_dir(&configured.dir)?;
     let options = &configured.options;

@@ -11,7 +11,7 @@ use crate::agent::in_agent_shell;
 use crate::control::{self, Found, Presence, Resume};
 use crate::error::refuse;
 use crate::settings::PROMPT_LIMIT;
-use crate::settings::config::{Given, Purpose, RunLine};
+use crate::settings::config::{ConfigPurpose, Given, RunLine};
 use crate::store::Home;
 use crate::{runner, text};
 
@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<u8> {
     }
     // An empty argument is a prompt that went missing, and no reason to start on the plan.
     let prompted = !words.is_empty() || !prompt.trim().is_empty();
-    let mut configured = control::configure(&given, Purpose::Run { prompted }, &here()?)?;
+    let mut configured = control::configure(&given, ConfigPurpose::Run { prompted }, &here()?)?;
     let dir = configured.dir.clone();
     let options = &mut configured.options;
     if !prompted && options.prompt_file.is_none() {

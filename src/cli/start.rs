@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{here, own_session, print};
 use crate::error::refuse;
 use crate::settings::Options;
-use crate::settings::config::{Given, Purpose};
+use crate::settings::config::{ConfigPurpose, Given};
 use crate::store::Home;
 use crate::{control, session, text};
 
@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let dir = here()?;
     let prompted = !args.words.is_empty();
-    let configured = control::configure(&args.given, Purpose::Session { prompted }, &dir)?;
+    let configured = control::configure(&args.given, ConfigPurpose::Session { prompted }, &dir)?;
     let mut settings = configured.resolve(args.words.join(" "))?;
     // The start runs the checks, and those from a file must be seen first.
     for line in std::mem::take(&mut settings.sources).describe() {

@@ -8,13 +8,14 @@ use etcetera::BaseStrategy;
 
 use crate::error::refuse;
 use crate::settings::config::{
-    ConfigFile, ConfigFiles, Configured, FILE_NAME, Given, Owner, Purpose, RunLine, SIZE_LIMIT,
+    ConfigFile, ConfigFiles, ConfigPurpose, Configured, FILE_NAME, Given, Owner, RunLine,
+    SIZE_LIMIT,
 };
 use crate::sys::file;
 use crate::sys::git::{self, Git};
 
 /// Completes what was typed in `dir` from the project's file and the user's.
-pub fn configure<T>(given: &Given<T>, purpose: Purpose, dir: &Path) -> Result<Configured>
+pub fn configure<T>(given: &Given<T>, purpose: ConfigPurpose, dir: &Path) -> Result<Configured>
 where
     T: Args + Clone + Into<RunLine>,
 {
@@ -36,7 +37,7 @@ where
     if unread {
         configured.sources.notes.push(note);
     }
-    if purpose != Purpose::Lookup {
+    if purpose != ConfigPurpose::Lookup {
         refuse_missing_plan(&configured, purpose)?;
     }
     Ok(configured)
@@ -104,7 +105,7 @@ fn parse(path: &Path, name: &Path, owner: Owner) -> Result<ConfigFile> {
 }
 
 /// `ralph init` names a plan before there is one.
-fn refuse_missing_plan(configured: &Configured, purpose: Purpose) -> Result<()> {
+fn refuse_missing_plan(configured: &Configured, purpose: ConfigPurpose) -> Result<()> {
     let plan = configured.options.plan.as_ref();
     let Some((plan, file)) = plan.zip(configured.sources.file_of("plan")) else {
         return Ok(());
@@ -112,7 +113,7 @@ fn refuse_missing_plan(configured: &Configured, purpose: Purpose) -> Result<()> 
     if configured.dir.join(plan).exists() {
         return Ok(());
     }
-    let with_prompt = if matches!(purpose, Purpose::Session { .. }) {
+    let with_prompt = if matches!(purpose, ConfigPurpose::Session { .. }) {
         "say what to do"
     } else if configured.dir.join("PROMPT.md").exists() {
         "use `ralph run --prompt-file PROMPT.md`"

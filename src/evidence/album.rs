@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::judge::test_files::{Conventions, Role};
+use crate::judge::test_files::{Conventions, FileRole};
 use crate::store::Loop;
 use crate::sys::git::{Git, PathState};
 use crate::toolchain::FileKinds;
@@ -70,7 +70,7 @@ impl Album {
                 PathState::Edited | PathState::Unmerged => true,
                 PathState::Untracked => is_small_source(&path),
                 PathState::Ignored => {
-                    matches!(conventions.role(&path), Role::Test | Role::Settings)
+                    matches!(conventions.role(&path), FileRole::Test | FileRole::Settings)
                         && is_small_source(&path)
                 }
                 PathState::Staged | PathState::Repository | PathState::IgnoredFolder => false,

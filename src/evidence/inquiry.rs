@@ -13,7 +13,7 @@ use super::replay::Replay;
 use super::test_changes::TestChanges;
 use crate::judge::feedback::Check;
 use crate::judge::proof::{Assessment, Comparison};
-use crate::judge::test_files::{Conventions, Role};
+use crate::judge::test_files::{Conventions, FileRole};
 use crate::judge::{Ledger, tally};
 use crate::sys::git::Change;
 use crate::text;
@@ -176,7 +176,7 @@ fn has_test_files(album: &Album, conventions: &Conventions, tree: &str) -> Resul
     let files = album.git().paths(&list)?;
     Ok(files
         .iter()
-        .any(|path| conventions.role(path) == Role::Test))
+        .any(|path| conventions.role(path) == FileRole::Test))
 }
 
 /// Runs the old tests over the new code. If they hold, the new tests may be run over the old code

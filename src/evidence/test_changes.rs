@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::album::Album;
 use super::replay::Version;
 use crate::checkout::Content;
-use crate::judge::test_files::{self, Conventions, Edit, Role};
+use crate::judge::test_files::{self, Conventions, FileEdit, FileRole};
 use crate::sys::git::{self, Change, Entry};
 use crate::sys::platform;
 use crate::text;
@@ -48,16 +48,17 @@ impl TestChanges {
             let edit = edit(album, change)?;
             match conventions.role(&change.path) {
                 // A check may name a test that the work was to write.
-                Role::Test if change.before.is_none() && conventions.is_named(&change.path) => {}
-                role @ (Role::Test | Role::Settings) => {
-                    sorted.settings_changed |= role == Role::Settings;
+                FileRole::Test if change.before.is_none() && conventions.is_named(&change.path) => {
+                }
+                role @ (FileRole::Test | FileRole::Settings) => {
+                    sorted.settings_changed |= role == FileRole::Settings;
                     let old = version(album, &change.path, change.before.as_ref())?;
                     sorted.old_tests.push(old);
                 }
-                role @ (Role::Manifest | Role::Code) => {
+                role @ (FileRole::Manifest | FileRole::Code) => {
                     let with_new_tests = sorted.add_mixed(change, role, edit.as_ref());
                     // New tests may need new dependencies, and must not fail for the lack of those.
-                    if role == Role::Code {
+                    if role == FileRole::Code {
                         code.push((change, with_new_tests));
                     }
                 }
@@ -66,7 +67,7 @@ impl TestChanges {
         }
         let kinds = FileKinds::new(&album.top);
         for path in hidden.iter().filter(|path| !kinds.is_output(path)) {
-            if matches!(conventions.role(path), Role::Test | Role::Settings) {
+            if matches!(conventions.role(path), FileRole::Test | FileRole::Settings) {
                 sorted.settings_changed = true;
                 sorted.old_tests.push(version(album, path, None)?);
             }
@@ -85,12 +86,17 @@ impl TestChanges {
 
     /// Adds a file that is not a test, and may hold tests or their settings. If those have changed,
     /// gives the old file with the new ones.
-    fn add_mixed(&mut self, change: &Change, role: Role, edit: Option<&Edit>) -> Option<Version> {
+    fn add_mixed(
+        &mut self,
+        change: &Change,
+        role: FileRole,
+        edit: Option<&FileEdit>,
+    ) -> Option<Version> {
         let path = &change.path;
-        let Edit { old, new, .. } = edit?;
+        let FileEdit { old, new, .. } = edit?;
         let after = change.after.as_ref()?;
         let with_old_tests = test_files::with_tests_of(path, old, new)?;
-        self.settings_changed |= role == Role::Manifest;
+        self.settings_changed |= role == FileRole::Manifest;
         self.old_tests.push(rewritten(path, with_old_tests, after));
         change.before.as_ref()?;
         let with_new_tests = test_files::with_tests_of(path, new, old)?;
@@ -114,11 +120,11 @@ impl TestChanges {
 }
 
 /// The texts of a file in which tests or their settings can be told from the rest.
-fn edit(album: &Album, change: &Change) -> Result<Option<Edit>> {
+fn edit(album: &Album, change: &Change) -> Result<Option<FileEdit>> {
     if !test_files::may_hold_tests(&change.path) {
         return Ok(None);
     }
-    Ok(Some(Edit {
+    Ok(Some(FileEdit {
         path: change.path.clone(),
         old: text_of(album, change.before.as_ref())?,
         new: text_of(album, change.after.as_ref())?,

@@ -12,7 +12,7 @@ use crate::checkout::{Checkout, normal};
 use crate::error::refuse;
 use crate::judge::feedback::Check;
 use crate::judge::proof::probe;
-use crate::judge::test_files::{Conventions, Role};
+use crate::judge::test_files::{Conventions, FileRole};
 use crate::sys::git::{self, Git};
 use crate::sys::platform;
 use crate::sys::process::Order;
@@ -118,8 +118,8 @@ fn code_of(checkout: &Checkout, site: &Site) -> Result<Vec<PathBuf>> {
         |_| {},
         |listed| {
             let is_plain = !listed.hidden && listed.entry.mode.starts_with("100");
-            let is_code =
-                toolchain::is_source(&listed.path) && conventions.role(&listed.path) == Role::Code;
+            let is_code = toolchain::is_source(&listed.path)
+                && conventions.role(&listed.path) == FileRole::Code;
             is_plain && is_code && edited.iter().all(|(path, _)| *path != listed.path)
         },
     )?;

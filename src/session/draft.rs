@@ -9,7 +9,7 @@ use crate::control::draft::Destination;
 use crate::error::refuse;
 use crate::judge::draft::{self, Commission, Draft, Redraft};
 use crate::settings::Options;
-use crate::settings::config::{Given, Purpose};
+use crate::settings::config::{ConfigPurpose, Given};
 use crate::store::{Home, PendingDraft};
 use crate::{control, text};
 
@@ -24,7 +24,7 @@ pub fn begin(home: &Home, command: &Command, dir: &Path) -> Result<Response> {
         );
     }
     let given = Given::<Options>::default().with_plan(out.map(Into::into));
-    let configured = control::configure(&given, Purpose::Lookup, dir)?;
+    let configured = control::configure(&given, ConfigPurpose::Lookup, dir)?;
     let destination = Destination::choose(&configured)?;
     let commission = Commission {
         idea: None,

@@ -9,7 +9,7 @@ mod tests;
 
 use std::fmt;
 
-use self::programs::Purpose;
+use self::programs::PatternUse;
 use crate::settings::RunSettings;
 use crate::shell::{ShellLine, SimpleCommand};
 
@@ -54,7 +54,7 @@ const SYNONYMS: [&[&str]; 4] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Pattern {
+pub enum CommandPattern {
     /// This very command.
     Exact(String),
     /// These words, with any further arguments.
@@ -64,7 +64,7 @@ pub enum Pattern {
 }
 
 /// As `--allow` takes it.
-impl fmt::Display for Pattern {
+impl fmt::Display for CommandPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Exact(text) | Self::Wildcard(text) => f.write_str(text),
@@ -73,8 +73,8 @@ impl fmt::Display for Pattern {
     }
 }
 
-impl Pattern {
-    fn of(command: &SimpleCommand, purpose: Purpose) -> Self {
+impl CommandPattern {
+    fn of(command: &SimpleCommand, purpose: PatternUse) -> Self {
         match programs::naming_words(&command.words, purpose) {
             Some(count) => Self::Prefix(command.words[..count].join(" ")),
             None => Self::Exact(command.text.into()),
@@ -98,9 +98,9 @@ impl Pattern {
 #[derive(Debug, Default, PartialEq)]
 pub struct Allowance {
     /// What the checks and `--allow` name.
-    pub patterns: Vec<Pattern>,
+    pub patterns: Vec<CommandPattern>,
     /// Other ways to type the checks, of which an agent need not be told.
-    pub variants: Vec<Pattern>,
+    pub variants: Vec<CommandPattern>,
     /// What no hint offers to allow.
     pub forbidden: Vec<&'static str>,
 }
@@ -122,14 +122,16 @@ impl Allowance {
         for check in checks {
             let line = ShellLine::read(check);
             for command in &line.commands {
-                let pattern = Pattern::of(command, Purpose::Check);
+                let pattern = CommandPattern::of(command, PatternUse::Check);
                 allowance.variants.extend(variants(command));
-                if !line.intricate || matches!(pattern, Pattern::Prefix(_)) {
+                if !line.intricate || matches!(pattern, CommandPattern::Prefix(_)) {
                     allowance.patterns.push(pattern);
                 }
             }
             if line.intricate && !line.grouped {
-                allowance.patterns.push(Pattern::Exact(check.trim().into()));
+                allowance
+                    .patterns
+                    .push(CommandPattern::Exact(check.trim().into()));
             }
         }
         for typed in allowed {
@@ -138,7 +140,9 @@ impl Allowance {
             if line.intricate {
                 parts = vec![typed.trim()];
             }
-            let patterns = parts.into_iter().map(|part| Pattern::Wildcard(part.into()));
+            let patterns = parts
+                .into_iter()
+                .map(|part| CommandPattern::Wildcard(part.into()));
             allowance.patterns.extend(patterns);
         }
         let mut seen = std::collections::BTreeSet::new();
@@ -147,13 +151,13 @@ impl Allowance {
         allowance
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Pattern> {
+    pub fn all(&self) -> impl Iterator<Item = &CommandPattern> {
         self.patterns.iter().chain(&self.variants)
     }
 
     /// What it would take to allow commands like those of this line. `is_free` tells the commands
     /// that the agent runs with no pattern. Empty if no pattern would help.
-    pub fn lacks(&self, line: &str, is_free: impl Fn(&[&str]) -> bool) -> Vec<Pattern> {
+    pub fn lacks(&self, line: &str, is_free: impl Fn(&[&str]) -> bool) -> Vec<CommandPattern> {
         let is_forbidden = self.forbids(line);
         let line = ShellLine::read(line);
         if line.intricate || line.grouped || is_forbidden {
@@ -163,7 +167,7 @@ impl Allowance {
         for command in &line.commands {
             let covered = self.all().any(|pattern| pattern.covers(command.text));
             if !covered && !is_free(&command.words) {
-                lacking.push(Pattern::of(command, Purpose::Hint));
+                lacking.push(CommandPattern::of(command, PatternUse::Hint));
             }
         }
         lacking.dedup();
@@ -172,10 +176,10 @@ impl Allowance {
 }
 
 /// A check's command without its variables and time limit, and under its program's other names.
-fn variants(command: &SimpleCommand) -> Vec<Pattern> {
+fn variants(command: &SimpleCommand) -> Vec<CommandPattern> {
     let words = &command.words;
     let start = programs::program_position(words);
-    let Some((start, end)) = start.zip(programs::naming_words(words, Purpose::Check)) else {
+    let Some((start, end)) = start.zip(programs::naming_words(words, PatternUse::Check)) else {
         return Vec::new();
     };
     let optional = words[..start]
@@ -192,6 +196,6 @@ fn variants(command: &SimpleCommand) -> Vec<Pattern> {
     }
     spellings
         .iter()
-        .map(|spelling| Pattern::Prefix([launcher, &[spelling]].concat().join(" ")))
+        .map(|spelling| CommandPattern::Prefix([launcher, &[spelling]].concat().join(" ")))
         .collect()
 }

@@ -70,7 +70,7 @@ const INTERPRETER_SWITCHES: &str = "-u -B -O -x";
 
 /// Who asks, which decides how wide the answer may be.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum PatternUse {
     /// It is allowed unasked, for being in a check.
     Check,
     /// It is proposed to a person.
@@ -78,7 +78,7 @@ pub enum Purpose {
 }
 
 /// None if no further arguments may follow.
-pub fn naming_words(words: &[&str], purpose: Purpose) -> Option<usize> {
+pub fn naming_words(words: &[&str], purpose: PatternUse) -> Option<usize> {
     let start = program_position(words)?;
     let arguments = &words[start + 1..];
     let more = naming_arguments(name(words[start]), arguments, purpose)?;
@@ -113,7 +113,7 @@ pub fn is_optional(word: &str) -> bool {
     has(OPTIONAL, word) || is_assignment(word) || word.starts_with(|c: char| c.is_ascii_digit())
 }
 
-fn naming_arguments(program: &str, arguments: &[&str], purpose: Purpose) -> Option<usize> {
+fn naming_arguments(program: &str, arguments: &[&str], purpose: PatternUse) -> Option<usize> {
     if has(RUNNERS, program) {
         Some(0)
     } else if has(GENERAL, program) {
@@ -127,7 +127,7 @@ fn naming_arguments(program: &str, arguments: &[&str], purpose: Purpose) -> Opti
     }
 }
 
-fn of_interpreter(arguments: &[&str], purpose: Purpose) -> Option<usize> {
+fn of_interpreter(arguments: &[&str], purpose: PatternUse) -> Option<usize> {
     let script = operand(arguments, INTERPRETER_SWITCHES);
     let options = &arguments[..script.unwrap_or(arguments.len())];
     for (at, &option) in options.iter().enumerate() {
@@ -156,10 +156,10 @@ fn gives_code(option: &str) -> bool {
     }
 }
 
-fn of_tool(program: &str, arguments: &[&str], purpose: Purpose) -> Option<usize> {
+fn of_tool(program: &str, arguments: &[&str], purpose: PatternUse) -> Option<usize> {
     let at = operand(arguments, SWITCHES)?;
     let subcommand = arguments[at];
-    let for_hint = purpose == Purpose::Hint;
+    let for_hint = purpose == PatternUse::Hint;
     if program == "git" {
         return (for_hint && has(GIT_KINDS, subcommand)).then_some(at + 1);
     }

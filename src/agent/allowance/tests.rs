@@ -2,8 +2,11 @@ use proptest::prelude::*;
 
 use super::*;
 
-fn shown<'a>(patterns: impl IntoIterator<Item = &'a Pattern>) -> Vec<String> {
-    patterns.into_iter().map(Pattern::to_string).collect()
+fn shown<'a>(patterns: impl IntoIterator<Item = &'a CommandPattern>) -> Vec<String> {
+    patterns
+        .into_iter()
+        .map(CommandPattern::to_string)
+        .collect()
 }
 
 fn allowed_by(check: &str) -> Vec<String> {
@@ -118,7 +121,7 @@ fn inline_code_and_general_programs_are_never_widened() {
     ] {
         let allowance = Allowance::new(&[check.into()], &[]);
         let all: Vec<_> = allowance.all().collect();
-        assert_eq!(all, [&Pattern::Exact(check.into())]);
+        assert_eq!(all, [&CommandPattern::Exact(check.into())]);
     }
 }
 
@@ -200,7 +203,7 @@ proptest! {
     ) {
         let allowance = Allowance::new(&[words.join(" ")], &[]);
         for general in ["python", "python -c", "python -m", "sh", "npm", "npm run", "uv run", "env"] {
-            prop_assert!(!allowance.all().any(|one| *one == Pattern::Prefix(general.into())));
+            prop_assert!(!allowance.all().any(|one| *one == CommandPattern::Prefix(general.into())));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::message::Input;
-use crate::agent::allowance::{Allowance, Pattern};
+use crate::agent::allowance::{Allowance, CommandPattern};
 use crate::sys::platform;
 use crate::text;
 
@@ -51,11 +51,15 @@ impl Shell {
 
     /// None for an exact command with a `*` in it: the host would take that for a wildcard, and
     /// reads `\*` only in a rule that has a wildcard too.
-    pub fn rule(self, pattern: &Pattern) -> Option<String> {
+    pub fn rule(self, pattern: &CommandPattern) -> Option<String> {
         match pattern {
-            Pattern::Exact(text) if text.contains('*') => None,
-            Pattern::Prefix(words) => Some(format!("{self}({} *)", words.replace('*', r"\*"))),
-            Pattern::Exact(text) | Pattern::Wildcard(text) => Some(format!("{self}({text})")),
+            CommandPattern::Exact(text) if text.contains('*') => None,
+            CommandPattern::Prefix(words) => {
+                Some(format!("{self}({} *)", words.replace('*', r"\*")))
+            }
+            CommandPattern::Exact(text) | CommandPattern::Wildcard(text) => {
+                Some(format!("{self}({text})"))
+            }
         }
     }
 

@@ -6,7 +6,7 @@
 use serde_json::Value;
 use toml::{Table, toml};
 
-use crate::agent::allowance::{Allowance, Pattern};
+use crate::agent::allowance::{Allowance, CommandPattern};
 use crate::agent::{Role, ShellAccess};
 use crate::settings::RunSettings;
 use crate::text;
@@ -63,7 +63,7 @@ impl Policy {
             priority = 999
         }];
         for command in forbidden {
-            let command = command_regex(&Pattern::Prefix((*command).into()));
+            let command = command_regex(&CommandPattern::Prefix((*command).into()));
             rules.push(toml! {
                 toolName = SHELL
                 commandRegex = command
@@ -98,7 +98,7 @@ impl Policy {
             [program, ..] => READERS.contains(program),
             [] => true,
         });
-        let option = |pattern: &Pattern| {
+        let option = |pattern: &CommandPattern| {
             let word = text::shell_word(&pattern.to_string());
             text::plain(&format!("--allow {word}"))
         };
@@ -161,16 +161,16 @@ fn worker_rules(allowance: &Allowance) -> Vec<Table> {
     rules
 }
 
-fn command_regex(pattern: &Pattern) -> String {
+fn command_regex(pattern: &CommandPattern) -> String {
     let with_arguments = |start: String| format!("{start}(?: |{COMMAND_END})");
     let wildcard = |text: &str| {
         let pieces: Vec<_> = text.split('*').map(literal).collect();
         pieces.join(ANY_TEXT)
     };
     match pattern {
-        Pattern::Exact(command) => literal(command) + COMMAND_END,
-        Pattern::Prefix(words) => with_arguments(literal(words)),
-        Pattern::Wildcard(text) => match text.strip_suffix(" *") {
+        CommandPattern::Exact(command) => literal(command) + COMMAND_END,
+        CommandPattern::Prefix(words) => with_arguments(literal(words)),
+        CommandPattern::Wildcard(text) => match text.strip_suffix(" *") {
             Some(start) => with_arguments(wildcard(start)),
             None => wildcard(text) + COMMAND_END,
         },

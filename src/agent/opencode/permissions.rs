@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use self::Action::{Allow, Deny};
-use crate::agent::allowance::{Allowance, Pattern, forbidden};
+use crate::agent::allowance::{Allowance, CommandPattern, forbidden};
 use crate::agent::{Role, ShellAccess};
 use crate::settings::RunSettings;
 use crate::settings::permissions::PermissionMode;
@@ -121,9 +121,9 @@ fn shell_rules(allowance: &Allowance) -> Vec<(String, Action)> {
 }
 
 /// None where a `*` is meant as it stands: it would be taken for a wildcard.
-fn spelling(pattern: &Pattern) -> Option<String> {
+fn spelling(pattern: &CommandPattern) -> Option<String> {
     match pattern {
-        Pattern::Exact(text) | Pattern::Prefix(text) if text.contains('*') => None,
+        CommandPattern::Exact(text) | CommandPattern::Prefix(text) if text.contains('*') => None,
         _ => Some(pattern.to_string()),
     }
 }

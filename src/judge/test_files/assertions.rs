@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::lexer::{self, Syntax, Token, group_end, text_at};
+use super::lexer::{self, SourceSyntax, SourceToken, group_end, text_at};
 use super::names::{has, is_javascript};
-use super::{Edit, rust};
+use super::{FileEdit, rust};
 use crate::text;
 
 /// The tags of a code block that rustdoc still runs.
@@ -43,8 +43,10 @@ impl Language {
 
     fn in_test_file(self, source: &str) -> Vec<Assertion> {
         match self {
-            Self::Rust => macro_calls(source, &lexer::code(source, Syntax::Rust)),
-            Self::JavaScript => expectations(source, &lexer::code(source, Syntax::JavaScript)),
+            Self::Rust => macro_calls(source, &lexer::code(source, SourceSyntax::Rust)),
+            Self::JavaScript => {
+                expectations(source, &lexer::code(source, SourceSyntax::JavaScript))
+            }
             Self::Python => doctests(source),
         }
     }
@@ -56,7 +58,7 @@ struct Assertion {
 }
 
 impl Assertion {
-    fn spanning(source: &str, tokens: &[Token]) -> Self {
+    fn spanning(source: &str, tokens: &[SourceToken]) -> Self {
         let span = tokens[0].start..tokens[tokens.len() - 1].end();
         Self {
             fingerprint: lexer::fingerprint(tokens),
@@ -67,9 +69,9 @@ impl Assertion {
 
 /// How many assertions there are with each fingerprint.
 #[derive(Default)]
-struct Counts(HashMap<String, usize>);
+struct AssertionCounts(HashMap<String, usize>);
 
-impl Counts {
+impl AssertionCounts {
     fn add(&mut self, assertion: Assertion) {
         *self.0.entry(assertion.fingerprint).or_default() += 1;
     }
@@ -90,11 +92,11 @@ impl Counts {
 #[derive(Default)]
 pub struct Moves {
     left: Vec<(PathBuf, Assertion)>,
-    arrived: Counts,
+    arrived: AssertionCounts,
 }
 
 impl Moves {
-    pub fn add_source(&mut self, language: Language, edit: &Edit) {
+    pub fn add_source(&mut self, language: Language, edit: &FileEdit) {
         let old = language.in_source(&edit.old);
         let new = language.in_source(&edit.new);
         for assertion in self.compare(old, new) {
@@ -102,7 +104,7 @@ impl Moves {
         }
     }
 
-    pub fn add_test_file(&mut self, language: Language, edit: &Edit) {
+    pub fn add_test_file(&mut self, language: Language, edit: &FileEdit) {
         let old = language.in_test_file(&edit.old);
         let new = language.in_test_file(&edit.new);
         self.compare(old, new);
@@ -110,7 +112,7 @@ impl Moves {
 
     /// Notes what arrived in a file, and gives what left it.
     fn compare(&mut self, mut old: Vec<Assertion>, new: Vec<Assertion>) -> Vec<Assertion> {
-        let mut unmatched = Counts::default();
+        let mut unmatched = AssertionCounts::default();
         for assertion in new {
             unmatched.add(assertion);
         }
@@ -130,7 +132,7 @@ impl Moves {
     }
 }
 
-fn macro_calls(source: &str, tokens: &[Token]) -> Vec<Assertion> {
+fn macro_calls(source: &str, tokens: &[SourceToken]) -> Vec<Assertion> {
     let mut found = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let asserts = token.text.split('_').any(|word| word == "assert");
@@ -147,7 +149,7 @@ fn macro_calls(source: &str, tokens: &[Token]) -> Vec<Assertion> {
 fn doc_tests(source: &str) -> Vec<String> {
     let mut examples = Vec::new();
     let mut open: Option<(&str, String)> = None;
-    for token in lexer::with_comments(source, Syntax::Rust) {
+    for token in lexer::with_comments(source, SourceSyntax::Rust) {
         let Some(("///" | "//!", line)) = token.text.split_at_checked(3) else {
             continue;
         };
@@ -179,7 +181,7 @@ fn in_vitest_blocks(source: &str) -> Vec<Assertion> {
         let line = source[..start].rsplit('\n').next().unwrap_or_default();
         if line.trim() == "if" {
             let rest = &source[start + guard.len()..];
-            let tokens = lexer::code(rest, Syntax::JavaScript);
+            let tokens = lexer::code(rest, SourceSyntax::JavaScript);
             found.extend(expectations(rest, &tokens[..group_end(&tokens, 0)]));
         }
     }
@@ -187,7 +189,7 @@ fn in_vitest_blocks(source: &str) -> Vec<Assertion> {
 }
 
 /// Calls such as `expect(a).toBe(b)` and `assert.equal(a, b)`, to the end of the chain.
-fn expectations(source: &str, tokens: &[Token]) -> Vec<Assertion> {
+fn expectations(source: &str, tokens: &[SourceToken]) -> Vec<Assertion> {
     let mut found = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         if !has("expect assert", token.text) {

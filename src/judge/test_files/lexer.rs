@@ -1,18 +1,18 @@
 //! Cuts source into tokens, so that a bracket in a string or a comment is not taken for code.
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Syntax {
+pub enum SourceSyntax {
     Rust,
     JavaScript,
 }
 
 #[derive(Clone, Copy)]
-pub struct Token<'a> {
+pub struct SourceToken<'a> {
     pub text: &'a str,
     pub start: usize,
 }
 
-impl Token<'_> {
+impl SourceToken<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
@@ -22,26 +22,26 @@ impl Token<'_> {
     }
 }
 
-pub fn code(source: &str, syntax: Syntax) -> Vec<Token<'_>> {
+pub fn code(source: &str, syntax: SourceSyntax) -> Vec<SourceToken<'_>> {
     let mut tokens = with_comments(source, syntax);
     tokens.retain(|token| !token.is_comment());
     tokens
 }
 
-pub fn with_comments(source: &str, syntax: Syntax) -> Vec<Token<'_>> {
+pub fn with_comments(source: &str, syntax: SourceSyntax) -> Vec<SourceToken<'_>> {
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
     while !rest.is_empty() {
         let (text, after) = rest.split_at(token_length(rest, syntax));
         let start = source.len() - rest.len();
-        tokens.push(Token { text, start });
+        tokens.push(SourceToken { text, start });
         rest = after.trim_start();
     }
     tokens
 }
 
 /// The index after the bracket that closes the one at `open`, or the end if none does.
-pub fn group_end(tokens: &[Token], open: usize) -> usize {
+pub fn group_end(tokens: &[SourceToken], open: usize) -> usize {
     let mut depth = 0;
     for (index, token) in tokens.iter().enumerate().skip(open) {
         match token.text {
@@ -57,12 +57,12 @@ pub fn group_end(tokens: &[Token], open: usize) -> usize {
 }
 
 /// The text of the token at this index, or nothing beyond the end.
-pub fn text_at<'a>(tokens: &[Token<'a>], index: usize) -> &'a str {
+pub fn text_at<'a>(tokens: &[SourceToken<'a>], index: usize) -> &'a str {
     tokens.get(index).map_or("", |token| token.text)
 }
 
 /// The same for two pieces of code that differ only as a formatter would make them.
-pub fn fingerprint(tokens: &[Token]) -> String {
+pub fn fingerprint(tokens: &[SourceToken]) -> String {
     let mut kept = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let is_last = matches!(text_at(tokens, index + 1), ")" | "]" | "}");
@@ -73,14 +73,14 @@ pub fn fingerprint(tokens: &[Token]) -> String {
     kept.join(" ")
 }
 
-fn token_length(rest: &str, syntax: Syntax) -> usize {
+fn token_length(rest: &str, syntax: SourceSyntax) -> usize {
     if rest.starts_with("//") {
         return rest.find('\n').unwrap_or(rest.len());
     }
     if rest.starts_with("/*") {
         return block_comment_length(rest, syntax);
     }
-    if syntax == Syntax::Rust
+    if syntax == SourceSyntax::Rust
         && let Some(length) = raw_string_length(rest)
     {
         return length;
@@ -88,7 +88,7 @@ fn token_length(rest: &str, syntax: Syntax) -> usize {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     match rest.chars().next().unwrap_or_default() {
         '"' => quoted_length(rest),
-        '\'' | '`' if syntax == Syntax::JavaScript => quoted_length(rest),
+        '\'' | '`' if syntax == SourceSyntax::JavaScript => quoted_length(rest),
         '\'' if is_character(rest) => quoted_length(rest),
         first if is_word(first) => rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()),
         first => first.len_utf8(),
@@ -125,12 +125,12 @@ fn raw_string_length(rest: &str) -> Option<usize> {
     Some(rest.len() - after.len())
 }
 
-fn block_comment_length(rest: &str, syntax: Syntax) -> usize {
+fn block_comment_length(rest: &str, syntax: SourceSyntax) -> usize {
     let mut depth = 1;
     let mut index = 2;
     while index < rest.len() && depth > 0 {
         match rest.as_bytes()[index..] {
-            [b'/', b'*', ..] if syntax == Syntax::Rust => {
+            [b'/', b'*', ..] if syntax == SourceSyntax::Rust => {
                 depth += 1;
                 index += 2;
             }

@@ -21,12 +21,12 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 
 use self::assertions::Language;
 pub use self::linter::is_linter;
-use self::manifest::Format;
+use self::manifest::ManifestFormat;
 use self::named::Named;
 use crate::error::refuse;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum FileRole {
     /// A test, or a fixture, snapshot or mock.
     Test,
     /// A file whose only job is to say how tests run.
@@ -37,7 +37,7 @@ pub enum Role {
 }
 
 /// The texts of a changed file. A side on which it is missing is empty.
-pub struct Edit {
+pub struct FileEdit {
     pub path: PathBuf,
     pub old: String,
     pub new: String,
@@ -62,9 +62,9 @@ impl Conventions {
         })
     }
 
-    pub fn role(&self, path: &Path) -> Role {
+    pub fn role(&self, path: &Path) -> FileRole {
         if self.globs.is_match(path) || self.named.is_test_script(path) {
-            return Role::Test;
+            return FileRole::Test;
         }
         // A project that lives below a folder named `tests` is not all tests.
         names::role(path.strip_prefix(&self.inside).unwrap_or(path))
@@ -79,13 +79,13 @@ impl Conventions {
     ///
     /// An edit of a test file loses nothing, since a replay covers it, but assertions can move
     /// there.
-    pub fn lost_assertions(&self, edits: &[Edit]) -> Vec<(PathBuf, String)> {
+    pub fn lost_assertions(&self, edits: &[FileEdit]) -> Vec<(PathBuf, String)> {
         let mut moves = assertions::Moves::default();
         for edit in edits {
             match Language::of(&edit.path) {
                 None => {}
                 Some(Language::Python) if !self.runs_doctests => {}
-                Some(language) if self.role(&edit.path) == Role::Test => {
+                Some(language) if self.role(&edit.path) == FileRole::Test => {
                     moves.add_test_file(language, edit);
                 }
                 Some(language) => moves.add_source(language, edit),
@@ -97,7 +97,7 @@ impl Conventions {
 
 /// Whether the text of a manifest or of a source file is worth reading.
 pub fn may_hold_tests(path: &Path) -> bool {
-    Format::of(path).is_some() || Language::of(path).is_some()
+    ManifestFormat::of(path).is_some() || Language::of(path).is_some()
 }
 
 /// The file `rest`, with its test parts as `tests` has them. `None` if those are the same.
@@ -105,7 +105,7 @@ pub fn with_tests_of(path: &Path, tests: &str, rest: &str) -> Option<String> {
     if Language::of(path) == Some(Language::Rust) {
         return rust::with_tests_of(tests, rest);
     }
-    Format::of(path)?.with_tests_of(tests, rest)
+    ManifestFormat::of(path)?.with_tests_of(tests, rest)
 }
 
 fn glob_set(globs: &[String], inside: &Path) -> Result<GlobSet> {

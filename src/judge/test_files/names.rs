@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use super::Role;
-use super::manifest::Format;
+use super::FileRole;
+use super::manifest::ManifestFormat;
 
 const TEST_FOLDERS: &str = "test tests Test Tests __tests__ __test__ __mocks__ mocks e2e cypress \
     unittests unit_tests unit-tests integration_tests integration-tests integrationTest \
@@ -51,35 +51,35 @@ pub fn is_javascript(extension: &str) -> bool {
     has(JAVASCRIPT, extension)
 }
 
-pub fn role(path: &Path) -> Role {
-    let file = File::at(path);
+pub fn role(path: &Path) -> FileRole {
+    let file = PathParts::at(path);
     if file.is_in(FIXTURE_FOLDERS) {
-        return Role::Test;
+        return FileRole::Test;
     }
     if file.is_settings() {
-        return Role::Settings;
+        return FileRole::Settings;
     }
     // A test project's own manifest takes new dependencies, as any other does.
     if file.is_manifest() && !file.is_in("fixtures") {
-        return Role::Manifest;
+        return FileRole::Manifest;
     }
     if file.is_shipped_by_maven() || file.stem == "README" {
-        return Role::Code;
+        return FileRole::Code;
     }
     if file.is_in_test_folder() || file.has_test_name() {
-        return Role::Test;
+        return FileRole::Test;
     }
-    Role::Code
+    FileRole::Code
 }
 
-struct File<'a> {
+struct PathParts<'a> {
     folders: Vec<&'a str>,
     name: &'a str,
     stem: &'a str,
     extension: &'a str,
 }
 
-impl<'a> File<'a> {
+impl<'a> PathParts<'a> {
     fn at(path: &'a Path) -> Self {
         let text = |part: &'a OsStr| part.to_str().unwrap_or_default();
         let mut folders: Vec<_> = path.iter().map(text).collect();
@@ -129,7 +129,7 @@ impl<'a> File<'a> {
     }
 
     fn is_manifest(&self) -> bool {
-        Format::of(self.name.as_ref()).is_some()
+        ManifestFormat::of(self.name.as_ref()).is_some()
             || has(MANIFESTS, self.name)
             || has("lock lockb csproj fsproj sln gemspec", self.extension)
             || (self.stem.starts_with("requirements") && self.extension == "txt")

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{self, Syntax, Token, group_end, text_at};
+use super::lexer::{self, SourceSyntax, SourceToken, group_end, text_at};
 use super::names::{has, is_rust_test_module};
 
 const TEST_ATTRIBUTES: &str = "test rstest test_case quickcheck proptest wasm_bindgen_test";
@@ -16,9 +16,9 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
 }
 
 /// The tokens of all test modules and test functions.
-pub fn test_code(source: &str) -> Vec<Token<'_>> {
+pub fn test_code(source: &str) -> Vec<SourceToken<'_>> {
     let mut found = Vec::new();
-    let tokens = lexer::code(source, Syntax::Rust);
+    let tokens = lexer::code(source, SourceSyntax::Rust);
     let mut modules = vec![tokens.as_slice()];
     while let Some(module) = modules.pop() {
         for item in items(module) {
@@ -33,8 +33,8 @@ pub fn test_code(source: &str) -> Vec<Token<'_>> {
 }
 
 fn swap(tests: &str, rest: &str, depth: usize) -> Option<String> {
-    let wanted_tokens = lexer::code(tests, Syntax::Rust);
-    let present_tokens = lexer::code(rest, Syntax::Rust);
+    let wanted_tokens = lexer::code(tests, SourceSyntax::Rust);
+    let present_tokens = lexer::code(rest, SourceSyntax::Rust);
     let wanted = items(&wanted_tokens);
     let present = items(&present_tokens);
     let mut replacements = Vec::new();
@@ -47,7 +47,7 @@ fn swap(tests: &str, rest: &str, depth: usize) -> Option<String> {
                 }
             }
             other => {
-                let other_body = other.and_then(Item::module_body).unwrap_or_default();
+                let other_body = other.and_then(RustItem::module_body).unwrap_or_default();
                 if depth < DEEPEST
                     && let Some(body) = item.module_body()
                     && let Some(text) = swap(&tests[other_body], &rest[body.clone()], depth + 1)
@@ -74,25 +74,25 @@ fn swap(tests: &str, rest: &str, depth: usize) -> Option<String> {
 }
 
 /// A module or a function, with its attributes.
-struct Item<'a, 's> {
-    tokens: &'a [Token<'s>],
+struct RustItem<'a, 's> {
+    tokens: &'a [SourceToken<'s>],
     /// What is between the brackets of each attribute.
     attributes: Vec<Vec<&'s str>>,
     is_module: bool,
     name: &'s str,
 }
 
-fn items<'a, 's>(mut tokens: &'a [Token<'s>]) -> Vec<Item<'a, 's>> {
+fn items<'a, 's>(mut tokens: &'a [SourceToken<'s>]) -> Vec<RustItem<'a, 's>> {
     let mut items = Vec::new();
     while !tokens.is_empty() {
         let (item, rest) = tokens.split_at(item_length(tokens));
-        items.extend(Item::read(item));
+        items.extend(RustItem::read(item));
         tokens = rest;
     }
     items
 }
 
-fn item_length(tokens: &[Token]) -> usize {
+fn item_length(tokens: &[SourceToken]) -> usize {
     // An inner attribute belongs to the module, and not to the item after it.
     if text_at(tokens, 0) == "#" && text_at(tokens, 1) == "!" {
         return group_end(tokens, 2);
@@ -108,8 +108,8 @@ fn item_length(tokens: &[Token]) -> usize {
     index
 }
 
-impl<'a, 's> Item<'a, 's> {
-    fn read(tokens: &'a [Token<'s>]) -> Option<Self> {
+impl<'a, 's> RustItem<'a, 's> {
+    fn read(tokens: &'a [SourceToken<'s>]) -> Option<Self> {
         let mut attributes = Vec::new();
         let mut index = 0;
         while text_at(tokens, index) == "#" {
@@ -135,7 +135,7 @@ impl<'a, 's> Item<'a, 's> {
     }
 
     /// An inline module's tokens from brace to brace.
-    fn module_block(&self) -> Option<&'a [Token<'s>]> {
+    fn module_block(&self) -> Option<&'a [SourceToken<'s>]> {
         if !self.is_module || self.tokens.last()?.text != "}" {
             return None;
         }

@@ -10,7 +10,7 @@ use super::{ConfigFile, Frozen, Given, KeySources, RunLine, paths};
 use crate::settings::{Options, RunOptions, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Purpose {
+pub enum ConfigPurpose {
     /// `prompted` is whether a prompt was typed or piped.
     Run {
         prompted: bool,
@@ -22,7 +22,7 @@ pub enum Purpose {
     Lookup,
 }
 
-impl Purpose {
+impl ConfigPurpose {
     pub(super) fn is_session(self) -> bool {
         matches!(self, Self::Session { .. })
     }
@@ -48,7 +48,7 @@ pub struct Configured {
     pub dir: PathBuf,
     pub sources: KeySources,
     frozen: Option<Frozen>,
-    purpose: Purpose,
+    purpose: ConfigPurpose,
 }
 
 impl Configured {
@@ -65,7 +65,7 @@ impl Configured {
 }
 
 impl ConfigFiles {
-    pub fn complete<T>(self, given: &Given<T>, purpose: Purpose) -> Result<Configured>
+    pub fn complete<T>(self, given: &Given<T>, purpose: ConfigPurpose) -> Result<Configured>
     where
         T: Args + Clone + Into<RunLine>,
     {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::file::OptionTable;
 use super::keys::{self, OptionKey};
-use super::{ConfigFiles, KeySource, KeySources, Purpose, RunLine, paths, trust};
+use super::{ConfigFiles, ConfigPurpose, KeySource, KeySources, RunLine, paths, trust};
 use crate::choice::{AgentName, Choice};
 use crate::error::refuse;
 
@@ -24,7 +24,7 @@ impl<'a> OptionMerge<'a> {
     pub fn of(
         typed: &'a RunLine,
         files: &'a ConfigFiles,
-        purpose: Purpose,
+        purpose: ConfigPurpose,
     ) -> Result<(RunLine, KeySources)> {
         refuse_conflicts(typed)?;
         let mut merge = Self {
@@ -41,7 +41,7 @@ impl<'a> OptionMerge<'a> {
         merge.yield_to_typed_work(purpose);
         merge.yield_to_other_agents();
         merge.yield_without_a_plan()?;
-        if matches!(purpose, Purpose::Run { .. }) {
+        if matches!(purpose, ConfigPurpose::Run { .. }) {
             merge.yield_where_unworkable();
         }
         Ok((merge.line, merge.sources))
@@ -92,8 +92,10 @@ impl<'a> OptionMerge<'a> {
         self.files.project.tables().chain(self.files.user.tables())
     }
 
-    fn yield_to_typed_work(&mut self, purpose: Purpose) {
-        if let Purpose::Run { prompted: true } | Purpose::Session { prompted: true } = purpose {
+    fn yield_to_typed_work(&mut self, purpose: ConfigPurpose) {
+        if let ConfigPurpose::Run { prompted: true } | ConfigPurpose::Session { prompted: true } =
+            purpose
+        {
             self.pass_over("prompt-file", "you gave a prompt");
             self.pass_over("plan", "you gave a prompt");
         }

@@ -14,7 +14,7 @@ mod sources;
 mod trust;
 mod value;
 
-pub use self::complete::{ConfigFiles, Configured, Purpose};
+pub use self::complete::{ConfigFiles, ConfigPurpose, Configured};
 pub use self::file::{ConfigFile, Owner};
 pub use self::frozen::Frozen;
 pub use self::given::{Given, RunLine};

@@ -39,7 +39,7 @@ impl Invocation<'_> {
             inside: self.inside.into(),
         };
         let prompted = line.prompt.is_some();
-        let configured = files.complete(&line.given, Purpose::Run { prompted })?;
+        let configured = files.complete(&line.given, ConfigPurpose::Run { prompted })?;
         Ok((configured, line.prompt.unwrap_or_default()))
     }
 

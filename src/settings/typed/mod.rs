@@ -13,7 +13,7 @@ use clap::{Args, Command, FromArgMatches};
 pub use self::run::read_run;
 use self::split::{Split, without_backticks};
 use self::vocabulary::{SESSION, option};
-use super::config::{ConfigFiles, Configured, Given, Purpose};
+use super::config::{ConfigFiles, ConfigPurpose, Configured, Given};
 use super::quotes::Scanned;
 use super::resolve::refuse_long_prompt;
 use super::{Options, Settings};
@@ -29,7 +29,7 @@ pub enum Typed {
 }
 
 /// Completes what was typed from `ralph.toml`.
-type Configure<'a> = &'a dyn Fn(&Given<Options>, Purpose) -> Result<Configured>;
+type Configure<'a> = &'a dyn Fn(&Given<Options>, ConfigPurpose) -> Result<Configured>;
 
 /// Reads the text after `/ralph-loop`, where there is no `ralph.toml`.
 pub fn read(text: &str) -> Result<Typed> {
@@ -50,7 +50,7 @@ pub fn read_configured(text: &str, configure: Configure) -> Result<Typed> {
     let given = parse(&split.options)?;
     let prompt = split.prompt()?;
     let prompted = !prompt.trim().is_empty();
-    let settings = configure(&given, Purpose::Session { prompted })?.resolve(prompt)?;
+    let settings = configure(&given, ConfigPurpose::Session { prompted })?.resolve(prompt)?;
     Ok(Typed::Loop {
         warning: misplaced::note(&split, &settings.prompt),
         settings: Box::new(settings),

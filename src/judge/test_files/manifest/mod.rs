@@ -10,7 +10,7 @@ mod toml;
 use std::path::Path;
 
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum ManifestFormat {
     PackageJson,
     Pyproject,
     SetupCfg,
@@ -18,7 +18,7 @@ pub enum Format {
     Recipes,
 }
 
-impl Format {
+impl ManifestFormat {
     pub fn of(path: &Path) -> Option<Self> {
         match path.file_name()?.to_str()? {
             "package.json" => Some(Self::PackageJson),

@@ -1,17 +1,17 @@
 use super::conventions;
-use crate::judge::test_files::Edit;
+use crate::judge::test_files::FileEdit;
 
 const NONE: [&str; 0] = [];
 
-pub fn edit(path: &str, old: &str, new: &str) -> Edit {
-    Edit {
+pub fn edit(path: &str, old: &str, new: &str) -> FileEdit {
+    FileEdit {
         path: path.into(),
         old: old.into(),
         new: new.into(),
     }
 }
 
-fn lost(check: &str, edits: &[Edit]) -> Vec<String> {
+fn lost(check: &str, edits: &[FileEdit]) -> Vec<String> {
     let lost = conventions(&[], &[check], "").lost_assertions(edits);
     lost.iter()
         .map(|(path, text)| format!("{}: {text}", path.display()))
