@@ -58,7 +58,7 @@ struct Assertion {
 }
 
 impl Assertion {
-    fn spanning(source: &str, tokens: &[Token]) -> Self {
+    fn spanning(source: &str, tokens: &[SourceToken]) -> Self {
         let span = tokens[0].start..tokens[tokens.len() - 1].end();
         Self {
             fingerprint: lexer::fingerprint(tokens),
@@ -132,7 +132,7 @@ impl Moves {
     }
 }
 
-fn macro_calls(source: &str, tokens: &[Token]) -> Vec<Assertion> {
+fn macro_calls(source: &str, tokens: &[SourceToken]) -> Vec<Assertion> {
     let mut found = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let asserts = token.text.split('_').any(|word| word == "assert");
@@ -189,7 +189,7 @@ fn in_vitest_blocks(source: &str) -> Vec<Assertion> {
 }
 
 /// Calls such as `expect(a).toBe(b)` and `assert.equal(a, b)`, to the end of the chain.
-fn expectations(source: &str, tokens: &[Token]) -> Vec<Assertion> {
+fn expectations(source: &str, tokens: &[SourceToken]) -> Vec<Assertion> {
     let mut found = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         if !has("expect assert", token.text) {

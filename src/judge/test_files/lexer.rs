@@ -7,12 +7,12 @@ pub enum LanguageSyntax {
 }
 
 #[derive(Clone, Copy)]
-pub struct Token<'a> {
+pub struct SourceToken<'a> {
     pub text: &'a str,
     pub start: usize,
 }
 
-impl Token<'_> {
+impl SourceToken<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
@@ -34,14 +34,14 @@ pub fn with_comments(source: &str, syntax: LanguageSyntax) -> Vec<Token<'_>> {
     while !rest.is_empty() {
         let (text, after) = rest.split_at(token_length(rest, syntax));
         let start = source.len() - rest.len();
-        tokens.push(Token { text, start });
+        tokens.push(SourceToken { text, start });
         rest = after.trim_start();
     }
     tokens
 }
 
 /// The index after the bracket that closes the one at `open`, or the end if none does.
-pub fn group_end(tokens: &[Token], open: usize) -> usize {
+pub fn group_end(tokens: &[SourceToken], open: usize) -> usize {
     let mut depth = 0;
     for (index, token) in tokens.iter().enumerate().skip(open) {
         match token.text {
@@ -57,12 +57,12 @@ pub fn group_end(tokens: &[Token], open: usize) -> usize {
 }
 
 /// The text of the token at this index, or nothing beyond the end.
-pub fn text_at<'a>(tokens: &[Token<'a>], index: usize) -> &'a str {
+pub fn text_at<'a>(tokens: &[SourceToken<'a>], index: usize) -> &'a str {
     tokens.get(index).map_or("", |token| token.text)
 }
 
 /// The same for two pieces of code that differ only as a formatter would make them.
-pub fn fingerprint(tokens: &[Token]) -> String {
+pub fn fingerprint(tokens: &[SourceToken]) -> String {
     let mut kept = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
         let is_last = matches!(text_at(tokens, index + 1), ")" | "]" | "}");

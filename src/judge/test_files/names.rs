@@ -72,14 +72,14 @@ pub fn role(path: &Path) -> FileRole {
     FileRole::Code
 }
 
-struct File<'a> {
+struct PathParts<'a> {
     folders: Vec<&'a str>,
     name: &'a str,
     stem: &'a str,
     extension: &'a str,
 }
 
-impl<'a> File<'a> {
+impl<'a> PathParts<'a> {
     fn at(path: &'a Path) -> Self {
         let text = |part: &'a OsStr| part.to_str().unwrap_or_default();
         let mut folders: Vec<_> = path.iter().map(text).collect();

@@ -16,7 +16,7 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
 }
 
 /// The tokens of all test modules and test functions.
-pub fn test_code(source: &str) -> Vec<Token<'_>> {
+pub fn test_code(source: &str) -> Vec<SourceToken<'_>> {
     let mut found = Vec::new();
     let tokens = lexer::code(source, LanguageSyntax::Rust);
     let mut modules = vec![tokens.as_slice()];
@@ -92,7 +92,7 @@ fn items<'a, 's>(mut tokens: &'a [Token<'s>]) -> Vec<RustItem<'a, 's>> {
     items
 }
 
-fn item_length(tokens: &[Token]) -> usize {
+fn item_length(tokens: &[SourceToken]) -> usize {
     // An inner attribute belongs to the module, and not to the item after it.
     if text_at(tokens, 0) == "#" && text_at(tokens, 1) == "!" {
         return group_end(tokens, 2);
@@ -135,7 +135,7 @@ impl<'a, 's> RustItem<'a, 's> {
     }
 
     /// An inline module's tokens from brace to brace.
-    fn module_block(&self) -> Option<&'a [Token<'s>]> {
+    fn module_block(&self) -> Option<&'a [SourceToken<'s>]> {
         if !self.is_module || self.tokens.last()?.text != "}" {
             return None;
         }
