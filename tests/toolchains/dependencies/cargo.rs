@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::scenario::only_sound_work_reaches_main;
 use super::shop::Kind;
-use super::tools::{cache, set_path};
+use super::tools::set_path;
 use crate::support::*;
 
 const BUILD_FOLDER: &str = "home/builds";
@@ -47,22 +47,23 @@ fn NAME() {
 }
 ";
 
+pub const CRATE: Kind = Kind {
+    install,
+    source: "src/lib.rs",
+    test_path: "tests/NAME.rs",
+    test_text: NEW_TEST,
+    build: None,
+    build_folder: Some(BUILD_FOLDER),
+};
+
 #[test]
 fn only_sound_work_lands_with_cargo_and_a_shared_build_folder() {
-    only_sound_work_reaches_main(Kind {
-        install,
-        source: "src/lib.rs",
-        test_path: "tests/NAME.rs",
-        test_text: NEW_TEST,
-        build: None,
-        build_folder: Some(BUILD_FOLDER),
-    });
+    only_sound_work_reaches_main(CRATE);
 }
 
 fn install(world: &mut World) -> Vec<PathBuf> {
     world.add_cargo();
     world.env.remove("CARGO_NET_OFFLINE");
-    set_path(world, "CARGO_HOME", &cache("cargo"));
     let build_folder = world.root.join(BUILD_FOLDER);
     set_path(world, "CARGO_TARGET_DIR", &build_folder);
 
@@ -70,5 +71,5 @@ fn install(world: &mut World) -> Vec<PathBuf> {
     world.write("src/lib.rs", SHOP);
     world.write("tests/label.rs", LABEL_TEST);
     world.sh("cargo build").exits(0);
-    vec![cache("cargo").join("registry/src")]
+    vec![world.root.join("home/.cargo/registry/src")]
 }

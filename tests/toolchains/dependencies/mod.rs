@@ -4,6 +4,7 @@ mod cargo;
 mod contents;
 mod go;
 mod installs;
+mod lock_files;
 mod managers;
 mod node;
 mod python;

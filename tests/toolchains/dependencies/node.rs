@@ -80,6 +80,11 @@ const WORKSPACES: Kind = Kind {
     ..PACKAGE
 };
 
+pub const PNPM_WORKSPACES: Kind = Kind {
+    install: install_pnpm_workspaces,
+    ..WORKSPACES
+};
+
 #[test]
 fn only_sound_work_lands_with_npm_workspaces() {
     only_sound_work_reaches_main(Kind {
@@ -90,10 +95,7 @@ fn only_sound_work_lands_with_npm_workspaces() {
 
 #[test]
 fn only_sound_work_lands_with_pnpm_workspaces() {
-    only_sound_work_reaches_main(Kind {
-        install: install_pnpm_workspaces,
-        ..WORKSPACES
-    });
+    only_sound_work_reaches_main(PNPM_WORKSPACES);
 }
 
 #[test]

@@ -77,6 +77,9 @@ const IN_SRC: &str = "src/shop/__init__.py";
 const FLAT: &str = "shop/__init__.py";
 const OUTSIDE: &str = "home/environments/shop";
 
+pub const BY_UV: Kind = kind(IN_SRC, install_by_uv);
+pub const BY_POETRY: Kind = kind(IN_SRC, install_by_poetry);
+
 #[test]
 fn only_sound_work_lands_with_pip_and_an_activated_environment() {
     only_sound_work_reaches_main(kind(IN_SRC, |world| {
@@ -127,34 +130,12 @@ fn only_sound_work_lands_with_pip_and_a_console_script_outside_the_project() {
 
 #[test]
 fn only_sound_work_lands_with_uv() {
-    only_sound_work_reaches_main(kind(IN_SRC, |world| {
-        add_python_tool(world, "uv", UV);
-        set_path(world, "UV_CACHE_DIR", &cache("uv"));
-        world.env.insert("UV_PYTHON_DOWNLOADS", "never".into());
-        write(world, IN_SRC, &manifest(HATCHLING, "hatchling.build"));
-        world.sh("uv sync").exits(0);
-        vec![world.project.join(".venv")]
-    }));
+    only_sound_work_reaches_main(BY_UV);
 }
 
 #[test]
 fn only_sound_work_lands_with_poetry() {
-    only_sound_work_reaches_main(kind(IN_SRC, |world| {
-        add_python_tool(world, "poetry", POETRY);
-        // Poetry keeps its environments beside these, and those are not to be shared.
-        for name in ["cache", "artifacts"] {
-            let own = world.root.join("home/.cache/pypoetry").join(name);
-            link(&cache(&format!("poetry/{name}")), &own);
-        }
-        world.env.insert("POETRY_KEYRING_ENABLED", "false".into());
-        let manifest = manifest(POETRY_CORE, "poetry.core.masonry.api");
-        write(world, IN_SRC, &manifest);
-        world.sh("poetry install").exits(0);
-        let venv = world.sh("poetry env info --path").exits(0);
-        let venv = PathBuf::from(venv.trim_end());
-        assert!(!venv.starts_with(&world.project));
-        vec![venv]
-    }));
+    only_sound_work_reaches_main(BY_POETRY);
 }
 
 #[test]
@@ -167,6 +148,32 @@ fn a_checkout_has_the_ignored_version_file_of_setuptools_scm() {
     has(&shop.world.ralph(&["merge"]).exits(0), " passed");
     shop.has_on_main_the_fix_of(TOTAL);
     lacks(&shop.world.git(&["ls-files"]), "_version.py");
+}
+
+fn install_by_uv(world: &mut World) -> Vec<PathBuf> {
+    add_python_tool(world, "uv", UV);
+    set_path(world, "UV_CACHE_DIR", &cache("uv"));
+    world.env.insert("UV_PYTHON_DOWNLOADS", "never".into());
+    write(world, IN_SRC, &manifest(HATCHLING, "hatchling.build"));
+    world.sh("uv sync").exits(0);
+    vec![world.project.join(".venv")]
+}
+
+fn install_by_poetry(world: &mut World) -> Vec<PathBuf> {
+    add_python_tool(world, "poetry", POETRY);
+    // Poetry keeps its environments beside these, and those are not to be shared.
+    for name in ["cache", "artifacts"] {
+        let own = world.root.join("home/.cache/pypoetry").join(name);
+        link(&cache(&format!("poetry/{name}")), &own);
+    }
+    world.env.insert("POETRY_KEYRING_ENABLED", "false".into());
+    let manifest = manifest(POETRY_CORE, "poetry.core.masonry.api");
+    write(world, IN_SRC, &manifest);
+    world.sh("poetry install").exits(0);
+    let venv = world.sh("poetry env info --path").exits(0);
+    let venv = PathBuf::from(venv.trim_end());
+    assert!(!venv.starts_with(&world.project));
+    vec![venv]
 }
 
 fn install_with_a_version_file(world: &mut World) -> Vec<PathBuf> {
@@ -194,7 +201,7 @@ version_file = "src/shop/_version.py"
     vec![pip_install(world, "project/.venv")]
 }
 
-fn kind(source: &'static str, install: fn(&mut World) -> Vec<PathBuf>) -> Kind {
+const fn kind(source: &'static str, install: fn(&mut World) -> Vec<PathBuf>) -> Kind {
     Kind {
         install,
         source,

@@ -1,0 +1,53 @@
+//! An agent that may not run the package manager adds a package by an edit of the manifest.
+
+use super::cargo::CRATE;
+use super::node::{PACKAGE, PNPM_WORKSPACES};
+use super::python::{BY_POETRY, BY_UV};
+use super::shop::{Kind, Shop, TOTAL};
+use crate::support::*;
+
+const ADD_MS: &str = r#"s/"pretty-bytes"/"ms": "2.1.3", &/"#;
+const ADD_SIX: &str = r#"s/"inflection/"six==1.17.0", &/"#;
+
+#[test]
+fn npms_lock_file_follows_an_edited_manifest() {
+    let edit = sed_in_place(ADD_MS, "package.json");
+    the_lock_file_follows(PACKAGE, &edit, "npm ci");
+}
+
+#[test]
+fn pnpms_lock_file_follows_an_edited_manifest() {
+    let edit = sed_in_place(ADD_MS, "packages/prices/package.json");
+    the_lock_file_follows(PNPM_WORKSPACES, &edit, "pnpm install --frozen-lockfile");
+}
+
+#[test]
+fn uvs_lock_file_follows_an_edited_manifest() {
+    let edit = sed_in_place(ADD_SIX, "pyproject.toml");
+    the_lock_file_follows(BY_UV, &edit, "uv sync --locked");
+}
+
+#[test]
+fn poetrys_lock_file_follows_an_edited_manifest() {
+    let edit = sed_in_place(ADD_SIX, "pyproject.toml");
+    the_lock_file_follows(BY_POETRY, &edit, "poetry check --lock");
+}
+
+#[test]
+fn cargos_lock_file_follows_an_edited_manifest() {
+    let edit = r#"echo 'cfg-if = "=1.0.4"' >> Cargo.toml"#;
+    the_lock_file_follows(CRATE, edit, "cargo fetch --locked");
+}
+
+/// `strict_command` fails unless the lock file matches the manifest.
+#[track_caller]
+fn the_lock_file_follows(kind: Kind, edit: &str, strict_command: &str) {
+    let shop = Shop::new(kind);
+    shop.plan(&[&format!("{edit}\n{}", shop.fix(TOTAL))]);
+    let before = shop.main();
+    let shown = shop.run("--worktree");
+    shop.is_proven_by_a_new_test(&shown);
+    shop.world.ralph(&["merge"]).exits(0);
+    has(&shop.world.git(&["diff", "--name-only", &before]), "lock");
+    shop.world.sh(strict_command).exits(0);
+}
