@@ -5,12 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
-use xxhash_rust::xxh3::xxh3_128;
 
 #[derive(PartialEq)]
 enum Entry {
     Folder,
-    File { hash: u128 },
+    File { bytes: Vec<u8> },
     Link { target: PathBuf },
 }
 
@@ -70,8 +69,8 @@ fn read(folders: &[PathBuf]) -> BTreeMap<PathBuf, Entry> {
             } else if path.is_dir() {
                 Entry::Folder
             } else {
-                let hash = xxh3_128(&fs::read(&path).unwrap());
-                Entry::File { hash }
+                let bytes = fs::read(&path).unwrap();
+                Entry::File { bytes }
             };
             entries.insert(path, entry);
         }

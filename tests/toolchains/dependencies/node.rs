@@ -178,7 +178,7 @@ fn install_typescript(world: &mut World, scripts: &Value) -> Vec<PathBuf> {
             "outDir": "dist",
             "module": "commonjs",
             "lib": ["es5"],
-            "skipLibCheck": true,
+            "noCheck": true,
         },
     });
     write_json(world, "package.json", &manifest);
@@ -203,7 +203,7 @@ fn install_npm_workspaces(world: &mut World) -> Vec<PathBuf> {
 fn install_pnpm_workspaces(world: &mut World) -> Vec<PathBuf> {
     add_npm(world);
     add_pnpm(world);
-    let manifest = json!({"name": "shop", "scripts": {"test": "pnpm --recursive test"}});
+    let manifest = json!({"name": "shop", "scripts": {"test": "node --test"}});
     write_json(world, "package.json", &manifest);
     world.write("pnpm-workspace.yaml", "packages:\n  - packages/*\n");
     write_packages(world, "workspace:*");

@@ -73,6 +73,12 @@ def test_NAME():
     assert getoutput("shop FUNCTION 6 2") == "EXPECTED"
 "#;
 
+/// `$1` is the new environment. Copies of the packages in `$2` are quicker than an install.
+const INSTALL_THE_PROJECT: &str = r#"python3 -m venv --without-pip "$1"
+cp -pR "$2/packages/." "$1"/lib/python*/site-packages
+export PYTHONPATH="$(echo "$2"/builder/lib/python*/site-packages)"
+"$1/bin/python" -m pip install --no-index --no-build-isolation --editable ."#;
+
 const IN_SRC: &str = "src/shop/__init__.py";
 const FLAT: &str = "shop/__init__.py";
 const OUTSIDE: &str = "home/environments/shop";
@@ -259,24 +265,24 @@ fn write_with_command(world: &World) {
 }
 
 /// Makes an environment at this path below the world's root, and installs the project there.
-fn pip_install(world: &mut World, place: &str) -> PathBuf {
-    world.env.insert("PIP_NO_INDEX", "1".into());
-    set_path(world, "PIP_FIND_LINKS", &wheels());
+fn pip_install(world: &World, place: &str) -> PathBuf {
     let venv = world.root.join(place);
-    let script = r#"python3 -m venv "$1" && "$1/bin/pip" install --editable . "$2""#;
-    let arguments = ["-c", script, "sh", venv.to_str().unwrap(), PYTEST];
+    let shared = installed_once();
+    let paths = [&venv, &shared].map(|path| path.to_str().unwrap());
+    let arguments = ["-ec", INSTALL_THE_PROJECT, "sh", paths[0], paths[1]];
     world.spawn("sh", &arguments).wait().exits(0);
     venv
 }
 
-/// A folder with every package that pip installs in these tests.
-fn wheels() -> PathBuf {
-    let packages = [INFLECTION, PYTEST, SETUPTOOLS, SETUPTOOLS_SCM];
+/// Has pip and its builders in `builder`, and what the shop and its tests import in `packages`.
+fn installed_once() -> PathBuf {
     let script = format!(
-        r#"python3 -m venv "$1/venv"; "$1/venv/bin/pip" download --dest "$1" {}"#,
-        packages.join(" ")
+        r#"python3 -m venv "$1/builder"
+        "$1/builder/bin/pip" install {SETUPTOOLS} {SETUPTOOLS_SCM}
+        "$1/builder/bin/pip" install --target "$1/packages" {INFLECTION} {PYTEST}"#
     );
-    let name = format!("wheels/{}", packages.join("_").replace("==", "-"));
+    let pins = [INFLECTION, PYTEST, SETUPTOOLS, SETUPTOOLS_SCM].join("_");
+    let name = format!("pip/{}", pins.replace("==", "-"));
     once(&name, |folder| on_this_machine(&script, folder))
 }
 

@@ -52,7 +52,9 @@ pub fn once(name: &str, fill: impl FnOnce(&Path)) -> PathBuf {
 pub fn on_this_machine(script: &str, folder: impl AsRef<OsStr>) {
     let mut shell = Command::new("sh");
     shell.args(["-ec", script, "sh"]).arg(folder);
-    shell.current_dir(SOURCE);
+    // What is installed for Python must suit the `python3` that a world has.
+    let path = format!("/usr/bin:{}", std::env::var("PATH").unwrap());
+    shell.env("PATH", path).current_dir(SOURCE);
     let running = Running::start(shell, b"");
     running.wait_at_most(Duration::from_mins(10)).exits(0);
 }
