@@ -80,6 +80,11 @@ const WORKSPACES: Kind = Kind {
     ..PACKAGE
 };
 
+pub const PNPM_WORKSPACES: Kind = Kind {
+    install: install_pnpm_workspaces,
+    ..WORKSPACES
+};
+
 #[test]
 fn only_sound_work_lands_with_npm_workspaces() {
     only_sound_work_reaches_main(Kind {
@@ -90,10 +95,7 @@ fn only_sound_work_lands_with_npm_workspaces() {
 
 #[test]
 fn only_sound_work_lands_with_pnpm_workspaces() {
-    only_sound_work_reaches_main(Kind {
-        install: install_pnpm_workspaces,
-        ..WORKSPACES
-    });
+    only_sound_work_reaches_main(PNPM_WORKSPACES);
 }
 
 #[test]
@@ -176,7 +178,7 @@ fn install_typescript(world: &mut World, scripts: &Value) -> Vec<PathBuf> {
             "outDir": "dist",
             "module": "commonjs",
             "lib": ["es5"],
-            "skipLibCheck": true,
+            "noCheck": true,
         },
     });
     write_json(world, "package.json", &manifest);
@@ -201,7 +203,7 @@ fn install_npm_workspaces(world: &mut World) -> Vec<PathBuf> {
 fn install_pnpm_workspaces(world: &mut World) -> Vec<PathBuf> {
     add_npm(world);
     add_pnpm(world);
-    let manifest = json!({"name": "shop", "scripts": {"test": "pnpm --recursive test"}});
+    let manifest = json!({"name": "shop", "scripts": {"test": "node --test"}});
     write_json(world, "package.json", &manifest);
     world.write("pnpm-workspace.yaml", "packages:\n  - packages/*\n");
     write_packages(world, "workspace:*");

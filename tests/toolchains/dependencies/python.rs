@@ -73,9 +73,18 @@ def test_NAME():
     assert getoutput("shop FUNCTION 6 2") == "EXPECTED"
 "#;
 
+/// `$1` is the new environment. Copies of the packages in `$2` are quicker than an install.
+const INSTALL_THE_PROJECT: &str = r#"python3 -m venv --without-pip "$1"
+cp -pR "$2/packages/." "$1"/lib/python*/site-packages
+export PYTHONPATH="$(echo "$2"/builder/lib/python*/site-packages)"
+"$1/bin/python" -m pip install --no-index --no-build-isolation --editable ."#;
+
 const IN_SRC: &str = "src/shop/__init__.py";
 const FLAT: &str = "shop/__init__.py";
 const OUTSIDE: &str = "home/environments/shop";
+
+pub const BY_UV: Kind = kind(IN_SRC, install_by_uv);
+pub const BY_POETRY: Kind = kind(IN_SRC, install_by_poetry);
 
 #[test]
 fn only_sound_work_lands_with_pip_and_an_activated_environment() {
@@ -127,34 +136,12 @@ fn only_sound_work_lands_with_pip_and_a_console_script_outside_the_project() {
 
 #[test]
 fn only_sound_work_lands_with_uv() {
-    only_sound_work_reaches_main(kind(IN_SRC, |world| {
-        add_python_tool(world, "uv", UV);
-        set_path(world, "UV_CACHE_DIR", &cache("uv"));
-        world.env.insert("UV_PYTHON_DOWNLOADS", "never".into());
-        write(world, IN_SRC, &manifest(HATCHLING, "hatchling.build"));
-        world.sh("uv sync").exits(0);
-        vec![world.project.join(".venv")]
-    }));
+    only_sound_work_reaches_main(BY_UV);
 }
 
 #[test]
 fn only_sound_work_lands_with_poetry() {
-    only_sound_work_reaches_main(kind(IN_SRC, |world| {
-        add_python_tool(world, "poetry", POETRY);
-        // Poetry keeps its environments beside these, and those are not to be shared.
-        for name in ["cache", "artifacts"] {
-            let own = world.root.join("home/.cache/pypoetry").join(name);
-            link(&cache(&format!("poetry/{name}")), &own);
-        }
-        world.env.insert("POETRY_KEYRING_ENABLED", "false".into());
-        let manifest = manifest(POETRY_CORE, "poetry.core.masonry.api");
-        write(world, IN_SRC, &manifest);
-        world.sh("poetry install").exits(0);
-        let venv = world.sh("poetry env info --path").exits(0);
-        let venv = PathBuf::from(venv.trim_end());
-        assert!(!venv.starts_with(&world.project));
-        vec![venv]
-    }));
+    only_sound_work_reaches_main(BY_POETRY);
 }
 
 #[test]
@@ -167,6 +154,32 @@ fn a_checkout_has_the_ignored_version_file_of_setuptools_scm() {
     has(&shop.world.ralph(&["merge"]).exits(0), " passed");
     shop.has_on_main_the_fix_of(TOTAL);
     lacks(&shop.world.git(&["ls-files"]), "_version.py");
+}
+
+fn install_by_uv(world: &mut World) -> Vec<PathBuf> {
+    add_python_tool(world, "uv", UV);
+    set_path(world, "UV_CACHE_DIR", &cache("uv"));
+    world.env.insert("UV_PYTHON_DOWNLOADS", "never".into());
+    write(world, IN_SRC, &manifest(HATCHLING, "hatchling.build"));
+    world.sh("uv sync").exits(0);
+    vec![world.project.join(".venv")]
+}
+
+fn install_by_poetry(world: &mut World) -> Vec<PathBuf> {
+    add_python_tool(world, "poetry", POETRY);
+    // Poetry keeps its environments beside these, and those are not to be shared.
+    for name in ["cache", "artifacts"] {
+        let own = world.root.join("home/.cache/pypoetry").join(name);
+        link(&cache(&format!("poetry/{name}")), &own);
+    }
+    world.env.insert("POETRY_KEYRING_ENABLED", "false".into());
+    let manifest = manifest(POETRY_CORE, "poetry.core.masonry.api");
+    write(world, IN_SRC, &manifest);
+    world.sh("poetry install").exits(0);
+    let venv = world.sh("poetry env info --path").exits(0);
+    let venv = PathBuf::from(venv.trim_end());
+    assert!(!venv.starts_with(&world.project));
+    vec![venv]
 }
 
 fn install_with_a_version_file(world: &mut World) -> Vec<PathBuf> {
@@ -194,7 +207,7 @@ version_file = "src/shop/_version.py"
     vec![pip_install(world, "project/.venv")]
 }
 
-fn kind(source: &'static str, install: fn(&mut World) -> Vec<PathBuf>) -> Kind {
+const fn kind(source: &'static str, install: fn(&mut World) -> Vec<PathBuf>) -> Kind {
     Kind {
         install,
         source,
@@ -252,24 +265,24 @@ fn write_with_command(world: &World) {
 }
 
 /// Makes an environment at this path below the world's root, and installs the project there.
-fn pip_install(world: &mut World, place: &str) -> PathBuf {
-    world.env.insert("PIP_NO_INDEX", "1".into());
-    set_path(world, "PIP_FIND_LINKS", &wheels());
+fn pip_install(world: &World, place: &str) -> PathBuf {
     let venv = world.root.join(place);
-    let script = r#"python3 -m venv "$1" && "$1/bin/pip" install --editable . "$2""#;
-    let arguments = ["-c", script, "sh", venv.to_str().unwrap(), PYTEST];
+    let shared = installed_once();
+    let paths = [&venv, &shared].map(|path| path.to_str().unwrap());
+    let arguments = ["-ec", INSTALL_THE_PROJECT, "sh", paths[0], paths[1]];
     world.spawn("sh", &arguments).wait().exits(0);
     venv
 }
 
-/// A folder with every package that pip installs in these tests.
-fn wheels() -> PathBuf {
-    let packages = [INFLECTION, PYTEST, SETUPTOOLS, SETUPTOOLS_SCM];
+/// Has pip and its builders in `builder`, and what the shop and its tests import in `packages`.
+fn installed_once() -> PathBuf {
     let script = format!(
-        r#"python3 -m venv "$1/venv"; "$1/venv/bin/pip" download --dest "$1" {}"#,
-        packages.join(" ")
+        r#"python3 -m venv "$1/builder"
+        "$1/builder/bin/pip" install {SETUPTOOLS} {SETUPTOOLS_SCM}
+        "$1/builder/bin/pip" install --target "$1/packages" {INFLECTION} {PYTEST}"#
     );
-    let name = format!("wheels/{}", packages.join("_").replace("==", "-"));
+    let pins = [INFLECTION, PYTEST, SETUPTOOLS, SETUPTOOLS_SCM].join("_");
+    let name = format!("pip/{}", pins.replace("==", "-"));
     once(&name, |folder| on_this_machine(&script, folder))
 }
 
