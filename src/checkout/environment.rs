@@ -7,13 +7,15 @@ use super::{Checkout, Relocation};
 use crate::toolchain::FileKinds;
 
 /// These have package managers keep a new environment in the checkout, and not by its path.
-const SETTINGS: [(&str, &str); 2] = [
+const SETTINGS: [(&str, &str); 3] = [
     ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
     ("PIPENV_VENV_IN_PROJECT", "1"),
+    // It would write to the person's hooks folder, whichever one git is told to use.
+    ("SKIP_INSTALL_SIMPLE_GIT_HOOKS", "1"),
 ];
 
-/// These keep an install from setting up git hooks, whose settings all worktrees share.
-const FOR_SETUP: [(&str, &str); 2] = [("HUSKY", "0"), ("SKIP_INSTALL_SIMPLE_GIT_HOOKS", "1")];
+/// This keeps an install from setting up git hooks, whose settings all worktrees share.
+const FOR_SETUP: [(&str, &str); 1] = [("HUSKY", "0")];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum EnvironmentUse {

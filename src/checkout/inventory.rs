@@ -20,6 +20,8 @@ pub struct Inventory {
     pub products: Vec<PathBuf>,
     /// Ignored files that an install has left among the sources, lock files included.
     pub installed_files: Vec<PathBuf>,
+    /// Other ignored files that are source by their name, which a build may have written.
+    pub ignored_sources: Vec<PathBuf>,
 }
 
 impl Inventory {
@@ -41,17 +43,21 @@ impl Inventory {
             let path: PathBuf = path.components().collect();
             if folder.join(&path).is_dir() {
                 self.add_folder(top, place.join(path), DEEPEST);
-            } else if is_installed_file(&path) {
+            } else if is_installed_file(&path) || toolchain::is_source(&path) {
                 installed.push(path);
             }
         }
         if !installed.is_empty() {
             let ask = ["check-ignore", "-z", "--stdin"];
-            let ignored = git
-                .feed(&ask, &git::zero_ended(&installed))
-                .unwrap_or_default();
-            let ignored = ignored.split_terminator('\0').map(|path| place.join(path));
-            self.installed_files.extend(ignored);
+            let ignored = git.ask(&ask, &git::zero_ended(&installed))?;
+            for path in ignored.unwrap_or_default().split_terminator('\0') {
+                let path = place.join(path);
+                if is_installed_file(&path) {
+                    self.installed_files.push(path);
+                } else {
+                    self.ignored_sources.push(path);
+                }
+            }
         }
         if folder.join(".gitmodules").exists() {
             for listed in git.list_index(|_| {}, |listed| listed.entry.is_gitlink())? {

@@ -34,9 +34,30 @@ impl Checkout {
         Ok(lacking)
     }
 
-    /// The highest build above it, since a workspace's own knows the order of its packages.
+    /// The builds that may write the ignored source files which a source has, and it lacks. Such
+    /// files are never copied, since they may be private, or somebody's work.
+    pub fn builds_of_lacking_sources(&self) -> Result<Vec<Install>> {
+        let mut builds: Vec<Install> = Vec::new();
+        for source in self.present_sources() {
+            let mut files = Inventory::of(source)?.ignored_sources;
+            files.retain(|file| !self.top.join(file).exists());
+            files.dedup_by(|file, earlier| file.parent() == earlier.parent());
+            for build in files.iter().filter_map(|file| self.build_above(file)) {
+                if builds.iter().all(|known| known.dir != build.dir) {
+                    builds.push(build);
+                }
+            }
+        }
+        Ok(builds)
+    }
+
     pub fn build_of(&self, lacking: &Lacking) -> Option<Install> {
-        let folders: Vec<_> = lacking.folder.ancestors().skip(1).collect();
+        self.build_above(&lacking.folder)
+    }
+
+    /// The highest one, since a workspace's own knows the order of its packages.
+    fn build_above(&self, path: &Path) -> Option<Install> {
+        let folders: Vec<_> = path.ancestors().skip(1).collect();
         folders
             .iter()
             .rev()

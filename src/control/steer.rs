@@ -232,10 +232,7 @@ fn unfinished<'a>(home: &Home, stored: &'a Loop, otherwise: &str) -> Result<Lock
     let locked = settle(home, stored)?;
     let state = locked.status.state;
     if !state.live() && !state.resumable() {
-        refuse!(
-            lines::outcome(&locked.status),
-            hint = "{otherwise}"
-        );
+        refuse!(lines::outcome(&locked.status), hint = "{otherwise}");
     }
     Ok(locked)
 }

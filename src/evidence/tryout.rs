@@ -55,6 +55,36 @@ pub fn refuse_lacking_programs(site: &Site, checks: &[Check]) -> Result<()> {
     Ok(())
 }
 
+/// Fails if a check says that it misses an ignored file, which only the person's folder has.
+pub fn refuse_lacking_files(site: &Site, checks: &[Check]) -> Result<()> {
+    let failed = || checks.iter().filter(|check| !check.passed());
+    let Some(checkout) = site.checkout.filter(|_| failed().next().is_some()) else {
+        return Ok(());
+    };
+    let list = "ls-files -z --others --ignored --exclude-standard --directory";
+    let mut files = Git(&checkout.project).paths(&list.split(' ').collect::<Vec<_>>())?;
+    files.retain(|file| checkout.project.join(file).is_file() && !checkout.top.join(file).exists());
+    for check in failed() {
+        let Some(file) = files.iter().find(|file| probe::misses(check, file)) else {
+            continue;
+        };
+        let name = file.to_string_lossy();
+        let list = checkout.project.join(".worktreeinclude");
+        refuse!(
+            format!(
+                "`{}` fails in the run's worktree for want of {name}, which git ignores",
+                text::line(&check.command, 80)
+            ),
+            hint = format!(
+                "give worktrees a copy: echo {} >> {}",
+                text::shell_word(&format!("/{name}")),
+                text::shell_word(&list.to_string_lossy())
+            )
+        );
+    }
+    Ok(())
+}
+
 /// The program that a word names, from the top, if the person can run it and the checkout cannot.
 fn only_the_persons(checkout: &Checkout, word: &str) -> Option<PathBuf> {
     let here = normal(&checkout.dir.join(word));

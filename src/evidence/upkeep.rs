@@ -1,10 +1,13 @@
 //! The commands that keep a checkout fit for its checks: set-ups, installs and builds.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::Site;
-use crate::checkout::{Checkout, Install, Share};
+use crate::checkout::{self, Checkout, Install, Share};
 use crate::judge::feedback::Check;
+use crate::judge::goals::Goals;
 use crate::sys::git::Git;
 use crate::sys::process::{Order, Program};
 
@@ -56,6 +59,22 @@ impl Site<'_> {
         }
         checkout.note_ready(setup)?;
         Ok(Readiness::MadeReady(hook.filter(|hook| !hook.passed())))
+    }
+
+    /// Brings lock files up to date with the manifests that the work has edited, and says whether
+    /// it tried to. A failure here shows again in the install or the check, where the agent hears
+    /// of it.
+    pub fn relock(&self, from: &str, to: &str, goals: &Goals) -> Result<bool> {
+        let is_protected = |lock: &Path| {
+            let mut files = goals.protected.keys();
+            files.any(|file| checkout::normal(&self.dir.join(file)) == lock)
+        };
+        let mut stale = checkout::stale_locks(self.dir, from, to)?;
+        stale.retain(|(lock, _)| !is_protected(lock));
+        for (_, Install { dir, command }) in &stale {
+            self.in_folder(dir).run_setup(command);
+        }
+        Ok(!stale.is_empty())
     }
 
     /// Tells the project's hook of a new checkout, as `git worktree add` would.
@@ -124,7 +143,14 @@ impl Site<'_> {
                 Some(_) => return Ok(None),
             }
         }
-        Ok((!lacking.is_empty()).then_some(builds))
+        for build in checkout.builds_of_lacking_sources()? {
+            let is_new = builds.iter().all(|it| it.dir != build.dir);
+            if is_new && self.build(&build).passed() {
+                builds.push(build);
+            }
+        }
+        let has_gained = !lacking.is_empty() || !builds.is_empty();
+        Ok(has_gained.then_some(builds))
     }
 
     fn build(&self, Install { dir, command }: &Install) -> Check {

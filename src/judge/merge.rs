@@ -22,8 +22,13 @@ impl Merging<'_> {
     }
 
     /// A doubt beside those with which work was accepted.
-    pub fn doubt(&self) -> Option<&'static str> {
-        (self.ledger.holdout_passed == Some(false)).then_some("the hidden check failed")
+    pub fn doubt(&self, due_items: &[Item]) -> Option<&'static str> {
+        if self.ledger.holdout_passed == Some(false) {
+            return Some("the hidden check failed");
+        }
+        let none_is_due = due_items.is_empty() && self.due_commands().is_empty();
+        let has_checks = !self.settings.verify.is_empty();
+        (has_checks && none_is_due).then_some("none of the run's checks has passed on it")
     }
 
     /// The loop's checks that have passed in the run.

@@ -67,6 +67,7 @@ impl Job<'_> {
             return Ok(checks);
         }
         tryout::refuse_lacking_programs(site, &checks)?;
+        tryout::refuse_lacking_files(site, &checks)?;
         let due: Vec<_> = checks
             .iter()
             .filter(|it| ledger.probes.is_due(it))

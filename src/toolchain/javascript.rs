@@ -50,6 +50,7 @@ pub const JAVASCRIPT: Toolchain = Toolchain {
 /// A project with the lock files of several uses the first.
 const MANAGERS: [Manager; 4] = [
     Manager {
+        relock: Some("pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts"),
         cache: Some("pnpm store path"),
         registry: Some("pnpm config get registry"),
         ..Manager::new("pnpm", "pnpm-lock.yaml")
@@ -57,6 +58,7 @@ const MANAGERS: [Manager; 4] = [
     Manager::new("yarn", "yarn.lock"),
     Manager::new("bun", "bun.lock bun.lockb"),
     Manager {
+        relock: Some("npm install --package-lock-only --ignore-scripts --no-audit --no-fund"),
         cache: Some("npm config get cache"),
         registry: Some("npm config get registry"),
         ..Manager::new("npm", "package-lock.json npm-shrinkwrap.json")

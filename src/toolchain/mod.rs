@@ -36,10 +36,12 @@ pub struct Toolchain {
     pub commands: fn(&Folder) -> Option<Commands>,
 }
 
-/// A package manager. Each of its commands prints one line.
+/// A package manager.
 pub struct Manager {
     pub name: &'static str,
     pub locks: &'static str,
+    /// Brings the lock file up to date with the manifests, and neither installs nor upgrades.
+    pub relock: Option<&'static str>,
     /// Prints the folder in which it keeps downloads.
     pub cache: Option<&'static str>,
     /// Prints the address from which it downloads.
@@ -138,6 +140,7 @@ impl Manager {
         Self {
             name,
             locks,
+            relock: None,
             cache: None,
             registry: None,
             environment: None,

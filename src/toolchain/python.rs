@@ -17,10 +17,13 @@ pub const PYTHON: Toolchain = Toolchain {
     sources: "py",
     managers: &[
         Manager {
+            relock: Some("uv lock"),
             cache: Some("uv cache dir"),
             ..Manager::new("uv", "uv.lock")
         },
         Manager {
+            // Before version 2 it upgrades unless it is told not to.
+            relock: Some("poetry lock --no-update || poetry lock"),
             cache: Some("poetry config cache-dir"),
             environment: Some("poetry env info --path"),
             ..Manager::new("poetry", "poetry.lock")
@@ -46,11 +49,23 @@ pub const PYTHON: Toolchain = Toolchain {
     installed_files: "version.py version__.py .so .pyd",
     variables: "VIRTUAL_ENV UV_PROJECT_ENVIRONMENT",
     requirements: |name, text| match name {
-        "pyproject.toml" => declared_packages(text).join("\n"),
+        "pyproject.toml" => requirement_tables(text),
         _ => String::new(),
     },
     commands,
 };
+
+/// Every part of a `pyproject.toml` that names packages.
+fn requirement_tables(pyproject: &str) -> String {
+    const KEYS: &str = "project.dependencies project.optional-dependencies dependency-groups \
+        tool.uv tool.poetry.dependencies tool.poetry.dev-dependencies tool.poetry.group";
+    let document = Value::Table(pyproject.parse::<Table>().unwrap_or_default());
+    let at = |path: &str| {
+        path.split('.')
+            .try_fold(&document, |value, key| value.get(key))
+    };
+    format!("{:?}", KEYS.split_whitespace().map(at).collect::<Vec<_>>())
+}
 
 /// What a `pyproject.toml` asks for to run the project and its tests.
 fn declared_packages(pyproject: &str) -> Vec<String> {

@@ -7,8 +7,13 @@ pub const RUST: Toolchain = Toolchain {
     name: "Rust",
     manifests: "Cargo.toml",
     sources: "rs",
-    managers: &[Manager::new("cargo", "Cargo.lock")],
+    managers: &[Manager {
+        relock: Some("cargo update --workspace"),
+        ..Manager::new("cargo", "Cargo.lock")
+    }],
     folders: &[ToolFolder::new("target", Sign::Beside("Cargo.toml"), Cache)],
+    // The lock file has the package's own name and version too.
+    requirements: |_, text| text.into(),
     commands,
     ..Toolchain::PLAIN
 };

@@ -4,15 +4,65 @@ use crate::backlog::{backlog, calls, run, tasks};
 use crate::support::*;
 
 #[test]
-fn a_checkpoint_runs_the_checks_of_finished_tasks_and_has_them_repaired() {
+fn a_checkpoint_runs_the_checks_of_finished_tasks_and_leads_with_one_that_fails() {
     let plan = "- [ ] T1 One (verify: grep -q good one)\n- [ ] T2 Two (verify: test -f two)\n\
                 - [ ] HARD STOP\n- [ ] T3 Three\n";
-    let work = "case $T in T2) echo bad > one; touch two;; *) echo good > one;; esac";
+    let work = "case $T in T1) echo good > one;; T2) echo bad > one; touch two;; esac";
     let world = backlog(plan, work);
     run(&world, "").exits(6);
-    assert_eq!(world.journal("iteration").len(), 3);
-    assert_eq!(world.git(&["show", "HEAD:one"]), "good");
-    lacks(&calls(&world), "T3");
+    let reason = world.is("paused", 2);
+    assert!(
+        reason.starts_with("T1: `grep -q good one` failed"),
+        "{reason}"
+    );
+    let tip = world.git(&["rev-parse", "--short=10", "HEAD"]);
+    let report = world.ralph(&["report"]).exits(0);
+    lacks(&report, &format!("All checks passed at {tip}"));
+    assert_eq!(calls(&world), "T1, T2");
+}
+
+#[test]
+fn work_on_which_none_of_the_checks_has_passed_is_merged_only_with_accept_doubts() {
+    let world = backlog(&tasks(2), "touch $T");
+    run(&world, "--worktree --max-iterations 1 --verify false").exits(4);
+    has(
+        &world.ralph(&["merge"]).exits(2),
+        "none of the run's checks",
+    );
+    world.ralph(&["merge", "--accept-doubts"]).exits(0);
+    assert!(world.exists("T1"));
+}
+
+#[test]
+fn a_run_is_refused_if_its_check_misses_an_ignored_file_that_only_the_person_has() {
+    let world = backlog(&tasks(1), "touch $T");
+    world.write(".gitignore", ".env\n");
+    world.script("check", "cat .env");
+    world.commit();
+    world.write(".env", "PORT=1\n");
+    let refusal = run(&world, "--worktree --verify ./check").exits(2);
+    assert_eq!(calls(&world), "");
+    let hint = refusal.lines().find_map(|line| line.split_once("hint: "));
+    let (_, command) = hint.unwrap().1.split_once(": ").unwrap();
+    world.sh(command).exits(0);
+    world.ralph(&["resume"]).exits(0);
+}
+
+#[test]
+fn a_merge_names_the_packages_that_the_run_installed_and_did_not_declare() {
+    let world = backlog(
+        &tasks(1),
+        "mkdir node_modules/left-pad; touch node_modules/left-pad/a $T",
+    );
+    world.write(".gitignore", "node_modules\n");
+    world.write("package.json", "{}");
+    world.commit();
+    world.write("node_modules/ms/a", "");
+    run(&world, "--worktree --verify true").exits(0);
+    has(
+        &world.ralph(&["merge"]).exits(0),
+        "no manifest names: left-pad.",
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Failures that are the machine's, which no task pays for.
 
-use crate::backlog::{backlog, calls, run, tasks};
+use crate::backlog::{MEET, backlog, calls, run, tasks};
 use crate::support::*;
 
 /// A short time limit for checks shortens the waits too.
@@ -54,7 +54,10 @@ fn break_git(world: &World, command: &str) {
 
 #[test]
 fn a_merge_that_git_fails_to_make_is_no_conflict_and_pays_no_further_agent() {
-    let world = backlog(&tasks(2), &format!("{}; touch $T", crate::backlog::MEET));
+    let edit = sed_in_place("s/$T/done/", "list");
+    let world = backlog(&tasks(2), &format!("{MEET}; {edit}").replace('\'', "\""));
+    world.write("list", "T1\n.\n.\n.\nT2\n");
+    world.commit();
     break_git(&world, "merge-tree");
     has(&run(&world, "--jobs 2").exits(7), "out of memory");
     world.sh("rm $HOME/broken").exits(0);

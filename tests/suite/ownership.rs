@@ -5,7 +5,7 @@ use crate::support::*;
 
 /// The first agent commits a file, and hangs. Later ones do the rest of the script.
 const COMMIT_AND_HANG: &str = "if [ ! -e $HOME/hung ]; then \
-    echo half > half; git add half; git commit -qm wip; touch $HOME/hung; sleep 60; fi";
+    echo half > half; git add half; git commit -qm wip; echo > $HOME/hung; sleep 60; fi";
 
 fn start(world: &World, options: &str) -> Running {
     let line = format!("exec ralph run --plan plan.md --agent agent {options}");
@@ -20,13 +20,14 @@ fn interrupt(world: &World, options: &str) {
 }
 
 fn files(world: &World, revision: &str) -> String {
-    world.git(&["ls-tree", "-r", "--name-only", revision])
+    let all = world.git(&["ls-tree", "-r", "--name-only", revision]);
+    all.replace("README\n", "")
 }
 
 /// The first agent commits a test that cannot fail, and hangs. The second does not mend the code.
 fn falsifying() -> World {
     let work = "if [ ! -e $HOME/hung ]; then echo true > tests/sum.sh; git commit -qam wip; \
-                touch $HOME/hung; sleep 60; fi; echo $RALPH_ITERATION >> notes";
+                echo > $HOME/hung; sleep 60; fi; echo $RALPH_ITERATION >> notes";
     let world = backlog("- [ ] T1 Mend the sum\n", work);
     world.write("sum", "3\n");
     world.write("tests/sum.sh", "grep -q 4 sum\n");
@@ -128,7 +129,7 @@ fn a_commit_that_a_person_makes_during_a_check_outlasts_the_task_that_is_given_u
     let world = backlog("- [ ] T1 One (verify: slow)\n", "touch attempt");
     world.script(
         "../bin/slow",
-        "[ -f attempt ] || exit 1; touch $HOME/checking; \
+        "[ -f attempt ] || exit 1; echo > $HOME/checking; \
          until [ -e $HOME/go ]; do sleep 0.01; done; exit 1",
     );
     let running = start(&world, "--attempts 1");

@@ -208,13 +208,35 @@ impl Merge<'_> {
         } else {
             format!("Merged {id} into {into} at {commit}: {checked}.")
         });
-        for install in required_before.installs_since(self.git.0)? {
+        self.tell_what_to_install(&required_before)
+    }
+
+    /// `before` is what the person's files required before the merge.
+    fn tell_what_to_install(&self, before: &Requirements) -> Result<()> {
+        let installs = before.installs_since(self.git.0)?;
+        for install in &installs {
             let command = install.as_typed_in(&dunce::canonicalize(".")?);
             (self.tell)(format!(
                 "It changes the dependencies. To install them: {command}"
             ));
         }
+        let worktree = self.status.about.worktree.as_ref();
+        if let Some(worktree) = worktree.filter(|it| installs.is_empty() && it.is_dir()) {
+            let undeclared = crate::checkout::packages_only_in(worktree, self.git.0)?;
+            if !undeclared.is_empty() {
+                (self.tell)(format!(
+                    "The run had packages that you lack and no manifest names: {}. \
+                     The work may need them.",
+                    text::some_of(&undeclared, 10)
+                ));
+            }
+        }
         Ok(())
+    }
+
+    fn due_items(&self) -> Result<Vec<crate::judge::goals::Item>> {
+        let plan = self.plans.as_ref().map(|plans| &plans.landed);
+        Ok(self.merging.due_items(self.stored.goals()?.items, plan))
     }
 
     fn again(&self) -> String {
@@ -237,7 +259,7 @@ impl Merge<'_> {
         let mut doubts = lines::doubts(&record.status);
         doubts.extend(
             self.merging
-                .doubt()
+                .doubt(&self.due_items()?)
                 .map(|doubt| format!("In doubt: {doubt}")),
         );
         if doubts.is_empty() || self.request.accept_doubts {
@@ -336,8 +358,7 @@ impl Merge<'_> {
     fn check(&self, result: &str) -> Result<Vec<Check>> {
         self.merging.left_out().into_iter().for_each(self.tell);
         let of_loop = self.merging.due_commands();
-        let plan = self.plans.as_ref().map(|plans| &plans.landed);
-        let items = self.merging.due_items(self.stored.goals()?.items, plan);
+        let items = self.due_items()?;
         if items.is_empty() && of_loop.is_empty() {
             return Ok(Vec::new());
         }

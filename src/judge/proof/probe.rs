@@ -72,3 +72,17 @@ impl Probes {
         }
     }
 }
+
+/// Whether a check says that this file is not there. One that names the file itself may be waiting
+/// for the job to write it.
+pub fn misses(check: &Check, file: &std::path::Path) -> bool {
+    const COMPLAINTS: [&str; 4] = ["ENOENT", "No such file", "Cannot find", "not found"];
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let names_it = |text: &str| {
+        let is_part_of_name = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
+        text.split(|letter| !is_part_of_name(letter))
+            .any(|word| word == name)
+    };
+    let complains = |line: &&str| COMPLAINTS.iter().any(|words| line.contains(words));
+    !names_it(&check.command) && check.output.lines().filter(complains).any(names_it)
+}

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::lexer::{self, LanguageSyntax, Token, group_end, text_at};
+use super::lexer::{self, LanguageSyntax, SourceToken, group_end, text_at};
 use super::names::{has, is_javascript};
 use super::{FileEdit, rust};
 use crate::text;

@@ -22,13 +22,13 @@ impl SourceToken<'_> {
     }
 }
 
-pub fn code(source: &str, syntax: LanguageSyntax) -> Vec<Token<'_>> {
+pub fn code(source: &str, syntax: LanguageSyntax) -> Vec<SourceToken<'_>> {
     let mut tokens = with_comments(source, syntax);
     tokens.retain(|token| !token.is_comment());
     tokens
 }
 
-pub fn with_comments(source: &str, syntax: LanguageSyntax) -> Vec<Token<'_>> {
+pub fn with_comments(source: &str, syntax: LanguageSyntax) -> Vec<SourceToken<'_>> {
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
     while !rest.is_empty() {

@@ -52,7 +52,7 @@ pub fn is_javascript(extension: &str) -> bool {
 }
 
 pub fn role(path: &Path) -> FileRole {
-    let file = File::at(path);
+    let file = PathParts::at(path);
     if file.is_in(FIXTURE_FOLDERS) {
         return FileRole::Test;
     }

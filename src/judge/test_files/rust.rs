@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{self, LanguageSyntax, Token, group_end, text_at};
+use super::lexer::{self, LanguageSyntax, SourceToken, group_end, text_at};
 use super::names::{has, is_rust_test_module};
 
 const TEST_ATTRIBUTES: &str = "test rstest test_case quickcheck proptest wasm_bindgen_test";
@@ -75,14 +75,14 @@ fn swap(tests: &str, rest: &str, depth: usize) -> Option<String> {
 
 /// A module or a function, with its attributes.
 struct RustItem<'a, 's> {
-    tokens: &'a [Token<'s>],
+    tokens: &'a [SourceToken<'s>],
     /// What is between the brackets of each attribute.
     attributes: Vec<Vec<&'s str>>,
     is_module: bool,
     name: &'s str,
 }
 
-fn items<'a, 's>(mut tokens: &'a [Token<'s>]) -> Vec<RustItem<'a, 's>> {
+fn items<'a, 's>(mut tokens: &'a [SourceToken<'s>]) -> Vec<RustItem<'a, 's>> {
     let mut items = Vec::new();
     while !tokens.is_empty() {
         let (item, rest) = tokens.split_at(item_length(tokens));
@@ -109,7 +109,7 @@ fn item_length(tokens: &[SourceToken]) -> usize {
 }
 
 impl<'a, 's> RustItem<'a, 's> {
-    fn read(tokens: &'a [Token<'s>]) -> Option<Self> {
+    fn read(tokens: &'a [SourceToken<'s>]) -> Option<Self> {
         let mut attributes = Vec::new();
         let mut index = 0;
         while text_at(tokens, index) == "#" {

@@ -84,6 +84,12 @@ impl<'a> Shifts<'a> {
         if left.processes == 0 {
             left.snapshot = self.snapshot()?;
         }
+        if let Some((base, work)) = self.base.as_ref().zip(left.snapshot.as_ref()) {
+            let site = self.job.site(self.workspace);
+            if site.relock(base, &work.commit, &self.job.goals)? {
+                left.snapshot = self.snapshot()?;
+            }
+        }
         Ok(left)
     }
 
