@@ -93,11 +93,12 @@ impl Workspaces {
         }
     }
 
-    /// Merges a commit of the person's with one of the run's. The tree has no plan, since git
-    /// would take ticks for conflicts.
+    /// Merges a commit of the person's with one of the run's. The tree's plan is empty, since git
+    /// would take ticks for conflicts, and a missing plan for one that was renamed.
     pub(super) fn join(&self, theirs: &str, ours: &str) -> Result<Merged> {
         let git = self.persons_git();
-        let no_plan = self.plan_as(None);
+        let empty = git.run(&["hash-object", "-w", "--stdin"])?;
+        let no_plan = self.plan_as(Some(&TreeEntry::new("100644", &empty)));
         let theirs = self.with_squashes(theirs, &no_plan)?;
         let ours = git.compose(&[ours], &no_plan, "Without the plan")?;
         git.merge_commits(&theirs, &ours)
