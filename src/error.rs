@@ -65,10 +65,11 @@ macro_rules! words {
 
 /// Returns early with a person's mistake.
 macro_rules! refuse {
-    ($cause:expr, hint = $hint:expr $(,)?) => {{
-        let problem = $crate::error::Problem::mistake($crate::error::words!($cause));
-        return Err(problem.with_hint($crate::error::words!($hint)).into());
-    }};
+    ($cause:expr, hint = $hint:expr $(,)?) => {
+        return Err($crate::error::Problem::mistake($crate::error::words!($cause))
+            .with_hint($crate::error::words!($hint))
+            .into())
+    };
     ($($cause:tt)*) => {
         return Err($crate::error::Problem::mistake(format!($($cause)*)).into())
     };

@@ -78,7 +78,7 @@ pub fn list(home: &Home, dir: Option<&Path>) -> Result<(Vec<FoundLoop>, Vec<anyh
     for stored in home.loops()? {
         match look(&stored) {
             Ok(Some(status)) if ours(&status.about.project) => {
-                found.push(FoundLoop { stored, status })
+                found.push(FoundLoop { stored, status });
             }
             Ok(_) => {}
             Err(error) => errors.push(error),

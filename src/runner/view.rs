@@ -29,7 +29,7 @@ fn redraw(above: &str, progress: &str) {
 /// A closed terminal or pipe must not end the run, so errors are dropped.
 fn print_line(line: &str) {
     super::run_log::print(line.len() + 1, || {
-        drop(writeln!(std::io::stdout(), "{line}"))
+        drop(writeln!(std::io::stdout(), "{line}"));
     });
 }
 

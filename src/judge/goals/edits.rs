@@ -36,13 +36,14 @@ pub fn rule(
     now: Result<Plan, String>,
 ) -> Result<(Edits, Option<Plan>)> {
     let damage = match now {
-        Ok(now) => match damage(before, &now).or_else(|| choice_of_agent(before, &now)) {
-            Some(damage) => damage,
-            None => {
+        Ok(now) => {
+            let Some(damage) = damage(before, &now).or_else(|| choice_of_agent(before, &now))
+            else {
                 let (edits, kept) = take_back_marks(unit, before, &now)?;
                 return Ok((edits, Some(kept)));
-            }
-        },
+            };
+            damage
+        }
         Err(error) => text::line(error.lines().next().unwrap_or_default(), 200),
     };
     let edits = Edits {

@@ -43,7 +43,7 @@ impl Supervisor<'_> {
     fn receive(&mut self, message: Message, now: Timestamp) -> Result<()> {
         match message {
             Message::Request(JobRequest::Reserve { job }, reply) => {
-                self.queue.push_back((job, reply))
+                self.queue.push_back((job, reply));
             }
             Message::Request(request, reply) => {
                 let answer = self.answer(request, now)?;

@@ -188,7 +188,7 @@ impl Trial<'_> {
             return Ok(Assessment::default());
         }
         self.job.feed_step("grading the work");
-        let assessment = self.inquire(|inquiry| inquiry.observe())?.assess();
+        let assessment = self.inquire(|inquiry| Ok(inquiry.observe()?.assess()))?;
         if let Some(notice) = assessment.notice()
             && !self.job.link.is_halted()
         {
