@@ -8,16 +8,16 @@ use crate::settings::Settings;
 
 #[derive(Default)]
 pub struct Budget {
-    by_job: BTreeMap<u32, Share>,
+    by_job: BTreeMap<u32, JobBudget>,
 }
 
-struct Share {
+struct JobBudget {
     spent: Spend,
     /// None if there was no limit when its agent started.
     dollars: Option<f64>,
 }
 
-impl Share {
+impl JobBudget {
     fn claim(&self) -> f64 {
         self.dollars.unwrap_or(f64::INFINITY)
     }
@@ -26,7 +26,7 @@ impl Share {
 impl Budget {
     /// Whether running agents were promised more than is `left`, as they are if a limit is lowered.
     pub fn is_overdrawn(&self, left: f64) -> bool {
-        self.by_job.values().map(Share::claim).sum::<f64>() > left + 1e-6
+        self.by_job.values().map(JobBudget::claim).sum::<f64>() > left + 1e-6
     }
 
     /// What is being spent now, by calls that are still running.
@@ -45,11 +45,11 @@ impl Budget {
         }
         let mut dollars = None;
         if let Some(most) = settings.limits.max_cost {
-            let held: Vec<f64> = self.by_job.values().map(Share::claim).collect();
+            let held: Vec<f64> = self.by_job.values().map(JobBudget::claim).collect();
             let jobs = settings.run.jobs.unwrap_or(1);
             dollars = Some(limits::share(most - used.spend.charged(), &held, jobs)?);
         }
-        let held = Share {
+        let held = JobBudget {
             spent: Spend::default(),
             dollars,
         };
