@@ -33,6 +33,7 @@ pub use self::inventory::is_installed_file;
 pub use self::lock_files::stale_locks;
 pub use self::packages::packages_only_in;
 pub use self::products::Lacking;
+pub use self::products::products_of;
 pub use self::relocation::Relocation;
 pub use self::worktree::remove_folder;
 

@@ -16,16 +16,23 @@ pub struct Lacking {
     folder: PathBuf,
 }
 
+/// The ignored folders of built files in a work tree, each from its top. Files that are only
+/// uncommitted are somebody's work.
+pub fn products_of(top: &Path) -> Result<Vec<PathBuf>> {
+    let mut products = Inventory::of(top)?.products;
+    products.retain(|folder| is_ignored(top, folder));
+    Ok(products)
+}
+
 impl Checkout {
     pub fn lacking_products(&self) -> Result<Vec<Lacking>> {
         let mut lacking: Vec<Lacking> = Vec::new();
         for source in self.present_sources() {
-            for folder in Inventory::of(source)?.products {
+            for folder in products_of(source)? {
                 let place = self.top.join(&folder);
                 let has_place = !place.exists() && place.parent().is_some_and(Path::is_dir);
                 let is_new = lacking.iter().all(|it| it.folder != folder);
-                // Files that are only uncommitted are somebody's work.
-                if has_place && is_new && is_ignored(source, &folder) {
+                if has_place && is_new {
                     let source = source.clone();
                     lacking.push(Lacking { source, folder });
                 }

@@ -11,7 +11,7 @@ use super::config::is_config;
 use super::notes::Loan;
 use super::survey::{self, Survey};
 use super::{Workspace, is_ignored, listed, normal};
-use crate::checkout::is_installed_file;
+use crate::checkout::{is_installed_file, products_of};
 use crate::sys::git::{self, Git, PathState};
 use crate::sys::platform;
 use crate::toolchain::FolderKind;
@@ -32,6 +32,8 @@ pub struct Uncommitted {
     pub edited: Vec<PathBuf>,
     /// By the highest folder that holds nothing else.
     pub left_behind: Vec<PathBuf>,
+    /// The folder of their commit hooks, whose copies go without saying.
+    hooks: Option<PathBuf>,
 }
 
 impl Uncommitted {
@@ -55,11 +57,16 @@ impl Uncommitted {
         let is_installed =
             |path: &Path| survey.kinds.of_folder(path) == Some(FolderKind::Dependencies);
         carried.retain(|path| !is_config(path) && !path.parent().is_some_and(is_installed));
+        let products = products_of(&checkout.top)?;
         let mut left_behind = Vec::new();
         for path in uncommitted_in_brief(checkout.git())? {
             let is_a_tools =
                 survey.kinds.of_folder(&path).is_some() || survey.kinds.is_output(&path);
-            if is_a_tools || (is_installed_file(&path) && is_ignored(checkout.git(), [&path])?) {
+            let is_built = products.contains(&path);
+            if is_a_tools
+                || is_built
+                || (is_installed_file(&path) && is_ignored(checkout.git(), [&path])?)
+            {
                 continue;
             }
             let mut files = survey::files_below(&checkout.top, &path).peekable();
@@ -79,13 +86,16 @@ impl Uncommitted {
             carried,
             edited,
             left_behind,
+            hooks: hook_folder(checkout),
         })
     }
 
     pub fn describe(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        if !self.carried.is_empty() {
-            let carried = listed(&self.carried);
+        let is_hook = |path: &Path| self.hooks.as_ref().is_some_and(|it| path.starts_with(it));
+        let carried: Vec<_> = self.carried.iter().filter(|it| !is_hook(it)).collect();
+        if !carried.is_empty() {
+            let carried = listed(carried);
             lines.push(format!(
                 "Copied from your checkout, and not committed: {carried}"
             ));
