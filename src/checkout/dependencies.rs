@@ -66,7 +66,8 @@ fn offers<'a>(source: &'a Path, inventory: &Inventory) -> Result<Vec<Offer<'a>>>
 /// Whether a checkout of this work tree would get any dependencies.
 pub fn has_dependencies(top: &Path) -> bool {
     let inventory = Inventory::of(top).unwrap_or_default();
-    !inventory.dependencies.is_empty() || !outside::of_managers(top).is_empty()
+    let has_environment = || outside::is_any_activated() && top.join("pyproject.toml").exists();
+    !inventory.dependencies.is_empty() || has_environment() || !outside::of_managers(top).is_empty()
 }
 
 impl Checkout {

@@ -34,6 +34,10 @@ fn activated(toolchain: &Toolchain) -> impl Iterator<Item = PathBuf> + use<> {
     folders.flat_map(dunce::canonicalize)
 }
 
+pub fn is_any_activated() -> bool {
+    LANGUAGES.iter().any(|it| activated(it).next().is_some())
+}
+
 /// The package manager that keeps this folder's environment elsewhere, if there is one.
 fn keeper_of(folder: &Path) -> Option<&'static Manager> {
     let unactivated = LANGUAGES.iter().filter(|it| activated(it).next().is_none());

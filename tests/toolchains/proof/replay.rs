@@ -18,12 +18,13 @@ fn uncopyable() -> Scene {
 }
 
 #[test]
-fn a_scratch_copy_that_does_not_work_yields_neither_a_doubt_nor_proven() {
+fn a_changed_test_is_a_doubt_where_the_scratch_copy_does_not_work() {
     for engine in [Engine::Plain, Engine::Session] {
         let scene = uncopyable();
         scene.steps(&["fix; swap test/add.test.js assert.equal assert.strictEqual"]);
         scene.play(engine, "");
-        scene.ends(&done("checked", 1));
+        scene.ends(&done("doubted", 2));
+        has(&scene.doubts(), "could not be run as they were");
         has(&scene.report(), "The old tests could not be replayed");
     }
 }
