@@ -167,11 +167,17 @@ impl Checkout {
     /// The commands for the parts whose dependencies are here, and match other lock files.
     pub fn due_installs(&self) -> Result<Vec<Install>> {
         let record = self.record();
+        self.installs_of(|part| installed_for(&record, part) != part.wanted)
+    }
+
+    /// The commands for all parts whose dependencies are here.
+    pub fn all_installs(&self) -> Result<Vec<Install>> {
+        self.installs_of(|_| true)
+    }
+
+    fn installs_of(&self, is_due: impl Fn(&InstallRoot) -> bool) -> Result<Vec<Install>> {
         let mut due = Vec::new();
-        for part in Parts::of(&self.top)?.0 {
-            if installed_for(&record, &part) == part.wanted {
-                continue;
-            }
+        for part in Parts::of(&self.top)?.0.into_iter().filter(is_due) {
             let dir = self.top.join(&part.folder);
             let folder = Folder::read(&dir);
             // Without a folder of the checkout's own, an install would change the person's.

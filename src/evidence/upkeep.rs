@@ -8,6 +8,7 @@ use super::Site;
 use crate::checkout::{self, Checkout, Install, Share};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Goals;
+use crate::judge::proof::probe;
 use crate::sys::git::Git;
 use crate::sys::process::{Order, Program};
 
@@ -59,6 +60,20 @@ impl Site<'_> {
         }
         checkout.note_ready(setup)?;
         Ok(Readiness::MadeReady(hook.filter(|hook| !hook.passed())))
+    }
+
+    /// Installs if a check misses a module, since the person's dependencies may be older than
+    /// their lock files. Says whether any install passed.
+    pub fn install_for(&self, checks: &[Check]) -> Result<bool> {
+        let is_due = self.settings.run.setup.is_none() && checks.iter().any(probe::misses_a_module);
+        let Some(checkout) = self.checkout.filter(|_| is_due) else {
+            return Ok(false);
+        };
+        let mut has_installed = false;
+        for Install { dir, command } in checkout.all_installs()? {
+            has_installed |= self.in_folder(&dir).run_setup(&command).passed();
+        }
+        Ok(has_installed)
     }
 
     /// Brings lock files up to date with the manifests that the work has edited, and says whether

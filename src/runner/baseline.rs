@@ -62,7 +62,10 @@ impl Job<'_> {
     }
 
     fn check_and_try(&self, site: &Site, ledger: &Ledger) -> Result<Vec<Check>> {
-        let checks = site.check([]);
+        let mut checks = site.check([]);
+        if site.install_for(&checks)? {
+            checks = site.check([]);
+        }
         if site.checkout.is_none() || self.link.is_halted() {
             return Ok(checks);
         }

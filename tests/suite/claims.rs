@@ -61,7 +61,7 @@ fn a_merge_names_the_packages_that_the_run_installed_and_did_not_declare() {
     run(&world, "--worktree --verify true").exits(0);
     has(
         &world.ralph(&["merge"]).exits(0),
-        "no manifest names: left-pad.",
+        "have not installed: left-pad.",
     );
 }
 

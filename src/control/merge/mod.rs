@@ -225,7 +225,7 @@ impl Merge<'_> {
             let undeclared = crate::checkout::packages_only_in(worktree, self.git.0)?;
             if !undeclared.is_empty() {
                 (self.tell)(format!(
-                    "The run had packages that you lack and no manifest names: {}. \
+                    "The run had packages that you have not installed: {}. \
                      The work may need them.",
                     text::some_of(&undeclared, 10)
                 ));

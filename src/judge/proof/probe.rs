@@ -73,6 +73,17 @@ impl Probes {
     }
 }
 
+/// Whether a check has failed at an import, in the words of Python or Node.
+pub fn misses_a_module(check: &Check) -> bool {
+    const COMPLAINTS: [&str; 4] = [
+        "No module named",
+        "ModuleNotFound",
+        "Cannot find module",
+        "Cannot find package",
+    ];
+    !check.passed() && COMPLAINTS.iter().any(|words| check.output.contains(words))
+}
+
 /// Whether a check says that this file is not there. One that names the file itself may be waiting
 /// for the job to write it.
 pub fn misses(check: &Check, file: &std::path::Path) -> bool {

@@ -1,4 +1,4 @@
-//! An agent that may not run the package manager adds a package by an edit of the manifest.
+//! Manifests, lock files and installed packages that are out of step.
 
 use super::cargo::CRATE;
 use super::node::{PACKAGE, PNPM_WORKSPACES};
@@ -50,4 +50,15 @@ fn the_lock_file_follows(kind: Kind, edit: &str, strict_command: &str) {
     shop.world.ralph(&["merge"]).exits(0);
     has(&shop.world.git(&["diff", "--name-only", &before]), "lock");
     shop.world.sh(strict_command).exits(0);
+}
+
+#[test]
+fn a_worktree_gets_what_the_lock_file_names_and_the_person_has_yet_to_install() {
+    let shop = Shop::new(PACKAGE);
+    shop.world.sh("rm -r node_modules/pretty-bytes").exits(0);
+    shop.plan(&[&shop.fix(TOTAL)]);
+    let shown = shop.run("--worktree");
+    shop.is_proven_by_a_new_test(&shown);
+    let merged = shop.world.ralph(&["merge"]).exits(0);
+    has(&merged, "have not installed: pretty-bytes");
 }
