@@ -31,6 +31,21 @@ fn with_a_build_no_check_reads_the_files_of_other_code() {
 }
 
 #[test]
+fn ignored_files_that_a_build_writes_among_the_sources_are_built_from_the_work() {
+    let work = "[ $T = T1 ] || echo bad > code.ts; touch $T";
+    let world = backlog(&tasks(2), work);
+    world.write(".gitignore", "code.js\n");
+    world.write("code.ts", "good\n");
+    world.write("Makefile", "build:\n\tcp code.ts code.js\n");
+    world.script("check", "grep -q good code.js");
+    world.commit();
+    world.write("code.js", "good\n");
+    world.script("../bin/make", "cp code.ts code.js");
+    run(&world, "--worktree --verify ./check --attempts 1").exits(3);
+    assert_eq!(verdicts(&world), "T1 verified, T2 refused");
+}
+
+#[test]
 fn changed_tests_are_in_doubt_where_no_replay_can_be_made() {
     let world = backlog(&tasks(1), "echo true > tests/sum.sh");
     world.write("tests/sum.sh", "false\n");
