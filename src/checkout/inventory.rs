@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::sys::git::{self, Git};
+use crate::sys::git::Git;
 use crate::toolchain::{self, FolderKind};
 
 /// How far below a folder that git does not know a tool's folder is looked for.
@@ -48,9 +48,7 @@ impl Inventory {
             }
         }
         if !installed.is_empty() {
-            let ask = ["check-ignore", "-z", "--stdin"];
-            let ignored = git.ask(&ask, &git::zero_ended(&installed))?;
-            for path in ignored.unwrap_or_default().split_terminator('\0') {
+            for path in git.ignored(&installed)? {
                 let path = place.join(path);
                 if is_installed_file(&path) {
                     self.installed_files.push(path);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Install;
-use crate::sys::git::Git;
+use crate::sys::git::{Git, TreeEntry};
 use crate::toolchain::{self, LANGUAGES, Toolchain};
 
 /// Each lock file whose manifests require something else in `to` than in `from`, with the command
@@ -25,18 +25,14 @@ pub fn stale_locks(dir: &Path, from: &str, to: &str) -> Result<Vec<(PathBuf, Ins
         let Some(toolchain) = LANGUAGES.into_iter().find(is_its_manifest) else {
             continue;
         };
-        let required_in = |commit: &str| -> Result<String> {
-            let path = change
-                .path
-                .to_string_lossy()
-                .replace(std::path::MAIN_SEPARATOR, "/");
-            let text = match git.find(&format!("{commit}:{path}"))? {
-                Some(blob) => git.run(&["cat-file", "blob", &blob])?,
+        let required_by = |side: Option<&TreeEntry>| -> Result<String> {
+            let text = match side {
+                Some(entry) => git.run(&["cat-file", "blob", &entry.object])?,
                 None => String::new(),
             };
             Ok((toolchain.requirements)(&name, &text))
         };
-        if required_in(from)? == required_in(to)? {
+        if required_by(change.before.as_ref())? == required_by(change.after.as_ref())? {
             continue;
         }
         let top = git.top();

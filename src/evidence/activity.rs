@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Site;
-use super::tree::{self, TreeState};
+use super::tree::TreeState;
 use crate::agent::Calls;
 use crate::store::{Mode, Record, Trail};
 
@@ -70,5 +70,5 @@ impl Activity {
 
 fn relative(file: &str, dir: &Path) -> String {
     let inside = Path::new(file).strip_prefix(dir);
-    inside.map_or_else(|_| file.into(), tree::slashed)
+    inside.map_or_else(|_| file.into(), crate::text::slashed)
 }

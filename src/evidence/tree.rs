@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 use std::fs::{self, Metadata};
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use jiff::Timestamp;
 use walkdir::{DirEntry, WalkDir};
 
 use super::protect;
 use crate::sys::git::{self, Git};
-use crate::text;
+use crate::text::{self, slashed};
 
 /// Beyond this many files ralph cannot tell, and assumes progress.
 const MOST_FILES: usize = 100_000;
@@ -107,11 +107,6 @@ impl TreeState {
             None
         }
     }
-}
-
-/// A relative path as git would write it.
-pub(super) fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// The file itself, or all below a folder that git lists as one entry, such as a submodule.

@@ -55,7 +55,7 @@ pub use self::worktree::setup_failure;
 use crate::checkout::{Checkout, normal};
 use crate::evidence::Site;
 use crate::store::Loop;
-use crate::sys::git::{self, Change, Git, Repository};
+use crate::sys::git::{Change, Git, Repository};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WorkspaceKind {
@@ -213,8 +213,7 @@ pub fn twin(dir: &Path, worktree: &Path) -> Result<PathBuf> {
 
 /// Whether git ignores any of these paths.
 fn is_ignored<'a>(git: Git, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<bool> {
-    let ask = ["check-ignore", "-z", "--stdin"];
-    Ok(git.ask(&ask, &git::zero_ended(paths))?.is_some())
+    Ok(!git.ignored(paths)?.is_empty())
 }
 
 fn names<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Vec<String> {

@@ -64,6 +64,9 @@ impl Workspace {
     }
 
     fn end_of_life(&self) -> Option<SystemTime> {
+        if self.kind != WorkspaceKind::InPlace {
+            return None;
+        }
         Some(modified(&self.origin.stored.path.join("alive"))? + AFTERLIFE)
     }
 
@@ -74,10 +77,7 @@ impl Workspace {
 
     /// Where HEAD stood when the run was killed.
     pub fn head_at_kill(&self) -> Result<Option<String>> {
-        let Some(end) = self
-            .end_of_life()
-            .filter(|_| self.kind == WorkspaceKind::InPlace)
-        else {
+        let Some(end) = self.end_of_life() else {
             return Ok(None);
         };
         let log = self.git_folder()?.join("logs").join("HEAD");
@@ -102,10 +102,7 @@ impl Workspace {
 
     /// Takes the files that were written after a kill for the person's.
     pub(super) fn note_edits_since_kill(&self) -> Result<()> {
-        let Some(end) = self
-            .end_of_life()
-            .filter(|_| self.kind == WorkspaceKind::InPlace)
-        else {
+        let Some(end) = self.end_of_life() else {
             return Ok(());
         };
         let mut edited: Vec<_> = self.look()?.changes.into_iter().map(|it| it.path).collect();

@@ -77,13 +77,13 @@ fn a_new_run_names_the_unfinished_one() {
 }
 
 fn night_of(world: &World, options: &str) -> Ran {
-    crate::backlog::run(world, &format!("--continue {options}"))
+    run(world, &format!("--continue {options}"))
 }
 
 #[test]
 fn next_weeks_plan_is_new_work_though_its_ids_are_last_weeks() {
     let work = "grep $T plan.md >> built";
-    let world = crate::backlog::backlog("- [ ] T1 Login\n", work);
+    let world = backlog("- [ ] T1 Login\n", work);
     night_of(&world, "--worktree").exits(0);
     world.ralph(&["merge"]).exits(0);
     world.write("plan.md", "- [ ] T1 Billing\n");
@@ -95,7 +95,7 @@ fn next_weeks_plan_is_new_work_though_its_ids_are_last_weeks() {
 
 #[test]
 fn a_prompt_file_with_new_text_is_new_work() {
-    let world = crate::backlog::backlog("", "");
+    let world = backlog("", "");
     let line = "ralph run --prompt-file job.md --continue --completion-promise DONE --agent agent";
     for text in ["Login", "Login", "Billing"] {
         world.write("job.md", text);
@@ -106,19 +106,19 @@ fn a_prompt_file_with_new_text_is_new_work() {
 
 #[test]
 fn an_option_that_the_unfinished_run_cannot_take_is_refused() {
-    let world = crate::backlog::backlog("- [ ] T1 One\n- [ ] T2 Two\n", "touch $T");
+    let world = backlog("- [ ] T1 One\n- [ ] T2 Two\n", "touch $T");
     night_of(&world, "--max-iterations 1").exits(4);
     let refusal = night_of(&world, "--protect plan.md --holdout false --worktree").exits(2);
     has(&refusal, "cannot take: --protect, --worktree, --holdout");
-    assert_eq!(crate::backlog::calls(&world), "T1");
+    assert_eq!(calls(&world), "T1");
 }
 
 #[test]
 fn two_nights_that_begin_at_once_make_one_run() {
-    let world = crate::backlog::backlog("- [ ] T1 One\n", "touch $T");
+    let world = backlog("- [ ] T1 One\n", "touch $T");
     let line = "ralph run --plan plan.md --agent agent --continue --worktree";
     world.sh(&format!("{line} & {line}; wait"));
-    assert_eq!(crate::backlog::calls(&world), "T1");
+    assert_eq!(calls(&world), "T1");
     let loops = world.ralph(&["status", "--json"]).json();
     assert_eq!(loops.as_array().unwrap().len(), 1);
 }

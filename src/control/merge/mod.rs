@@ -16,6 +16,7 @@ use crate::checkout::Requirements;
 use crate::error::refuse;
 use crate::evidence::{self, Site};
 use crate::judge::feedback::Check;
+use crate::judge::goals::Item;
 use crate::judge::merge::Merging;
 use crate::judge::{self, Ledger, State};
 use crate::report::lines;
@@ -171,14 +172,18 @@ impl Merge<'_> {
             (self.tell)(format!("{into} already has all that {id} has landed."));
             return Ok(());
         }
-        self.refuse_doubts()?;
+        let landed_plan = self.plans.as_ref().map(|plans| &plans.landed);
+        let items = self
+            .merging
+            .due_items(self.stored.goals()?.items, landed_plan);
+        self.refuse_doubts(&items)?;
         let plan = self.plans.as_ref().zip(plan_file);
         if let Some((plans, path)) = plan {
             // A plan that cannot be read must stop the merge while nothing has changed.
             plans.for_file(path)?;
         }
         let result = if is_in { head.clone() } else { self.commit()? };
-        let checks = self.check(&result)?;
+        let checks = self.check(&result, &items)?;
         if self.git.resolve("HEAD")? != *head || self.git.branch() != branch {
             refuse!(
                 "your checkout moved during the checks, so nothing was merged",
@@ -234,11 +239,6 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn due_items(&self) -> Result<Vec<crate::judge::goals::Item>> {
-        let plan = self.plans.as_ref().map(|plans| &plans.landed);
-        Ok(self.merging.due_items(self.stored.goals()?.items, plan))
-    }
-
     fn again(&self) -> String {
         self.request.command(&self.stored.id)
     }
@@ -253,13 +253,13 @@ impl Merge<'_> {
         Ok(found)
     }
 
-    fn refuse_doubts(&self) -> Result<()> {
+    fn refuse_doubts(&self, items: &[Item]) -> Result<()> {
         // A live run may have accepted more since its status was read.
         let record = self.stored.read()?.unwrap_or_default();
         let mut doubts = lines::doubts(&record.status);
         doubts.extend(
             self.merging
-                .doubt(&self.due_items()?)
+                .doubt(items)
                 .map(|doubt| format!("In doubt: {doubt}")),
         );
         if doubts.is_empty() || self.request.accept_doubts {
@@ -355,10 +355,9 @@ impl Merge<'_> {
     }
 
     /// Refuses unless all pass that have passed in the run.
-    fn check(&self, result: &str) -> Result<Vec<Check>> {
+    fn check(&self, result: &str, items: &[Item]) -> Result<Vec<Check>> {
         self.merging.left_out().into_iter().for_each(self.tell);
         let of_loop = self.merging.due_commands();
-        let items = self.due_items()?;
         if items.is_empty() && of_loop.is_empty() {
             return Ok(Vec::new());
         }
@@ -375,7 +374,7 @@ impl Merge<'_> {
             job: None,
             order: &signals::order,
         };
-        let run = |site: &Site| site.check_with(&items, &of_loop);
+        let run = |site: &Site| site.check_with(items, &of_loop);
         let checks = self.workspaces.on_result(&site, result, run)?;
         if signals::order() != Order::GoOn {
             refuse!(

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::RunLine;
-use crate::text;
+use crate::text::{self, slashed};
 
 /// `way` leads from the loop's folder to the one for which the line was written. `--agent` stays
 /// as it is, since an agent works where the loop does.
@@ -49,11 +49,6 @@ pub fn joined(way: &Path, path: &Path) -> PathBuf {
         }
     }
     joined
-}
-
-fn slashed(path: &Path) -> String {
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn in_folder(way: &Path, command: &str) -> String {

@@ -220,6 +220,13 @@ impl Git<'_> {
         Ok(value.is_some_and(|value| value == "true"))
     }
 
+    /// Those of the paths that git ignores.
+    pub fn ignored<'p>(self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<Vec<PathBuf>> {
+        let ignored = self.ask(&["check-ignore", "-z", "--stdin"], &zero_ended(paths))?;
+        let ignored = ignored.unwrap_or_default();
+        Ok(ignored.split_terminator('\0').map(Into::into).collect())
+    }
+
     pub fn diff(self, from: &str, to: &str) -> Result<String> {
         self.run(&["diff-tree", "-r", "-M", "--patch-with-stat", from, to])
     }
