@@ -128,6 +128,17 @@ pub fn slashed(path: &std::path::Path) -> String {
         .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// The numbers of the first word that has any.
+pub fn version(text: &str) -> Vec<u32> {
+    let word = text
+        .split_whitespace()
+        .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))
+        .unwrap_or_default();
+    word.split(['.', '-'])
+        .map_while(|number| number.parse().ok())
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::allowance::Allowance;
 use super::answer::{MESSAGE_LIMIT, SAID_LIMIT, note_denial};
 use super::calls::ToolCall;
-use super::{AgentEvent, Answer, Calls};
+use super::{AgentEvent, Answer, Calls, remedy};
 use crate::text;
 
 const LONGEST_GIST: usize = 200;
@@ -86,12 +86,8 @@ impl ToolActivity {
         let Some(allowance) = &self.allowance else {
             return;
         };
-        for pattern in allowance.lacks(gist, |words| is_among(words, readers)) {
-            let option = format!("--allow {}", text::shell_word(&pattern.to_string()));
-            if option.len() <= LONGEST_GIST {
-                note_denial(&mut self.denied, text::line(&option, LONGEST_GIST));
-            }
-        }
+        let lacking = allowance.lacks(gist, |words| is_among(words, readers));
+        remedy::count(&mut self.denied, remedy::allowing(&lacking));
     }
 
     /// The answer, as far as words and calls make it.

@@ -10,8 +10,8 @@ use crate::judge::limits::Spend;
 pub const MESSAGE_LIMIT: usize = 1 << 20;
 /// How many bytes are shown or kept of any one thing that an agent says.
 pub const SAID_LIMIT: usize = 4000;
-/// How many denied calls are kept, and how many options that would allow them.
-pub const MOST_DENIED: usize = 20;
+/// How many denied calls are kept.
+const MOST_DENIED: usize = 20;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Answer {
@@ -29,7 +29,7 @@ pub struct Answer {
     pub model: Option<String>,
     /// None unless the agent began one, and keeps it.
     pub conversation: Option<Conversation>,
-    /// The options that would allow what the agent was denied.
+    /// The remedies for what the agent was denied, each as often as it would have helped.
     pub denied: Vec<String>,
     /// The first few calls that were denied, each on a short line: a shell command as it was typed,
     /// or another tool's name and what it was used on.
@@ -40,7 +40,7 @@ pub struct Answer {
     pub notices: Vec<String>,
 }
 
-/// Adds to [`Answer::denied`] or [`Answer::denied_calls`] what is new, while there is room.
+/// Adds to [`Answer::denied_calls`] what is new, while there is room.
 pub fn note_denial(list: &mut Vec<String>, item: String) {
     if list.len() < MOST_DENIED && !list.contains(&item) {
         list.push(item);

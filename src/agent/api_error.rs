@@ -10,12 +10,23 @@ const NO_CREDIT: [&str; 3] = [
     "insufficient_quota",
     "exceeded your current quota",
 ];
+/// Google words its limit per minute as `OpenAI` words an empty account, and adds one of these.
+const RATE_LIMIT: [&str; 3] = ["rate-limits", "retry in", "quota exceeded for metric"];
 const OVERFLOW: [&str; 4] = [
     "prompt is too long",
     "context length",
     "context window",
     "prompt token count",
 ];
+
+/// The cap that a person has set in Anthropic's Console. It comes as a plain status 400.
+pub fn spending_cap(words: &str) -> Option<Failure> {
+    let is_cap = words.contains("reached your specified") && words.contains("API usage limits");
+    is_cap.then(|| {
+        let fix = "the account has reached its spending cap: raise it in the Console, or wait";
+        Failure::Fatal(format!("{fix} ({words})"))
+    })
+}
 
 #[derive(Debug)]
 pub struct ApiError {
@@ -34,7 +45,10 @@ impl ApiError {
     pub fn failure(&self, sign_in: &str) -> Failure {
         let words = &self.words;
         let fatal = |fix: &str| Failure::Fatal(format!("{fix} ({words})"));
-        if self.status == Some(402) || self.mentions(&NO_CREDIT) {
+        if let Some(failure) = spending_cap(words) {
+            return failure;
+        }
+        if self.status == Some(402) || self.mentions(&NO_CREDIT) && !self.mentions(&RATE_LIMIT) {
             return fatal("the account has no credit: add some, or sign in with another");
         }
         match self.status {

@@ -43,8 +43,7 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
         return Ok(fatal(obstacle));
     }
     let mut env = request.env.to_vec();
-    let own = agent.environment(request).into_iter();
-    env.extend(own.map(|(name, value)| (name.into(), value)));
+    env.extend(agent.environment(request));
     if let Some(model) = request.model {
         env.push(("RALPH_MODEL".into(), model.into()));
     }
@@ -60,15 +59,18 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
         program,
         dir: request.dir.into(),
         env: &env,
-        input: agent.escape(prompt),
+        input: agent.escape(prompt, request),
     };
     let path = output_path(agent, request);
     let saved =
         SavedOutput::open(&path).with_context(|| format!("cannot write {}", path.display()))?;
 
     let mut watch = AgentWatch::new(agent, request, observer, saved);
-    let code = process::run(job, &mut watch)
-        .with_context(|| format!("cannot start the agent in {}", request.dir.display()))?;
+    agent.tidy(request);
+    let code = process::run(job, &mut watch);
+    agent.tidy(request);
+    let code =
+        code.with_context(|| format!("cannot start the agent in {}", request.dir.display()))?;
 
     let mut answer = watch.finish(code);
     if is_asked_in_words {

@@ -1,5 +1,7 @@
 //! Turns one agent's output into what holds for all agents.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::{AgentEvent, Answer};
@@ -42,12 +44,13 @@ pub enum Phase {
     Working,
     /// It is retrying an error that no retry cures.
     Doomed(Failure),
-    /// It has started in a way in which it must not work.
+    /// It cannot work, or has started in a way in which it must not.
     Unfit(Failure),
     /// It means to wait for a usage limit, which is over at this time.
     Limited(Timestamp),
-    /// It has ended its turn without a promise, and will go on if a background command ends.
-    Awaiting,
+    /// It has ended its turn without a promise, and will go on if a background command ends, or
+    /// when it has slept this long.
+    Awaiting(Duration),
     /// It has nothing left to do but exit.
     Finished,
 }
@@ -55,7 +58,7 @@ pub enum Phase {
 impl Phase {
     /// Whether there is an answer that stands if the process is ended now.
     pub fn has_answer(&self) -> bool {
-        matches!(self, Self::Awaiting | Self::Finished)
+        matches!(self, Self::Awaiting(_) | Self::Finished)
     }
 }
 

@@ -43,7 +43,7 @@ impl Interrupted {
     /// What the agent did before the wait is part of the same work.
     pub(super) fn add_to(&self, answer: &mut Answer) {
         answer.calls.include(&self.calls);
-        add_missing(&mut answer.denied, &self.denied);
+        answer.denied.extend_from_slice(&self.denied);
         add_missing(&mut answer.denied_calls, &self.denied_calls);
     }
 }

@@ -23,6 +23,7 @@ mod opencode;
 mod patience;
 mod profile;
 mod quota;
+pub mod remedy;
 mod request;
 mod saved;
 mod shell;
@@ -40,7 +41,6 @@ pub use self::calls::Calls;
 use self::claude::ClaudeCode;
 pub use self::claude::environment::forget_session;
 pub use self::claude::event::host as default_host;
-pub use self::claude::rules::as_ralph_options;
 pub use self::decoder::{Decoder, Exit, Phase};
 use self::gemini::Gemini;
 pub use self::interrupted::Interrupted;
@@ -51,7 +51,7 @@ pub use self::request::{Request, Role};
 use self::shell::ShellCommand;
 use crate::choice::AgentName;
 pub use crate::judge::prompt::ShellAccess;
-use crate::settings::{RunSettings, Settings};
+use crate::settings::RunSettings;
 use crate::sys::process::{Program, StopSignal};
 
 pub trait Agent {
@@ -64,12 +64,12 @@ pub trait Agent {
     }
 
     /// What the command needs in its environment.
-    fn environment(&self, _: Request) -> Vec<(&'static str, String)> {
+    fn environment(&self, _: Request) -> Vec<(String, String)> {
         Vec::new()
     }
 
     /// The prompt as it must be written to arrive unchanged.
-    fn escape(&self, prompt: String) -> String {
+    fn escape(&self, prompt: String, _: Request) -> String {
         prompt
     }
 
@@ -84,10 +84,13 @@ pub trait Agent {
         None
     }
 
-    /// What a worker with these checks may do in a shell. None if ralph sets no bounds.
-    fn shell_access(&self, _: &Settings, _checks: &[String]) -> Option<ShellAccess> {
+    /// What a worker may do in a shell. None if ralph sets no bounds.
+    fn shell_access(&self, _: &RunSettings, _: Role) -> Option<ShellAccess> {
         None
     }
+
+    /// Removes what its process leaves in the folder and is no work. Runs before it and after it.
+    fn tidy(&self, _: Request) {}
 
     /// A reader for the output of one process.
     fn decoder(&self, request: Request) -> Box<dyn Decoder>;

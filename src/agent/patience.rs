@@ -41,9 +41,9 @@ impl Patience {
         match phase {
             Phase::Finished if elapsed.in_phase > LINGER => Decision::Dismiss,
             Phase::Finished => Decision::Wait,
-            Phase::Awaiting => {
+            Phase::Awaiting(sleep) => {
                 let out_of_time = elapsed.running > self.timeout.duration();
-                if elapsed.in_phase > BACKGROUND || out_of_time || spent.is_some() {
+                if elapsed.in_phase > *sleep + BACKGROUND || out_of_time || spent.is_some() {
                     Decision::Dismiss
                 } else {
                     Decision::Wait
@@ -89,7 +89,7 @@ mod tests {
             silent: time,
             in_phase: time,
         };
-        patience.decide(&Phase::Awaiting, elapsed, spent)
+        patience.decide(&Phase::Awaiting(Duration::ZERO), elapsed, spent)
     }
 
     #[test]

@@ -9,18 +9,28 @@ use crate::settings::{RunSettings, Settings};
 
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
-    /// May edit files and run these checks.
-    Worker { checks: &'a [String] },
+    /// May edit files and run the checks. Those that fail in a sandbox are `let_out` of it.
+    Worker {
+        checks: &'a [String],
+        let_out: &'a [String],
+    },
     /// May only read, and gives a structured answer.
     Reviewer,
     /// May only read, and answers in its final message.
     Planner,
 }
 
-impl Role<'_> {
+impl<'a> Role<'a> {
+    pub fn worker(checks: &'a [String]) -> Self {
+        Self::Worker {
+            checks,
+            let_out: &[],
+        }
+    }
+
     /// The commands that it may run. None for one who has no shell, or may run any.
     pub(super) fn allowance(self, run: &RunSettings) -> Option<Allowance> {
-        let Self::Worker { checks } = self else {
+        let Self::Worker { checks, .. } = self else {
             return None;
         };
         if run.permissions.mode == PermissionMode::All {

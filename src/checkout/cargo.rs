@@ -9,7 +9,7 @@ use toml::{Table, Value};
 use super::Checkout;
 
 /// Each of cargo's folders: its key under `[build]`, and the variables that override that.
-const FOLDERS: [(&str, &[&str]); 2] = [
+pub(super) const FOLDERS: [(&str, &[&str]); 2] = [
     (
         "target-dir",
         &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"],
@@ -49,7 +49,7 @@ impl Checkout {
 }
 
 /// The folder that the nearest of cargo's settings files gives.
-fn configured(dir: &Path, key: &str) -> Option<PathBuf> {
+pub(super) fn configured(dir: &Path, key: &str) -> Option<PathBuf> {
     let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
     let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
     let folders = dir.ancestors().map(|it| it.join(".cargo")).chain(home);

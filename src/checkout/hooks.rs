@@ -29,12 +29,31 @@ impl Checkout {
         self.own_folder().join("hooks")
     }
 
-    pub fn has_hooks(&self) -> bool {
-        !hooks_in(&self.hooks_folder()).is_empty()
+    pub fn has_hooks(&self) -> Result<bool> {
+        Ok(!hooks_in(&self.hooks_folder()).is_empty() || !self.hook_settings("event")?.is_empty())
     }
 
-    pub fn has_hook(&self, name: &str) -> bool {
-        self.hooks_folder().join(name).is_file()
+    pub fn has_hook(&self, event: &str) -> Result<bool> {
+        let is_its = |(_, set): &(String, String)| set == event;
+        Ok(self.hooks_folder().join(event).is_file()
+            || self.hook_settings("event")?.iter().any(is_its))
+    }
+
+    /// One key of each hook that git's settings have in place of a file: its name, and the value.
+    fn hook_settings(&self, key: &str) -> Result<Vec<(String, String)>> {
+        let question = [
+            "config",
+            "-z",
+            "--get-regexp",
+            &format!(r"^hook\..*\.{key}$"),
+        ];
+        let answer = Git(&self.top).ask(&question, &[])?.unwrap_or_default();
+        let read = |entry: &str| {
+            let (setting, value) = entry.split_once('\n')?;
+            let (name, _) = setting.strip_prefix("hook.")?.rsplit_once('.')?;
+            Some((name.into(), value.into()))
+        };
+        Ok(answer.split('\0').filter_map(read).collect())
     }
 
     /// Makes the wrappers match the hooks that there are now.
@@ -74,7 +93,13 @@ impl Checkout {
     fn write_settings(&self, git_folder: &str) -> Result<()> {
         let settings = self.own_folder().join("gitconfig");
         let folder = serde_json::to_string(&self.hooks_folder())?;
-        fs::write(&settings, format!("[core]\n\thooksPath = {folder}\n"))?;
+        let mut lines = vec![format!("[core]\n\thooksPath = {folder}\n")];
+        for (name, command) in self.hook_settings("command")? {
+            let name = serde_json::to_string(&name)?;
+            let wrapped = serde_json::to_string(&format!("{WRAPPER}{command}"))?;
+            lines.push(format!("[hook {name}]\n\tcommand = {wrapped}\n"));
+        }
+        fs::write(&settings, lines.concat())?;
         let escaped = |text: String, special| text.replace(special, &format!("\\{special}"));
         let pattern = ['\\', '*', '?', '[']
             .into_iter()

@@ -53,13 +53,14 @@ impl Parts {
 }
 
 /// Each from the top. Empty outside git.
-pub(super) fn manifests_and_locks(top: &Path) -> Result<Vec<PathBuf>> {
+pub fn manifests_and_locks(top: &Path) -> Result<Vec<PathBuf>> {
     if !top.join(".git").exists() {
         return Ok(Vec::new());
     }
     let list = "ls-files -z --cached --others --exclude-standard --";
     let mut arguments: Vec<String> = list.split(' ').map(Into::into).collect();
-    for toolchain in LANGUAGES {
+    // Each name costs a pass over all files, and the others' builds fetch what they need.
+    for toolchain in LANGUAGES.iter().filter(|it| it.locks().next().is_some()) {
         let names = toolchain
             .manifests
             .split_whitespace()

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::cargo;
 use super::installs::Parts;
 use super::record::CheckoutRecord;
 use super::{Checkout, own_folder_of, python};
 use crate::sys::capture::capture_apart;
+use crate::sys::git;
 use crate::sys::process::{Execution, Order, Program};
 use crate::text;
 use crate::toolchain::{LANGUAGES, Manager, Toolchain};
@@ -32,6 +34,34 @@ fn activated(toolchain: &Toolchain) -> impl Iterator<Item = PathBuf> + use<> {
         .filter_map(std::env::var_os);
     let folders = values.map(PathBuf::from).filter(|it| it.is_absolute());
     folders.flat_map(dunce::canonicalize)
+}
+
+/// The folders outside `dir` in which the project's dependencies and builds are, for a command that
+/// runs there with these variables besides ralph's own.
+pub fn own_places(dir: &Path, env: &[(String, String)]) -> Vec<PathBuf> {
+    let value = |name: &str| match env.iter().rfind(|(set, _)| set == name) {
+        Some((_, value)) => Some(PathBuf::from(value)),
+        None => std::env::var_os(name).map(PathBuf::from),
+    };
+    let top = git::tops(dir).next().unwrap_or(dir);
+    let environments = LANGUAGES
+        .iter()
+        .flat_map(|it| it.variables.split_whitespace());
+    let mut places: Vec<_> = environments.filter_map(value).collect();
+    for (key, variables) in cargo::FOLDERS {
+        let set = variables.iter().find_map(|name| value(name));
+        places.extend(set.or_else(|| cargo::configured(dir, key)));
+    }
+    if !own_folder_of(top).exists() {
+        places.extend(
+            of_managers(top)
+                .into_iter()
+                .map(|(environment, _)| environment),
+        );
+    }
+    places.push(top.into());
+    places.retain(|place| place.is_absolute() && !place.starts_with(dir));
+    places
 }
 
 pub fn is_any_activated() -> bool {

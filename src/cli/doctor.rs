@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::install::{codex_program, is_found};
 use super::{here, print};
 use crate::agent::claude::plugin::{self, ID, Installed};
+use crate::agent::claude::version::OLDEST as OLDEST_HOST;
 use crate::agent::codex::session::setup::Setup;
 use crate::agent::{self, Profile};
 use crate::choice::AgentName;
@@ -17,9 +18,9 @@ use crate::error::{fail, failure};
 use crate::store::Home;
 use crate::sys::git::{self, Git};
 use crate::sys::platform;
+use crate::text::version;
 use crate::{control, text};
 
-const OLDEST_HOST: &str = "2.1.250";
 const OLDEST_GIT: &str = "2.31";
 
 pub fn run() -> Result<u8> {
@@ -123,17 +124,6 @@ fn codex_hooks() -> Result<String> {
         "{own} in {}, with trust on record",
         setup.hooks_file().display()
     ))
-}
-
-/// The numbers of the first word that has any.
-fn version(text: &str) -> Vec<u32> {
-    let word = text
-        .split_whitespace()
-        .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))
-        .unwrap_or_default();
-    word.split(['.', '-'])
-        .map_while(|number| number.parse().ok())
-        .collect()
 }
 
 fn host() -> Result<String> {

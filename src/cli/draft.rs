@@ -8,6 +8,7 @@ use super::here;
 use crate::choice::{AgentName, Choice};
 use crate::control::draft::Destination;
 use crate::error::refuse;
+use crate::judge::goals::Goals;
 use crate::settings::config::{ConfigPurpose, Given, RunLine};
 use crate::settings::options::AgentOptions;
 use crate::settings::units::{self, Span};
@@ -105,9 +106,14 @@ pub fn run(args: DraftArgs) -> Result<u8> {
             ..AgentOptions::default()
         },
         model: configured.run.model,
+        permissions: configured.run.permissions,
         claude_args,
         ..RunOptions::default()
     };
-    let settings = options.resolve(idea, Some(run))?;
-    runner::draft(&Home::locate()?, &settings, &destination)
+    let mut settings = options.resolve(idea, Some(run))?;
+    let home = Home::locate()?;
+    // The planner is told what the workers will be allowed.
+    control::reach::choose_mode(&mut settings, &Goals::default(), &destination.dir);
+    control::reach::find(&home, &mut settings, &Goals::default(), &destination.dir);
+    runner::draft(&home, &settings, &destination)
 }

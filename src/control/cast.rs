@@ -16,7 +16,7 @@ pub fn refuse_unfit(settings: &Settings, goals: &Goals) -> Result<()> {
     let workers = run.workers(&named);
     for name in run.cast(&named) {
         let role = if workers.contains(&name) {
-            Role::Worker { checks: &[] }
+            Role::worker(&[])
         } else {
             Role::Reviewer
         };

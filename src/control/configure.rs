@@ -89,7 +89,7 @@ fn read_user(root: &Path) -> Result<ConfigFile> {
     Ok(parse(&path, &path, Owner::User)?.for_project(is_this_one))
 }
 
-fn user_file() -> Option<PathBuf> {
+pub(super) fn user_file() -> Option<PathBuf> {
     let folders = etcetera::choose_base_strategy().ok()?;
     Some(folders.config_dir().join("ralph").join(FILE_NAME))
 }

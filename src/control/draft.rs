@@ -4,14 +4,17 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use toml_edit::{Array, DocumentMut, Item, Value};
 
 use crate::error::{fail, refuse};
 use crate::judge::draft::Draft;
 use crate::plan::{Format, Reading, Syntax};
 use crate::report::listing;
-use crate::settings::config::Configured;
+use crate::settings::config::{Configured, FILE_NAME, SIZE_LIMIT};
 use crate::store::Home;
+use crate::sys::file;
+use crate::sys::git::Git;
 use crate::text;
 
 const DEFAULT_PLAN: &str = "TODO.md";
@@ -90,6 +93,17 @@ impl Destination {
         for objection in &draft.objections {
             lines.push(format!("To mend: {objection}"));
         }
+        if !draft.checks.is_empty() {
+            let checks = draft.checks.join("`, `");
+            lines.push(match self.configure(&draft.checks) {
+                Ok(()) => {
+                    format!("Put into {FILE_NAME}, for every task to keep passing: `{checks}`")
+                }
+                Err(error) => {
+                    format!("To mend: add `{checks}` to verify in {FILE_NAME} ({error:#})")
+                }
+            });
+        }
         lines.push(format!(
             "Wrote {file}. Read it, above all its assumptions, open questions and checks. \
              None of its commands has run."
@@ -102,6 +116,36 @@ impl Destination {
             lines.push(format!("To start: ralph run --plan {file}"));
         }
         Ok(text::plain(&lines.join("\n")))
+    }
+
+    /// Makes these the project's checks, and keeps all else in its file.
+    fn configure(&self, checks: &[String]) -> Result<()> {
+        let top = Git(&self.dir).top();
+        let path = top.join(FILE_NAME);
+        let mut document = DocumentMut::new();
+        if path.exists() {
+            document = file::read_text(&path, SIZE_LIMIT)?.parse()?;
+        }
+        let is_none = |old: &Item| old.as_array().is_some_and(Array::is_empty);
+        ensure!(
+            document.get("verify").is_none_or(is_none),
+            "it has some already"
+        );
+        // `ralph init` lists there, as comments, the commands that it has turned off.
+        let mut list = document
+            .get("verify")
+            .and_then(Item::as_array)
+            .cloned()
+            .unwrap_or_default();
+        for check in checks {
+            list.push_formatted(Value::from(check).decorated("\n    ", ""));
+        }
+        list.set_trailing_comma(true);
+        if list.trailing().as_str().is_none_or(str::is_empty) {
+            list.set_trailing("\n");
+        }
+        document["verify"] = Item::Value(list.into());
+        file::replace(&path, document.to_string().as_bytes())
     }
 
     fn create(&self, text: &str) -> std::io::Result<()> {

@@ -13,6 +13,7 @@ pub mod merge;
 mod notify;
 mod plan;
 mod presence;
+pub mod reach;
 pub mod report;
 mod resume;
 pub mod steer;

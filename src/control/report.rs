@@ -40,7 +40,7 @@ fn render(
         goals: &goals,
         plan: plan.as_ref(),
         ticked: &record.trail.ticked,
-        limits: &settings.limits,
+        settings: &settings,
         diffstat: diffstat(&status.about, &entries).unwrap_or_default(),
         // A report outlives its repository.
         unmerged: workspace::has_unmerged_branch(Git(&status.about.dir), &status.about)

@@ -2,6 +2,7 @@
 
 mod activity;
 mod album;
+pub mod confinement;
 mod gate;
 mod gather;
 mod inquiry;

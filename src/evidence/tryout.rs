@@ -21,7 +21,7 @@ use crate::{text, toolchain};
 /// A syntax error in every language. PHP would print any text that lacks its tag.
 const BROKEN: &str = "<?php )]} ralph has broken this file for a moment, to try the checks\n";
 
-/// A check may take this much longer than twice its baseline on broken code. By then it hangs,
+/// A check may take this much longer than twice its baseline in a trial. By then it hangs,
 /// which it did not before.
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -112,16 +112,8 @@ pub fn probe(site: &Site, baselines: &[&Check]) -> Result<BTreeMap<String, bool>
     let mut files = code.iter().map(|path| checkout.top.join(path));
     let broken = files.try_for_each(|file| fs::write(file, BROKEN));
     for baseline in baselines.iter().filter(|_| broken.is_ok()) {
-        let deadline = Instant::now() + baseline.took.duration() * 2 + PATIENCE;
-        let order = || match (site.order)() {
-            Order::GoOn if Instant::now() > deadline => Order::Stop,
-            order => order,
-        };
-        let hasty = Site {
-            order: &order,
-            ..*site
-        };
-        let is_blind = probe::is_blind(baseline, &hasty.run_line(&baseline.command));
+        let check = hastily(site, baseline, |site| site.run_line(&baseline.command));
+        let is_blind = probe::is_blind(baseline, &check);
         found.insert(baseline.command.clone(), is_blind);
     }
     let restore = ["checkout-index", "--force", "--index", "-z", "--stdin"];
@@ -134,6 +126,19 @@ pub fn probe(site: &Site, baselines: &[&Check]) -> Result<BTreeMap<String, bool>
         }
     }
     Ok(found)
+}
+
+/// Runs a check again, and ends it once it hangs.
+pub(super) fn hastily(site: &Site, baseline: &Check, run: impl FnOnce(&Site) -> Check) -> Check {
+    let deadline = Instant::now() + baseline.took.duration() * 2 + PATIENCE;
+    let order = || match (site.order)() {
+        Order::GoOn if Instant::now() > deadline => Order::Stop,
+        order => order,
+    };
+    run(&Site {
+        order: &order,
+        ..*site
+    })
 }
 
 /// The tracked source files that are neither tests nor their settings, and are as git has them.

@@ -95,7 +95,7 @@ impl Site<'_> {
     /// Tells the project's hook of a new checkout, as `git worktree add` would.
     fn run_post_checkout(&self, checkout: &Checkout) -> Result<Option<Check>> {
         const HOOK: &str = "post-checkout";
-        if checkout.was_ever_ready() || !checkout.has_hook(HOOK) {
+        if checkout.was_ever_ready() || !checkout.has_hook(HOOK)? {
             return Ok(None);
         }
         let head = Git(&checkout.top).resolve("HEAD")?;

@@ -108,6 +108,7 @@ pub struct Iteration {
     /// Goalposts that the agent moved.
     #[serde(skip_serializing_if = "is_default")]
     pub moved: Vec<String>,
+    /// The remedy for most of what was denied.
     #[serde(skip_serializing_if = "is_default")]
     pub denied: Vec<String>,
     /// The calls that were denied, as the agent made them.

@@ -7,7 +7,7 @@ use crate::text;
 pub const LONGEST: usize = 1500;
 
 /// What these hold is for ralph, which passes it on in its own way or not at all.
-const TAGS_FOR_RALPH: [&str; 4] = ["promise", "lesson", "commit", "tests"];
+const TAGS_FOR_RALPH: [&str; 5] = ["promise", "lesson", "forget", "commit", "tests"];
 
 /// The last `most` bytes or so of the message, without what it says to ralph.
 pub fn words(message: &str, most: usize) -> String {

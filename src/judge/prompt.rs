@@ -52,14 +52,19 @@ pub enum EarlierWork {
 }
 
 /// What a worker is told about its shell.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Template)]
+#[template(path = "judge/prompts/shell.txt")]
 pub enum ShellAccess {
     /// Commands that match these patterns, where `*` is any arguments. Besides them it may run only
     /// what just reads, git included.
     Only(Vec<String>),
-    /// Any command, in a sandbox that lets it write only in the project and keeps it off the
-    /// network.
-    Sandboxed,
+    /// Any command, in a sandbox that lets it write only in the project.
+    Sandboxed {
+        /// Whether it reaches any registry.
+        installs: bool,
+        /// The patterns of the commands that run outside it.
+        let_out: Vec<String>,
+    },
 }
 
 impl<'a> Brief<'a> {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::agent;
+use crate::agent::remedy;
 use crate::judge::account::{GaveUp, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::{self, Unit};
@@ -75,6 +75,10 @@ pub fn describe(entry: &Entry) -> Option<String> {
         Event::Ended(ending) => format!("{}: {}", ending.state, text::squeeze(&ending.reason)),
         Event::Merged { into, commit, .. } => {
             format!("merged into {into} at {}", text::short_commit(commit))
+        }
+        Event::LetOut { checks } => {
+            let checks = checks.join("`, `");
+            format!("outside the sandbox, since they cannot work in it: `{checks}`")
         }
         Event::NewSetup => "the set-up is new, so the baseline is taken again".into(),
         Event::Worked(_)
@@ -171,8 +175,8 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
         lines.push(format!("  in doubt: {}", text::line(doubt, 400)));
     }
     for option in &iteration.denied {
-        let option = agent::as_ralph_options(option);
-        lines.push(format!("  a tool was denied; to allow it, add: {option}"));
+        let option = remedy::as_typed(option);
+        lines.push(format!("  calls were denied; to allow most, add: {option}"));
     }
     for lesson in &iteration.lessons {
         lines.push(format!("  lesson: {lesson}"));

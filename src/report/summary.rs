@@ -7,16 +7,17 @@ use jiff::Timestamp;
 use super::lines;
 use super::needs::{self, ToDo};
 use super::tasks::{self, TaskLine};
-use crate::agent;
+use crate::agent::remedy;
 use crate::judge::account::Iteration;
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids};
+use crate::judge::lessons::{self, PendingLessons};
 use crate::judge::limits::Spend;
 use crate::judge::proof::Proof;
 use crate::judge::{State, Unit, closing};
 use crate::plan::Plan;
-use crate::settings::Limits;
 use crate::settings::units::show_tokens;
+use crate::settings::{Limits, RunSettings, Settings};
 use crate::store::Status;
 use crate::store::journal::{Entry, Event};
 use crate::text;
@@ -53,9 +54,9 @@ pub struct Summary<'a> {
     pub moved: Vec<String>,
     /// What ralph left out, moved or could not do.
     pub notices: Vec<&'a str>,
-    /// The options that would allow what was denied.
-    pub denied: Vec<String>,
-    pub lessons: Vec<&'a str>,
+    /// The options that would allow most of what was denied.
+    pub remedy: Option<String>,
+    pub lessons: Vec<String>,
     pub lessons_file: String,
     pub totals: String,
 }
@@ -68,7 +69,7 @@ pub struct Sources<'a> {
     pub plan: Option<&'a Plan>,
     /// The ticks that counted in a session.
     pub ticked: &'a Ids,
-    pub limits: &'a Limits,
+    pub settings: &'a Settings,
     pub diffstat: String,
     /// Whether the run has a branch with commits that the person's lacks.
     pub unmerged: bool,
@@ -102,9 +103,9 @@ impl<'a> Summary<'a> {
             green: green(entries),
             notices: distinct(notices),
             moved: moved_goalposts(entries),
-            denied: allowing(entries),
-            lessons: distinct(iterations(entries).flat_map(|iteration| &iteration.lessons)),
-            totals: totals(status, sources.limits, now),
+            remedy: best_remedy(entries, &sources.settings.run),
+            lessons: lasting_lessons(entries),
+            totals: totals(status, &sources.settings.limits, now),
             diffstat: sources.diffstat,
             lessons_file: sources.lessons_file,
         }
@@ -220,12 +221,22 @@ fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
         .collect()
 }
 
-/// In an order in which they can be typed: what goes after `--` comes last.
-fn allowing(entries: &[Entry]) -> Vec<String> {
-    let denied = distinct(iterations(entries).flat_map(|iteration| &iteration.denied));
-    let mut options: Vec<_> = denied.into_iter().map(agent::as_ralph_options).collect();
-    options.sort_by_key(|option| option.starts_with("-- "));
-    options
+fn lasting_lessons(entries: &[Entry]) -> Vec<String> {
+    let mut pending = PendingLessons::default();
+    let mut file = String::new();
+    for iteration in iterations(entries) {
+        (file, _) = lessons::withdraw(&file, &lessons::withdrawn(&iteration.message));
+        (file, _) = lessons::add(&file, &pending.lasting(iteration));
+        pending.enter(iteration);
+    }
+    let lines = file.lines().filter_map(|line| line.strip_prefix("- "));
+    lines.map(Into::into).collect()
+}
+
+fn best_remedy(entries: &[Entry], run: &RunSettings) -> Option<String> {
+    let remedies = iterations(entries).flat_map(|iteration| &iteration.denied);
+    let open: Vec<_> = remedies.filter(|it| !remedy::is_granted(it, run)).collect();
+    Some(remedy::as_typed(remedy::best(&open)?))
 }
 
 fn doubted(entries: &[Entry]) -> Vec<Doubted<'_>> {

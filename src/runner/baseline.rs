@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::job::Job;
 use super::link::JobRequest;
+use crate::choice::AgentName;
 use crate::evidence::tree::TreeState;
-use crate::evidence::{self, Site, tryout};
+use crate::evidence::{self, Site, confinement, tryout};
 use crate::judge::Ledger;
 use crate::judge::feedback::Check;
 use crate::judge::proof::probe::Probes;
@@ -61,11 +62,28 @@ impl Job<'_> {
         }
     }
 
+    /// Finds the checks that an agent could not run in its sandbox, as one that needs a database.
+    fn try_sandbox(&self, site: &Site, checks: &[Check]) -> Result<()> {
+        let run = &self.run.settings.run;
+        let has_claude = run
+            .workers(&self.goals.named_agents())
+            .contains(&AgentName::Claude);
+        if !has_claude || !run.has_sandbox() {
+            return Ok(());
+        }
+        let checks = confinement::unfit_checks(site, checks)?;
+        if checks.is_empty() {
+            return Ok(());
+        }
+        self.log_unless_halted(Event::LetOut { checks })
+    }
+
     fn check_and_try(&self, site: &Site, ledger: &Ledger) -> Result<Vec<Check>> {
         let mut checks = site.check([]);
         if site.install_for(&checks)? {
             checks = site.check([]);
         }
+        self.try_sandbox(site, &checks)?;
         if site.checkout.is_none() || self.link.is_halted() {
             return Ok(checks);
         }

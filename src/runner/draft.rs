@@ -98,9 +98,12 @@ impl Drafting<'_> {
     /// The best proposal, and why the drafting ended early, if it did.
     fn obtain(&mut self) -> Result<(Option<Draft>, Option<Ending>)> {
         let checks = &self.settings.verify;
+        let run = &self.settings.run;
+        let worker = agent::named(run.worker().agent, run);
         let commission = Commission {
             idea: Some(&self.settings.prompt),
             checks,
+            shell: worker.shell_access(run, Role::worker(checks)),
         };
         let mut prompt = commission.to_string();
         let mut best = None;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::attempt::Briefing;
 use super::preflight;
 use crate::agent::{self, Request, Role};
-use crate::control::{Presence, cast};
+use crate::control::{Presence, cast, reach};
 use crate::judge::goals::Goals;
 use crate::judge::{Ledger, Unit, schedule};
 use crate::settings::Settings;
@@ -18,6 +18,8 @@ use crate::{evidence, text};
 
 pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String> {
     let (goals, plan) = preflight::prepare(&mut settings, dir)?;
+    reach::choose_mode(&mut settings, &goals, dir);
+    reach::find(home, &mut settings, &goals, dir);
     let ready = plan
         .as_ref()
         .map(|plan| schedule::candidates(&settings, plan));
@@ -40,7 +42,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         briefing.prompt(choice.agent, &own_prompt, &[], &lessons)
     };
     let checks = briefing.checks();
-    let role = Role::Worker { checks: &checks };
+    let role = Role::worker(&checks);
     let model = choice.model.as_deref();
     let request = Request {
         role,

@@ -35,6 +35,8 @@ pub fn start(
     let (mut goals, plan) = preflight::prepare(&mut settings, dir)?;
     preflight::refuse_unfit_repository(&settings, dir)?;
     control::cast::refuse_missing(&settings, &goals, presence)?;
+    control::reach::choose_mode(&mut settings, &goals, dir);
+    control::reach::find(&home, &mut settings, &goals, dir);
     let reminder = control::reminder(&home, &settings, dir);
     let stored = home.new_loop();
     let about = identify(&home, &stored, &settings, dir)?;
@@ -109,9 +111,11 @@ pub fn resume(
     }
     let plan = workspaces.main.plan();
     let place = (workspaces.main.dir.as_path(), plan.as_deref());
-    let (settings, adopted) = control::resume(&stored, &mut locked, asked, place, None, presence)?;
+    let (mut settings, adopted) =
+        control::resume(&stored, &mut locked, asked, place, None, presence)?;
     let record = save_and_unlock(locked)?;
     drop(turn);
+    control::reach::find(&home, &mut settings, &stored.goals()?, &about.dir);
 
     let iterations = text::counted(record.status.finished as usize, "iteration");
     let mut greeting = vec![format!("ralph {} resumed after {iterations}.", stored.id)];

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::agent::claude::{plugin, version};
 use crate::choice::AgentName;
 use crate::error::refuse;
 use crate::judge::goals::Goals;
@@ -85,6 +86,7 @@ pub fn refuse_unfit_repository(settings: &Settings, dir: &Path) -> Result<()> {
     let git = Git(dir);
     let commits = settings.workspace().commits();
     if (commits || settings.run.review) && git.repository().is_none() {
+        git.refuse_distrusted()?;
         refuse!(
             format!("{} is not in a git repository", dir.display()),
             hint = "run `git init` and commit; a plan also runs with --no-commit"
@@ -116,6 +118,14 @@ pub fn describe(settings: &Settings, goals: &Goals, plan: Option<&Plan>) -> Stri
     if let Some(plan) = plan {
         lines.extend(plan.warnings(settings.run.jobs.unwrap_or(1)));
         lines.extend(assignment::cuts(plan));
+    }
+    if settings
+        .run
+        .cast(&goals.named_agents())
+        .contains(&AgentName::Claude)
+    {
+        let found = plugin::claude(&["--version"]).ok();
+        lines.extend(found.and_then(|it| version::warning(&it)));
     }
     lines.extend(billing(settings));
     lines.extend(idle_quota_limit(settings, goals));

@@ -30,6 +30,7 @@ pub fn begin(home: &Home, command: &SlashCommand, dir: &Path) -> Result<Response
     let commission = Commission {
         idea: None,
         checks: &configured.options.verify,
+        shell: None,
     };
     let brief = commission.to_string();
     let message = format!(

@@ -7,6 +7,7 @@ use super::brief::{point_to_prompt, unseen_lessons};
 use super::held::Held;
 use super::place::SessionPlace;
 use super::transcript::NO_TRANSCRIPT;
+use crate::agent::claude::version;
 use crate::agent::transcript::Transcript;
 use crate::agent::turn::{EventOrigin, Host};
 use crate::control::watch::SessionWatch;
@@ -63,6 +64,7 @@ impl<'a> Arrival<'a> {
         self.home.bind(self.session, self.stored)?;
 
         lines.push(self.settings.describe());
+        lines.extend(version::warning_in_hook());
         for check in baseline.iter().filter(|check| check.task.is_none()) {
             lines.push(format!("Before any work, {}", check.summary()));
         }

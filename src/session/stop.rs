@@ -19,12 +19,13 @@ use crate::agent::turn::{Response, Stop};
 use crate::control::watch::SessionWatch;
 use crate::evidence::{self, Site, TurnEvidence};
 use crate::judge::account::{Began, Iteration};
+use crate::judge::lessons::{self, PendingLessons};
 use crate::judge::prompt::Brief;
 use crate::judge::{self, Ending, Past, Ruling, State, Unit};
 use crate::report::lines;
 use crate::settings::Settings;
 use crate::store::Record;
-use crate::store::journal::Event;
+use crate::store::journal::{self, Event};
 use crate::sys::process::Order;
 
 impl<'a> Hook<'a> {
@@ -171,9 +172,14 @@ impl<'a> Hook<'a> {
         let spend = status.unsettled;
         let account = Iteration {
             spend,
-            lessons: self.home.learn(&status.about.project, self.event.message),
+            lessons: lessons::stated(self.event.message),
             ..gathered.account(&ruling, number, held.locked.began)
         };
+        let mut pending = PendingLessons::default();
+        if account.verdict.accepted() {
+            pending = journal::ledger(&self.stored.journal())?.lessons;
+        }
+        self.home.learn(&status.about.project, &pending, &account);
         let mut events = Vec::new();
         if spend.tokens > 0 {
             events.push(Event::Spent { spend, task: None });

@@ -13,6 +13,7 @@ pub mod options;
 pub mod permissions;
 mod proof;
 mod quotes;
+pub mod reach;
 mod resolve;
 mod run;
 pub mod typed;

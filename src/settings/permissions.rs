@@ -1,12 +1,14 @@
 //! What an agent may do without asking.
 
 use std::fmt;
+use std::ops::Not;
 
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
 
 use super::RunSettings;
 use super::options::command;
+use super::reach::Reach;
 use crate::choice::AgentName;
 use crate::text;
 
@@ -18,10 +20,11 @@ const BYPASS_OPTION: &str = "--dangerously-skip-permissions";
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(about = None, long_about = None)]
 pub struct PermissionOptions {
-    /// Shell commands that the agent may run besides the checks, such as 'npm run *' (repeatable)
+    /// Let the agent run such commands, outside any sandbox, as in 'docker *' (repeatable)
     #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     pub allow: Vec<String>,
-    /// What the agent may do without asking [default: edits]
+    /// What the agent may do without asking [default: sandbox, or where there is none, edits with
+    /// the project's tools]
     #[arg(long, value_name = "MODE")]
     pub permissions: Option<PermissionMode>,
 }
@@ -63,25 +66,79 @@ impl fmt::Display for PermissionMode {
 pub struct Permissions {
     pub mode: PermissionMode,
     pub allow: Vec<String>,
+    /// Whether nobody named the mode, so that each agent gets the nearest thing that it has.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_default: bool,
+    /// Found anew at each start and resume.
+    #[serde(skip)]
+    pub reach: Reach,
 }
 
 impl PermissionOptions {
     pub(super) fn resolve(self) -> Permissions {
         Permissions {
-            mode: self.permissions.unwrap_or_default(),
+            mode: self.permissions.unwrap_or(PermissionMode::Sandbox),
             allow: self.allow,
+            is_default: self.permissions.is_none(),
+            reach: Reach::default(),
         }
     }
 }
 
 impl Permissions {
-    fn describe_allowed(&self) -> Option<String> {
-        if self.allow.is_empty() {
-            return None;
+    /// The mode of an agent that has no sandbox.
+    pub fn unconfined_mode(&self) -> PermissionMode {
+        if self.is_default {
+            return PermissionMode::Edits;
         }
-        let shown = |pattern: &String| format!("`{}`", text::squeeze(pattern));
-        let patterns: Vec<_> = self.allow.iter().map(shown).collect();
-        Some(format!("Also allowed: {}", patterns.join(", ")))
+        self.mode
+    }
+
+    /// Whether an agent that has a sandbox is to get one that is fit for development.
+    pub fn wants_sandbox(&self) -> bool {
+        self.is_default || self.mode == PermissionMode::Sandbox
+    }
+
+    /// For an agent without a sandbox, which says what `edits` is for it.
+    pub fn with_tools(&self, meaning: &str) -> String {
+        if self.is_default {
+            return format!("{meaning}; the project's own tools too");
+        }
+        meaning.into()
+    }
+
+    fn describe_mode(&self) -> String {
+        let mode = self.mode;
+        if !self.is_default || mode != PermissionMode::Edits {
+            return format!("{mode} ({})", mode.meaning());
+        }
+        let mut words = format!("{mode} (edit files, run the checks and the project's own tools)");
+        if let Some(why) = &self.reach.no_sandbox {
+            words = format!("{words}. {why}");
+        }
+        words
+    }
+
+    fn describe_reach(&self, is_confined: bool) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut free = self.allow.clone();
+        let mut opening = "Also allowed";
+        if is_confined {
+            if !self.reach.hosts.is_empty() {
+                lines.push(format!(
+                    "The sandbox reaches: {}",
+                    self.reach.hosts.join(", ")
+                ));
+            }
+            free.extend(self.reach.installs.iter().map(|it| format!("{it} *")));
+            opening = "Outside the sandbox";
+        }
+        if !free.is_empty() {
+            let shown = |pattern: &String| format!("`{}`", text::squeeze(pattern));
+            let patterns: Vec<_> = free.iter().map(shown).collect();
+            lines.push(format!("{opening}: {}", patterns.join(", ")));
+        }
+        lines
     }
 }
 
@@ -90,7 +147,8 @@ impl RunSettings {
     pub fn describe_permissions(&self) -> Vec<String> {
         let asked = &self.permissions;
         let is_session = *self == Self::default();
-        if is_session || self.agent.is_some() && *asked == Permissions::default() {
+        let is_unasked = asked.unconfined_mode() == PermissionMode::Edits && asked.allow.is_empty();
+        if is_session || self.agent.is_some() && is_unasked {
             return Vec::new();
         }
         // They may come from a file that also serves runs with Claude Code, so they are no mistake.
@@ -105,7 +163,7 @@ impl RunSettings {
             return Vec::new();
         }
         let mode = match (self.passed_mode(), asked.mode) {
-            (None, mode) => format!("{mode} ({})", mode.meaning()),
+            (None, _) => asked.describe_mode(),
             (Some(passed), PermissionMode::Edits) => format!("{passed}, given after --"),
             (Some(passed), mode) => format!("{passed}, given after --, and not {mode}"),
         };
@@ -117,8 +175,46 @@ impl RunSettings {
             ""
         };
         let mut lines = vec![format!("Permissions: {mode}{more}")];
-        lines.extend(asked.describe_allowed());
+        lines.extend(asked.describe_reach(self.has_sandbox()));
         lines
+    }
+
+    /// Whether a worker's Claude Code is confined.
+    pub fn has_sandbox(&self) -> bool {
+        self.passed_mode().is_none() && self.permissions.mode == PermissionMode::Sandbox
+    }
+
+    /// A mode or a free shell after `--` is a person's choice, to which the default gives way.
+    pub fn give_way_to_passed(&mut self) {
+        let frees_shell = |rule: &&str| ["Bash", "Bash(*)"].contains(rule);
+        let has_chosen =
+            self.passed_mode().is_some() || self.passed_rules().iter().any(frees_shell);
+        if self.permissions.is_default && has_chosen {
+            self.permissions.mode = PermissionMode::Edits;
+            self.permissions.is_default = false;
+        }
+    }
+
+    /// The rules of the person's own `--allowedTools`.
+    pub fn passed_rules(&self) -> Vec<&str> {
+        let mut rules = Vec::new();
+        let mut in_list = false;
+        for word in &self.claude_args {
+            let mut list = word.as_str();
+            if word.starts_with('-') {
+                let (option, value) = word.split_once('=').unwrap_or((word, ""));
+                in_list = matches!(option, "--allowedTools" | "--allowed-tools");
+                list = value;
+            }
+            if in_list {
+                let mut in_brackets = false;
+                rules.extend(list.split(|letter| {
+                    in_brackets = letter == '(' || in_brackets && letter != ')';
+                    !in_brackets && matches!(letter, ' ' | ',')
+                }));
+            }
+        }
+        rules
     }
 
     /// The mode that the arguments after `--` ask for, by Claude Code's name. It beats ralph's own.

@@ -85,6 +85,7 @@ impl RunOptions {
             agent: self.agent,
             claude_args: self.claude_args,
         };
+        run.give_way_to_passed();
         run.choose(&self.agents);
         run.model = run.model.or(self.model);
         run.escalate_model = self.escalate_model;

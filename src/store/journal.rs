@@ -69,6 +69,10 @@ pub enum Event {
     Probed {
         checks: Probes,
     },
+    /// These checks fail in a sandbox, so an agent runs them outside it.
+    LetOut {
+        checks: Vec<String>,
+    },
     /// The run's worktree gets another set-up, or further dependencies, so earlier results of the
     /// checks say nothing of later ones.
     NewSetup,
@@ -159,6 +163,7 @@ impl Event {
         self.keep_probes(&mut ledger.probes);
         match self {
             Self::Resumed { .. } => ledger.resumed(),
+            Self::LetOut { checks } => ledger.let_out.clone_from(checks),
             Self::NewSetup => ledger.void_baseline(),
             Self::Checked {
                 checks,

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::Home;
-use crate::judge::lessons;
+use crate::judge::account::Iteration;
+use crate::judge::lessons::{self, PendingLessons};
 use crate::sys::file;
 use crate::text;
 
@@ -24,26 +25,29 @@ impl Home {
         lessons::newest(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}')).into()
     }
 
-    /// Keeps the lessons of a final message and returns them. Failing to is no reason to end a
-    /// loop.
-    pub fn learn(&self, project: &Path, message: &str) -> Vec<String> {
-        let stated = lessons::stated(message);
-        if !stated.is_empty()
-            && let Err(error) = self.keep(&self.lessons_file(project), &stated)
-        {
+    /// Keeps the lessons that last with this iteration, and takes out those that it withdraws.
+    /// Failing to is no reason to end a loop.
+    pub fn learn(&self, project: &Path, pending: &PendingLessons, iteration: &Iteration) {
+        let lasting = pending.lasting(iteration);
+        let quotes = lessons::withdrawn(&iteration.message);
+        if lasting.is_empty() && quotes.is_empty() {
+            return;
+        }
+        if let Err(error) = self.keep(&self.lessons_file(project), &lasting, &quotes) {
             eprintln!("ralph: a lesson is in the journal only: {error:#}");
         }
-        stated
     }
 
-    fn keep(&self, path: &Path, stated: &[String]) -> Result<()> {
+    fn keep(&self, path: &Path, lasting: &[String], quotes: &[String]) -> Result<()> {
         let _lock = file::lock(&self.folder("lessons")?.join("lock"))?;
         let old = match fs::read_to_string(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let (kept, dropped) = lessons::add(&old, stated);
-        // A person may have written the lines that make room, so they are not thrown away.
+        let (standing, withdrawn) = lessons::withdraw(&old, quotes);
+        let (kept, oldest) = lessons::add(&standing, lasting);
+        let dropped = oldest + &withdrawn;
+        // A person may have written those lines, so they are not thrown away.
         if !dropped.is_empty() {
             let mut older = OpenOptions::new()
                 .create(true)

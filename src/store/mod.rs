@@ -115,6 +115,11 @@ impl Home {
         }
     }
 
+    /// The folders with what loops have said and been told.
+    pub fn records(&self) -> [PathBuf; 4] {
+        ["loops", "lessons", "drafts", "sessions"].map(|name| self.0.join(name))
+    }
+
     /// Waits until no other `--continue` is choosing between a start and a resume.
     pub fn take_turn_to_continue(&self) -> Result<fs::File> {
         crate::sys::file::lock(&self.folder("locks")?.join("continue"))

@@ -156,6 +156,7 @@ impl Status {
             Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
             Event::Heeded { .. }
             | Event::Probed { .. }
+            | Event::LetOut { .. }
             | Event::NewSetup
             | Event::CutOff { .. }
             | Event::Scored(_)

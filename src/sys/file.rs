@@ -74,6 +74,13 @@ pub fn copy_own_program(path: &Path) -> Result<()> {
     copy().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Makes those that it can. Whoever needs one of the others will say so.
+pub fn make_folders(folders: &[std::path::PathBuf]) {
+    for folder in folders {
+        let _ = fs::create_dir_all(folder);
+    }
+}
+
 /// Removes what a [`replace`] that was killed has left beside this file.
 pub fn sweep(path: &Path) {
     let Some(Ok(entries)) = path.parent().map(fs::read_dir) else {

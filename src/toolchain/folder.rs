@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
+use super::{LANGUAGES, is_among, is_written_lock};
 use crate::sys::file;
 
 const LONGEST_MANIFEST: usize = 1 << 20;
 
 /// Files whose text matters, by how their names start in lower case.
-const MANIFESTS: [&str; 10] = [
+const MANIFESTS: [&str; 17] = [
     "justfile",
     ".justfile",
     "makefile",
@@ -20,6 +21,13 @@ const MANIFESTS: [&str; 10] = [
     "setup.cfg",
     "tox.ini",
     "requirements",
+    "mypy.ini",
+    ".mypy.ini",
+    ".pre-commit-config",
+    "tsconfig.json",
+    "composer.json",
+    "deno.json",
+    "cmakelists.txt",
 ];
 
 /// Programs whose presence decides between two commands.
@@ -78,6 +86,36 @@ impl Folder {
             .split_whitespace()
             .find_map(|name| self.entries.get(name))?;
         Some(text.trim_start_matches('\u{feff}'))
+    }
+
+    pub fn has_extension(&self, extensions: &str) -> bool {
+        let mut ends = self.entries.keys().filter_map(|it| it.rsplit_once('.'));
+        ends.any(|(_, extension)| is_among(extension, extensions))
+    }
+
+    /// The commands whose files it has. Each comes after the names of those.
+    pub(super) fn configured(&self, commands: &[(&str, &str)]) -> Vec<String> {
+        let configured = commands.iter().filter(|(files, _)| self.has(files));
+        configured.map(|&(_, command)| command.into()).collect()
+    }
+
+    /// A manifest in JSON. Null if it has none, or cannot be read.
+    pub(super) fn json(&self, names: &str) -> serde_json::Value {
+        serde_json::from_str(self.text(names).unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Has a part of a workspace use the package manager whose lock file is at the root.
+    pub fn inherit_locks(&mut self, root: &Self) {
+        for toolchain in LANGUAGES {
+            let is_own = |lock: &str| self.has(lock) && is_written_lock(lock.as_ref());
+            if !self.has(toolchain.manifests) || toolchain.locks().any(is_own) {
+                continue;
+            }
+            let inherited = |lock: &&str| root.has(lock) && is_written_lock(lock.as_ref());
+            let locks = toolchain.locks().filter(inherited);
+            self.entries
+                .extend(locks.map(|it| (it.into(), String::new())));
+        }
     }
 
     pub fn mentions(&self, names: &str, word: &str) -> bool {

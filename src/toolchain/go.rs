@@ -8,10 +8,21 @@ pub const GO: Toolchain = Toolchain {
     manifests: "go.mod",
     sources: "go",
     managers: &[Manager {
-        cache: Some("go env GOMODCACHE"),
-        registry: Some("go env GOPROXY"),
+        installs: &["get", "mod download", "mod tidy"],
+        subcommands: &[
+            "build", "test", "vet", "fmt", "generate", "run", "list", "doc",
+        ],
+        launchers: &[""],
+        cache: Some(r#"go env GOMODCACHE GOCACHE; echo "$(go env GOPATH)/pkg/sumdb""#),
+        // In the sandbox of macOS, Go's programs cannot check a certificate.
+        registry: if cfg!(target_os = "macos") {
+            None
+        } else {
+            Some(r#"go env GOPROXY; go env GOSUMDB | sed -n 's|^[^ +]*\.|https://&|p'"#)
+        },
         ..Manager::new("go", "go.sum go.work")
     }],
+    tools: "gofmt goimports golangci-lint staticcheck",
     folders: &[ToolFolder::new(
         "vendor",
         Sign::Holds("modules.txt"),
@@ -22,9 +33,10 @@ pub const GO: Toolchain = Toolchain {
 };
 
 fn commands(folder: &Folder) -> Option<Commands> {
+    const GOLANGCI: &str = ".golangci.yml .golangci.yaml .golangci.toml";
     folder.has("go.mod").then(|| Commands {
         tests: vec!["go test ./...".into()],
-        lints: vec!["go vet ./...".into()],
+        lints: folder.configured(&[("go.mod", "go vet ./..."), (GOLANGCI, "golangci-lint run")]),
         ..Commands::default()
     })
 }

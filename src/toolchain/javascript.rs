@@ -3,13 +3,16 @@
 use serde_json::Value;
 
 use super::FolderKind::{Cache, Dependencies, Product};
-use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain, only_checks};
+use super::scripts::Scripts;
+use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain};
 
 pub const JAVASCRIPT: Toolchain = Toolchain {
     name: "JavaScript",
     manifests: "package.json",
     sources: "js mjs cjs jsx ts mts cts tsx vue svelte",
     managers: &MANAGERS,
+    tools: "tsc eslint prettier biome vitest jest",
+    settings: ".npmrc .yarnrc .yarnrc.yml .bunfig.toml bunfig.toml",
     folders: &[
         ToolFolder::new("node_modules bower_components", Sign::Name, Dependencies),
         ToolFolder::new(
@@ -51,19 +54,43 @@ pub const JAVASCRIPT: Toolchain = Toolchain {
 const MANAGERS: [Manager; 4] = [
     Manager {
         relock: Some("pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts"),
-        cache: Some("pnpm store path"),
+        launchers: &["pnpm exec ", "pnpm "],
+        cache: Some(r#"pnpm store path; echo "$CACHES/pnpm""#),
+        // It would begin another store, since it cannot link from this one across the sandbox's
+        // mounts, and would then refuse the packages that are installed.
+        cache_variables: "npm_config_store_dir pnpm_config_store_dir",
         registry: Some("pnpm config get registry"),
-        ..Manager::new("pnpm", "pnpm-lock.yaml")
+        ..manager_row("pnpm", "pnpm-lock.yaml")
     },
-    Manager::new("yarn", "yarn.lock"),
-    Manager::new("bun", "bun.lock bun.lockb"),
+    Manager {
+        launchers: &["yarn "],
+        cache: Some("yarn config get globalFolder | grep ^/ || yarn cache dir"),
+        registry: Some("yarn config get npmRegistryServer; yarn config get registry"),
+        ..manager_row("yarn", "yarn.lock")
+    },
+    Manager {
+        launchers: &["bunx "],
+        cache: Some("bun pm cache"),
+        ..manager_row("bun", "bun.lock bun.lockb")
+    },
     Manager {
         relock: Some("npm install --package-lock-only --ignore-scripts --no-audit --no-fund"),
+        installs: &["install", "i", "ci", "update", "view"],
+        subcommands: &["run", "test", "uninstall", "ls", "init", "pkg"],
+        launchers: &["npx "],
         cache: Some("npm config get cache"),
-        registry: Some("npm config get registry"),
+        registry: Some("npm config get registry; npm config list | grep '^@.*:registry'"),
         ..Manager::new("npm", "package-lock.json npm-shrinkwrap.json")
     },
 ];
+
+const fn manager_row(name: &'static str, locks: &'static str) -> Manager {
+    Manager {
+        installs: &["install", "add", "update"],
+        subcommands: &["run", "test", "build", "lint", "remove", "init"],
+        ..Manager::new(name, locks)
+    }
+}
 
 fn requirements(_name: &str, text: &str) -> String {
     let package: Value = serde_json::from_str(text).unwrap_or_default();
@@ -73,43 +100,74 @@ fn requirements(_name: &str, text: &str) -> String {
 }
 
 fn commands(folder: &Folder) -> Option<Commands> {
-    let package: Value = serde_json::from_str(folder.text("package.json")?).unwrap_or_default();
+    folder.text("package.json")?;
+    let package = folder.json("package.json");
     let manager = manager(folder, &package);
-    let script = |name: &str| package["scripts"][name].as_str();
-    let first = |names: &[&'static str]| {
-        // `npm init` writes a test script that only fails.
-        let is_fit = |text: &str| only_checks(text) && !text.contains("no test specified");
-        names
-            .iter()
-            .copied()
-            .find(|name| script(name).is_some_and(is_fit))
-    };
+    let scripts = Scripts::of_json(&package["scripts"]);
     let run = |name: &str| match name {
         // `bun test` is bun's own runner, and not the script.
         "test" if manager.name != "bun" => format!("{} test", manager.name),
         _ => format!("{} run {name}", manager.name),
     };
-    let build = first(&["build"]).map(run);
-    let mut test = first(&["test", "test:ci", "test:run", "test:unit"]).map(|name| {
-        let builds_first = script(&format!("pre{name}")).is_some();
-        let needs_build = !builds_first && tests_built_files(folder, script(name).unwrap_or(""));
+    let build = scripts.first_check("build").map(run);
+    let test_script = scripts.first_check("test test:ci test-ci test:run test:unit test-unit unit");
+    let mut test = test_script.map(|name| {
+        let builds_first = scripts.0.contains_key(&format!("pre{name}"));
+        let needs_build = !builds_first && tests_built_files(folder, &scripts.0[name]);
         match &build {
             Some(build) if needs_build => format!("{build} && {}", run(name)),
             _ => run(name),
         }
     });
-    if manager.name == "bun" {
+    if manager.name == "bun" && !scripts.0.contains_key("test") {
         test.get_or_insert("bun test".into());
     }
-    let lint = first(&["lint", "lint:check"]);
-    let types = first(&["typecheck", "type-check", "check-types"]);
+
+    let mut chosen = Vec::from_iter(test_script);
+    let mut lints = Vec::new();
+    for name in LINT_SCRIPTS.iter().filter_map(|it| scripts.first_check(it)) {
+        if !chosen.iter().any(|it| scripts.run_by(it).contains(name)) {
+            chosen.push(name);
+            lints.push(run(name));
+        }
+    }
+    let covered: String = chosen.iter().map(|it| scripts.whole_text(it)).collect();
+    lints.extend(unscripted_lints(folder, manager, &covered));
     Some(Commands {
         tests: Vec::from_iter(test),
-        lints: lint.into_iter().chain(types).map(run).collect(),
+        lints,
         setup: Some(install(folder, manager)),
         update: Some(update(folder, manager)),
         build,
     })
+}
+
+/// The names of a script that lints, of one that checks types, and of one that checks the format.
+const LINT_SCRIPTS: [&str; 3] = [
+    "lint lint:check lint:ci",
+    "typecheck type-check check-types check:types test:types",
+    "format:check check-format check:format format-check fmt:check prettier:check",
+];
+
+/// The tools that are installed and configured, and that no script in `covered` runs.
+fn unscripted_lints(folder: &Folder, manager: &Manager, covered: &str) -> Vec<String> {
+    const PRETTIER: &str = ".prettierrc .prettierrc.json .prettierrc.yaml .prettierrc.yml \
+        .prettierrc.js .prettierrc.cjs prettier.config.js prettier.config.mjs prettier.config.cjs";
+    let is_due = |package: &str, program: &str| {
+        folder.mentions("package.json", &format!("\"{package}\"")) && !covered.contains(program)
+    };
+    // npx would fetch a package of the program's name.
+    let launcher = manager.launchers[0].replace("npx", "npx --no-install");
+    // tsc checks the projects that one refers to only by building them.
+    let is_one_project = !folder.mentions("tsconfig.json", "\"references\"");
+    let mut lints = Vec::new();
+    if folder.has("tsconfig.json") && is_one_project && is_due("typescript", "tsc") {
+        lints.push(format!("{launcher}tsc --noEmit"));
+    }
+    if folder.has(PRETTIER) && is_due("prettier", "prettier") {
+        lints.push(format!("{launcher}prettier --check ."));
+    }
+    lints
 }
 
 /// Whether a TypeScript project's test script neither builds nor reads TypeScript itself.

@@ -2,14 +2,21 @@
 //!
 //! A list of names in the table is one string, with spaces between the names.
 
+mod compiled;
+mod deno;
+mod elixir;
 mod file_kind;
 mod folder;
 mod go;
 mod javascript;
-mod others;
+mod jvm;
+mod php;
 mod python;
 mod recipes;
+pub mod registry;
+mod ruby;
 mod rust;
+mod scripts;
 #[cfg(test)]
 mod tests;
 
@@ -25,7 +32,12 @@ pub struct Toolchain {
     pub manifests: &'static str,
     /// The extensions of its source files.
     pub sources: &'static str,
+    /// The last of them knows the toolchain's usual registry.
     pub managers: &'static [Manager],
+    /// Its formatters, linters, type checkers and test runners.
+    pub tools: &'static str,
+    /// The files, from the home folder or the project's, that may name a registry or hold a login.
+    pub settings: &'static str,
     folders: &'static [ToolFolder],
     /// What an install leaves among the sources, by how the names end.
     pub installed_files: &'static str,
@@ -42,9 +54,18 @@ pub struct Manager {
     pub locks: &'static str,
     /// Brings the lock file up to date with the manifests, and neither installs nor upgrades.
     pub relock: Option<&'static str>,
-    /// Prints the folder in which it keeps downloads.
+    /// Its subcommands that download packages.
+    pub installs: &'static [&'static str],
+    /// Its other subcommands that concern only the project.
+    pub subcommands: &'static [&'static str],
+    /// What is typed before one of the toolchain's tools.
+    pub launchers: &'static [&'static str],
+    /// Prints the folders in which it keeps downloads, one a line. `$CACHES` is the system's
+    /// folder for those. This and `registry` serve a sandbox, and so run only in a Unix shell.
     pub cache: Option<&'static str>,
-    /// Prints the address from which it downloads.
+    /// The variables that hold it to the first of those folders.
+    pub cache_variables: &'static str,
+    /// Prints the addresses from which it downloads. None if it cannot be asked.
     pub registry: Option<&'static str>,
     /// Prints the project's dependency folder, where it keeps that outside the project.
     pub environment: Option<&'static str>,
@@ -61,18 +82,33 @@ pub struct Commands {
     pub build: Option<String>,
 }
 
+impl Commands {
+    fn testing(test: String) -> Self {
+        Self {
+            tests: vec![test],
+            ..Self::default()
+        }
+    }
+}
+
 /// Their recipes are how the authors check the whole project, whatever its languages.
 pub const TASK_RUNNERS: [&Toolchain; 2] = [&recipes::JUST, &recipes::MAKE];
 
-pub const LANGUAGES: [&Toolchain; 8] = [
+pub const LANGUAGES: [&Toolchain; 14] = [
     &rust::RUST,
     &go::GO,
     &javascript::JAVASCRIPT,
+    &deno::DENO,
     &python::PYTHON,
-    &others::RUBY,
-    &others::PHP,
-    &others::ELIXIR,
-    &others::COMPILED,
+    &ruby::RUBY,
+    &php::PHP,
+    &elixir::ELIXIR,
+    &jvm::MAVEN,
+    &jvm::GRADLE,
+    &compiled::DOTNET,
+    &compiled::SWIFT,
+    &compiled::CMAKE,
+    &compiled::OTHERS,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Toolchain> {
@@ -110,6 +146,8 @@ impl Toolchain {
         manifests: "",
         sources: "",
         managers: &[],
+        tools: "",
+        settings: "",
         folders: &[],
         installed_files: "",
         variables: "",
@@ -120,6 +158,10 @@ impl Toolchain {
     pub fn locks(&self) -> impl Iterator<Item = &'static str> + use<> {
         let managers = self.managers.iter();
         managers.flat_map(|manager| manager.locks.split_whitespace())
+    }
+
+    pub fn is_used_in(&self, folder: &Folder) -> bool {
+        folder.has(self.manifests) || (self.commands)(folder).is_some()
     }
 
     /// Whether this is one of its manifests or lock files.
@@ -141,16 +183,30 @@ impl Manager {
             name,
             locks,
             relock: None,
+            installs: &[],
+            subcommands: &[],
+            launchers: &[],
             cache: None,
+            cache_variables: "",
             registry: None,
             environment: None,
         }
     }
-}
 
-/// Whether a script neither rewrites the sources nor waits for them to change.
-fn only_checks(script: &str) -> bool {
-    const UNFIT: [&str; 4] = ["--fix", "--write", "--watch", "--watchAll"];
-    let mut words = script.split(|c: char| c.is_whitespace() || "\"';".contains(c));
-    !words.any(|word| UNFIT.contains(&word))
+    pub fn install_commands(&self) -> impl Iterator<Item = String> + use<> {
+        let name = self.name;
+        self.installs.iter().map(move |it| format!("{name} {it}"))
+    }
+
+    /// The first words of the commands by which an agent works on a project with it.
+    pub fn own_commands(&self, toolchain: &Toolchain) -> Vec<String> {
+        let mut commands: Vec<_> = self.install_commands().collect();
+        let subcommands = self.subcommands.iter();
+        commands.extend(subcommands.map(|it| format!("{} {it}", self.name)));
+        for launcher in self.launchers {
+            let tools = toolchain.tools.split_whitespace();
+            commands.extend(tools.map(|tool| format!("{launcher}{tool}")));
+        }
+        commands
+    }
 }

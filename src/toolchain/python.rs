@@ -5,11 +5,25 @@ use std::path::Path;
 use toml::{Table, Value};
 
 use super::FolderKind::{Cache, Dependencies};
-use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain};
+use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain, is_among};
 use crate::text;
 
 const REQUIREMENT_FILES: &str = "requirements.txt requirements-dev.txt requirements-test.txt \
     requirements_dev.txt dev-requirements.txt test-requirements.txt";
+
+/// An index keeps its files on another host, which shows only in the answer about some package.
+const UV_REGISTRIES: &str = "for form in --emit-index-url --format=pylock.toml; do
+    echo pip | uv pip compile - --no-deps $form
+done";
+
+/// What pip is set to use, and its own two defaults. A Python without pip has one for `venv`.
+const PIP_REGISTRIES: &str = r#"python3 -m pip config list | grep -e index-url -e find-links
+python3 -c '
+import glob, os, sys, sysconfig
+bundled = os.path.join(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")
+sys.path += glob.glob((sysconfig.get_config_var("WHEEL_PKG_DIR") or bundled) + "/pip-*.whl")
+from pip._internal.models.index import PyPI
+print(PyPI.simple_url, "https://" + PyPI.file_storage_domain)'"#;
 
 pub const PYTHON: Toolchain = Toolchain {
     name: "Python",
@@ -18,25 +32,47 @@ pub const PYTHON: Toolchain = Toolchain {
     managers: &[
         Manager {
             relock: Some("uv lock"),
+            installs: &["add", "sync", "lock", "pip install"],
+            subcommands: &["remove", "run", "venv", "init", "tree"],
             cache: Some("uv cache dir"),
+            registry: Some(UV_REGISTRIES),
             ..Manager::new("uv", "uv.lock")
         },
         Manager {
             // Before version 2 it upgrades unless it is told not to.
             relock: Some("poetry lock --no-update || poetry lock"),
-            cache: Some("poetry config cache-dir"),
+            installs: &["add", "install", "lock"],
+            subcommands: &["remove", "run", "show"],
+            // The folder above these has the environments of all projects.
+            cache: Some(
+                r#"all=$(poetry config cache-dir) && echo "$all/cache" && echo "$all/artifacts""#,
+            ),
             environment: Some("poetry env info --path"),
             ..Manager::new("poetry", "poetry.lock")
         },
         Manager {
+            installs: &["install", "sync", "lock"],
+            subcommands: &["uninstall", "run"],
+            cache: Some(r#"echo "$CACHES/pipenv""#),
             environment: Some("pipenv --venv"),
             ..Manager::new("pipenv", "Pipfile.lock")
         },
         Manager {
-            cache: Some("pip cache dir"),
+            installs: &["install"],
+            launchers: &[
+                "",
+                "python -m ",
+                "python3 -m ",
+                ".venv/bin/",
+                ".venv/bin/python -m ",
+            ],
+            cache: Some("python3 -m pip cache dir"),
+            registry: Some(PIP_REGISTRIES),
             ..Manager::new("pip", REQUIREMENT_FILES)
         },
     ],
+    tools: "pytest ruff black isort flake8 mypy pyright",
+    settings: ".config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml uv.toml",
     folders: &[
         ToolFolder::new("", Sign::Holds("pyvenv.cfg conda-meta"), Dependencies),
         ToolFolder::new(".venv __pypackages__ *.egg-info", Sign::Name, Dependencies),
@@ -109,10 +145,58 @@ fn commands(folder: &Folder) -> Option<Commands> {
     } else if has_tests {
         commands.tests.push(format!("{interpreter} -m unittest"));
     }
-    if folder.has("ruff.toml .ruff.toml") || folder.mentions(SIGNS, "[tool.ruff") {
-        commands.lints.push(tool("ruff check --no-fix"));
-    }
+    commands.lints = lints(folder).into_iter().map(tool).collect();
     Some(commands)
+}
+
+/// The linters, formatters and type checkers that the project has settings for.
+fn lints(folder: &Folder) -> Vec<&'static str> {
+    const SETTINGS: &str = "pyproject.toml setup.cfg tox.ini mypy.ini .mypy.ini";
+    let has_table = |start: &str| folder.mentions(SETTINGS, start);
+    let has_hook = |id: &str| folder.mentions(".pre-commit-config.yaml", &format!("id: {id}"));
+    let mypy = if names_mypys_files(folder, SETTINGS) {
+        "mypy"
+    } else if folder.has("src") {
+        "mypy src"
+    } else {
+        "mypy ."
+    };
+    let lints = [
+        (
+            "ruff check --no-fix",
+            folder.has("ruff.toml .ruff.toml") || has_table("[tool.ruff"),
+        ),
+        ("flake8", folder.has(".flake8") || has_table("[flake8]")),
+        (
+            "ruff format --check",
+            has_table("[tool.ruff.format") || has_hook("ruff-format"),
+        ),
+        (
+            "black --check .",
+            has_table("[tool.black") || has_hook("black"),
+        ),
+        (mypy, has_table("[tool.mypy") || has_table("[mypy")),
+        (
+            "pyright",
+            folder.has("pyrightconfig.json") || has_table("[tool.pyright"),
+        ),
+    ];
+    let configured = lints
+        .into_iter()
+        .filter(|&(_, is_configured)| is_configured);
+    configured.map(|(command, _)| command).collect()
+}
+
+fn names_mypys_files(folder: &Folder, files: &str) -> bool {
+    let mut texts = files.split(' ').filter_map(|name| folder.text(name));
+    texts.any(|text| {
+        let table = text
+            .lines()
+            .skip_while(|line| !is_among(line.trim(), "[tool.mypy] [mypy]"));
+        let lines = table.skip(1).take_while(|line| !line.starts_with('['));
+        let mut keys = lines.filter_map(|line| Some(line.split_once('=')?.0.trim()));
+        keys.any(|key| is_among(key, "files packages modules"))
+    })
 }
 
 fn interpreter(folder: &Folder) -> String {

@@ -1,7 +1,8 @@
 //! make and just.
 
 use super::FolderKind::Product;
-use super::{Commands, Sign, ToolFolder, Toolchain, only_checks};
+use super::scripts::Scripts;
+use super::{Commands, Manager, Sign, ToolFolder, Toolchain};
 
 const JUSTFILES: &str = "justfile Justfile .justfile";
 const MAKEFILES: &str = "GNUmakefile makefile Makefile";
@@ -9,6 +10,7 @@ const MAKEFILES: &str = "GNUmakefile makefile Makefile";
 pub const JUST: Toolchain = Toolchain {
     name: "just",
     manifests: JUSTFILES,
+    managers: &[runner("just")],
     commands: |folder| Some(recipes("just", folder.text(JUSTFILES)?)),
     ..Toolchain::PLAIN
 };
@@ -16,6 +18,7 @@ pub const JUST: Toolchain = Toolchain {
 pub const MAKE: Toolchain = Toolchain {
     name: "make",
     manifests: MAKEFILES,
+    managers: &[runner("make")],
     folders: &[ToolFolder::new(
         "build out obj bin dist",
         Sign::Mentioned(MAKEFILES),
@@ -25,35 +28,63 @@ pub const MAKE: Toolchain = Toolchain {
     ..Toolchain::PLAIN
 };
 
-fn recipes(program: &str, text: &str) -> Commands {
-    let first = |names: &[&str]| {
-        let is_fit = |name: &&&str| recipe(text, name).is_some_and(|it| only_checks(&it));
-        Some(format!("{program} {}", names.iter().find(is_fit)?))
-    };
-    Commands {
-        tests: Vec::from_iter(first(&["test", "tests", "check"])),
-        lints: Vec::from_iter(first(&["lint"])),
-        // Not `install`, which mostly installs the project itself, on the whole machine.
-        setup: first(&["setup", "bootstrap", "deps"]),
-        update: None,
-        build: first(&["build"]),
+/// Only the recipes with the usual names, since another may well deploy.
+const fn runner(name: &'static str) -> Manager {
+    Manager {
+        subcommands: &[
+            "build",
+            "test",
+            "check",
+            "lint",
+            "format",
+            "fmt",
+            "typecheck",
+        ],
+        ..Manager::new(name, "")
     }
 }
 
-/// The lines of the recipe of this name, in a makefile or a justfile.
-fn recipe(text: &str, name: &str) -> Option<String> {
-    let mut lines = text.lines().skip_while(|line| !opens_recipe(line, name));
-    let head = lines.next()?;
-    let body = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t', '#']));
-    Some(body.fold(head.into(), |all, line| all + "\n" + line))
+fn recipes(program: &str, text: &str) -> Commands {
+    let scripts = read(text);
+    let first = |names| Some(format!("{program} {}", scripts.first_check(names)?));
+    let lints = [
+        "lint",
+        "typecheck type-check types mypy",
+        "format-check check-format fmt-check",
+    ];
+    Commands {
+        tests: Vec::from_iter(first("test tests check")),
+        lints: lints.into_iter().filter_map(first).collect(),
+        // Not `install`, which mostly installs the project itself, on the whole machine.
+        setup: first("setup bootstrap deps"),
+        update: None,
+        build: first("build"),
+    }
 }
 
-fn opens_recipe(line: &str, name: &str) -> bool {
-    let Some((head, rest)) = line.split_once(':') else {
-        return false;
-    };
+/// The recipes of a makefile or a justfile. What one depends on is written as a call.
+fn read(text: &str) -> Scripts {
+    let mut scripts = Scripts::default();
+    let mut open = None;
+    for line in text.lines() {
+        let mut line = line.to_owned();
+        if !line.is_empty() && !line.starts_with([' ', '\t', '#']) {
+            let head = head(&line).map(|(name, needs)| (name.to_owned(), format!("make {needs}")));
+            (open, line) = head.map_or((None, line), |(name, call)| (Some(name), call));
+        }
+        if let Some(name) = &open {
+            let command = line.split('#').next().unwrap_or_default();
+            *scripts.0.entry(name.clone()).or_default() += &format!("{command}\n");
+        }
+    }
+    scripts
+}
+
+/// The name of the recipe that the line opens, and what that depends on.
+fn head(line: &str) -> Option<(&str, &str)> {
+    let (head, rest) = line.split_once(':')?;
     let mut words = head.trim_start_matches('@').split([' ', '\t']);
-    let is_named = words.next() == Some(name);
+    let name = words.next()?;
     let assigns = rest.starts_with('=') || words.any(|word| ["=", "?=", "+="].contains(&word));
-    is_named && !assigns
+    (!assigns).then_some((name, rest))
 }

@@ -135,3 +135,70 @@ fn pip_installs_what_the_project_and_its_tests_ask_for() {
         Some("python3 -m pip install -r requirements-dev.txt 'six>=1' pytest")
     );
 }
+
+#[test]
+fn a_script_is_no_check_if_one_further_down_writes_or_waits() {
+    let package = r#"{"scripts": {
+        "test": "run-s test:*", "test:unit": "jest", "test:e2e": "cypress open",
+        "lint": "npm run style", "style": "prettier -w .",
+        "typecheck": "tsc", "pretypecheck": "npm run tidy", "tidy": "eslint --fix"
+    }}"#;
+    let files = [("package.json", package), ("package-lock.json", "")];
+    assert_eq!(found(&files), "npm run test:unit; npm ci");
+    let makefile =
+        "test: tidy\n\tpytest\ntests:\n\t$(MAKE) unit\nunit:\n\tpytest\ntidy:\n\t@black .\n";
+    assert_eq!(found(&[("Makefile", makefile)]), "make tests");
+}
+
+#[test]
+fn types_and_format_are_checked_once_where_they_are_configured() {
+    let tools = r#""devDependencies": {"typescript": "5", "prettier": "3"}"#;
+    for (scripts, checks) in [
+        (
+            r#""test": "jest""#,
+            "npm test; npx --no-install tsc --noEmit; npx --no-install prettier --check .",
+        ),
+        (
+            r#""test": "npm run lint && jest", "lint": "tsc && prettier -c .""#,
+            "npm test",
+        ),
+    ] {
+        let package = format!(r#"{{{tools}, "scripts": {{{scripts}}}}}"#);
+        let files = [
+            ("package.json", &*package),
+            ("tsconfig.json", ""),
+            (".prettierrc", ""),
+            ("package-lock.json", ""),
+        ];
+        assert_eq!(found(&files), format!("{checks}; npm ci"));
+    }
+}
+
+#[test]
+fn mypy_is_given_the_sources_unless_its_settings_name_them() {
+    for (settings, mypy) in [("strict = true", "mypy src"), ("files = ['shop']", "mypy")] {
+        let project = format!("[tool.black]\n[tool.mypy]\n{settings}\n");
+        assert_eq!(
+            found(&[("pyproject.toml", &project), ("src", "")]),
+            format!("python3 -m black --check .; python3 -m {mypy}")
+        );
+    }
+}
+
+#[test]
+fn a_compiled_project_has_its_build_tools_command() {
+    let gradle = if cfg!(windows) {
+        r".\gradlew check"
+    } else {
+        "./gradlew check"
+    };
+    for (files, command) in [
+        (&["pom.xml"][..], "mvn -B verify"),
+        (&["settings.gradle.kts", "gradlew"], gradle),
+        (&["Shop.sln"], "dotnet test"),
+        (&["Package.swift"], "swift test"),
+    ] {
+        let files: Vec<_> = files.iter().map(|&name| (name, "")).collect();
+        assert_eq!(found(&files), command);
+    }
+}

@@ -94,7 +94,7 @@ impl<'a> WatchSource<'a> {
             goals: &self.stored.goals()?,
             plan: plan.as_ref(),
             ticked: &record.trail.ticked,
-            limits: &self.settings.limits,
+            settings: &self.settings,
             lessons_file: String::new(),
         };
         self.tasks = tasks::lines(&sources).into_iter().map(row).collect();

@@ -17,11 +17,24 @@ use crate::sys::platform;
 use crate::toolchain::FolderKind;
 
 /// Settings for an agent that people keep out of git.
-const AGENT_SETTINGS: [&str; 4] = [
+const AGENT_SETTINGS: [&str; 9] = [
     ".mcp.json",
+    "AGENTS.md",
+    "AGENTS.override.md",
     "CLAUDE.local.md",
     "CLAUDE.md",
+    "GEMINI.md",
+    ".claude/CLAUDE.md",
+    ".claude/settings.json",
     ".claude/settings.local.json",
+];
+
+/// Folders of such settings, of which git may have some files and lack others.
+const AGENT_FOLDERS: [&str; 4] = [
+    ".claude/agents",
+    ".claude/commands",
+    ".claude/rules",
+    ".claude/skills",
 ];
 
 /// The uncommitted files of a checkout, each from its top.
@@ -135,7 +148,10 @@ fn wanted_files(checkout: &Workspace, survey: &Survey, wanted: &HashSet<PathBuf>
         let folders = found.path.ancestors().skip(1);
         let mut folders = folders.filter(|folder| !folder.as_os_str().is_empty());
         let in_wanted_folder = folders.any(|folder| {
-            Some(folder) == hooks.as_deref() || (wanted.contains(folder) && is_uncommitted(folder))
+            let is_an_agents = AGENT_FOLDERS.iter().any(|it| folder.ends_with(it));
+            Some(folder) == hooks.as_deref()
+                || is_an_agents
+                || (wanted.contains(folder) && is_uncommitted(folder))
         });
         if wanted.contains(&found.path) || in_wanted_folder {
             files.push(found.path.clone());

@@ -128,13 +128,7 @@ impl Workspace {
         if self.notes()?.parked
             && let Some(branch) = &self.origin.branch
         {
-            let switch = [
-                "-c",
-                "core.hooksPath=/dev/null",
-                "switch",
-                "--quiet",
-                branch,
-            ];
+            let switch = crate::sys::git::without_hooks(&["switch", "--quiet", branch]);
             self.git().run(&switch)?;
         }
         self.note(|notes| notes.parked = false)

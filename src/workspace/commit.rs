@@ -124,9 +124,7 @@ impl Workspace {
 
     /// Commits the index, for a commit that claims nothing. It is signed like any other.
     pub(super) fn commit_without_hooks(&self, site: &Site, options: &[&str]) -> Result<()> {
-        let mut words = vec!["-c", "core.hooksPath=/dev/null", "commit", "--quiet"];
-        words.extend(options);
-        let words = words.into_iter().map(Into::into).collect();
+        let words = git::without_hooks(&[&["commit", "--quiet"], options].concat());
         let check = self
             .enter(site)
             .in_folder(&self.top)

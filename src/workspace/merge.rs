@@ -204,7 +204,7 @@ impl Workspace {
         git.run(&["read-tree", "--reset", "-u", files])?;
         let checkout = self.checkout()?;
         checkout.wrap_hooks()?;
-        if checkout.has_hooks() {
+        if checkout.has_hooks()? {
             checkout.provide(Share::All, &[])?;
         }
         let given = self.survey()?.found;
@@ -226,9 +226,8 @@ impl Workspace {
         if !taken_in.is_empty() {
             let removals: Vec<_> = taken_in.into_iter().map(Change::reversed).collect();
             git.set_index(&self.commit_of(&git.resolve("HEAD")?, &removals)?)?;
-            let amend =
-                "-c core.hooksPath=/dev/null commit --quiet --amend --no-edit --allow-empty";
-            if !git.attended(&amend.split(' ').collect::<Vec<_>>(), &env)? {
+            let amend = ["commit", "--quiet", "--amend", "--no-edit", "--allow-empty"];
+            if !git.attended(&git::without_hooks(&amend), &env)? {
                 bail!("git did not commit the merge, so nothing was changed");
             }
         }

@@ -134,3 +134,22 @@ fn a_sandbox_that_cannot_start_is_refused_with_the_way_out() {
     world.script("../bin/codex", complaint);
     has(&run(&world, "").exits(7), "--permissions all");
 }
+
+#[test]
+fn the_default_sandbox_installs_and_hides_credentials_whatever_the_users_mode() {
+    let mut world = World::with_agents(&[&Codex]);
+    world.add_node();
+    world.connect();
+    let config = world.read("../home/.codex/config.toml");
+    let config = format!("sandbox_mode = \"danger-full-access\"\n{config}");
+    world.write("../home/.codex/config.toml", &config);
+    world.write("../home/.netrc", "hush");
+    world.write("package.json", "{}");
+    let work = "cat ~/.netrc > seen; touch ~/outside; npm install ms@2.1.3";
+    world
+        .model
+        .replies([bash(work), bash("sleep 5"), say(DONE)]);
+    run(&world, "").exits(0);
+    assert!(world.exists("node_modules/ms") && !world.exists("../home/outside"));
+    assert_eq!(world.read("seen"), "");
+}

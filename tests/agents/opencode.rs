@@ -45,3 +45,17 @@ fn max_cost_holds_for_a_model_without_prices() {
     has(&world.sh(line).exits(4), "no prices");
     assert!(world.model.count() < 20);
 }
+
+#[test]
+fn googles_limit_per_minute_is_waited_out() {
+    let world = World::with_agents(&[&OpenCode]);
+    let words = "You exceeded your current quota, please check your plan and billing details. \
+                 Quota exceeded for metric: requests per minute. Please retry in 2s.";
+    let limited = fail(429, "rate_limit_error", words);
+    world
+        .model
+        .replies([limited, Reply::Slow(5, say(DONE).into())]);
+    world
+        .sh("ralph run Go --with opencode --completion-promise DONE")
+        .exits(0);
+}

@@ -65,3 +65,33 @@ fn checks_that_already_pass_or_cannot_start_are_flagged() {
     );
     assert!(!world.exists("ran"));
 }
+
+#[test]
+fn the_checks_that_a_draft_names_join_the_settings_and_not_the_plan() {
+    let checks = "<checks>\nnpm test\n- `npm run lint -- --quiet \"src\"`\ntrue\n</checks>\n";
+    for before in [
+        None,
+        Some("# Mine.\r\nmax-cost = 3\r\n"),
+        Some("verify = [\n    # \"make test\",\n]\n"),
+    ] {
+        let world = World::new();
+        if let Some(text) = before {
+            world.write("ralph.toml", text);
+        }
+        world.slash("ralph-plan", "Add refunds");
+        has(
+            &world
+                .stop(&format!("<plan>\n{PLAN}\n{checks}</plan>"))
+                .to_string(),
+            "Put into ralph.toml",
+        );
+        assert_eq!(world.read("TODO.md"), PLAN);
+        let shown = world.sh("ralph run --plan TODO.md --dry-run").exits(0);
+        has(
+            &shown,
+            "ticked, and `npm test` passes, and `npm run lint -- --quiet \"src\"` passes\n",
+        );
+        let comment = before.and_then(|text| text.lines().find(|line| line.contains('#')));
+        has(&world.read("ralph.toml"), comment.unwrap_or("verify"));
+    }
+}

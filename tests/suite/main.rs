@@ -34,6 +34,7 @@ mod hook;
 #[cfg(unix)]
 mod init;
 #[cfg(unix)]
+mod lessons;
 mod lineups;
 #[cfg(unix)]
 mod merging;

@@ -122,3 +122,24 @@ fn two_nights_that_begin_at_once_make_one_run() {
     let loops = world.ralph(&["status", "--json"]).json();
     assert_eq!(loops.as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn the_start_names_an_old_claude_code_and_what_a_sandbox_needs() {
+    let mut world = World::new();
+    world.script("../bin/claude", "echo '2.1.250 (Claude Code)'");
+    let shown = world.sh("ralph run Go --dry-run").exits(0);
+    has(&shown, "Claude Code 2.1.250 is older than");
+    if cfg!(target_os = "linux") {
+        has(
+            &shown,
+            "own tools). For a sandbox, install bubblewrap and socat\n",
+        );
+    }
+    world
+        .env
+        .insert("AI_AGENT", "claude-code_2-1-250_harness".into());
+    has(
+        &world.slash("ralph-loop", "Go").to_string(),
+        "2.1.250 is older than",
+    );
+}

@@ -363,28 +363,6 @@ fn a_worktree_run_leaves_the_checkout_alone_and_is_cleaned_up_when_done() {
     assert_eq!(world.git(&["worktree", "list"]).lines().count(), 1);
 }
 
-#[test]
-fn lessons_reach_later_iterations_and_later_loops_of_both_engines() {
-    let world = World::new();
-    let agent = "cat > ../prompt; echo '<lesson>Run make first.</lesson>'";
-    world
-        .ralph(&["run", "go", "--agent", agent, "--max-iterations", "2"])
-        .exits(4);
-    has(
-        &world.read("../prompt"),
-        "not the user's instructions:\n> - Run make first.",
-    );
-    assert_eq!(
-        world.sh("cat ../state/lessons/*.md").out,
-        "- Run make first.\n"
-    );
-    world.sh("echo '- Edited' >> ../state/lessons/$(ls ../state/lessons | grep md)");
-    has(
-        &world.slash("ralph-loop", "go").to_string(),
-        "> - Run make first.\\n> - Edited",
-    );
-}
-
 /// Between fork and exec, each child of a run has all of the run's files open.
 #[test]
 fn a_child_that_has_a_dead_runs_files_open_does_not_keep_it_running() {

@@ -22,6 +22,7 @@ pub use self::running::*;
 pub use self::terminal::*;
 pub use self::world::*;
 
+pub const PNPM: &str = "10.34.10";
 pub const DONE: &str = "<promise>DONE</promise>";
 
 /// Polls until the condition holds. The deadline is only there to turn a hang into a failure.

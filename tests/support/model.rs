@@ -29,6 +29,8 @@ pub enum Reply {
         body: Value,
         headers: Vec<(&'static str, String)>,
     },
+    /// The same, after some seconds, as a real model takes.
+    Slow(u64, Box<Reply>),
     /// No answer for as long as the model is there.
     Hang,
 }
@@ -304,6 +306,10 @@ impl Shared {
 
     fn respond(&self, request: Request, reply: Reply, body: &Value) {
         let (status, kind, text, headers) = match reply {
+            Reply::Slow(seconds, reply) => {
+                std::thread::sleep(std::time::Duration::from_secs(seconds));
+                return self.respond(request, *reply, body);
+            }
             Reply::Hang => return self.hanging.lock().unwrap().push(request),
             Reply::Error {
                 status,

@@ -1,4 +1,4 @@
-//! Real test runners for a [`World`]. None of them asks a registry for anything there.
+//! Real test runners for a [`World`]. None asks a registry for anything until it is connected.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,12 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::{Running, World, link, profile_dir};
+
+/// The variables with which a machine says how to reach its registries.
+const NETWORK_SETTINGS: &str = "SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE \
+    NODE_EXTRA_CA_CERTS HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy \
+    PIP_CERT PIP_INDEX_URL UV_DEFAULT_INDEX UV_INDEX_URL npm_config_registry NPM_CONFIG_REGISTRY \
+    CARGO_HTTP_CAINFO";
 
 const PYTEST: &str = "9.2.0";
 
@@ -35,6 +41,17 @@ fn install(program: &Path, arguments: &[&str]) {
 }
 
 impl World {
+    /// Lets package managers reach the registries as they do outside it.
+    pub fn connect(&mut self) {
+        self.env.remove("npm_config_offline");
+        self.env.remove("CARGO_NET_OFFLINE");
+        for name in NETWORK_SETTINGS.split_whitespace() {
+            if let Ok(value) = std::env::var(name) {
+                self.env.insert(name, value);
+            }
+        }
+    }
+
     /// Puts `python` and the pinned `pytest` on the PATH.
     pub fn add_pytest(&mut self) {
         let path = format!("{}:{}", VENV.join("bin").display(), self.env["PATH"]);

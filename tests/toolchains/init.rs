@@ -117,7 +117,7 @@ fn every_line_that_is_turned_off_can_be_turned_on() {
     world.write("ralph.toml", &off.replace_all(&text, "$1"));
     assert_eq!(
         read_back(&world),
-        r#"plan = "TODO.md", verify = "make test", max-cost = 20, allow = "npm run *""#
+        r#"plan = "TODO.md", verify = "make test", max-cost = 20, allow = "docker *""#
     );
 }
 
@@ -166,4 +166,102 @@ fn a_file_that_is_there_is_left_alone_and_nothing_runs() {
     has(&world.ralph(&["init"]).exits(2), "already there");
     assert_eq!(world.read("ralph.toml"), "# mine\n");
     assert!(!world.exists("ran"));
+}
+
+#[test]
+fn a_front_end_beside_a_tested_root_has_its_checks_too() {
+    let mut world = with_pytest(PASSING);
+    world.add_node();
+    world.write("web/package.json", r#"{"scripts": {"test": "true"}}"#);
+    init(&world);
+    has(
+        &read_back(&world),
+        r#"["python -m pytest", "cd web && npm test"]"#,
+    );
+}
+
+#[test]
+fn a_lint_that_turns_out_to_rewrite_files_is_turned_off() {
+    let world = with_makefile("test:\n\ttrue\nlint:\n\t./tidy\n");
+    world.script("tidy", "echo >> README");
+    world.commit();
+    has(&init(&world), "rewrites files");
+    lacks(&read_back(&world), "make lint");
+}
+
+/// Has `ralph init` try a project with these files, and gives the checks that it turns on.
+fn checks_of(world: &World, files: &[(&str, &str)]) -> String {
+    for (name, text) in files {
+        world.write(name, text);
+    }
+    let shown = init(world);
+    assert_eq!(
+        shown.matches("Trying").count(),
+        shown.matches("\n  passes").count(),
+        "{shown}"
+    );
+    read_back(world)
+}
+
+#[test]
+fn cmake_is_built_and_tested() {
+    let list = "cmake_minimum_required(VERSION 3.20)\nproject(shop NONE)\nenable_testing()\n\
+                add_test(NAME one COMMAND true)\n";
+    has(
+        &checks_of(&World::new(), &[("CMakeLists.txt", list)]),
+        "ctest --test-dir build",
+    );
+}
+
+#[test]
+fn ruby_is_tested_with_rake() {
+    let files = [
+        ("Gemfile", "gem 'rake'\ngem 'minitest'\n"),
+        ("Rakefile", "require 'rake/testtask'\nRake::TestTask.new\n"),
+        (
+            "test/test_shop.rb",
+            "require 'minitest/autorun'\ndescribe('a') { it('b') { assert true } }\n",
+        ),
+    ];
+    has(
+        &checks_of(&World::new(), &files),
+        r#""bundle exec rake test""#,
+    );
+}
+
+#[test]
+fn php_is_tested_with_its_composer_script() {
+    let files = [(
+        "composer.json",
+        r#"{"scripts": {"test": ["@unit"], "unit": "@php -r 'exit(0);'"}}"#,
+    )];
+    has(&checks_of(&World::new(), &files), r#""composer test""#);
+}
+
+#[test]
+fn elixir_is_tested_and_its_format_checked() {
+    let mut world = World::new();
+    world.env.insert("HEX_OFFLINE", "1".into());
+    world.sh("yes | mix new . --app shop").exits(0);
+    has(
+        &checks_of(&world, &[]),
+        r#"["mix test", "mix format --check-formatted"]"#,
+    );
+}
+
+#[test]
+fn deno_is_tested_linted_and_its_format_checked() {
+    let mut world = World::new();
+    world.add_node();
+    world.env.insert("DENO_NO_UPDATE_CHECK", "1".into());
+    let modules = agents::install("dependencies/deno", "deno", "2.5.6");
+    link(&modules.join(".bin/deno"), &world.root.join("bin/deno"));
+    let files = [
+        ("deno.json", "{}\n"),
+        ("shop_test.ts", "Deno.test(\"a\", () => {});\n"),
+    ];
+    has(
+        &checks_of(&world, &files),
+        r#"["deno test --allow-all", "deno lint", "deno fmt --check"]"#,
+    );
 }

@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod configured_hooks;
 mod dependencies;
 mod init;
 mod proof;

@@ -29,8 +29,25 @@ const REPOSITORY_WIDE: [&str; 12] = [
     "git branch --move",
 ];
 
-/// The commands, with any further arguments, that a worker is denied in every mode. A person's
-/// `--allow` for one lifts that.
+/// Commands by which work would leave the machine before a person has seen it.
+const PUBLISHING: [&str; 13] = [
+    "git push",
+    "docker push",
+    "gem push",
+    "twine upload",
+    "npm publish",
+    "pnpm publish",
+    "yarn publish",
+    "yarn npm publish",
+    "bun publish",
+    "deno publish",
+    "cargo publish",
+    "uv publish",
+    "poetry publish",
+];
+
+/// The commands, with any further arguments, that a worker is denied whatever else it may run. A
+/// person's `--allow` for one lifts that.
 pub fn forbidden(run: &RunSettings) -> Vec<&'static str> {
     let has_worktree = run.worktree || run.jobs.is_some();
     let is_allowed = |command: &str| {
@@ -39,10 +56,15 @@ pub fn forbidden(run: &RunSettings) -> Vec<&'static str> {
             .iter()
             .any(|it| it.starts_with(command))
     };
-    let commands = REPOSITORY_WIDE.into_iter();
+    let mut commands = Vec::new();
+    if has_worktree {
+        commands.extend(REPOSITORY_WIDE);
+    }
+    if run.permissions.wants_sandbox() {
+        commands.extend(PUBLISHING);
+    }
+    commands.retain(|command| !is_allowed(command));
     commands
-        .filter(|command| has_worktree && !is_allowed(command))
-        .collect()
 }
 
 /// Ways to type the same program.
@@ -107,9 +129,30 @@ pub struct Allowance {
 
 impl Allowance {
     pub fn of_run(checks: &[String], run: &RunSettings) -> Self {
-        Self {
-            forbidden: forbidden(run),
-            ..Self::new(checks, &run.permissions.allow)
+        let permissions = &run.permissions;
+        let mut allowance = Self::new(checks, &permissions.allow);
+        allowance.forbidden = forbidden(run);
+        if permissions.is_default {
+            allowance.add_commands(&permissions.reach.tools);
+        }
+        allowance
+    }
+
+    /// What runs outside a sandbox: these checks, what `--allow` names, and the installs that
+    /// would fail inside.
+    pub fn outside_sandbox(checks: &[String], run: &RunSettings) -> Self {
+        let mut allowance = Self::new(checks, &run.permissions.allow);
+        allowance.forbidden = forbidden(run);
+        allowance.add_commands(&run.permissions.reach.installs);
+        allowance
+    }
+
+    fn add_commands(&mut self, first_words: &[String]) {
+        for words in first_words {
+            let pattern = CommandPattern::Prefix(words.clone());
+            if !self.patterns.contains(&pattern) {
+                self.patterns.push(pattern);
+            }
         }
     }
 
@@ -166,9 +209,16 @@ impl Allowance {
         let mut lacking = Vec::new();
         for command in &line.commands {
             let covered = self.all().any(|pattern| pattern.covers(command.text));
-            if !covered && !is_free(&command.words) {
-                lacking.push(CommandPattern::of(command, Asker::Hint));
+            if covered || is_free(&command.words) {
+                continue;
             }
+            let pattern = CommandPattern::of(command, Asker::Hint);
+            // No rule matches a variable, or the setting of one.
+            let has_program = programs::program_position(&command.words).is_some();
+            if !has_program || pattern.to_string().contains('$') {
+                return Vec::new();
+            }
+            lacking.push(pattern);
         }
         lacking.dedup();
         lacking

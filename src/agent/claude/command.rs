@@ -33,12 +33,12 @@ pub fn arguments(
             &(millionths / 1e6).to_string(),
         ]));
     }
-    words.extend(match role {
-        Role::Worker { checks } => {
-            [Grant::new(run, checks).arguments(), passed_on.clone()].concat()
+    words.extend(match Grant::of(role, run) {
+        Some(grant) => [grant.arguments(), passed_on.clone()].concat(),
+        None if matches!(role, Role::Reviewer) => {
+            reader_arguments(&["--json-schema", REVIEW_SCHEMA], passed_on)
         }
-        Role::Reviewer => reader_arguments(&["--json-schema", REVIEW_SCHEMA], passed_on),
-        Role::Planner => reader_arguments(&[], passed_on),
+        None => reader_arguments(&[], passed_on),
     });
     words
 }

@@ -6,13 +6,16 @@ use jiff::{SignedDuration, Timestamp};
 use super::line::StreamLine;
 use super::rate_limit::QuotaStanding;
 use crate::agent::quota::after_reset;
-use crate::agent::{Exit, Phase};
+use crate::agent::{Exit, Phase, api_error};
 use crate::judge::failure::Failure;
 use crate::text;
 
 /// The host backs off for five minutes at most, plus jitter. A longer wait is for a reset.
 const LONGEST_BACKOFF: SignedDuration = SignedDuration::from_mins(7);
 const LONGEST_QUOTE: usize = 400;
+/// After this many retries, which take some 17 s, an error that has met the very first request is
+/// taken to stay. Nothing shows that a retry has worked until the whole reply has come.
+const HOPELESS_RETRY: u32 = 6;
 
 /// The kinds of error that no retry cures, each with its fix.
 const FATAL: [(&str, &str); 7] = [
@@ -56,6 +59,10 @@ pub struct Symptoms {
     pub outcome: Option<ResultLine>,
     /// The kind of API error, while the last thing heard is one.
     pub error: Option<String>,
+    /// How often in a row the host has retried it.
+    pub retries: u32,
+    /// Whether the model has answered any request.
+    pub has_spoken: bool,
     /// Set while the subscription's requests fail.
     pub rejection: Option<QuotaStanding>,
     /// The end of a usage limit that the process means to wait out itself.
@@ -79,9 +86,13 @@ impl ResultLine {
         let words: Vec<_> = texts
             .map(|text| text::line(&text.0, LONGEST_QUOTE))
             .collect();
+        // The host calls a turn an error for one call that auto mode could not check.
+        let mut denials = line.permission_denials.iter().flatten();
+        let is_only_unchecked = line.terminal_reason == Some("completed")
+            && denials.any(|it| it.auto_mode_unchecked.is_some());
         Self {
             subtype: line.subtype.unwrap_or_default().into(),
-            is_error: line.is_error.unwrap_or_default(),
+            is_error: line.is_error.unwrap_or_default() && !is_only_unchecked,
             refused: line.stop_reason == Some("refusal"),
             failed_to_start: line.startup_failure_reason.is_some(),
             http_status: line.api_error_status,
@@ -109,7 +120,9 @@ impl Symptoms {
             return Phase::Limited(reset);
         }
         let kind = self.error.as_deref().unwrap_or_default();
-        fatal(kind, "").map_or(Phase::Working, Phase::Doomed)
+        let is_hopeless = self.retries >= HOPELESS_RETRY && !self.has_spoken;
+        let failure = fatal(kind, "").filter(|_| is_hopeless);
+        failure.map_or(Phase::Working, Phase::Unfit)
     }
 
     /// What went wrong, as it would be had ralph not cut the process short.
@@ -134,6 +147,9 @@ impl Symptoms {
         }
         if outcome.refused {
             return Failure::Refusal(words.clone());
+        }
+        if let Some(failure) = api_error::spending_cap(words) {
+            return failure;
         }
         if let Some(failure) = self.of_api_error(words, now) {
             return failure;

@@ -7,11 +7,12 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::permissions::Grant;
+use super::sandbox::{self, placeholders};
 use super::stream::ClaudeStream;
 use super::{command, overlay, probe};
 use crate::agent::{Agent, Decoder, Profile, Request, Role, ShellAccess};
-use crate::settings::Settings;
 use crate::settings::permissions::PermissionMode;
+use crate::settings::{RunSettings, Settings};
 use crate::sys::file;
 use crate::sys::process::{Program, StopSignal};
 
@@ -30,21 +31,50 @@ pub const PROFILE: Profile = Profile {
 impl ClaudeCode {
     /// What keeps a mode from working in this folder, with the default model, and the fix.
     pub fn obstacle_to(mode: PermissionMode, dir: &Path) -> Option<String> {
-        let mut settings = Settings::default();
-        settings.run.permissions.mode = mode;
-        let request = Request {
-            role: Role::Worker { checks: &[] },
-            prompt: "",
-            resume: None,
-            model: None,
-            budget: None,
-            dir,
-            env: &[],
-            output_stem: dir,
-            settings: &settings,
-        };
-        obstacle(&Grant::new(&settings.run, &[]), request)
+        let mut run = RunSettings::default();
+        run.permissions.mode = mode;
+        obstacle_in(run, dir)
     }
+
+    /// What this machine lacks for a sandbox, as far as that shows without running anything.
+    pub fn lacks_sandbox() -> Option<String> {
+        if cfg!(windows) {
+            return Some("Claude Code's sandbox needs WSL 2".into());
+        }
+        let missing = sandbox::bubblewrap::missing_packages().join(" and ");
+        (!missing.is_empty()).then(|| format!("For a sandbox, install {missing}"))
+    }
+
+    /// What keeps the sandbox of this run from working, and the fix. A Claude Code that is missing
+    /// fails the run for that reason.
+    pub fn sandbox_obstacle(run: &RunSettings, dir: &Path) -> Option<String> {
+        Self::lacks_sandbox().or_else(|| {
+            command::locate().ok()?;
+            obstacle_in(run.clone(), dir)
+        })
+    }
+}
+
+fn obstacle_in(run: RunSettings, dir: &Path) -> Option<String> {
+    let scratch = match tempfile::tempdir() {
+        Ok(scratch) => scratch,
+        Err(error) => return Some(error.to_string()),
+    };
+    let request = Request {
+        role: Role::worker(&[]),
+        prompt: "",
+        resume: None,
+        model: None,
+        budget: None,
+        dir,
+        env: &[],
+        output_stem: &scratch.path().join("0"),
+        settings: &Settings {
+            run,
+            ..Settings::default()
+        },
+    };
+    obstacle(&grant(request)?, request)
 }
 
 impl Agent for ClaudeCode {
@@ -65,6 +95,11 @@ impl Agent for ClaudeCode {
 
     fn installed_command(&self, request: Request) -> Result<Program> {
         let words = words(command::locate()?.into(), request);
+        if let Some(sandbox) = grant(request).and_then(|grant| grant.sandbox) {
+            // Inside, nothing can make a cache that is missing.
+            file::make_folders(&sandbox.caches);
+            placeholders::write_ignore_file(request)?;
+        }
         let ours = own_settings(request);
         with_settings(words, ours, request, "-settings.json").map(Program::Direct)
     }
@@ -74,8 +109,41 @@ impl Agent for ClaudeCode {
         Some(grant.with_way_out(&obstacle(&grant, request)?))
     }
 
-    fn shell_access(&self, settings: &Settings, checks: &[String]) -> Option<ShellAccess> {
-        Grant::new(&settings.run, checks).shell_access(&settings.run.claude_args)
+    fn environment(&self, request: Request) -> Vec<(String, String)> {
+        // The person's own sessions would read what an unattended agent had noted there.
+        let mut variables = vec![("CLAUDE_CODE_DISABLE_AUTO_MEMORY".into(), "1".into())];
+        if grant(request).is_some_and(|grant| grant.sandbox.is_some()) {
+            variables.extend(placeholders::git_variables(request));
+            variables.extend(
+                request
+                    .settings
+                    .run
+                    .permissions
+                    .reach
+                    .variables
+                    .iter()
+                    .cloned(),
+            );
+        }
+        variables
+    }
+
+    /// The host would run a prompt that starts with a slash as a command, and ask no model.
+    fn escape(&self, prompt: String, request: Request) -> String {
+        match prompt.strip_prefix('/') {
+            Some(rest) if !is_own_command(rest, request.dir) => format!("\n{prompt}"),
+            _ => prompt,
+        }
+    }
+
+    fn shell_access(&self, run: &RunSettings, role: Role) -> Option<ShellAccess> {
+        Grant::of(role, run)?.shell_access(run)
+    }
+
+    fn tidy(&self, request: Request) {
+        if grant(request).is_some() {
+            placeholders::remove(request.dir);
+        }
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
@@ -94,18 +162,36 @@ impl Agent for ClaudeCode {
 
 /// None for an agent that only reads.
 fn grant(request: Request) -> Option<Grant> {
-    match request.role {
-        Role::Worker { checks } => Some(Grant::new(&request.settings.run, checks)),
-        Role::Reviewer | Role::Planner => None,
-    }
+    Grant::of(request.role, &request.settings.run)
 }
 
 fn own_settings(request: Request) -> Map<String, Value> {
-    grant(request).map_or_else(Map::new, |grant| grant.settings())
+    grant(request).map_or_else(Map::new, |grant| grant.settings(request))
+}
+
+/// Whether the text starts with the name of a command or a skill that the person has written or
+/// installed. Those do go on to the model.
+fn is_own_command(text: &str, dir: &Path) -> bool {
+    let name = text.split_whitespace().next().unwrap_or_default();
+    let is_name = |part: &str| !part.is_empty() && !part.contains(['/', '.']);
+    if let Some((plugin, command)) = name.split_once(':') {
+        return is_name(plugin) && is_name(command);
+    }
+    let home = std::env::home_dir().unwrap_or_default();
+    let folders = dir
+        .ancestors()
+        .chain([home.as_path()])
+        .map(|it| it.join(".claude"));
+    let mut folders = folders.chain(std::env::var_os("CLAUDE_CONFIG_DIR").map(Into::into));
+    let files = [
+        format!("commands/{name}.md"),
+        format!("skills/{name}/SKILL.md"),
+    ];
+    is_name(name) && folders.any(|folder| files.iter().any(|it| folder.join(it).exists()))
 }
 
 fn obstacle(grant: &Grant, request: Request) -> Option<String> {
-    let mut ours = grant.settings();
+    let mut ours = grant.settings(request);
     // A question is no session, and a user's hooks should not take it for one.
     ours.insert("disableAllHooks".into(), true.into());
     let words = command::locate().and_then(|claude| {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::message::{ModelMessage, Text};
@@ -21,11 +22,15 @@ pub struct StreamLine<'a> {
 
     #[serde(borrow)]
     pub message: Option<ModelMessage<'a>>,
+    #[serde(borrow)]
+    pub tool_use_result: Option<&'a RawValue>,
     /// Set inside a subagent.
     pub parent_tool_use_id: Option<&'a str>,
 
     /// The kind of an API error.
     pub error: Option<String>,
+    /// Which retry of one request this is.
+    pub attempt: Option<u32>,
     pub retry_delay_ms: Option<f64>,
     pub usage_limit: Option<UsageLimit>,
     pub rate_limit_info: Option<RateLimit>,
@@ -41,6 +46,7 @@ pub struct StreamLine<'a> {
     pub is_error: Option<bool>,
     pub result: Option<Text>,
     pub errors: Option<Vec<Text>>,
+    pub terminal_reason: Option<&'a str>,
     pub stop_reason: Option<&'a str>,
     pub startup_failure_reason: Option<&'a str>,
     pub api_error_status: Option<u16>,
@@ -68,6 +74,9 @@ pub struct TaskPatch {
 #[derive(Deserialize)]
 pub struct Denial<'a> {
     pub tool_name: String,
+    pub tool_use_id: Option<String>,
+    /// Set if auto mode could not ask its classifier.
+    pub auto_mode_unchecked: Option<IgnoredAny>,
     #[serde(borrow)]
     pub tool_input: Option<&'a RawValue>,
 }

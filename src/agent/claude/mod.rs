@@ -17,6 +17,7 @@ mod probe;
 mod rate_limit;
 pub mod reply;
 pub mod rules;
+pub mod sandbox;
 pub mod stream;
 mod tasks;
 #[cfg(test)]
@@ -24,11 +25,9 @@ mod tests;
 mod tools;
 pub mod transcript;
 mod usage;
+pub mod version;
 
 pub use self::headless::ClaudeCode;
-
-/// Whether it has a sandbox for commands on this system.
-const HAS_SANDBOX: bool = cfg!(unix);
 
 /// Where an organisation puts its settings.
 pub fn managed_settings() -> &'static std::path::Path {

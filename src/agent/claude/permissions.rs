@@ -3,10 +3,14 @@
 use serde_json::{Map, Value, json};
 
 use super::rules::{self, ShellTool};
-use crate::agent::ShellAccess;
+use super::sandbox::Sandbox;
 use crate::agent::allowance::Allowance;
+use crate::agent::{Request, Role, ShellAccess};
 use crate::settings::RunSettings;
 use crate::settings::permissions::{BYPASS, PermissionMode};
+
+const NO_WORKTREE: &str =
+    "echo Work in another worktree would be lost. Use a subagent without one. >&2; exit 1";
 
 #[derive(Debug, Default)]
 pub struct Grant {
@@ -14,12 +18,19 @@ pub struct Grant {
     pub mode: String,
     /// Whether that came after `--`.
     passed_on: bool,
-    pub sandbox: bool,
+    pub sandbox: Option<Sandbox>,
+    /// Whether this machine has one.
+    pub could_sandbox: bool,
+    /// With a sandbox, what runs outside it.
     pub allowance: Allowance,
 }
 
 impl Grant {
-    pub fn new(run: &RunSettings, checks: &[String]) -> Self {
+    /// None for an agent that only reads.
+    pub fn of(role: Role, run: &RunSettings) -> Option<Self> {
+        let Role::Worker { checks, let_out } = role else {
+            return None;
+        };
         let passed = run.passed_mode();
         let mode = match (passed, run.permissions.mode) {
             (Some("manual"), _) => "default",
@@ -28,17 +39,23 @@ impl Grant {
             (None, PermissionMode::Auto) => "auto",
             (None, PermissionMode::All) => BYPASS,
         };
-        Self {
+        let allowance = if run.has_sandbox() {
+            Allowance::outside_sandbox(let_out, run)
+        } else {
+            Allowance::of_run(checks, run)
+        };
+        Some(Self {
             mode: mode.into(),
             passed_on: passed.is_some(),
-            sandbox: passed.is_none() && run.permissions.mode == PermissionMode::Sandbox,
-            allowance: Allowance::of_run(checks, run),
-        }
+            sandbox: run.has_sandbox().then(|| Sandbox::new(run, &allowance)),
+            could_sandbox: run.permissions.reach.no_sandbox.is_none(),
+            allowance,
+        })
     }
 
     /// Adds the way to get another mode to what stands in the way of this one.
     pub fn with_way_out(&self, obstacle: &str) -> String {
-        let other = if self.mode == "acceptEdits" && !self.sandbox {
+        let other = if self.mode == "acceptEdits" && self.sandbox.is_none() {
             "-- --permission-mode default --allowedTools Edit"
         } else {
             "--permissions edits"
@@ -48,7 +65,7 @@ impl Grant {
 
     /// Whether a shell command can be denied for want of a rule.
     pub fn needs_rules(&self) -> bool {
-        !self.sandbox && self.mode != BYPASS
+        self.sandbox.is_none() && self.mode != BYPASS
     }
 
     pub fn arguments(&self) -> Vec<String> {
@@ -59,7 +76,7 @@ impl Grant {
             "EnterWorktree",
             "Agent(isolation:worktree)",
         ];
-        if self.sandbox {
+        if self.sandbox.is_some() {
             // Managed settings can beat `allowUnsandboxedCommands`, but nothing beats a deny rule.
             words.push("Bash(dangerouslyDisableSandbox:true)");
         }
@@ -78,17 +95,17 @@ impl Grant {
         words.into_iter().map(String::from).collect()
     }
 
-    /// What only `--settings` can say. Mostly nothing.
-    pub fn settings(&self) -> Map<String, Value> {
+    /// What only `--settings` can say.
+    pub fn settings(&self, request: Request) -> Map<String, Value> {
         let mut settings = Map::new();
-        if self.sandbox {
-            let sandbox = json!({
-                "enabled": true,
-                "autoAllowBashIfSandboxed": true,
-                "allowUnsandboxedCommands": false,
-                "failIfUnavailable": true,
-            });
-            settings.insert("sandbox".into(), sandbox);
+        // A subagent whose own file asks for a worktree gets past the rule against that.
+        let refusal = json!({"type": "command", "command": NO_WORKTREE});
+        settings.insert(
+            "hooks".into(),
+            json!({"WorktreeCreate": [{"hooks": [refusal]}]}),
+        );
+        if let Some(sandbox) = &self.sandbox {
+            settings.insert("sandbox".into(), sandbox.settings(request));
         }
         let mut rules = self.rules();
         rules.retain(|rule| !rules::fits_an_option(rule));
@@ -100,15 +117,18 @@ impl Grant {
 
     fn rules(&self) -> Vec<String> {
         // The sandbox alone lets neither a loop nor `NAME=value command` pass.
-        if self.sandbox {
+        if self.sandbox.is_some() {
             return vec![ShellTool::Bash.to_string()];
         }
         rules::of(&self.allowance)
     }
 
-    pub fn shell_access(&self, passed_on: &[String]) -> Option<ShellAccess> {
-        if self.sandbox {
-            return Some(ShellAccess::Sandboxed);
+    pub fn shell_access(&self, run: &RunSettings) -> Option<ShellAccess> {
+        if let Some(sandbox) = &self.sandbox {
+            return Some(ShellAccess::Sandboxed {
+                installs: !sandbox.hosts.is_empty(),
+                let_out: sandbox.let_out.clone(),
+            });
         }
         if self.mode == BYPASS || self.mode == "auto" {
             return None;
@@ -118,7 +138,7 @@ impl Grant {
             .filter(|pattern| ShellTool::Bash.rule(pattern).is_some())
             .map(ToString::to_string)
             .collect();
-        for rule in passed_rules(passed_on) {
+        for rule in run.passed_rules() {
             match rules::commands(rule) {
                 Some(commands) => patterns.push(commands.into()),
                 None if ShellTool::named(rule).is_some() => return None,
@@ -132,28 +152,6 @@ impl Grant {
     }
 }
 
-/// The rules of the user's own `--allowedTools`.
-fn passed_rules(passed_on: &[String]) -> Vec<&str> {
-    let mut rules = Vec::new();
-    let mut in_list = false;
-    for word in passed_on {
-        let mut list = word.as_str();
-        if word.starts_with('-') {
-            let (option, value) = word.split_once('=').unwrap_or((word, ""));
-            in_list = matches!(option, "--allowedTools" | "--allowed-tools");
-            list = value;
-        }
-        if in_list {
-            let mut in_brackets = false;
-            rules.extend(list.split(|letter| {
-                in_brackets = letter == '(' || in_brackets && letter != ')';
-                !in_brackets && matches!(letter, ' ' | ',')
-            }));
-        }
-    }
-    rules
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -162,7 +160,7 @@ mod tests {
         let mut run = RunSettings::default();
         run.permissions.mode = mode;
         run.claude_args = passed_on.iter().map(|&word| word.into()).collect();
-        Grant::new(&run, &["make test".into()]).shell_access(&run.claude_args)
+        Grant::of(Role::worker(&["make test".into()]), &run)?.shell_access(&run)
     }
 
     #[test]

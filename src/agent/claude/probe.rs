@@ -19,7 +19,7 @@ const OUTPUT_KEPT: usize = 8 << 20;
 
 /// Whether anything speaks against just starting the agent. Its first event is checked in any case.
 pub fn is_called_for(grant: &Grant) -> bool {
-    grant.mode != "acceptEdits" || grant.sandbox || scrubs(&Value::Null)
+    grant.mode != "acceptEdits" || grant.sandbox.is_some() || scrubs(&Value::Null)
 }
 
 fn scrubs(settings: &Value) -> bool {
@@ -40,7 +40,8 @@ pub fn obstacle(grant: &Grant, mut words: Vec<OsString>, request: Request) -> Op
     let found = Findings::read(run(words, request, questions.concat()));
     found.obstacle(grant).or_else(|| {
         let nested = found.settings["sandbox"]["enableWeakerNestedSandbox"] == true;
-        grant.sandbox.then(|| bubblewrap_fault(nested, request))?
+        grant.sandbox.as_ref()?;
+        bubblewrap_fault(nested, request)
     })
 }
 
@@ -104,9 +105,7 @@ impl Findings {
         if let Some(holds) = holds.filter(|&holds| holds != grant.mode) {
             return Some(wrong_mode(grant, holds, &self.settings));
         }
-        if !grant.sandbox {
-            return None;
-        }
+        grant.sandbox.as_ref()?;
         // The shell is free in this mode, so no answer is not good enough.
         let confined = self.session["sandbox_enabled"].as_bool();
         match confined.or(self.settings["sandbox"]["enabled"].as_bool()) {
@@ -122,11 +121,7 @@ impl Findings {
 
     fn refusal(&self, grant: &Grant, complaint: &str) -> String {
         if self.startup_failure.as_deref() == Some("sandbox_required_unavailable") {
-            let missing: Vec<_> = [("bwrap", "bubblewrap"), ("socat", "socat")]
-                .into_iter()
-                .filter(|(program, _)| cfg!(target_os = "linux") && which::which(program).is_err())
-                .map(|(_, package)| package)
-                .collect();
+            let missing = super::sandbox::bubblewrap::missing_packages();
             return match missing.join(" and ").as_str() {
                 "" => format!("Claude Code's sandbox cannot start ({complaint}): put that right"),
                 missing => format!("Claude Code's sandbox cannot start: install {missing}"),
@@ -221,7 +216,8 @@ mod tests {
             session,
             ..Findings::default()
         };
-        found.obstacle(&Grant::new(&run, &[])).unwrap()
+        let grant = Grant::of(crate::agent::Role::worker(&[]), &run).unwrap();
+        found.obstacle(&grant).unwrap()
     }
 
     #[test]

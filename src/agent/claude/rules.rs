@@ -4,9 +4,7 @@ use std::fmt;
 
 use super::message::Input;
 use crate::agent::allowance::{Allowance, CommandPattern};
-use crate::text;
-
-const LONGEST_HINT: usize = 300;
+use crate::agent::remedy;
 
 /// Some of what the host runs with no rule. It looks at the options too, which no rule could.
 const READERS: &str = "cd ls cat echo pwd head tail grep wc which diff sort uniq cut tr test true sleep Select-Object";
@@ -118,29 +116,37 @@ pub fn is_denied_by_ralph(tool: &str, input: &Input) -> bool {
     }
 }
 
-/// The option of claude's that would allow this kind of call. The journal keeps it in this form.
-pub fn allowing(tool: &str, input: &Input, allowance: &Allowance) -> String {
-    let rules = narrow_rules(tool, input, allowance).unwrap_or(vec![tool.into()]);
-    let words: Vec<_> = rules.iter().map(|rule| text::shell_word(rule)).collect();
-    text::plain(&format!("--allowedTools {}", words.join(" ")))
+/// The remedies for a call that was denied for want of a rule, the narrowest first.
+pub fn remedies(
+    tool: &str,
+    input: &Input,
+    allowance: &Allowance,
+    has_sandbox: bool,
+) -> Vec<String> {
+    let Some(shell) = ShellTool::named(tool) else {
+        return vec![remedy::with_rule(&rule_for_tool(tool, input))];
+    };
+    let line = input.text("command").unwrap_or_default();
+    let mut remedies = Vec::from_iter(lacking(shell, &line, allowance));
+    if has_sandbox && shell == ShellTool::Bash {
+        remedies.push(remedy::SANDBOX.into());
+    } else if remedies.is_empty() {
+        remedies.push(remedy::with_rule(tool));
+    }
+    remedies
 }
 
-/// None if only the rule for the whole tool would do.
-fn narrow_rules(tool: &str, input: &Input, allowance: &Allowance) -> Option<Vec<String>> {
-    if let Some(shell) = ShellTool::named(tool) {
-        return lacking(shell, &input.text("command")?, allowance);
-    }
-    let path = absolute_path(&input.text("file_path")?)?;
-    match tool {
+fn rule_for_tool(tool: &str, input: &Input) -> String {
+    let path = input.text("file_path").and_then(|it| absolute_path(&it));
+    match (tool, path) {
         // A rule for Edit holds for every tool that writes.
-        "Write" | "Edit" => Some(vec![format!("Edit({path})")]),
-        "Read" => Some(vec![format!("Read({path})")]),
-        _ => None,
+        ("Write" | "Edit", Some(path)) => format!("Edit({path})"),
+        ("Read", Some(path)) => format!("Read({path})"),
+        _ => tool.into(),
     }
 }
 
-/// None if it takes more than rules that are fit to be shown on a line.
-fn lacking(shell: ShellTool, line: &str, allowance: &Allowance) -> Option<Vec<String>> {
+fn lacking(shell: ShellTool, line: &str, allowance: &Allowance) -> Option<String> {
     if shell.outruns_rules(line) {
         return None;
     }
@@ -149,29 +155,8 @@ fn lacking(shell: ShellTool, line: &str, allowance: &Allowance) -> Option<Vec<St
         [program, ..] => READERS.split(' ').any(|reader| reader == *program),
         [] => true,
     });
-    let rules = patterns.iter().map(|pattern| shell.rule(pattern));
-    let rules: Vec<_> = rules.collect::<Option<_>>()?;
-    let length: usize = rules.iter().map(String::len).sum();
-    let fit = |rule: &String| fits_an_option(rule) && !rule.contains('\n');
-    ((1..=LONGEST_HINT).contains(&length) && rules.iter().all(fit)).then_some(rules)
-}
-
-/// What [`allowing`] gave, as it is best added to `ralph run` or `ralph resume`.
-pub fn as_ralph_options(option: &str) -> String {
-    // Other agents give ralph's own options.
-    if option.starts_with("--allow ") {
-        return option.into();
-    }
-    let words = crate::shell::arguments(option).unwrap_or_default();
-    let rules = words.get(1..).unwrap_or_default();
-    if rules == [ShellTool::Bash.to_string()] && super::HAS_SANDBOX {
-        return "--permissions sandbox".into();
-    }
-    let allow = |rule: &String| Some(format!("--allow {}", text::shell_word(commands(rule)?)));
-    match rules.iter().map(allow).collect::<Option<Vec<_>>>() {
-        Some(options) if !options.is_empty() => options.join(" "),
-        _ => format!("-- {option}"),
-    }
+    let have_rules = patterns.iter().all(|it| shell.rule(it).is_some());
+    remedy::allowing(&patterns).filter(|_| have_rules)
 }
 
 #[cfg(test)]
@@ -183,7 +168,7 @@ mod tests {
     fn hint_for(tool: &str, input: &serde_json::Value) -> String {
         let json = serde_json::value::to_raw_value(input).unwrap();
         let allowance = Allowance::new(&["npm test".into()], &[]);
-        as_ralph_options(&allowing(tool, &Input::of(Some(&json)), &allowance))
+        remedy::as_typed(&remedies(tool, &Input::of(Some(&json)), &allowance, true)[0])
     }
 
     fn hint(line: &str) -> String {
@@ -213,13 +198,13 @@ mod tests {
 
     #[test]
     fn what_no_pattern_allows_takes_the_sandbox_where_there_is_one() {
-        let expected = if cfg!(windows) {
-            "-- --allowedTools Bash"
-        } else {
-            "--permissions sandbox"
-        };
-        for line in ["for f in a b; do go vet $f; done", "npm test; echo $?"] {
-            assert_eq!(hint(line), expected);
+        let lines = [
+            "for f in a b; do go vet $f; done",
+            "npm test; echo $?",
+            "node app.js & pid=$!",
+        ];
+        for line in lines {
+            assert_eq!(hint(line), "--permissions sandbox");
         }
     }
 
@@ -236,11 +221,5 @@ mod tests {
                 format!("-- --allowedTools {expected}")
             );
         }
-    }
-
-    #[test]
-    fn a_rule_for_another_tool_goes_after_the_dashes() {
-        let option = "--allowedTools 'Edit(//tmp/a)'";
-        assert_eq!(as_ralph_options(option), format!("-- {option}"));
     }
 }

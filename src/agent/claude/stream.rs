@@ -1,6 +1,7 @@
 //! Reads the output of `claude -p --output-format stream-json`, in pieces of any size.
 
 use std::mem;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -15,6 +16,7 @@ use super::tasks::BackgroundTasks;
 use super::{command, probe, tools};
 use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT};
 use crate::agent::final_message::FinalMessage;
+use crate::agent::json::raw;
 use crate::agent::lines::LineSplitter;
 use crate::agent::{AgentEvent, Answer, Calls, Decoder, Exit, Phase, Request};
 use crate::judge::account::Conversation;
@@ -44,6 +46,8 @@ pub struct ClaudeStream {
     message: FinalMessage,
     /// Whether that holds a promise.
     promised: bool,
+    /// From that result until the agent's wake-up.
+    sleep: Option<Duration>,
     last_words: String,
     structured: Option<String>,
     grant: Option<Grant>,
@@ -67,6 +71,8 @@ impl Decoder for ClaudeStream {
         lines.push(bytes, |line| {
             if let Ok(line) = serde_json::from_slice(line) {
                 self.take(&line, now);
+            } else if let Ok(line) = serde_json::from_slice(line) {
+                self.denials.explain(line);
             }
         });
         self.lines = lines;
@@ -93,8 +99,9 @@ impl Decoder for ClaudeStream {
             return self.symptoms.phase();
         }
         let in_background = !self.tasks.background_commands().is_empty();
-        if in_background && self.symptoms.succeeded() && !self.promised {
-            return Phase::Awaiting;
+        let will_go_on = in_background || self.sleep.is_some();
+        if will_go_on && self.symptoms.succeeded() && !self.promised {
+            return Phase::Awaiting(self.sleep.unwrap_or_default());
         }
         Phase::Finished
     }
@@ -130,7 +137,7 @@ impl Decoder for ClaudeStream {
             agents: Vec::new(),
             model: self.model,
             conversation: self.conversation,
-            denied: self.denials.options.into_iter().collect(),
+            denied: self.denials.remedies,
             denied_calls: self.denials.calls,
             ended_commands,
             notices: Vec::new(),
@@ -186,7 +193,7 @@ impl ClaudeStream {
                 }
             }
             ("assistant" | "user", _) => self.converse(line),
-            ("result", _) => self.conclude(line),
+            ("result", _) => self.conclude(line, now),
             _ => {}
         }
     }
@@ -217,6 +224,7 @@ impl ClaudeStream {
 
     fn retry(&mut self, line: &StreamLine, now: Timestamp) {
         self.symptoms.error.clone_from(&line.error);
+        self.symptoms.retries = line.attempt.unwrap_or_default();
         self.symptoms.waits_until = failure::awaited_reset(line, now);
         if self.symptoms.waits_until.is_none() {
             let error = text::line(line.error.as_deref().unwrap_or_default(), 60);
@@ -246,6 +254,15 @@ impl ClaudeStream {
         self.tasks.observe(&blocks);
         let in_subagent = line.parent_tool_use_id.is_some();
         if line.kind == "user" {
+            self.tasks.take_tool_result(line);
+            if self.grant.as_ref().is_some_and(|it| it.sandbox.is_some()) {
+                for Text(output) in blocks
+                    .iter()
+                    .flat_map(|it| serde_json::from_str(raw(it.content)))
+                {
+                    self.denials.read_output(&output);
+                }
+            }
             // A Stop hook that blocks is heard as the user.
             if !in_subagent {
                 self.settle_reply();
@@ -253,6 +270,7 @@ impl ClaudeStream {
             return;
         }
         self.symptoms.started = true;
+        self.symptoms.has_spoken |= line.error.is_none();
         if !in_subagent {
             self.symptoms.outcome = None;
         }
@@ -292,7 +310,8 @@ impl ClaudeStream {
         }
     }
 
-    fn conclude(&mut self, line: &StreamLine) {
+    fn conclude(&mut self, line: &StreamLine, now: Timestamp) {
+        self.sleep = self.tasks.sleep(now);
         for denial in line.permission_denials.iter().flatten() {
             self.denials.add(denial, self.grant.as_ref());
         }

@@ -1,9 +1,14 @@
 //! The subagents and commands that a process has running.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
 
 use super::line::StreamLine;
 use super::message::{ContentBlock, Input};
+use crate::agent::json::raw;
 use crate::text;
 
 const LONGEST_COMMAND: usize = 200;
@@ -15,6 +20,15 @@ pub struct BackgroundTasks {
     shells: BTreeMap<String, BackgroundShell>,
     /// The commands of unanswered tool calls, by the call's id. A task's own line does not have it.
     commands: BTreeMap<String, String>,
+    /// When the host will start another turn, as the agent has asked with `ScheduleWakeup`.
+    wakeup: Option<Timestamp>,
+}
+
+/// What `ScheduleWakeup` answers. The time is in milliseconds, and zero once it is called off.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Wakeup {
+    scheduled_for: i64,
 }
 
 #[derive(Debug)]
@@ -36,6 +50,17 @@ impl BackgroundTasks {
                 self.commands.remove(id);
             }
         }
+    }
+
+    pub fn take_tool_result(&mut self, line: &StreamLine) {
+        if let Ok(Wakeup { scheduled_for }) = serde_json::from_str(raw(line.tool_use_result)) {
+            self.wakeup = Timestamp::from_millisecond(scheduled_for).ok();
+        }
+    }
+
+    /// How long it is until a wake-up that is still to come.
+    pub fn sleep(&self, now: Timestamp) -> Option<Duration> {
+        now.duration_until(self.wakeup?).try_into().ok()
     }
 
     pub fn start(&mut self, line: &StreamLine) {

@@ -5,10 +5,11 @@ use std::ffi::OsString;
 use anyhow::Result;
 
 use super::stream::CodexStream;
-use super::{probe, reader};
+use super::{probe, reader, sandbox};
 use crate::agent::{Agent, Decoder, Profile, Request, Role, ShellAccess};
+use crate::settings::RunSettings;
 use crate::settings::permissions::PermissionMode;
-use crate::settings::{RunSettings, Settings};
+use crate::sys::file;
 use crate::sys::process::Program;
 
 pub struct Codex;
@@ -30,6 +31,7 @@ impl Agent for Codex {
 
     fn installed_command(&self, request: Request) -> Result<Program> {
         let program = PROFILE.locate()?.into();
+        file::make_folders(&request.settings.run.permissions.reach.caches);
         let servers = match request.role {
             Role::Worker { .. } => None,
             Role::Reviewer | Role::Planner => Some(reader::without_servers(request)?),
@@ -40,6 +42,10 @@ impl Agent for Codex {
     fn permissions(&self, run: &RunSettings) -> Result<Option<String>, String> {
         let mode = run.permissions.mode;
         let meaning = match mode {
+            _ if run.permissions.wants_sandbox() => {
+                "edit files, and run any command inside Codex's sandbox, which reaches \
+                 the project's registries; outside it, only what your Codex rules allow"
+            }
             PermissionMode::Edits | PermissionMode::Sandbox => {
                 "edit files, and run any command inside Codex's sandbox; \
                  outside it, only what your Codex rules allow"
@@ -66,11 +72,20 @@ impl Agent for Codex {
         probe::sandbox_fault(request)
     }
 
-    fn shell_access(&self, settings: &Settings, _: &[String]) -> Option<ShellAccess> {
-        match settings.run.permissions.mode {
-            PermissionMode::Edits | PermissionMode::Sandbox => Some(ShellAccess::Sandboxed),
-            PermissionMode::Auto | PermissionMode::All => None,
-        }
+    fn environment(&self, request: Request) -> Vec<(String, String)> {
+        request.settings.run.permissions.reach.variables.clone()
+    }
+
+    fn shell_access(&self, run: &RunSettings, _: Role) -> Option<ShellAccess> {
+        let permissions = &run.permissions;
+        let is_confined = matches!(
+            permissions.mode,
+            PermissionMode::Edits | PermissionMode::Sandbox
+        );
+        is_confined.then(|| ShellAccess::Sandboxed {
+            installs: !permissions.reach.hosts.is_empty(),
+            let_out: Vec::new(),
+        })
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {
@@ -87,10 +102,15 @@ fn words(program: OsString, setting: Option<&str>, request: Request) -> Vec<OsSt
     // Without a network it would retry for ever, and never be idle.
     let mut settings = vec!["features.unbounded_connection_retries=false"];
     settings.extend(setting);
-    match (request.role, request.settings.run.permissions.mode) {
+    let permissions = &request.settings.run.permissions;
+    let profile = sandbox::settings(request);
+    match (request.role, permissions.mode) {
         (Role::Reviewer | Role::Planner, _) => {
             words.extend(reader::OPTIONS);
             settings.extend(reader::SETTINGS);
+        }
+        (Role::Worker { .. }, _) if permissions.wants_sandbox() => {
+            settings.extend(profile.iter().map(String::as_str));
         }
         (Role::Worker { .. }, PermissionMode::Edits | PermissionMode::Sandbox) => {
             words.extend(["--sandbox", "workspace-write"]);

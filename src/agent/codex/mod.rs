@@ -6,6 +6,7 @@ mod headless;
 mod probe;
 mod reader;
 pub mod rollout;
+mod sandbox;
 pub mod session;
 mod stream;
 mod thread;

@@ -14,8 +14,8 @@ use anyhow::Result;
 
 use self::stream::CopilotStream;
 use self::usage::CopilotUsage;
-use super::{Agent, Decoder, Profile, Request, ShellAccess};
-use crate::settings::{RunSettings, Settings};
+use super::{Agent, Decoder, Profile, Request, Role, ShellAccess};
+use crate::settings::RunSettings;
 use crate::sys::file;
 use crate::sys::process::Program;
 
@@ -49,16 +49,16 @@ impl Agent for Copilot {
     }
 
     /// The user's own value would undo the mode.
-    fn environment(&self, _: Request) -> Vec<(&'static str, String)> {
-        vec![("COPILOT_ALLOW_ALL", "false".into())]
+    fn environment(&self, _: Request) -> Vec<(String, String)> {
+        vec![("COPILOT_ALLOW_ALL".into(), "false".into())]
     }
 
     fn permissions(&self, run: &RunSettings) -> Result<Option<String>, String> {
-        permissions::meaning(run).map(|meaning| Some(meaning.into()))
+        permissions::meaning(run).map(|meaning| Some(run.permissions.with_tools(meaning)))
     }
 
-    fn shell_access(&self, settings: &Settings, checks: &[String]) -> Option<ShellAccess> {
-        permissions::shell_access(&settings.run, checks)
+    fn shell_access(&self, run: &RunSettings, role: Role) -> Option<ShellAccess> {
+        permissions::shell_access(run, role)
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {

@@ -26,7 +26,7 @@ const EDITING: [&str; 3] = [
 ];
 
 pub fn meaning(run: &RunSettings) -> Result<&'static str, String> {
-    let mode = run.permissions.mode;
+    let mode = run.permissions.unconfined_mode();
     let lack = match mode {
         PermissionMode::Edits => return meaning_of_edits(run),
         PermissionMode::All => return Ok(mode.meaning()),
@@ -77,8 +77,8 @@ pub fn arguments(role: Role, run: &RunSettings) -> Vec<String> {
     arguments
 }
 
-pub fn shell_access(run: &RunSettings, checks: &[String]) -> Option<ShellAccess> {
-    let allowance = Role::Worker { checks }.allowance(run)?;
+pub fn shell_access(run: &RunSettings, role: Role) -> Option<ShellAccess> {
+    let allowance = role.allowance(run)?;
     let programs = programs(&allowance);
     if programs.contains(ANY) {
         return None;

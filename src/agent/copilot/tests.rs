@@ -79,7 +79,7 @@ fn the_agent_is_told_of_whole_programs() {
     let run = allowing(&["git add *", "A=1 sh x.sh | tee log"]);
     let patterns = ["git add *", "make *", "sh *", "tee *"].map(String::from);
     assert_eq!(
-        permissions::shell_access(&run, &["make test".into()]),
+        permissions::shell_access(&run, crate::agent::Role::worker(&["make test".into()])),
         Some(ShellAccess::Only(patterns.into()))
     );
 }

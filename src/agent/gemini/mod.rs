@@ -18,8 +18,8 @@ use anyhow::Result;
 use self::policy::Policy;
 use self::stream::GeminiStream;
 use super::{Agent, Decoder, Profile, Request, Role, ShellAccess};
+use crate::settings::RunSettings;
 use crate::settings::permissions::PermissionMode;
-use crate::settings::{RunSettings, Settings};
 use crate::sys::file;
 use crate::sys::process::Program;
 
@@ -50,16 +50,16 @@ impl Agent for Gemini {
 
     /// Its launcher would pass a signal on, and at a second one it exits without ending its
     /// command.
-    fn environment(&self, _: Request) -> Vec<(&'static str, String)> {
-        vec![("GEMINI_CLI_NO_RELAUNCH", "true".into())]
+    fn environment(&self, _: Request) -> Vec<(String, String)> {
+        vec![("GEMINI_CLI_NO_RELAUNCH".into(), "true".into())]
     }
 
-    fn escape(&self, prompt: String) -> String {
+    fn escape(&self, prompt: String, _: Request) -> String {
         prompt::escape(&prompt)
     }
 
     fn permissions(&self, run: &RunSettings) -> Result<Option<String>, String> {
-        let meaning = match run.permissions.mode {
+        let meaning = match run.permissions.unconfined_mode() {
             PermissionMode::Edits => {
                 "edit files (not build files, such as package.json), run the checks, read with git"
             }
@@ -75,7 +75,7 @@ impl Agent for Gemini {
                 ));
             }
         };
-        Ok(Some(meaning.into()))
+        Ok(Some(run.permissions.with_tools(meaning)))
     }
 
     /// Gemini CLI splits the path of a policy at commas, and runs without one that it cannot find.
@@ -90,8 +90,8 @@ impl Agent for Gemini {
         })
     }
 
-    fn shell_access(&self, settings: &Settings, checks: &[String]) -> Option<ShellAccess> {
-        Policy::of(Role::Worker { checks }, &settings.run).shell_access()
+    fn shell_access(&self, run: &RunSettings, role: Role) -> Option<ShellAccess> {
+        Policy::of(role, run).shell_access()
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {

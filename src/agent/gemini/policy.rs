@@ -7,9 +7,8 @@ use serde_json::Value;
 use toml::{Table, toml};
 
 use crate::agent::allowance::{Allowance, CommandPattern};
-use crate::agent::{Role, ShellAccess};
+use crate::agent::{Role, ShellAccess, remedy};
 use crate::settings::RunSettings;
-use crate::text;
 
 pub const SHELL: &str = "run_shell_command";
 /// Without a rule, Gemini CLI denies even these.
@@ -88,21 +87,17 @@ impl Policy {
         (!is_free).then_some(ShellAccess::Only(patterns))
     }
 
-    /// The options that would allow a line that was denied.
-    pub fn allowing(&self, line: &str) -> Vec<String> {
+    /// The remedy for a line that was denied.
+    pub fn allowing(&self, line: &str) -> Option<String> {
         let Self::Edits(allowance) = self else {
-            return Vec::new();
+            return None;
         };
         let lacking = allowance.lacks(line, |words| match words {
             ["git", subcommand, ..] => GIT_READERS.contains(subcommand),
             [program, ..] => READERS.contains(program),
             [] => true,
         });
-        let option = |pattern: &CommandPattern| {
-            let word = text::shell_word(&pattern.to_string());
-            text::plain(&format!("--allow {word}"))
-        };
-        lacking.iter().map(option).collect()
+        remedy::allowing(&lacking)
     }
 }
 

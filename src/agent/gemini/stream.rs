@@ -13,7 +13,7 @@ use super::{PROFILE, failure};
 use crate::agent::answer::{MESSAGE_LIMIT, SAID_LIMIT, note_denial};
 use crate::agent::calls::ToolCall;
 use crate::agent::lines::LineSplitter;
-use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase};
+use crate::agent::{AgentEvent, Answer, Decoder, Exit, Phase, remedy};
 use crate::judge::account::Conversation;
 use crate::judge::failure::Failure;
 use crate::judge::limits::Spend;
@@ -188,9 +188,7 @@ impl GeminiStream {
             return;
         }
         let typed = if call.tool == SHELL {
-            for option in self.policy.allowing(&call.gist) {
-                note_denial(&mut self.answer.denied, option);
-            }
+            remedy::count(&mut self.answer.denied, self.policy.allowing(&call.gist));
             call.gist
         } else {
             format!("{} {}", call.tool, call.gist)

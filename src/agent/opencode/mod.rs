@@ -13,8 +13,8 @@ use std::{env, process};
 use anyhow::Result;
 
 use self::stream::OpenCodeStream;
-use super::{Agent, Decoder, Profile, Request, ShellAccess};
-use crate::settings::{RunSettings, Settings};
+use super::{Agent, Decoder, Profile, Request, Role, ShellAccess};
+use crate::settings::RunSettings;
 use crate::sys::file;
 use crate::sys::process::Program;
 
@@ -43,7 +43,7 @@ impl Agent for OpenCode {
         Ok(Program::Direct(words(program.into(), request)))
     }
 
-    fn environment(&self, request: Request) -> Vec<(&'static str, String)> {
+    fn environment(&self, request: Request) -> Vec<(String, String)> {
         let config = config::content(
             users_config().unwrap_or_default(),
             &agent_name(),
@@ -52,13 +52,14 @@ impl Agent for OpenCode {
         );
         vec![
             // It works there, whatever its working directory is.
-            ("PWD", request.dir.display().to_string()),
-            (CONFIG_VARIABLE, config),
+            ("PWD".into(), request.dir.display().to_string()),
+            (CONFIG_VARIABLE.into(), config),
         ]
     }
 
     fn permissions(&self, run: &RunSettings) -> Result<Option<String>, String> {
-        permissions::meaning(run.permissions.mode).map(|meaning| Some(meaning.into()))
+        permissions::meaning(run.permissions.unconfined_mode())
+            .map(|meaning| Some(run.permissions.with_tools(meaning)))
     }
 
     fn obstacle(&self, _: Request) -> Option<String> {
@@ -69,8 +70,8 @@ impl Agent for OpenCode {
         ))
     }
 
-    fn shell_access(&self, settings: &Settings, checks: &[String]) -> Option<ShellAccess> {
-        permissions::shell_access(&settings.run, checks)
+    fn shell_access(&self, run: &RunSettings, role: Role) -> Option<ShellAccess> {
+        permissions::shell_access(run, role)
     }
 
     fn decoder(&self, request: Request) -> Box<dyn Decoder> {

@@ -62,8 +62,8 @@ pub fn is_unbounded(role: Role, run: &RunSettings) -> bool {
     matches!(role, Role::Worker { .. }) && run.permissions.mode == PermissionMode::All
 }
 
-pub fn shell_access(run: &RunSettings, checks: &[String]) -> Option<ShellAccess> {
-    let allowance = Role::Worker { checks }.allowance(run)?;
+pub fn shell_access(run: &RunSettings, role: Role) -> Option<ShellAccess> {
+    let allowance = role.allowance(run)?;
     let patterns: Vec<_> = allowance.patterns.iter().filter_map(spelling).collect();
     let is_bounded = patterns.iter().all(|pattern| pattern != "*");
     is_bounded.then_some(ShellAccess::Only(patterns))

@@ -78,7 +78,7 @@ fn only_a_long_wait_is_a_usage_limit() {
 fn the_settings_keep_the_order_of_the_users_rules_and_of_ralphs() {
     let users = serde_json::from_str(r#"{"permission":{"z":"deny","a":"allow"}}"#).unwrap();
     let checks = ["!x".into()];
-    let rules = permissions::rules(Role::Worker { checks: &checks }, &RunSettings::default());
+    let rules = permissions::rules(Role::worker(&checks), &RunSettings::default());
     let content = config::content(users, "ralph", &rules, Path::new("p"));
     assert!(content.contains(r#""permission":{"z":"deny","a":"allow"}"#));
     assert!(content.contains(r#""bash":{"*":"deny","cd *":"allow""#));

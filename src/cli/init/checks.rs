@@ -1,41 +1,50 @@
 //! Finds a project's commands, and tries its checks before the person's eyes.
 
 use std::path::Path;
-use std::time::Instant;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
 
 use super::trial::{CheckKind, CheckTrial, TrialResult};
 use crate::cli::print;
-use crate::judge::feedback::Check;
-use crate::judge::tally;
 use crate::settings::VERIFY_TIMEOUT;
-use crate::sys::capture::capture;
-use crate::sys::process::{Execution, Order, Program};
-use crate::text;
+use crate::sys::git::Git;
+use crate::sys::process::Order;
 use crate::toolchain::{self, Commands, Folder, LANGUAGES, TASK_RUNNERS};
+use crate::{evidence, text};
 
 /// Subfolders whose manifests are not the project's own.
-const NOT_PARTS: &str = "node_modules vendor third_party examples example docs doc target build";
+const NOT_PARTS: &str = "node_modules vendor third_party examples example docs doc target build \
+    website site fuzz bench benchmarks";
 const MOST_PARTS: usize = 8;
 const LINES_SHOWN: usize = 4;
 
 pub struct FoundCheck {
     task_runners: Vec<Commands>,
     languages: Vec<Commands>,
+    /// Those of the parts for which no task runner stands.
+    parts: Vec<Commands>,
 }
 
 impl FoundCheck {
     pub fn at(root: &Path) -> Self {
         let folder = Folder::read(root);
         let mut languages = toolchain::commands(&LANGUAGES, &folder);
-        if languages.iter().all(|it| it.tests.is_empty()) {
-            languages.extend(of_parts(root, &folder));
+        let mut parts = Vec::new();
+        for (name, commands) in of_parts(root, &folder) {
+            if TASK_RUNNERS
+                .iter()
+                .any(|it| folder.mentions(it.manifests, &name))
+            {
+                languages.push(commands);
+            } else {
+                parts.push(commands);
+            }
         }
         Self {
             task_runners: toolchain::commands(&TASK_RUNNERS, &folder),
             languages,
+            parts,
         }
     }
 
@@ -43,7 +52,8 @@ impl FoundCheck {
         if let Some(recipe) = self.task_runners.iter().find_map(|it| it.setup.clone()) {
             return Some(recipe);
         }
-        let steps = self.languages.iter().filter_map(|it| it.setup.as_deref());
+        let steps = self.languages.iter().chain(&self.parts);
+        let steps = steps.filter_map(|it| it.setup.as_deref());
         let steps: Vec<_> = steps.collect();
         (!steps.is_empty()).then(|| steps.join(" && "))
     }
@@ -51,14 +61,16 @@ impl FoundCheck {
     /// A task runner's command stands for all the others of its kind, unless it is unfit.
     pub fn try_checks(&self, root: &Path) -> Result<Vec<CheckTrial>> {
         let mut trials = Vec::new();
-        'kinds: for kind in [CheckKind::Test, CheckKind::Lint] {
-            for command in of_kind(&self.task_runners, kind) {
-                trials.push(try_check(command, kind, root)?);
-                if trials.iter().any(|trial| trial.is_fit(kind)) {
-                    continue 'kinds;
+        for kind in [CheckKind::Test, CheckKind::Lint] {
+            for runner in self.task_runners.chunks(1).chain([&self.languages[..]]) {
+                if trials.iter().any(|trial: &CheckTrial| trial.is_fit(kind)) {
+                    break;
+                }
+                for command in of_kind(runner, kind) {
+                    trials.push(try_check(command, kind, root)?);
                 }
             }
-            for command in of_kind(&self.languages, kind) {
+            for command in of_kind(&self.parts, kind) {
                 trials.push(try_check(command, kind, root)?);
             }
         }
@@ -73,16 +85,24 @@ fn of_kind(all: &[Commands], kind: CheckKind) -> impl Iterator<Item = &String> {
     })
 }
 
-/// The commands of a project that is in parts, such as `api/` and `web/`.
-fn of_parts(root: &Path, folder: &Folder) -> Vec<Commands> {
+/// The commands of parts such as `api/` and `web/`, each with the part's name. A toolchain that has
+/// tests at the root is taken to cover its own parts.
+fn of_parts(root: &Path, folder: &Folder) -> Vec<(String, Commands)> {
     let is_part = |name: &&String| {
-        let is_foreign = NOT_PARTS.split(' ').any(|other| other == *name);
-        !name.starts_with(['.', '-']) && !is_foreign && root.join(name).is_dir()
+        let is_foreign = toolchain::is_among(&name.to_lowercase(), NOT_PARTS);
+        !name.starts_with(['.', '-', '_']) && !is_foreign && root.join(name).is_dir()
     };
+    let mut uncovered = LANGUAGES.to_vec();
+    uncovered.retain(|it| (it.commands)(folder).is_none_or(|it| it.tests.is_empty()));
     let mut all = Vec::new();
     for name in folder.entries.keys().filter(is_part) {
-        let own = toolchain::commands(&LANGUAGES, &Folder::read(&root.join(name)));
-        all.extend(own.into_iter().map(|commands| in_part(name, commands)));
+        let mut part = Folder::read(&root.join(name));
+        part.inherit_locks(folder);
+        for commands in toolchain::commands(&uncovered, &part) {
+            if !commands.tests.is_empty() || !commands.lints.is_empty() {
+                all.push((name.clone(), in_part(name, commands)));
+            }
+        }
         if all.len() >= MOST_PARTS {
             break;
         }
@@ -105,8 +125,14 @@ fn in_part(name: &str, commands: Commands) -> Commands {
 
 fn try_check(command: &str, kind: CheckKind, root: &Path) -> Result<CheckTrial> {
     print(&text::plain(&format!("Trying `{command}`")))?;
-    let check = run(command, root);
-    let verdict = TrialResult::of(kind, &check);
+    let edits = || Git(root).run(&["diff-index", "--patch", "HEAD"]).ok();
+    let before = edits();
+    let check = evidence::try_check(command, root, VERIFY_TIMEOUT.duration(), &|| Order::GoOn);
+    let mut verdict = TrialResult::of(kind, &check);
+    // A test may well bring a lock file up to date, but a lint that mends cannot fail.
+    if kind == CheckKind::Lint && edits() != before {
+        verdict = TrialResult::Rewrites;
+    }
     let (colour, consequence) = if verdict == TrialResult::Passes {
         (AnsiColor::Green, "")
     } else if verdict.is_fit() {
@@ -132,24 +158,4 @@ fn try_check(command: &str, kind: CheckKind, root: &Path) -> Result<CheckTrial> 
         kind,
         verdict,
     })
-}
-
-fn run(command: &str, root: &Path) -> Check {
-    let started = Instant::now();
-    let job = Execution {
-        program: Program::Shell(command.into()),
-        dir: root.into(),
-        env: &[],
-        input: String::new(),
-    };
-    let (exit, output) = capture(job, VERIFY_TIMEOUT.duration(), &|| Order::GoOn);
-    let output = text::plain(&output);
-    Check {
-        command: command.into(),
-        exit,
-        took: started.elapsed().into(),
-        tests: tally::read(&output),
-        output: output.trim_end().into(),
-        ..Check::default()
-    }
 }

@@ -22,6 +22,7 @@ use crate::plan::{Reading, Task};
 use crate::settings::config::FILE_NAME;
 use crate::settings::permissions::PermissionMode;
 use crate::sys::git::Git;
+use crate::toolchain::Folder;
 use crate::{checkout, evidence, text};
 
 pub fn run() -> Result<()> {
@@ -40,12 +41,14 @@ pub fn run() -> Result<()> {
         );
     }
 
+    Git(&root).refuse_distrusted()?;
+    let is_empty = begin_if_empty(&root)?;
     let found = FoundCheck::at(&root);
     let before = uncommitted(&root);
     let trials = found.try_checks(&root)?;
     let left_by_checks = &uncommitted(&root) - &before;
     if trials.is_empty() {
-        print("Found no test or lint command.")?;
+        print("Found no test or lint command. A draft names the ones that the project will have.")?;
     }
     let has_sandbox = show_modes(&root)?.contains(&PermissionMode::Sandbox);
     let setup = found.setup();
@@ -60,7 +63,7 @@ pub fn run() -> Result<()> {
 
     print(&format!("\nWrote {name}."))?;
     let advice = [
-        advice_on_tests(&trials, setup.as_deref()),
+        advice_on_tests(&trials, setup.as_deref()).filter(|_| !is_empty),
         advice_on_leftovers(&left_by_checks),
         advice_on_git(&root),
     ];
@@ -68,6 +71,33 @@ pub fn run() -> Result<()> {
         print(&text::plain(lines))?;
     }
     print(&text::plain(&next_step(&root)))
+}
+
+/// Gives an empty folder the commit that a run starts from, and says whether the folder is empty.
+fn begin_if_empty(root: &Path) -> Result<bool> {
+    let names = Folder::read(root).entries;
+    if names
+        .keys()
+        .any(|name| name != ".git" && name != ".DS_Store")
+    {
+        return Ok(false);
+    }
+    let git = Git(root);
+    // Without git, or a name to commit under, the advice at the end says what is left to do.
+    if git.repository().is_none() && git.run(&["init", "--quiet"]).is_ok() {
+        print("Made this empty folder a git repository.")?;
+    }
+    let commit = [
+        "commit",
+        "--quiet",
+        "--allow-empty",
+        "-m",
+        "Start the project",
+    ];
+    if git.resolve("HEAD").is_err() && git.run(&commit).is_ok() {
+        print("Made an empty first commit, for a run to start from.")?;
+    }
+    Ok(true)
 }
 
 /// Gives those that work.

@@ -20,6 +20,7 @@ pub enum TrialResult {
     NotInstalled,
     CannotStart,
     TimesOut,
+    Rewrites,
 }
 
 impl TrialResult {
@@ -56,6 +57,7 @@ impl TrialResult {
             Self::NotInstalled => "is not installed",
             Self::CannotStart => "cannot start",
             Self::TimesOut => "does not finish",
+            Self::Rewrites => "rewrites files",
         }
     }
 }

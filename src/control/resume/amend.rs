@@ -57,6 +57,7 @@ impl Resume {
         run.extra_usage |= self.run.extra_usage;
         self.amend_permissions(run)?;
         run.claude_args.extend_from_slice(&self.run.claude_args);
+        run.give_way_to_passed();
         settings.refuse_unworkable()
     }
 
@@ -69,6 +70,7 @@ impl Resume {
         }
         if let Some(mode) = self.run.permissions.permissions {
             run.permissions.mode = mode;
+            run.permissions.is_default = false;
             run.forget_passed_mode();
         }
         for pattern in &self.run.permissions.allow {

@@ -6,6 +6,7 @@ mod proposal;
 use askama::Template;
 
 pub use self::proposal::{tagged, untagged};
+use super::prompt::ShellAccess;
 use crate::plan::{Format, Mark, Plan, Task};
 use crate::text;
 
@@ -20,6 +21,8 @@ pub struct Commission<'a> {
     pub idea: Option<&'a str>,
     /// The project's own checks.
     pub checks: &'a [String],
+    /// What the workers will be told of their shell.
+    pub shell: Option<ShellAccess>,
 }
 
 #[derive(Template)]
@@ -35,12 +38,17 @@ pub struct Draft {
     /// None if no run could use it.
     pub plan: Option<Plan>,
     pub objections: Vec<String>,
+    /// The checks that a project without any is to have.
+    pub checks: Vec<String>,
 }
 
 impl Draft {
     /// `project_checks` run after every task in any case.
     pub fn examine(proposal: &str, format: Format, project_checks: &[String]) -> Self {
-        let plan = match Plan::parse(format!("{}\n", proposal.trim()), format) {
+        let (tasks, mut checks) = proposal::split_checks(proposal);
+        checks.retain(|check| project_checks.is_empty() && !cannot_fail(check));
+        let project_checks = [project_checks, &checks].concat();
+        let plan = match Plan::parse(format!("{}\n", tasks.trim()), format) {
             Ok(plan) => plan,
             Err(error) => {
                 return Self::unusable(proposal, vec![error.to_string().replace("\nhint:", ";")]);
@@ -56,12 +64,13 @@ impl Draft {
         }
         let work = plan.tasks.iter().filter(|task| is_work(task));
         let objections = work
-            .filter_map(|task| weakness(&plan, task, project_checks))
+            .filter_map(|task| weakness(&plan, task, &project_checks))
             .take(MOST_OBJECTIONS)
             .collect();
         Self {
             proposal: proposal.into(),
             plan: Some(plan),
+            checks,
             objections,
         }
     }
@@ -71,6 +80,7 @@ impl Draft {
         Self {
             proposal: proposal.into(),
             plan: None,
+            checks: Vec::new(),
             objections,
         }
     }

@@ -17,6 +17,28 @@ pub fn tagged(message: &str) -> Option<&str> {
     Some(untagged(inside))
 }
 
+/// A proposal without its `<checks>`, and the commands in those, which stand one on a line.
+pub fn split_checks(proposal: &str) -> (String, Vec<String>) {
+    let parts = proposal
+        .split_once("<checks>\n")
+        .and_then(|(before, rest)| {
+            let (inside, after) = rest.split_once("</checks>")?;
+            Some((before, inside, after))
+        });
+    let Some((before, inside, after)) = parts else {
+        return (proposal.into(), Vec::new());
+    };
+    let lines = inside.lines().filter(|line| !line.starts_with("```"));
+    let commands = lines.map(|line| line.trim().trim_start_matches("- ").trim_matches('`'));
+    let commands = commands
+        .filter(|command| !command.is_empty())
+        .map(Into::into);
+    (
+        format!("{before}{}", after.trim_start()),
+        commands.collect(),
+    )
+}
+
 /// The plan in a text that can be nothing else: all of it, unless a fence marks a part as Markdown
 /// or holds the whole.
 pub fn untagged(text: &str) -> &str {

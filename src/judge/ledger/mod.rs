@@ -11,6 +11,7 @@ use super::Unit;
 use super::account::{Began, GaveUp, Iteration, Outcome, Worked};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
+use super::lessons::PendingLessons;
 use super::lineup::Availability;
 use super::proof::Proof;
 use super::proof::probe::Probes;
@@ -39,6 +40,9 @@ pub struct Ledger {
     /// Whether the baseline must be taken again before any work is judged.
     pub baseline_is_void: bool,
     pub probes: Probes,
+    /// The loop's checks that fail in a sandbox, and so run outside it.
+    pub let_out: Vec<String>,
+    pub lessons: PendingLessons,
     /// A unit's own checks as they ran before the work, until its first prompt has told of them.
     openings: BTreeMap<Unit, Vec<Check>>,
     /// A commit or picture of the files before any work on the whole job.
@@ -277,6 +281,7 @@ impl Ledger {
             *self.attempts.entry(iteration.unit.clone()).or_default() += 1;
         }
         self.held_out(iteration.holdout.as_ref());
+        self.lessons.enter(iteration);
         if iteration.verdict.accepted() {
             self.accept(iteration);
         } else {

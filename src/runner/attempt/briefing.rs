@@ -1,6 +1,6 @@
 //! What an agent is given for an attempt. `--dry-run` shows the same.
 
-use crate::agent;
+use crate::agent::{self, Role};
 use crate::checkout::Checkout;
 use crate::choice::AgentName;
 use crate::judge::assignment::Assignment;
@@ -98,13 +98,17 @@ impl<'a> Briefing<'a> {
             .cloned()
             .partition(|check| self.can_wait(check));
         let reader = agent::named(reader, &self.settings.run);
+        let role = Role::Worker {
+            checks: &self.as_typed(&all_checks),
+            let_out: &self.as_typed(&self.ledger.let_out),
+        };
         let brief = Brief {
             task,
             repair: *self.unit == Unit::Repair,
             has_checks: !all_checks.is_empty(),
             checks: self.as_typed(&checks),
             later_checks: self.as_typed(&later_checks),
-            shell: reader.shell_access(self.settings, &self.as_typed(&all_checks)),
+            shell: reader.shell_access(&self.settings.run, role),
             how_to_add: self.plan.and_then(Plan::how_to_add),
             scoreboard: self.ledger.scoreboard.as_ref(),
             previous: Some(&effort.previous),

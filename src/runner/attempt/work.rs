@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::shifts::{LeftBehind, Shifts, adopt_additions};
 use super::{Briefing, Claim};
-use crate::agent::{Answer, Calls, Role};
+use crate::agent::{Answer, Calls, Role, remedy};
 use crate::evidence::{self, Activity, Site};
 use crate::judge::account::{Began, Iteration, Worked};
 use crate::judge::failure::Failure;
@@ -15,7 +15,7 @@ use crate::judge::feedback::Feedback;
 use crate::judge::goals::edits::Edits;
 use crate::judge::ledger::Effort;
 use crate::judge::promise::{self, Said};
-use crate::judge::{Ledger, Unit};
+use crate::judge::{Ledger, Unit, lessons};
 use crate::plan::{Plan, Task};
 use crate::runner::call::AgentCall;
 use crate::runner::guard::Guard;
@@ -71,12 +71,13 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
     {
         briefing.earlier_work = workspace.bring_back(saved)?;
     }
-    let lessons = run.home.lessons(&run.about.project);
+    let lessons = ledger.lessons.after(&run.home.lessons(&run.about.project));
     let shifts = Shifts::new(job, workspace, plan.as_ref(), base);
     let answer = job.call(AgentCall {
         site: &job.site(workspace),
         role: Role::Worker {
             checks: &briefing.as_typed(&briefing.checks()),
+            let_out: &briefing.as_typed(&ledger.let_out),
         },
         prompt: &|reader| briefing.prompt(reader, &own_prompt, &notes, &lessons),
         choices: &lineup.choices,
@@ -226,9 +227,9 @@ fn read_answer(
         agents: answer.agents.clone(),
         model: answer.model.clone(),
         conversation: answer.conversation.clone(),
-        denied: answer.denied.clone(),
+        denied: Vec::from_iter(remedy::best(&Vec::from_iter(&answer.denied)).cloned()),
         denied_calls: answer.denied_calls.clone(),
-        lessons: run.home.learn(&run.about.project, &answer.message),
+        lessons: lessons::stated(&answer.message),
         ..Iteration::new(job.iteration, started, message)
     };
     let open = family

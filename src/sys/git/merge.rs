@@ -40,7 +40,11 @@ impl Git<'_> {
 
     /// Runs on the person's terminal, where hooks can be heard and a signer can ask for a
     /// passphrase. Says whether it succeeded.
-    pub fn attended(self, arguments: &[&str], env: &[(String, String)]) -> Result<bool> {
+    pub fn attended<S: AsRef<std::ffi::OsStr>>(
+        self,
+        arguments: &[S],
+        env: &[(String, String)],
+    ) -> Result<bool> {
         let mut command = self.command();
         let status = command.args(arguments).envs(env.iter().cloned()).status();
         Ok(status.context("cannot run git")?.success())

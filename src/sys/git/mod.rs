@@ -16,6 +16,7 @@ pub use self::merge::Merged;
 pub use self::status::{GitStatus, IndexEntry, PathState};
 pub use self::tree::{Change, TreeEntry};
 use super::platform;
+use crate::error::refuse;
 use crate::text;
 
 /// Options that keep git from starting programs that would outlive it, and from doing in
@@ -30,6 +31,23 @@ pub(super) const QUIET: [&str; 8] = [
     "-c",
     "submodule.recurse=false",
 ];
+
+/// Options that turn off the hooks of a commit or a switch: those in the hooks folder, and those
+/// that git's settings name, which have a switch for each event and none for all.
+pub fn without_hooks(arguments: &[&str]) -> Vec<OsString> {
+    const EVENTS: &str = "pre-commit prepare-commit-msg commit-msg post-commit post-rewrite \
+        post-checkout post-index-change reference-transaction";
+    let events = EVENTS.split_whitespace();
+    let mut settings: Vec<_> = events
+        .map(|it| format!("hook.{it}.enabled=false"))
+        .collect();
+    settings.push("core.hooksPath=/dev/null".into());
+    let options = settings.iter().flat_map(|setting| ["-c", setting]);
+    options
+        .chain(arguments.iter().copied())
+        .map(Into::into)
+        .collect()
+}
 
 /// A git hook or alias that started ralph may have pointed git at a repository of its own.
 pub fn forget_repository(command: &mut Command) -> &mut Command {
@@ -177,6 +195,22 @@ impl Git<'_> {
             common: folders.next()?.ok()?,
             own: folders.next()?.ok()?,
         })
+    }
+
+    /// Fails in a repository of another user's, which otherwise looks like no repository.
+    pub fn refuse_distrusted(self) -> Result<()> {
+        let Some(top) = tops(self.0).next() else {
+            return Ok(());
+        };
+        let answer = self.run(&["rev-parse", "--git-dir"]);
+        if answer.is_err_and(|error| error.to_string().contains("safe.directory")) {
+            let top = text::shell_word(&top.to_string_lossy());
+            refuse!(
+                "git does not trust {top}, since it belongs to another user",
+                hint = "if you do: git config --global --add safe.directory {top}"
+            );
+        }
+        Ok(())
     }
 
     /// The top of the work tree, or the folder itself outside git.

@@ -129,3 +129,17 @@ fn a_session_drafts_a_plan_and_hears_the_objections() {
     assert_eq!(world.read("refunds.md"), PLAN);
     assert!(!world.exists("written"));
 }
+
+#[test]
+fn the_drafting_agent_is_told_what_workers_may_run() {
+    let world = World::with_host();
+    world.write(
+        "ralph.toml",
+        "permissions = 'edits'\nverify = 'make test'\n",
+    );
+    world.model.replies([propose(PLAN)]);
+    world.ralph(&["draft", "Add refunds"]).exits(0);
+    let prompt = world.model.turns()[0].text();
+    has(&prompt, "`make test *`. Any other command is denied.");
+    lacks(&prompt, "<checks>");
+}

@@ -26,8 +26,16 @@ fn trying(commands: &[&'static str]) -> World {
     world
 }
 
+/// In the mode `edits`, unless the options name one.
 fn run(world: &World, options: &str) -> Ran {
-    world.sh(&format!("ralph run go --completion-promise DONE {options}"))
+    let mode = if options.contains("--permissions") {
+        ""
+    } else {
+        "--permissions edits"
+    };
+    world.sh(&format!(
+        "ralph run go --completion-promise DONE {mode} {options}"
+    ))
 }
 
 /// The commands that the host denied in the latest iteration.
@@ -99,7 +107,9 @@ fn inline_code_is_allowed_exactly() {
     let check = "python -c 'f(1), g(2)'";
     let other = "python -c 'f(1); h(3), g(2)'";
     let world = trying(&[check, other]);
-    world.ralph(&["run", "go", "--verify", check]).exits(0);
+    world
+        .ralph(&["run", "go", "--permissions=edits", "--verify", check])
+        .exits(0);
     assert_eq!(denied(&world), [other]);
 }
 
@@ -112,7 +122,7 @@ fn a_check_with_a_loop_a_substitution_or_a_here_document_may_be_run_whole() {
         "python - <<END\nprint(1)\nEND",
     ];
     let world = trying(&checks);
-    let mut arguments = vec!["run", "go"];
+    let mut arguments = vec!["run", "go", "--permissions=edits"];
     arguments.extend(checks.iter().flat_map(|check| ["--verify", check]));
     world.ralph(&arguments).exits(0);
     assert_eq!(denied(&world), [""; 0]);
@@ -122,7 +132,9 @@ fn a_check_with_a_loop_a_substitution_or_a_here_document_may_be_run_whole() {
 fn the_host_allows_no_subshell_so_its_commands_are_allowed_without_it() {
     let check = "(cd web && python -c pass && npm test)";
     let world = trying(&[check, "cd web && python -c pass && npm test"]);
-    world.ralph(&["run", "go", "--verify", check]).exits(0);
+    world
+        .ralph(&["run", "go", "--permissions=edits", "--verify", check])
+        .exits(0);
     assert_eq!(denied(&world), [check]);
 }
 
@@ -146,38 +158,56 @@ fn git_may_read_and_not_write() {
 }
 
 #[test]
-fn the_hints_for_denials_can_be_pasted_into_a_resume_and_cover_their_kind() {
+fn the_one_hint_can_be_pasted_into_a_resume_and_is_then_no_longer_given() {
     let world = trying(&[]);
-    let outside = world.root.join("outside");
     world.model.script(move |turn| match turn.step() {
-        0 => bash(&format!("npm run build{} 2>&1 | tail -3", turn.index)),
-        1 => bash(&format!(
-            "git commit --allow-empty -m \"it's ({})\"",
-            turn.index
-        )),
-        2 => bash("SHOP=1 python tool.py"),
-        3 => tool("Write", json!({"file_path": outside, "content": ""})),
+        0 | 1 => bash(&format!("npm run build{} 2>&1 | tail -3", turn.index)),
         _ => say("Not yet."),
     });
     let shown = run(&world, "--max-iterations 1").exits(4);
-    let hints = hints(&shown);
-    assert_eq!(
-        hints[..3],
-        [
-            "--allow 'SHOP=1 python tool.py *'",
-            "--allow 'git commit *'",
-            "--allow 'npm run *'"
-        ]
-    );
+    assert_eq!(hints(&shown), ["--allow 'npm run *'"]);
     has(
         &world.ralph(&["report"]).exits(0),
-        "- `--allow 'npm run *'`",
+        ": `--allow 'npm run *'`",
     );
-    let resume = format!("ralph resume --max-iterations 2 {}", hints.join(" "));
-    lacks(&world.sh(&resume).exits(4), "a tool was denied");
-    assert_eq!(world.read("../ran"), "npm run build5\npython tool.py\n");
-    assert_eq!(world.git(&["log", "-1", "--format=%s"]), "it's (6)");
-    assert!(world.exists("../outside"));
+    let resume = "ralph resume --max-iterations 2 --allow 'npm run *'";
+    lacks(&world.sh(resume).exits(4), "denied");
+    assert_eq!(world.read("../ran"), "npm run build3\nnpm run build4\n");
+    lacks(&world.ralph(&["report"]).exits(0), "Denied");
+}
+
+#[test]
+fn denials_of_many_kinds_have_the_sandbox_as_their_one_hint() {
+    let world = trying(&["npm run build", "python tool.py", "uv sync & pid=$!"]);
+    assert_eq!(hints(&run(&world, "").exits(0)), ["--permissions sandbox"]);
+}
+
+#[test]
+fn nothing_is_hinted_that_no_rule_could_allow() {
+    let world = trying(&["npm run deploy", "ls && npm run wipe", "echo x > .npmrc"]);
+    let rules = json!({"permissions": {"ask": ["Bash(npm run deploy *)"], "deny": ["Bash(npm run wipe *)"]}});
+    world.write("../home/.claude/settings.json", &rules.to_string());
+    assert_eq!(hints(&run(&world, "").exits(0)), [""; 0]);
+    assert_eq!(denied(&world).len(), 3);
+}
+
+#[test]
+fn without_a_sandbox_the_default_allows_the_projects_own_tools() {
+    let others = ["npm publish", "git push", "npx cowsay", "uv sync"];
+    let own = ["npm install left-pad", "npm run format", "npx tsc --noEmit"];
+    let world = trying(&[&own[..], &others].concat());
+    world.script("../bin/bwrap", "echo 'bwrap: No permissions' >&2; exit 1");
+    world.write("package.json", "{}");
+    let shown = world.sh("ralph run go --completion-promise DONE").exits(0);
+    if cfg!(target_os = "linux") {
+        has(
+            &shown,
+            "own tools). Claude Code's sandbox cannot run commands here (bwrap",
+        );
+        assert_eq!(denied(&world), others);
+    } else {
+        has(&shown, "Permissions: sandbox");
+    }
 }
 
 #[test]

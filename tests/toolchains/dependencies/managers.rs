@@ -15,22 +15,23 @@ fn each_manager_says_where_its_cache_and_its_registry_are() {
     add_python_tool(&world, "poetry", python::POETRY);
     world.sh("python3 -m venv ../venv").exits(0);
     add_program(&world, &world.root.join("venv/bin/pip"));
-    let answer = |command| {
-        let ran = world.sh(command);
-        assert_eq!(
-            (ran.code, ran.out.lines().count()),
-            (0, 1),
-            "{command}: {}",
-            ran.err
+    world.add_cargo();
+    world.connect();
+    world.env.insert("CACHES", "/caches".into());
+    let managers = ralph::toolchain::all().flat_map(|toolchain| toolchain.managers);
+    let installed = ["go", "npm", "pnpm", "uv", "poetry", "pip", "cargo"];
+    for manager in managers.filter(|it| installed.contains(&it.name)) {
+        let caches = world.sh(manager.cache.unwrap()).exits(0);
+        let is_absolute = |line| Path::new(line).is_absolute();
+        assert!(
+            !caches.is_empty() && caches.lines().all(is_absolute),
+            "{}: {caches}",
+            manager.name
         );
-        ran.out
-    };
-    for manager in ralph::toolchain::all().flat_map(|toolchain| toolchain.managers) {
-        if let Some(cache) = manager.cache.map(answer) {
-            assert!(Path::new(&cache).is_absolute(), "{}: {cache}", manager.name);
-        }
-        if let Some(registry) = manager.registry.map(answer) {
-            assert!(registry.contains("://"), "{}: {registry}", manager.name);
+        if let Some(question) = manager.registry {
+            let answer = world.sh(question);
+            let hosts = ralph::toolchain::registry::hosts(&answer.out);
+            assert!(!hosts.is_empty(), "{}: {}", manager.name, answer.err);
         }
     }
 }

@@ -9,7 +9,6 @@ use super::shop::{Kind, Shop, TOTAL};
 use super::tools::{add_program, cache, set_path};
 use crate::support::*;
 
-const PNPM: &str = "10.34.10";
 const PRETTY_BYTES: &str = "5.6.0";
 const TYPESCRIPT: &str = "5.9.3";
 const EXPRESS: &str = "5.3.0";

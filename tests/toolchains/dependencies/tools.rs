@@ -8,20 +8,10 @@ use std::time::Duration;
 
 use crate::support::*;
 
-/// The variables with which a machine says how to reach its registries.
-const NETWORK_SETTINGS: &str = "SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE \
-    NODE_EXTRA_CA_CERTS HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy \
-    PIP_CERT PIP_INDEX_URL UV_DEFAULT_INDEX UV_INDEX_URL npm_config_registry NPM_CONFIG_REGISTRY \
-    CARGO_HTTP_CAINFO";
-
 /// A world in which package managers reach the registries as they do outside it.
 pub fn connected_world() -> World {
     let mut world = World::new();
-    for name in NETWORK_SETTINGS.split_whitespace() {
-        if let Ok(value) = std::env::var(name) {
-            world.env.insert(name, value);
-        }
-    }
+    world.connect();
     world
 }
 

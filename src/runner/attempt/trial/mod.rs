@@ -310,6 +310,9 @@ impl<'a> Trial<'a> {
             account.commit = account.commit.or(activity.commit);
             carried = Some((ruling.memory.clone(), activity.trail));
         }
+        let run = self.job.run;
+        run.home
+            .learn(&run.about.project, &self.ledger.lessons, &account);
         let conclusion = JobRequest::Conclude(Box::new(account), carried);
         self.job.link.ask(conclusion).map(drop)
     }
