@@ -11,10 +11,9 @@ use crate::support::{DONE, World, bash, say};
 fn fake_claude(body: &str) -> World {
     let world = World::new();
     let result = json!({"type": "result", "subtype": "success", "result": "More to do.", "total_cost_usd": 0.01});
-    world.script(
-        "../bin/claude",
-        &format!("echo $RALPH_ITERATION > file\n{body}\necho '{result}'"),
-    );
+    world.stand_in_for_claude(&format!(
+        "echo $RALPH_ITERATION > file\n{body}\necho '{result}'"
+    ));
     world
 }
 

@@ -66,7 +66,7 @@ fn run(agent: &dyn Agent, request: Request, observer: &mut dyn Observer) -> Resu
         SavedOutput::open(&path).with_context(|| format!("cannot write {}", path.display()))?;
 
     let mut watch = AgentWatch::new(agent, request, observer, saved);
-    agent.tidy(request);
+    agent.prepare(request);
     let code = process::run(job, &mut watch);
     agent.tidy(request);
     let code =

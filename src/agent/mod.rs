@@ -89,7 +89,10 @@ pub trait Agent {
         None
     }
 
-    /// Removes what its process leaves in the folder and is no work. Runs before it and after it.
+    /// Readies the machine, just before its process starts.
+    fn prepare(&self, _: Request) {}
+
+    /// Removes what was put in the folder for its process, or by it, and is no work.
     fn tidy(&self, _: Request) {}
 
     /// A reader for the output of one process.

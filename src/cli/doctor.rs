@@ -198,8 +198,7 @@ fn settings_files(dir: &Path) -> Vec<PathBuf> {
     }
     files.push(dir.join(".claude/settings.local.json"));
     files.push(dir.join(".claude/settings.json"));
-    let config = std::env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-    if let Some(config) = config.or(home.map(|home| home.join(".claude"))) {
+    if let Some(config) = agent::claude::config_folder() {
         files.push(config.join("settings.json"));
     }
     files

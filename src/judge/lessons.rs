@@ -36,7 +36,7 @@ fn key(line: &str) -> String {
     letters.flat_map(char::to_lowercase).collect()
 }
 
-fn is_quoted(line: &str, quotes: &[String]) -> bool {
+pub fn is_quoted(line: &str, quotes: &[String]) -> bool {
     quotes.iter().any(|quote| key(line).contains(&key(quote)))
 }
 

@@ -11,7 +11,7 @@ use crate::agent::remedy;
 use crate::judge::account::Iteration;
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids};
-use crate::judge::lessons::{self, PendingLessons};
+use crate::judge::lessons;
 use crate::judge::limits::Spend;
 use crate::judge::proof::Proof;
 use crate::judge::{State, Unit, closing};
@@ -56,7 +56,7 @@ pub struct Summary<'a> {
     pub notices: Vec<&'a str>,
     /// The options that would allow most of what was denied.
     pub remedy: Option<String>,
-    pub lessons: Vec<String>,
+    pub lessons: Vec<&'a str>,
     pub lessons_file: String,
     pub totals: String,
 }
@@ -104,7 +104,7 @@ impl<'a> Summary<'a> {
             notices: distinct(notices),
             moved: moved_goalposts(entries),
             remedy: best_remedy(entries, &sources.settings.run),
-            lessons: lasting_lessons(entries),
+            lessons: standing_lessons(entries),
             totals: totals(status, &sources.settings.limits, now),
             diffstat: sources.diffstat,
             lessons_file: sources.lessons_file,
@@ -221,16 +221,14 @@ fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
         .collect()
 }
 
-fn lasting_lessons(entries: &[Entry]) -> Vec<String> {
-    let mut pending = PendingLessons::default();
-    let mut file = String::new();
+fn standing_lessons(entries: &[Entry]) -> Vec<&str> {
+    let mut standing: Vec<&String> = Vec::new();
     for iteration in iterations(entries) {
-        (file, _) = lessons::withdraw(&file, &lessons::withdrawn(&iteration.message));
-        (file, _) = lessons::add(&file, &pending.lasting(iteration));
-        pending.enter(iteration);
+        let quotes = lessons::withdrawn(&iteration.message);
+        standing.retain(|lesson| !lessons::is_quoted(lesson, &quotes));
+        standing.extend(&iteration.lessons);
     }
-    let lines = file.lines().filter_map(|line| line.strip_prefix("- "));
-    lines.map(Into::into).collect()
+    distinct(standing.into_iter())
 }
 
 fn best_remedy(entries: &[Entry], run: &RunSettings) -> Option<String> {

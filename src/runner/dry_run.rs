@@ -18,7 +18,9 @@ use crate::{evidence, text};
 
 pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String> {
     let (goals, plan) = preflight::prepare(&mut settings, dir)?;
-    reach::choose_mode(&mut settings, &goals, dir);
+    // In the project, Claude Code would run what the project's settings name.
+    let elsewhere = std::env::home_dir().unwrap_or_else(|| dir.into());
+    reach::choose_mode(&mut settings, &goals, &elsewhere);
     reach::find(home, &mut settings, &goals, dir);
     let ready = plan
         .as_ref()

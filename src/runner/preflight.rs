@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::agent::claude::{plugin, version};
+use crate::agent::claude::version;
 use crate::choice::AgentName;
 use crate::error::refuse;
 use crate::judge::goals::Goals;
@@ -124,8 +124,7 @@ pub fn describe(settings: &Settings, goals: &Goals, plan: Option<&Plan>) -> Stri
         .cast(&goals.named_agents())
         .contains(&AgentName::Claude)
     {
-        let found = plugin::claude(&["--version"]).ok();
-        lines.extend(found.and_then(|it| version::warning(&it)));
+        lines.extend(version::warning_of_installed(Path::new(".")));
     }
     lines.extend(billing(settings));
     lines.extend(idle_quota_limit(settings, goals));

@@ -20,7 +20,7 @@ const BYPASS_OPTION: &str = "--dangerously-skip-permissions";
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(about = None, long_about = None)]
 pub struct PermissionOptions {
-    /// Let the agent run such commands, outside any sandbox, as in 'docker *' (repeatable)
+    /// Commands such as 'docker *' that the agent may run, outside any sandbox (repeatable)
     #[arg(long, value_name = "PATTERN", value_parser = pattern)]
     pub allow: Vec<String>,
     /// What the agent may do without asking [default: sandbox, or where there is none, edits with

@@ -90,6 +90,8 @@ fn cmake_commands(folder: &Folder) -> Option<Commands> {
         .to_lowercase()
         .replace(' ', "");
     let has_tests = text.contains("enable_testing(") || text.contains("include(ctest");
-    // A subfolder's file names no project.
-    (text.contains("project(") && has_tests).then(|| Commands::testing(TEST.into()))
+    // A subfolder's file names no project, and beside these manifests it serves another build.
+    let is_own =
+        text.contains("project(") && !folder.has("Package.swift pyproject.toml Cargo.toml");
+    (is_own && has_tests).then(|| Commands::testing(TEST.into()))
 }

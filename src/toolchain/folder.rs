@@ -40,11 +40,22 @@ pub struct Folder {
     pub programs: BTreeSet<&'static str>,
     /// The name of its Python environment.
     pub venv: Option<String>,
+    /// The text of each `package.json` of its workspace's members.
+    pub members: Vec<String>,
 }
 
 /// A manifest that cannot be read counts as empty. Its own tool will say what is wrong with it.
 pub(super) fn manifest_text(path: &Path) -> String {
     file::read_text(path, LONGEST_MANIFEST).unwrap_or_default()
+}
+
+/// In the places where workspaces usually have them.
+fn members(dir: &Path) -> Vec<String> {
+    let parents = [dir.to_owned(), dir.join("apps"), dir.join("packages")];
+    let folders = parents.iter().flat_map(fs::read_dir).flatten().flatten();
+    let manifests = folders.map(|entry| entry.path().join("package.json"));
+    let manifests = manifests.filter(|it| it.is_file());
+    manifests.map(|it| manifest_text(&it)).collect()
 }
 
 impl Folder {
@@ -58,6 +69,9 @@ impl Folder {
                 text = manifest_text(&entry.path());
             }
             folder.entries.insert(name, text);
+        }
+        if folder.has("package.json") {
+            folder.members = members(dir);
         }
         let is_venv =
             |name: &&String| *name == ".venv" || dir.join(name).join("pyvenv.cfg").exists();

@@ -18,7 +18,7 @@ pub const GO: Toolchain = Toolchain {
         registry: if cfg!(target_os = "macos") {
             None
         } else {
-            Some(r#"go env GOPROXY; go env GOSUMDB | sed -n 's|^[^ +]*\.|https://&|p'"#)
+            Some(r"go env GOPROXY; go env GOSUMDB | sed -n 's|^[^ +]*\.|https://&|p'")
         },
         ..Manager::new("go", "go.sum go.work")
     }],

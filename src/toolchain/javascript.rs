@@ -103,14 +103,18 @@ fn commands(folder: &Folder) -> Option<Commands> {
     folder.text("package.json")?;
     let package = folder.json("package.json");
     let manager = manager(folder, &package);
-    let scripts = Scripts::of_json(&package["scripts"]);
+    let mut scripts = Scripts::of_json(&package["scripts"]);
+    for member in &folder.members {
+        let member: Value = serde_json::from_str(member).unwrap_or_default();
+        scripts.follow_into(&Scripts::of_json(&member["scripts"]));
+    }
     let run = |name: &str| match name {
         // `bun test` is bun's own runner, and not the script.
         "test" if manager.name != "bun" => format!("{} test", manager.name),
         _ => format!("{} run {name}", manager.name),
     };
     let build = scripts.first_check("build").map(run);
-    let test_script = scripts.first_check("test test:ci test-ci test:run test:unit test-unit unit");
+    let test_script = scripts.first_check(TEST_SCRIPTS);
     let mut test = test_script.map(|name| {
         let builds_first = scripts.0.contains_key(&format!("pre{name}"));
         let needs_build = !builds_first && tests_built_files(folder, &scripts.0[name]);
@@ -141,6 +145,9 @@ fn commands(folder: &Folder) -> Option<Commands> {
         build,
     })
 }
+
+const TEST_SCRIPTS: &str =
+    "test test:ci test-ci test:run test:unit test-unit unit test:coverage test-coverage";
 
 /// The names of a script that lints, of one that checks types, and of one that checks the format.
 const LINT_SCRIPTS: [&str; 3] = [

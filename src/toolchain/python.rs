@@ -17,7 +17,9 @@ const UV_REGISTRIES: &str = "for form in --emit-index-url --format=pylock.toml; 
 done";
 
 /// What pip is set to use, and its own two defaults. A Python without pip has one for `venv`.
-const PIP_REGISTRIES: &str = r#"python3 -m pip config list | grep -e index-url -e find-links
+/// In the project's folder, Python would import the project's files.
+const PIP_REGISTRIES: &str = r#"cd /
+python3 -m pip config list | grep -e index-url -e find-links
 python3 -c '
 import glob, os, sys, sysconfig
 bundled = os.path.join(sysconfig.get_path("stdlib"), "ensurepip", "_bundled")
@@ -66,7 +68,7 @@ pub const PYTHON: Toolchain = Toolchain {
                 ".venv/bin/",
                 ".venv/bin/python -m ",
             ],
-            cache: Some("python3 -m pip cache dir"),
+            cache: Some("cd / && python3 -m pip cache dir"),
             registry: Some(PIP_REGISTRIES),
             ..Manager::new("pip", REQUIREMENT_FILES)
         },
@@ -153,7 +155,7 @@ fn commands(folder: &Folder) -> Option<Commands> {
 fn lints(folder: &Folder) -> Vec<&'static str> {
     const SETTINGS: &str = "pyproject.toml setup.cfg tox.ini mypy.ini .mypy.ini";
     let has_table = |start: &str| folder.mentions(SETTINGS, start);
-    let has_hook = |id: &str| folder.mentions(".pre-commit-config.yaml", &format!("id: {id}"));
+    let has_hook = |words: &str| folder.mentions(".pre-commit-config.yaml", words);
     let mypy = if names_mypys_files(folder, SETTINGS) {
         "mypy"
     } else if folder.has("src") {
@@ -169,11 +171,11 @@ fn lints(folder: &Folder) -> Vec<&'static str> {
         ("flake8", folder.has(".flake8") || has_table("[flake8]")),
         (
             "ruff format --check",
-            has_table("[tool.ruff.format") || has_hook("ruff-format"),
+            has_table("[tool.ruff.format") || has_hook("ruff-format") || has_hook("ruff format"),
         ),
         (
             "black --check .",
-            has_table("[tool.black") || has_hook("black"),
+            has_table("[tool.black") || has_hook("id: black"),
         ),
         (mypy, has_table("[tool.mypy") || has_table("[mypy")),
         (

@@ -74,7 +74,11 @@ fn read(text: &str) -> Scripts {
         }
         if let Some(name) = &open {
             let command = line.split('#').next().unwrap_or_default();
-            *scripts.0.entry(name.clone()).or_default() += &format!("{command}\n");
+            scripts
+                .0
+                .entry(name.clone())
+                .or_default()
+                .extend([command, "\n"]);
         }
     }
     scripts

@@ -61,6 +61,20 @@ impl Scripts {
         Self(scripts.map(|(name, it)| (name.clone(), text(it))).collect())
     }
 
+    /// Adds to each script that is handed on to a workspace's members what one of them does for it.
+    pub fn follow_into(&mut self, member: &Self) {
+        const HANDING_ON: &str = "--filter -F --workspace --workspaces -ws -r --recursive --prefix \
+            workspace workspaces turbo lerna nx cd";
+        for (name, text) in &mut self.0 {
+            if text
+                .split([' ', '='])
+                .any(|word| is_among(word, HANDING_ON))
+            {
+                *text = format!("{text}\n{}", member.whole_text(name));
+            }
+        }
+    }
+
     /// The first of these that there is, and that only checks.
     pub fn first_check(&self, names: &'static str) -> Option<&'static str> {
         let is_fit = |name: &&str| {

@@ -202,3 +202,13 @@ fn a_compiled_project_has_its_build_tools_command() {
         assert_eq!(found(&files), command);
     }
 }
+
+#[test]
+fn a_script_is_no_check_if_it_is_handed_on_to_a_member_that_writes() {
+    let root = r#"{"scripts": {"test": "turbo test", "lint": "turbo lint"}}"#;
+    let mut folder = Folder::default();
+    folder.entries.insert("package.json".into(), root.into());
+    folder.members = vec![r#"{"scripts": {"test": "jest", "lint": "biome check --write"}}"#.into()];
+    let found = commands(&LANGUAGES, &folder).remove(0);
+    assert_eq!((found.tests.len(), found.lints.len()), (1, 0));
+}

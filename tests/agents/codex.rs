@@ -138,7 +138,7 @@ fn a_sandbox_that_cannot_start_is_refused_with_the_way_out() {
 #[test]
 fn the_default_sandbox_installs_and_hides_credentials_whatever_the_users_mode() {
     let mut world = World::with_agents(&[&Codex]);
-    world.add_node();
+    link(&which::which("npm").unwrap(), &world.root.join("bin/npm"));
     world.connect();
     let config = world.read("../home/.codex/config.toml");
     let config = format!("sandbox_mode = \"danger-full-access\"\n{config}");

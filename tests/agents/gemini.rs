@@ -42,7 +42,7 @@ fn a_worker_runs_what_is_allowed_and_nothing_else() {
     );
     lacks(&shown, "Policy file error");
     let report = world.ralph(&["report"]).exits(0);
-    has(&report, "`--allow 'mkdir chained *'`");
+    has(&report, r#"`--allow 'cp "README" exact-not'`"#);
     lacks(&world.model.turns()[0].text(), "A project.");
 }
 

@@ -357,13 +357,10 @@ fn a_task_without_the_parallel_mark_runs_alone() {
 #[test]
 fn jobs_share_one_budget() {
     let world = backlog(&tasks(6), "");
-    world.script(
-        "../bin/claude",
-        &format!(
-            "T=$RALPH_TASK_ID; echo $6 >> $HOME/shares; {MEET}; {}",
-            result(DONE, 0.5)
-        ),
-    );
+    world.stand_in_for_claude(&format!(
+        "T=$RALPH_TASK_ID; echo $BUDGET >> $HOME/shares; {MEET}; {}",
+        result(DONE, 0.5)
+    ));
     world
         .sh("ralph run --plan plan.md --jobs 2 --max-cost 1")
         .exits(4);
@@ -378,13 +375,10 @@ fn jobs_share_a_wait_for_a_usage_limit() {
     let rejected = json!({"type": "rate_limit_event", "rate_limit_info": limit});
     let limited = format!("[ $T != T1 ] || {{ echo '{rejected}'; exit 1; }}");
     let after_it = "until ralph status $RALPH_LOOP_ID | grep -q waiting; do sleep 0.01; done";
-    world.script(
-        "../bin/claude",
-        &format!(
-            "T=$RALPH_TASK_ID; {MEET}; {limited}; {after_it}; {}",
-            result(DONE, 0.5)
-        ),
-    );
+    world.stand_in_for_claude(&format!(
+        "T=$RALPH_TASK_ID; {MEET}; {limited}; {after_it}; {}",
+        result(DONE, 0.5)
+    ));
     let running = world.spawn("ralph", &["run", "--plan", "plan.md", "--jobs", "2"]);
     eventually("T2 has landed", || running.out().contains("(T2): claimed"));
     world.is("waiting", 2);

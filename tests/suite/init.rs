@@ -32,7 +32,8 @@ fn a_repository_of_another_user_gets_gits_own_way_out() {
         .env
         .insert("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1".into());
     world.ralph(&["init"]).exits(2);
-    let run = format!("ralph run Go --worktree --verify true --agent \"echo '{DONE}'\"");
+    world.write("TODO.md", "- [ ] Work\n");
+    let run = format!("ralph run --plan TODO.md --verify true --agent \"touch a; echo '{DONE}'\"");
     let shown = world.sh(&run).exits(2);
     let (_, way_out) = shown.split_once("if you do: ").expect(&shown);
     world.sh(way_out).exits(0);

@@ -25,7 +25,7 @@ fn a_lesson_of_work_that_is_never_accepted_holds_for_its_own_run_alone() {
 fn of_a_tasks_attempts_only_the_accepted_one_teaches_later_loops() {
     let work =
         "echo \"<lesson>Fact $RALPH_ITERATION.</lesson>\"; [ $RALPH_ITERATION = 1 ] || touch $T";
-    let world = backlog(&tasks(1), work);
+    let world = backlog("- [ ] T1 Work (verify: test -f T1)\n", work);
     run(&world, "").exits(0);
     has(&prompt(&world, 2), "> - Fact 1.");
     assert_eq!(kept(&world), "- Fact 2.\n");

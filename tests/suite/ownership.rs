@@ -162,7 +162,7 @@ fn what_a_person_commits_and_edits_while_the_run_waits_for_the_api_stays_theirs(
         "cat > $HOME/prompt; touch attempt; [ -e $HOME/go ] || {{ echo '{overloaded}'; exit 1; }}; {}",
         crate::run::result(DONE, 0.1)
     );
-    world.script("../bin/claude", &script);
+    world.stand_in_for_claude(&script);
     let running = world.spawn("ralph", &["run", "--plan", "plan.md", "--attempts", "1"]);
     eventually("it is held in a wait", || {
         running.signal("STOP");

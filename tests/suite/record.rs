@@ -77,7 +77,7 @@ fn what_a_killed_agent_had_spent_still_counts_without_the_state_file() {
     let usage = json!({"input_tokens": 700, "output_tokens": 77});
     let message =
         json!({"type": "assistant", "message": {"id": "m", "content": [], "usage": usage}});
-    world.script("../bin/claude", &format!("echo '{message}'; sleep 60"));
+    world.stand_in_for_claude(&format!("echo '{message}'; sleep 60"));
     let mut running = world.spawn("ralph", &["run", "go", "--max-iterations", "1"]);
     eventually("the tokens are seen", || world.status()["tokens"] == 777);
     running.kill_tree();

@@ -161,11 +161,11 @@ fn what_cannot_work_is_a_usage_error() {
 fn a_dry_run_shows_all_and_touches_nothing() {
     let world = World::new();
     let shown = world
-        .sh("ralph run Fix it --verify 'make test' --max-cost 2.5 --dry-run -- --add-dir /x")
+        .sh("ralph run Fix it --verify 'make test' --max-cost 2.5 --permissions edits --dry-run -- --add-dir /x")
         .exits(0);
     has(
         &shown,
-        "claude -p --output-format stream-json --verbose --max-budget-usd 2.5 \
+        " -p --output-format stream-json --verbose --max-budget-usd 2.5 \
          --disallowedTools EnterWorktree 'Agent(isolation:worktree)' \
          --allowedTools 'Bash(make test *)' 'PowerShell(make test *)' 'Bash(echo *)' \
          --permission-mode acceptEdits --add-dir /x\n",
@@ -177,13 +177,10 @@ fn a_dry_run_shows_all_and_touches_nothing() {
 #[test]
 fn each_iteration_gets_what_is_left_of_the_budget_also_after_a_resume() {
     let world = World::new();
-    world.script(
-        "../bin/claude",
-        &format!(
-            "echo $6 >> ../budgets; echo $$ > file; {}",
-            result("Hm.", 0.4)
-        ),
-    );
+    world.stand_in_for_claude(&format!(
+        "echo $BUDGET >> ../budgets; echo $$ > file; {}",
+        result("Hm.", 0.4)
+    ));
     has(
         &world.sh("ralph run go --max-cost 1").exits(4),
         "--max-cost 2.40",
@@ -199,10 +196,7 @@ fn an_iteration_that_dies_without_a_result_is_charged_an_estimate() {
     let world = World::new();
     let usage = json!({"input_tokens": 100_000, "output_tokens": 0});
     let said = json!({"type": "assistant", "message": {"id": "a", "usage": usage}});
-    world.script(
-        "../bin/claude",
-        &format!("echo '{said}'; echo '{said}'; exit 1"),
-    );
+    world.stand_in_for_claude(&format!("echo '{said}'; echo '{said}'; exit 1"));
     has(&world.sh("ralph run go --max-cost 1").exits(4), "≥$0.00");
     has(&world.is("limit", 1), "--max-cost");
     assert_eq!(world.status()["tokens"], json!(100_000));
@@ -212,14 +206,11 @@ fn an_iteration_that_dies_without_a_result_is_charged_an_estimate() {
 fn the_command_offered_at_a_limit_gets_past_it() {
     for limit in ["--max-cost 1", "--max-tokens 100", "--max-iterations 1"] {
         let world = World::new();
-        world.script(
-            "../bin/claude",
-            &format!(
-                "[ -f once ] && {} || {}; touch once",
-                result(DONE, 0.1),
-                result("", 1.0)
-            ),
-        );
+        world.stand_in_for_claude(&format!(
+            "[ -f once ] && {} || {}; touch once",
+            result(DONE, 0.1),
+            result("", 1.0)
+        ));
         let said = world
             .sh(&format!("ralph run go --completion-promise DONE {limit}"))
             .exits(4);
@@ -232,10 +223,10 @@ fn the_command_offered_at_a_limit_gets_past_it() {
 #[test]
 fn a_process_that_lingers_after_its_result_is_ended() {
     let world = World::new();
-    world.script(
-        "../bin/claude",
-        &format!("{}; echo $$ > ../pid; exec sleep 600", result(DONE, 0.1)),
-    );
+    world.stand_in_for_claude(&format!(
+        "{}; echo $$ > ../pid; exec sleep 600",
+        result(DONE, 0.1)
+    ));
     world.sh("ralph run go --completion-promise DONE").exits(0);
     assert!(!world.alive("../pid"));
 }
@@ -266,14 +257,14 @@ fn another_agent_is_asked_to_stop_with_sigterm() {
 #[test]
 fn claude_is_asked_to_stop_with_sigint_and_then_sigterm() {
     let world = World::new();
-    world.script("../bin/claude", STUBBORN);
+    world.stand_in_for_claude(STUBBORN);
     assert_eq!(signals_after(1, &world, &["run", "go"]), "INT\nTERM\n");
 }
 
 #[test]
 fn a_second_ctrl_c_kills_without_asking_again() {
     let world = World::new();
-    world.script("../bin/claude", STUBBORN);
+    world.stand_in_for_claude(STUBBORN);
     assert_eq!(signals_after(2, &world, &["run", "go"]), "INT\n");
 }
 
@@ -281,10 +272,7 @@ fn a_second_ctrl_c_kills_without_asking_again() {
 fn saved_output_keeps_its_start_and_its_end() {
     let world = World::new();
     let flood = "yes $(printf %01000d 0) | head -n 20000";
-    world.script(
-        "../bin/claude",
-        &format!("echo first; {flood}; {}", result(DONE, 0.1)),
-    );
+    world.stand_in_for_claude(&format!("echo first; {flood}; {}", result(DONE, 0.1)));
     world.sh("ralph run go --completion-promise DONE").exits(0);
     let saved = std::fs::read_to_string(world.loop_dir().join("output/1-stream.jsonl")).unwrap();
     assert!(saved.len() < 17 << 20);

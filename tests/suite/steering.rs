@@ -308,7 +308,7 @@ fn a_resume_can_add_jobs() {
 #[test]
 fn a_resume_can_add_a_review() {
     let world = backlog(&tasks(2), "touch $T");
-    world.script("../bin/claude", "echo > $HOME/reviewed; exit 1");
+    world.stand_in_for_claude("echo > $HOME/reviewed; exit 1");
     run(&world, "--max-iterations 1").exits(4);
     has(
         &world

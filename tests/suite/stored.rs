@@ -107,7 +107,7 @@ fn a_session_loop_of_format_1_goes_on() {
 #[test]
 fn a_backlog_of_format_1_resumes() {
     let world = opened();
-    world.script("../bin/claude", &crate::run::result(DONE, 0.25));
+    world.stand_in_for_claude(&crate::run::result(DONE, 0.25));
     world
         .ralph(&[
             "resume",
@@ -173,7 +173,7 @@ fn a_paused_backlog_of_format_3_heeds_what_it_was_told() {
     world.write("T1", "");
     world.commit();
     let agent = format!("cat > $RALPH_TASK_ID; {}", crate::run::result(DONE, 0.25));
-    world.script("../bin/claude", &agent);
+    world.stand_in_for_claude(&agent);
     let shown = world.ralph(&["resume", "aaef8e7c"]).exits(0);
     has(&shown, "$9.00");
     has(&world.read("T2"), "The user answers: Euros");

@@ -152,7 +152,7 @@ fn without_commits_a_reviewer_sees_only_what_the_task_changed() {
          *) agent > /dev/null; {};; esac",
         result(DONE, 0.0)
     );
-    world.script("../bin/claude", &claude);
+    world.stand_in_for_claude(&claude);
     world
         .sh("ralph run --plan tasks.yaml --no-commit --review")
         .exits(0);

@@ -327,6 +327,14 @@ impl World {
         .exits(0);
     }
 
+    /// A `claude` that gives its version, and otherwise runs this script, with `$BUDGET` set to
+    /// its `--max-budget-usd`.
+    pub fn stand_in_for_claude(&self, body: &str) {
+        let budget = r#"for it; do [ "$flag" != --max-budget-usd ] || BUDGET=$it; flag=$it; done"#;
+        let version = "[ \"$1\" != --version ] || exec echo 9.0.0";
+        self.script("../bin/claude", &format!("{version}\n{budget}\n{body}"));
+    }
+
     /// Whether the process whose id is in this file is still there.
     pub fn alive(&self, pid_file: &str) -> bool {
         ralph::sys::table::find(self.read(pid_file).trim().parse().expect(pid_file)).is_some()

@@ -95,11 +95,6 @@ impl Agent for ClaudeCode {
 
     fn installed_command(&self, request: Request) -> Result<Program> {
         let words = words(command::locate()?.into(), request);
-        if let Some(sandbox) = grant(request).and_then(|grant| grant.sandbox) {
-            // Inside, nothing can make a cache that is missing.
-            file::make_folders(&sandbox.caches);
-            placeholders::write_ignore_file(request)?;
-        }
         let ours = own_settings(request);
         with_settings(words, ours, request, "-settings.json").map(Program::Direct)
     }
@@ -113,7 +108,6 @@ impl Agent for ClaudeCode {
         // The person's own sessions would read what an unattended agent had noted there.
         let mut variables = vec![("CLAUDE_CODE_DISABLE_AUTO_MEMORY".into(), "1".into())];
         if grant(request).is_some_and(|grant| grant.sandbox.is_some()) {
-            variables.extend(placeholders::git_variables(request));
             variables.extend(
                 request
                     .settings
@@ -138,6 +132,17 @@ impl Agent for ClaudeCode {
 
     fn shell_access(&self, run: &RunSettings, role: Role) -> Option<ShellAccess> {
         Grant::of(role, run)?.shell_access(run)
+    }
+
+    fn prepare(&self, request: Request) {
+        self.tidy(request);
+        if let Some(sandbox) = grant(request).and_then(|grant| grant.sandbox) {
+            // Inside, nothing can make a cache that is missing.
+            file::make_folders(&sandbox.caches);
+            if cfg!(target_os = "linux") {
+                placeholders::make(request.dir);
+            }
+        }
     }
 
     fn tidy(&self, request: Request) {
@@ -177,12 +182,8 @@ fn is_own_command(text: &str, dir: &Path) -> bool {
     if let Some((plugin, command)) = name.split_once(':') {
         return is_name(plugin) && is_name(command);
     }
-    let home = std::env::home_dir().unwrap_or_default();
-    let folders = dir
-        .ancestors()
-        .chain([home.as_path()])
-        .map(|it| it.join(".claude"));
-    let mut folders = folders.chain(std::env::var_os("CLAUDE_CONFIG_DIR").map(Into::into));
+    let folders = dir.ancestors().map(|it| it.join(".claude"));
+    let mut folders = folders.chain(super::config_folder());
     let files = [
         format!("commands/{name}.md"),
         format!("skills/{name}/SKILL.md"),

@@ -29,6 +29,12 @@ pub mod version;
 
 pub use self::headless::ClaudeCode;
 
+/// The folder of the person's settings, transcripts and memory.
+pub fn config_folder() -> Option<std::path::PathBuf> {
+    let moved = std::env::var_os("CLAUDE_CONFIG_DIR").map(Into::into);
+    moved.or_else(|| Some(std::env::home_dir()?.join(".claude")))
+}
+
 /// Where an organisation puts its settings.
 pub fn managed_settings() -> &'static std::path::Path {
     let path = match std::env::consts::OS {

@@ -109,9 +109,14 @@ impl Grant {
         }
         let mut rules = self.rules();
         rules.retain(|rule| !rules::fits_an_option(rule));
-        if !rules.is_empty() {
-            settings.insert("permissions".into(), json!({"allow": rules}));
-        }
+        // Even with its memory turned off, the host lets an agent write there unasked.
+        let memory = super::config_folder().map(|it| it.join("projects"));
+        let memory = memory.and_then(|it| rules::absolute_path(it.to_str()?));
+        let denied = Vec::from_iter(memory.map(|it| format!("Edit({it}/**)")));
+        settings.insert(
+            "permissions".into(),
+            json!({"allow": rules, "deny": denied}),
+        );
         settings
     }
 

@@ -30,7 +30,12 @@ fn scrubs(settings: &Value) -> bool {
 
 /// Why the worker that these words start would not get what it is granted, and the fix.
 pub fn obstacle(grant: &Grant, mut words: Vec<OsString>, request: Request) -> Option<String> {
-    let asking = ["--input-format", "stream-json", "--no-session-persistence"];
+    let asking = [
+        "--input-format",
+        "stream-json",
+        "--no-session-persistence",
+        "--strict-mcp-config",
+    ];
     words.splice(1..1, asking.map(OsString::from));
     let questions = ["initialize", "get_settings"].map(|kind| {
         let question =

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::bill::Bill;
-use super::denials::Denials;
+use super::denials::{Denials, DeniedLine};
 use super::failure::{self, ResultLine, Symptoms};
 use super::line::StreamLine;
 use super::message::{ContentBlock, Input, Text};
@@ -71,7 +71,7 @@ impl Decoder for ClaudeStream {
         lines.push(bytes, |line| {
             if let Ok(line) = serde_json::from_slice(line) {
                 self.take(&line, now);
-            } else if let Ok(line) = serde_json::from_slice(line) {
+            } else if let Ok(line) = serde_json::from_slice::<DeniedLine>(line) {
                 self.denials.explain(line);
             }
         });

@@ -1,11 +1,31 @@
 //! Which versions of Claude Code ralph supports: those on which its tests pass.
 
+use std::path::Path;
+use std::time::Duration;
+
+use crate::sys::capture::capture_apart;
+use crate::sys::process::{Execution, Order, Program};
 use crate::text;
 
 pub const OLDEST: &str = "2.1.358";
+const PATIENCE: Duration = Duration::from_secs(10);
 
-/// What to tell a person who has this version, if it is too old.
-pub fn warning(found: &str) -> Option<String> {
+/// What to tell a person whose `claude` is too old.
+pub fn warning_of_installed(dir: &Path) -> Option<String> {
+    let job = Execution {
+        program: Program::Direct(vec![
+            super::command::locate().ok()?.into(),
+            "--version".into(),
+        ]),
+        dir: dir.into(),
+        env: &[],
+        input: String::new(),
+    };
+    let answer = capture_apart(job, PATIENCE, &|| Order::GoOn).ok()?;
+    warning(&answer.stdout)
+}
+
+fn warning(found: &str) -> Option<String> {
     let numbers = text::version(found);
     (!numbers.is_empty() && numbers < text::version(OLDEST)).then(|| {
         let numbers: Vec<_> = numbers.iter().map(ToString::to_string).collect();

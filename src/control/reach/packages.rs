@@ -19,7 +19,10 @@ pub fn add(reach: &mut Reach, project: &Project) {
         let hidden = &hidden;
         let start = |in_use| scope.spawn(move || of_toolchain(in_use, project, hidden));
         let threads: Vec<_> = project.toolchains.iter().map(start).collect();
-        threads.into_iter().flat_map(|it| it.join()).collect()
+        threads
+            .into_iter()
+            .flat_map(std::thread::ScopedJoinHandle::join)
+            .collect()
     });
     for one in found {
         reach.hosts.extend(one.hosts);
@@ -40,7 +43,8 @@ fn of_toolchain(in_use: &InUse, project: &Project, hidden: &str) -> Reach {
         let folders: Vec<_> = folders
             .filter(|it| it.is_absolute() && !home.starts_with(it))
             .collect();
-        if let Some(first) = folders.first() {
+        let has_lock = project.folders.iter().any(|(_, it)| it.has(manager.locks));
+        if let Some(first) = folders.first().filter(|_| has_lock) {
             let variables = manager.cache_variables.split_whitespace();
             let value = first.display().to_string();
             reach

@@ -108,7 +108,9 @@ fn a_retry_hears_what_it_may_run_and_what_was_denied() {
         0 => bash("npm install left-pad"),
         _ => say("I could not."),
     });
-    world.sh("ralph run --plan plan.md --attempts 2").exits(3);
+    world
+        .sh("ralph run --plan plan.md --attempts 2 --permissions edits")
+        .exits(3);
     let prompt = world.model.turns()[2].text();
     has(&prompt, "`npm test *`");
     has(

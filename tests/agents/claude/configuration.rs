@@ -38,7 +38,7 @@ fn the_host_says_which_modes_work_and_nothing_is_spent() {
     has(&shown, "  sandbox  works");
     has(&shown, "  auto     no ");
     has(&shown, "its settings have disableAutoMode");
-    has(&world.read("ralph.toml"), "# permissions = \"sandbox\"");
+    has(&world.read("ralph.toml"), "runs any command in a sandbox");
     assert_eq!(world.model.turns().len(), 0);
     assert_eq!(world.git(&["status", "--porcelain"]), "?? ralph.toml");
 }

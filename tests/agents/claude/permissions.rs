@@ -348,7 +348,7 @@ fn a_variable_that_overrides_the_mode_stops_the_run() {
 fn an_agent_that_starts_in_a_wrong_mode_is_ended_at_once() {
     let world = World::new();
     let init = json!({"type": "system", "subtype": "init", "permissionMode": "default"});
-    world.script("../bin/claude", &format!("echo '{init}'; exec sleep 600"));
+    world.stand_in_for_claude(&format!("echo '{init}'; exec sleep 600"));
     has(
         &stops_unspent(&world, ""),
         "runs in default mode, not acceptEdits",

@@ -51,7 +51,7 @@ fn trying(commands: &'static [&'static str]) -> World {
 }
 
 fn run(world: &World, options: &str) -> String {
-    let line = format!("ralph run go --completion-promise DONE {options}");
+    let line = format!("ralph run go --completion-promise DONE --permissions edits {options}");
     world.sh(&line).exits(0)
 }
 

@@ -83,7 +83,7 @@ fn a_server_can_be_started_and_called_and_git_can_add_everything() {
         &[
             "python3 -m http.server 8765 & pid=$!; curl -s --retry 9 --retry-connrefused \
          localhost:8765/README > served; kill $pid",
-            "git add -A && git commit -m Serve",
+            "find . -name .git -prune -o ! -type d -print | xargs cat && git add -A && git commit -m Serve",
         ],
     );
     run(&world, "");

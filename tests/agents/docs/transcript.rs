@@ -40,7 +40,10 @@ pub fn command(block: &Block) -> &str {
 /// Runs the block's command, and compares its output with the block's.
 pub fn replay(world: &mut World, block: &Block) {
     let command = command(block);
+    // Which hosts these are depends on the machine.
+    let hosts = Regex::new("(?m)(The sandbox reaches:) .*$").unwrap();
     let printed = type_in(world, command);
+    let printed = hosts.replace_all(&printed, "$1 (your registries)");
     let captured = format!("$ {command}\n{printed}");
     if is_updating() {
         return block.rewrite(&captured);

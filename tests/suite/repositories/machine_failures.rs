@@ -99,7 +99,7 @@ fn a_reviewer_with_no_verdict_twice_fails_the_run() {
         claim = crate::run::result(DONE, 0.0),
         silence = crate::run::result("Hm.", 0.0),
     );
-    world.script("../bin/claude", &claude);
+    world.stand_in_for_claude(&claude);
     world
         .sh("ralph run --plan plan.md --review --attempts 1")
         .exits(7);

@@ -17,6 +17,8 @@ fn each_manager_says_where_its_cache_and_its_registry_are() {
     add_program(&world, &world.root.join("venv/bin/pip"));
     world.add_cargo();
     world.connect();
+    // The shop's proxy is a folder, which has no host.
+    world.env.remove("GOPROXY");
     world.env.insert("CACHES", "/caches".into());
     let managers = ralph::toolchain::all().flat_map(|toolchain| toolchain.managers);
     let installed = ["go", "npm", "pnpm", "uv", "poetry", "pip", "cargo"];

@@ -70,7 +70,6 @@ impl Sandbox {
             "filesystem": {
                 "allowWrite": texts(&writable),
                 "denyRead": texts(&request.settings.run.permissions.reach.secrets),
-                "allowRead": texts(&[placeholders::ignore_file(request)]),
             },
             "credentials": {"envVars": unset},
         })
