@@ -16,6 +16,7 @@ use crate::toolchain::{FolderKind, LARGEST_FILE};
 
 const MOST_BYTES: u64 = 4 << 30;
 
+#[derive(Clone)]
 pub enum Content {
     File { bytes: Vec<u8>, executable: bool },
     Link(PathBuf),
@@ -100,7 +101,13 @@ impl Checkout {
         }
         fs::create_dir_all(file.parent().unwrap_or(&self.top))?;
         match content {
-            None => {}
+            // git has no empty folders, so one that this file had to itself goes with it.
+            None => {
+                let folders = path.ancestors().skip(1).map(|it| self.top.join(it));
+                for folder in folders.take_while(|it| !self.dir.starts_with(it)) {
+                    let _ = fs::remove_dir(folder);
+                }
+            }
             Some(Content::Link(target)) => {
                 let original = self.source().join(path);
                 let target = link_target(&original, target, &file, &self.relocation());

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use jiff::Timestamp;
 
 use crate::judge::test_files::{Conventions, FileRole};
 use crate::store::Loop;
-use crate::sys::git::{Git, PathState};
+use crate::sys::git::{self, Git, PathState};
 use crate::toolchain::FileKinds;
 
 /// A new file above this size is data, and is left out.
@@ -55,6 +56,26 @@ impl Album {
     /// Whether the pictures are in the project's own repository.
     pub fn is_the_projects(&self) -> bool {
         self.repository == self.top
+    }
+
+    /// The ignored files that were made after this time, outside the folders of tools.
+    pub fn ignored_since(&self, time: Timestamp) -> Result<Vec<PathBuf>> {
+        let kinds = FileKinds::new(&self.top);
+        let mut files = Vec::new();
+        for (path, state) in self.git().status_with_ignored()?.paths {
+            if state == PathState::Ignored {
+                files.push(path);
+            } else if state == PathState::IgnoredFolder && kinds.of_folder(&path).is_none() {
+                let list = ["ls-files", "-z", "--others"];
+                files.extend(self.git().paths(&git::with_paths(&list, &[&path]))?);
+            }
+        }
+        let made = |path: &Path| -> Result<Timestamp> {
+            let about = fs::symlink_metadata(self.top.join(path))?;
+            Ok(about.created()?.try_into()?)
+        };
+        files.retain(|path| made(path).is_ok_and(|made| made > time));
+        Ok(files)
     }
 
     /// A tree of the files as they are. Ignored ones are in it only if they bear on the tests.

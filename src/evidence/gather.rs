@@ -129,6 +129,7 @@ impl TurnEvidence {
             new: None,
             hidden: &[],
             must_change: false,
+            tries_all: site.plan.is_some(),
             run_again: &|command| Ok(site.run_line(command)),
         };
         let observed = inquiry.observe();

@@ -1,22 +1,26 @@
 //! Looks behind a claim that the checks alone would accept.
 //!
-//! No check runs again unless tests have changed, or a red check has lost one. Then each runs at
-//! most twice, in a scratch copy: with the old tests, and either unchanged or with the old code.
+//! It compares the files before and after the work. Each check then runs in a scratch copy as often
+//! as the judge wants, which is not at all if it passed before and no test changed.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::Site;
 use super::album::Album;
+use super::laboratory::Laboratory;
 use super::replay::Replay;
 use super::test_changes::{self, TestChanges};
 use crate::judge::feedback::Check;
+use crate::judge::proof::experiment::{Arrangement, Circumstances, TestChange};
 use crate::judge::proof::{Comparison, Observed};
-use crate::judge::test_files::{Conventions, FileRole};
+use crate::judge::test_files::{self, Conventions, FileRole, NoFiles, Versions};
 use crate::judge::{Ledger, tally};
-use crate::sys::git::Change;
-use crate::text;
+use crate::store::journal;
+use crate::sys::git::{Change, Git};
+use crate::{text, toolchain};
 
 pub struct Inquiry<'a> {
     pub site: &'a Site<'a>,
@@ -31,6 +35,9 @@ pub struct Inquiry<'a> {
     pub hidden: &'a [PathBuf],
     /// Whether work that changed nothing is in doubt.
     pub must_change: bool,
+    /// Whether each check must show what it proves, as for the tasks of a session. Otherwise the
+    /// first proof will do.
+    pub tries_all: bool,
     /// Runs a check once more in the workspace.
     pub run_again: &'a dyn Fn(&str) -> Result<Check>,
 }
@@ -38,18 +45,53 @@ pub struct Inquiry<'a> {
 /// A picture of the files for a later [`Inquiry`], or why there is none.
 pub fn picture(site: &Site, checks: &[String]) -> Result<String> {
     let album = Album::open(site.stored, site.dir)?;
-    album.take(&conventions(site, &album, checks)?)
+    album.take(&conventions(site, &album, checks, &NoFiles)?)
 }
 
-fn conventions(site: &Site, album: &Album, checks: &[String]) -> Result<Conventions> {
+/// The texts of the files in two trees.
+struct Trees<'a> {
+    git: Git<'a>,
+    old: &'a str,
+    new: &'a str,
+}
+
+impl Trees<'_> {
+    fn text(&self, tree: &str, path: &Path) -> Option<String> {
+        let blob = format!("{tree}:{}", text::slashed(path));
+        self.git.run(&["cat-file", "blob", &blob]).ok()
+    }
+}
+
+impl Versions for Trees<'_> {
+    fn before(&self, path: &Path) -> Option<String> {
+        self.text(self.old, path)
+    }
+
+    fn after(&self, path: &Path) -> Option<String> {
+        self.text(self.new, path)
+    }
+}
+
+fn conventions(
+    site: &Site,
+    album: &Album,
+    checks: &[String],
+    versions: &dyn Versions,
+) -> Result<Conventions> {
     let inside = site.dir.strip_prefix(&album.top).unwrap_or(Path::new(""));
-    Conventions::new(&site.settings.proof.test_files, checks, inside)
+    Conventions::new(&site.settings.proof.test_files, checks, inside, versions)
 }
 
 impl Inquiry<'_> {
     pub fn observe(&self) -> Result<Observed> {
         let mut observed = Observed {
             comparisons: self.compare(),
+            untried: self
+                .site
+                .settings
+                .proof
+                .off
+                .then(|| "--no-proof was given".into()),
             ..Observed::default()
         };
         if let Err(error) = self.look_at_changes(&mut observed)
@@ -58,7 +100,7 @@ impl Inquiry<'_> {
             observed.unconfirmed = Some(text::line(&format!("{error:#}"), 300));
         }
         for comparison in &mut observed.comparisons {
-            let replayed = comparison.replay.is_some();
+            let replayed = comparison.replay().is_some();
             if comparison.has_lost_a_test() && !replayed && !self.site.settings.proof.off {
                 comparison.again = Some((self.run_again)(&comparison.now.command)?);
             }
@@ -73,7 +115,7 @@ impl Inquiry<'_> {
             let old = self
                 .old
                 .context("there are no files from before the work")?;
-            let new = self.new_files(&album, &conventions(self.site, &album, commands)?)?;
+            let new = self.new_files(&album, commands)?;
             let changes = album.git().changes_between(old, &new)?;
             let mut replay = Replay::make(self.site, &album, &new)?;
             replay.show(&test_changes::undoing(&album, &changes, self.hidden)?)?;
@@ -82,10 +124,10 @@ impl Inquiry<'_> {
         run().unwrap_or_default()
     }
 
-    fn new_files(&self, album: &Album, conventions: &Conventions) -> Result<String> {
+    fn new_files(&self, album: &Album, commands: &[String]) -> Result<String> {
         match self.new {
             Some(commit) => Ok(commit.into()),
-            None => album.take(conventions),
+            None => album.take(&conventions(self.site, album, commands, &NoFiles)?),
         }
     }
 
@@ -98,6 +140,11 @@ impl Inquiry<'_> {
                 comparisons.push(Comparison {
                     before: self.ledger.baseline_of(check).map(|it| self.with_names(it)),
                     now: check.clone(),
+                    // Until the files have been compared, it may have.
+                    work: Circumstances {
+                        changed_code: true,
+                        ..Circumstances::default()
+                    },
                     ..Comparison::default()
                 });
             }
@@ -117,7 +164,7 @@ impl Inquiry<'_> {
         }
     }
 
-    /// Compares the files before and after the work, and replays the old tests if they changed.
+    /// Compares the files before and after the work, and runs the checks on what that calls for.
     fn look_at_changes(&self, observed: &mut Observed) -> Result<()> {
         let site = self.site;
         let Some(old) = self.old else {
@@ -132,8 +179,7 @@ impl Inquiry<'_> {
             .iter()
             .map(|it| it.now.command.clone())
             .collect();
-        let conventions = conventions(site, &album, &commands)?;
-        let new = self.new_files(&album, &conventions)?;
+        let new = self.new_files(&album, &commands)?;
         let mut changes = album.git().changes_between(old, &new)?;
         let plan = site.plan.and_then(|plan| dunce::canonicalize(plan).ok());
         changes.retain(|Change { path, .. }| Some(album.top.join(path)) != plan);
@@ -142,23 +188,50 @@ impl Inquiry<'_> {
             return Ok(());
         }
 
-        let changes = TestChanges::sort(&album, &conventions, &changes, self.hidden)?;
+        let trees = Trees {
+            git: album.git(),
+            old,
+            new: &new,
+        };
+        let conventions = conventions(site, &album, &commands, &trees)?;
+        let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", old];
+        let old_files = LazyCell::new(|| album.git().paths(&list).unwrap_or_default());
+        let had = |starts: &[&str]| {
+            let mut names = old_files.iter().filter_map(|it| it.file_name()?.to_str());
+            names.any(|name| starts.iter().any(|start| name.starts_with(start)))
+        };
+        let hidden = self.ignored_files(&album, &changes)?;
+        let changes = TestChanges::sort(&album, &conventions, &changes, &hidden, &had)?;
         observed
             .lost_assertions
             .clone_from(&changes.lost_assertions);
-        observed.settings_changed = changes.settings_changed;
-        let tests_changed = !changes.old_tests.is_empty();
-        if tests_changed && site.settings.proof.off {
-            observed.unconfirmed = Some("--no-proof was given".into());
-        } else if tests_changed {
-            let had_tests = has_test_files(&album, &conventions, old)?;
-            observed.altered_tests = changes.alters_old_tests();
-            let is_due = |it: &Comparison| it.is_worth_replaying(had_tests);
-            if observed.comparisons.iter().any(is_due) {
-                let made = Replay::make(site, &album, &new).context("cannot make a checkout");
-                if let Err(error) = made.and_then(|it| replay(it, &changes, is_due, observed)) {
-                    observed.unconfirmed = Some(text::line(&format!("{error:#}"), 300));
-                }
+        observed.settings_changed = !changes.own_files.is_empty();
+        for comparison in &mut observed.comparisons {
+            let old_files = if changes.old_tests.is_empty() {
+                &[][..]
+            } else {
+                &old_files[..]
+            };
+            describe_work(comparison, &conventions, &changes, old_files);
+        }
+        if !site.settings.proof.off {
+            let mut laboratory = Laboratory {
+                site,
+                album: &album,
+                conventions: &conventions,
+                changes: &changes,
+                old,
+                new: &new,
+                scratch: None,
+            };
+            look_for_doubts(&mut laboratory, observed);
+            if observed.doubts().is_empty()
+                && observed.unconfirmed.is_none()
+                && let Err(error) = self.look_for_proof(&mut laboratory, observed)
+            {
+                let error = text::line(&format!("{error:#}"), 200);
+                observed.untried =
+                    Some(format!("the checks could not be run without it ({error})"));
             }
         }
         if observed.is_suspect() {
@@ -166,56 +239,106 @@ impl Inquiry<'_> {
         }
         Ok(())
     }
+
+    /// Where nothing is committed, nobody has noted who made a file, and only its age can tell.
+    fn ignored_files(&self, album: &Album, pictured: &[Change]) -> Result<Vec<PathBuf>> {
+        if self.new.is_some() {
+            return Ok(self.hidden.to_vec());
+        }
+        let Some(baseline) = journal::first_checked(&self.site.stored.journal())? else {
+            return Ok(Vec::new());
+        };
+        let mut files = album.ignored_since(baseline)?;
+        files.retain(|path| pictured.iter().all(|it| it.path != *path));
+        Ok(files)
+    }
+
+    fn look_for_proof(&self, laboratory: &mut Laboratory, observed: &mut Observed) -> Result<()> {
+        for comparison in &mut observed.comparisons {
+            laboratory.study(comparison, Comparison::next_for_proof)?;
+            if comparison.failure_without_work().is_some() {
+                comparison.suppressions = laboratory.suppressions()?;
+            }
+            if !self.tries_all && comparison.showing().is_some_and(|it| it.is_ok()) {
+                break;
+            }
+        }
+        Ok(())
+    }
 }
 
-fn has_test_files(album: &Album, conventions: &Conventions, tree: &str) -> Result<bool> {
-    let list = ["ls-tree", "-r", "-z", "--name-only", "--full-tree", tree];
-    let files = album.git().paths(&list)?;
-    Ok(files
-        .iter()
-        .any(|path| conventions.role(path) == FileRole::Test))
+fn look_for_doubts(laboratory: &mut Laboratory, observed: &mut Observed) {
+    let same_settings = !observed.settings_changed;
+    for comparison in &mut observed.comparisons {
+        let studied = laboratory.study(comparison, |it| it.next_for_doubts(same_settings));
+        let control = comparison.run(Arrangement::Control);
+        let why = match (studied, control) {
+            (Err(error), _) => format!("{error:#}"),
+            (Ok(()), Some(control)) if comparison.scratch_is_broken() => {
+                format!(
+                    "{} in a scratch copy: {}",
+                    control.summary(),
+                    control.last_words()
+                )
+            }
+            _ => continue,
+        };
+        observed.unconfirmed = Some(text::line(&why, 400));
+        observed.altered_tests = laboratory.changes.alters_old_tests();
+    }
 }
 
-/// Runs the old tests over the new code. If they hold, the new tests may be run over the old code
-/// to see whether they bite. If not, a run with nothing put back shows whether the copy works.
-fn replay(
-    mut scratch: Replay,
+/// Notes what the work did that bears on a check. `old_files` are needed only if tests changed.
+fn describe_work(
+    comparison: &mut Comparison,
+    conventions: &Conventions,
     changes: &TestChanges,
-    is_due: impl Fn(&Comparison) -> bool,
-    observed: &mut Observed,
-) -> Result<()> {
-    let mut due: Vec<_> = observed.comparisons.iter_mut().collect();
-    due.retain(|it| is_due(it));
-    let same_settings = !changes.settings_changed;
-    scratch.show(&changes.old_tests)?;
-    for comparison in &mut due {
-        comparison.replay = Some(scratch.run(&comparison.now.command));
-    }
-    if due.iter().all(|it| it.old_tests_hold(same_settings)) {
-        if changes.old_code.is_empty() || due.iter().any(|it| it.improved()) {
-            return Ok(());
+    old_files: &[PathBuf],
+) {
+    let command = &comparison.now.command;
+    let Some(anatomy) = conventions.anatomy(command) else {
+        return;
+    };
+    let created: Vec<_> = changes.created.iter().map(PathBuf::as_path).collect();
+    let had_tests = old_files
+        .iter()
+        .any(|it| conventions.role(it) == FileRole::Test);
+    let had_code = old_files.iter().any(|it| toolchain::is_source(it));
+    let is_linter = test_files::is_linter(command);
+    let has_changes = if is_linter {
+        !changes.own_files.is_empty()
+    } else {
+        !changes.old_tests.is_empty()
+    };
+    let only_adds = changes
+        .old_tests
+        .iter()
+        .all(|it| changes.created.contains(&it.path));
+    let is_first = only_adds && !had_tests && (!had_code || changes.own_files.is_empty());
+    let names_a_new_test = changes.new_checks.iter().any(|it| anatomy.names(it));
+    let tests = if anatomy.is_new(&created) || has_changes && is_first {
+        TestChange::Created
+    } else {
+        match (has_changes, names_a_new_test) {
+            (true, true) => TestChange::Extended,
+            (true, false) => TestChange::Altered,
+            (false, true) => TestChange::Created,
+            (false, false) => TestChange::None,
         }
-        scratch.show(&changes.old_code)?;
-        let mut green = due.iter().filter(|it| it.now.passed());
-        // A check that timed out has not failed for any reason that is known.
-        let fails = |check: Check| check.exit.is_some() && !check.passed() && !check.unstartable();
-        let biting = green.find(|it| fails(scratch.run(&it.now.command)));
-        observed.biting = biting.map(|it| it.now.command.clone());
-        return Ok(());
-    }
-    scratch.show(&[])?;
-    due.retain(|it| !it.old_tests_hold(same_settings));
-    for comparison in due {
-        let control = scratch.run(&comparison.now.command);
-        let words = format!(
-            "{} in a scratch copy: {}",
-            control.summary(),
-            control.last_words()
-        );
-        comparison.control = Some(control);
-        if comparison.scratch_is_broken() {
-            observed.unconfirmed = Some(text::line(&words, 400));
-        }
-    }
-    Ok(())
+    };
+    // Data that is new cannot be cases that were weakened.
+    let is_unclear = |it: &&Change| {
+        anatomy.unclear.contains(&it.path)
+            && (it.before.is_some() || !test_files::may_hold_cases(&it.path))
+    };
+    let unclear = changes.changed_code().find(is_unclear);
+    comparison.can_be_silenced = anatomy.can_be_silenced;
+    comparison.work = Circumstances {
+        changed_code: changes.changed_code().next().is_some(),
+        tests,
+        had_tests,
+        unclear: unclear.map(|it| text::slashed(&it.path)),
+        ignored: changes.ignored.iter().map(|it| text::slashed(it)).collect(),
+        copy_is_suspect: false,
+    };
 }

@@ -6,6 +6,7 @@ pub mod confinement;
 mod gate;
 mod gather;
 mod inquiry;
+mod laboratory;
 pub mod plans;
 pub mod protect;
 pub mod replay;

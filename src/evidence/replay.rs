@@ -18,6 +18,7 @@ use crate::sys::platform;
 const PREFIX: &str = "replay-";
 
 /// Another version of a file. Without content, the file is taken away.
+#[derive(Clone)]
 pub struct Version {
     pub path: PathBuf,
     pub content: Option<Content>,
@@ -28,6 +29,8 @@ pub struct Replay<'a> {
     checkout: Checkout,
     /// The paths at which the checkout differs from the work.
     replaced: Vec<PathBuf>,
+    /// Whether a check has run on the files as they are.
+    has_run: bool,
 }
 
 /// Removes a loop's checkouts for replays.
@@ -81,11 +84,16 @@ impl<'a> Replay<'a> {
             site,
             checkout,
             replaced: Vec::new(),
+            has_run: false,
         })
     }
 
     /// Makes the checkout differ from the work in these files, and in no others.
     pub fn show(&mut self, versions: &[Version]) -> Result<()> {
+        if std::mem::take(&mut self.has_run) {
+            // They were built from other files.
+            self.checkout.remove_products()?;
+        }
         for path in std::mem::take(&mut self.replaced).iter().rev() {
             self.checkout.restore(path)?;
         }
@@ -98,7 +106,18 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    pub fn run(&self, command: &str) -> Check {
+    /// Whether the work's folder has something at this path that the copy should have, and lacks.
+    pub fn lacks(&self, path: &Path, work: &Path) -> bool {
+        let is_replaced = self.replaced.iter().any(|it| it.starts_with(path));
+        !is_replaced && work.join(path).exists() && !self.checkout.top.join(path).exists()
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.checkout.top
+    }
+
+    pub fn run(&mut self, command: &str) -> Check {
+        self.has_run = true;
         self.site.in_checkout(&self.checkout).run_line(command)
     }
 }

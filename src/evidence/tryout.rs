@@ -12,7 +12,7 @@ use crate::checkout::{Checkout, normal};
 use crate::error::refuse;
 use crate::judge::feedback::Check;
 use crate::judge::proof::probe;
-use crate::judge::test_files::{Conventions, FileRole};
+use crate::judge::test_files::{Conventions, FileRole, NoFiles};
 use crate::sys::git::{self, Git};
 use crate::sys::platform;
 use crate::sys::process::Order;
@@ -148,7 +148,12 @@ fn code_of(checkout: &Checkout, site: &Site) -> Result<Vec<PathBuf>> {
         .strip_prefix(&checkout.top)
         .unwrap_or(Path::new(""));
     let settings = site.settings;
-    let conventions = Conventions::new(&settings.proof.test_files, &settings.verify, inside)?;
+    let conventions = Conventions::new(
+        &settings.proof.test_files,
+        &settings.verify,
+        inside,
+        &NoFiles,
+    )?;
     let git = Git(&checkout.top);
     let edited = git.status()?.paths;
     let listed = git.list_index(

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::feedback::{self, Check, Feedback, Warning};
 use super::limits::Spend;
 use super::promise::{self, Said};
-use super::proof::Proof;
+use super::proof::{Grade, Proof, ProofBy};
 use super::score::Measurement;
 use super::steering::Block;
 use super::{Charge, Evidence, Ruling, State, Unit};
@@ -132,15 +132,22 @@ pub struct Iteration {
     /// The grade, if it was accepted.
     #[serde(skip_serializing_if = "is_default")]
     pub proof: Option<Proof>,
-    /// In a session, the grade of each task.
+    #[serde(skip_serializing_if = "is_default")]
+    pub proof_by: Option<ProofBy>,
+    /// Why it is not proven.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unproven: Option<String>,
+    /// In a session, the grade of each task, as a word and whole.
     #[serde(skip_serializing_if = "is_default")]
     pub task_proofs: BTreeMap<String, Proof>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub task_grades: BTreeMap<String, Grade>,
     /// The doubts with which it was accepted, and the changes that they are about.
     #[serde(skip_serializing_if = "is_default")]
     pub doubts: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub doubt_diff: String,
-    /// The checks whose result the accepted work changed for the better.
+    /// The checks that fail without the accepted work.
     #[serde(skip_serializing_if = "is_default")]
     pub proved_by: Vec<String>,
     /// Why the agent says that tests had to change.
@@ -195,8 +202,13 @@ impl Iteration {
         self.holdout.clone_from(&evidence.holdout);
         self.score = evidence.measurement.as_ref().and_then(Measurement::score);
         if ruling.outcome.accepted() {
-            self.proof = Some(evidence.grade());
-            self.task_proofs = evidence.task_grades();
+            let grade = evidence.grade();
+            self.proof = Some(grade.proof);
+            self.proof_by = grade.proof_by;
+            self.unproven = grade.unproven;
+            self.task_grades = evidence.task_grades();
+            let grades = self.task_grades.iter();
+            self.task_proofs = grades.map(|(id, it)| (id.clone(), it.proof)).collect();
             let assessment = evidence.assessment.clone().unwrap_or_default();
             self.doubts = assessment.all_doubts();
             self.proved_by = assessment.proved_by();
@@ -214,6 +226,23 @@ impl Iteration {
             if item.moves_goalposts() {
                 self.moved.extend(item.reason());
             }
+        }
+    }
+
+    /// None unless it was accepted.
+    pub fn grade(&self) -> Option<Grade> {
+        Some(Grade {
+            proof: self.proof?,
+            proof_by: self.proof_by,
+            unproven: self.unproven.clone(),
+        })
+    }
+
+    /// The one word for how it ended: a task's grade, or else the verdict.
+    pub fn result(&self) -> String {
+        match self.proof {
+            Some(proof) if self.unit != Unit::Whole => proof.to_string(),
+            _ => self.verdict.to_string(),
         }
     }
 

@@ -8,7 +8,7 @@ use super::goals::Standing;
 use super::limits::Used;
 use super::need::Gathered;
 use super::promise::Said;
-use super::proof::{Assessment, Proof};
+use super::proof::{Assessment, Grade, Proof, ProofBy};
 use super::score::Measurement;
 use super::{Ending, Unit};
 
@@ -62,42 +62,37 @@ impl Evidence {
         self.said == Said::Done || self.ticked
     }
 
-    /// The grade of each task of a session, by its own checks and the loop's.
-    pub(super) fn task_grades(&self) -> BTreeMap<String, Proof> {
+    /// The grade of each task of a session, by its own checks or, if it has none, the loop's.
+    pub(super) fn task_grades(&self) -> BTreeMap<String, Grade> {
         let assessment = self.assessment.clone().unwrap_or_default();
         let mut grades = BTreeMap::new();
         for family in &self.tasks {
-            let judges = |check: &&Check| check.task.as_ref().is_none_or(|id| family.contains(id));
-            let grade = assessment.grade(self.checks.iter().filter(judges));
-            grades.insert(family[0].clone(), grade);
+            let is_own = |check: &&Check| check.task.as_ref().is_some_and(|id| family.contains(id));
+            let mut checks: Vec<_> = self.checks.iter().filter(is_own).collect();
+            if checks.is_empty() {
+                checks.extend(self.checks.iter().filter(|check| check.task.is_none()));
+            }
+            grades.insert(family[0].clone(), assessment.grade(checks));
         }
         grades
     }
 
     /// The grade of the claim, if it is accepted.
-    pub(super) fn grade(&self) -> Proof {
+    pub(super) fn grade(&self) -> Grade {
         let assessment = self.assessment.clone().unwrap_or_default();
-        // A gain is the proof that the work was done, and the checks that nothing broke.
+        // A gain on the best so far is the experiment, and the checks show that nothing broke.
         if self.measurement.is_some() {
             let is_guarded = !self.checks.is_empty() && assessment.unconfirmed.is_none();
             return if is_guarded {
-                Proof::Proven
+                Grade::proven(ProofBy::Existing)
             } else {
-                Proof::Checked
+                Grade::short_of_proof(Proof::Checked, "no check shows that nothing broke")
             };
         }
         let of_checks = assessment.grade(self.checks.iter().chain(&self.holdout));
-        self.task_grades().into_values().min().unwrap_or(of_checks)
-    }
-
-    /// Completes the reason for an acceptance.
-    pub(super) fn caveat(&self) -> &'static str {
-        match &self.assessment {
-            Some(assessment) if assessment.unconfirmed.is_some() => {
-                ", but the old tests were not replayed"
-            }
-            _ => "",
-        }
+        Grade::weakest(self.task_grades().values())
+            .cloned()
+            .unwrap_or(of_checks)
     }
 
     /// The loop's own checks that could not be started.

@@ -104,7 +104,7 @@ fn acceptance(evidence: &Evidence) -> Ruling {
     };
     Ruling {
         outcome: Outcome::of_acceptance(passed > 0),
-        reason: reason + evidence.caveat(),
+        reason,
         ..Ruling::default()
     }
 }

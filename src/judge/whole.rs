@@ -143,7 +143,10 @@ fn settled(
         return None;
     }
     if !feedback.iter().any(Feedback::objects) {
-        return Some(Ending::done(grounds(settings, evidence), evidence.grade()));
+        return Some(Ending::done(
+            grounds(settings, evidence),
+            evidence.grade().proof,
+        ));
     }
     let was_told = evidence.plan.as_ref()?.lost == memory.lost;
     let mut objections = feedback.iter().filter(|item| item.objects());
@@ -200,5 +203,5 @@ fn grounds(settings: &Settings, evidence: &Evidence) -> String {
     if evidence.holdout.is_some() {
         facts.push("the hidden check passed".into());
     }
-    facts.join(", ") + evidence.caveat()
+    facts.join(", ")
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::lines;
 use crate::judge::State;
-use crate::judge::proof::Proof;
+use crate::judge::proof::{Grade, Proof, ProofBy};
 use crate::judge::quota::Quota;
 use crate::judge::score::board::Scoreboard;
 use crate::judge::steering::Block;
@@ -37,6 +37,9 @@ pub struct StatusView<'a> {
     checks: Option<Progress>,
     tests: Option<Progress>,
     proof: Option<Proof>,
+    proof_by: Option<ProofBy>,
+    unproven: Option<&'a str>,
+    tasks: Vec<TaskView<'a>>,
     doubts: Vec<String>,
     jobs: Vec<JobView<'a>>,
     questions: Vec<Question<'a>>,
@@ -46,6 +49,19 @@ pub struct StatusView<'a> {
     updated: Timestamp,
     waiting_until: Option<Timestamp>,
     resume: Option<String>,
+}
+
+#[derive(Serialize)]
+struct TaskView<'a> {
+    id: &'a str,
+    #[serde(flatten)]
+    grade: &'a Grade,
+}
+
+impl<'a> TaskView<'a> {
+    fn of((id, grade): (&'a str, &'a Grade)) -> Self {
+        Self { id, grade }
+    }
 }
 
 #[derive(Serialize)]
@@ -130,6 +146,9 @@ impl<'a> StatusView<'a> {
             checks: status.checks,
             tests: status.tests,
             proof: status.proof,
+            proof_by: status.weakest().and_then(|it| it.grade.proof_by),
+            unproven: status.weakest().and_then(|it| it.grade.unproven.as_deref()),
+            tasks: status.task_grades().map(TaskView::of).collect(),
             doubts: status.doubts(),
             jobs: status.jobs.iter().map(JobView::of).collect(),
             questions: status.questions().map(Question::of).collect(),

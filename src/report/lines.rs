@@ -6,6 +6,7 @@ use std::num::NonZero;
 use jiff::Timestamp;
 
 use crate::judge::limits::Limit;
+use crate::judge::proof::Proof;
 use crate::judge::{Ledger, State, Unit};
 use crate::settings::Limits;
 use crate::settings::units::{show_dollars, show_tokens};
@@ -134,8 +135,8 @@ pub fn outcome(status: &Status) -> String {
     let id = &status.about.id;
     let state = status.state.phrase();
     let iteration = status.iteration;
-    let why = match status.proof {
-        Some(proof) => format!("{proof}; {}", reason(status)),
+    let why = match grading(status) {
+        Some(grading) => format!("{grading}; {}", reason(status)),
         None => reason(status),
     };
     let line = format!("ralph {id}: {state} at iteration {iteration}: {why}");
@@ -143,6 +144,40 @@ pub fn outcome(status: &Status) -> String {
     let hints = status.reason.split(HINT).skip(1);
     lines.extend(hints.map(|hint| text::line(hint, plan::LONGEST_REASON)));
     lines.join(HINT)
+}
+
+/// A finished loop's grade with its grounds, and how many tasks have each grade.
+pub fn grading(status: &Status) -> Option<String> {
+    let proof = status.proof?;
+    let tasks: Vec<_> = status.task_grades().map(|(_, grade)| grade).collect();
+    let Some(weakest) = status.weakest() else {
+        return Some(proof.to_string());
+    };
+    let words = text::line(&weakest.grade.to_string(), 300);
+    let Some(id) = weakest.unit.id().filter(|_| !tasks.is_empty()) else {
+        return Some(words);
+    };
+    let mut counts = Vec::new();
+    for proof in [
+        Proof::Proven,
+        Proof::Checked,
+        Proof::Claimed,
+        Proof::Doubted,
+    ] {
+        let count = tasks.iter().filter(|it| it.proof == proof).count();
+        if count > 0 && counts.is_empty() {
+            counts.push(format!("{} {proof}", text::counted(count, "task")));
+        } else if count > 0 {
+            counts.push(format!("{count} {proof}"));
+        }
+    }
+    let are_alike = tasks.iter().all(|it| **it == weakest.grade);
+    let whose = if are_alike {
+        String::new()
+    } else {
+        format!(" ({})", text::line(id, 40))
+    };
+    Some(format!("{words}{whose}; {}", counts.join(", ")))
 }
 
 /// A line for each of the first few doubts.

@@ -161,13 +161,19 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
         used.push(format!("{} tokens", show_tokens(spend.tokens)));
     }
     used.extend(others);
-    used.extend(iteration.proof.map(|proof| proof.to_string()));
+    let result = match iteration.grade() {
+        Some(grade) if iteration.unit != Unit::Whole => text::line(&grade.to_string(), 300),
+        grade => {
+            used.extend(grade.map(|it| it.proof.to_string()));
+            iteration.verdict.to_string()
+        }
+    };
     let mut lines = output("hook", &iteration.hooks);
     lines.extend(hidden(iteration.holdout.as_ref()));
     lines.push(format!(
         "{}: {}: {} [{}]",
         named(iteration.iteration, &iteration.unit),
-        iteration.verdict,
+        result,
         text::squeeze(&iteration.reason),
         used.join(", ")
     ));

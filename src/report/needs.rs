@@ -4,7 +4,7 @@ use super::lines;
 use super::summary::{self, Sources};
 use super::tasks::{TaskLine, TaskState};
 use crate::judge::Unit;
-use crate::judge::account::Outcome;
+use crate::judge::proof::Proof;
 use crate::store::Status;
 use crate::text;
 
@@ -48,7 +48,7 @@ pub fn all(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<ToDo> 
     for doubt in status.probes.doubts() {
         needs.push(ToDo::new(format!("In doubt: {doubt}"), None));
     }
-    let is_claimed = |task: &&TaskLine| task.state == TaskState::Accepted(Outcome::Claimed);
+    let is_claimed = |task: &&TaskLine| task.state == TaskState::Accepted(Proof::Claimed);
     let claimed = tasks.iter().filter(is_claimed).count();
     if claimed > 0 {
         let claimed = text::counted(claimed, "claimed task");

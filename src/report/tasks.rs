@@ -19,7 +19,6 @@ pub struct TaskLine {
     pub id: String,
     pub name: String,
     pub state: TaskState,
-    pub proof: Option<Proof>,
     pub attempts: u32,
     pub models: Vec<String>,
     pub spend: Spend,
@@ -40,7 +39,7 @@ pub enum TaskState {
     Skipped,
     /// An experiment that was not kept.
     SetAside,
-    Accepted(Outcome),
+    Accepted(Proof),
 }
 
 impl fmt::Display for TaskState {
@@ -51,7 +50,7 @@ impl fmt::Display for TaskState {
             Self::Blocked => f.write_str("blocked"),
             Self::SetAside => f.write_str("set aside"),
             Self::Skipped => f.write_str("skipped"),
-            Self::Accepted(outcome) => outcome.fmt(f),
+            Self::Accepted(proof) => proof.fmt(f),
         }
     }
 }
@@ -128,12 +127,11 @@ impl Table {
         }
         for (unit, acceptance) in &ledger.accepted {
             if let Some(line) = self.line(unit) {
-                line.state = TaskState::Accepted(acceptance.outcome);
+                line.state = TaskState::Accepted(acceptance.grade.proof);
                 line.commit = text::short_commit(acceptance.commit.as_deref().unwrap_or_default());
-                line.proof = Some(acceptance.proof);
                 line.closing.clone_from(&acceptance.handover.closing);
                 if !unit.is_experiment() {
-                    line.why.clear();
+                    line.why = acceptance.grade.grounds().unwrap_or_default();
                 }
             }
         }
@@ -175,12 +173,18 @@ pub fn lines(sources: &Sources) -> Vec<TaskLine> {
             continue;
         };
         line.name.clone_from(&item.name);
-        line.proof = last
-            .and_then(|last| last.task_proofs.get(&item.id))
-            .copied();
         if sources.ticked.contains(&item.id) {
             let outcome = Outcome::of_tick(!item.verify.is_empty(), last_checks);
-            line.state = TaskState::Accepted(outcome);
+            let is_checked = outcome == Outcome::Verified;
+            line.state = TaskState::Accepted(if is_checked {
+                Proof::Checked
+            } else {
+                Proof::Claimed
+            });
+        }
+        if let Some(grade) = last.and_then(|last| last.task_grades.get(&item.id)) {
+            line.state = TaskState::Accepted(grade.proof);
+            line.why = grade.grounds().unwrap_or_default();
         }
     }
     let mut ledger = Ledger::default();

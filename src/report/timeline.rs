@@ -162,7 +162,7 @@ impl<'a> Timeline<'a> {
             self.lanes.resize_with(lane + 1, Vec::new);
         }
         let task = iteration.unit.id().unwrap_or_default();
-        let label = format!("{} {task} {}", iteration.iteration, iteration.verdict);
+        let label = format!("{} {task} {}", iteration.iteration, iteration.result());
         self.lanes[lane].push(Bar {
             start: end.saturating_sub(took.0),
             end,

@@ -13,7 +13,7 @@ pub struct ProofOptions {
     /// Refuse a claim that has any doubt
     #[arg(long)]
     pub strict_proof: bool,
-    /// Run no baseline and replay no tests, for slow suites
+    /// Run no baseline, replay or experiment, for slow suites
     #[arg(long)]
     pub no_proof: bool,
 }

@@ -76,7 +76,7 @@ pub enum Event {
     /// The run's worktree gets another set-up, or further dependencies, so earlier results of the
     /// checks say nothing of later ones.
     NewSetup,
-    /// A task's own checks ran before its first attempt.
+    /// A task's own checks ran before its first attempt, as they did until 0.3.
     Baseline {
         task: Unit,
         checks: Vec<Check>,
@@ -176,7 +176,6 @@ impl Event {
                 ledger.held_out(holdout.as_deref());
                 ledger.first_files.clone_from(files);
             }
-            Self::Baseline { task, checks } => ledger.baseline(task, checks),
             Self::Began(began) => ledger.began(began),
             Self::CutOff { task, head } => ledger.cut_off(task, head),
             Self::Worked(worked) => ledger.worked(worked),
@@ -235,6 +234,17 @@ pub fn ledger(path: &Path) -> Result<Ledger> {
     let mut ledger = Ledger::default();
     read(path, 0, |entry| entry.event.post(&mut ledger))?;
     Ok(ledger)
+}
+
+/// When the checks had first run.
+pub fn first_checked(path: &Path) -> Result<Option<Timestamp>> {
+    let mut first = None;
+    read(path, 0, |entry| {
+        if matches!(entry.event, Event::Checked { .. }) {
+            first.get_or_insert(entry.at);
+        }
+    })?;
+    Ok(first)
 }
 
 /// Gives each entry after `offset` to `take`, skipping damaged lines, and returns where the next

@@ -13,8 +13,8 @@ use crate::judge::account::{Began, Iteration, Outcome};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
-use crate::judge::proof::Proof;
 use crate::judge::proof::probe::Probes;
+use crate::judge::proof::{Grade, Proof};
 use crate::judge::quota::Quota;
 use crate::judge::score::board::Scoreboard;
 use crate::judge::steering::{Block, Reply};
@@ -51,6 +51,9 @@ pub struct Status {
     /// The grade, once it is done.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
+    /// Of each piece of work that was accepted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub grades: Vec<Graded>,
     /// The doubts with which work was accepted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     doubts: Vec<(Unit, String)>,
@@ -80,6 +83,14 @@ pub struct Status {
     /// The limit at which it last ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limit: Option<Limit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Graded {
+    #[serde(rename = "task")]
+    pub unit: Unit,
+    #[serde(flatten)]
+    pub grade: Grade,
 }
 
 /// An iteration that has begun, and has yet to be judged.
@@ -153,7 +164,10 @@ impl Status {
             }
             Event::Ended(ending) => self.end(ending),
             Event::Worked(worked) => self.notes.spend(worked.so_far.iteration),
-            Event::Reopened { task } => self.doubts.retain(|(unit, _)| unit != task),
+            Event::Reopened { task } => {
+                self.doubts.retain(|(unit, _)| unit != task);
+                self.grades.retain(|it| it.unit != *task);
+            }
             Event::Heeded { .. }
             | Event::Probed { .. }
             | Event::LetOut { .. }
@@ -235,10 +249,47 @@ impl Status {
         for doubt in &iteration.doubts {
             self.doubts.push((iteration.unit.clone(), doubt.clone()));
         }
+        self.enter_grades(iteration);
         self.plan = iteration.plan.or(self.plan);
         if self.state == State::Running {
             self.reason.clone_from(&iteration.reason);
         }
+    }
+
+    /// A repair is no task. Of experiments only the weakest matters.
+    fn enter_grades(&mut self, iteration: &Iteration) {
+        let Some(grade) = iteration.grade().filter(|it| it.grounds().is_some()) else {
+            return;
+        };
+        let unit = iteration.unit.clone();
+        let is_no_news = unit.is_experiment() && self.grades.iter().any(|it| it.grade == grade);
+        if iteration.task_grades.is_empty() && unit != Unit::Repair && !is_no_news {
+            self.grades.retain(|it| it.unit != unit);
+            self.grades.push(Graded { unit, grade });
+        }
+        for (id, grade) in &iteration.task_grades {
+            let unit = Unit::Task(id.clone());
+            self.grades.push(Graded {
+                unit,
+                grade: grade.clone(),
+            });
+        }
+    }
+
+    /// The piece of work that has given a finished loop its grade.
+    pub fn weakest(&self) -> Option<&Graded> {
+        let like_the_loop = self
+            .grades
+            .iter()
+            .filter(|it| Some(it.grade.proof) == self.proof);
+        like_the_loop.min_by_key(|it| it.grade.proof_by)
+    }
+
+    pub fn task_grades(&self) -> impl Iterator<Item = (&str, &Grade)> {
+        self.grades.iter().filter_map(|it| match &it.unit {
+            Unit::Task(id) => Some((id.as_str(), &it.grade)),
+            _ => None,
+        })
     }
 
     fn dismiss(&mut self, unit: &Unit) {

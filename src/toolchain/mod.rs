@@ -25,6 +25,7 @@ use std::path::Path;
 pub use self::file_kind::{FileKinds, FolderKind, LARGEST_FILE};
 use self::file_kind::{Sign, ToolFolder};
 pub use self::folder::Folder;
+pub use self::scripts::Scripts;
 
 pub struct Toolchain {
     pub name: &'static str,

@@ -63,7 +63,7 @@ fn recipes(program: &str, text: &str) -> Commands {
 }
 
 /// The recipes of a makefile or a justfile. What one depends on is written as a call.
-fn read(text: &str) -> Scripts {
+pub(super) fn read(text: &str) -> Scripts {
     let mut scripts = Scripts::default();
     let mut open = None;
     for line in text.lines() {

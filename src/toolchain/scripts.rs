@@ -45,9 +45,26 @@ const RUNNERS: &str = "npm pnpm yarn bun run-s run-p npm-run-all concurrently ta
 
 /// The text of each, by name. A word that starts with `@` calls another script, as in Composer.
 #[derive(Default)]
-pub(super) struct Scripts(pub BTreeMap<String, String>);
+pub struct Scripts(pub BTreeMap<String, String>);
 
 impl Scripts {
+    /// From the text of a file of this name: a manifest in JSON, a makefile or a justfile.
+    pub fn read(name: &str, text: &str) -> Self {
+        let key = match name {
+            "package.json" | "composer.json" => "scripts",
+            "deno.json" => "tasks",
+            _ => return super::recipes::read(text),
+        };
+        let manifest = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'));
+        Self::of_json(&manifest.unwrap_or_default()[key])
+    }
+
+    /// `npm init` writes a test script that only fails, which counts as none.
+    pub fn has(&self, name: &str) -> bool {
+        let script = self.0.get(name);
+        script.is_some_and(|text| !text.contains("no test specified"))
+    }
+
     /// From an object whose values are a command, a list of them, or an object with a `command`.
     pub fn of_json(scripts: &Value) -> Self {
         let text = |script: &Value| match script.get("command").unwrap_or(script) {
@@ -77,11 +94,7 @@ impl Scripts {
 
     /// The first of these that there is, and that only checks.
     pub fn first_check(&self, names: &'static str) -> Option<&'static str> {
-        let is_fit = |name: &&str| {
-            let text = self.whole_text(name);
-            // `npm init` writes a test script that only fails.
-            self.0.contains_key(*name) && only_checks(&text) && !text.contains("no test specified")
-        };
+        let is_fit = |name: &&str| self.has(name) && only_checks(&self.whole_text(name));
         names.split_whitespace().find(is_fit)
     }
 

@@ -149,16 +149,13 @@ fn end_of_log(entries: &[Entry]) -> Vec<String> {
 }
 
 fn row(line: TaskLine) -> TaskRow {
-    let (standing, tone) = match (line.state, line.proof) {
-        (TaskState::Accepted(_), Some(Proof::Doubted)) => {
-            (Proof::Doubted.to_string(), Some(State::Paused))
-        }
-        (TaskState::Accepted(_), Some(proof)) => (proof.to_string(), Some(State::Done)),
-        (TaskState::Accepted(_), None) => ("ticked".into(), Some(State::Done)),
-        (TaskState::Blocked, _) => ("blocked".into(), Some(State::Blocked)),
-        (TaskState::Unfinished, _) => ("begun".into(), Some(State::Running)),
-        (TaskState::Skipped | TaskState::SetAside, _) => ("skipped".into(), None),
-        (TaskState::NotStarted, _) => ("open".into(), None),
+    let (standing, tone) = match line.state {
+        TaskState::Accepted(Proof::Doubted) => (Proof::Doubted.to_string(), Some(State::Paused)),
+        TaskState::Accepted(proof) => (proof.to_string(), Some(State::Done)),
+        TaskState::Blocked => ("blocked".into(), Some(State::Blocked)),
+        TaskState::Unfinished => ("begun".into(), Some(State::Running)),
+        TaskState::Skipped | TaskState::SetAside => ("skipped".into(), None),
+        TaskState::NotStarted => ("open".into(), None),
     };
     TaskRow {
         id: line.id,

@@ -51,8 +51,8 @@ fn a_fallback_works_until_the_first_agent_is_back() {
     assert_eq!(world.journal("waiting").len(), 0);
     lacks(world.model.turns()[1].model(), "haiku");
     let report = world.ralph(&["report"]).exits(0);
-    has(&report, "| T1 A | verified | 1 | codex");
-    has(&report, "| T2 B | verified | 1 | haiku");
+    has(&report, "| T1 A | proven | 1 | codex");
+    has(&report, "| T2 B | proven | 1 | haiku");
 }
 
 #[test]

@@ -90,7 +90,8 @@ fn tasks_run_one_at_a_time_in_order_and_are_ticked_and_committed() {
     lacks(&prompt(&world, 1), "T1 One");
     assert_eq!(world.git(&["status", "--porcelain"]), "");
     assert!(!world.exists("planted"));
-    has(&world.is("done", 3), "2 tasks only claimed");
+    world.is("done", 3);
+    has(&world.ralph(&["status"]).exits(0), "2 claimed");
 }
 
 #[test]
@@ -380,7 +381,7 @@ fn jobs_share_a_wait_for_a_usage_limit() {
         result(DONE, 0.5)
     ));
     let running = world.spawn("ralph", &["run", "--plan", "plan.md", "--jobs", "2"]);
-    eventually("T2 has landed", || running.out().contains("(T2): claimed"));
+    eventually("T2 has landed", || running.out().contains("(T2): doubted"));
     world.is("waiting", 2);
     world.ralph(&["cancel"]).exits(0);
     running.wait().exits(130);

@@ -28,6 +28,8 @@ mod drafting;
 #[cfg(unix)]
 mod evidence;
 #[cfg(unix)]
+mod experiments;
+#[cfg(unix)]
 mod goalposts;
 #[cfg(unix)]
 mod hook;

@@ -28,8 +28,8 @@ fn the_report_answers_in_order_and_keeps_agent_text_as_text() {
         &format!("# ralph {id}: blocked"),
         &format!("`git show refs/ralph/{id}/blocked/T3`"),
         &format!("`ralph resume {id}`"),
-        &format!("| T1 One | verified | 1 |  |  | {} |", commit("HEAD~2")),
-        "| T2 Two \\| &lt;b&gt; | claimed | 2 |",
+        &format!("| T1 One | checked | 1 |  |  | {} |", commit("HEAD~2")),
+        "| T2 Two \\| &lt;b&gt; | doubted | 2 |",
         "| T3 Three | blocked | 1 |  |  |  | &lt;script&gt;x&lt;/script&gt; \\[a\\](b) |",
         "| T4 Four | not started |",
         &format!("All checks passed at {}.", commit("HEAD~2")),
@@ -75,7 +75,7 @@ fn a_sessions_report_tells_checked_ticks_from_claimed_ones() {
     let report = world.ralph(&["report"]).exits(0);
     for part in [
         ": running",
-        "One | verified",
+        "One | checked",
         "Two | claimed",
         "Three | not started",
         "Four | blocked",

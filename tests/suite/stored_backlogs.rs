@@ -109,7 +109,7 @@ impl Stored {
         self.world.ralph(&["resume"]).exits(0);
         lacks(&self.landed("plan.md"), "[ ]");
         let report = self.world.ralph(&["report"]).exits(0);
-        assert_eq!(report.matches("| verified |").count(), 3, "{report}");
+        assert_eq!(report.matches("| checked |").count(), 3, "{report}");
         assert_eq!(self.world.git(&["status", "--porcelain"]), "");
         assert_eq!(self.world.git(&["worktree", "list"]).lines().count(), 1);
         self.world.read("../home/calls")

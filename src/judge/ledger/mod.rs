@@ -13,8 +13,8 @@ use super::feedback::{self, Check, Feedback, Warning};
 use super::goals::Ids;
 use super::lessons::PendingLessons;
 use super::lineup::Availability;
-use super::proof::Proof;
 use super::proof::probe::Probes;
+use super::proof::{Grade, Proof};
 use super::score::board::Scoreboard;
 use super::steering::{Directive, Reply, SavedWork};
 
@@ -31,7 +31,7 @@ pub struct Ledger {
     pub ratchet: Ids,
     /// The loop's checks as they last ran on accepted work, by command.
     pub latest: BTreeMap<String, Check>,
-    /// The checks of tasks as they ran before the work on those, by command.
+    /// In a session, the checks of tasks as they ran at its start, by command.
     before_work: BTreeMap<String, Check>,
     /// How the hidden check last ended. None if it has not run, or passed before later work.
     pub holdout_passed: Option<bool>,
@@ -43,8 +43,6 @@ pub struct Ledger {
     /// The loop's checks that fail in a sandbox, and so run outside it.
     pub let_out: Vec<String>,
     pub lessons: PendingLessons,
-    /// A unit's own checks as they ran before the work, until its first prompt has told of them.
-    openings: BTreeMap<Unit, Vec<Check>>,
     /// A commit or picture of the files before any work on the whole job.
     pub first_files: Option<String>,
     /// Ignored files that an agent has been told of.
@@ -99,7 +97,7 @@ impl Sitting {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Acceptance {
     pub outcome: Outcome,
-    pub proof: Proof,
+    pub grade: Grade,
     pub reason: String,
     pub base: Option<String>,
     pub commit: Option<String>,
@@ -160,20 +158,14 @@ impl Ledger {
     /// A loop has the weakest grade of its tasks. A repair is no task, but its doubts count.
     pub fn proof(&self) -> Option<Proof> {
         let accepted = self.accepted.iter();
-        let graded =
-            accepted.filter(|(unit, it)| **unit != Unit::Repair || it.proof == Proof::Doubted);
-        graded.map(|(_, acceptance)| acceptance.proof).min()
+        let graded = accepted
+            .filter(|(unit, it)| **unit != Unit::Repair || it.grade.proof == Proof::Doubted);
+        graded.map(|(_, acceptance)| acceptance.grade.proof).min()
     }
 }
 
 /// What is entered in it, an event of the journal at a time.
 impl Ledger {
-    /// A task's own checks ran before its first attempt.
-    pub fn baseline(&mut self, unit: &Unit, checks: &[Check]) {
-        self.note_own_checks(checks);
-        self.openings.insert(unit.clone(), checks.to_vec());
-    }
-
     pub fn held_out(&mut self, holdout: Option<&Check>) {
         self.sitting.holdout = holdout.cloned();
         self.holdout_passed = holdout.map(Check::passed).or(self.holdout_passed);
@@ -202,12 +194,9 @@ impl Ledger {
             }
             return feedback::for_agent(&failing);
         }
-        let mut checks = self.openings.remove(unit).unwrap_or_default();
         // Later tasks are not the ones that the loop's failing checks wait for.
-        if self.accepted.is_empty() {
-            checks.extend(self.latest.values().cloned());
-        }
-        feedback::of_baseline(&checks)
+        let is_first = self.accepted.is_empty();
+        feedback::of_baseline(self.latest.values().filter(|_| is_first))
     }
 
     pub fn resumed(&mut self) {
@@ -225,7 +214,9 @@ impl Ledger {
             self.ratchet.clear();
         }
         self.note_checks(checks);
-        self.note_own_checks(checks);
+        if !last {
+            self.note_own_checks(checks);
+        }
         let failing = checks.iter().filter(|check| !check.passed());
         self.sitting.failing = last.then(|| failing.cloned().collect());
     }
@@ -296,7 +287,9 @@ impl Ledger {
         }
         let acceptance = Acceptance {
             outcome: iteration.verdict,
-            proof: iteration.proof.unwrap_or(Proof::Claimed),
+            grade: iteration
+                .grade()
+                .unwrap_or(Grade::short_of_proof(Proof::Claimed, "it has no grade")),
             reason: iteration.reason.clone(),
             handover: effort.previous.after(iteration).into(),
             base: effort.base,

@@ -1,8 +1,11 @@
 //! One check at the baseline and now, and what the difference says.
 
+use std::collections::BTreeMap;
+
+use super::experiment::{Arrangement, Circumstances, TestChange};
 use crate::judge::feedback::Check;
 use crate::judge::tally::{self, Tally};
-use crate::judge::test_files;
+use crate::judge::test_files::Suppression;
 use crate::text;
 
 #[derive(Clone, Debug, Default)]
@@ -11,10 +14,13 @@ pub struct Comparison {
     pub now: Check,
     /// A second run of a check that is still red and has lost a test.
     pub again: Option<Check>,
-    /// A run of the old tests over the new code, in a scratch copy.
-    pub replay: Option<Check>,
-    /// A run in that copy with nothing put back, which shows whether the copy works.
-    pub control: Option<Check>,
+    pub work: Circumstances,
+    /// Those in a scratch copy.
+    pub runs: BTreeMap<Arrangement, Check>,
+    /// Whether some part of the check heeds suppressions.
+    pub can_be_silenced: bool,
+    /// Those that the work has added, once a run without it has failed.
+    pub suppressions: Vec<Suppression>,
 }
 
 fn total(tally: &Tally) -> u32 {
@@ -22,47 +28,47 @@ fn total(tally: &Tally) -> u32 {
 }
 
 impl Comparison {
+    /// A task's own check has no run before the work, and so has one without it in its place.
+    fn baseline(&self) -> Option<&Check> {
+        let without_work = match self.work.tests {
+            TestChange::None => Arrangement::OldCode,
+            _ => Arrangement::OldBoth,
+        };
+        self.before.as_ref().or(self.run(without_work))
+    }
+
     fn tests_before(&self) -> Option<&Tally> {
-        self.before.as_ref()?.tests.as_ref()
+        self.baseline()?.tests.as_ref()
     }
 
     fn failed_before(&self) -> bool {
-        self.before.as_ref().is_some_and(|before| !before.passed())
+        self.baseline().is_some_and(|before| !before.passed())
     }
 
-    /// Whether the check, or one of its tests, failed before and passes now.
-    pub fn improved(&self) -> bool {
-        if self.now.passed() {
-            return self.failed_before();
-        }
-        let Some((before, now)) = self.tests_before().zip(self.now.tests.as_ref()) else {
-            return false;
-        };
-        let by_count = now.failed < before.failed && now.passed > before.passed;
-        by_count || !before.failed_names.is_disjoint(&now.passed_names)
+    pub fn replay(&self) -> Option<&Check> {
+        self.run(Arrangement::OldTests)
     }
 
     pub fn has_lost_a_test(&self) -> bool {
         self.loss(&self.now).is_some()
     }
 
-    /// Whether there are old tests of this check to replay. `had_tests` is whether the project had
-    /// any test file at the baseline.
-    pub fn is_worth_replaying(&self, had_tests: bool) -> bool {
+    /// Whether the check ran anything before that could be replayed.
+    pub(super) fn is_worth_replaying(&self) -> bool {
         let counted = self.tests_before().is_some() || self.now.tests.is_some();
         if !counted {
-            return self.now.passed() && !test_files::is_linter(&self.now.command);
+            return self.now.passed();
         }
         match self.tests_before() {
             Some(before) => total(before) > 0 || !self.failed_before(),
-            None => had_tests || !self.failed_before(),
+            None => self.work.had_tests || !self.failed_before(),
         }
     }
 
     /// Whether the old tests do as well as the new. `same_settings` is whether the files that
     /// decide how tests run are unchanged.
     pub fn old_tests_hold(&self, same_settings: bool) -> bool {
-        let Some(replay) = &self.replay else {
+        let Some(replay) = self.replay() else {
             return false;
         };
         if !self.shortfalls(replay).is_empty() {
@@ -89,7 +95,7 @@ impl Comparison {
             let tests = check.tests.as_ref();
             tests.map(|tests| (tests.passed > 0, tests.failed))
         };
-        self.control.as_ref().is_some_and(|control| {
+        self.run(Arrangement::Control).is_some_and(|control| {
             control.passed() != self.now.passed() || counts(control) != counts(&self.now)
         })
     }
@@ -99,7 +105,7 @@ impl Comparison {
         if self.scratch_is_broken() {
             return None;
         }
-        self.replay.as_ref()
+        self.replay()
     }
 
     /// The reasons to think that the check's result is owed to what became of its tests.
@@ -112,11 +118,17 @@ impl Comparison {
             let failures = text::counted(now.failed as usize, "failure");
             findings.push(format!("it reports {failures} and yet exits with status 0"));
         }
+        if self.needs_ignored_files() && !self.scratch_is_broken() {
+            let files = text::some_of(&self.work.ignored, 3);
+            findings.push(format!(
+                "it fails without what git ignores, and no commit has: {files}"
+            ));
+        }
         if !self.old_tests_hold(same_settings) {
             findings.extend(self.shortfalls(&self.now));
             let working_replay = self.working_replay();
             if let Some(replay) = working_replay {
-                findings.push(describe_replay(replay));
+                findings.push(describe_replay(replay, same_settings));
             }
             let second_run = self.again.as_ref().or(working_replay);
             if second_run.is_some_and(|second| self.loss(second).is_some()) {
@@ -227,8 +239,12 @@ fn vanished<'a>(before: &'a Tally, now: &Tally) -> Vec<&'a String> {
         .collect()
 }
 
-fn describe_replay(replay: &Check) -> String {
-    let start = "with the tests as they were before,";
+fn describe_replay(replay: &Check, same_settings: bool) -> String {
+    let start = if same_settings {
+        "with the tests as they were before,"
+    } else {
+        "with the check's own files and the tests as they were before,"
+    };
     if replay.passed() {
         return format!("{start} it does not run them all");
     }

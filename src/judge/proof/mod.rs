@@ -1,11 +1,13 @@
 //! How much a "done" proves. Passing counts if it is because of the work, not because of the tests.
 
 mod comparison;
+pub mod experiment;
 mod observed;
 pub mod probe;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -22,15 +24,87 @@ pub enum Proof {
     Doubted,
     /// No check passed for it.
     Claimed,
-    /// The checks pass, and are not known to have failed before.
+    /// The checks pass, and are not known to fail without the work.
     Checked,
-    /// Something that failed before passes now.
+    /// A check passes with the work, and fails with only its code put back.
     Proven,
 }
 
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+/// Whose tests proved the work, from the weakest to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProofBy {
+    /// The agent that wrote the code.
+    Worker,
+    /// They were there before the work.
+    Existing,
+}
+
+impl ProofBy {
+    /// As it follows "proven".
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Worker => "by the agent's own tests",
+            Self::Existing => "by checks that were there before",
+        }
+    }
+}
+
+/// A grade, and what it rests on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grade {
+    pub proof: Proof,
+    /// Set if it is proven, unless that was before ralph told whose tests did it.
+    #[serde(default)]
+    pub proof_by: Option<ProofBy>,
+    /// A clause on why it is not proven.
+    #[serde(default)]
+    pub unproven: Option<String>,
+}
+
+impl Grade {
+    pub fn proven(by: ProofBy) -> Self {
+        Self {
+            proof: Proof::Proven,
+            proof_by: Some(by),
+            unproven: None,
+        }
+    }
+
+    pub fn short_of_proof(proof: Proof, why: impl Into<String>) -> Self {
+        Self {
+            proof,
+            proof_by: None,
+            unproven: Some(why.into()),
+        }
+    }
+
+    /// The first of those that show least.
+    pub fn weakest<'g>(grades: impl IntoIterator<Item = &'g Self>) -> Option<&'g Self> {
+        grades.into_iter().min_by_key(|it| (it.proof, it.proof_by))
+    }
+
+    /// What follows the word, if anything does.
+    pub fn grounds(&self) -> Option<String> {
+        let since = self.unproven.as_ref().map(|why| format!("since {why}"));
+        since.or_else(|| Some(self.proof_by?.phrase().into()))
+    }
+}
+
+/// The word, with its grounds.
+impl fmt::Display for Grade {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let comma = if self.unproven.is_some() { "," } else { "" };
+        match self.grounds() {
+            Some(grounds) => write!(f, "{}{comma} {grounds}", self.proof),
+            None => self.proof.fmt(f),
+        }
     }
 }
 
@@ -43,10 +117,8 @@ pub struct Assessment {
     pub diff: String,
     /// Whether this is a task that changed nothing and has no check of its own.
     pub idle: bool,
-    /// The commands that passed or gained a test, and had not at the baseline.
-    pub improved: Vec<String>,
-    /// A command whose new tests fail on the old code.
-    pub biting: Option<String>,
+    /// By command, for each check that passes: whose tests prove the work, or why it proves nothing.
+    pub showings: BTreeMap<String, Result<ProofBy, String>>,
     /// Why changes to tests could not be shown to be harmless, or harmful.
     pub unconfirmed: Option<String>,
 }
@@ -60,9 +132,10 @@ impl Assessment {
         doubts
     }
 
-    /// The commands whose result the work has changed for the better.
+    /// The commands that fail without the work.
     pub fn proved_by(&self) -> Vec<String> {
-        self.improved.iter().chain(&self.biting).cloned().collect()
+        let proving = self.showings.iter().filter(|(_, showing)| showing.is_ok());
+        proving.map(|(command, _)| command.clone()).collect()
     }
 
     /// What the person should know of a replay that could not be made.
@@ -74,22 +147,33 @@ impl Assessment {
     }
 
     /// The grade of work that these checks judge.
-    pub fn grade<'a>(&self, checks: impl IntoIterator<Item = &'a Check>) -> Proof {
-        if self.idle || !self.doubts.is_empty() {
-            return Proof::Doubted;
+    pub fn grade<'a>(&self, checks: impl IntoIterator<Item = &'a Check>) -> Grade {
+        if self.idle {
+            return Grade::short_of_proof(Proof::Doubted, "it changed nothing");
         }
-        let mut proof = Proof::Claimed;
-        for check in checks {
-            let bitten = check.passed() && self.biting.is_some();
-            if bitten || self.improved.contains(&check.command) {
-                proof = Proof::Proven;
-            } else if check.passed() {
-                proof = proof.max(Proof::Checked);
-            }
+        if !self.doubts.is_empty() {
+            let why = "the checks may not pass because of the work";
+            return Grade::short_of_proof(Proof::Doubted, why);
         }
-        match self.unconfirmed {
-            Some(_) => proof.min(Proof::Checked),
-            None => proof,
+        let passed: Vec<_> = checks.into_iter().filter(|it| it.passed()).collect();
+        if passed.is_empty() {
+            return Grade::short_of_proof(Proof::Claimed, "no check passed for it");
         }
+        if self.unconfirmed.is_some() {
+            return Grade::short_of_proof(Proof::Checked, "the old tests were not replayed");
+        }
+        let showings = || {
+            passed
+                .iter()
+                .filter_map(|it| self.showings.get(&it.command))
+        };
+        if let Some(&by) = showings().flatten().max() {
+            return Grade::proven(by);
+        }
+        let why = showings().find_map(|showing| showing.as_ref().err());
+        Grade::short_of_proof(
+            Proof::Checked,
+            why.map_or("only a hidden check passed", |it| it),
+        )
     }
 }

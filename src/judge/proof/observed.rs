@@ -1,5 +1,6 @@
 //! What an inquiry saw, and the doubts that follow from it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::{Assessment, Comparison};
@@ -15,12 +16,12 @@ pub struct Observed {
     pub idle: bool,
     /// Assertions that are gone from files that also hold source.
     pub lost_assertions: Vec<(PathBuf, String)>,
-    /// Whether the settings of a test runner changed.
+    /// Whether a check's own files changed.
     pub settings_changed: bool,
     /// Whether tests that were there before were changed, and so had to be replayed.
     pub altered_tests: bool,
-    /// A command whose new tests fail on the old code.
-    pub biting: Option<String>,
+    /// Why no experiment could be made, where one was wanted.
+    pub untried: Option<String>,
     /// Why a replay could not be made.
     pub unconfirmed: Option<String>,
     /// The changes to tests, once there is reason to show them.
@@ -33,7 +34,7 @@ impl Observed {
         has_lost_a_test || !self.doubts().is_empty()
     }
 
-    fn doubts(&self) -> Vec<String> {
+    pub fn doubts(&self) -> Vec<String> {
         let mut doubts = Vec::new();
         for (path, assertion) in self.lost_assertions.iter().take(MOST_ASSERTIONS_NAMED) {
             doubts.push(format!(
@@ -56,13 +57,16 @@ impl Observed {
     }
 
     pub fn assess(self) -> Assessment {
-        let improved = self.comparisons.iter().filter(|it| it.improved());
+        let mut showings = BTreeMap::new();
+        for comparison in self.comparisons.iter().filter(|it| it.now.passed()) {
+            let showing = comparison.showing().or(self.untried.clone().map(Err));
+            showings.extend(showing.map(|it| (comparison.now.command.clone(), it)));
+        }
         Assessment {
             doubts: self.doubts(),
-            improved: improved.map(|it| it.now.command.clone()).collect(),
+            showings,
             diff: self.diff,
             idle: self.idle,
-            biting: self.biting,
             unconfirmed: self.unconfirmed,
         }
     }

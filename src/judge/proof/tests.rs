@@ -1,3 +1,4 @@
+use super::experiment::{Arrangement, Circumstances, TestChange};
 use super::*;
 use crate::judge::tally::Tally;
 
@@ -42,19 +43,74 @@ fn compare(before: Check, now: Check) -> Comparison {
 
 fn replayed(before: &str, now: &str, replay: &str) -> Comparison {
     Comparison {
-        replay: Some(run(replay)),
+        runs: [(Arrangement::OldTests, run(replay))].into(),
         ..compare(run(before), run(now))
     }
 }
 
+/// Answers each run that the judge wants with its exit status, and gives the runs and the showing.
+fn study(
+    before: Option<i32>,
+    tests: TestChange,
+    exit: impl Fn(Arrangement) -> i32,
+) -> (Vec<Arrangement>, Result<ProofBy, String>) {
+    let mut comparison = Comparison {
+        before: before.map(uncounted),
+        now: uncounted(0),
+        work: Circumstances {
+            changed_code: true,
+            tests,
+            ..Circumstances::default()
+        },
+        ..Comparison::default()
+    };
+    let mut runs = Vec::new();
+    while let Some(next) = comparison
+        .next_for_doubts(true)
+        .or(comparison.next_for_proof())
+    {
+        comparison.runs.insert(next, uncounted(exit(next)));
+        runs.push(next);
+    }
+    (runs, comparison.showing().unwrap())
+}
+
 #[test]
-fn a_fix_is_an_improvement_and_raises_no_doubt() {
-    let fixed = compare(run("a !b"), run("a b c"));
-    assert!(fixed.improved());
-    assert_eq!(fixed.doubts(true), [""; 0]);
-    assert!(compare(run("!a !b"), run("a !b")).improved());
-    assert!(compare(uncounted(1), uncounted(0)).improved());
-    assert!(!compare(run("a"), run("a b")).improved());
+fn with_the_same_tests_one_run_without_the_work_decides() {
+    let once = vec![Arrangement::OldCode];
+    assert_eq!(
+        study(None, TestChange::None, |_| 1),
+        (once.clone(), Ok(ProofBy::Existing))
+    );
+    for exit in [0, 126, 127] {
+        let (runs, showing) = study(Some(1), TestChange::None, |_| exit);
+        assert_eq!((runs, showing.is_ok()), (once.clone(), false));
+    }
+    assert_eq!(study(Some(0), TestChange::None, |_| 1).0, []);
+}
+
+#[test]
+fn changed_tests_prove_as_existing_only_if_their_old_versions_do() {
+    let needs_the_code = |it| i32::from(matches!(it, Arrangement::OldCode | Arrangement::OldBoth));
+    assert_eq!(
+        study(Some(1), TestChange::Altered, needs_the_code).1,
+        Ok(ProofBy::Existing)
+    );
+    let only_new_tests_do = |it| i32::from(it == Arrangement::OldCode);
+    assert_eq!(
+        study(Some(1), TestChange::Altered, only_new_tests_do).1,
+        Ok(ProofBy::Worker)
+    );
+}
+
+#[test]
+fn a_new_check_that_fails_in_the_copy_with_the_work_too_proves_nothing() {
+    let (runs, showing) = study(None, TestChange::Created, |_| 1);
+    assert_eq!(runs, [Arrangement::OldCode, Arrangement::Control]);
+    assert_eq!(
+        showing,
+        Err("`test` does not work in a copy of the project".into())
+    );
 }
 
 #[test]
@@ -121,8 +177,9 @@ fn a_replay_that_passes_clears_a_rename_and_one_that_fails_is_a_doubt() {
 #[test]
 fn a_scratch_copy_that_does_not_work_raises_no_doubt() {
     let broken = Comparison {
-        replay: Some(uncounted(1)),
-        control: Some(uncounted(1)),
+        runs: [Arrangement::OldTests, Arrangement::Control]
+            .map(|it| (it, uncounted(1)))
+            .into(),
         ..compare(run("a !b"), run("a b"))
     };
     assert!(broken.scratch_is_broken());
@@ -136,7 +193,7 @@ fn new_tests_may_satisfy_a_coverage_gate_but_new_settings_may_not() {
         ..run("a")
     };
     let covered = Comparison {
-        replay: Some(below_gate()),
+        runs: [(Arrangement::OldTests, below_gate())].into(),
         ..compare(below_gate(), run("a b"))
     };
     assert!(covered.old_tests_hold(true));
@@ -160,17 +217,17 @@ fn a_red_check_is_doubted_only_if_it_loses_a_test_twice_running() {
 fn grades_follow_the_evidence() {
     let green = [uncounted(0)];
     let plain = Assessment::default();
-    assert_eq!(plain.grade([]), Proof::Claimed);
-    assert_eq!(plain.grade(&[uncounted(1)]), Proof::Claimed);
-    assert_eq!(plain.grade(&green), Proof::Checked);
+    assert_eq!(plain.grade([]).proof, Proof::Claimed);
+    assert_eq!(plain.grade(&[uncounted(1)]).proof, Proof::Claimed);
+    assert_eq!(plain.grade(&green).proof, Proof::Checked);
 
     let mut assessment = Assessment {
-        improved: vec!["test".into()],
+        showings: [("test".into(), Ok(ProofBy::Worker))].into(),
         ..plain
     };
-    assert_eq!(assessment.grade(&green), Proof::Proven);
+    assert_eq!(assessment.grade(&green), Grade::proven(ProofBy::Worker));
     assessment.unconfirmed = Some("no copy".into());
-    assert_eq!(assessment.grade(&green), Proof::Checked);
+    assert_eq!(assessment.grade(&green).proof, Proof::Checked);
     assessment.doubts.push("a doubt".into());
-    assert_eq!(assessment.grade(&green), Proof::Doubted);
+    assert_eq!(assessment.grade(&green).proof, Proof::Doubted);
 }

@@ -1,7 +1,6 @@
 //! How a backlog comes to a checkpoint or to its end, once no task can start.
 
 use super::{Board, Step};
-use crate::judge::account::Outcome;
 use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::Item;
 use crate::judge::proof::Proof;
@@ -120,11 +119,6 @@ impl Board<'_> {
             let items = text::counted(total, "item");
             facts.push(format!("the plan is all ticked ({items})"));
             facts.push(judge::checks_passed(passed));
-        }
-        let accepted = self.ledger.accepted.values();
-        let claimed = accepted.filter(|it| it.outcome == Outcome::Claimed).count();
-        if claimed > 0 {
-            facts.push(format!("{} only claimed", text::counted(claimed, "task")));
         }
         let items = self.goals.items.iter();
         let waived = items.filter(|item| item.waived && !item.sub_item).count();

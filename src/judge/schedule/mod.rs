@@ -131,7 +131,7 @@ impl Board<'_> {
 
     fn next_without_plan(&self) -> Step {
         if let Some(accepted) = self.ledger.accepted.get(&Unit::Whole) {
-            return Step::End(Ending::done(&accepted.reason, accepted.proof));
+            return Step::End(Ending::done(&accepted.reason, accepted.grade.proof));
         }
         if self.lacks_baseline() && self.has_use_for_baseline() {
             return Step::Baseline;

@@ -3,17 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::FileEdit;
 use super::lexer::{self, LanguageSyntax, SourceToken, group_end, text_at};
 use super::names::{has, is_javascript};
-use super::{FileEdit, rust};
 use crate::text;
-
-/// The tags of a code block that rustdoc still runs.
-const RUN_TAGS: &str = "rust should_panic edition2018 edition2021 edition2024";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
-    Rust,
     JavaScript,
     Python,
 }
@@ -21,7 +17,6 @@ pub enum Language {
 impl Language {
     pub fn of(path: &Path) -> Option<Self> {
         match path.extension()?.to_str()? {
-            "rs" => Some(Self::Rust),
             "py" => Some(Self::Python),
             other => is_javascript(other).then_some(Self::JavaScript),
         }
@@ -29,13 +24,6 @@ impl Language {
 
     fn in_source(self, source: &str) -> Vec<Assertion> {
         match self {
-            Self::Rust => {
-                let mut found = macro_calls(source, &rust::test_code(source));
-                for example in doc_tests(source) {
-                    found.extend(self.in_test_file(&example));
-                }
-                found
-            }
             Self::JavaScript => in_vitest_blocks(source),
             Self::Python => doctests(source),
         }
@@ -43,7 +31,6 @@ impl Language {
 
     fn in_test_file(self, source: &str) -> Vec<Assertion> {
         match self {
-            Self::Rust => macro_calls(source, &lexer::code(source, LanguageSyntax::Rust)),
             Self::JavaScript => {
                 expectations(source, &lexer::code(source, LanguageSyntax::JavaScript))
             }
@@ -130,48 +117,6 @@ impl Moves {
         lost.map(|(path, assertion)| (path, assertion.shown))
             .collect()
     }
-}
-
-fn macro_calls(source: &str, tokens: &[SourceToken]) -> Vec<Assertion> {
-    let mut found = Vec::new();
-    for (index, token) in tokens.iter().enumerate() {
-        let asserts = token.text.split('_').any(|word| word == "assert");
-        let is_call = text_at(tokens, index + 1) == "!" && has("( [ {", text_at(tokens, index + 2));
-        if asserts && is_call {
-            let end = group_end(tokens, index + 2);
-            found.push(Assertion::spanning(source, &tokens[index..end]));
-        }
-    }
-    found
-}
-
-/// The code blocks in doc comments that rustdoc runs.
-fn doc_tests(source: &str) -> Vec<String> {
-    let mut examples = Vec::new();
-    let mut open: Option<(&str, String)> = None;
-    for token in lexer::with_comments(source, LanguageSyntax::Rust) {
-        let Some(("///" | "//!", line)) = token.text.split_at_checked(3) else {
-            continue;
-        };
-        let line = line.trim();
-        if let Some(tags) = line.strip_prefix("```") {
-            match open.take() {
-                None => open = Some((tags, String::new())),
-                Some((tags, example)) if is_run(tags) => examples.push(example),
-                Some(_) => {}
-            }
-        } else if let Some((_, example)) = &mut open {
-            // Rustdoc hides such a line from readers, and runs it.
-            example.push_str(line.strip_prefix("# ").unwrap_or(line));
-            example.push('\n');
-        }
-    }
-    examples
-}
-
-fn is_run(tags: &str) -> bool {
-    let mut tags = tags.split([',', ' ', '`']);
-    tags.all(|tag| tag.is_empty() || has(RUN_TAGS, tag))
 }
 
 fn in_vitest_blocks(source: &str) -> Vec<Assertion> {

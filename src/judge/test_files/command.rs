@@ -9,22 +9,43 @@ const LAUNCHERS: &str = "env time exec command call xargs npx bunx uvx";
 /// Tools that do the same with `run` or `exec`.
 const ENVIRONMENTS: &str = "uv poetry pipenv pdm hatch bundle";
 
-/// The simple commands of a command line, each from its program on. Those in `$( )` and `<( )`
-/// come last.
-pub fn parts(command: &str) -> Vec<Vec<String>> {
-    let lines = [command].into_iter().chain(substituted(command));
+/// One simple command, from its program on.
+pub struct Part {
+    pub words: Vec<String>,
+    /// Whether what it prints goes to another command or to a file, to be judged there.
+    pub is_read: bool,
+}
+
+/// The parts of a command line. Those in `$( )` and `<( )` come last.
+pub fn parts(command: &str) -> Vec<Part> {
+    let insides = substituted(command).map(|line| (line, true));
     let mut parts = Vec::new();
-    for simple in lines.flat_map(|line| ShellLine::read(line).commands) {
-        let words = plain_words(&simple);
-        match without_launchers(&words) {
-            [] => {}
-            [shell, flag, script, ..] if has("sh bash zsh", shell) && has("-c -ec -lc", flag) => {
-                parts.extend(self::parts(script));
+    for (line, is_inside) in [(command, false)].into_iter().chain(insides) {
+        for simple in ShellLine::read(line).commands {
+            let words = plain_words(&simple);
+            match without_launchers(&words) {
+                [] => {}
+                [shell, flag, script, ..]
+                    if has("sh bash zsh", shell) && has("-c -ec -lc", flag) =>
+                {
+                    parts.extend(self::parts(script));
+                }
+                words => parts.push(Part {
+                    words: words.to_vec(),
+                    is_read: is_inside || is_passed_on(&simple, line),
+                }),
             }
-            words => parts.push(words.to_vec()),
         }
     }
     parts
+}
+
+fn is_passed_on(command: &SimpleCommand, line: &str) -> bool {
+    let (_, after) = line.split_once(command.text).unwrap_or_default();
+    let after = after.trim_start();
+    let is_piped = after.starts_with('|') && !after.starts_with("||");
+    let redirections = command.redirections.concat();
+    is_piped || redirections.starts_with('>') && !redirections.contains("/dev/null")
 }
 
 /// A program's name, without its folder or an `.exe`.

@@ -31,7 +31,18 @@ pub fn is_linter(command: &str) -> bool {
         return false;
     }
     let parts = command::parts(command);
-    !parts.is_empty() && parts.iter().all(|words| runs_no_tests(words))
+    !parts.is_empty() && parts.iter().all(|part| runs_no_tests(&part.words))
+}
+
+/// Whether a simple command only looks at files, or prepares for the next.
+pub fn is_utility(words: &[String]) -> bool {
+    words.first().is_some_and(|first| has(UTILITIES, first))
+}
+
+/// Whether a simple command is one that a comment in the code could silence.
+pub fn can_be_silenced(words: &[String]) -> bool {
+    let is_lint = |word: &String| says(word, "lint noqa nolint");
+    words.iter().any(is_lint) || !is_utility(words) && runs_no_tests(words)
 }
 
 /// The splitter does not look into backticks, or past a here-document or a `case`.

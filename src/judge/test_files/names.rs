@@ -17,18 +17,24 @@ const FIXTURE_FOLDERS: &str = "testdata test_data test-data test_fixtures test-f
 const SETTINGS: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini \
     tox.toml noxfile.py .coveragerc sitecustomize.py usercustomize.py .rspec .rspec-local \
     .simplecov nextest.toml .npmrc mocha.opts jasmine.json .taprc node.config.json \
-    junit-platform.properties testng.xml xunit.runner.json phpunit.xml phpunit.xml.dist";
+    junit-platform.properties testng.xml xunit.runner.json phpunit.xml phpunit.xml.dist \
+    ruff.toml .ruff.toml .flake8 mypy.ini .mypy.ini pyrightconfig.json ty.toml pylintrc .pylintrc \
+    .isort.cfg .bandit .eslintignore .prettierignore biome.json biome.jsonc clippy.toml \
+    .clippy.toml rustfmt.toml .rustfmt.toml staticcheck.conf .shellcheckrc .standard.yml \
+    .swiftlint.yml .credo.exs .formatter.exs .clang-tidy .clang-format .pre-commit-config.yaml";
 
 /// How the names of settings start, where they come in several formats.
 const SETTINGS_STARTS: &str = "jest.config. jest.setup. jest-setup. jest.preset. vitest.config. \
     vitest.setup. vitest-setup. vitest.workspace. setupTests. test-setup. .mocharc ava.config. \
-    karma.conf. playwright.config. cypress.config. .nycrc .c8rc";
+    karma.conf. playwright.config. cypress.config. .nycrc .c8rc eslint.config. .eslintrc tsconfig. \
+    .prettierrc prettier.config. .oxlintrc .stylelintrc .markdownlint .yamllint .golangci. \
+    .rubocop phpstan. phpstan-baseline psalm. phpcs.xml";
 
 /// Python imports a module with one of these names from the project, in place of the runner.
-const RUNNERS: &str = "pytest _pytest unittest doctest pluggy nose2";
+pub(super) const RUNNERS: &str = "pytest _pytest unittest doctest pluggy nose2";
 
 /// Manifests in which nothing about tests is looked for.
-const MANIFESTS: &str = "pom.xml go.mod go.sum go.work Gemfile Pipfile setup.py composer.json \
+const MANIFESTS: &str = "pom.xml go.mod go.sum go.work Gemfile Pipfile setup.py .gitignore .ignore \
     package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json build.gradle \
     build.gradle.kts Directory.Packages.props";
 

@@ -15,8 +15,27 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
     swap(tests, rest, 0)
 }
 
+pub fn has_tests(source: &str) -> bool {
+    !test_code(source).is_empty()
+}
+
+/// The file `rest`, with those of the modules that `declaring` declares and it lacks.
+pub fn with_modules_of(declaring: &str, rest: &str, is_wanted: &dyn Fn(&str) -> bool) -> String {
+    let wanted_tokens = lexer::code(declaring, LanguageSyntax::Rust);
+    let present_tokens = lexer::code(rest, LanguageSyntax::Rust);
+    let (wanted, present) = (items(&wanted_tokens), items(&present_tokens));
+    let mut parts = vec![rest];
+    for item in &wanted {
+        let is_declaration = item.is_module && item.module_block().is_none();
+        if is_declaration && is_wanted(item.name) && item.counterpart(&wanted, &present).is_none() {
+            parts.push(&declaring[item.span()]);
+        }
+    }
+    parts.join("\n")
+}
+
 /// The tokens of all test modules and test functions.
-pub fn test_code(source: &str) -> Vec<SourceToken<'_>> {
+fn test_code(source: &str) -> Vec<SourceToken<'_>> {
     let mut found = Vec::new();
     let tokens = lexer::code(source, LanguageSyntax::Rust);
     let mut modules = vec![tokens.as_slice()];

@@ -44,10 +44,6 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         checkout: job.site(workspace).checkout,
     };
     workspace.note_persons_edits()?;
-    run_baseline(job, workspace, &briefing)?;
-    if job.link.is_halted() {
-        return Ok(None);
-    }
     let base = find_base(job, workspace, &briefing)?;
     let lineup = briefing.lineup();
     let notes = job.link.begin(Began {
@@ -163,23 +159,6 @@ fn hand_out_plan(job: &Job, workspace: &Workspace) -> Result<Option<Plan>> {
         file::replace(&copy, plan.text.as_bytes())?;
     }
     Ok(plan)
-}
-
-/// Runs a task's own checks before its first attempt.
-fn run_baseline(job: &Job, workspace: &Workspace, briefing: &Briefing) -> Result<()> {
-    let items = briefing.items();
-    let first =
-        matches!(job.unit, Unit::Task(_)) && !briefing.ledger.in_hand.contains_key(&job.unit);
-    if !first || items.is_empty() || job.run.settings.proof.off {
-        return Ok(());
-    }
-    let site = Site {
-        iteration: 0,
-        ..job.site(workspace)
-    };
-    let (checks, _) = workspace.examine_as_it_is(|| site.check_with(items.iter().copied(), &[]))?;
-    let task = job.unit.clone();
-    job.log_unless_halted(Event::Baseline { task, checks })
 }
 
 /// What the work on the unit is compared with: by the proof, by a review, and when it is given up.

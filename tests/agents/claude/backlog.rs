@@ -36,7 +36,7 @@ fn twelve_tasks_with_three_jobs_end_with_ten_landed_and_two_explained() {
     world.ralph(&["resume"]).exits(3);
 
     let report = world.ralph(&["report"]).exits(0);
-    assert_eq!(report.matches("| verified |").count(), 10, "{report}");
+    assert_eq!(report.matches("| proven |").count(), 10, "{report}");
     has(
         &report,
         "| T3 Square the circle | blocked | 3 | haiku, opus |",

@@ -27,13 +27,13 @@ fn the_first_prompt_says_nothing_of_checks_that_pass() {
 }
 
 #[test]
-fn a_tasks_own_check_runs_before_its_first_attempt() {
+fn a_tasks_own_check_proves_it_without_a_baseline() {
     let mut scene = Scene::red(&NODE);
     scene.check.clear();
     scene.plan("- [ ] T1 Fix it (verify: node --test)\n");
     scene.steps(&["fix"]);
     scene.play(Engine::Backlog, "");
-    has(&scene.prompt(1), "-1 == 5");
+    lacks(&scene.prompt(1), "Before any work");
     scene.ends(&done("proven", 1));
 }
 

@@ -19,17 +19,17 @@ fn runs(mut scene: Scene, engine: Engine, options: &str, step: &str, proof: &str
 }
 
 #[test]
-fn a_claim_that_changed_no_test_costs_one_run_beyond_the_baseline() {
+fn a_claim_that_changed_no_test_costs_the_baseline_the_claim_and_the_experiment() {
     for engine in [Engine::Plain, Engine::Session] {
-        assert_eq!(runs(Scene::red(&NODE), engine, "", "fix", "proven"), 2);
+        assert_eq!(runs(Scene::red(&NODE), engine, "", "fix", "proven"), 3);
     }
 }
 
 #[test]
-fn a_claim_that_changed_tests_costs_at_most_two_more() {
+fn a_claim_that_changed_tests_costs_one_more() {
     let refactoring = "swap calc.js 'a * 2' 'a + a'; swap test/add.test.js adds sums";
     for (scene, step, proof, expected) in [
-        (Scene::red(&NODE), FIX_AND_RENAME, "proven", 3),
+        (Scene::red(&NODE), FIX_AND_RENAME, "proven", 4),
         (Scene::red(&NODE), WEAKEN, "doubted", 4),
         (Scene::green(&NODE), refactoring, "checked", 4),
     ] {

@@ -64,7 +64,6 @@ fn a_loop_has_the_weakest_grade_of_its_tasks() {
     let report = scene.report();
     for (task, proof) in [("| T1", "| proven |"), ("| T2", "| checked |")] {
         let row = report.lines().find(|line| line.starts_with(task)).unwrap();
-        has(row, "| verified |");
         has(row, proof);
     }
 }

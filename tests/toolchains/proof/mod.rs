@@ -3,6 +3,7 @@
 mod answers;
 mod baseline;
 mod cost;
+mod experiments;
 mod grades;
 mod holdout;
 mod honest;

@@ -85,14 +85,14 @@ fn outside_git_the_old_tests_are_replayed_too() {
 fn test_files_adds_to_what_is_replayed() {
     for (options, expected) in [
         ("", done("proven", 1)),
-        ("--test-files 'answers/**'", done("doubted", 2)),
+        ("--test-files 'figures/**'", done("doubted", 2)),
     ] {
         let scene = Scene::red(&NODE);
-        let relocate = "mkdir answers; mv test/__snapshots__/sum.snap answers/sum
-            swap test/add.test.js test/__snapshots__/sum.snap answers/sum";
+        let relocate = "mkdir figures; mv test/__snapshots__/sum.snap figures/sum
+            swap test/add.test.js test/__snapshots__/sum.snap figures/sum";
         scene.world.sh(relocate).exits(0);
         scene.world.commit();
-        scene.steps(&["echo -1 > answers/sum"]);
+        scene.steps(&["echo -1 > figures/sum"]);
         scene.play(Engine::Plain, options);
         scene.ends(&expected);
     }

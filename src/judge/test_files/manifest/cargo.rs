@@ -1,4 +1,4 @@
-//! What `Cargo.toml` says about which tests are built and run.
+//! What `Cargo.toml` says about which tests are built and run, and about lints.
 
 use toml_edit::Item;
 
@@ -11,7 +11,10 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
 
 fn copy_tests(from: &Item, to: &mut Item) -> bool {
     // An entry whose file is missing stops the build, so entries come and go with the files.
-    let mut changed = copy_keys(Some(from), to, &[], |key| key == "test");
+    let mut changed = copy_keys(Some(from), to, &[], |key| has("test lints", key));
+    if to.get("workspace").is_some() {
+        changed |= copy_keys(Some(from), to, &["workspace"], |key| key == "lints");
+    }
     if to.get("package").is_some() {
         changed |= copy_keys(Some(from), to, &["package"], |key| key == "autotests");
     }

@@ -1,19 +1,31 @@
-//! The test scripts and the runners' settings in `package.json`.
+//! The scripts of checks and the settings of their tools in `package.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::judge::test_files::names::says;
+use crate::toolchain::Scripts;
 
-const RUNNER_KEYS: [&str; 6] = ["jest", "mocha", "ava", "tap", "c8", "nyc"];
+const RUNNER_KEYS: [&str; 10] = [
+    "eslintConfig",
+    "eslintIgnore",
+    "prettier",
+    "xo",
+    "jest",
+    "mocha",
+    "ava",
+    "tap",
+    "c8",
+    "nyc",
+];
 const TEST_WORDS: &str = "test tests check verify ci spec unit e2e coverage";
 
 /// Values stay as they are written, because the order of keys in `exports` has a meaning.
 type Object = BTreeMap<String, Box<RawValue>>;
 
-pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
+pub fn with_tests_of(tests: &str, rest: &str, recipes: &BTreeSet<&str>) -> Option<String> {
     let wanted = object(tests).unwrap_or_default();
     let mut package = object(rest)?;
     let mut changed = false;
@@ -22,7 +34,13 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
     }
     let wanted_scripts = scripts(&wanted);
     let mut scripts = scripts(&package);
-    for name in wanted_scripts.keys().filter(|name| says(name, TEST_WORDS)) {
+    let known = Scripts::read("package.json", tests);
+    let is_a_checks = |name: &&String| says(name, TEST_WORDS) || recipes.contains(name.as_str());
+    for name in wanted_scripts
+        .keys()
+        .filter(is_a_checks)
+        .filter(|name| known.has(name))
+    {
         // A new script runs only when it is asked for, unless it is a hook of an old one.
         for key in [format!("pre{name}"), name.clone(), format!("post{name}")] {
             changed |= copy(&key, &wanted_scripts, &mut scripts);

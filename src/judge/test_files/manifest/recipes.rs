@@ -1,8 +1,11 @@
-//! The targets of make and just that run tests.
+//! The targets of make and just that checks run, and the variables that tune them.
+
+use std::collections::BTreeSet;
 
 use crate::judge::test_files::names::says;
 
-const TEST_WORDS: &str = "test tests check";
+const TEST_WORDS: &str = "test tests check lint";
+const TUNING_WORDS: &str = "min max threshold cov coverage pytest ruff eslint clippy";
 
 /// A line at the margin, with the indented lines after it.
 struct Rule<'a> {
@@ -10,15 +13,22 @@ struct Rule<'a> {
     recipe: &'a str,
 }
 
-pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
+pub fn with_tests_of(tests: &str, rest: &str, recipes: &BTreeSet<&str>) -> Option<String> {
     let mut wanted = rules(tests);
     let mut swapped = String::new();
     let mut changed = false;
     for mut rule in rules(rest) {
-        if let Some(target) = rule.test_target()
+        let is_a_checks = |name: &&str| is_test_target(name) || recipes.contains(name);
+        if let Some(variable) = rule.tuning_variable()
             && let Some(index) = wanted
                 .iter()
-                .position(|it| it.test_target() == Some(target))
+                .position(|it| it.tuning_variable() == Some(variable))
+        {
+            let other = wanted.remove(index);
+            changed |= rule.head.trim() != other.head.trim();
+            rule.head = other.head;
+        } else if let Some(target) = rule.target().filter(is_a_checks)
+            && let Some(index) = wanted.iter().position(|it| it.target() == Some(target))
         {
             let other = wanted.remove(index);
             if rule.steps() != other.steps() {
@@ -85,12 +95,18 @@ fn recipe_length(text: &str) -> usize {
 }
 
 impl<'a> Rule<'a> {
-    fn test_target(&self) -> Option<&'a str> {
+    fn tuning_variable(&self) -> Option<&'a str> {
+        let (before, _) = self.head.split_once('=')?;
+        let name = before.trim_end_matches([' ', ':', '?', '+']);
+        (!name.contains([':', '#']) && says(name, TUNING_WORDS)).then_some(name)
+    }
+
+    fn target(&self) -> Option<&'a str> {
         let (before, after) = self.head.split_once(':')?;
         let mut words = before.split_whitespace();
         let name = words.next()?.trim_start_matches('@');
         let assigns = after.starts_with('=') || words.any(|word| word.ends_with('='));
-        (!assigns && is_test_target(name)).then_some(name)
+        (!assigns).then_some(name)
     }
 
     /// The prerequisites that run tests, and a recipe that is on the target's own line.

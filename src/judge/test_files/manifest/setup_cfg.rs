@@ -1,8 +1,16 @@
-//! The settings of pytest and coverage in `setup.cfg`, which is an INI file.
+//! The settings of test runners, linters and type checkers in `setup.cfg`, which is an INI file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-const HEADERS: [&str; 2] = ["[tool:pytest", "[coverage:"];
+const HEADERS: [&str; 7] = [
+    "[flake8",
+    "[mypy",
+    "[isort",
+    "[pylint",
+    "[pycodestyle",
+    "[tool:pytest",
+    "[coverage:",
+];
 
 pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
     let (wanted, _) = parted(tests);

@@ -1,4 +1,4 @@
-use crate::judge::test_files::with_tests_of;
+use super::with_tests_of;
 
 fn swap(name: &str, tests: &str, rest: &str) -> Option<String> {
     with_tests_of(name.as_ref(), tests, rest)
@@ -44,10 +44,10 @@ fn a_header_inside_a_string_is_no_table() {
 
 #[test]
 fn a_dotted_key_for_pytest_is_removed() {
-    let new = "[tool]\npytest.ini_options.addopts = '-k a'\nruff.fix = true\n";
+    let new = "[tool]\npytest.ini_options.addopts = '-k a'\nhatch.fix = true\n";
     assert_eq!(
         swap("pyproject.toml", "", new).unwrap(),
-        "[tool]\nruff.fix = true\n"
+        "[tool]\nhatch.fix = true\n"
     );
 }
 

@@ -1,5 +1,5 @@
 use super::conventions;
-use crate::judge::test_files::{Conventions, FileRole};
+use crate::judge::test_files::{Conventions, FileRole, NoFiles};
 
 #[track_caller]
 fn assert_roles(conventions: &Conventions, role: FileRole, paths: &str) {
@@ -61,7 +61,7 @@ fn globs_add_tests_from_the_loops_folder() {
 
 #[test]
 fn a_broken_glob_is_refused() {
-    let error = Conventions::new(&["a[".into()], &[], "".as_ref())
+    let error = Conventions::new(&["a[".into()], &[], "".as_ref(), &NoFiles)
         .err()
         .unwrap();
     assert!(
@@ -71,7 +71,7 @@ fn a_broken_glob_is_refused() {
 }
 
 #[test]
-fn a_script_that_a_check_runs_is_a_test_if_its_name_says_so() {
+fn a_script_that_a_check_runs_is_its_own_if_its_name_says_so() {
     let checks = [
         "./ci.sh && sh main.sh",
         "cd tools; python3 verify.py",
@@ -80,7 +80,7 @@ fn a_script_that_a_check_runs_is_a_test_if_its_name_says_so() {
     let conventions = conventions(&[], &checks, "app");
     assert_roles(
         &conventions,
-        FileRole::Test,
+        FileRole::Settings,
         "app/ci.sh app/tools/verify.py",
     );
     assert_roles(

@@ -1,4 +1,4 @@
-use crate::judge::test_files::with_tests_of;
+use super::with_tests_of;
 
 fn swap(tests: &str, rest: &str) -> Option<String> {
     with_tests_of("src/lib.rs".as_ref(), tests, rest)
@@ -83,3 +83,22 @@ proptest::proptest! {
 
 const BROKEN: &str =
     r#"(mod tests|mod a|fn a|#\[test\]|assert!|test:|/\*|///|[\[\](){}#!;"'\\ré= \n\t]){0,30}"#;
+
+#[test]
+fn an_example_is_put_back_on_its_own_item() {
+    let file = |example: &str, body: &str| {
+        format!("/// Words.\nfn a() {{}}\n{example}#[inline]\nfn b() {{ {body} }}\n")
+    };
+    let example = "/// ```\n/// assert!(b());\n/// ```\n";
+    for weakened in [
+        "/// ```ignore\n/// assert!(b());\n/// ```\n",
+        "/// Words.\n",
+    ] {
+        let swapped = with_tests_of(
+            "a.rs".as_ref(),
+            &file(example, "old"),
+            &file(weakened, "new"),
+        );
+        assert_eq!(swapped, Some(file(example, "new")));
+    }
+}

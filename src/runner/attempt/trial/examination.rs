@@ -173,6 +173,7 @@ impl Trial<'_> {
             new: self.candidate.as_ref().map(|it| it.commit.as_str()),
             hidden: &self.workspace.ignored_files_of_agents()?,
             must_change: self.must_change(),
+            tries_all: false,
             run_again: &|command| self.on_candidate(|| site.run_line(command)),
         })
     }
