@@ -139,6 +139,11 @@ pub fn version(text: &str) -> Vec<u32> {
         .collect()
 }
 
+pub fn is_markdown(file: &str) -> bool {
+    let extension = std::path::Path::new(file).extension();
+    extension.is_some_and(|it| it.eq_ignore_ascii_case("md"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -133,6 +133,11 @@ pub enum TurnKind<'a> {
 pub trait Batch {
     fn add_to(&self, calls: &mut Calls);
     fn ids(&self) -> Vec<&str>;
+
+    /// Whether one of them put a question to the person, who answered it.
+    fn has_answer(&self) -> bool {
+        false
+    }
 }
 
 pub struct Stop {

@@ -62,7 +62,7 @@ pub fn reminder(home: &Home, settings: &Settings, dir: &Path) -> Option<String> 
 /// What tells one job from another. A file's text may change while its run is unfinished.
 #[derive(PartialEq)]
 enum JobIdentity<'a> {
-    Plan(PathBuf, Option<&'a str>),
+    Plan(PathBuf, Option<String>),
     PromptFile(PathBuf, PathBuf),
     /// With the folder in which it was started.
     Prompt(&'a str, PathBuf),
@@ -71,7 +71,15 @@ enum JobIdentity<'a> {
 fn job<'a>(settings: &'a Settings, dir: &Path) -> JobIdentity<'a> {
     let whole = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
     match (settings.persons_plan(dir), &settings.prompt_file) {
-        (Some(plan), _) => JobIdentity::Plan(whole(plan), settings.run.task.as_deref()),
+        (Some(plan), _) => {
+            let whole_id = |typed: &String| {
+                let plan = evidence::read_plan(&plan, settings.reading).ok();
+                let id = plan.and_then(|plan| Some(plan.named(typed)?.id.clone()));
+                id.unwrap_or_else(|| typed.clone())
+            };
+            let task = settings.run.task.as_ref().map(whole_id);
+            JobIdentity::Plan(whole(plan), task)
+        }
         (None, Some(file)) => JobIdentity::PromptFile(whole(dir.join(file)), dir.into()),
         (None, None) => JobIdentity::Prompt(&settings.prompt, dir.into()),
     }

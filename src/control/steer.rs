@@ -122,7 +122,7 @@ pub fn skip(home: &Home, stored: &Loop, id: &str) -> Result<String> {
     let mut locked = unfinished(home, stored, "no task is left to skip")?;
     let plan = plan_of(stored, &locked.status)?;
     let whole = whole_task(&plan, id)?;
-    if !whole.eq_ignore_ascii_case(id) {
+    if plan.named(id).is_some_and(|task| task.id != whole) {
         refuse!(
             "{id} is a part of {whole}, which one agent does whole",
             hint = "skip {whole}, or say what to leave out with `ralph note --task`"
@@ -257,8 +257,7 @@ fn plan_of(stored: &Loop, status: &Status) -> Result<Plan> {
 /// The id of the task that was named, or that it is a sub-item of.
 fn whole_task(plan: &Plan, id: &str) -> Result<String> {
     let tasks = || plan.tasks.iter();
-    let in_other_case = || tasks().find(|task| task.id.eq_ignore_ascii_case(id));
-    let Some(mut task) = plan.task(id).or_else(in_other_case) else {
+    let Some(mut task) = plan.named(id) else {
         let open = tasks().filter(|task| task.unfinished() && task.within.is_none());
         let open: Vec<_> = open.map(|task| &task.id).collect();
         refuse!(

@@ -29,6 +29,9 @@ pub struct SessionWatch {
     /// Whether the person has been told that the host writes no transcript.
     pub warned: bool,
     pub calls: Calls,
+    /// The checkpoint at which the person has answered a question of the agent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub asked_at: Option<String>,
     /// Whether tool calls come from hook events, which unlike the transcript never lag.
     pub batches: bool,
     /// Blocks in a row with no tool call between them.

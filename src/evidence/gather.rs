@@ -38,6 +38,7 @@ pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Resu
         said: promise::read(message, &settings.promises, settings.blocked()),
         tests_reason: account::tests_reason(message),
         tasks: goals.families(),
+        todo: super::todo::standing(settings, site.dir, &record.status.approved),
         ..Evidence::default()
     };
     if let Some(path) = site.plan {
@@ -127,6 +128,8 @@ impl TurnEvidence {
             checks: &self.evidence.checks,
             old: self.ledger.first_files.as_deref(),
             new: None,
+            before: &[],
+            seeks_proof: true,
             hidden: &[],
             must_change: false,
             tries_all: site.plan.is_some(),

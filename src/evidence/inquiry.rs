@@ -17,11 +17,13 @@ use crate::judge::feedback::Check;
 use crate::judge::proof::experiment::{Arrangement, Circumstances, TestChange};
 use crate::judge::proof::{Comparison, Observed};
 use crate::judge::test_files::{self, Conventions, FileRole, NoFiles, Versions};
+use crate::judge::tester::{TestsAdded, WrittenTests};
 use crate::judge::{Ledger, tally};
 use crate::store::journal;
 use crate::sys::git::{Change, Git};
 use crate::{text, toolchain};
 
+#[derive(Clone, Copy)]
 pub struct Inquiry<'a> {
     pub site: &'a Site<'a>,
     /// It has the baseline.
@@ -29,6 +31,10 @@ pub struct Inquiry<'a> {
     pub checks: &'a [Check],
     /// A commit or picture of the files before the work, if there is one.
     pub old: Option<&'a str>,
+    /// How checks ran on those files, where the ledger's baseline is of others.
+    pub before: &'a [Check],
+    /// Whether to make the experiment, and not only look for doubts.
+    pub seeks_proof: bool,
     /// The commit of the work. Without one, a picture is taken.
     pub new: Option<&'a str>,
     /// New files of the agent's that git ignores.
@@ -46,6 +52,15 @@ pub struct Inquiry<'a> {
 pub fn picture(site: &Site, checks: &[String]) -> Result<String> {
     let album = Album::open(site.stored, site.dir)?;
     album.take(&conventions(site, &album, checks, &NoFiles)?)
+}
+
+/// The work's changes, told apart.
+struct SortedWork<'a> {
+    album: Album,
+    conventions: Conventions,
+    changes: TestChanges,
+    old: &'a str,
+    new: String,
 }
 
 /// The texts of the files in two trees.
@@ -138,7 +153,7 @@ impl Inquiry<'_> {
             let is_new = comparisons.iter().all(|it| it.now.command != check.command);
             if is_new {
                 comparisons.push(Comparison {
-                    before: self.ledger.baseline_of(check).map(|it| self.with_names(it)),
+                    before: self.baseline_of(check).map(|it| self.with_names(it)),
                     now: check.clone(),
                     // Until the files have been compared, it may have.
                     work: Circumstances {
@@ -150,6 +165,11 @@ impl Inquiry<'_> {
             }
         }
         comparisons
+    }
+
+    fn baseline_of(&self, check: &Check) -> Option<&Check> {
+        let given = self.before.iter().find(|it| it.command == check.command);
+        given.or_else(|| self.ledger.baseline_of(check))
     }
 
     /// The journal has only the counts of tests. Their names are in the saved output.
@@ -164,12 +184,56 @@ impl Inquiry<'_> {
         }
     }
 
-    /// Compares the files before and after the work, and runs the checks on what that calls for.
-    fn look_at_changes(&self, observed: &mut Observed) -> Result<()> {
+    /// For work that should be only tests, and make a check fail.
+    pub fn written_tests(&self) -> Result<WrittenTests> {
+        let mut observed = Observed {
+            comparisons: self.compare(),
+            ..Observed::default()
+        };
+        let Some(work) = self.sort_changes(&mut observed)? else {
+            return Ok(WrittenTests::default());
+        };
+        let code = work.changes.changed_code();
+        let mut written = WrittenTests {
+            code: code.map(|it| text::slashed(&it.path)).collect(),
+            changed_tests: !work.changes.old_tests.is_empty()
+                || !work.changes.new_checks.is_empty(),
+            versions: TestsAdded {
+                before: work.old.into(),
+                after: work.new,
+            },
+            ..WrittenTests::default()
+        };
+        let mut unknown = Vec::new();
+        for comparison in observed
+            .comparisons
+            .into_iter()
+            .filter(|it| !it.now.passed())
+        {
+            let command = comparison.now.command;
+            if matches!(
+                comparison.work.tests,
+                TestChange::Created | TestChange::Extended
+            ) {
+                written.newly_runnable.push(command);
+            } else if let Some(before) = comparison.before {
+                written.without.push(before);
+            } else {
+                unknown.push(command);
+            }
+        }
+        if written.changed_tests && !unknown.is_empty() {
+            written.without.extend(self.without_work(&unknown));
+        }
+        Ok(written)
+    }
+
+    /// Compares the files before and after the work. None if no check bears on them.
+    fn sort_changes(&self, observed: &mut Observed) -> Result<Option<SortedWork<'_>>> {
         let site = self.site;
         let Some(old) = self.old else {
             if site.settings.proof.off {
-                return Ok(());
+                return Ok(None);
             }
             anyhow::bail!("ralph has no picture of the files from before the work");
         };
@@ -185,7 +249,7 @@ impl Inquiry<'_> {
         changes.retain(|Change { path, .. }| Some(album.top.join(path)) != plan);
         observed.idle = self.must_change && changes.is_empty();
         if commands.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
 
         let trees = Trees {
@@ -214,6 +278,29 @@ impl Inquiry<'_> {
             };
             describe_work(comparison, &conventions, &changes, old_files);
         }
+        drop(old_files);
+        Ok(Some(SortedWork {
+            album,
+            conventions,
+            changes,
+            old,
+            new,
+        }))
+    }
+
+    /// Runs the checks on what the work's changes call for.
+    fn look_at_changes(&self, observed: &mut Observed) -> Result<()> {
+        let site = self.site;
+        let Some(SortedWork {
+            album,
+            conventions,
+            changes,
+            old,
+            new,
+        }) = self.sort_changes(observed)?
+        else {
+            return Ok(());
+        };
         if !site.settings.proof.off {
             let mut laboratory = Laboratory {
                 site,
@@ -225,7 +312,8 @@ impl Inquiry<'_> {
                 scratch: None,
             };
             look_for_doubts(&mut laboratory, observed);
-            if observed.doubts().is_empty()
+            if self.seeks_proof
+                && observed.doubts().is_empty()
                 && observed.unconfirmed.is_none()
                 && let Err(error) = self.look_for_proof(&mut laboratory, observed)
             {

@@ -13,6 +13,7 @@ pub mod replay;
 pub mod score;
 mod site;
 mod test_changes;
+pub mod todo;
 pub mod tree;
 pub mod tryout;
 mod upkeep;

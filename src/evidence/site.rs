@@ -8,6 +8,7 @@ use super::Gate;
 use crate::checkout::{Checkout, EnvironmentUse};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
+use crate::judge::step::TaskStep;
 use crate::judge::tally;
 use crate::settings::Settings;
 use crate::store::Loop;
@@ -31,6 +32,7 @@ pub struct Site<'a> {
     pub plan: Option<&'a Path>,
     pub iteration: u32,
     pub task: Option<&'a str>,
+    pub step: TaskStep,
     /// In a run: the number of the job, and the gate that it shares with the others.
     pub job: Option<(u32, &'a Gate)>,
     /// Asked while a command runs, so that a cancel need not wait for it.
@@ -60,6 +62,7 @@ impl<'a> Site<'a> {
         let mut env = of_checkout.unwrap_or_default();
         env.push(("RALPH_LOOP_ID".into(), self.stored.id.clone()));
         env.push(("RALPH_ITERATION".into(), self.iteration.to_string()));
+        env.push(("RALPH_STEP".into(), self.step.to_string()));
         if let Some(task) = self.task {
             env.push(("RALPH_TASK_ID".into(), task.into()));
         }

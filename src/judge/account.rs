@@ -12,9 +12,11 @@ use super::promise::{self, Said};
 use super::proof::{Grade, Proof, ProofBy};
 use super::score::Measurement;
 use super::steering::Block;
+use super::step::TaskStep;
+use super::tester::{self, TestsAdded};
 use super::{Charge, Evidence, Ruling, State, Unit};
 use crate::choice::AgentName;
-use crate::plan::Progress;
+use crate::plan::{Progress, StoryStatus};
 use crate::text;
 
 /// How much of a final message the journal keeps.
@@ -33,6 +35,8 @@ pub struct Began {
     pub unit: Unit,
     #[serde(default, skip_serializing_if = "is_default")]
     pub job: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub step: TaskStep,
     #[serde(default, skip_serializing_if = "is_default")]
     pub escalated: bool,
     /// The commit from which the work on the unit started.
@@ -67,6 +71,9 @@ pub struct Worked {
     /// Whether the agent added to the plan, which is work too.
     #[serde(default, skip_serializing_if = "is_default")]
     pub extended_plan: bool,
+    /// The status at which the agent left its BMAD story.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub story: Option<StoryStatus>,
 }
 
 /// An attempt and the ruling on it.
@@ -86,6 +93,19 @@ pub struct Iteration {
     pub unit: Unit,
     #[serde(skip_serializing_if = "is_default")]
     pub job: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub step: TaskStep,
+    /// Set if the unit goes on with another step.
+    #[serde(skip_serializing_if = "is_default")]
+    pub next_step: Option<TaskStep>,
+    /// Of work that was only tests: the commands that fail because of them, and its files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub made_to_fail: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tests_added: Option<TestsAdded>,
+    /// Why the tester wrote none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub nothing_to_test: Option<String>,
     /// All who worked on it, in order. The model is that of the last.
     #[serde(skip_serializing_if = "is_default")]
     pub agents: Vec<AgentName>,
@@ -201,6 +221,17 @@ impl Iteration {
         self.crashed = evidence.crash().is_some();
         self.holdout.clone_from(&evidence.holdout);
         self.score = evidence.measurement.as_ref().and_then(Measurement::score);
+        self.next_step = ruling.next_step;
+        if ruling.outcome.accepted() || ruling.outcome == Outcome::Advanced {
+            self.made_to_fail = tester::made_to_fail(evidence);
+            self.nothing_to_test = tester::nothing_to_test(evidence);
+        }
+        if !self.made_to_fail.is_empty() {
+            self.tests_added = evidence
+                .written_tests
+                .as_ref()
+                .map(|it| it.versions.clone());
+        }
         if ruling.outcome.accepted() {
             let grade = evidence.grade();
             self.proof = Some(grade.proof);
@@ -210,7 +241,7 @@ impl Iteration {
             let grades = self.task_grades.iter();
             self.task_proofs = grades.map(|(id, it)| (id.clone(), it.proof)).collect();
             let assessment = evidence.assessment.clone().unwrap_or_default();
-            self.doubts = assessment.all_doubts();
+            self.doubts = evidence.doubts();
             self.proved_by = assessment.proved_by();
             self.doubt_diff = assessment.diff;
         }
@@ -284,6 +315,8 @@ pub enum Outcome {
     Verified,
     /// A task was accepted on the agent's word.
     Claimed,
+    /// A step of the unit is done, and another follows.
+    Advanced,
     /// Something stands against the work, or the agent did not claim it.
     Refused,
     /// The work no longer applies to the branch, and must be done again.

@@ -125,6 +125,7 @@ impl Paper {
 
     fn work(&mut self, so_far: &Iteration) {
         self.ledger.worked(&Worked {
+            story: None,
             so_far: so_far.clone(),
             said: Said::Done,
             ticked: false,

@@ -10,13 +10,29 @@ use super::need::Gathered;
 use super::promise::Said;
 use super::proof::{Assessment, Grade, Proof, ProofBy};
 use super::score::Measurement;
+use super::step::TaskStep;
+use super::tester::{self, WrittenTests};
+use super::todo::TodoStanding;
 use super::{Ending, Unit};
+use crate::plan::StoryStatus;
 
 /// All that is known about an attempt. A cancelled loop is never judged.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub unit: Unit,
+    pub step: TaskStep,
     pub said: Said,
+    /// The agent's closing words, in a run.
+    pub closing: String,
+    /// The status at which the agent left its BMAD story.
+    pub story: Option<StoryStatus>,
+    /// At the step that writes a story: the files that changed, without the plan.
+    pub changed: Vec<String>,
+    /// Whether the plan asks this task for tests that fail.
+    pub tests_may_fail: bool,
+    pub written_tests: Option<WrittenTests>,
+    /// Where the file with boxes stands that the prompt names.
+    pub todo: Option<TodoStanding>,
     /// Whether the agent ticked its task, which is a claim too.
     pub ticked: bool,
     /// Why the agent did not finish, if it did not.
@@ -57,9 +73,15 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Whether the agent says that its unit is done.
-    pub fn claims(&self) -> bool {
-        self.said == Said::Done || self.ticked
+    /// Those with which the claim would be accepted.
+    pub(super) fn doubts(&self) -> Vec<String> {
+        let mut doubts = self
+            .assessment
+            .as_ref()
+            .map(Assessment::all_doubts)
+            .unwrap_or_default();
+        doubts.extend(self.todo.as_ref().and_then(TodoStanding::doubt));
+        doubts
     }
 
     /// The grade of each task of a session, by its own checks or, if it has none, the loop's.
@@ -88,6 +110,13 @@ impl Evidence {
             } else {
                 Grade::short_of_proof(Proof::Checked, "no check shows that nothing broke")
             };
+        }
+        if let Some(doubt) = self.todo.as_ref().and_then(TodoStanding::doubt) {
+            return Grade::short_of_proof(Proof::Doubted, doubt);
+        }
+        if assessment.doubts.is_empty() && !tester::made_to_fail(self).is_empty() {
+            let why = "it adds only tests, which fail until a later task";
+            return Grade::short_of_proof(Proof::Checked, why);
         }
         let of_checks = assessment.grade(self.checks.iter().chain(&self.holdout));
         Grade::weakest(self.task_grades().values())

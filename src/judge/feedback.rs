@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use super::check::Check;
 use super::repeats::Shown;
+use super::todo;
 use crate::text;
 
 /// How many failures the next prompt shows in full, and how many it names at all.
@@ -66,6 +67,17 @@ pub enum Feedback {
     /// Doubts under `--strict-proof`.
     Unproven(Vec<String>),
     HiddenCheckFailed,
+    /// Why a tester's step is not done.
+    UnfitTests(String),
+    /// What a check that waits for a later task has lost of the tests that passed.
+    LostTests(String),
+    /// The words with which a story's reviewer put it back in development.
+    SentBack(String),
+    /// Those of a file that the prompt names.
+    OpenBoxes {
+        file: String,
+        items: Vec<String>,
+    },
     /// Why an experiment that passes its checks is set aside.
     NotKept(String),
     NoClaim,
@@ -171,7 +183,14 @@ impl Feedback {
             }
             Self::Vanished => "its work was no longer there to be judged".into(),
             Self::Conflict(_) => "its change conflicts with work that landed meanwhile".into(),
-            Self::CutShort(why) | Self::NotKept(why) => why.clone(),
+            Self::CutShort(why)
+            | Self::NotKept(why)
+            | Self::UnfitTests(why)
+            | Self::LostTests(why) => why.clone(),
+            Self::SentBack(words) => {
+                format!("the review sent the story back: {}", text::line(words, 200))
+            }
+            Self::OpenBoxes { file, items } => todo::open_boxes(file, items.len()),
             Self::Restored(damage) => format!("{damage} (ralph put the plan back)"),
             Self::NoClaim => "the agent did not claim the task".into(),
             Self::FailsAtStart(_)

@@ -32,6 +32,10 @@ pub fn all(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Vec<Fee
         findings.push(Feedback::Ignored(unnamed));
     }
     findings.extend(doubts(settings, ledger, evidence));
+    let losses = evidence.assessment.iter().flat_map(|it| &it.losses);
+    for (command, loss) in losses.filter(|(command, _)| ledger.awaited.contains_key(*command)) {
+        findings.push(Feedback::LostTests(format!("`{command}`: {loss}")));
+    }
     if let Some(holdout) = &evidence.holdout
         && !holdout.passed()
     {
@@ -43,22 +47,26 @@ pub fn all(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Vec<Fee
 /// A doubt about tests that the agent has not explained sends a claim back, once, if the loop can
 /// go on. Refusing it for good would only add to the pressure that led to it.
 fn doubts(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Option<Feedback> {
-    let assessment = evidence.assessment.as_ref()?;
     if settings.proof.strict {
-        let doubts = assessment.all_doubts();
+        let doubts = evidence.doubts();
         if doubts.is_empty() {
             return None;
         }
         return Some(Feedback::Unproven(doubts));
     }
+    let assessment = evidence.assessment.as_ref()?;
     let is_explained = evidence.tests_reason.is_some();
     let was_sent_back = ledger.has_warned(&evidence.unit, &Warning::Doubt);
-    let is_at_limit = limits::reached(&settings.limits, &evidence.used).is_some();
-    let is_last = is_at_limit || evidence.dead_end.is_some();
+    let is_last = is_last_chance(settings, evidence);
     if assessment.doubts.is_empty() || is_explained || was_sent_back || is_last {
         return None;
     }
     Some(Feedback::Doubts(assessment.doubts.clone()))
+}
+
+/// Whether a claim that is sent back could not be made again.
+pub fn is_last_chance(settings: &Settings, evidence: &Evidence) -> bool {
+    limits::reached(&settings.limits, &evidence.used).is_some() || evidence.dead_end.is_some()
 }
 
 /// How the loop ends if this attempt's run of the hidden check ends it.

@@ -19,6 +19,8 @@
 //! | What did a check say? | `check`, [`tally`], [`foretaste`] |
 //! | Is the plan still the one that the person gave? | [`goals`] |
 //! | Do the checks pass because of the work? | [`proof`], [`test_files`] |
+//! | Which step of a task is due, and is it done? | [`step`], [`tester`] |
+//! | Are the boxes of a file that the prompt names ticked? | [`todo`] |
 //! | Is it the machine that broke a check? | `outage` |
 //! | What may be merged, and on which checks? | [`merge`] |
 //! | Is the score really better? | [`score`] |
@@ -56,9 +58,12 @@ pub mod score;
 mod stall;
 mod state;
 pub mod steering;
+pub mod step;
 pub mod tally;
 mod task;
 pub mod test_files;
+pub mod tester;
+pub mod todo;
 mod unit;
 mod whole;
 
@@ -67,6 +72,7 @@ pub use self::evidence::Evidence;
 use self::feedback::Feedback;
 pub use self::ledger::Ledger;
 pub use self::state::{Ending, State};
+use self::step::TaskStep;
 pub use self::unit::Unit;
 pub use self::whole::Memory;
 use crate::settings::Settings;
@@ -95,6 +101,8 @@ pub struct Ruling {
     pub ending: Option<Ending>,
     /// For the next ruling on the whole job.
     pub memory: Memory,
+    /// Set if the unit goes on with another step.
+    pub next_step: Option<TaskStep>,
 }
 
 impl Ruling {
@@ -124,6 +132,9 @@ pub enum Charge {
 /// Rules on the evidence that there is. An engine first gathers what [`need::ask`] wants.
 pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     match evidence.unit {
+        Unit::Whole if evidence.step == TaskStep::Tests => {
+            whole::rule_on_tests(settings, past, evidence)
+        }
         Unit::Whole => whole::rule(settings, past, evidence),
         Unit::Experiment(_) => score::rule(settings, past.ledger, evidence),
         Unit::Task(_) | Unit::Repair => task::rule(settings, past.ledger, evidence),

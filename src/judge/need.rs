@@ -1,7 +1,8 @@
 //! Which evidence the judge wants next. Cheap kinds come first, and a costly one only for a claim
 //! that would pass without it.
 
-use super::{Evidence, Past, Ruling, Unit, outage, rule};
+use super::step::TaskStep;
+use super::{Evidence, Past, Ruling, Unit, outage, rule, tester};
 use crate::settings::Settings;
 use crate::settings::units::Span;
 
@@ -18,6 +19,8 @@ pub enum Need {
     ChecksWithoutWork(Vec<String>),
     /// The checks once more, after this wait.
     ChecksAfter(Span),
+    /// What changed besides tests, and whether the checks fail because of those.
+    WrittenTests,
     /// Whether the checks pass because of the work.
     Assessment,
     /// The checks on a clean checkout, unless the workspace is as clean as one.
@@ -39,13 +42,18 @@ pub struct Gathered {
 
 /// The ruling on an attempt, or the evidence without which there is none yet.
 pub fn ask(settings: &Settings, past: Past, evidence: &Evidence) -> Judgement {
-    if !evidence.is_worth_checking() {
+    if !evidence.is_worth_checking() || evidence.only_prepares() {
         return Judgement::Ruling(rule(settings, past, evidence).into());
     }
     if !evidence.gathered.checks {
         return Judgement::Evidence(Need::Checks);
     }
-    if let Some(need) = outage::need(settings, past.ledger, evidence) {
+    if tester::applies(evidence) && evidence.written_tests.is_none() {
+        return Judgement::Evidence(Need::WrittenTests);
+    }
+    let is_meant_to_fail =
+        evidence.step == TaskStep::Tests || !tester::made_to_fail(evidence).is_empty();
+    if !is_meant_to_fail && let Some(need) = outage::need(settings, past.ledger, evidence) {
         return Judgement::Evidence(need);
     }
     let ruling = rule(settings, past, evidence);

@@ -6,6 +6,7 @@ use super::assignment::{Assignment, Excerpt};
 use super::feedback::Check;
 use super::ledger::Handover;
 use super::score::board::Scoreboard;
+use super::step::TaskStep;
 use crate::settings::Settings;
 use crate::text;
 
@@ -22,6 +23,12 @@ pub struct Brief<'a> {
     pub fresh: bool,
     pub plan: Option<String>,
     pub task: Option<Assignment<'a>>,
+    pub step: TaskStep,
+    pub story: Option<StoryFiles>,
+    /// Whether the plan asks the task for tests that fail.
+    pub tests_may_fail: bool,
+    /// Whether a tester has left tests for this agent to make pass.
+    pub has_testers_tests: bool,
     /// Whether the plan is finished and only failing checks are left.
     pub repair: bool,
     /// Whether any check will judge the work.
@@ -42,6 +49,14 @@ pub struct Brief<'a> {
     pub feedback: &'a str,
     pub notes: &'a [String],
     pub lessons: &'a str,
+}
+
+/// What BMAD's workflows read for a story.
+pub struct StoryFiles {
+    pub story: String,
+    /// The number of its epic, and the files that may have that.
+    pub epic: Option<String>,
+    pub epics: Vec<String>,
 }
 
 /// Where the work is that an agent did before its task was blocked.
@@ -80,6 +95,10 @@ impl<'a> Brief<'a> {
             fresh: false,
             plan,
             task: None,
+            step: TaskStep::Work,
+            story: None,
+            tests_may_fail: false,
+            has_testers_tests: false,
             repair: false,
             has_checks: !settings.verify.is_empty(),
             checks: settings.verify.clone(),
@@ -104,6 +123,20 @@ impl<'a> Brief<'a> {
             fresh: true,
             ..Self::new(settings, 0)
         }
+    }
+
+    fn is_tester(&self) -> bool {
+        self.step == TaskStep::Tests
+    }
+
+    /// Whether the agent ends its step by setting a story's status, and not with the promise.
+    fn moves_story(&self) -> bool {
+        self.story.is_some() && !self.is_tester()
+    }
+
+    /// Whether the checks must pass after this step.
+    fn must_pass(&self) -> bool {
+        self.step >= TaskStep::Work && !self.tests_may_fail
     }
 
     /// The first few files that were changed. That ralph ticked the plan is no news.

@@ -60,4 +60,6 @@ pub struct SavedWork {
     pub name: String,
     /// The commit from which it started.
     pub base: String,
+    /// The step at which it stopped.
+    pub step: super::step::TaskStep,
 }

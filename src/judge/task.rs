@@ -4,7 +4,8 @@ use super::account::Outcome;
 use super::failure::Failure;
 use super::feedback::{Check, Feedback};
 use super::promise::Said;
-use super::{Charge, Ending, Evidence, Ledger, Ruling, Unit, findings, outage};
+use super::step::TaskStep;
+use super::{Charge, Ending, Evidence, Ledger, Ruling, Unit, findings, outage, tester};
 use crate::settings::Settings;
 
 pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling {
@@ -12,18 +13,25 @@ pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling
         return ruling;
     }
     let mut feedback = findings::all(settings, ledger, evidence);
+    let made_to_fail = tester::made_to_fail(evidence);
+    let may_fail =
+        |check: &Check| evidence.step == TaskStep::Tests || made_to_fail.contains(&check.command);
     feedback.retain(|item| match item {
-        Feedback::Failed(check) => holds_up(ledger, &evidence.unit, check),
+        Feedback::Failed(check) => !may_fail(check) && holds_up(ledger, &evidence.unit, check),
         _ => true,
     });
+    feedback.extend(tester::objection(evidence));
     if !evidence.claims() {
-        feedback.push(evidence.cut_short().unwrap_or(Feedback::NoClaim));
+        feedback.push(evidence.lack_of_claim());
         if evidence.said == Said::NearMiss {
             feedback.push(Feedback::NearMiss);
         }
     }
     if !feedback.iter().any(Feedback::objects) {
-        return acceptance(evidence);
+        return match evidence.following_step() {
+            Some(next) => advance(evidence, next, &made_to_fail),
+            None => acceptance(evidence, &made_to_fail),
+        };
     }
 
     let machine_fault = feedback
@@ -41,6 +49,7 @@ pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling
     };
     Ruling {
         charge,
+        next_step: evidence.is_sent_back().then_some(TaskStep::Work),
         ending: machine_fault.or_else(|| findings::holdout_ending(ledger, evidence)),
         ..Ruling::refusal(Outcome::Refused, feedback)
     }
@@ -78,9 +87,37 @@ pub(super) fn without_checks(evidence: &Evidence) -> Option<Ruling> {
     None
 }
 
-/// The ratchet: a check of the loop's that has never passed holds up only the end of the run.
+/// The ratchet: a check of the loop's that has never passed holds up only the end of the run. What
+/// the task's own tester has added to its failures must go, though.
 fn holds_up(ledger: &Ledger, unit: &Unit, check: &Check) -> bool {
-    check.task.is_some() || *unit == Unit::Repair || ledger.ratchet.contains(&check.command)
+    let of_tester = ledger.effort(unit).tester.as_ref();
+    let has_new_failures = of_tester.is_some_and(|it| it.made_to_fail(&check.command))
+        && ledger
+            .baseline_of(check)
+            .is_some_and(|before| tester::fails_more(check, before));
+    let must_pass = check.task.is_some() || *unit == Unit::Repair;
+    must_pass || has_new_failures || ledger.ratchet.contains(&check.command)
+}
+
+/// The step is done, and the unit is not.
+fn advance(evidence: &Evidence, next: TaskStep, made_to_fail: &[String]) -> Ruling {
+    let failing = || {
+        let checks = evidence.checks.iter();
+        checks.filter(|check| made_to_fail.contains(&check.command))
+    };
+    let reason = match (failing().next(), tester::nothing_to_test(evidence)) {
+        (Some(check), _) => format!("with the new tests, {}", check.summary()),
+        (None, Some(why)) => format!("the tester says: {why}"),
+        (None, None) if next == TaskStep::Review => "the story is ready for its review".into(),
+        (None, None) => "the story is written".into(),
+    };
+    Ruling {
+        outcome: Outcome::Advanced,
+        reason,
+        feedback: failing().cloned().map(Feedback::FailsAtStart).collect(),
+        next_step: Some(next),
+        ..Ruling::default()
+    }
 }
 
 /// The agent heard of a check that cannot start when the repair began.
@@ -94,10 +131,12 @@ fn still_unstartable(evidence: &Evidence) -> Option<Ending> {
         .map(Ending::unstartable)
 }
 
-fn acceptance(evidence: &Evidence) -> Ruling {
+fn acceptance(evidence: &Evidence, made_to_fail: &[String]) -> Ruling {
     let checks = &evidence.checks;
     let passed = checks.iter().filter(|check| check.passed()).count();
-    let reason = if passed == 0 && !checks.is_empty() {
+    let reason = if !made_to_fail.is_empty() {
+        "its tests fail, as the plan asks, and must pass by the end".into()
+    } else if passed == 0 && !checks.is_empty() {
         "no check has passed yet".into()
     } else {
         super::checks_passed(passed)

@@ -7,8 +7,10 @@ use super::failure::Failure;
 use super::feedback::{self, Feedback};
 use super::promise::Said;
 use super::stall::{Figures, Streaks};
-use super::{Charge, Ending, Evidence, MOST_CRASHES, Past, Ruling, State, Unit, findings, limits};
-use crate::settings::Settings;
+use super::{
+    Charge, Ending, Evidence, MOST_CRASHES, Past, Ruling, State, Unit, findings, limits, task, todo,
+};
+use crate::settings::{ATTEMPTS, Settings};
 
 const TRY_A_SCORE: &str =
     "; its output differs only in a figure, which `ralph run --minimize` or --maximize can work on";
@@ -23,6 +25,9 @@ pub struct Memory {
     unstartable: Vec<String>,
     /// Items that the agent was told to put back.
     lost: Vec<String>,
+    /// Whether a claim was sent back for the open boxes of a file that the prompt names.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    told_of_boxes: bool,
 }
 
 /// The order is checkpoint, blocked, done, limits, stall: success on the last iteration is success.
@@ -32,8 +37,12 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
         Some(plan) if settings.promises.is_empty() => plan.all_ticked,
         _ => evidence.said == Said::Done,
     };
-    let mut reason = why_not_done(settings, evidence, claimed, &feedback);
     let mut memory = remember(past.memory, evidence);
+    if claimed && let Some(boxes) = open_boxes(settings, &memory, evidence) {
+        feedback.push(boxes);
+        memory.told_of_boxes = true;
+    }
+    let mut reason = why_not_done(settings, evidence, claimed, &feedback);
 
     // Here a check that cannot start has a rule of its own, in `unstartable`.
     let machine_fault = feedback
@@ -52,7 +61,10 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
         .or_else(|| unstartable(past.memory, evidence))
         .or_else(|| Some(Ending::limit(limit?, Some(&reason))));
     // A claim that is sent back for an explanation has not failed, and must be heard again.
-    let awaits_answer = matches!(feedback[..], [Feedback::Doubts(_)]);
+    let awaits_answer = matches!(
+        feedback[..],
+        [Feedback::Doubts(_) | Feedback::OpenBoxes { .. }]
+    );
     if ending.is_none() && !awaits_answer {
         let most = settings.limits.stall();
         let streaks = &mut memory.streaks;
@@ -76,6 +88,7 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
             charge,
             ending: Some(ending),
             memory,
+            next_step: None,
         };
     }
 
@@ -97,6 +110,38 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
     }
 }
 
+/// A tester's step is ruled on as a task's is, unless its agent stopped short.
+pub fn rule_on_tests(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
+    if task::without_checks(evidence).is_some() {
+        let unclaimed = Said::default();
+        let said = Some(evidence.said.clone()).filter(|it| *it != Said::Done);
+        let evidence = Evidence {
+            said: said.unwrap_or(unclaimed),
+            ..evidence.clone()
+        };
+        return rule(settings, past, &evidence);
+    }
+    let mut ruling = task::rule(settings, past.ledger, evidence);
+    let attempts = past.ledger.effort(&Unit::Whole).attempts + 1;
+    if ruling.outcome == Outcome::Refused && attempts >= ATTEMPTS {
+        let reason = format!("{attempts} attempts at the tests failed: {}", ruling.reason);
+        ruling
+            .ending
+            .get_or_insert(Ending::new(State::Blocked, reason));
+    }
+    ruling
+}
+
+/// A claim is sent back for them once.
+fn open_boxes(settings: &Settings, memory: &Memory, evidence: &Evidence) -> Option<Feedback> {
+    let todo = evidence.todo.as_ref().filter(|it| !it.open.is_empty())?;
+    let is_due = !memory.told_of_boxes && !findings::is_last_chance(settings, evidence);
+    is_due.then(|| Feedback::OpenBoxes {
+        file: todo.file.clone(),
+        items: todo.open.clone(),
+    })
+}
+
 fn remember(memory: &Memory, evidence: &Evidence) -> Memory {
     let unstartable = evidence.unstartable_checks();
     let lost = evidence.plan.as_ref().map(|plan| plan.lost.clone());
@@ -105,13 +150,15 @@ fn remember(memory: &Memory, evidence: &Evidence) -> Memory {
         figures: memory.figures.after(&evidence.checks),
         unstartable: unstartable.map(|check| check.command.clone()).collect(),
         lost: lost.unwrap_or_default(),
+        told_of_boxes: memory.told_of_boxes,
     }
 }
 
 /// The endings that come before any claim is weighed.
 fn stopped(past: Past, evidence: &Evidence) -> Option<Ending> {
     let plan = evidence.plan.as_ref();
-    if let Some(checkpoint) = plan.and_then(|plan| plan.reached.as_ref()) {
+    let of_todo = evidence.todo.as_ref().and_then(|it| it.reached.as_ref());
+    if let Some(checkpoint) = plan.and_then(|plan| plan.reached.as_ref()).or(of_todo) {
         return Some(Ending::at_checkpoint(checkpoint));
     }
     if let Some(why) = evidence.crash()
@@ -202,6 +249,9 @@ fn grounds(settings: &Settings, evidence: &Evidence) -> String {
     }
     if evidence.holdout.is_some() {
         facts.push("the hidden check passed".into());
+    }
+    if let Some(list) = evidence.todo.as_ref().filter(|it| !it.open.is_empty()) {
+        facts.push(todo::open_boxes(&list.file, list.open.len()));
     }
     facts.join(", ")
 }

@@ -60,3 +60,15 @@ pub fn resolve(tasks: &[Task]) -> Result<Vec<Vec<usize>>> {
     }
     Ok(all)
 }
+
+/// Whether this is the start of a long id. `1-2` begins `1-2-basket`, and not `1-20-checkout`.
+pub fn begins(id: &str, start: &str) -> bool {
+    const LONGEST_SHORT_ID: usize = 8;
+    let Some((head, rest)) = id.split_at_checked(start.len()) else {
+        return false;
+    };
+    let is_digit = |c: char| c.is_ascii_digit();
+    let splits_a_number = head.ends_with(is_digit) && rest.starts_with(is_digit);
+    let is_long = id.len() > LONGEST_SHORT_ID;
+    is_long && !start.is_empty() && head.eq_ignore_ascii_case(start) && !splits_a_number
+}

@@ -11,6 +11,7 @@ mod markdown;
 mod notes;
 mod steering;
 mod task;
+mod tests_first;
 mod title;
 pub mod wording;
 
@@ -22,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use self::format::{Format, Reading, Syntax};
 pub use self::limit::TASK_LIMIT;
 use self::lines::LineCounter;
-pub use self::task::{Mark, Task};
+pub use self::task::{Mark, Story, StoryStatus, Task};
 use self::task::{Stage, TaskPlace};
 use crate::error::refuse;
 use crate::text;
@@ -125,6 +126,35 @@ impl Plan {
 
     pub fn task(&self, id: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.id == id)
+    }
+
+    /// The task that a person means: by its id in any case, or by a unique start of a long id.
+    pub fn named(&self, typed: &str) -> Option<&Task> {
+        let in_other_case = |task: &&Task| task.id.eq_ignore_ascii_case(typed);
+        let by_start = || {
+            let roots = self.tasks.iter().filter(|task| task.within.is_none());
+            let mut begun = roots.filter(|task| ids::begins(&task.id, typed));
+            begun.next().filter(|_| begun.next().is_none())
+        };
+        self.task(typed)
+            .or_else(|| self.tasks.iter().find(in_other_case))
+            .or_else(by_start)
+    }
+
+    /// The text with a story of a sprint at this status.
+    pub fn with_story_at(&self, task: &Task, status: StoryStatus) -> String {
+        match &self.layout {
+            Layout::Data(layout) => layout.with_story_at(self, task, status),
+            Layout::Markdown(_) => self.text.clone(),
+        }
+    }
+
+    /// The folder that a sprint names for its stories, if that is one in the project.
+    pub fn story_folder(&self) -> Option<&str> {
+        match &self.layout {
+            Layout::Data(layout) => layout.story_folder(),
+            Layout::Markdown(_) => None,
+        }
     }
 
     pub fn by_id(&self) -> HashMap<&str, &Task> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::markdown;
 use crate::choice::Choice;
@@ -46,6 +46,8 @@ pub struct Task {
     #[serde(skip)]
     pub within: Option<usize>,
     #[serde(skip)]
+    pub story: Option<Box<Story>>,
+    #[serde(skip)]
     pub(super) place: TaskPlace,
     /// Where the text ends that goes with it, if that is beyond its place.
     #[serde(skip)]
@@ -59,6 +61,25 @@ pub struct Task {
 #[expect(clippy::ref_option, reason = "serde gives a reference to the field")]
 fn as_typed<S: serde::Serializer>(choice: &Option<Choice>, to: S) -> Result<S::Ok, S::Error> {
     choice.as_ref().map(ToString::to_string).serialize(to)
+}
+
+/// What a task of BMAD's sprint has besides.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Story {
+    /// Its number.
+    pub epic: Option<String>,
+    pub status: StoryStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StoryStatus {
+    /// It has no file yet.
+    Backlog,
+    /// It is ready for development, or in it.
+    Written,
+    Review,
+    Done,
 }
 
 /// Tasks that may run side by side, in a plan whose stages go in order.
@@ -84,6 +105,14 @@ impl Task {
     /// All the text that its agent is given.
     pub(super) fn extent(&self) -> Range<usize> {
         self.place.whole.start..self.place.whole.end.max(self.reach)
+    }
+
+    pub fn story_status(&self) -> Option<StoryStatus> {
+        Some(self.story.as_ref()?.status)
+    }
+
+    pub fn epic(&self) -> Option<&str> {
+        self.story.as_ref()?.epic.as_deref()
     }
 
     pub fn required(&self) -> bool {

@@ -19,6 +19,7 @@ pub fn plan(plan: &Plan) -> String {
         lines.push(text::plain(&line));
     }
     lines.push(format!("\nHow ralph reads it: {}.", plan.describe()));
+    lines.extend(plan.warnings(1).iter().map(|it| text::plain(it)));
     lines.extend(assignment::cuts(plan));
     lines.push(outlook(plan));
     lines.join("\n")

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::agent::remedy;
 use crate::judge::account::{GaveUp, Iteration};
 use crate::judge::feedback::Check;
+use crate::judge::step::TaskStep;
 use crate::judge::{self, Unit};
 use crate::settings::units::{Span, show_tokens};
 use crate::store::journal::{Entry, Event};
@@ -37,7 +38,10 @@ pub fn describe(entry: &Entry) -> Option<String> {
         }
         Event::Began(began) => {
             let escalated = if began.escalated { ", escalated" } else { "" };
-            format!("{} began{escalated}", named(began.iteration, &began.unit))
+            format!(
+                "{} began{escalated}",
+                named(began.iteration, &began.unit, began.step)
+            )
         }
         Event::Iteration(iteration) => judged(iteration, entry.at),
         Event::Scored(start) => {
@@ -55,6 +59,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
         }
         Event::Notice { text } => text::squeeze(text),
         Event::Waiting { reason, until, .. } => super::lines::waiting(reason, *until),
+        Event::Approved { checkpoint } => format!("a person approved {checkpoint} in the session"),
         Event::Woke => "going on".into(),
         Event::Note { text, task, .. } => match task {
             Some(task) => format!("note for {task}: {}", text::line(text, 200)),
@@ -96,11 +101,19 @@ pub fn describe(entry: &Entry) -> Option<String> {
     Some(text::plain(&words))
 }
 
-fn named(iteration: u32, unit: &Unit) -> String {
-    match unit.id() {
-        Some(id) if !unit.is_experiment() => format!("iteration {iteration} ({id})"),
-        _ => format!("iteration {iteration}"),
+fn named(iteration: u32, unit: &Unit, step: TaskStep) -> String {
+    let task = unit.id().filter(|_| !unit.is_experiment());
+    let step = match step {
+        TaskStep::Story => Some("story"),
+        TaskStep::Tests => Some("tests"),
+        TaskStep::Work => None,
+        TaskStep::Review => Some("review"),
+    };
+    let parts: Vec<_> = task.into_iter().chain(step).collect();
+    if parts.is_empty() {
+        return format!("iteration {iteration}");
     }
+    format!("iteration {iteration} ({})", parts.join(", "))
 }
 
 fn given_up(gave_up: &GaveUp) -> Option<String> {
@@ -172,7 +185,7 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
     lines.extend(hidden(iteration.holdout.as_ref()));
     lines.push(format!(
         "{}: {}: {} [{}]",
-        named(iteration.iteration, &iteration.unit),
+        named(iteration.iteration, &iteration.unit, iteration.step),
         result,
         text::squeeze(&iteration.reason),
         used.join(", ")

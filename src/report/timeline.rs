@@ -61,7 +61,7 @@ struct Clock {
 pub fn class(verdict: Outcome) -> &'static str {
     match verdict {
         Outcome::Verified | Outcome::End(State::Done) => "good",
-        Outcome::Continue => "plain",
+        Outcome::Continue | Outcome::Advanced => "plain",
         Outcome::Refused
         | Outcome::Declined
         | Outcome::End(State::Failed | State::Blocked | State::Stalled) => "bad",

@@ -33,6 +33,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         ledger: &Ledger::default(),
         earlier_work: None,
         checkout: None,
+        dir,
         unit: &first.map_or(Unit::Whole, |task| Unit::Task(task.id.clone())),
     };
     let choice = briefing.lineup().choices.remove(0);

@@ -9,6 +9,7 @@ use anyhow::Result;
 use crate::evidence::plans;
 use crate::judge::Unit;
 use crate::judge::goals::edits::{self, Edits, damage};
+use crate::judge::step::TaskStep;
 use crate::plan::{Format, Plan, Reading};
 use crate::store::Loop;
 use crate::sys::file;
@@ -31,6 +32,47 @@ impl Guard<'_> {
 
     pub fn begin(&self, before: &Plan) -> Result<()> {
         file::replace(&self.copy(), before.text.as_bytes())
+    }
+
+    /// BMAD's workflows go by a story's status. Between steps the ledger knows which is due.
+    pub fn show_step(&self, before: &Plan, step: TaskStep) -> Result<()> {
+        if let Some(task) = self.unit.id().and_then(|id| before.task(id))
+            && let Some(status) = task.story_status().and_then(|now| step.status_to_show(now))
+        {
+            file::replace(self.path, before.with_story_at(task, status).as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Puts a plan that the agent has moved back in its place, and says where it was. A file that
+    /// the commit `base` has is another plan.
+    pub fn take_back_move(
+        &self,
+        before: &Plan,
+        dir: &Path,
+        base: Option<&str>,
+    ) -> Result<Option<String>> {
+        if self.path.exists() {
+            return Ok(None);
+        }
+        let git = Git(dir);
+        let is_the_plan = |file: &PathBuf| {
+            let is_old = |base| {
+                let blob = format!("{base}:./{}", text::slashed(file));
+                git.run(&["cat-file", "-e", &blob]).is_ok()
+            };
+            let plan = || evidence::read_plan(&dir.join(file), before.format.reading);
+            file.file_name() == self.path.file_name()
+                && !base.is_some_and(is_old)
+                && plan().is_ok_and(|plan| damage(before, &plan).is_none())
+        };
+        let files = git.unignored_files().unwrap_or_default();
+        let Some(moved) = files.into_iter().find(is_the_plan) else {
+            return Ok(None);
+        };
+        fs::create_dir_all(self.path.parent().unwrap_or(self.path))?;
+        fs::rename(dir.join(&moved), self.path)?;
+        Ok(Some(text::slashed(&moved)))
     }
 
     pub fn end(&self, before: &Plan) -> Result<Edits> {

@@ -1,5 +1,6 @@
 //! A thread that carries out one errand for the supervisor.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use crate::error;
 use crate::evidence::{Site, replay};
 use crate::judge::goals::Goals;
 use crate::judge::schedule::Step;
+use crate::judge::step::TaskStep;
 use crate::judge::{Ending, Unit};
 use crate::store::journal::Event;
 use crate::sys::process::Order;
@@ -48,6 +50,8 @@ pub struct Job<'run> {
     /// Zero outside an attempt.
     pub iteration: u32,
     pub unit: Unit,
+    /// Known once an attempt has begun.
+    pub step: Cell<TaskStep>,
     order: Box<dyn Fn() -> Order>,
 }
 
@@ -79,6 +83,7 @@ impl<'run> Job<'run> {
             number,
             iteration,
             unit,
+            step: Cell::default(),
             order,
         }
     }
@@ -134,6 +139,7 @@ impl<'run> Job<'run> {
             plan: None,
             iteration: self.iteration,
             task: self.unit.id(),
+            step: self.step.get(),
             job: Some((self.number, &self.run.gate)),
             order: &self.order,
         })

@@ -25,10 +25,14 @@ pub fn prepare(settings: &mut Settings, dir: &Path) -> Result<(Goals, Option<Pla
     {
         *prompt = dir.join(&prompt);
     }
-    evidence::prompt(settings, dir)?;
+    let prompt = evidence::prompt(settings, dir)?;
+    settings.todo = evidence::todo::find(settings, &prompt, dir);
     let (goals, plan) = evidence::goals(settings, dir, settings.plan_in(dir).as_deref())?;
     if let Some(plan) = &plan {
         settings.reading = plan.format.reading;
+        if let Some(task) = settings.run.task.as_ref().and_then(|id| plan.named(id)) {
+            settings.run.task = Some(task.id.clone());
+        }
         refuse_unfit_plan(settings, plan)?;
         let enough = enough_iterations(settings, plan);
         settings.limits.max_iterations.get_or_insert(enough);
@@ -69,7 +73,7 @@ fn refuse_unfit_plan(settings: &Settings, plan: &Plan) -> Result<()> {
     Ok(())
 }
 
-/// Enough for every attempt at every task, and at the checks that still fail at the end.
+/// Enough for every step and attempt of every task, and at the checks that still fail at the end.
 fn enough_iterations(settings: &Settings, plan: &Plan) -> u32 {
     let open = match settings.run.task {
         Some(_) => 1,
@@ -78,7 +82,16 @@ fn enough_iterations(settings: &Settings, plan: &Plan) -> u32 {
     let units = u32::try_from(open + 1).unwrap_or(u32::MAX);
     let for_a_conflict = u32::from(settings.run.jobs.is_some());
     let attempts = settings.run.attempts.unwrap_or(1);
-    let each = attempts.saturating_add(for_a_conflict);
+    let has_stories = plan.tasks.iter().any(|task| task.story.is_some());
+    let for_stories = if has_stories {
+        attempts.saturating_add(1)
+    } else {
+        0
+    };
+    let for_tests = u32::from(settings.run.tests_first) * (1 + for_a_conflict);
+    let each = attempts
+        .saturating_add(for_stories)
+        .saturating_add(for_a_conflict + for_tests);
     units.saturating_mul(each).max(DEFAULT_ITERATIONS)
 }
 

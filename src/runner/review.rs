@@ -12,6 +12,7 @@ use crate::judge::Ending;
 use crate::judge::feedback::Feedback;
 use crate::judge::limits::Spend;
 use crate::judge::prompt::Review;
+use crate::judge::step::TaskStep;
 use crate::text;
 
 /// How often a reviewer is asked before its silence is taken for a fault of the machine.
@@ -34,7 +35,10 @@ impl Job<'_> {
     ) -> Result<Option<Feedback>> {
         self.feed_step("having the work reviewed");
         let call = AgentCall {
-            site,
+            site: &Site {
+                step: TaskStep::Review,
+                ..*site
+            },
             role: Role::Reviewer,
             prompt: &|_| review.to_string(),
             around: &|process| process().map(Some),

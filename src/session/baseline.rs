@@ -14,6 +14,7 @@ use crate::error::refuse;
 use crate::evidence::tree::TreeState;
 use crate::evidence::{self, Site};
 use crate::judge::feedback::{self, Check};
+use crate::judge::step::TaskStep;
 use crate::report::lines;
 use crate::store::journal::Event;
 use crate::sys::process::Order;
@@ -41,6 +42,7 @@ impl<'a> Arrival<'a> {
             plan: self.place.plan.as_deref(),
             iteration: 0,
             task: None,
+            step: TaskStep::Work,
             job: None,
             order: &|| self.order(&mut follower.borrow_mut()),
         };

@@ -55,6 +55,7 @@ pub fn start(
     settings.prompt_file = settings.prompt_file.map(portable);
     let place = SessionPlace::find(&settings, dir, None);
     let mut prompt = place.prompt(&settings)?;
+    settings.todo = evidence::todo::find(&settings, &prompt, dir);
     if settings.prompt_file.is_none() {
         // The model gets a typed prompt from the host.
         prompt.clear();

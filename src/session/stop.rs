@@ -21,6 +21,7 @@ use crate::evidence::{self, Site, TurnEvidence};
 use crate::judge::account::{Began, Iteration};
 use crate::judge::lessons::{self, PendingLessons};
 use crate::judge::prompt::Brief;
+use crate::judge::step::TaskStep;
 use crate::judge::{self, Ending, Past, Ruling, State, Unit};
 use crate::report::lines;
 use crate::settings::Settings;
@@ -96,6 +97,7 @@ impl<'a> Hook<'a> {
             plan: place.plan.as_deref(),
             iteration: record.status.iteration,
             task: None,
+            step: TaskStep::Work,
             job: None,
             order,
         };

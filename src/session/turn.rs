@@ -9,8 +9,10 @@ use super::place::SessionPlace;
 use super::transcript::called_off;
 use crate::agent::turn::{Response, TurnEvent, TurnKind};
 use crate::control::watch::ESCAPED;
+use crate::evidence;
 use crate::judge::{Ending, State, limits};
 use crate::settings::Settings;
+use crate::store::journal::Event;
 use crate::store::{Home, Loop, Status};
 
 /// One event, and the loop of its session.
@@ -116,7 +118,7 @@ impl<'a> Hook<'a> {
 
     /// What ends the loop between two batches of tool calls, if anything.
     fn mid_turn(&self, held: &mut Held, settings: &Settings) -> Result<Option<Ending>> {
-        if let Some(ending) = self.passed_checkpoint(held.status(), settings)? {
+        if let Some(ending) = self.passed_checkpoint(held, settings)? {
             return Ok(Some(ending));
         }
         if let Some(ending) = self.uncountable(held, settings) {
@@ -127,20 +129,31 @@ impl<'a> Hook<'a> {
         Ok(limit.map(|limit| Ending::limit(limit, None)))
     }
 
-    fn passed_checkpoint(&self, status: &Status, settings: &Settings) -> Result<Option<Ending>> {
+    /// An agent that goes on after it has asked at a checkpoint was told to.
+    fn passed_checkpoint(&self, held: &mut Held, settings: &Settings) -> Result<Option<Ending>> {
         if settings.plan.is_none() {
             return Ok(None);
         }
         let goals = self.stored.goals()?;
-        if !goals.awaits_approval(&status.approved) {
+        let approved = held.status().approved.clone();
+        if !goals.awaits_approval(&approved) {
             return Ok(None);
         }
-        let Some(plan) = self.place(status, settings).read_plan(settings) else {
+        let place = self.place(held.status(), settings);
+        let Some((plan, path)) = place.read_plan(settings).zip(place.plan) else {
             return Ok(None);
         };
-        let Some(checkpoint) = goals.crossed(&plan, &status.approved) else {
+        let Some(checkpoint) = goals.crossed(&plan, &approved) else {
+            if matches!(self.event.kind, TurnKind::Batch(batch) if batch.has_answer()) {
+                held.watch.asked_at = goals.reached(&plan, &approved).map(|it| it.id);
+            }
             return Ok(None);
         };
+        if let Some(id) = held.watch.asked_at.take_if(|id| *id == checkpoint.id) {
+            evidence::tick(&path, settings.reading, true, |task| task.id == id)?;
+            held.locked.log([Event::Approved { checkpoint: id }])?;
+            return Ok(None);
+        }
         let mut ending = Ending::at_checkpoint(&checkpoint);
         ending.reason.push_str(", which the agent went past");
         Ok(Some(ending))

@@ -17,6 +17,10 @@ impl Settings {
         if !self.protect.is_empty() {
             lines.push(format!("Protected: {}", self.protect.join(", ")));
         }
+        if self.run.tests_first {
+            lines.push("Tests first: another agent writes them, wherever a check runs".into());
+        }
+        lines.extend(self.describe_todo());
         lines.extend(self.proof.describe());
         lines.extend(self.run.describe_permissions());
         if let Some(file) = &self.prompt_file {
@@ -36,6 +40,17 @@ impl Settings {
             lines.push(format!("Commit message: {}", text::line(template, 200)));
         }
         text::plain(&lines.join("\n"))
+    }
+
+    fn describe_todo(&self) -> Option<String> {
+        let todo = self.todo.as_ref()?;
+        let boxes = if todo.open == 1 { "box" } else { "boxes" };
+        Some(format!(
+            "The prompt names {}, which has {} open {boxes}. To require them all, start with --plan {}",
+            todo.name,
+            todo.open,
+            text::shell_word(&todo.name)
+        ))
     }
 
     fn describe_objective(&self, objective: &Objective) -> Vec<String> {

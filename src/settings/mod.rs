@@ -29,7 +29,7 @@ pub use self::limits::{DEFAULT_ITERATIONS, Limits};
 pub use self::occasion::Occasion;
 pub use self::options::{LimitOptions, Options, RunLimitOptions, RunOptions};
 pub use self::proof::{ProofOptions, ProofSettings};
-pub use self::resolve::VERIFY_TIMEOUT;
+pub use self::resolve::{ATTEMPTS, VERIFY_TIMEOUT};
 pub use self::run::RunSettings;
 use self::units::Span;
 pub use self::workspace::WorkspaceMode;
@@ -49,6 +49,9 @@ pub struct Settings {
     pub plan: Option<PathBuf>,
     #[serde(default)]
     pub reading: Reading,
+    /// Only in a loop without a plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub todo: Option<TodoFile>,
     pub protect: Vec<String>,
     #[serde(default)]
     pub proof: ProofSettings,
@@ -64,6 +67,14 @@ pub struct Settings {
     /// None if the loop reads no `ralph.toml`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frozen: Option<config::Frozen>,
+}
+
+/// The one file with open boxes that the prompt names, as it stood at the start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TodoFile {
+    pub name: String,
+    pub open: usize,
+    pub ticked: usize,
 }
 
 impl Settings {

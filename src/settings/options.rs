@@ -114,6 +114,9 @@ pub struct RunOptions {
     #[arg(long, value_name = "MODEL")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "")]
     pub review: Option<String>,
+    /// Have another agent write failing tests for each task, before the one that does the work
+    #[arg(long)]
+    pub tests_first: bool,
     /// A check that the agent is never shown; it runs when the loop is otherwise done
     #[arg(long, value_name = "CMD", value_parser = command)]
     pub holdout: Option<String>,

@@ -14,7 +14,7 @@ const MINUTE: u64 = 60_000;
 pub const VERIFY_TIMEOUT: Span = Span(10 * MINUTE);
 const TIMEOUT: Span = Span(60 * MINUTE);
 const IDLE_TIMEOUT: Span = Span(15 * MINUTE);
-const ATTEMPTS: u32 = 3;
+pub const ATTEMPTS: u32 = 3;
 
 impl Options {
     /// `run` is None for a loop in a session.
@@ -43,6 +43,7 @@ impl Options {
             verify_timeout: self.verify_timeout.unwrap_or(VERIFY_TIMEOUT),
             plan: self.plan,
             reading: self.plan_tasks.unwrap_or(Reading::Undecided),
+            todo: None,
             protect: self.protect,
             proof: self.proof.resolve(),
             limits: Limits::default().with(&self.limits),
@@ -70,6 +71,7 @@ impl RunOptions {
             attempts,
             review: self.review.is_some(),
             review_model: None,
+            tests_first: self.tests_first,
             holdout: self.holdout,
             target: self.objective.target,
             objective: self.objective.resolve(),

@@ -22,6 +22,8 @@ pub struct RunSettings {
     pub attempts: Option<u32>,
     pub review: bool,
     pub review_model: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tests_first: bool,
     /// For the person's eyes: it goes into no prompt, argument or environment of an agent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holdout: Option<String>,

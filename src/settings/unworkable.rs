@@ -57,6 +57,21 @@ impl Settings {
                           hint: add --minimize or --maximize",
             });
         }
+        if run.tests_first && (run.objective.is_some() || self.proof.off) {
+            misfits.push(Misfit {
+                option: "tests-first",
+                why: "this run proves nothing by tests",
+                refusal: "--tests-first does not go with a score or with --no-proof\n\
+                          hint: leave one of them out",
+            });
+        } else if run.tests_first && self.verify.is_empty() && self.plan.is_none() {
+            misfits.push(Misfit {
+                option: "tests-first",
+                why: "there is no check",
+                refusal: "--tests-first needs a check that runs the tests\n\
+                          hint: add --verify, or run `ralph init`",
+            });
+        }
         if run.setup.is_some() && !self.makes_worktrees() {
             misfits.push(Misfit {
                 option: "setup",

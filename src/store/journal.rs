@@ -133,6 +133,10 @@ pub enum Event {
     /// A person wants the loop to stop once the work in hand is over.
     Pause,
     Answer(Reply),
+    /// A person who was asked at this checkpoint has let the session go on.
+    Approved {
+        checkpoint: String,
+    },
     Skip {
         task: Unit,
     },

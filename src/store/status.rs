@@ -155,6 +155,7 @@ impl Status {
             Event::Quota(quota) => self.quota = Some(quota.clone()),
             Event::Note { text, task, keep } => self.notes.add(text, task.as_ref(), *keep),
             Event::Pause => self.pausing = true,
+            Event::Approved { checkpoint } => self.approved.extend([checkpoint.clone()]),
             Event::Answer(Reply { unit: task, .. }) | Event::Skip { task } => self.unblock(task),
             Event::Limits(limits) => self.limit_iterations(limits.iterations()),
             Event::GaveUp(gave_up) => {

@@ -69,8 +69,12 @@ mod snapshots;
 #[cfg(unix)]
 mod steering;
 #[cfg(unix)]
+mod steps;
+#[cfg(unix)]
 mod stored_backlogs;
 #[cfg(unix)]
 mod task_lists;
+#[cfg(unix)]
+mod todo_files;
 #[cfg(unix)]
 mod watch;

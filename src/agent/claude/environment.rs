@@ -1,7 +1,10 @@
 //! What Claude Code tells the processes that it starts through their environment.
 
 use std::env;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use serde_json::Value;
 
 use crate::sys::table::{self, Process};
 
@@ -56,6 +59,25 @@ pub fn forget_session(command: &mut Command) {
             command.env_remove(&name);
         }
     }
+}
+
+/// Whether the person's settings, or those of the project in `dir`, turn this plugin on.
+pub fn enables(plugin: &str, dir: Option<&Path>) -> bool {
+    let home = std::env::home_dir().map(|home| home.join(".claude"));
+    let own = std::env::var_os("CLAUDE_CONFIG_DIR")
+        .map(PathBuf::from)
+        .or(home);
+    let mut files = Vec::from_iter(own.map(|folder| folder.join("settings.json")));
+    for name in [".claude/settings.json", ".claude/settings.local.json"] {
+        files.extend(dir.map(|dir| dir.join(name)));
+    }
+    let switch = |file: &PathBuf| {
+        let settings: Value = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
+        let mut plugins = settings["enabledPlugins"].as_object()?.iter();
+        let (_, is_on) = plugins.find(|(name, _)| name.split('@').next() == Some(plugin))?;
+        is_on.as_bool()
+    };
+    files.iter().rev().find_map(switch).unwrap_or(false)
 }
 
 fn number(variable: &str) -> Option<u32> {

@@ -94,6 +94,13 @@ const PASTED: &str = "ralph: Claude Code takes a pasted block for text, so this 
     with no loop\n\
     hint: clear the input, type /ralph-loop and a space, and paste again";
 
+const OTHER_PLUGIN: &str = "ralph: that is the command of another plugin, so this would run once, \
+    with no loop\n\
+    hint: type /ralph-loop in its place, with the same prompt and options";
+
+/// The names that Anthropic's plugin has had, and that guides still show.
+const OTHER_PLUGINS: [&str; 2] = ["ralph-wiggum", "ralph-loop"];
+
 /// The Claude Code that started this process.
 pub fn host() -> Host {
     Host {
@@ -115,6 +122,9 @@ impl ClaudeEvent<'_> {
     pub fn translate(&self, now: Timestamp) -> Result<Option<SessionEvent<'_>>> {
         let kind = match self.hook_event_name.as_str() {
             "UserPromptExpansion" => return Ok(self.command().map(SessionEvent::Command)),
+            "UserPromptSubmit" if self.names_a_missing_plugin() => {
+                return Ok(Some(SessionEvent::PastedCommand { why: OTHER_PLUGIN }));
+            }
             "UserPromptSubmit" if self.submits_command() => return Ok(None),
             "UserPromptSubmit" if self.pastes_command() => {
                 return Ok(Some(SessionEvent::PastedCommand { why: PASTED }));
@@ -185,22 +195,35 @@ impl ClaudeEvent<'_> {
     /// Whether the message is one paste that opens with `/ralph-loop`. The host takes no pasted
     /// block for a command.
     fn pastes_command(&self) -> bool {
-        let json = raw(self.prompt);
-        if !json.contains("<pasted_content") {
-            return false;
-        }
-        let Ok(Text(prompt)) = serde_json::from_str(json) else {
-            return false;
-        };
+        let command = self.pasted_command();
+        matches!(
+            command.as_deref(),
+            Some("/ralph-loop" | "/ralph:ralph-loop")
+        )
+    }
+
+    /// The first word of a message that is one paste.
+    fn pasted_command(&self) -> Option<String> {
+        let json = Some(raw(self.prompt)).filter(|it| it.contains("<pasted_content"))?;
+        let Text(prompt) = serde_json::from_str(json).ok()?;
         let prompt = prompt.trim();
-        let inside = prompt
-            .strip_prefix("<pasted_content")
-            .and_then(|rest| rest.split_once('>'));
-        let command = inside.and_then(|(_, inside)| inside.split_whitespace().next());
-        let last_line = prompt.lines().next_back().unwrap_or_default();
-        matches!(command, Some("/ralph-loop" | "/ralph:ralph-loop"))
-            && last_line.starts_with("</pasted_content")
-            && last_line.ends_with('>')
+        let (_, inside) = prompt.strip_prefix("<pasted_content")?.split_once('>')?;
+        let last_line = prompt.lines().next_back()?;
+        let is_one_paste = last_line.starts_with("</pasted_content") && last_line.ends_with('>');
+        let command = inside.split_whitespace().next()?;
+        is_one_paste.then(|| command.into())
+    }
+
+    /// Whether it is the loop command of another plugin, which the host takes for text if it is
+    /// pasted, or that plugin is not enabled.
+    fn names_a_missing_plugin(&self) -> bool {
+        let pasted = self.pasted_command();
+        OTHER_PLUGINS.iter().any(|plugin| {
+            let command = format!("/{plugin}:ralph-loop");
+            let is_typed = raw(self.prompt).starts_with(&format!("\"{command}"));
+            pasted.as_ref() == Some(&command)
+                || is_typed && !environment::enables(plugin, self.cwd.as_deref())
+        })
     }
 }
 
@@ -216,6 +239,13 @@ impl Batch for ClaudeEvent<'_> {
         calls
             .filter_map(|call| call.tool_use_id.as_deref())
             .collect()
+    }
+
+    fn has_answer(&self) -> bool {
+        let mut calls = self.tool_calls.iter().flatten();
+        calls.any(|it| {
+            it.tool_name == "AskUserQuestion" && raw(it.tool_response).contains("answered")
+        })
     }
 }
 

@@ -99,6 +99,7 @@ pub const NEW_LOOP: &[Group] = &[
         heading: "Guarding against shortcuts",
         members: &[
             "protect",
+            "tests-first",
             "review",
             "review-with",
             "holdout",

@@ -25,6 +25,10 @@ pub fn text(trials: &[CheckTrial], setup: Option<&str>, has_sandbox: bool) -> St
         );
         lines.push(format!("setup = {}\n", quoted(setup)));
     }
+    lines.push(
+        "# Have one agent write failing tests for each task, and another make them pass.".into(),
+    );
+    lines.push("# tests-first = true\n".into());
     lines.push("# Stop after spending this many US dollars.\n# max-cost = 20\n".into());
     if has_sandbox {
         lines.push("# The agent runs any command in a sandbox. These it runs outside.".into());

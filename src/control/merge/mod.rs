@@ -18,6 +18,7 @@ use crate::evidence::{self, Site};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
 use crate::judge::merge::Merging;
+use crate::judge::step::TaskStep;
 use crate::judge::{self, Ledger, State};
 use crate::report::lines;
 use crate::settings::Settings;
@@ -371,6 +372,7 @@ impl Merge<'_> {
             plan: None,
             iteration: self.status.iteration,
             task: None,
+            step: TaskStep::Work,
             job: None,
             order: &signals::order,
         };

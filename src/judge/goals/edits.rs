@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Goals, Ids};
 use crate::judge::Unit;
 use crate::judge::feedback::{self, Feedback};
-use crate::plan::{Mark, Plan, Task, data};
+use crate::plan::{Mark, Plan, StoryStatus, Task, data};
 use crate::text;
 
 /// What the agent did to the plan.
@@ -17,6 +17,8 @@ pub struct Edits {
     pub damage: Option<Feedback>,
     /// Whether it added items.
     pub extended: bool,
+    /// The status at which it left its BMAD story.
+    pub story: Option<StoryStatus>,
 }
 
 impl Edits {
@@ -25,6 +27,7 @@ impl Edits {
         self.blocked = later.blocked.or(self.blocked.take());
         self.damage = later.damage.or(self.damage.take());
         self.extended |= later.extended;
+        self.story = later.story;
     }
 }
 
@@ -54,7 +57,8 @@ pub fn rule(
 }
 
 fn take_back_marks(unit: &Unit, before: &Plan, now: &Plan) -> Result<(Edits, Plan)> {
-    // BMad's agents hand a story in by setting it to `review`. That is a claim, and no block.
+    let story = unit.id().and_then(|id| now.task(id)?.story_status());
+    // An agent hands a task in by setting it to `review`. That is a claim, and no block.
     let open = ids(before, |task| task.status == Mark::Open);
     let is_claim = |task: &Task| data::is_handed_in(task) && open.contains(&task.id);
     let now = &Plan::parse(now.ticked(true, is_claim), now.format)?;
@@ -71,6 +75,7 @@ fn take_back_marks(unit: &Unit, before: &Plan, now: &Plan) -> Result<(Edits, Pla
         }),
         blocked,
         damage: None,
+        story,
         extended: now.tasks.len() > before.tasks.len(),
     };
     // ralph's latest marks are not committed yet, so a mere `git checkout .` would lose them.

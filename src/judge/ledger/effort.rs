@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::judge::account::{Iteration, MOST_CHANGES_LISTED, Outcome, Worked};
-use crate::judge::feedback::Warning;
+use crate::judge::feedback::{Check, Warning};
+use crate::judge::step::TaskStep;
+use crate::judge::tester::TestsAdded;
 use crate::judge::{MOST_CRASHES, closing};
 use crate::settings::Settings;
 use crate::text;
@@ -36,6 +38,35 @@ pub struct Effort {
     pub worked: Option<Worked>,
     /// That attempt's commit, if it reached the branch before the journal heard of it.
     pub landed: Option<String>,
+    /// The step that was last begun, and the one that a ruling has called for.
+    pub step: TaskStep,
+    pub next_step: Option<TaskStep>,
+    pub tester: Option<FailingTests>,
+    /// Why the agent of an earlier step says that tests had to change.
+    pub tests_reason: Option<String>,
+}
+
+/// Tests that were written to fail, for another agent to make pass.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FailingTests {
+    pub versions: TestsAdded,
+    /// All the checks, as they ran with them.
+    pub checks: Vec<Check>,
+    commands: Vec<String>,
+}
+
+impl FailingTests {
+    fn of(iteration: &Iteration) -> Option<Self> {
+        Some(Self {
+            versions: iteration.tests_added.clone()?,
+            checks: iteration.checks.clone(),
+            commands: iteration.made_to_fail.clone(),
+        })
+    }
+
+    pub fn made_to_fail(&self, command: &str) -> bool {
+        self.commands.iter().any(|it| it == command)
+    }
 }
 
 impl Effort {
@@ -91,6 +122,21 @@ impl Effort {
         self.worked = None;
         self.landed = None;
         self.warnings.extend(iteration.warnings.iter().cloned());
+        self.enter_step(iteration);
+    }
+
+    fn enter_step(&mut self, iteration: &Iteration) {
+        if iteration.verdict == Outcome::Conflict {
+            // The files of every step are gone.
+            self.next_step = None;
+            self.tester = None;
+            return;
+        }
+        self.next_step = Some(iteration.next_step.unwrap_or(iteration.step));
+        if iteration.verdict == Outcome::Advanced {
+            self.tester = FailingTests::of(iteration).or(self.tester.take());
+            self.tests_reason.clone_from(&iteration.tests_reason);
+        }
     }
 }
 

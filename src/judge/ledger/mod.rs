@@ -29,6 +29,8 @@ pub struct Ledger {
     pub escalated: BTreeSet<Unit>,
     /// The loop's checks that have passed on accepted work, and so must keep passing.
     pub ratchet: Ids,
+    /// The checks that a task of the plan has made fail with its tests, until they pass again.
+    pub awaited: BTreeMap<String, LastGreen>,
     /// The loop's checks as they last ran on accepted work, by command.
     pub latest: BTreeMap<String, Check>,
     /// In a session, the checks of tasks as they ran at its start, by command.
@@ -91,6 +93,13 @@ impl Sitting {
     pub(super) fn holdout_failed(&self) -> bool {
         self.holdout.as_ref().is_some_and(|check| !check.passed())
     }
+}
+
+/// A check before tests were added that are to fail, and the files that it ran on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LastGreen {
+    pub check: Option<Check>,
+    pub files: String,
 }
 
 /// How a unit's work was accepted.
@@ -245,6 +254,7 @@ impl Ledger {
             self.in_hand.insert(began.unit.clone(), effort);
         }
         let effort = self.in_hand.entry(began.unit.clone()).or_default();
+        effort.step = began.step;
         if effort.base != began.base || began.head.is_some() {
             effort.base.clone_from(&began.base);
             effort.head = began.head.clone().or_else(|| began.base.clone());
@@ -296,12 +306,31 @@ impl Ledger {
             commit: iteration.commit.clone(),
         };
         self.accepted.insert(iteration.unit.clone(), acceptance);
+        self.await_code(iteration);
         self.note_checks(&iteration.checks);
         let was_failing = self.sitting.failing.take().is_some_and(|it| !it.is_empty());
         self.sitting.used_up = 0;
         self.sitting.closed_any = true;
         if iteration.unit == Unit::Repair && was_failing {
             self.sitting.repairs += 1;
+        }
+    }
+
+    /// The checks that accepted tests have made fail hold up only the end, until they pass again.
+    fn await_code(&mut self, iteration: &Iteration) {
+        for check in iteration.checks.iter().filter(|check| check.passed()) {
+            self.awaited.remove(&check.command);
+        }
+        let Some(versions) = &iteration.tests_added else {
+            return;
+        };
+        for command in &iteration.made_to_fail {
+            self.ratchet.remove(command);
+            let last_green = LastGreen {
+                check: self.latest.get(command).cloned(),
+                files: versions.before.clone(),
+            };
+            self.awaited.entry(command.clone()).or_insert(last_green);
         }
     }
 
@@ -331,7 +360,8 @@ impl Ledger {
         if let Some(name) = gave_up.saved.clone()
             && let Some(base) = effort.base.clone()
         {
-            let work = SavedWork { name, base };
+            let step = effort.step;
+            let work = SavedWork { name, base, step };
             self.saved.insert(gave_up.unit.clone(), work);
         }
         if effort.crashed_out() {

@@ -126,20 +126,23 @@ impl Comparison {
         }
         if !self.old_tests_hold(same_settings) {
             findings.extend(self.shortfalls(&self.now));
-            let working_replay = self.working_replay();
-            if let Some(replay) = working_replay {
+            if let Some(replay) = self.working_replay() {
                 findings.push(describe_replay(replay, same_settings));
             }
-            let second_run = self.again.as_ref().or(working_replay);
-            if second_run.is_some_and(|second| self.loss(second).is_some()) {
-                findings.extend(self.loss(&self.now));
-            }
         }
+        findings.extend(self.confirmed_loss(same_settings));
         let command = text::line(&self.now.command, 80);
         findings
             .iter()
             .map(|finding| format!("`{command}`: {finding}"))
             .collect()
+    }
+
+    /// What a check that still fails has lost, in two runs, of the tests that passed.
+    pub fn confirmed_loss(&self, same_settings: bool) -> Option<String> {
+        self.loss(self.again.as_ref().or(self.working_replay())?)?;
+        let loss = self.loss(&self.now)?;
+        (!self.old_tests_hold(same_settings)).then_some(loss)
     }
 
     /// The ways in which a run has not run the baseline's tests.

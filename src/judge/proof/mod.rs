@@ -42,6 +42,8 @@ impl fmt::Display for Proof {
 pub enum ProofBy {
     /// The agent that wrote the code.
     Worker,
+    /// Another agent, before the code was written.
+    Tester,
     /// They were there before the work.
     Existing,
 }
@@ -51,6 +53,7 @@ impl ProofBy {
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Worker => "by the agent's own tests",
+            Self::Tester => "by tests that another agent wrote first",
             Self::Existing => "by checks that were there before",
         }
     }
@@ -119,6 +122,8 @@ pub struct Assessment {
     pub idle: bool,
     /// By command, for each check that passes: whose tests prove the work, or why it proves nothing.
     pub showings: BTreeMap<String, Result<ProofBy, String>>,
+    /// By command, what a check that still fails has lost of the tests that passed.
+    pub losses: BTreeMap<String, String>,
     /// Why changes to tests could not be shown to be harmless, or harmful.
     pub unconfirmed: Option<String>,
 }
@@ -130,6 +135,25 @@ impl Assessment {
             doubts.push("it changed nothing, and has no check of its own".into());
         }
         doubts
+    }
+
+    /// Adds what a comparison with earlier files has found against the work.
+    pub fn add_doubts(&mut self, earlier: Self) {
+        let is_new = |doubt: &String| !self.doubts.contains(doubt);
+        let further: Vec<_> = earlier.doubts.into_iter().filter(is_new).collect();
+        if !further.is_empty() {
+            self.diff.push_str(&earlier.diff);
+        }
+        self.doubts.extend(further);
+    }
+
+    /// The tests of these commands were there before the work only because a tester wrote them.
+    pub fn credit_tester(&mut self, made_to_fail: impl Fn(&str) -> bool) {
+        for (command, showing) in &mut self.showings {
+            if *showing == Ok(ProofBy::Existing) && made_to_fail(command) {
+                *showing = Ok(ProofBy::Tester);
+            }
+        }
     }
 
     /// The commands that fail without the work.

@@ -62,7 +62,12 @@ impl Observed {
             let showing = comparison.showing().or(self.untried.clone().map(Err));
             showings.extend(showing.map(|it| (comparison.now.command.clone(), it)));
         }
+        let loss = |it: &Comparison| {
+            let loss = it.confirmed_loss(!self.settings_changed)?;
+            Some((it.now.command.clone(), loss))
+        };
         Assessment {
+            losses: self.comparisons.iter().filter_map(loss).collect(),
             doubts: self.doubts(),
             showings,
             diff: self.diff,

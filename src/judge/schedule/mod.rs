@@ -224,6 +224,12 @@ impl Board<'_> {
         task.parallel && others.all(|id| plan.task(id).is_some_and(|task| task.parallel))
     }
 
+    /// Each story of an epic builds on the one before.
+    fn is_epic_in_hand(&self, plan: &Plan, task: &Task) -> bool {
+        let mut others = self.under_way.iter().filter_map(|step| step.unit()?.id());
+        task.epic().is_some() && others.any(|id| plan.task(id).and_then(Task::epic) == task.epic())
+    }
+
     /// The first task had its chance to provide what a check lacks.
     fn begin(&self, task: &Task) -> Step {
         let checks = self.settings.verify.iter();
@@ -285,7 +291,7 @@ impl Board<'_> {
         let mut soonest: Option<(Timestamp, &Task)> = None;
         for task in candidates(self.settings, plan) {
             let unit = Unit::Task(task.id.clone());
-            if !self.is_idle(&unit) {
+            if !self.is_idle(&unit) || self.is_epic_in_hand(plan, task) {
                 continue;
             }
             let Some(rest) = self.rest_before(&unit) else {

@@ -30,6 +30,9 @@ pub fn read<'t>(
     let Some(first) = found.lists.first() else {
         return super::refuse_no_task(source.syntax);
     };
+    if reading == Reading::Undecided {
+        search::refuse_a_guess(first)?;
+    }
     let keys = match (is_original, first.key) {
         (true, _) => &ORIGINAL,
         (false, STORIES_KEY) => &STORIES,
@@ -62,6 +65,7 @@ pub fn read<'t>(
         entries: reader.entries.into(),
         words: Words::of(&reader.statuses, root),
         description: describe(&found),
+        sprint: std::sync::Arc::default(),
         tagged: found.lists.iter().any(|list| list.tag.is_some()),
         passed_over: passed_over(&found, &not_tasks, &reader.odd_priorities),
     };

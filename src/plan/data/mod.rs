@@ -22,7 +22,7 @@ use anyhow::Result;
 use self::marks::{TickKind, Words};
 use self::slot::{Slot, SourceText};
 use self::vocabulary::StatusWord;
-use super::{LineCounter, Mark, Plan, Reading, Task, TaskPlace, limit, title};
+use super::{LineCounter, Mark, Plan, Reading, Story, StoryStatus, Task, TaskPlace, limit, title};
 use crate::error::refuse;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,6 +64,7 @@ pub struct DataLayout {
     tagged: bool,
     /// Warnings about what was not understood, and does not stand in the way.
     passed_over: Vec<String>,
+    sprint: Arc<sprint::Sprint>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -184,7 +185,16 @@ impl DataLayout {
             };
             (&entry.mark, value)
         });
-        slot::fill(&plan.text, marks)
+        let epics = self.sprint.epic_marks(plan, tasks, done);
+        slot::fill(&plan.text, marks.chain(epics))
+    }
+
+    pub fn with_story_at(&self, plan: &Plan, task: &Task, status: StoryStatus) -> String {
+        slot::fill(&plan.text, [(&self.entry(task).mark, sprint::word(status))])
+    }
+
+    pub fn story_folder(&self) -> Option<&str> {
+        self.sprint.story_folder.as_deref()
     }
 
     /// The text with a note that this task is blocked.

@@ -71,6 +71,25 @@ pub fn find<'t>(root: &'t Node<'t>) -> Result<FoundList<'t>> {
     Ok(FoundList { lists, unread })
 }
 
+/// Deep in a document, anything may have a status: packages, services, decisions.
+pub fn refuse_a_guess(list: &List) -> Result<()> {
+    const WORK: &str = "task story stories step item todo issue ticket phase milestone epic work \
+        backlog plan checklist requirement feature bug test goal deliverable";
+    let key = list.key.to_lowercase();
+    let is_work = WORK.split(' ').any(|word| key.contains(word));
+    if list.heading.is_some() && !is_work && likelihood(list) == Some(Likelihood::HasStatuses) {
+        refuse!(
+            format!(
+                "line {}: \"{}\" has statuses, but nothing says that these are tasks",
+                list.node.line,
+                text::line(list.key, 60)
+            ),
+            hint = "put the tasks, each with a status, under \"tasks\""
+        );
+    }
+    Ok(())
+}
+
 fn collect<'t>(
     key: &'t str,
     node: &'t Node<'t>,

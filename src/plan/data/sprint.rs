@@ -2,13 +2,18 @@
 //!
 //! BMAD's validator knows no status for a blocked story, so that is said in a comment.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::marks::{self, TickKind, Words};
 use super::slot::{Slot, SourceText};
 use super::tree::{Field, Node};
-use super::vocabulary::{SPRINT_KEY, StatusWord};
-use super::{DataEntry, DataLayout, Mark, Reading, Shape, Task, TaskPlace, limit};
+use super::vocabulary::{self, SPRINT_KEY, StatusWord};
+use super::{
+    DataEntry, DataLayout, Mark, Plan, Reading, Shape, Story, StoryStatus, Task, TaskPlace, limit,
+};
 use crate::error::refuse;
 use crate::plan::title::BLOCKED;
 use crate::text;
@@ -17,6 +22,55 @@ pub const SKIP_NOTE: &str = " # SKIPPED by ralph skip";
 /// Ends the reason, where the line has a comment of its own.
 const NEXT_COMMENT: &str = " # ";
 
+const IN_PROGRESS: &str = "in-progress";
+
+/// What a sprint has besides its stories.
+#[derive(Debug, Default, PartialEq)]
+pub struct Sprint {
+    epics: Vec<Epic>,
+    pub story_folder: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+struct Epic {
+    number: String,
+    is_done: bool,
+    mark: Slot,
+}
+
+impl Sprint {
+    /// The statuses that epics get when these stories are ticked, or unticked.
+    pub fn epic_marks(&self, plan: &Plan, stories: &[&Task], done: bool) -> Vec<(&Slot, &str)> {
+        let changed: HashSet<_> = stories.iter().map(|story| &story.id).collect();
+        let touched: HashSet<_> = stories.iter().filter_map(|story| story.epic()).collect();
+        let stays_open = |story: &&Task| {
+            if changed.contains(&story.id) {
+                return !done;
+            }
+            story.unfinished()
+        };
+        let open_stories = plan.tasks.iter().filter(stays_open);
+        let open: HashSet<_> = open_stories.filter_map(Task::epic).collect();
+        let mut marks = Vec::new();
+        for epic in &self.epics {
+            let is_done = !open.contains(epic.number.as_str());
+            if touched.contains(epic.number.as_str()) && is_done != epic.is_done {
+                marks.push((&epic.mark, if is_done { "done" } else { IN_PROGRESS }));
+            }
+        }
+        marks
+    }
+}
+
+pub fn word(status: StoryStatus) -> &'static str {
+    match status {
+        StoryStatus::Backlog => "backlog",
+        StoryStatus::Written => "ready-for-dev",
+        StoryStatus::Review => "review",
+        StoryStatus::Done => "done",
+    }
+}
+
 pub fn read(
     source: SourceText,
     root: &Node,
@@ -24,6 +78,7 @@ pub fn read(
 ) -> Result<(Vec<Task>, String, DataLayout)> {
     let mut tasks = Vec::new();
     let mut entries = Vec::new();
+    let mut epics = Vec::new();
     let sprints = root.fields().iter().filter(|field| field.key == SPRINT_KEY);
     for field in sprints.flat_map(|sprint| sprint.node.fields()) {
         let line = field.line;
@@ -34,6 +89,7 @@ pub fn read(
             );
         }
         if !is_story(&field.key, reading) {
+            epics.extend(epic(source, field));
             continue;
         }
         limit::check(tasks.len() + 1, line)?;
@@ -60,13 +116,52 @@ pub fn read(
         entries: entries.into(),
         words: Words {
             done: "done".into(),
-            open: "in-progress".into(),
+            open: IN_PROGRESS.into(),
         },
         description: "each story of the sprint is a task".into(),
         tagged: false,
         passed_over: Vec::new(),
+        sprint: Arc::new(Sprint {
+            epics,
+            story_folder: story_folder(root),
+        }),
     };
     Ok((tasks, instructions(root), layout))
+}
+
+fn epic(source: SourceText, field: &Field) -> Option<Epic> {
+    let number = field.key.strip_prefix("epic-")?;
+    Some(Epic {
+        number: number.into(),
+        is_done: StatusWord::of(field.node.text()?) == StatusWord::Done,
+        mark: source.word(&field.key, &field.node).ok()?,
+    })
+}
+
+/// A whole path is that of the machine on which the sprint was planned.
+fn story_folder(root: &Node) -> Option<String> {
+    let location = root.text_of(&["story_location"])?;
+    let folder = location.trim_start_matches("{project-root}/");
+    let is_inside = !folder.starts_with('/') && !folder.contains([':', '{']);
+    is_inside.then(|| folder.trim_end_matches('/').into())
+}
+
+fn story_of(id: &str, word: &str) -> Story {
+    let number = id.trim_start_matches("epic-").split(['-', '.']).next();
+    let epic = number.filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+    let status = if word.eq_ignore_ascii_case("backlog") {
+        StoryStatus::Backlog
+    } else if vocabulary::is_review(word) {
+        StoryStatus::Review
+    } else if StatusWord::of(word) == StatusWord::Done {
+        StoryStatus::Done
+    } else {
+        StoryStatus::Written
+    };
+    Story {
+        epic: epic.map(Into::into),
+        status,
+    }
 }
 
 fn is_story(key: &str, reading: Reading) -> bool {
@@ -80,6 +175,7 @@ fn story(field: &Field, word: &str, rest: &str, reading: Reading) -> Task {
         id: field.key.to_string(),
         title: field.key.to_string(),
         line: field.line,
+        story: (reading != Reading::Original).then(|| story_of(&field.key, word).into()),
         optional: word.eq_ignore_ascii_case("optional"),
         place: TaskPlace {
             whole: field.start..field.node.span.end,

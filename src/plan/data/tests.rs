@@ -299,7 +299,16 @@ fn a_sprint_is_its_stories() {
         SPRINT
             .replace("ready-for-dev", "done")
             .replace("backlog", "done")
+            .replace("in-progress", "done")
     );
+}
+
+#[test]
+fn a_list_deep_in_a_document_needs_more_than_statuses() {
+    let text = r#"{"design": {"packages": [{"name": "core", "status": "planned"}]}}"#;
+    let format = crate::plan::Format::of("prd.json".as_ref(), Reading::Undecided);
+    let refusal = Plan::parse(text.into(), format).unwrap_err().to_string();
+    assert!(refusal.contains("nothing says that these are tasks"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::outline::{ListItem, Outline};
 use super::series::Series;
 use super::survey::{BoxSurvey, SurveyResult};
 use super::vocabulary::HeadingRole;
-use super::{Interpretation, TaskList};
+use super::{Interpretation, TaskList, guesses};
 use crate::error::refuse;
 use crate::plan::{LineCounter, Reading};
 use crate::text;
@@ -28,7 +28,11 @@ pub fn make(outline: &Outline, asked: Reading) -> Result<Interpretation> {
     let tasks = match asked {
         Reading::Chosen(choice) => return Ok(choice),
         Reading::Original | Reading::Boxes => TaskList::Boxes,
-        Reading::Undecided => by_structure(outline)?,
+        Reading::Undecided => {
+            let tasks = by_structure(outline)?;
+            guesses::refuse(outline, tasks)?;
+            tasks
+        }
         Reading::Headings => likeliest_headings(outline)?,
     };
     let is_spec_kit = outline.dialect == Dialect::Plain

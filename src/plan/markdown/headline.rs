@@ -11,6 +11,7 @@ use crate::plan::{Mark, notes, title};
 /// How many bytes are looked at on either side of what may be a marker.
 const NEAR: usize = 60;
 const TICKS: [char; 4] = ['✅', '✔', '✓', '☑'];
+const SKIP: char = '⏭';
 const DASHES: [char; 3] = ['-', '–', '—'];
 
 pub struct Headline {
@@ -114,6 +115,12 @@ fn marker(before: &str, rest: &str) -> Option<(usize, Mark)> {
         let is_apart = is_before_title(before) || is_after_title(after);
         return is_apart.then_some((rest.len() - after.len(), Mark::Done));
     }
+    if let Some(after) = rest.strip_prefix(SKIP) {
+        let after = after.trim_start_matches('\u{fe0f}');
+        let word = after.split_whitespace().next().unwrap_or_default();
+        let is_apart = is_after_title(after) || !word.contains(char::is_lowercase);
+        return is_apart.then_some((rest.len() - after.len(), Mark::Skipped));
+    }
     if let Some(inside) = rest.strip_prefix(['(', '[']) {
         let end = inside[..inside.floor_char_boundary(NEAR)].find([')', ']'])?;
         let words = &inside[..end];
@@ -126,6 +133,7 @@ fn marker(before: &str, rest: &str) -> Option<(usize, Mark)> {
     let sign = before.strip_suffix(' ')?.trim_end_matches('\u{fe0f}');
     let title = sign
         .strip_suffix(TICKS)
+        .or_else(|| sign.strip_suffix([SKIP, '❌', '🚫']))
         .or_else(|| sign.strip_suffix(DASHES))?;
     if is_before_title(title) {
         return None;

@@ -5,6 +5,7 @@ mod boxes;
 mod choice;
 mod dialect;
 mod draft;
+mod guesses;
 mod headline;
 mod marks;
 mod numbering;
@@ -54,7 +55,7 @@ enum TaskList {
 #[derive(Clone, Debug, PartialEq)]
 pub struct MarkdownLayout {
     pub choice: Interpretation,
-    /// Headings that are named like work, but are no task and hold none.
+    /// Headings that may be work, but are no task and hold none.
     passed_over: Vec<String>,
     /// Whether a `[-]` was read as skipped, though the file looks like Kiro's.
     doubtful_dash: bool,
@@ -190,9 +191,8 @@ impl MarkdownLayout {
         let mut warnings = Vec::new();
         if !self.passed_over.is_empty() {
             warnings.push(format!(
-                "No agent will be given {}, for want of a box. \
-                 Add one to each section that is work",
-                text::some_of(&self.passed_over, 3)
+                "No agent will be given {} as a task. Add a box to each section that is work",
+                text::some_of(&self.passed_over, 30)
             ));
         }
         if self.doubtful_dash {

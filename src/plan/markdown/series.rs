@@ -252,8 +252,8 @@ pub fn stands_for(entry: &Numbering, heading: &Heading) -> bool {
     !entry.id.is_empty() && (is_alike || entry.set_off && entry.kind != NumberingKind::Number)
 }
 
-/// The unfinished tasks and phases that no agent will be given, if others of their kind are worked
-/// on. `taken` is where the tasks are, in order.
+/// The unfinished sections that hold no task while their siblings do, unless their names say that
+/// they ask for none. `taken` is where the tasks are, in order.
 pub fn passed_over(outline: &Outline, taken: &[Range<usize>]) -> Vec<String> {
     let is_worked = |heading: &&Heading| {
         let next = taken.partition_point(|task| task.end <= heading.whole.start);
@@ -261,18 +261,27 @@ pub fn passed_over(outline: &Outline, taken: &[Range<usize>]) -> Vec<String> {
             .get(next)
             .is_some_and(|task| task.start < heading.whole.end)
     };
-    let is_stage = |heading: &&Heading| {
-        matches!(
-            heading.kind(),
-            Some(NumberingKind::Task | NumberingKind::Stage)
-        )
+    let may_be_work = |heading: &&Heading| {
+        let name = &heading.name;
+        let has_text = !outline.text[heading.body..heading.whole.end]
+            .trim()
+            .is_empty();
+        let is_about_work = heading.role.judges()
+            || vocabulary::is_background(name)
+            || vocabulary::is_aside(name)
+            || vocabulary::is_record(name)
+            || vocabulary::lists_finished_work(name);
+        heading.numbering.is_some() || has_text && !is_about_work
     };
-    let stages = outline.headings.iter().filter(is_stage);
-    let (worked, idle): (Vec<_>, Vec<_>) = stages.partition(is_worked);
-    let parents: HashSet<_> = worked.iter().map(|heading| heading.parent).collect();
+    let (worked, mut idle): (Vec<_>, Vec<_>) = outline.headings.iter().partition(is_worked);
+    idle.retain(may_be_work);
+    // Those that are numbered are the likeliest to be missed.
+    idle.sort_by_key(|heading| heading.numbering.is_none());
+    let parents: HashSet<_> = worked.iter().map(|it| (it.parent, it.level)).collect();
     let is_open = |heading: &&Heading| Headline::of(outline, &heading.words).status() == Mark::Open;
     idle.into_iter()
-        .filter(|heading| parents.contains(&heading.parent) && !heading.optional)
+        .filter(|heading| parents.contains(&(heading.parent, heading.level)))
+        .filter(|heading| !heading.optional)
         .filter(is_open)
         .map(|heading| format!("\"{}\"", text::line(&heading.name, 60)))
         .collect()

@@ -186,13 +186,61 @@ fn plain_headings_are_tasks_only_on_request() {
 }
 
 #[test]
+fn a_reading_that_would_lose_or_invent_work_is_refused() {
+    for (text, why) in [
+        (
+            "## Phase 1\na\n## Wave 1: b\nb\n## Phase 2\nc\n",
+            "line 3: \"Wave 1: b\" stands among the tasks",
+        ),
+        (
+            "## Phase 1: a\na\n## Success Criteria by Phase\n### Phase 1 Success\n- [ ] Fast\n",
+            "the only boxes are criteria",
+        ),
+        (
+            "## Next\n### Phase 2: b\nb\n## Completed Work\n### Phase 1: a\na\n",
+            "is not marked as done",
+        ),
+        (
+            "## Task 1: a\n```md\n```sh\nx\n```\n\n```\n## Task 2: b\n```sh\ny\n```\n## Task 3: c\n",
+            "puts the heading \"Task 2: b\" inside code",
+        ),
+    ] {
+        let format = Format::of("plan.md".as_ref(), Reading::Undecided);
+        let refusal = Plan::parse(text.into(), format).unwrap_err().to_string();
+        assert!(refusal.contains(why), "{refusal}");
+    }
+}
+
+#[test]
+fn a_sign_of_skipping_skips_a_section_unless_it_is_the_subject() {
+    let plan =
+        read("## Task 1: a ⏭️ SKIPPED\n## Task 2: b ⏭️ BY HAND\n## Task 3: Add a ⏭ button\n");
+    let marks: Vec<_> = plan.tasks.iter().map(|task| task.status).collect();
+    assert_eq!(marks, [Mark::Skipped, Mark::Skipped, Mark::Open]);
+}
+
+#[test]
+fn any_section_without_a_task_is_named_unless_it_is_background() {
+    let plan = read("## Overview\nx\n## Server\n- [ ] a\n## Client\nBuild it.\n");
+    assert!(plan.warnings(1)[0].contains("given \"Client\" as a task"));
+}
+
+#[test]
+fn a_unique_start_of_a_long_id_names_its_task() {
+    let plan = read("- [ ] Charge for shipping\n- [ ] Charge for wrapping\n- [ ] T10 Pay\n");
+    let named = |typed| plan.named(typed).map(|task| task.line);
+    let lines = ["charge-for-w", "charge", "T1", "t10"].map(named);
+    assert_eq!(lines, [Some(2), None, None, Some(3)]);
+}
+
+#[test]
 fn a_phase_that_gets_no_agent_is_pointed_out() {
     let plan = read("## Phase 1\n- [ ] a\n## Phase 2: Mail\nSend it.\n## Phase 3 ✅");
     let [warning] = &plan.warnings(1)[..] else {
         panic!()
     };
     assert!(
-        warning.contains("given \"Phase 2: Mail\", for"),
+        warning.contains("given \"Phase 2: Mail\" as a task"),
         "{warning}"
     );
 }

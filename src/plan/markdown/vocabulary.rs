@@ -145,7 +145,7 @@ pub fn is_record(heading: &str) -> bool {
 pub fn is_background(heading: &str) -> bool {
     const BACKGROUND: &str = "overview summary context background introduction goal goals \
         non-goals notes references risks open-questions out-of-scope architecture \
-        rules conventions";
+        rules conventions assumptions";
     is_named(heading, BACKGROUND)
 }
 
@@ -154,6 +154,19 @@ pub fn is_aside(heading: &str) -> bool {
     const ASIDE: &str =
         "open-questions questions non-goals out-of-scope non-goals-out-of-scope risks";
     is_named(heading, ASIDE)
+}
+
+/// "Success criteria by phase" does.
+pub fn begins_as_criteria(heading: &str) -> bool {
+    let name = unnumbered_slug(heading);
+    CRITERIA.split(' ').any(|known| name.starts_with(known))
+}
+
+/// "Completed" and "Completed work" do, and "Complete the checkout" does not.
+pub fn lists_finished_work(heading: &str) -> bool {
+    let name = unnumbered_slug(heading);
+    let is_finished = |word: &str| is_among(word, "completed done finished shipped");
+    name.split('-').count() <= 2 && name.split('-').next().is_some_and(is_finished)
 }
 
 /// Whether the numbered headings below this one are the work.

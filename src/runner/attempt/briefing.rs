@@ -1,15 +1,20 @@
 //! What an agent is given for an attempt. `--dry-run` shows the same.
 
+use std::path::Path;
+
 use crate::agent::{self, Role};
 use crate::checkout::Checkout;
 use crate::choice::AgentName;
 use crate::judge::assignment::Assignment;
 use crate::judge::goals::{Goals, Item};
 use crate::judge::lineup::Lineup;
-use crate::judge::prompt::{Brief, EarlierWork};
+use crate::judge::prompt::{Brief, EarlierWork, StoryFiles};
+use crate::judge::step::TaskStep;
 use crate::judge::{Ledger, Unit};
 use crate::plan::{Plan, Task};
 use crate::settings::Settings;
+use crate::sys::git::Git;
+use crate::text;
 
 pub struct Briefing<'a> {
     pub settings: &'a Settings,
@@ -20,6 +25,7 @@ pub struct Briefing<'a> {
     pub earlier_work: Option<EarlierWork>,
     /// Where the agent will work, unless that is the person's folder.
     pub checkout: Option<&'a Checkout>,
+    pub dir: &'a Path,
 }
 
 impl<'a> Briefing<'a> {
@@ -29,6 +35,39 @@ impl<'a> Briefing<'a> {
             (Some(plan), Unit::Task(id)) => plan.family(id),
             _ => &[],
         }
+    }
+
+    pub fn step(&self) -> TaskStep {
+        let has_checks = !self.checks().is_empty();
+        let task = self.family().first();
+        TaskStep::due(self.settings, self.ledger, self.unit, task, has_checks)
+    }
+
+    /// BMAD keeps a story beside its sprint, unless that names another folder.
+    fn story_files(&self) -> Option<StoryFiles> {
+        let task = self.family().first()?;
+        let story = task.story.as_ref()?;
+        let beside_sprint = self.settings.plan.as_ref()?.parent();
+        let folder = self.plan?.story_folder().map(Path::new).or(beside_sprint)?;
+        let files = Git(self.dir).unignored_files().unwrap_or_default();
+        let is_epic = |file: &String| {
+            let file = file.to_lowercase();
+            // The method's own folders are full of templates.
+            let is_template = file.starts_with('.') || file.starts_with("_bmad/");
+            text::is_markdown(&file)
+                && file.contains("epic")
+                && !file.contains("retro")
+                && !is_template
+        };
+        Some(StoryFiles {
+            story: text::slashed(&folder.join(format!("{}.md", task.id))),
+            epic: story.epic.clone(),
+            epics: files
+                .iter()
+                .map(|it| text::slashed(it))
+                .filter(is_epic)
+                .collect(),
+        })
     }
 
     pub fn lineup(&self) -> Lineup {
@@ -78,6 +117,8 @@ impl<'a> Briefing<'a> {
     /// A check of the loop's that has never passed holds up the end of the run, and no task.
     fn can_wait(&self, check: &String) -> bool {
         let is_own = self.items().iter().any(|item| item.verify.contains(check));
+        let tester = self.ledger.effort(self.unit).tester.as_ref();
+        let is_own = is_own || tester.is_some_and(|it| it.made_to_fail(check));
         matches!(self.unit, Unit::Task(_)) && !is_own && self.ledger.has_yet_to_pass(check)
     }
 
@@ -104,6 +145,10 @@ impl<'a> Briefing<'a> {
         };
         let brief = Brief {
             task,
+            step: self.step(),
+            story: self.story_files(),
+            tests_may_fail: assigned.is_some_and(|(plan, task)| plan.wants_failing_tests(task)),
+            has_testers_tests: effort.tester.is_some(),
             repair: *self.unit == Unit::Repair,
             has_checks: !all_checks.is_empty(),
             checks: self.as_typed(&checks),

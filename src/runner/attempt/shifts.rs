@@ -119,7 +119,14 @@ impl<'a> Shifts<'a> {
             path: &path,
         };
         guard.begin(before)?;
+        guard.show_step(before, job.step.get())?;
         let (answer, off_branch) = workspace.lend(&job.unit, process)?;
+        if let Some(moved) = guard.take_back_move(before, &workspace.dir, self.base.as_deref())? {
+            job.link.notice(format!(
+                "An agent moved the plan to {moved}. ralph has moved it back, since the run and its \
+                 merge read it where it was. Move it when you have the work."
+            ));
+        }
         // A plain `git checkout .` takes away what ralph has not committed yet, which is no damage.
         if off_branch.is_some()
             || (!guard.is_unchanged(before) && workspace.plan_is_as_committed()?)

@@ -42,7 +42,9 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         unit,
         earlier_work: None,
         checkout: job.site(workspace).checkout,
+        dir: &workspace.dir,
     };
+    job.step.set(briefing.step());
     workspace.note_persons_edits()?;
     let base = find_base(job, workspace, &briefing)?;
     let lineup = briefing.lineup();
@@ -51,6 +53,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         notes: 0,
         unit: unit.clone(),
         job: job.number,
+        step: job.step.get(),
         escalated: lineup.escalated,
         prompt_file: run
             .settings
@@ -115,6 +118,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
 
 /// A claim from the journal, which counts only if its work is still there.
 pub fn recall(job: &Job, workspace: &Workspace, worked: &Worked, effort: &Effort) -> Result<Claim> {
+    job.step.set(worked.so_far.step);
     let mut claim = Claim {
         worked: worked.clone(),
         failure: None,
@@ -202,6 +206,7 @@ fn read_answer(
     let so_far = Iteration {
         unit: job.unit.clone(),
         job: job.number,
+        step: job.step.get(),
         spend: answer.spend,
         agents: answer.agents.clone(),
         model: answer.model.clone(),
@@ -245,6 +250,7 @@ fn read_answer(
         feedback,
         work: None,
         extended_plan: edits.extended,
+        story: edits.story.or_else(|| family.first()?.story_status()),
         commit_message: promise::last_tag(&answer.message, "commit", LONGEST_COMMIT_MESSAGE),
     }
 }

@@ -80,6 +80,7 @@ const OF_A_RUN: &[OptionKey] = keys! {
     "escalate-model", One,         run.escalate_model,          str::parse;
     "attempts",       One,         run.attempts,                units::positive;
     "review",         SwitchOrOne, run.review,                  str::parse;
+    "tests-first",    Switch,      run.tests_first,             on;
     "holdout",        One,         run.holdout,                 command;
     "minimize",       One,         run.objective.minimize,      command;
     "maximize",       One,         run.objective.maximize,      command;

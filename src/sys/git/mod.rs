@@ -180,6 +180,17 @@ impl Git<'_> {
         Ok(fields(&output).map(platform::path_from_bytes).collect())
     }
 
+    /// Those below this folder, tracked or not.
+    pub fn unignored_files(self) -> Result<Vec<PathBuf>> {
+        self.paths(&[
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+        ])
+    }
+
     pub fn repository(self) -> Option<Repository> {
         let found = self.run(&[
             "rev-parse",

@@ -141,6 +141,34 @@ fn the_request_that_a_pause_cuts_short_is_counted() {
 }
 
 #[test]
+fn a_checkpoint_that_the_person_approves_when_asked_does_not_pause_the_loop() {
+    let world = World::with_host();
+    world.write("plan.md", "- [x] One\n- [ ] HARD STOP: look\n- [ ] Two\n");
+    let option = |label| json!({"label": label, "description": label});
+    let question = json!({"question": "Shall I go on?", "header": "Checkpoint",
+        "options": [option("Go on"), option("Stop")], "multiSelect": false});
+    let ask = tool("AskUserQuestion", json!({"questions": [question]}));
+    world.model.replies([ask, Reply::Hang, say("Finished.")]);
+    let mut terminal = start(&world, "/ralph-loop --plan plan.md", 1);
+    terminal.shows("Shall I go on?");
+    terminal.press("\r");
+    eventually("it is answered", || world.model.count() == 2);
+    world.write("plan.md", "- [x] One\n- [ ] HARD STOP: look\n- [x] Two\n");
+    world.model.release(bash("echo work"));
+    terminal.shows("done at iteration 1");
+    has(&world.read("plan.md"), "[x] HARD STOP");
+}
+
+#[test]
+fn the_command_of_a_plugin_that_is_not_there_is_refused() {
+    let world = World::with_host();
+    let mut terminal = Terminal::claude(&world);
+    terminal.enter("/ralph-wiggum:ralph-loop \"Fix it\" --max-iterations 3");
+    terminal.shows("type /ralph-loop in its place");
+    assert_eq!(world.model.count(), 0);
+}
+
+#[test]
 fn esc_during_a_check_ends_the_check() {
     let world = World::with_host();
     let mut terminal = start(

@@ -11,3 +11,4 @@ mod projects;
 mod replay;
 mod scene;
 mod shortcuts;
+mod tests_first;

@@ -176,7 +176,7 @@ impl<'a> Reader<'a> {
         for name in names.into_iter().filter(|name| scripts.has(name)) {
             self.found.recipes.insert(name.clone());
             // What a makefile's target depends on builds the code, and has to follow it.
-            if files.ends_with(".json") {
+            if Path::new(files).extension().is_some_and(|it| it == "json") {
                 self.found
                     .recipes
                     .extend(scripts.run_by(name).into_iter().map(Into::into));

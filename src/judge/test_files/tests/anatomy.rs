@@ -104,7 +104,10 @@ fn a_suppression_that_only_moves_is_not_new() {
         "+++ b/a.py\n-a = 1  # noqa: E501\n+a = 2  # noqa: E501\n+++ b/b.ts\n+// @ts-ignore\n";
     let added = added_suppressions(patch);
     assert_eq!(
-        Vec::from_iter(added.iter().map(|it| (&*it.file, &*it.marker))),
+        added
+            .iter()
+            .map(|it| (&*it.file, &*it.marker))
+            .collect::<Vec<_>>(),
         [("b.ts", "@ts-ignore")]
     );
 }

@@ -1,9 +1,9 @@
-//! The evidence on a candidate: checks, proof, a clean checkout, the hidden check and a review.
+//! The evidence on a candidate: checks, a clean checkout, the hidden check and a review.
 
 use anyhow::Result;
 
 use super::Trial;
-use crate::evidence::{self, Inquiry, Readiness, Site, protect};
+use crate::evidence::{self, Readiness, Site, protect};
 use crate::judge::assignment::Excerpt;
 use crate::judge::feedback::Feedback;
 use crate::judge::need::{self, Judgement, Need};
@@ -23,6 +23,7 @@ impl Trial<'_> {
         self.evidence.holdout = None;
         self.evidence.measurement = None;
         self.evidence.checks_without_work = None;
+        self.evidence.written_tests = None;
         while !self.job.link.is_halted() {
             match self.ask()? {
                 Judgement::Evidence(need) => self.gather(need)?,
@@ -46,6 +47,7 @@ impl Trial<'_> {
                 self.evidence.gathered.retries += 1;
                 self.run_checks()?;
             }
+            Need::WrittenTests => self.evidence.written_tests = Some(self.written_tests()?),
             Need::Assessment => self.evidence.assessment = Some(self.assess()?),
             Need::CleanChecks => self.check_clean_checkout()?,
             Need::Holdout(command) => {
@@ -115,7 +117,7 @@ impl Trial<'_> {
     }
 
     /// Runs a command on the candidate's files, and undoes what it changes.
-    fn on_candidate<T>(&self, run: impl Fn() -> T) -> Result<T> {
+    pub(super) fn on_candidate<T>(&self, run: impl Fn() -> T) -> Result<T> {
         self.workspace.examine(self.candidate.as_ref(), run)
     }
 
@@ -128,7 +130,7 @@ impl Trial<'_> {
     }
 
     /// The files from before the work on the unit.
-    fn old_files(&self) -> Option<String> {
+    pub(super) fn old_files(&self) -> Option<String> {
         if self.job.unit == Unit::Whole {
             return self.ledger.first_files.clone();
         }
@@ -156,46 +158,6 @@ impl Trial<'_> {
         let own = self.items.iter().flat_map(|item| &item.verify);
         let checks: Vec<_> = own.chain(&self.job.run.settings.verify).cloned().collect();
         evidence::picture(&self.site(), &checks)
-    }
-
-    fn inquire<T>(&self, act: impl FnOnce(&Inquiry) -> Result<T>) -> Result<T> {
-        let plan = self.workspace.plan();
-        let site = Site {
-            plan: plan.as_deref(),
-            ..self.site()
-        };
-        let old = self.old_files();
-        act(&Inquiry {
-            site: &site,
-            ledger: &self.ledger,
-            checks: &self.evidence.checks,
-            old: old.as_deref(),
-            new: self.candidate.as_ref().map(|it| it.commit.as_str()),
-            hidden: &self.workspace.ignored_files_of_agents()?,
-            must_change: self.must_change(),
-            tries_all: false,
-            run_again: &|command| self.on_candidate(|| site.run_line(command)),
-        })
-    }
-
-    fn must_change(&self) -> bool {
-        let is_task = matches!(self.job.unit, Unit::Task(_));
-        let is_unchecked = is_task && !self.has_own_check() && !self.claim.worked.extended_plan;
-        is_unchecked || self.job.unit.is_experiment()
-    }
-
-    fn assess(&self) -> Result<Assessment> {
-        if !self.must_change() && self.evidence.checks.is_empty() {
-            return Ok(Assessment::default());
-        }
-        self.job.feed_step("grading the work");
-        let assessment = self.inquire(|inquiry| Ok(inquiry.observe()?.assess()))?;
-        if let Some(notice) = assessment.notice()
-            && !self.job.link.is_halted()
-        {
-            self.job.link.notice(notice);
-        }
-        Ok(assessment)
     }
 
     fn check_clean_checkout(&mut self) -> Result<()> {

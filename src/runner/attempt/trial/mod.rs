@@ -1,5 +1,6 @@
 //! The second half of an attempt: gather evidence, ask the judge, and land what it accepts.
 
+mod assessment;
 mod examination;
 mod landing;
 
@@ -12,7 +13,8 @@ use crate::evidence::{self, Site};
 use crate::judge::feedback::Feedback;
 use crate::judge::goals::Item;
 use crate::judge::ledger::Effort;
-use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit, need};
+use crate::judge::step::TaskStep;
+use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit, closing, need};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
 use crate::runner::link::JobRequest;
@@ -51,10 +53,13 @@ impl<'a> Trial<'a> {
     pub fn new(
         job: &'a Job<'a>,
         workspace: &'a Workspace,
-        claim: Claim,
+        mut claim: Claim,
         turn: Option<MutexGuard<'a, ()>>,
     ) -> Result<Self> {
         let ledger = job.link.ledger()?;
+        let of_earlier_step = ledger.effort(&job.unit).tests_reason.clone();
+        let so_far = &mut claim.worked.so_far;
+        so_far.tests_reason = so_far.tests_reason.take().or(of_earlier_step);
         let plan = job.run.read_plan()?;
         let items = if let (Unit::Repair, Some(plan)) = (&job.unit, &plan) {
             job.finished_items(plan, &ledger)
@@ -64,8 +69,15 @@ impl<'a> Trial<'a> {
                 .filter(|item| claim.worked.items.contains(&item.id))
                 .collect()
         };
+        let task = plan
+            .as_ref()
+            .and_then(|plan| Some((plan, plan.task(job.unit.id()?)?)));
         let evidence = Evidence {
             unit: job.unit.clone(),
+            step: claim.worked.so_far.step,
+            closing: closing::words(&claim.worked.so_far.message, closing::LONGEST),
+            story: claim.worked.story,
+            tests_may_fail: task.is_some_and(|(plan, task)| plan.wants_failing_tests(task)),
             said: claim.worked.said.clone(),
             ticked: claim.worked.ticked,
             tests_reason: claim.worked.so_far.tests_reason.clone(),
@@ -115,11 +127,36 @@ impl<'a> Trial<'a> {
         if let Some(commit) = self.effort().landed.clone() {
             return self.check_what_landed(commit);
         }
-        let may_land = self.evidence.claims() && self.evidence.is_worth_checking();
+        self.look_at_files()?;
+        let finishes = self.evidence.claims() && self.evidence.following_step().is_none();
+        let may_land = finishes && self.evidence.is_worth_checking();
         match self.claim.work.clone() {
             Some(work) if may_land => self.try_to_land(&work),
             _ => self.examine(),
         }
+    }
+
+    /// Gathers what tells a finished unit from a step or a part of it.
+    fn look_at_files(&mut self) -> Result<()> {
+        let settings = &self.job.run.settings;
+        if settings.todo.is_some() {
+            let approved = self.job.link.books()?.record.status.approved.clone();
+            self.evidence.todo = evidence::todo::standing(settings, &self.workspace.dir, &approved);
+        }
+        if self.evidence.step == TaskStep::Story {
+            let mut changed = match (
+                self.base.as_ref().zip(self.candidate.as_ref()),
+                &self.claim.activity,
+            ) {
+                (Some((base, work)), _) => self.workspace.changed_paths(base, &work.commit),
+                (None, Some(activity)) => activity.changed.clone(),
+                (None, None) => Vec::new(),
+            };
+            let plan = self.workspace.plan().unwrap_or_default();
+            changed.retain(|file| !plan.ends_with(file));
+            self.evidence.changed = changed;
+        }
+        Ok(())
     }
 
     /// Examines the work on the tip, and again whenever the tip has moved meanwhile.
@@ -297,6 +334,12 @@ impl<'a> Trial<'a> {
         }
         if accepted {
             self.tell_what_was_left_out();
+        }
+        if let Some(why) = &account.nothing_to_test {
+            let unit = self.job.unit.id().unwrap_or("the job");
+            self.job
+                .link
+                .notice(format!("The tester wrote no tests for {unit}. {why}"));
         }
         let site = self.site();
         let mut carried = None;
