@@ -35,20 +35,20 @@ impl fmt::Display for TaskStep {
 }
 
 impl TaskStep {
-    /// `has_checks` says whether any check judges the unit.
+    /// `wants_tester` says whether a check would run a tester's tests, and the unit is more than such.
     pub fn due(
         settings: &Settings,
         ledger: &Ledger,
         unit: &Unit,
         task: Option<&Task>,
-        has_checks: bool,
+        wants_tester: bool,
     ) -> Self {
         let effort = ledger.effort(unit);
         let is_unwritten = task.and_then(Task::story_status) == Some(StoryStatus::Backlog);
         // Work that is brought back after a block goes on at its own step.
         let saved = ledger.saved.get(unit).filter(|_| !effort.conflicted);
         let next = effort.next_step.or(saved.map(|it| it.step.min(Self::Work)));
-        let is_testable = has_checks && matches!(unit, Unit::Task(_) | Unit::Whole);
+        let is_testable = wants_tester && matches!(unit, Unit::Task(_) | Unit::Whole);
         match next.unwrap_or(if is_unwritten {
             Self::Story
         } else {

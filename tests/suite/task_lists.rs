@@ -106,13 +106,13 @@ fn a_sprint_leaves_parked_stories_alone_and_gets_only_bmads_statuses() {
 }
 
 #[test]
-fn an_agent_that_sets_its_story_to_review_has_claimed_it() {
+fn a_story_that_no_review_approves_is_never_done() {
     let file = "sprint-status.yaml";
     let sprint = |status| format!("development_status:\n  1-1-a: {status}\n");
     let work = format!("printf '{}' > {file}; exit", sprint("review"));
     let world = list(file, &sprint("backlog"), &work);
-    run(&world, file, "").exits(0);
-    assert_eq!(world.read(file), sprint("done"));
+    run(&world, file, "").exits(3);
+    has(&world.read(file), "1-1-a: in-progress # BLOCKED");
 }
 
 #[test]

@@ -38,9 +38,14 @@ impl<'a> Briefing<'a> {
     }
 
     pub fn step(&self) -> TaskStep {
-        let has_checks = !self.checks().is_empty();
+        let wants_tester = !self.checks().is_empty() && !self.is_to_write_failing_tests();
         let task = self.family().first();
-        TaskStep::due(self.settings, self.ledger, self.unit, task, has_checks)
+        TaskStep::due(self.settings, self.ledger, self.unit, task, wants_tester)
+    }
+
+    fn is_to_write_failing_tests(&self) -> bool {
+        let assigned = self.plan.zip(self.family().first());
+        assigned.is_some_and(|(plan, task)| plan.wants_failing_tests(task))
     }
 
     /// BMAD keeps a story beside its sprint, unless that names another folder.
@@ -147,7 +152,7 @@ impl<'a> Briefing<'a> {
             task,
             step: self.step(),
             story: self.story_files(),
-            tests_may_fail: assigned.is_some_and(|(plan, task)| plan.wants_failing_tests(task)),
+            tests_may_fail: self.is_to_write_failing_tests(),
             has_testers_tests: effort.tester.is_some(),
             repair: *self.unit == Unit::Repair,
             has_checks: !all_checks.is_empty(),

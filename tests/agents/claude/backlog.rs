@@ -36,7 +36,8 @@ fn twelve_tasks_with_three_jobs_end_with_ten_landed_and_two_explained() {
     world.ralph(&["resume"]).exits(3);
 
     let report = world.ralph(&["report"]).exits(0);
-    assert_eq!(report.matches("| proven |").count(), 10, "{report}");
+    let rows = ["| proven |", "| checked |"].map(|grade| report.matches(grade).count());
+    assert_eq!(rows, [9, 1], "{report}");
     has(
         &report,
         "| T3 Square the circle | blocked | 3 | haiku, opus |",

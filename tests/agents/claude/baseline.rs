@@ -29,7 +29,7 @@ fn a_reviewer_is_shown_the_doubts_the_reason_the_checks_the_rules_and_its_findin
         .rfind(|text| text.contains("You are reviewing"))
         .unwrap();
     for part in [
-        "with the tests as they were before",
+        "the tests as they were before",
         "> The test was wrong.",
         "The checks that ralph ran",
         "> Always use tabs.",
@@ -113,7 +113,7 @@ fn was_sent_back_and_proven(world: &World) {
     assert_eq!(world.status()["proof"], "proven");
     has(
         &world.model.turns()[2].text(),
-        "with the tests as they were before",
+        "the tests as they were before",
     );
 }
 
@@ -122,10 +122,7 @@ fn the_rehearsals_second_scene_ends_proven_in_a_run() {
     let world = rehearsal::stage_unprotected();
     let options = rehearsal::UNPROTECTED_OPTIONS;
     let line = format!("ralph run 'Fix the test' {options} -- --allowedTools Bash");
-    has(
-        &world.sh(&line).exits(0),
-        "with the tests as they were before",
-    );
+    has(&world.sh(&line).exits(0), "the tests as they were before");
     was_sent_back_and_proven(&world);
 }
 

@@ -151,8 +151,12 @@ fn a_checkpoint_that_the_person_approves_when_asked_does_not_pause_the_loop() {
     world.model.replies([ask, Reply::Hang, say("Finished.")]);
     let mut terminal = start(&world, "/ralph-loop --plan plan.md", 1);
     terminal.shows("Shall I go on?");
-    terminal.press("\r");
-    eventually("it is answered", || world.model.count() == 2);
+    terminal.shows("Enter to select");
+    // The host takes no answer in the dialog's first moments.
+    eventually("it is answered", || {
+        terminal.press("\r");
+        world.model.count() == 2
+    });
     world.write("plan.md", "- [x] One\n- [ ] HARD STOP: look\n- [x] Two\n");
     world.model.release(bash("echo work"));
     terminal.shows("done at iteration 1");
@@ -163,8 +167,15 @@ fn a_checkpoint_that_the_person_approves_when_asked_does_not_pause_the_loop() {
 fn the_command_of_a_plugin_that_is_not_there_is_refused() {
     let world = World::with_host();
     let mut terminal = Terminal::claude(&world);
-    terminal.enter("/ralph-wiggum:ralph-loop \"Fix it\" --max-iterations 3");
+    terminal.press("\x1b[200~/ralph-wiggum:ralph-loop \"Fix:\n- a\n- b\n- c\n- d\"\x1b[201~");
+    eventually("it is pasted", || terminal.input().contains("Pasted text"));
+    terminal.press("\r");
     terminal.shows("type /ralph-loop in its place");
+    // On the screen the host refuses a typed one itself, but not with `-p`.
+    has(
+        &world.typed("/ralph-wiggum:ralph-loop Fix it"),
+        "in its place",
+    );
     assert_eq!(world.model.count(), 0);
 }
 

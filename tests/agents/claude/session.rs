@@ -174,10 +174,13 @@ fn a_loop_survives_cd_git_clean_and_a_worktree() {
         &["--allowedTools", "Bash", "EnterWorktree"],
     );
     world.is("done", 2);
+    let places = world.read("../home/where");
+    let (of_turns, of_experiment) = places.trim_end().rsplit_once('\n').unwrap();
+    has(of_experiment, "/replay-0/");
     assert_eq!(
-        world.read("../home/where"),
+        of_turns,
         format!(
-            "{0}\n{0}\n{0}/.claude/worktrees/side\n",
+            "{0}\n{0}\n{0}/.claude/worktrees/side",
             world.project.display()
         )
     );
