@@ -26,6 +26,9 @@ impl Merging<'_> {
         if self.ledger.holdout_passed == Some(false) {
             return Some("the hidden check failed");
         }
+        if !self.ledger.awaited.is_empty() {
+            return Some("it has tests that fail until a later task is done");
+        }
         let none_is_due = due_items.is_empty() && self.due_commands().is_empty();
         let has_checks = !self.settings.verify.is_empty();
         (has_checks && none_is_due).then_some("none of the run's checks has passed on it")

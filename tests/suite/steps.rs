@@ -194,6 +194,18 @@ fn a_failing_test_must_pass_by_the_end() {
     has(&ran.exits(3), "could not be made to pass");
 }
 
+#[test]
+fn a_merge_does_not_bring_failing_tests_in_unasked() {
+    let world = with_failing_tests(SPEC, WRITE_CODE);
+    let options = "--plan plan.md --verify true --worktree --max-iterations 1";
+    run(&world, options).exits(4);
+    let refusal = world.ralph(&["merge"]);
+    has(&refusal.err, "fail until a later task");
+    assert!(!world.exists("tests/cart.sh"));
+    world.sh("ralph resume --max-iterations 3").exits(0);
+    world.ralph(&["merge"]).exits(0);
+}
+
 const SPRINT: &str = "development_status:\n  epic-1: backlog\n  1-1-basket: backlog\n  \
     1-2-checkout: ready-for-dev\n  epic-1-retrospective: optional\n  epic-2: backlog\n  \
     2-1-refunds: ready-for-dev\n";

@@ -151,7 +151,7 @@ fn a_checkpoint_that_the_person_approves_when_asked_does_not_pause_the_loop() {
     world.model.replies([ask, Reply::Hang, say("Finished.")]);
     let mut terminal = start(&world, "/ralph-loop --plan plan.md", 1);
     terminal.shows("Shall I go on?");
-    terminal.shows("Enter to select");
+    terminal.shows("enter to select");
     // The host takes no answer in the dialog's first moments.
     eventually("it is answered", || {
         terminal.press("\r");

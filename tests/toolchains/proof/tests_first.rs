@@ -35,7 +35,8 @@ fn a_tester_may_write_inside_rust_source() {
 fn a_test_that_is_lost_behind_an_import_error_is_found_when_the_suite_loads_again() {
     let scene = Scene::green(&PYTEST);
     scene.plan("- [ ] T1 Write a failing test\n- [ ] T2 Tidy up\n- [ ] T3 Add triple\n");
-    let lose = "swap calc.py 'a + b' 'a - b'; swap tests/test_calc.py 'def test_add' 'def add'";
+    let lose =
+        "swap calc.py 'sum([a, b])' 'a - b'; swap tests/test_calc.py 'def test_add' 'def add'";
     scene.steps(&[TEST, lose, CODE]);
     scene.play(Engine::Backlog, "");
     has(&scene.doubts(), "test_add");
