@@ -22,7 +22,7 @@ fn answer(name: AgentName, output: &[u8], piece_size: usize) -> Answer {
     };
     let nowhere = Path::new("/nonexistent");
     let request = Request {
-        role: Role::Worker { checks: &[] },
+        role: Role::worker(&[]),
         prompt: "",
         resume: None,
         model: None,
