@@ -39,9 +39,10 @@ fn a_worktree_that_a_power_cut_left_half_checked_out_is_not_taken_for_work() {
         }
         world.write(".gitattributes", "src/m filter=hold\n");
         world.commit();
+        // Two jobs check out at once, and each must get a number of its own.
         let hold = format!(
-            "echo >> $HOME/checkouts
-            [ $(wc -l < $HOME/checkouts) != {nth} ] || {{ echo > $HOME/held; sleep 600; }}; cat"
+            "n=1; until mkdir $HOME/checkout-$n 2>/dev/null; do n=$((n + 1)); done
+            [ $n != {nth} ] || {{ echo > $HOME/held; sleep 600; }}; cat"
         );
         world.git(&["config", "filter.hold.smudge", &hold]);
         let start = format!("exec ralph run --plan plan.md --agent agent {mode}");
