@@ -117,7 +117,7 @@ fn every_line_that_is_turned_off_can_be_turned_on() {
     world.write("ralph.toml", &off.replace_all(&text, "$1"));
     assert_eq!(
         read_back(&world),
-        r#"plan = "TODO.md", verify = "make test", max-cost = 20, allow = "docker *""#
+        r#"plan = "TODO.md", verify = "make test", tests-first = true, max-cost = 20, allow = "docker *""#
     );
 }
 
