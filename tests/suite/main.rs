@@ -37,6 +37,7 @@ mod hook;
 mod init;
 #[cfg(unix)]
 mod lessons;
+#[cfg(unix)]
 mod lineups;
 #[cfg(unix)]
 mod merging;
