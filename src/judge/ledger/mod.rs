@@ -318,9 +318,6 @@ impl Ledger {
 
     /// The checks that accepted tests have made fail hold up only the end, until they pass again.
     fn await_code(&mut self, iteration: &Iteration) {
-        for check in iteration.checks.iter().filter(|check| check.passed()) {
-            self.awaited.remove(&check.command);
-        }
         let Some(versions) = &iteration.tests_added else {
             return;
         };
@@ -417,6 +414,9 @@ impl Ledger {
     }
 
     fn note_checks(&mut self, checks: &[Check]) {
+        for check in checks.iter().filter(|check| check.passed()) {
+            self.awaited.remove(&check.command);
+        }
         for check in checks.iter().filter(|check| check.task.is_none()) {
             if check.passed() {
                 self.ratchet.insert(check.command.clone());
