@@ -8,8 +8,8 @@ use crate::choice::AgentName;
 use crate::sys::platform;
 
 /// After any other word, "ralph" is the subject of a sentence.
-const SUBCOMMANDS: &str = "answer cancel completions doctor draft hook init install log merge note \
-    pause plan prune report resume run skip start status uninstall watch";
+const SUBCOMMANDS: &str = "answer cancel completions doctor draft fix hook init install log merge \
+    note pause plan prune report resume run skip start status uninstall watch";
 
 static PROGRAM: LazyLock<String> = LazyLock::new(|| match std::env::current_exe() {
     Ok(path) if which::which("ralph").is_err() => platform::as_typed(&path),

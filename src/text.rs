@@ -139,6 +139,11 @@ pub fn version(text: &str) -> Vec<u32> {
         .collect()
 }
 
+/// Whether a list of words, with white space between them, has this one.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
+
 pub fn is_markdown(file: &str) -> bool {
     let extension = std::path::Path::new(file).extension();
     extension.is_some_and(|it| it.eq_ignore_ascii_case("md"))

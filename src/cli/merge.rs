@@ -16,7 +16,7 @@ pub struct MergeArgs {
     /// Make one commit of all the work
     #[arg(long)]
     squash: bool,
-    /// Merge even work that was accepted with doubts
+    /// Merge even work that is in doubt, or may hold a credential
     #[arg(long)]
     accept_doubts: bool,
 }

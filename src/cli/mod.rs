@@ -5,6 +5,7 @@ mod cancel;
 mod completions;
 mod doctor;
 mod draft;
+mod fix;
 mod help;
 pub mod hook;
 mod init;
@@ -64,6 +65,8 @@ pub enum RalphCommand {
     Log(log::LogArgs),
     /// Print the morning report
     Report(report::ReportArgs),
+    /// Find the task that caused a fault, and have it mended
+    Fix(Box<fix::FixArgs>),
     /// Check a run's work on top of your branch, and merge it
     Merge(merge::MergeArgs),
     /// Stop a loop once the work in hand is over
@@ -110,6 +113,7 @@ pub fn main() -> ExitCode {
     let result = match command {
         RalphCommand::Run(args) => run::run(*args),
         RalphCommand::Resume(args) => resume::run(*args),
+        RalphCommand::Fix(args) => fix::run(*args),
         RalphCommand::Init => finished(init::run()),
         RalphCommand::Draft(args) => draft::run(args),
         RalphCommand::Doctor => doctor::run(),

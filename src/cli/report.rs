@@ -1,11 +1,13 @@
 //! `ralph report`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::{latest, print};
 use crate::control::report;
+use crate::report::markdown::Reader;
 use crate::store::Home;
 
 #[derive(clap::Args)]
@@ -25,7 +27,12 @@ pub fn run(args: &ReportArgs) -> Result<()> {
     let home = Home::locate()?;
     let found = latest(&home, args.id.as_deref())?;
     let Some(file) = &args.html else {
-        return print(&report::markdown(&home, &found)?);
+        let reader = if io::stdout().is_terminal() {
+            Reader::Person
+        } else {
+            Reader::Renderer
+        };
+        return print(&report::markdown(&home, &found, reader)?);
     };
     std::fs::write(file, report::html(&home, &found)?)
         .with_context(|| format!("cannot write {}", file.display()))?;

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use toml_edit::{Array, DocumentMut, Item, Value};
 
 use crate::error::{fail, refuse};
-use crate::judge::draft::Draft;
+use crate::judge::draft::{self, Draft};
 use crate::plan::{Format, Reading, Syntax};
 use crate::report::listing;
 use crate::settings::config::{Configured, FILE_NAME, SIZE_LIMIT};
@@ -72,7 +72,7 @@ impl Destination {
 
     /// Writes the plan, and gives what the person is to read. A plan that cannot be written is kept
     /// in the state folder, since it has been paid for.
-    pub fn deliver(&self, home: &Home, draft: &Draft) -> Result<String> {
+    pub fn deliver(&self, home: &Home, draft: &Draft, idea: &str) -> Result<String> {
         let Some(plan) = &draft.plan else {
             let objections = text::some_of(&draft.objections, 3);
             let copy = self.keep(home, &draft.proposal)?;
@@ -81,8 +81,9 @@ impl Destination {
                 hint = "try again, or mend it yourself: {copy}"
             );
         };
-        if let Err(error) = self.create(&plan.text) {
-            let copy = self.keep(home, &plan.text)?;
+        let text = draft::with_idea(&plan.text, idea);
+        if let Err(error) = self.create(&text) {
+            let copy = self.keep(home, &text)?;
             fail!(
                 format!("cannot write {}: {error}", self.file.display()),
                 hint = "the plan is not lost: {copy}"

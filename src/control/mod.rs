@@ -8,6 +8,7 @@ mod configure;
 mod create;
 pub mod draft;
 mod find;
+pub mod fix;
 mod forerunner;
 pub mod merge;
 mod notify;

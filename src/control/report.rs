@@ -1,24 +1,35 @@
 //! Gathers what the morning report is made of.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use askama::Template;
 use jiff::Timestamp;
 
 use super::{FoundLoop, current_plan};
+use crate::evidence::{Album, notable};
+use crate::judge::{Ledger, Unit};
 use crate::report::html::Page;
-use crate::report::markdown::Markdown;
+use crate::report::markdown::{Markdown, Reader};
 use crate::report::summary::{Sources, Summary};
+use crate::report::tasks::History;
 use crate::store::journal::{self, Entry, Event};
 use crate::store::{Home, Identity};
 use crate::sys::git::Git;
-use crate::workspace;
+use crate::{text, workspace};
 
-pub fn markdown(home: &Home, found: &FoundLoop) -> Result<String> {
-    render(home, found, |report, _| Markdown { report }.render())
+/// How many bytes the page has of one task's diff, and of all.
+const LONGEST_DIFF: usize = 200_000;
+const ALL_DIFFS: usize = 10_000_000;
+
+pub fn markdown(home: &Home, found: &FoundLoop, reader: Reader) -> Result<String> {
+    render(home, found, 0, |report, _| {
+        Markdown { report, reader }.render()
+    })
 }
 
 pub fn html(home: &Home, found: &FoundLoop) -> Result<String> {
-    render(home, found, |report, entries| {
+    render(home, found, ALL_DIFFS, |report, entries| {
         Page::new(report, entries).render()
     })
 }
@@ -26,6 +37,7 @@ pub fn html(home: &Home, found: &FoundLoop) -> Result<String> {
 fn render(
     home: &Home,
     FoundLoop { stored, status }: &FoundLoop,
+    room_for_diffs: usize,
     form: impl FnOnce(&Summary, &[Entry]) -> askama::Result<String>,
 ) -> Result<String> {
     let settings = stored.settings()?;
@@ -33,22 +45,46 @@ fn render(
     let record = stored.read()?.unwrap_or_default();
     let mut entries = Vec::new();
     journal::read(&stored.journal(), 0, |entry| entries.push(entry))?;
+    let ledger = journal::ledger_of(&entries);
+    // A report outlives its repository, and git drops old pictures.
+    let has_changes = !ledger.landings.is_empty();
+    let album = has_changes.then(|| Album::open(stored, &status.about.dir).ok());
+    let git = album.iter().flatten().next().map(Album::git);
+    let notables = git.and_then(|git| notable::of_landings(git, &ledger.landings).ok());
     let plan = current_plan(&status.about, &settings);
     let lessons_file = home.lessons_file(&status.about.project);
     let sources = Sources {
-        entries: &entries,
-        goals: &goals,
-        plan: plan.as_ref(),
-        ticked: &record.trail.ticked,
+        history: History {
+            entries: &entries,
+            ledger: &ledger,
+            goals: &goals,
+            plan: plan.as_ref(),
+            ticked: &record.trail.ticked,
+        },
+        notables: notables.unwrap_or_default(),
+        diffs: git
+            .map(|git| diffs(git, &ledger, room_for_diffs))
+            .unwrap_or_default(),
         settings: &settings,
         diffstat: diffstat(&status.about, &entries).unwrap_or_default(),
-        // A report outlives its repository.
         unmerged: workspace::has_unmerged_branch(Git(&status.about.dir), &status.about)
             .unwrap_or(false),
         lessons_file: lessons_file.display().to_string(),
     };
     let report = Summary::new(status, sources, Timestamp::now());
     Ok(form(&report, &entries)?)
+}
+
+fn diffs(git: Git, ledger: &Ledger, room: usize) -> BTreeMap<Unit, String> {
+    let mut diffs: BTreeMap<Unit, String> = BTreeMap::new();
+    let longest = LONGEST_DIFF.min(room / ledger.landings.len());
+    for landing in ledger.landings.iter().filter(|_| longest > 0) {
+        if let Ok(diff) = git.diff(&landing.before, &landing.after) {
+            let of_unit = diffs.entry(landing.unit.clone()).or_default();
+            of_unit.push_str(&text::head(&(diff + "\n"), longest));
+        }
+    }
+    diffs
 }
 
 /// None for a loop that has committed nothing.

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::{current_plan, settle};
 use crate::error::refuse;
 use crate::judge::Unit;
+use crate::judge::ledger::FixState;
 use crate::judge::steering::{Block, Directive, Reply};
 use crate::plan::{Mark, Plan};
 use crate::report::lines;
@@ -48,9 +49,12 @@ pub fn note(
     let mut locked = unfinished(home, stored, "no prompt is left to carry a note")?;
     let mut unit = Unit::Whole;
     if let Some(id) = task {
-        let plan = plan_of(stored, &locked.status)?;
-        unit = Unit::Task(whole_task(&plan, id)?);
-        refuse_finished(&plan, unit.label())?;
+        unit = Unit::Task(id.into());
+        if state_of_fix(stored, id)?.is_none() {
+            let plan = plan_of(stored, &locked.status)?;
+            unit = Unit::Task(whole_task(&plan, id)?);
+            refuse_finished(&plan, unit.label())?;
+        }
     }
     let earlier_notes = locked.status.notes.for_prompt(&unit);
     let earlier: usize = earlier_notes.iter().map(String::len).sum();
@@ -86,6 +90,18 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
             hint = "put more in a file, and name it in the answer"
         );
     }
+    if let Some(state) = state_of_fix(stored, id)? {
+        let FixState::Blocked(question) = state else {
+            return refuse_unblocked(id);
+        };
+        locked.log([Event::Answer(Reply {
+            unit: Unit::Task(id.into()),
+            question,
+            text: text.trim().into(),
+        })])?;
+        locked.save()?;
+        return Ok(format!("{id} will be tried again{}", when(&locked.status)));
+    }
     let plan = plan_of(stored, &locked.status)?;
     let id = whole_task(&plan, id)?;
     let unit = Unit::Task(id.clone());
@@ -93,13 +109,7 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
     let known = locked.status.blocks.iter().find(|block| block.unit == unit);
     let Some(block) = known.or(noted.first()) else {
         refuse_finished(&plan, &id)?;
-        refuse!(
-            "{id} is not blocked",
-            hint = format!(
-                "to tell its agent something: ralph note --task {} TEXT",
-                text::shell_word(&id)
-            )
-        );
+        return refuse_unblocked(&id);
     };
     let reply = Reply {
         unit,
@@ -120,6 +130,12 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
 
 pub fn skip(home: &Home, stored: &Loop, id: &str) -> Result<String> {
     let mut locked = unfinished(home, stored, "no task is left to skip")?;
+    if state_of_fix(stored, id)?.is_some() {
+        let task = Unit::Task(id.into());
+        locked.log([Event::Skip { task }])?;
+        locked.save()?;
+        return Ok(format!("{id} will be dropped{}", when(&locked.status)));
+    }
     let plan = plan_of(stored, &locked.status)?;
     let whole = whole_task(&plan, id)?;
     if plan.named(id).is_some_and(|task| task.id != whole) {
@@ -237,6 +253,26 @@ fn unfinished<'a>(home: &Home, stored: &'a Loop, otherwise: &str) -> Result<Lock
     Ok(locked)
 }
 
+/// None unless the id is that of a fix which is still to be made.
+fn state_of_fix(stored: &Loop, id: &str) -> Result<Option<FixState>> {
+    let fixes = journal::ledger(&stored.journal())?.fixes;
+    match fixes.state(&Unit::Task(id.into())) {
+        Some(FixState::Done | FixState::Skipped) => refuse!(
+            "{id} is over",
+            hint = "for another: ralph fix 'WHAT IS WRONG'"
+        ),
+        state => Ok(state.cloned()),
+    }
+}
+
+fn refuse_unblocked(id: &str) -> Result<String> {
+    let task = text::shell_word(id);
+    refuse!(
+        "{id} is not blocked",
+        hint = "to tell its agent something: ralph note --task {task} TEXT"
+    )
+}
+
 fn plan_of(stored: &Loop, status: &Status) -> Result<Plan> {
     let settings = stored.settings()?;
     let Some(file) = &settings.plan else {
@@ -257,7 +293,7 @@ fn plan_of(stored: &Loop, status: &Status) -> Result<Plan> {
 /// The id of the task that was named, or that it is a sub-item of.
 fn whole_task(plan: &Plan, id: &str) -> Result<String> {
     let tasks = || plan.tasks.iter();
-    let Some(mut task) = plan.named(id) else {
+    let Some(task) = plan.named(id) else {
         let open = tasks().filter(|task| task.unfinished() && task.within.is_none());
         let open: Vec<_> = open.map(|task| &task.id).collect();
         refuse!(
@@ -265,10 +301,7 @@ fn whole_task(plan: &Plan, id: &str) -> Result<String> {
             hint = format!("those that are left are {}", text::some_of(&open, 10))
         );
     };
-    while let Some(parent) = task.within {
-        task = &plan.tasks[parent];
-    }
-    Ok(task.id.clone())
+    Ok(plan.root_of(task).id.clone())
 }
 
 fn refuse_finished(plan: &Plan, id: &str) -> Result<()> {
@@ -276,7 +309,7 @@ fn refuse_finished(plan: &Plan, id: &str) -> Result<()> {
     if family.iter().all(|task| task.status == Mark::Done) {
         refuse!(
             "{id} is done already",
-            hint = "`ralph report` shows what is left"
+            hint = "`ralph report` shows what is left, and `ralph fix` mends finished work"
         );
     }
     Ok(())

@@ -64,16 +64,17 @@ struct SortedWork<'a> {
 }
 
 /// The texts of the files in two trees.
-struct Trees<'a> {
-    git: Git<'a>,
-    old: &'a str,
-    new: &'a str,
+pub(super) struct Trees<'a> {
+    pub git: Git<'a>,
+    pub old: &'a str,
+    pub new: &'a str,
 }
 
 impl Trees<'_> {
     fn text(&self, tree: &str, path: &Path) -> Option<String> {
         let blob = format!("{tree}:{}", text::slashed(path));
-        self.git.run(&["cat-file", "blob", &blob]).ok()
+        let bytes = self.git.bytes(&["cat-file", "blob", &blob]).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into())
     }
 }
 
@@ -247,6 +248,7 @@ impl Inquiry<'_> {
         let mut changes = album.git().changes_between(old, &new)?;
         let plan = site.plan.and_then(|plan| dunce::canonicalize(plan).ok());
         changes.retain(|Change { path, .. }| Some(album.top.join(path)) != plan);
+        observed.compared = Some((old.into(), new.clone()));
         observed.idle = self.must_change && changes.is_empty();
         if commands.is_empty() {
             return Ok(None);

@@ -115,13 +115,6 @@ impl<'a> Laboratory<'a> {
             self.old,
             self.new,
         ])?;
-        let mut added = test_files::added_suppressions(&patch);
-        let is_prose = |file: &str| {
-            Path::new(file)
-                .extension()
-                .is_some_and(|it| it == "md" || it == "rst")
-        };
-        added.retain(|it| !is_prose(&it.file) || it.marker.starts_with("markdown"));
-        Ok(added)
+        Ok(test_files::added_suppressions(&patch))
     }
 }

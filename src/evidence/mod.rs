@@ -7,6 +7,8 @@ mod gate;
 mod gather;
 mod inquiry;
 mod laboratory;
+pub mod notable;
+pub mod persons_tests;
 pub mod plans;
 pub mod protect;
 pub mod replay;
@@ -23,6 +25,7 @@ use std::path::Path;
 use anyhow::Result;
 
 pub use self::activity::Activity;
+pub use self::album::Album;
 pub use self::gate::Gate;
 pub use self::gather::{TurnEvidence, gather};
 pub use self::inquiry::{Inquiry, picture};
@@ -32,6 +35,7 @@ use crate::error::{Problem, refuse};
 use crate::judge::goals::Goals;
 use crate::plan::{self, Format, Plan, Reading, Task};
 use crate::settings::{PROMPT_LIMIT, Settings};
+use crate::store::Loop;
 use crate::sys::file;
 
 pub fn read_plan(path: &Path, reading: Reading) -> Result<Plan> {
@@ -70,6 +74,11 @@ pub fn prompt(settings: &Settings, dir: &Path) -> Result<String> {
         );
     }
     Ok(text.into())
+}
+
+/// The change between two commits or pictures of a loop that works in `dir`.
+pub fn diff(stored: &Loop, dir: &Path, before: &str, after: &str) -> Result<String> {
+    Album::open(stored, dir)?.git().diff(before, after)
 }
 
 /// Notes where the goalposts stand now.

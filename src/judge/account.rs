@@ -50,6 +50,27 @@ pub struct Began {
     pub head: Option<String>,
 }
 
+/// What one process of an agent has cost.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub spend: Spend,
+    pub task: Option<String>,
+    /// As [`worker`] gives it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub review: bool,
+}
+
+impl From<Spend> for Spent {
+    fn from(spend: Spend) -> Self {
+        Self {
+            spend,
+            ..Self::default()
+        }
+    }
+}
+
 /// An agent has finished. What remains of the iteration can be done again without it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Worked {
@@ -122,6 +143,12 @@ pub struct Iteration {
     /// The commit that has the very files that were checked, if there is one.
     #[serde(skip_serializing_if = "is_default")]
     pub commit: Option<String>,
+    /// Of accepted work: a commit or picture of the files before it and, unless ralph committed it,
+    /// a picture of them after it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub before: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub after: Option<String>,
     /// Where its agent left HEAD, unless it was accepted.
     #[serde(skip_serializing_if = "is_default")]
     pub head: Option<String>,
@@ -244,14 +271,11 @@ impl Iteration {
             self.doubts = evidence.doubts();
             self.proved_by = assessment.proved_by();
             self.doubt_diff = assessment.diff;
+            (self.before, self.after) = assessment.compared.unzip();
         }
         for item in &ruling.feedback {
             if let Feedback::Findings(findings) = item {
-                self.findings = findings
-                    .iter()
-                    .take(20)
-                    .map(|it| text::line(it, 500))
-                    .collect();
+                self.findings.clone_from(findings);
             }
             self.warnings.extend(item.warnings());
             if item.moves_goalposts() {
@@ -277,16 +301,12 @@ impl Iteration {
         }
     }
 
-    /// Who did it, unless that was Claude Code or an `--agent` alone.
     pub fn by_others(&self) -> Option<String> {
-        if matches!(
-            self.agents[..],
-            [] | [AgentName::Claude | AgentName::Command]
-        ) {
-            return None;
-        }
-        let names: Vec<_> = self.agents.iter().map(ToString::to_string).collect();
-        Some(names.join(", then "))
+        worker(&self.agents, None)
+    }
+
+    pub fn worker(&self) -> Option<String> {
+        worker(&self.agents, self.model.clone())
     }
 
     /// Whether it counts against `--attempts`.
@@ -359,9 +379,10 @@ pub struct GaveUp {
 }
 
 impl GaveUp {
-    /// What now waits for a person. None for an experiment, since setting one aside is routine.
+    /// What now waits for a person. None for an experiment, since setting one aside is routine, and
+    /// for findings, which go into the report.
     pub fn block(&self) -> Option<Block> {
-        if self.unit.is_experiment() {
+        if self.unit.is_experiment() || self.unit == Unit::Findings {
             return None;
         }
         Some(Block {
@@ -370,6 +391,19 @@ impl GaveUp {
             asks: self.asks,
         })
     }
+}
+
+/// The model, after the agents unless that was Claude Code or an `--agent` alone.
+pub fn worker(agents: &[AgentName], model: Option<String>) -> Option<String> {
+    if matches!(agents, [] | [AgentName::Claude | AgentName::Command]) {
+        return model;
+    }
+    let names: Vec<_> = agents.iter().map(ToString::to_string).collect();
+    let names = names.join(", then ");
+    Some(match model {
+        Some(model) => format!("{names}:{model}"),
+        None => names,
+    })
 }
 
 /// Why a final message says that tests had to change.

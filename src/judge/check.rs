@@ -68,9 +68,14 @@ impl Check {
         words.filter(|word| !word.is_empty())
     }
 
-    /// Whether two runs of a command ended alike. Numbers and paths in their output are left out,
-    /// since times and folders differ from one run to the next.
+    /// Whether two runs of a command ended alike, with the same tests.
     pub fn fails_like(&self, other: &Self) -> bool {
+        self.command == other.command && self.tests == other.tests && self.ends_like(other)
+    }
+
+    /// Numbers and paths in the output are left out, since times and folders differ from one run to
+    /// the next.
+    pub fn ends_like(&self, other: &Self) -> bool {
         const COMPARED: usize = 100;
         let last_words = |check: &Self| -> Vec<String> {
             let words = check.output.split_whitespace().rev();
@@ -78,8 +83,7 @@ impl Check {
             let letters = words.map(|word| word.replace(|c: char| !c.is_alphabetic(), ""));
             letters.filter(|it| !it.is_empty()).take(COMPARED).collect()
         };
-        let is_alike = self.exit == other.exit && self.tests == other.tests;
-        self.command == other.command && is_alike && last_words(self) == last_words(other)
+        self.exit == other.exit && last_words(self) == last_words(other)
     }
 
     pub fn outcome(&self) -> String {

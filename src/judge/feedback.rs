@@ -80,6 +80,8 @@ pub enum Feedback {
     },
     /// Why an experiment that passes its checks is set aside.
     NotKept(String),
+    /// Where a check that fails began to.
+    Traced(String),
     NoClaim,
     /// Opens the feedback on a claim of the whole job that did not hold.
     Refused,
@@ -194,6 +196,7 @@ impl Feedback {
             Self::Restored(damage) => format!("{damage} (ralph put the plan back)"),
             Self::NoClaim => "the agent did not claim the task".into(),
             Self::FailsAtStart(_)
+            | Self::Traced(_)
             | Self::AlteredByHooks
             | Self::EndedCommands(_)
             | Self::Refused

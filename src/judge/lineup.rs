@@ -49,7 +49,7 @@ impl Lineup {
         let own_model = own_model.or_else(|| task?.model.clone());
         first.model = own_model.or(first.model);
 
-        let is_last = Some(ledger.effort(unit).attempts + 1) >= run.attempts;
+        let is_last = ledger.effort(unit).attempts + 1 >= settings.attempts();
         let escalated = is_last
             && run.escalate_model.is_some()
             && first.agent == run.worker().agent

@@ -1,6 +1,7 @@
 //! What a merge may bring in, and which checks its result must pass.
 
 use super::goals::Item;
+use super::ledger::FixState;
 use super::{Ledger, State};
 use crate::plan::{Mark, Plan};
 use crate::settings::Settings;
@@ -29,6 +30,15 @@ impl Merging<'_> {
         if !self.ledger.awaited.is_empty() {
             return Some("it has tests that fail until a later task is done");
         }
+        let is_unmended = |state: &FixState| !matches!(state, FixState::Done | FixState::Skipped);
+        if self
+            .ledger
+            .fixes
+            .iter()
+            .any(|(_, state)| is_unmended(state))
+        {
+            return Some("a fault that you gave to `ralph fix` is not mended yet");
+        }
         let none_is_due = due_items.is_empty() && self.due_commands().is_empty();
         let has_checks = !self.settings.verify.is_empty();
         (has_checks && none_is_due).then_some("none of the run's checks has passed on it")
@@ -52,6 +62,7 @@ impl Merging<'_> {
             let is_ticked = task.is_some_and(|task| task.status == Mark::Done);
             !item.verify.is_empty() && is_ticked && (self.state == State::Done || !item.done)
         });
+        items.extend(self.ledger.fixes.finished_items());
         items
     }
 

@@ -23,6 +23,7 @@
 //! | Are the boxes of a file that the prompt names ticked? | [`todo`] |
 //! | Is it the machine that broke a check? | `outage` |
 //! | What may be merged, and on which checks? | [`merge`] |
+//! | Which task broke it, and what is its fixer told? | [`bisection`], [`fix`], [`patch`] |
 //! | Is the score really better? | [`score`] |
 //! | May the loop go on? | [`limits`], `stall`, [`failure`] |
 //! | Which agent can work now? | [`lineup`], [`quota`] |
@@ -32,6 +33,7 @@
 
 pub mod account;
 pub mod assignment;
+pub mod bisection;
 mod check;
 pub mod closing;
 pub mod draft;
@@ -39,6 +41,7 @@ mod evidence;
 pub mod failure;
 pub mod feedback;
 mod findings;
+pub mod fix;
 pub mod foretaste;
 pub mod goals;
 pub mod ledger;
@@ -48,6 +51,7 @@ pub mod lineup;
 pub mod merge;
 pub mod need;
 mod outage;
+pub mod patch;
 pub mod promise;
 pub mod prompt;
 pub mod proof;
@@ -137,7 +141,9 @@ pub fn rule(settings: &Settings, past: Past, evidence: &Evidence) -> Ruling {
         }
         Unit::Whole => whole::rule(settings, past, evidence),
         Unit::Experiment(_) => score::rule(settings, past.ledger, evidence),
-        Unit::Task(_) | Unit::Repair => task::rule(settings, past.ledger, evidence),
+        Unit::Task(_) | Unit::Repair | Unit::Findings => {
+            task::rule(settings, past.ledger, evidence)
+        }
     }
 }
 

@@ -66,21 +66,26 @@ pub fn ask(settings: &Settings, past: Past, evidence: &Evidence) -> Judgement {
 /// Whether no other work follows this unit's. Other tasks are covered by the last check of the
 /// whole plan.
 pub fn is_last(settings: &Settings, unit: &Unit) -> bool {
-    matches!(unit, Unit::Whole | Unit::Repair) || settings.run.task.is_some()
+    unit.is_repair() || ends_the_run(settings, unit)
+}
+
+/// Whether no last check follows the unit.
+fn ends_the_run(settings: &Settings, unit: &Unit) -> bool {
+    let is_in_backlog = settings.plan.is_some() && *unit != Unit::Whole;
+    settings.run.task.is_some() || !(is_in_backlog || unit.is_experiment())
 }
 
 fn costly_need(settings: &Settings, evidence: &Evidence) -> Option<Need> {
     if evidence.assessment.is_none() {
         return Some(Need::Assessment);
     }
-    let ends_the_run = evidence.unit == Unit::Whole || settings.run.task.is_some();
     let is_last = is_last(settings, &evidence.unit);
     let has_checks = !evidence.checks.is_empty();
     if is_last && has_checks && evidence.claims() && !evidence.gathered.clean_checks {
         return Some(Need::CleanChecks);
     }
     if let Some(holdout) = &settings.run.holdout
-        && ends_the_run
+        && ends_the_run(settings, &evidence.unit)
         && evidence.holdout.is_none()
     {
         return Some(Need::Holdout(holdout.clone()));
@@ -88,5 +93,7 @@ fn costly_need(settings: &Settings, evidence: &Evidence) -> Option<Need> {
     if evidence.unit.is_experiment() && evidence.measurement.is_none() {
         return Some(Need::Measurement);
     }
-    (settings.run.review && !evidence.gathered.review).then_some(Need::Review)
+    // Findings get one round of repair, so no reviewer sends that back.
+    let is_reviewed = evidence.gathered.review || evidence.unit == Unit::Findings;
+    (settings.run.review && !is_reviewed).then_some(Need::Review)
 }

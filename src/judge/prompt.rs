@@ -2,8 +2,10 @@
 
 use askama::Template;
 
+use super::Unit;
 use super::assignment::{Assignment, Excerpt};
 use super::feedback::Check;
+use super::fix::FixAssignment;
 use super::ledger::Handover;
 use super::score::board::Scoreboard;
 use super::step::TaskStep;
@@ -23,14 +25,15 @@ pub struct Brief<'a> {
     pub fresh: bool,
     pub plan: Option<String>,
     pub task: Option<Assignment<'a>>,
+    pub fix: Option<FixAssignment<'a>>,
     pub step: TaskStep,
     pub story: Option<StoryFiles>,
     /// Whether the plan asks the task for tests that fail.
     pub tests_may_fail: bool,
     /// Whether a tester has left tests for this agent to make pass.
     pub has_testers_tests: bool,
-    /// Whether the plan is finished and only failing checks are left.
-    pub repair: bool,
+    /// Set if the plan is finished, and only failing checks or a review's findings are left.
+    pub repair: Option<&'a Unit>,
     /// Whether any check will judge the work.
     pub has_checks: bool,
     /// The checks that must pass now.
@@ -95,11 +98,12 @@ impl<'a> Brief<'a> {
             fresh: false,
             plan,
             task: None,
+            fix: None,
             step: TaskStep::Work,
             story: None,
             tests_may_fail: false,
             has_testers_tests: false,
-            repair: false,
+            repair: None,
             has_checks: !settings.verify.is_empty(),
             checks: settings.verify.clone(),
             later_checks: Vec::new(),
@@ -174,6 +178,18 @@ pub struct Review<'a> {
     /// Why the agent says that tests had to change.
     pub tests_reason: Option<&'a str>,
     /// What reviewers objected to in earlier attempts.
+    pub earlier_findings: &'a [String],
+}
+
+#[derive(Template)]
+#[template(path = "judge/prompts/whole_review.txt")]
+pub struct ReviewOfWhole<'a> {
+    pub idea: Option<String>,
+    pub prompt: &'a str,
+    pub plan: Excerpt<'a>,
+    pub source: String,
+    pub diff: &'a str,
+    /// If there are any, the reviewer only says which of them still hold.
     pub earlier_findings: &'a [String],
 }
 

@@ -95,7 +95,7 @@ fn holds_up(ledger: &Ledger, unit: &Unit, check: &Check) -> bool {
         && ledger
             .baseline_of(check)
             .is_some_and(|before| tester::fails_more(check, before));
-    let must_pass = check.task.is_some() || *unit == Unit::Repair;
+    let must_pass = check.task.is_some() || unit.is_repair();
     must_pass || has_new_failures || ledger.ratchet.contains(&check.command)
 }
 
@@ -122,7 +122,7 @@ fn advance(evidence: &Evidence, next: TaskStep, made_to_fail: &[String]) -> Ruli
 
 /// The agent heard of a check that cannot start when the repair began.
 fn still_unstartable(evidence: &Evidence) -> Option<Ending> {
-    if evidence.unit != Unit::Repair {
+    if !evidence.unit.is_repair() {
         return None;
     }
     evidence
@@ -142,26 +142,12 @@ fn acceptance(evidence: &Evidence, made_to_fail: &[String]) -> Ruling {
         super::checks_passed(passed)
     };
     Ruling {
-        outcome: Outcome::of_acceptance(passed > 0),
+        outcome: if passed > 0 {
+            Outcome::Verified
+        } else {
+            Outcome::Claimed
+        },
         reason,
         ..Ruling::default()
-    }
-}
-
-impl Outcome {
-    fn of_acceptance(a_check_passed: bool) -> Self {
-        if a_check_passed {
-            Self::Verified
-        } else {
-            Self::Claimed
-        }
-    }
-
-    /// What a tick that counted in a session is worth. No iteration there belongs to a task, so it
-    /// rests on the task's own check, or on the loop's as they last ran.
-    pub fn of_tick(has_own_check: bool, last_checks: &[Check]) -> Self {
-        let of_loop = || last_checks.iter().filter(|check| check.task.is_none());
-        let covered = of_loop().next().is_some() && of_loop().all(Check::passed);
-        Self::of_acceptance(has_own_check || covered)
     }
 }

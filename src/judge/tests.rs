@@ -253,8 +253,8 @@ fn no_prompt_of_ralphs_states_a_promise() {
         Feedback::NearMiss,
     ]);
     let previous = ledger::Handover {
-        changed: Vec::new(),
         closing: DONE.into(),
+        ..ledger::Handover::default()
     };
     let brief = prompt::Brief {
         first: true,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// How the work on failing checks is named where a task's id would stand.
 const REPAIR: &str = "(checks)";
+const FINDINGS: &str = "(review)";
 const EXPERIMENT: &str = "(experiment ";
 
 /// Stored as the `task` of a journal entry.
@@ -13,10 +14,12 @@ pub enum Unit {
     /// The whole job: the one unit of a session, and of a run without a plan.
     #[default]
     Whole,
-    /// A task of a backlog, by its id.
+    /// A task of a backlog, or a fix that a person has asked for, by its id.
     Task(String),
     /// Checks that still fail when every task of a backlog is done.
     Repair,
+    /// What the review of the whole plan has found.
+    Findings,
     /// One try at a better score, by the name that stands where a task's id would.
     Experiment(String),
 }
@@ -30,12 +33,28 @@ impl Unit {
         matches!(self, Self::Experiment(_))
     }
 
+    /// Whether it mends a finished plan. All checks judge such work, and it is no task.
+    pub fn is_repair(&self) -> bool {
+        matches!(self, Self::Repair | Self::Findings)
+    }
+
+    /// For a unit that is no task: what it is about.
+    pub fn title(&self) -> &str {
+        match self {
+            Self::Whole => "The work",
+            Self::Repair => "Make the checks pass",
+            Self::Findings => "Mend what the review of the whole found",
+            Self::Task(id) | Self::Experiment(id) => id,
+        }
+    }
+
     /// As the journal and `RALPH_TASK_ID` have it.
     pub fn id(&self) -> Option<&str> {
         match self {
             Self::Whole => None,
             Self::Task(id) | Self::Experiment(id) => Some(id),
             Self::Repair => Some(REPAIR),
+            Self::Findings => Some(FINDINGS),
         }
     }
 
@@ -50,6 +69,7 @@ impl From<Option<String>> for Unit {
         match id {
             None => Self::Whole,
             Some(id) if id == REPAIR => Self::Repair,
+            Some(id) if id == FINDINGS => Self::Findings,
             Some(id) if id.starts_with(EXPERIMENT) && id.ends_with(')') => Self::Experiment(id),
             Some(id) => Self::Task(id),
         }

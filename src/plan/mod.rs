@@ -1,6 +1,7 @@
 //! Plans: the formats, the task graph, and edits that change only a mark.
 //! Nothing here touches the system.
 
+pub mod aside;
 pub mod data;
 mod format;
 mod graph;
@@ -126,6 +127,14 @@ impl Plan {
 
     pub fn task(&self, id: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.id == id)
+    }
+
+    /// The task that this is a sub-item of, at any depth, or else itself.
+    pub fn root_of<'a>(&'a self, mut task: &'a Task) -> &'a Task {
+        while let Some(parent) = task.within {
+            task = &self.tasks[parent];
+        }
+        task
     }
 
     /// The task that a person means: by its id in any case, or by a unique start of a long id.

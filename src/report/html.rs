@@ -5,7 +5,8 @@ use askama::Template;
 use super::plot::Plot;
 use super::summary::Summary;
 use super::timeline::{Timeline, class};
-use super::{lines, local};
+use super::{costs, lines, local};
+use crate::evidence::notable;
 use crate::store::journal::Entry;
 use crate::text;
 
@@ -45,6 +46,24 @@ fn prose(words: &str) -> String {
         format!("<pre>{}</pre>", escaped(code))
     };
     enclosed(&text::plain(words), "```", &spans, &block)
+}
+
+/// A patch in colours, without its credentials.
+fn diff(patch: &str) -> String {
+    let colour = |line: &str| {
+        let class = match line.as_bytes() {
+            [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'@', ..] => "dim",
+            [b'+', ..] => "good",
+            [b'-', ..] => "bad",
+            _ => return escaped(line),
+        };
+        format!("<span class=\"{class}\">{}</span>", escaped(line))
+    };
+    let lines: Vec<_> = notable::masked(&text::plain(patch))
+        .lines()
+        .map(colour)
+        .collect();
+    format!("<pre class=\"wide\">{}</pre>", lines.join("\n"))
 }
 
 /// Renders what is outside pairs of a mark, and what is inside. An odd mark makes all of it

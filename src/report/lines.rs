@@ -5,16 +5,19 @@ use std::num::NonZero;
 
 use jiff::Timestamp;
 
+use crate::judge::fix::Fix;
 use crate::judge::limits::Limit;
 use crate::judge::proof::Proof;
 use crate::judge::{Ledger, State, Unit};
-use crate::settings::Limits;
 use crate::settings::units::{show_dollars, show_tokens};
+use crate::settings::{Limits, Settings};
 use crate::store::{JobInHand, Mode, Status};
 use crate::{plan, text};
 
 /// What begins each fix, after the cause of a failure.
 const HINT: &str = "\nhint: ";
+/// How many of the last lines of a command's output are shown.
+const OUTPUT_LINES: usize = 15;
 const MOST_DOUBTS_SHOWN: usize = 5;
 
 /// `3/10`, or `3` where there is no limit.
@@ -221,6 +224,22 @@ pub fn answering(status: &Status, task: &str) -> String {
     format!("ralph answer --loop {id} {task} 'YOUR ANSWER'")
 }
 
+/// When a fix will be made.
+pub fn fix_to_come(fix: &Fix, ledger: &Ledger, settings: &Settings) -> String {
+    let mut first: Vec<_> = ledger.in_hand.keys().map(Unit::title).collect();
+    if settings.plan.is_none() && !ledger.accepted.contains_key(&Unit::Whole) {
+        first = vec!["the job"];
+    }
+    if first.is_empty() {
+        return format!("First comes {}", fix.name());
+    }
+    let first = text::some_of(&first, 5);
+    format!(
+        "What is half done goes first ({first}), and then {}",
+        fix.name()
+    )
+}
+
 /// What a cancel has left unfinished.
 pub fn half_done(status: &Status, ledger: &Ledger) -> Option<String> {
     let name = |unit: &Unit| unit.id().unwrap_or("the job").to_owned();
@@ -313,4 +332,17 @@ pub fn ending(status: &Status) -> String {
         lines.push(format!("{advice}: {command}"));
     }
     lines.join("\n")
+}
+
+/// The end of what a command printed, indented so that it cannot pass for ralph's words.
+pub fn output(source: &str, printed: &str) -> Vec<String> {
+    let printed = text::plain(printed);
+    let lines: Vec<_> = printed
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .collect();
+    let last = &lines[lines.len().saturating_sub(OUTPUT_LINES)..];
+    last.iter()
+        .map(|line| format!("  {source} | {line}"))
+        .collect()
 }

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::lines::output;
 use crate::agent::remedy;
 use crate::judge::account::{GaveUp, Iteration};
 use crate::judge::feedback::Check;
@@ -10,9 +11,6 @@ use crate::judge::{self, Unit};
 use crate::settings::units::{Span, show_tokens};
 use crate::store::journal::{Entry, Event};
 use crate::text;
-
-/// How many of the last lines of a command's output are shown.
-const OUTPUT_LINES: usize = 15;
 
 /// None for an entry that only keeps the books.
 pub fn describe(entry: &Entry) -> Option<String> {
@@ -53,6 +51,14 @@ pub fn describe(entry: &Entry) -> Option<String> {
             format!("score: {}; {kind}", start.show(start.score))
         }
         Event::GaveUp(gave_up) => given_up(gave_up)?,
+        Event::Traced(trace) => trace.to_string(),
+        Event::Reviewed { findings } => {
+            let count = text::counted(findings.len(), "finding");
+            let mut lines = vec![format!("review of the whole: {count}")];
+            lines.extend(output("review", &findings.join("\n")));
+            lines.join("\n")
+        }
+        Event::Fix(fix) => format!("{}: {}", fix.id, text::line(&fix.complaint, 200)),
         Event::Reopened { task } => {
             let task = task.label();
             format!("the work on {task} is no longer on the branch, so it is open again")
@@ -90,7 +96,7 @@ pub fn describe(entry: &Entry) -> Option<String> {
         | Event::Probed { .. }
         | Event::CutOff { .. }
         | Event::BroughtIn { .. }
-        | Event::Spent { .. }
+        | Event::Spent(_)
         | Event::Compared(_)
         | Event::Limited { .. }
         | Event::Quota(_)
@@ -201,19 +207,6 @@ fn judged(iteration: &Iteration, at: Timestamp) -> String {
         lines.push(format!("  lesson: {lesson}"));
     }
     lines.join("\n")
-}
-
-/// The end of what a command printed, indented so that it cannot pass for ralph's words.
-fn output(source: &str, printed: &str) -> Vec<String> {
-    let printed = text::plain(printed);
-    let lines: Vec<_> = printed
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .collect();
-    let last = &lines[lines.len().saturating_sub(OUTPUT_LINES)..];
-    last.iter()
-        .map(|line| format!("  {source} | {line}"))
-        .collect()
 }
 
 pub fn stamped(at: Timestamp, words: &str) -> String {

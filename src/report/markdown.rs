@@ -1,53 +1,73 @@
-//! The report as Markdown, for a pull request.
+//! The report as Markdown: for a pull request, or to be read as it is.
 
 use askama::Template;
 
 use super::lines;
 use super::summary::Summary;
+use crate::evidence::notable;
 use crate::text;
 
 #[derive(Template)]
 #[template(path = "report/report.md", escape = "none")]
 pub struct Markdown<'a> {
     pub report: &'a Summary<'a>,
+    pub reader: Reader,
 }
 
-/// Text that stays text on one line. Only plain `code spans` keep their meaning.
-fn inline(words: &str) -> String {
-    whole_line(&text::line(words, 1000))
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    /// It will be rendered, so what others wrote is escaped.
+    Renderer,
+    /// A person reads it in a terminal, and gets all text as it was written.
+    Person,
 }
 
-/// Like [`inline`], for a line that is not to be shortened.
-fn whole_line(words: &str) -> String {
-    // Markdown pairs runs of backticks by their length, so only lone ones are sure to pair as here.
-    let has_plain_spans = words.matches('`').count().is_multiple_of(2) && !words.contains("``");
-    let mut parts = Vec::new();
-    for (index, part) in words.split('`').enumerate() {
-        if has_plain_spans && index % 2 == 1 {
-            parts.push(part.to_owned());
-        } else {
-            parts.push(escaped(part));
+impl Reader {
+    /// Text that stays text on one line. Only plain `code spans` keep their meaning.
+    fn inline(self, words: &str) -> String {
+        self.whole_line(&text::line(words, 1000))
+    }
+
+    /// Like [`Self::inline`], for a line that is not to be shortened.
+    fn whole_line(self, words: &str) -> String {
+        if self == Self::Person {
+            return words.into();
+        }
+        // Markdown pairs runs of backticks by their length, so only lone ones are sure to pair as
+        // here.
+        let has_plain_spans = words.matches('`').count().is_multiple_of(2) && !words.contains("``");
+        let mut parts = Vec::new();
+        for (index, part) in words.split('`').enumerate() {
+            if has_plain_spans && index % 2 == 1 {
+                parts.push(part.to_owned());
+            } else {
+                parts.push(escaped(part));
+            }
+        }
+        parts.join(if has_plain_spans { "`" } else { "\\`" })
+    }
+
+    /// Several lines, of which none can leave the quote or become markup.
+    fn quote(self, words: &str) -> String {
+        if self == Self::Person {
+            return text::quoted(words);
+        }
+        let quote = |line: &str| format!("> {}", self.whole_line(&text::line(line, line.len())));
+        words.lines().map(quote).collect::<Vec<_>>().join("\n")
+    }
+
+    /// A quote inside an item of a list.
+    fn nested_quote(self, words: &str) -> String {
+        format!("  {}", self.quote(words).replace('\n', "\n  "))
+    }
+
+    /// A table ends a cell at a bar even inside code.
+    fn cell(self, words: &str) -> String {
+        match self {
+            Self::Renderer => self.inline(words).replace('|', "\\|"),
+            Self::Person => self.inline(words),
         }
     }
-    parts.join(if has_plain_spans { "`" } else { "\\`" })
-}
-
-/// Several lines, of which none can leave the quote or become markup.
-fn quote(words: &str) -> String {
-    let lines = words
-        .lines()
-        .map(|line| format!("> {}", whole_line(&text::line(line, line.len()))));
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-/// A quote inside an item of a list.
-fn nested_quote(words: &str) -> String {
-    format!("  {}", quote(words).replace('\n', "\n  "))
-}
-
-/// A table ends a cell at a bar even inside code.
-fn cell(words: &str) -> String {
-    inline(words).replace('|', "\\|")
 }
 
 fn escaped(words: &str) -> String {
@@ -68,7 +88,7 @@ fn escaped(words: &str) -> String {
 
 /// Lines in a fence that nothing in them can close.
 fn block(language: &str, lines: &str) -> String {
-    let lines = text::plain(lines);
+    let lines = notable::masked(&text::plain(lines));
     let fence = "`".repeat(most_backticks(&lines).max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", lines.trim_end())
 }
@@ -110,7 +130,7 @@ mod tests {
 
         #[test]
         fn no_text_becomes_markup(words in r"(<b>|`|``|\\|\[a\]\(b\)|!|\*|_|\n|# |a| ){0,12}") {
-            for written in [inline(&words), code(&words)] {
+            for written in [Reader::Renderer.inline(&words), code(&words)] {
                 let line = format!("x {written}");
                 prop_assert!(is_plain(&line), "{}", line);
             }

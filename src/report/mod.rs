@@ -1,5 +1,7 @@
 //! What people read: status, log and the morning report.
 
+mod costs;
+mod first;
 pub mod html;
 mod json;
 pub mod lines;

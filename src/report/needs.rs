@@ -3,6 +3,7 @@
 use super::lines;
 use super::summary::{self, Sources};
 use super::tasks::{TaskLine, TaskState};
+use crate::evidence::notable::Concern;
 use crate::judge::Unit;
 use crate::judge::proof::Proof;
 use crate::store::Status;
@@ -45,8 +46,19 @@ pub fn all(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<ToDo> 
             });
         }
     }
-    for doubt in status.probes.doubts() {
-        needs.push(ToDo::new(format!("In doubt: {doubt}"), None));
+    if !status.probes.doubts().is_empty() {
+        needs.push(ToDo::new(
+            "Look at the checks that are in doubt, above",
+            None,
+        ));
+    }
+    if !sources.history.ledger.whole_review.findings().is_empty() {
+        needs.push(ToDo::new("Decide on what the review left, above", None));
+    }
+    let mut notables = sources.notables.iter();
+    if notables.any(|(_, notable)| notable.concern == Concern::Credential) {
+        let what = "Look at what is shaped like a credential, and revoke it if it is real";
+        needs.push(ToDo::new(what, None));
     }
     let is_claimed = |task: &&TaskLine| task.state == TaskState::Accepted(Proof::Claimed);
     let claimed = tasks.iter().filter(is_claimed).count();
@@ -58,7 +70,7 @@ pub fn all(status: &Status, tasks: &[TaskLine], sources: &Sources) -> Vec<ToDo> 
     if let Some((advice, command)) = lines::next_step(status) {
         needs.push(ToDo::new(advice, Some(command)));
     }
-    let any_accepted = summary::iterations(sources.entries).any(|it| it.verdict.accepted());
+    let any_accepted = summary::iterations(sources.history.entries).any(|it| it.verdict.accepted());
     if sources.unmerged && any_accepted {
         let command = format!("ralph merge {}", status.about.id);
         needs.push(ToDo::new("Merge the accepted work", Some(command)));

@@ -1,28 +1,25 @@
 //! What a journal amounts to. Both forms of the report are drawn from this.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use super::costs::Costs;
+use super::first::{self, Pointer};
 use super::lines;
 use super::needs::{self, ToDo};
-use super::tasks::{self, TaskLine};
+use super::tasks::{self, History, TaskLine};
 use crate::agent::remedy;
+use crate::evidence::notable::{self, Notable};
 use crate::judge::account::Iteration;
 use crate::judge::feedback::Check;
-use crate::judge::goals::{Goals, Ids};
 use crate::judge::lessons;
-use crate::judge::limits::Spend;
 use crate::judge::proof::Proof;
 use crate::judge::{State, Unit, closing};
-use crate::plan::Plan;
-use crate::settings::units::show_tokens;
 use crate::settings::{Limits, RunSettings, Settings};
-use crate::store::Status;
 use crate::store::journal::{Entry, Event};
+use crate::store::{Mode, Status};
 use crate::text;
-
-const WHOLE_WORK: &str = "The work";
 
 /// Work that was accepted with doubts.
 pub struct Doubted<'a> {
@@ -30,9 +27,17 @@ pub struct Doubted<'a> {
     pub iteration: &'a Iteration,
 }
 
-/// What an agent said that it did, and decided alone.
+/// What the agents of one unit said that they did, and decided alone.
 pub struct Account {
     pub name: String,
+    pub closings: Vec<Closing>,
+    /// Only on the page.
+    pub diff: String,
+}
+
+pub struct Closing {
+    /// Which attempt it was and how it ended, unless it was the only one.
+    pub label: Option<String>,
     pub words: String,
 }
 
@@ -43,6 +48,8 @@ pub struct Summary<'a> {
     pub diffstat: String,
     /// The last conversation about each unit, by name, and the command that opens it.
     pub conversations: Vec<(String, &'a str)>,
+    pub first: Vec<Pointer>,
+    pub costs: Costs,
     pub doubted: Vec<Doubted<'a>>,
     pub needs: Vec<ToDo>,
     /// The last run of the hidden check.
@@ -53,7 +60,7 @@ pub struct Summary<'a> {
     pub green: Result<String, &'static str>,
     pub moved: Vec<String>,
     /// What ralph left out, moved or could not do.
-    pub notices: Vec<&'a str>,
+    pub notices: Vec<String>,
     /// The options that would allow most of what was denied.
     pub remedy: Option<String>,
     pub lessons: Vec<&'a str>,
@@ -63,14 +70,11 @@ pub struct Summary<'a> {
 
 /// What a report is made of, besides the status.
 pub struct Sources<'a> {
-    pub entries: &'a [Entry],
-    pub goals: &'a Goals,
-    /// The plan as it is now, if it can be read.
-    pub plan: Option<&'a Plan>,
-    /// The ticks that counted in a session.
-    pub ticked: &'a Ids,
+    pub history: History<'a>,
     pub settings: &'a Settings,
     pub diffstat: String,
+    pub notables: Vec<(Unit, Notable)>,
+    pub diffs: BTreeMap<Unit, String>,
     /// Whether the run has a branch with commits that the person's lacks.
     pub unmerged: bool,
     pub lessons_file: String,
@@ -85,20 +89,26 @@ pub(super) fn iterations(entries: &[Entry]) -> impl DoubleEndedIterator<Item = &
 
 impl<'a> Summary<'a> {
     pub fn new(status: &'a Status, sources: Sources<'a>, now: Timestamp) -> Self {
-        let entries = sources.entries;
-        let tasks = tasks::lines(&sources);
+        let entries = sources.history.entries;
+        let tasks = tasks::lines(&sources.history);
+        let doubted = doubted(entries);
         let notices = entries.iter().filter_map(|entry| match &entry.event {
-            Event::Notice { text } => Some(text),
+            Event::Notice { text } => Some(text.clone()),
+            Event::Traced(trace) if !sources.history.ledger.traces.contains(trace) => {
+                Some(format!("Mended since: {trace}"))
+            }
             _ => None,
         });
         Self {
             status,
-            doubted: doubted(entries),
+            first: first::all(status, &doubted, &sources),
+            costs: Costs::of(entries),
+            doubted,
             opening: opening(status),
             conversations: conversations(entries),
             needs: needs::all(status, &tasks, &sources),
             holdout: last_holdout(entries),
-            accounts: Self::accounts(&tasks, entries),
+            accounts: accounts(&tasks, &sources),
             tasks,
             green: green(entries),
             notices: distinct(notices),
@@ -111,40 +121,51 @@ impl<'a> Summary<'a> {
         }
     }
 
-    /// The closing words of the work that was accepted, each with its name.
-    fn accounts(tasks: &[TaskLine], entries: &[Entry]) -> Vec<Account> {
-        let of_task = |task: &TaskLine| Account {
-            name: task.name.clone(),
-            words: task.closing.clone(),
-        };
-        let mut accounts: Vec<_> = tasks.iter().map(of_task).collect();
-        if let Some(last) = iterations(entries).next_back()
-            && last.unit == Unit::Whole
-            && last.verdict.accepted()
-        {
-            accounts.push(Account {
-                name: WHOLE_WORK.into(),
-                words: closing::words(&last.message, closing::LONGEST),
-            });
-        }
-        accounts.retain(|account| !account.words.is_empty());
-        accounts
-    }
-
     /// Where blocks are the reason, they are told whole instead.
     pub fn shows_reason(&self) -> bool {
         self.status.state != State::Blocked || self.status.blocks.is_empty()
     }
 
-    pub fn cost(&self, spend: Spend) -> String {
-        if spend.tokens == 0 {
-            String::new()
-        } else if spend.usd > 0.0 {
-            spend.show_cost()
-        } else {
-            format!("{} tokens", show_tokens(spend.tokens))
+    /// How a person has something mended, where they can.
+    pub fn fixing(&self) -> Option<String> {
+        let status = self.status;
+        let is_stopped = !status.state.live() && status.state != State::Cancelled;
+        let is_fixable = status.about.mode == Mode::Fresh && status.scoreboard.is_none();
+        let id = &status.about.id;
+        (is_stopped && is_fixable).then(|| format!("ralph fix 'WHAT IS WRONG' --loop {id}"))
+    }
+}
+
+/// Of every attempt at each task. Of the many iterations of a whole job, only the last counts.
+fn accounts(tasks: &[TaskLine], sources: &Sources) -> Vec<Account> {
+    let mut by_unit: BTreeMap<&Unit, Vec<&Iteration>> = BTreeMap::new();
+    for iteration in iterations(sources.history.entries) {
+        let is_routine = iteration.unit == Unit::Whole || iteration.unit.is_experiment();
+        if iteration.verdict.accepted() || !is_routine {
+            by_unit.entry(&iteration.unit).or_default().push(iteration);
         }
     }
+    let of_tasks = tasks.iter().map(|it| (it.unit(), it.name.as_str()));
+    let mut accounts = Vec::new();
+    for (unit, name) in [(Unit::Whole, Unit::Whole.title())]
+        .into_iter()
+        .chain(of_tasks)
+    {
+        let attempts = by_unit.remove(&unit).unwrap_or_default();
+        let closing = |attempt: &&Iteration| Closing {
+            label: (attempts.len() > 1)
+                .then(|| format!("Iteration {}, {}", attempt.iteration, attempt.result())),
+            words: notable::masked(&closing::words(&attempt.message, closing::LONGEST)),
+        };
+        let closings = attempts.iter().map(closing);
+        accounts.push(Account {
+            name: name.into(),
+            closings: closings.filter(|it| !it.words.is_empty()).collect(),
+            diff: sources.diffs.get(&unit).cloned().unwrap_or_default(),
+        });
+    }
+    accounts.retain(|account| !account.closings.is_empty() || !account.diff.is_empty());
+    accounts
 }
 
 fn opening(status: &Status) -> String {
@@ -190,7 +211,7 @@ fn conversations(entries: &[Entry]) -> Vec<(String, &str)> {
         if let Some(conversation) = &iteration.conversation
             && seen.insert(&iteration.unit)
         {
-            let name = iteration.unit.id().unwrap_or(WHOLE_WORK);
+            let name = iteration.unit.id().unwrap_or(Unit::Whole.title());
             let name = format!("{name}, iteration {}", iteration.iteration);
             conversations.push((name, conversation.open.as_str()));
         }
@@ -213,12 +234,9 @@ fn moved_goalposts(entries: &[Entry]) -> Vec<String> {
     lines
 }
 
-fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+fn distinct<T: Ord + Clone>(texts: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = BTreeSet::new();
-    texts
-        .map(String::as_str)
-        .filter(|text| seen.insert(*text))
-        .collect()
+    texts.filter(|text| seen.insert(text.clone())).collect()
 }
 
 fn standing_lessons(entries: &[Entry]) -> Vec<&str> {
@@ -228,7 +246,7 @@ fn standing_lessons(entries: &[Entry]) -> Vec<&str> {
         standing.retain(|lesson| !lessons::is_quoted(lesson, &quotes));
         standing.extend(&iteration.lessons);
     }
-    distinct(standing.into_iter())
+    distinct(standing.into_iter().map(String::as_str))
 }
 
 fn best_remedy(entries: &[Entry], run: &RunSettings) -> Option<String> {
@@ -242,7 +260,7 @@ fn doubted(entries: &[Entry]) -> Vec<Doubted<'_>> {
     for entry in entries {
         match &entry.event {
             Event::Iteration(iteration) if !iteration.doubts.is_empty() => doubted.push(Doubted {
-                name: iteration.unit.id().unwrap_or(WHOLE_WORK),
+                name: iteration.unit.id().unwrap_or(Unit::Whole.title()),
                 iteration,
             }),
             Event::Reopened { task } => doubted.retain(|it| it.iteration.unit != *task),

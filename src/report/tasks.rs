@@ -3,16 +3,26 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use super::summary::{self, Sources};
-use crate::judge::account::{Iteration, Outcome};
-use crate::judge::goals::{self, Goals, Item};
-use crate::judge::limits::Spend;
+use super::summary;
+use crate::judge::feedback::Check;
+use crate::judge::goals::{self, Goals, Ids, Item};
 use crate::judge::proof::Proof;
 use crate::judge::score::board;
 use crate::judge::{Ledger, Unit, steering};
-use crate::plan::{Mark, Task};
-use crate::store::journal::Event;
+use crate::plan::{Mark, Plan, Task};
+use crate::store::journal::{Entry, Event};
 use crate::text;
+
+/// What the lines are made of.
+pub struct History<'a> {
+    pub entries: &'a [Entry],
+    pub ledger: &'a Ledger,
+    pub goals: &'a Goals,
+    /// The plan as it is now, if it can be read.
+    pub plan: Option<&'a Plan>,
+    /// The ticks that counted in a session.
+    pub ticked: &'a Ids,
+}
 
 #[derive(Default)]
 pub struct TaskLine {
@@ -21,13 +31,16 @@ pub struct TaskLine {
     pub state: TaskState,
     pub attempts: u32,
     pub models: Vec<String>,
-    pub spend: Spend,
     pub commit: String,
     pub why: String,
-    /// What its agent said that it did, and decided alone.
-    pub closing: String,
     /// The ref that has its work, if it was given up.
     pub saved: Option<String>,
+}
+
+impl TaskLine {
+    pub fn unit(&self) -> Unit {
+        Some(self.id.clone()).into()
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -67,14 +80,9 @@ impl Table {
         let id = unit.id()?;
         let position = *self.positions.entry(id.into()).or_insert(self.lines.len());
         if position == self.lines.len() {
-            let name = if *unit == Unit::Repair {
-                "Make the checks pass"
-            } else {
-                id
-            };
             self.lines.push(TaskLine {
                 id: id.into(),
-                name: name.into(),
+                name: unit.title().into(),
                 ..TaskLine::default()
             });
         }
@@ -92,7 +100,7 @@ impl Table {
                 line.state = TaskState::Skipped;
                 line.why = "by a person's word".into();
             }
-            Event::Spent { spend, task } => self.line(&task.clone().into())?.spend += *spend,
+            Event::Fix(fix) => self.line(&fix.unit())?.name = fix.name(),
             Event::GaveUp(gave_up) => {
                 let line = self.line(&gave_up.unit)?;
                 line.state = match gave_up.block() {
@@ -108,7 +116,7 @@ impl Table {
                 if iteration.unit.is_experiment() {
                     line.name = board::idea(&iteration.message);
                 }
-                if let Some(who) = worker(iteration)
+                if let Some(who) = iteration.worker()
                     && !line.models.contains(&who)
                 {
                     line.models.push(who);
@@ -129,7 +137,6 @@ impl Table {
             if let Some(line) = self.line(unit) {
                 line.state = TaskState::Accepted(acceptance.grade.proof);
                 line.commit = text::short_commit(acceptance.commit.as_deref().unwrap_or_default());
-                line.closing.clone_from(&acceptance.handover.closing);
                 if !unit.is_experiment() {
                     line.why = acceptance.grade.grounds().unwrap_or_default();
                 }
@@ -155,45 +162,41 @@ impl Table {
     }
 }
 
-/// The model, after the agents unless they go without saying.
-fn worker(iteration: &Iteration) -> Option<String> {
-    match (iteration.by_others(), iteration.model.clone()) {
-        (Some(agents), Some(model)) => Some(format!("{agents}:{model}")),
-        (agents, model) => agents.or(model),
+/// What a tick that counted in a session is worth. No iteration there belongs to a task, so it
+/// rests on the task's own check, or on the loop's as they last ran.
+fn proof_of_tick(item: &Item, last_checks: &[Check]) -> Proof {
+    let of_loop = || last_checks.iter().filter(|check| check.task.is_none());
+    let is_covered = of_loop().next().is_some() && of_loop().all(Check::passed);
+    if is_covered || !item.verify.is_empty() {
+        Proof::Checked
+    } else {
+        Proof::Claimed
     }
 }
 
-pub fn lines(sources: &Sources) -> Vec<TaskLine> {
+pub fn lines(history: &History) -> Vec<TaskLine> {
     let mut table = Table::default();
-    let last = summary::iterations(sources.entries).next_back();
+    let last = summary::iterations(history.entries).next_back();
     let last_checks = last.map_or(&[][..], |iteration| &iteration.checks);
-    let now = sources.plan.map(Goals::of).unwrap_or_default();
-    for item in listed(sources.goals, &now) {
+    let now = history.plan.map(Goals::of).unwrap_or_default();
+    for item in listed(history.goals, &now) {
         let Some(line) = table.line(&Unit::Task(item.id.clone())) else {
             continue;
         };
         line.name.clone_from(&item.name);
-        if sources.ticked.contains(&item.id) {
-            let outcome = Outcome::of_tick(!item.verify.is_empty(), last_checks);
-            let is_checked = outcome == Outcome::Verified;
-            line.state = TaskState::Accepted(if is_checked {
-                Proof::Checked
-            } else {
-                Proof::Claimed
-            });
+        if history.ticked.contains(&item.id) {
+            line.state = TaskState::Accepted(proof_of_tick(item, last_checks));
         }
         if let Some(grade) = last.and_then(|last| last.task_grades.get(&item.id)) {
             line.state = TaskState::Accepted(grade.proof);
             line.why = grade.grounds().unwrap_or_default();
         }
     }
-    let mut ledger = Ledger::default();
-    for entry in sources.entries {
-        entry.event.post(&mut ledger);
+    for entry in history.entries {
         table.apply(&entry.event);
     }
-    table.enter(&ledger);
-    let tasks = sources.plan.iter().flat_map(|plan| &plan.tasks);
+    table.enter(history.ledger);
+    let tasks = history.plan.iter().flat_map(|plan| &plan.tasks);
     for task in tasks.filter(|task| task.stuck) {
         table.explain(task);
     }

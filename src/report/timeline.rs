@@ -101,8 +101,8 @@ impl<'a> Timeline<'a> {
                     timeline.add_wait(reason, now);
                     clock.is_waiting = true;
                 }
-                Event::Spent { spend, .. } => {
-                    spent += *spend;
+                Event::Spent(more) => {
+                    spent += more.spend;
                     spending.push((now, spent));
                 }
                 Event::Iteration(iteration) => {

@@ -8,6 +8,7 @@ use super::link::{JobRequest, Message, Reservation};
 use crate::agent::{self, AgentEvent, Answer, Interrupted, Observer, Role};
 use crate::choice::{AgentName, Choice};
 use crate::evidence::Site;
+use crate::judge::account::{self, Spent};
 use crate::judge::failure::{Failure, Outages, Recourse};
 use crate::judge::limits::{Limit, Spend};
 use crate::judge::quota::{Quota, Rest};
@@ -91,7 +92,7 @@ impl Job<'_> {
             relay.hand_to(choice);
             let process = || self.call_once(call, choice, relay.interrupted.as_ref(), budget);
             let Some(answer) = (call.around)(&process)? else {
-                self.settle(Spend::default())?;
+                self.settle(Spent::default())?;
                 return Ok(None);
             };
             relay.count(choice.agent, &answer);
@@ -133,7 +134,7 @@ impl Job<'_> {
                 Ok(Some(choice))
             }
             Err(Rest { reason, until }) => {
-                self.settle(Spend::default())?;
+                self.settle(Spent::default())?;
                 self.link.ask(JobRequest::Wait { reason, until })?;
                 Ok(None)
             }
@@ -141,13 +142,9 @@ impl Job<'_> {
     }
 
     /// Gives back the reservation.
-    fn settle(&self, spend: Spend) -> Result<()> {
-        let settlement = JobRequest::Settle {
-            job: self.number,
-            spend,
-            task: self.unit.clone().into(),
-        };
-        self.link.ask(settlement).map(drop)
+    fn settle(&self, spent: Spent) -> Result<()> {
+        let job = self.number;
+        self.link.ask(JobRequest::Settle { job, spent }).map(drop)
     }
 
     fn call_once(
@@ -181,7 +178,12 @@ impl Job<'_> {
         };
         let agent = agent::named(choice.agent, &settings.run);
         let answer = agent::call(&*agent, request, &mut watcher)?;
-        self.settle(answer.spend)?;
+        self.settle(Spent {
+            spend: answer.spend,
+            task: self.unit.clone().into(),
+            model: account::worker(&[choice.agent], answer.model.clone()),
+            review: matches!(call.role, Role::Reviewer),
+        })?;
         for notice in &answer.notices {
             self.link.notice(notice.clone());
         }

@@ -82,7 +82,7 @@ pub fn draft(home: &Home, settings: &Settings, destination: &Destination) -> Res
     let Some(draft) = draft else {
         return Ok(state_without_plan.exit_code());
     };
-    match destination.deliver(home, &draft) {
+    match destination.deliver(home, &draft, &settings.prompt) {
         Ok(listing) => {
             view.result(&listing);
             Ok(0)

@@ -32,6 +32,7 @@ pub fn dry_run(home: &Home, mut settings: Settings, dir: &Path) -> Result<String
         plan: plan.as_ref(),
         ledger: &Ledger::default(),
         earlier_work: None,
+        culprits_diff: "",
         checkout: None,
         dir,
         unit: &first.map_or(Unit::Whole, |task| Unit::Task(task.id.clone())),
@@ -85,5 +86,5 @@ fn refuse_as_a_run_would(
         dir: dir.into(),
         ..Identity::default()
     };
-    Workspaces::open_quietly(&home.new_loop(), &about, settings)?.refuse_uncommitted()
+    Workspaces::open_quietly(&home.new_loop(), &about, settings)?.refuse_uncommitted(&[])
 }

@@ -118,6 +118,7 @@ impl<'run> Job<'run> {
             Errand::Step(Step::LastCheck) => {
                 self.check_finished_work(self.run.settings.run.holdout.as_ref())?;
             }
+            Errand::Step(Step::ReviewWhole) => self.review_whole()?,
             Errand::Step(Step::Wait | Step::Rest(_) | Step::Finish | Step::End(_)) => {}
             Errand::Open { stopped_in_order } => self.open(*stopped_in_order)?,
             Errand::Close { done } => {
@@ -171,7 +172,7 @@ impl<'run> Job<'run> {
             self.keep_books()?;
         } else if run.settings.run.objective.is_some() {
             self.leave_the_best()?;
-        } else if !done {
+        } else if !done && !self.link.ledger()?.accepted.contains_key(&Unit::Whole) {
             let subject = run.subject("", &format!("Unfinished: {}", run.about.title));
             run.workspaces
                 .commit_unfinished(&self.main_site(), &subject)?;

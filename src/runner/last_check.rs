@@ -16,12 +16,9 @@ impl Job<'_> {
         let run = self.run;
         self.keep_books()?;
         let ledger = self.link.ledger()?;
-        let items = match run.read_plan()? {
-            Some(plan) => self.finished_items(&plan, &ledger),
-            None => Vec::new(),
-        };
+        let items = self.finished_items(run.read_plan()?.as_ref(), &ledger);
         let check = |site: &Site| {
-            let checks = site.check(items.iter().copied());
+            let checks = site.check(&items);
             let mut holdout = None;
             if checks.iter().all(Check::passed) {
                 holdout = hidden_check.map(|command| site.run_holdout(command));
@@ -42,20 +39,23 @@ impl Job<'_> {
             _ => main.examine_as_it_is(|| check(&self.main_site()))?,
         };
         self.log_unless_halted(Event::Checked {
-            checks,
+            checks: checks.clone(),
             commit,
             last: true,
             files: None,
-            holdout: holdout.map(Box::new),
-        })
+            holdout: holdout.clone().map(Box::new),
+        })?;
+        self.trace_failures(&checks, holdout.as_ref())
     }
 
-    /// The items that are done and have a check of their own.
-    pub fn finished_items(&self, plan: &Plan, ledger: &Ledger) -> Vec<&Item> {
-        let ticked = plan.tasks.iter().filter(|task| task.status == Mark::Done);
+    /// The items and the fixes that are done and have a check of their own.
+    pub fn finished_items(&self, plan: Option<&Plan>, ledger: &Ledger) -> Vec<Item> {
+        let tasks = plan.iter().flat_map(|plan| &plan.tasks);
+        let ticked = tasks.filter(|task| task.status == Mark::Done);
         let mut finished: Ids = ticked.map(|task| task.id.clone()).collect();
         finished.extend(ledger.accepted_ids());
         let is_due = |item: &&Item| !item.verify.is_empty() && finished.contains(&item.id);
-        self.goals.items.iter().filter(is_due).collect()
+        let of_plan = self.goals.items.iter().filter(is_due).cloned();
+        of_plan.chain(ledger.fixes.finished_items()).collect()
     }
 }

@@ -16,8 +16,9 @@ use crate::control::{self, Presence, Resume};
 use crate::judge::State;
 use crate::judge::goals::Goals;
 use crate::plan::Plan;
+use crate::report::lines;
 use crate::settings::{Settings, WorkspaceMode};
-use crate::store::journal::Event;
+use crate::store::journal::{self, Event};
 use crate::store::{Home, Identity, Locked, Loop, Mode, Record};
 use crate::sys::git::Git;
 use crate::sys::{file, signals};
@@ -47,7 +48,7 @@ pub fn start(
     let (link, inbox) = channel();
     let plan_text = plan.as_ref().map_or("", |plan| &plan.text);
     let workspaces = open_workspaces(&stored, &about, &settings, plan_text, &link)?;
-    workspaces.refuse_uncommitted()?;
+    workspaces.refuse_uncommitted(&[])?;
     signals::listen()?;
 
     home.admit(&stored, None)?;
@@ -113,6 +114,9 @@ pub fn resume(
     let place = (workspaces.main.dir.as_path(), plan.as_deref());
     let (mut settings, adopted) =
         control::resume(&stored, &mut locked, asked, place, None, presence)?;
+    if let Some(fix) = &asked.fix {
+        workspaces.save_tests(fix)?;
+    }
     let record = save_and_unlock(locked)?;
     drop(turn);
     control::reach::find(&home, &mut settings, &stored.goals()?, &about.dir);
@@ -121,6 +125,13 @@ pub fn resume(
     let mut greeting = vec![format!("ralph {} resumed after {iterations}.", stored.id)];
     if asked.afresh {
         greeting.push("Its limits count from now.".into());
+    }
+    if let Some(fix) = &asked.fix {
+        greeting.push(lines::fix_to_come(
+            fix,
+            &journal::ledger(&stored.journal())?,
+            &settings,
+        ));
     }
     greeting.extend(adopted.iter().map(|change| format!("Adopted: {change}")));
     let about = record.status.about.clone();

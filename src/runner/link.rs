@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use crate::judge::account::{Began, Iteration};
+use crate::judge::account::{Began, Iteration, Spent};
 use crate::judge::limits::{Limit, Spend, Used};
 use crate::judge::quota::Quota;
 use crate::judge::{Ending, Ledger, Memory};
@@ -51,8 +51,7 @@ pub enum JobRequest {
     },
     Settle {
         job: u32,
-        spend: Spend,
-        task: Option<String>,
+        spent: Spent,
     },
     /// Every job is to wait before its next call.
     Wait {

@@ -36,7 +36,7 @@ impl Job<'_> {
             unit: unit.clone(),
             reason,
             saved,
-            asks: effort.declined && !unit.is_experiment(),
+            asks: effort.declined && matches!(unit, Unit::Task(_) | Unit::Repair),
         }))?;
         run.workspaces.release(unit)
     }
@@ -54,7 +54,7 @@ impl Job<'_> {
             .set_aside(&self.main_site(), unit, &base, &subject)
     }
 
-    /// Unblocks or drops a task.
+    /// Unblocks or drops a task, or commits the tests for a fix.
     pub(super) fn heed(&self) -> Result<()> {
         let run = self.run;
         let unit = &self.unit;
@@ -66,7 +66,13 @@ impl Job<'_> {
             self.link
                 .notice(format!("The unfinished work on {id} is saved as {saved}"));
         }
-        if let Some((directive, path)) = directive.zip(run.plan_path()) {
+        if let Some(fix) = ledger.fixes.get(unit) {
+            if let Some(tests) = fix.tests.as_ref().filter(|_| directive.is_none()) {
+                let subject = run.subject(id, &format!("Add the tests for {id}"));
+                run.workspaces
+                    .commit_tests(&self.main_site(), tests, &subject)?;
+            }
+        } else if let Some((directive, path)) = directive.zip(run.plan_path()) {
             let _editing = hold(&run.plan_editing);
             let plan = evidence::read_plan(&path, run.settings.reading)?;
             match control::steer::directed(&plan, id, directive) {

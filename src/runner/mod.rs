@@ -28,7 +28,9 @@ mod run;
 mod run_log;
 mod scoring;
 mod supervisor;
+mod trace;
 mod view;
+mod whole_review;
 
 pub use self::draft::draft;
 pub use self::dry_run::dry_run;

@@ -10,7 +10,7 @@ use super::pickup::{self, Pickup, Scope};
 use super::run::trailer;
 use crate::control::Resume;
 use crate::evidence;
-use crate::judge::ledger::Effort;
+use crate::judge::ledger::{Effort, FixState};
 use crate::judge::{Ledger, Unit, schedule};
 use crate::plan::Plan;
 use crate::settings::{Settings, WorkspaceMode};
@@ -37,6 +37,10 @@ pub fn recover(
     asked: &Resume,
 ) -> Result<()> {
     let worktree_was_gone = !workspaces.main.dir.exists();
+    if asked.fix.is_some() {
+        let landings = journal::ledger(&stored.journal())?.landings;
+        workspaces.restore_branch(landings.last().map(|it| it.after.as_str()))?;
+    }
     recover_main(stored, locked, workspaces)?;
     let recovery = Recovery {
         stored,
@@ -53,7 +57,9 @@ pub fn recover(
         recovery.take_in_edits(&locked.status.about)?;
         let plan = evidence::read_plan(&path, settings.reading)?;
         recovery.take_up(Some(&plan))?;
-    } else if settings.run.objective.is_some() {
+    } else if settings.run.objective.is_some()
+        || recovery.ledger.accepted.contains_key(&Unit::Whole)
+    {
         recovery.take_up(None)?;
     } else {
         workspaces.take_up(&[Unit::Whole])?;
@@ -133,7 +139,11 @@ impl Recovery<'_> {
     fn take_up(&self, plan: Option<&Plan>) -> Result<()> {
         let units = schedule::to_take_up(self.settings, plan, &self.ledger);
         self.workspaces.take_up(&units)?;
-        self.workspaces.refuse_uncommitted()
+        let earlier = self.ledger.fixes.iter();
+        let earlier = earlier.filter(|(_, state)| **state == FixState::Asked);
+        let fixes = earlier.map(|(fix, _)| fix).chain(&self.asked.fix);
+        let tests: Vec<_> = fixes.filter_map(|fix| fix.tests.as_deref()).collect();
+        self.workspaces.refuse_uncommitted(&tests)
     }
 
     /// Accepted work that somebody has taken off the branch is to be done again.

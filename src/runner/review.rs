@@ -1,5 +1,7 @@
 //! `--review`: a fresh, read-only agent judges a change.
 
+use std::fmt::Display;
+
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
@@ -9,14 +11,13 @@ use super::link::JobRequest;
 use crate::agent::Role;
 use crate::evidence::Site;
 use crate::judge::Ending;
-use crate::judge::feedback::Feedback;
 use crate::judge::limits::Spend;
-use crate::judge::prompt::Review;
 use crate::judge::step::TaskStep;
 use crate::text;
 
 /// How often a reviewer is asked before its silence is taken for a fault of the machine.
 const MOST_ASKED: u32 = 2;
+const MOST_FINDINGS: usize = 20;
 
 #[derive(Deserialize)]
 struct Opinion {
@@ -30,9 +31,9 @@ impl Job<'_> {
     pub fn review(
         &self,
         site: &Site,
-        review: &Review,
+        review: &dyn Display,
         spend: &mut Spend,
-    ) -> Result<Option<Feedback>> {
+    ) -> Result<Option<Vec<String>>> {
         self.feed_step("having the work reviewed");
         let call = AgentCall {
             site: &Site {
@@ -55,7 +56,10 @@ impl Job<'_> {
                 .and_then(|json| serde_json::from_str(&json).ok());
             match opinion {
                 Some(Opinion { approve: true, .. }) => return Ok(None),
-                Some(Opinion { findings, .. }) => return Ok(Some(Feedback::Findings(findings))),
+                Some(Opinion { findings, .. }) => {
+                    let kept = findings.iter().take(MOST_FINDINGS);
+                    return Ok(Some(kept.map(|it| text::line(it, 500)).collect()));
+                }
                 None => last_words = answer.last_words,
             }
             if let Some(failure) = answer.failure {

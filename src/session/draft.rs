@@ -42,6 +42,7 @@ pub fn begin(home: &Home, command: &SlashCommand, dir: &Path) -> Result<Response
         out: destination.file,
         is_configured: destination.is_configured,
         checks: configured.options.verify,
+        idea: idea.into(),
         proposals: 0,
         best: None,
         turns: 0,
@@ -120,7 +121,7 @@ fn examine(pending: &PendingDraft, proposal: &str) -> Draft {
 fn deliver(home: &Home, session: &str, pending: &PendingDraft, draft: &Draft) -> Result<Response> {
     home.forget_draft(session)?;
     let file = text::shell_word(&pending.out.to_string_lossy());
-    let message = match destination(pending).deliver(home, draft) {
+    let message = match destination(pending).deliver(home, draft, &pending.idea) {
         Ok(listing) => format!(
             "ralph read the plan so:\n{listing}\nOr in this session: /ralph-loop --plan {file}"
         ),

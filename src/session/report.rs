@@ -6,6 +6,7 @@ use super::commands::dir;
 use crate::agent::turn::{Response, SlashCommand};
 use crate::control::{self, Selector};
 use crate::hint;
+use crate::report::markdown::Reader;
 use crate::store::Home;
 
 pub fn show(home: &Home, command: &SlashCommand) -> Result<Response> {
@@ -16,7 +17,7 @@ pub fn show(home: &Home, command: &SlashCommand) -> Result<Response> {
         dir: &dir(command)?,
     };
     let found = selector.latest(home)?;
-    let report = hint::pasteable(&control::report::markdown(home, &found)?);
+    let report = hint::pasteable(&control::report::markdown(home, &found, Reader::Person)?);
     // The host would cut it anywhere, and without a word.
     let limit = command.origin.host.brief_limit - 100;
     if report.len() <= limit {

@@ -184,7 +184,7 @@ impl<'a> Hook<'a> {
         self.home.learn(&status.about.project, &pending, &account);
         let mut events = Vec::new();
         if spend.tokens > 0 {
-            events.push(Event::Spent { spend, task: None });
+            events.push(Event::Spent(spend.into()));
         }
         for text in gathered.notices {
             events.push(Event::Notice { text });

@@ -29,7 +29,7 @@ pub use self::limits::{DEFAULT_ITERATIONS, Limits};
 pub use self::occasion::Occasion;
 pub use self::options::{LimitOptions, Options, RunLimitOptions, RunOptions};
 pub use self::proof::{ProofOptions, ProofSettings};
-pub use self::resolve::{ATTEMPTS, VERIFY_TIMEOUT};
+pub use self::resolve::{ATTEMPTS, DEFAULT_PROMISE, VERIFY_TIMEOUT};
 pub use self::run::RunSettings;
 use self::units::Span;
 pub use self::workspace::WorkspaceMode;
@@ -86,6 +86,11 @@ impl Settings {
     pub fn persons_plan(&self, started_in: &Path) -> Option<PathBuf> {
         let outside = self.run.outside_plan.clone();
         outside.or_else(|| self.plan_in(started_in))
+    }
+
+    /// How many a unit gets. A run without a plan has none of its own, but may get a fix.
+    pub fn attempts(&self) -> u32 {
+        self.run.attempts.unwrap_or(ATTEMPTS)
     }
 
     /// A phrase given as a completion promise is only that.

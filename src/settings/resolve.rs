@@ -14,6 +14,7 @@ const MINUTE: u64 = 60_000;
 pub const VERIFY_TIMEOUT: Span = Span(10 * MINUTE);
 const TIMEOUT: Span = Span(60 * MINUTE);
 const IDLE_TIMEOUT: Span = Span(15 * MINUTE);
+pub const DEFAULT_PROMISE: &str = "DONE";
 pub const ATTEMPTS: u32 = 3;
 
 impl Options {
@@ -139,7 +140,7 @@ impl Settings {
             !self.verify.is_empty() || self.run.holdout.is_some() || self.run.review
         };
         if needs_claim && self.promises.is_empty() {
-            self.promises.push("DONE".into());
+            self.promises.push(DEFAULT_PROMISE.into());
         }
     }
 }

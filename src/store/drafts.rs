@@ -21,6 +21,8 @@ pub struct PendingDraft {
     pub checks: Vec<String>,
     /// Whether `ralph run` would find the file by itself.
     pub is_configured: bool,
+    #[serde(default)]
+    pub idea: String,
     pub proposals: u32,
     /// The best of them so far.
     pub best: Option<String>,

@@ -13,9 +13,10 @@ use serde::{Deserialize, Serialize};
 use super::record::Remembered;
 use super::{Identity, format, upgrade};
 use crate::choice::{AgentName, Choice};
-use crate::judge::account::{Began, GaveUp, Iteration, Worked};
+use crate::judge::account::{Began, GaveUp, Iteration, Spent, Worked};
+use crate::judge::bisection::Trace;
 use crate::judge::feedback::Check;
-use crate::judge::limits::Spend;
+use crate::judge::fix::Fix;
 use crate::judge::proof::probe::Probes;
 use crate::judge::quota::Quota;
 use crate::judge::score::board::{FirstScore, Scoreboard};
@@ -93,6 +94,14 @@ pub enum Event {
     Worked(Box<Worked>),
     Iteration(Box<Iteration>),
     GaveUp(GaveUp),
+    /// A check that fails on the finished work has been tried on earlier commits.
+    Traced(Trace),
+    /// A reviewer has looked at the whole of a finished plan.
+    Reviewed {
+        findings: Vec<String>,
+    },
+    /// A person has found a fault in accepted work.
+    Fix(Box<Fix>),
     /// Work that was accepted is no longer on the run's branch.
     Reopened {
         task: Unit,
@@ -103,10 +112,7 @@ pub enum Event {
     },
     /// The only event that adds to the totals, so that usage counts whether or not its iteration
     /// finishes.
-    Spent {
-        spend: Spend,
-        task: Option<String>,
-    },
+    Spent(Spent),
     /// `timed` is whether the wait counts as time spent running.
     Waiting {
         reason: String,
@@ -140,7 +146,7 @@ pub enum Event {
     Skip {
         task: Unit,
     },
-    /// The plan has been changed to match an answer or a skip.
+    /// The plan has been changed to match an answer or a skip, or the branch is ready for a fix.
     Heeded {
         task: Unit,
     },
@@ -185,6 +191,9 @@ impl Event {
             Self::Worked(worked) => ledger.worked(worked),
             Self::Iteration(iteration) => ledger.judged(iteration),
             Self::GaveUp(gave_up) => ledger.gave_up(gave_up),
+            Self::Traced(trace) => ledger.traces.push(trace.clone()),
+            Self::Reviewed { findings } => ledger.whole_review.reviewed(findings),
+            Self::Fix(fix) => ledger.fixes.add(fix),
             Self::Reopened { task } => ledger.reopened(task),
             Self::Limited { choice, until } => {
                 ledger.availability.limited.insert(choice.clone(), *until);
@@ -238,6 +247,14 @@ pub fn ledger(path: &Path) -> Result<Ledger> {
     let mut ledger = Ledger::default();
     read(path, 0, |entry| entry.event.post(&mut ledger))?;
     Ok(ledger)
+}
+
+pub fn ledger_of(entries: &[Entry]) -> Ledger {
+    let mut ledger = Ledger::default();
+    for entry in entries {
+        entry.event.post(&mut ledger);
+    }
+    ledger
 }
 
 /// When the checks had first run.

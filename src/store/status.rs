@@ -9,7 +9,7 @@ use super::feed::Action;
 use super::identity::{Identity, Mode};
 use super::journal::{Entry, Event};
 use super::notes::Notes;
-use crate::judge::account::{Began, Iteration, Outcome};
+use crate::judge::account::{Began, Iteration, Outcome, Spent};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Ids;
 use crate::judge::limits::{Limit, Spend, Used};
@@ -137,7 +137,7 @@ impl Status {
             Event::Checked { checks, .. } => self.tally(checks),
             Event::Began(began) => self.begin(began),
             Event::Iteration(iteration) => self.conclude(iteration),
-            Event::Spent { spend, .. } => {
+            Event::Spent(Spent { spend, .. }) => {
                 self.spend += *spend;
                 self.about.metered |= spend.tokens > 0;
                 // Whoever is still spending sets this again before the record is saved.
@@ -170,6 +170,9 @@ impl Status {
                 self.grades.retain(|it| it.unit != *task);
             }
             Event::Heeded { .. }
+            | Event::Traced(_)
+            | Event::Reviewed { .. }
+            | Event::Fix(_)
             | Event::Probed { .. }
             | Event::LetOut { .. }
             | Event::NewSetup
@@ -264,7 +267,7 @@ impl Status {
         };
         let unit = iteration.unit.clone();
         let is_no_news = unit.is_experiment() && self.grades.iter().any(|it| it.grade == grade);
-        if iteration.task_grades.is_empty() && unit != Unit::Repair && !is_no_news {
+        if iteration.task_grades.is_empty() && !unit.is_repair() && !is_no_news {
             self.grades.retain(|it| it.unit != unit);
             self.grades.push(Graded { unit, grade });
         }

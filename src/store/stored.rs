@@ -31,6 +31,11 @@ impl Loop {
         self.path.join("run.lock")
     }
 
+    /// Held by a command that makes checkouts for a run from outside it.
+    pub fn checkout_lock(&self) -> PathBuf {
+        self.path.join("merge.lock")
+    }
+
     /// The person's plan as a run with a worktree last took it in.
     pub fn given_plan(&self) -> PathBuf {
         self.path.join("plan-at-start")
@@ -154,7 +159,7 @@ impl Locked<'_> {
         let spend = self.status.unsettled;
         let mut events = Vec::new();
         if spend != Spend::default() {
-            events.push(Event::Spent { spend, task: None });
+            events.push(Event::Spent(spend.into()));
         }
         events.push(Event::Ended(ending));
         self.log_at(at, events)?;

@@ -12,7 +12,7 @@ use crate::judge::proof::Proof;
 use crate::judge::steering::Block;
 use crate::plan::Progress;
 use crate::report::plot::Plot;
-use crate::report::summary::Sources;
+use crate::report::tasks::History;
 use crate::report::tasks::{self, TaskLine, TaskState};
 use crate::report::{self, lines, log};
 use crate::settings::Settings;
@@ -87,17 +87,14 @@ impl<'a> WatchSource<'a> {
         }
         let plan = control::current_plan(&status.about, &self.settings);
         let record = self.stored.read()?.unwrap_or_default();
-        let sources = Sources {
-            diffstat: String::new(),
-            unmerged: false,
+        let history = History {
             entries: &self.entries,
+            ledger: &journal::ledger_of(&self.entries),
             goals: &self.stored.goals()?,
             plan: plan.as_ref(),
             ticked: &record.trail.ticked,
-            settings: &self.settings,
-            lessons_file: String::new(),
         };
-        self.tasks = tasks::lines(&sources).into_iter().map(row).collect();
+        self.tasks = tasks::lines(&history).into_iter().map(row).collect();
         self.blocks_in_plan = plan.map_or(Vec::new(), |plan| Block::among(&plan.tasks));
         Ok(())
     }

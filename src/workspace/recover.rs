@@ -106,8 +106,9 @@ impl Workspaces {
         self.main.set_aside_strays()
     }
 
-    /// What ralph commits or takes out of the tree must not be a person's work.
-    pub fn refuse_uncommitted(&self) -> Result<()> {
+    /// What ralph commits or takes out of the tree must not be a person's work. `tests` are commits
+    /// of the tests that they have written for a fix.
+    pub fn refuse_uncommitted(&self, tests: &[&str]) -> Result<()> {
         let main = &self.main;
         if main.kind != WorkspaceKind::InPlace {
             return Ok(());
@@ -119,11 +120,13 @@ impl Workspaces {
         let survey = main.survey()?;
         let mut bystanders = main.bystanders()?;
         bystanders.expect_leftovers_of(&main.earlier_leftovers()?);
+        let tests = main.files_as_in(tests)?;
         let uncommitted = survey.found.iter().filter(|found| {
             let tracked = !found.is_untracked();
             let is_own_config = is_config(&found.path) && main.top.join(&found.path).is_file();
             !found.is_ignored()
                 && !is_own_config
+                && !tests.contains(&found.path)
                 && !found.is_built_in_submodule()
                 && !bystanders.stays_out(&main.top, &found.path, tracked, &survey.kinds)
         });

@@ -172,7 +172,7 @@ fn a_plan_is_drafted_run_and_reported_from_the_session() {
     send(&mut terminal, "$ralph-plan Add refunds");
     terminal.shows("$ralph-loop --plan TODO.md");
     has(&world.model.turns()[1].news(), "has no check");
-    assert_eq!(world.read("TODO.md"), plan);
+    assert_eq!(world.drafted("TODO.md"), plan);
 
     send(&mut terminal, "$ralph-run --plan TODO.md");
     terminal.shows("claude is not on the PATH");

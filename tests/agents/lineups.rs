@@ -96,5 +96,5 @@ fn another_agent_can_draft() {
         .model
         .replies([say(&format!("<plan>\n{plan}</plan>"))]);
     world.sh("ralph draft Refunds --with codex").exits(0);
-    assert_eq!(world.read("TODO.md"), plan);
+    assert_eq!(world.drafted("TODO.md"), plan);
 }

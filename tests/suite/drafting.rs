@@ -25,7 +25,8 @@ fn a_session_may_ask_a_question_before_it_proposes() {
     world.slash("ralph-plan", "Add refunds");
     assert_eq!(world.stop("In cents?")["decision"], json!(null));
     world.stop(&format!("<plan>\n{PLAN}</plan>"));
-    assert_eq!(world.read("TODO.md"), PLAN);
+    let with_idea = format!("{PLAN}\n## The idea\n\n> Add refunds\n");
+    assert_eq!(world.read("TODO.md"), with_idea);
     assert_eq!(world.stop("Anything else?"), json!(null));
 }
 
@@ -85,7 +86,7 @@ fn the_checks_that_a_draft_names_join_the_settings_and_not_the_plan() {
                 .to_string(),
             "Put into ralph.toml",
         );
-        assert_eq!(world.read("TODO.md"), PLAN);
+        assert_eq!(world.drafted("TODO.md"), PLAN);
         let shown = world.sh("ralph run --plan TODO.md --dry-run").exits(0);
         has(
             &shown,

@@ -30,6 +30,8 @@ mod evidence;
 #[cfg(unix)]
 mod experiments;
 #[cfg(unix)]
+mod fixing;
+#[cfg(unix)]
 mod goalposts;
 #[cfg(unix)]
 mod hook;
@@ -56,6 +58,8 @@ mod plan_readings;
 #[cfg(unix)]
 mod protect;
 #[cfg(unix)]
+mod read_first;
+#[cfg(unix)]
 mod record;
 #[cfg(unix)]
 mod replace;
@@ -79,3 +83,5 @@ mod task_lists;
 mod todo_files;
 #[cfg(unix)]
 mod watch;
+#[cfg(unix)]
+mod whole_review;

@@ -304,8 +304,9 @@ fn a_task_that_is_to_stay_unchecked_ends_at_once_with_its_note() {
 fn failing_tests_with_a_check_of_their_own_hold_up_no_merge_once_they_pass() {
     let plan = "- [ ] T1 Write a failing test (verify: sh tests/cart.sh)\n\
                 - [ ] T2 Build it (verify: test -f cart)\n";
-    let work = "case $T in T1) mkdir tests; echo 'test -f cart' > tests/cart.sh;; T2) touch cart;; esac";
-    let world = backlog(plan, work);
-    run(&world, "--worktree").exits(0);
+    let work =
+        "case $T in T1) mkdir tests; echo 'test -f cart' > tests/cart.sh;; T2) touch cart;; esac";
+    let world = crate::backlog::backlog(plan, work);
+    crate::backlog::run(&world, "--worktree").exits(0);
     has(&world.ralph(&["merge"]).exits(0), "2 checks passed");
 }

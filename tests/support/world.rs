@@ -313,6 +313,13 @@ impl World {
         fs::read_to_string(self.project.join(name)).unwrap_or_default()
     }
 
+    /// A plan that ralph has written, up to the idea at its end.
+    #[track_caller]
+    pub fn drafted(&self, name: &str) -> String {
+        let text = self.read(name);
+        text.split_once("\n## The idea\n").expect(&text).0.into()
+    }
+
     pub fn exists(&self, name: &str) -> bool {
         self.project.join(name).exists()
     }

@@ -21,7 +21,7 @@ pub const COMMANDS: &[Group] = &[
     },
     Group {
         heading: "The morning after",
-        members: &["report", "merge", "prune"],
+        members: &["report", "fix", "merge", "prune"],
     },
     Group {
         heading: "Set up",
@@ -129,15 +129,7 @@ pub const RESUME: &[Group] = &[
     },
     Group {
         heading: "Limits, which a live loop can change too",
-        members: &[
-            "max-cost",
-            "max-time",
-            "until",
-            "max-iterations",
-            "max-tokens",
-            "max-quota",
-            "max-stall",
-        ],
+        members: LIMITS_OF_RESUME,
     },
     Group {
         heading: "When it is done",
@@ -149,24 +141,59 @@ pub const RESUME: &[Group] = &[
             "no-review",
         ],
     },
-    Group {
-        heading: "Where it works",
-        members: &["jobs", "setup", "commit-message"],
-    },
-    Group {
-        heading: "Which agent, and what it may do",
-        members: &[
-            "model",
-            "allow",
-            "permissions",
-            "with",
-            "fallback",
-            "extra-usage",
-            "claude_args",
-        ],
-    },
+    PLACE_OF_RESUME,
+    AGENT_OF_RESUME,
     Group {
         heading: "Other options",
         members: &["detach", "help"],
     },
 ];
+
+pub const FIX: &[Group] = &[
+    Group {
+        heading: "The fault",
+        members: &["words", "verify", "task", "loop", "dry-run"],
+    },
+    Group {
+        heading: "Limits",
+        members: LIMITS_OF_RESUME,
+    },
+    Group {
+        heading: "When it is done",
+        members: &["accept-changes", "review", "review-with", "no-review"],
+    },
+    PLACE_OF_RESUME,
+    AGENT_OF_RESUME,
+    Group {
+        heading: "Other options",
+        members: &["detach", "help"],
+    },
+];
+
+const LIMITS_OF_RESUME: &[&str] = &[
+    "max-cost",
+    "max-time",
+    "until",
+    "max-iterations",
+    "max-tokens",
+    "max-quota",
+    "max-stall",
+];
+
+const PLACE_OF_RESUME: Group = Group {
+    heading: "Where it works",
+    members: &["jobs", "setup", "commit-message"],
+};
+
+const AGENT_OF_RESUME: Group = Group {
+    heading: "Which agent, and what it may do",
+    members: &[
+        "model",
+        "allow",
+        "permissions",
+        "with",
+        "fallback",
+        "extra-usage",
+        "claude_args",
+    ],
+};

@@ -27,6 +27,9 @@ fn grouped() -> Command {
     group_commands(super::RalphCommand::command())
         .mut_subcommand("run", |run| group_options(run, groups::NEW_LOOP))
         .mut_subcommand("start", |start| group_options(start, groups::NEW_LOOP))
+        .mut_subcommand("fix", |fix| {
+            group_options(fix.mut_args(without_default), groups::FIX)
+        })
         .mut_subcommand("resume", |resume| {
             group_options(resume.mut_args(without_default), groups::RESUME)
         })

@@ -14,6 +14,7 @@ use self::plan::Plans;
 use super::FoundLoop;
 use crate::checkout::Requirements;
 use crate::error::refuse;
+use crate::evidence::notable::{self, Concern};
 use crate::evidence::{self, Site};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
@@ -76,7 +77,7 @@ pub fn merge(
         ));
         return Ok(());
     };
-    let _alone = file::lock(&stored.path.join("merge.lock"))?;
+    let _alone = file::lock(&stored.checkout_lock())?;
     let settings = stored.settings()?;
     let about = seen_from(&status.about, here)?;
     let mut workspaces = Workspaces::new(stored, &about, &settings, Box::new(tell))?;
@@ -178,6 +179,7 @@ impl Merge<'_> {
             .merging
             .due_items(self.stored.goals()?.items, landed_plan);
         self.refuse_doubts(&items)?;
+        self.refuse_credentials()?;
         let plan = self.plans.as_ref().zip(plan_file);
         if let Some((plans, path)) = plan {
             // A plan that cannot be read must stop the merge while nothing has changed.
@@ -266,10 +268,6 @@ impl Merge<'_> {
         if doubts.is_empty() || self.request.accept_doubts {
             return Ok(());
         }
-        let accepting = MergeRequest {
-            accept_doubts: true,
-            ..self.request
-        };
         refuse!(
             format!(
                 "some of the work is in doubt, so nothing was merged\n{}",
@@ -278,9 +276,48 @@ impl Merge<'_> {
             hint = format!(
                 "read `ralph report {}`, and if the work is right: {}",
                 self.stored.id,
-                accepting.command(&self.stored.id)
+                self.accepting_doubts()
             )
         )
+    }
+
+    /// A squash leaves out the commits in between, and what only they have.
+    fn refuse_credentials(&self) -> Result<()> {
+        if self.request.accept_doubts {
+            return Ok(());
+        }
+        let fork = self.workspaces.fork(&self.sides)?;
+        let landed = &self.sides.landed;
+        let mut found = notable::between(self.git, &fork, landed)?;
+        found.retain(|notable| notable.concern == Concern::Credential);
+        let id = &self.stored.id;
+        let mut remedy =
+            format!("have it taken out: ralph fix 'Remove the credential' --loop {id}");
+        if found.is_empty() && !self.request.squash {
+            found = notable::in_history(self.git, &fork, landed, &[])?;
+            remedy = format!("leave that commit out: ralph merge {id} --squash");
+        }
+        if found.is_empty() {
+            return Ok(());
+        }
+        let lines = found
+            .iter()
+            .take(10)
+            .map(|it| format!("\n  {}: {it}", it.place()));
+        refuse!(
+            "the work may hold a credential, so nothing was merged{}\n\
+             hint: if it is real, revoke it and {remedy}\nhint: if not: {}",
+            lines.collect::<String>(),
+            self.accepting_doubts()
+        )
+    }
+
+    fn accepting_doubts(&self) -> String {
+        let request = MergeRequest {
+            accept_doubts: true,
+            ..self.request
+        };
+        request.command(&self.stored.id)
     }
 
     /// The result, on no branch.

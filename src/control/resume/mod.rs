@@ -22,7 +22,7 @@ use crate::judge::goals::{Goals, show_checks};
 use crate::judge::limits::{Limit, Used};
 use crate::plan::Plan;
 use crate::report::lines;
-use crate::settings::Settings;
+use crate::settings::{DEFAULT_PROMISE, Settings};
 use crate::store::journal::{self, Event};
 use crate::store::{Locked, Loop, Status};
 use crate::text;
@@ -110,14 +110,20 @@ pub fn resume(
     if dropped_worktree_option {
         changes.push("claude no longer gets -w, which hid its work from ralph".into());
     }
+    // A fix is claimed like any task.
+    if asked.fix.is_some() && settings.promises.is_empty() {
+        settings.promises.push(DEFAULT_PROMISE.into());
+    }
     stored.set_settings(&settings)?;
-    locked.log([Event::Resumed {
+    let resumed = Event::Resumed {
         session_id: session.map(|origin| origin.session.into()),
         host: session.map(|origin| origin.host.name).unwrap_or_default(),
         max_iterations: settings.limits.iterations(),
         afresh: asked.afresh,
         unapproved,
-    }])?;
+    };
+    let fix = asked.fix.clone().map(|fix| Event::Fix(fix.into()));
+    locked.log([resumed].into_iter().chain(fix))?;
     locked.memory = Memory::default();
     if let Some(path) = plan_file {
         let plan = evidence::tick(path, settings.reading, true, |task| {

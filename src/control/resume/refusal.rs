@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Resume;
 use crate::error::refuse;
+use crate::judge::Unit;
 use crate::judge::limits::{self, Limit, Used};
 use crate::settings::units::Span;
 use crate::settings::{Limits, deadline};
@@ -90,6 +91,15 @@ impl Resume {
         let run = &self.run;
         let exactly = |time: Span| humantime::format_duration(time.duration());
         let mut line = CommandLine(vec![program.into(), id.into()]);
+        if let Some(fix) = &self.fix {
+            line = CommandLine(vec!["ralph fix".into(), text::shell_word(&fix.complaint)]);
+            line.option("loop", [id]);
+            line.option("verify", &fix.verify);
+            line.option(
+                "task",
+                fix.culprit.iter().filter(|it| *it != Unit::Whole.label()),
+            );
+        }
         line.option("max-iterations", limits.max_iterations);
         line.option("max-time", limits.max_time.map(exactly));
         line.option("max-tokens", limits.max_tokens);

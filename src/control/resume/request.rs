@@ -3,6 +3,7 @@
 use clap::Args;
 
 use crate::judge::State;
+use crate::judge::fix::Fix;
 use crate::settings::options::AgentOptions;
 use crate::settings::permissions::PermissionOptions;
 use crate::settings::{LimitOptions, Options, RunOptions, commit, options, units};
@@ -24,9 +25,11 @@ pub struct Resume {
     pub accept_changes: bool,
     #[arg(skip)]
     pub run: RunChanges,
-    /// For `--continue`: the limits count from now, and no checkpoint is approved.
+    /// For `--continue` and a fix: the limits count from now, and no checkpoint is approved.
     #[arg(skip)]
     pub afresh: bool,
+    #[arg(skip)]
+    pub fix: Option<Fix>,
 }
 
 /// What else a resume can change in a run.
@@ -85,7 +88,7 @@ impl Resume {
         }
     }
 
-    /// A run that is done is taken up again only by `--continue`, for new tasks.
+    /// A run that is done is taken up again only for new tasks, or for a fix.
     pub fn can_take_up(&self, state: State) -> bool {
         state.resumable() || (self.afresh && state == State::Done)
     }

@@ -7,7 +7,7 @@ use askama::Template;
 
 pub use self::proposal::{tagged, untagged};
 use super::prompt::ShellAccess;
-use crate::plan::{Format, Mark, Plan, Task};
+use crate::plan::{Format, Mark, Plan, Task, aside};
 use crate::text;
 
 /// How often an agent is asked for a plan.
@@ -97,6 +97,25 @@ impl Draft {
             _ => self,
         }
     }
+}
+
+/// The heading under which a drafted plan keeps its idea, for the review of the whole.
+const IDEA: &str = "The idea";
+
+/// The plan's text with the idea at its end, in a quote so that no line of it is read as a task.
+pub fn with_idea(plan: &str, idea: &str) -> String {
+    if idea.trim().is_empty() {
+        return plan.into();
+    }
+    format!("{plan}\n## {IDEA}\n\n{}\n", text::quoted(idea.trim()))
+}
+
+pub fn idea_of(plan: &str) -> Option<String> {
+    let lines = aside::section(plan, IDEA).into_iter();
+    let lines: Vec<_> = lines
+        .map(|(_, line)| line.trim_start_matches('>').trim())
+        .collect();
+    Some(lines.join("\n").trim().to_owned()).filter(|idea| !idea.is_empty())
 }
 
 /// What was typed after `/ralph-plan`: the idea, and the file of an `--out` at its end or start.

@@ -6,7 +6,7 @@ use crate::judge::account::{Iteration, MOST_CHANGES_LISTED, Outcome, Worked};
 use crate::judge::feedback::{Check, Warning};
 use crate::judge::step::TaskStep;
 use crate::judge::tester::TestsAdded;
-use crate::judge::{MOST_CRASHES, closing};
+use crate::judge::{MOST_CRASHES, Unit, closing};
 use crate::settings::Settings;
 use crate::text;
 
@@ -80,11 +80,9 @@ impl Effort {
     }
 
     /// Whether the task is to be given up.
-    pub fn exhausted(&self, settings: &Settings) -> bool {
-        let Some(most) = settings.run.attempts else {
-            return false;
-        };
-        self.declined || self.crashed_out() || self.attempts >= most
+    pub fn exhausted(&self, settings: &Settings, unit: &Unit) -> bool {
+        let is_over = self.declined || self.crashed_out() || self.attempts >= settings.attempts();
+        is_over && *unit != Unit::Whole
     }
 
     pub fn why_given_up(&self) -> String {
@@ -147,9 +145,16 @@ pub struct Handover {
     pub changed: Vec<String>,
     /// The last agent's closing words.
     pub closing: String,
+    /// Those of the first few agents before it. A retry may only say that all was done already.
+    pub earlier_closings: Vec<String>,
 }
 
 impl Handover {
+    pub fn closings(&self) -> impl Iterator<Item = &str> {
+        let all = self.earlier_closings.iter().chain([&self.closing]);
+        all.map(String::as_str).filter(|words| !words.is_empty())
+    }
+
     pub(super) fn after(&self, iteration: &Iteration) -> Self {
         let mut changed = iteration.changed.clone();
         // Where nothing is committed, an iteration knows only its own changes.
@@ -162,6 +167,7 @@ impl Handover {
         }
         Self {
             changed,
+            earlier_closings: self.closings().take(5).map(Into::into).collect(),
             closing: closing::words(&iteration.message, closing::LONGEST),
         }
     }

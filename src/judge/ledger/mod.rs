@@ -2,14 +2,20 @@
 //! the first one knew, and a report counts as the run did.
 
 mod effort;
+mod fixes;
+mod whole_review;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 pub use self::effort::{Effort, Handover};
+pub use self::fixes::{FixState, Fixes};
+pub use self::whole_review::WholeReview;
 use super::Unit;
-use super::account::{Began, GaveUp, Iteration, Outcome, Worked};
+use super::account::{Began, GaveUp, Iteration, Worked};
+use super::bisection::Trace;
 use super::feedback::{self, Check, Feedback, Warning};
+use super::fix::Fix;
 use super::goals::Ids;
 use super::lessons::PendingLessons;
 use super::lineup::Availability;
@@ -17,12 +23,19 @@ use super::proof::probe::Probes;
 use super::proof::{Grade, Proof};
 use super::score::board::Scoreboard;
 use super::steering::{Directive, Reply, SavedWork};
+use crate::plan::{Plan, Task};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     /// Units that were begun, and neither accepted nor given up.
     pub in_hand: BTreeMap<Unit, Effort>,
     pub accepted: BTreeMap<Unit, Acceptance>,
+    /// The accepted work in order, where it is known what it changed.
+    pub landings: Vec<Landing>,
+    pub fixes: Fixes,
+    pub whole_review: WholeReview,
+    /// Where each check began to fail that has not passed since.
+    pub traces: Vec<Trace>,
     /// How many attempts each unit has had in all, the accepted one included.
     pub attempts: BTreeMap<Unit, u32>,
     /// Units that have had their turn with `--escalate-model`.
@@ -105,13 +118,38 @@ pub struct LastGreen {
 /// How a unit's work was accepted.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Acceptance {
-    pub outcome: Outcome,
     pub grade: Grade,
     pub reason: String,
     pub base: Option<String>,
     pub commit: Option<String>,
     /// Shared, since jobs get copies of the ledger.
     pub handover: Arc<Handover>,
+}
+
+/// What a unit's accepted work changed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Landing {
+    pub unit: Unit,
+    /// Commits if ralph committed the work, and otherwise pictures.
+    pub before: String,
+    pub after: String,
+    pub is_commit: bool,
+    pub handover: Arc<Handover>,
+}
+
+impl Landing {
+    fn of(iteration: &Iteration, acceptance: &Acceptance) -> Option<Self> {
+        let after = iteration.after.clone().or(iteration.commit.clone())?;
+        // Up to 0.2.0 the journal had only the commit.
+        let parent = || acceptance.base.as_ref().map(|_| format!("{after}^"));
+        Some(Self {
+            unit: iteration.unit.clone(),
+            before: iteration.before.clone().or_else(parent)?,
+            after,
+            is_commit: iteration.after.is_none(),
+            handover: acceptance.handover.clone(),
+        })
+    }
 }
 
 /// What the ledger is asked.
@@ -124,6 +162,18 @@ impl Ledger {
     pub fn accepted_ids(&self) -> Ids {
         let ids = self.accepted.keys().filter_map(Unit::id);
         ids.map(Into::into).collect()
+    }
+
+    /// How a person knows the unit.
+    pub fn name_of(&self, unit: &Unit, plan: Option<&Plan>) -> String {
+        let task = || plan?.task(unit.id()?).map(Task::name);
+        let name = self.fixes.get(unit).map(Fix::name).or_else(task);
+        name.unwrap_or_else(|| unit.title().into())
+    }
+
+    pub fn landing_of_culprit(&self, fix: &Fix) -> Option<&Landing> {
+        let culprit = fix.culprit.as_deref()?;
+        self.landings.iter().rfind(|it| it.unit.label() == culprit)
     }
 
     pub(super) fn has_warned(&self, unit: &Unit, warning: &Warning) -> bool {
@@ -167,8 +217,8 @@ impl Ledger {
     /// A loop has the weakest grade of its tasks. A repair is no task, but its doubts count.
     pub fn proof(&self) -> Option<Proof> {
         let accepted = self.accepted.iter();
-        let graded = accepted
-            .filter(|(unit, it)| **unit != Unit::Repair || it.grade.proof == Proof::Doubted);
+        let graded =
+            accepted.filter(|(unit, it)| !unit.is_repair() || it.grade.proof == Proof::Doubted);
         graded.map(|(_, acceptance)| acceptance.grade.proof).min()
     }
 }
@@ -178,6 +228,9 @@ impl Ledger {
     pub fn held_out(&mut self, holdout: Option<&Check>) {
         self.sitting.holdout = holdout.cloned();
         self.holdout_passed = holdout.map(Check::passed).or(self.holdout_passed);
+        if holdout.is_some_and(Check::passed) {
+            self.traces.retain(|trace| trace.command.is_some());
+        }
         if self.sitting.holdout_failed() {
             self.sitting.holdout_failures += 1;
         }
@@ -198,10 +251,17 @@ impl Ledger {
         if *unit == Unit::Repair {
             let failing = self.sitting.failing.iter().flatten().cloned();
             let mut failing: Vec<_> = failing.map(Feedback::Failed).collect();
+            // Where the hidden check began to fail would tell an agent what it tests.
+            let traces = self.traces.iter().filter(|trace| trace.command.is_some());
+            failing.extend(traces.map(|trace| Feedback::Traced(trace.to_string())));
             if self.sitting.holdout_failed() {
                 failing.push(Feedback::HiddenCheckFailed);
             }
             return feedback::for_agent(&failing);
+        }
+        if *unit == Unit::Findings {
+            let findings = self.whole_review.findings().into();
+            return feedback::for_agent(&[Feedback::Findings(findings)]);
         }
         // Later tasks are not the ones that the loop's failing checks wait for.
         let is_first = self.accepted.is_empty();
@@ -296,7 +356,6 @@ impl Ledger {
             self.holdout_passed.take_if(|passed| *passed);
         }
         let acceptance = Acceptance {
-            outcome: iteration.verdict,
             grade: iteration
                 .grade()
                 .unwrap_or(Grade::short_of_proof(Proof::Claimed, "it has no grade")),
@@ -305,7 +364,17 @@ impl Ledger {
             base: effort.base,
             commit: iteration.commit.clone(),
         };
+        self.landings.extend(Landing::of(iteration, &acceptance));
         self.accepted.insert(iteration.unit.clone(), acceptance);
+        self.fixes.set(&iteration.unit, FixState::Done);
+        match &iteration.unit {
+            Unit::Findings => self.whole_review.repaired(),
+            // The plan has grown since its review.
+            unit @ Unit::Task(_) if self.fixes.get(unit).is_none() => {
+                self.whole_review = WholeReview::Due;
+            }
+            _ => {}
+        }
         self.await_code(iteration);
         self.note_checks(&iteration.checks);
         let was_failing = self.sitting.failing.take().is_some_and(|it| !it.is_empty());
@@ -353,6 +422,14 @@ impl Ledger {
             }
             return;
         }
+        if gave_up.unit == Unit::Findings {
+            self.whole_review.given_up();
+            // Where nothing is committed, its work stays in the files.
+            self.sitting.failing = None;
+            return;
+        }
+        let reason = gave_up.reason.clone();
+        self.fixes.set(&gave_up.unit, FixState::Blocked(reason));
         self.sitting.closed_any = true;
         if let Some(name) = gave_up.saved.clone()
             && let Some(base) = effort.base.clone()
@@ -381,10 +458,16 @@ impl Ledger {
         self.sitting.used_up = 0;
     }
 
-    /// The plan now says what a person wanted of this unit.
+    /// The plan or the branch is now as a person wanted it for this unit.
     pub fn heeded(&mut self, unit: &Unit) {
-        if self.directives.remove(unit) == Some(Directive::Skip) {
+        let directive = self.directives.remove(unit);
+        if directive == Some(Directive::Skip) {
             self.in_hand.remove(unit);
+            self.fixes.set(unit, FixState::Skipped);
+        } else if self.fixes.get(unit).is_some() {
+            self.fixes.set(unit, FixState::Open);
+            // The person's tests and commits may fail a check, which must pass again all the same.
+            self.latest.clear();
         }
     }
 
@@ -408,6 +491,8 @@ impl Ledger {
     /// Accepted work is no longer on the branch.
     pub fn reopened(&mut self, unit: &Unit) {
         self.accepted.remove(unit);
+        self.landings.retain(|landing| landing.unit != *unit);
+        self.fixes.set(unit, FixState::Open);
         // What passed may have passed because of that work.
         self.ratchet.clear();
         self.latest.clear();
@@ -416,6 +501,8 @@ impl Ledger {
     fn note_checks(&mut self, checks: &[Check]) {
         for check in checks.iter().filter(|check| check.passed()) {
             self.awaited.remove(&check.command);
+            let command = Some(&check.command);
+            self.traces.retain(|it| it.command.as_ref() != command);
         }
         for check in checks.iter().filter(|check| check.task.is_none()) {
             if check.passed() {

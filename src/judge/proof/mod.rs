@@ -126,6 +126,8 @@ pub struct Assessment {
     pub losses: BTreeMap<String, String>,
     /// Why changes to tests could not be shown to be harmless, or harmful.
     pub unconfirmed: Option<String>,
+    /// The files before and after the work, as commits or pictures.
+    pub compared: Option<(String, String)>,
 }
 
 impl Assessment {

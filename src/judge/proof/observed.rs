@@ -26,6 +26,7 @@ pub struct Observed {
     pub unconfirmed: Option<String>,
     /// The changes to tests, once there is reason to show them.
     pub diff: String,
+    pub compared: Option<(String, String)>,
 }
 
 impl Observed {
@@ -72,6 +73,7 @@ impl Observed {
             showings,
             diff: self.diff,
             idle: self.idle,
+            compared: self.compared,
             unconfirmed: self.unconfirmed,
         }
     }

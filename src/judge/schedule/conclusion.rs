@@ -3,6 +3,7 @@
 use super::{Board, Step};
 use crate::judge::feedback::{self, Feedback};
 use crate::judge::goals::Item;
+use crate::judge::ledger::WholeReview;
 use crate::judge::proof::Proof;
 use crate::judge::steering::Block;
 use crate::judge::{self, Ending, State, Unit, findings, goals};
@@ -38,7 +39,8 @@ impl Board<'_> {
         let accepted = self.ledger.accepted_ids();
         let is_due = |item: &Item| !item.verify.is_empty() && accepted.contains(&item.id);
         let failing = &self.ledger.sitting.failing;
-        if failing.is_none() && self.goals.items.iter().any(is_due) {
+        let has_fixes = !self.ledger.fixes.finished_items().is_empty();
+        if failing.is_none() && (has_fixes || self.goals.items.iter().any(is_due)) {
             return Step::CheckAtCheckpoint;
         }
         let before = plan
@@ -68,7 +70,7 @@ impl Board<'_> {
             return Step::LastCheck;
         };
         if let Some(check) = failing.first() {
-            if Some(sitting.repairs) >= self.settings.run.attempts {
+            if sitting.repairs >= self.settings.attempts() {
                 return unrepaired(&format!("after each repair, {} again", check.summary()));
             }
             return self.attempt(Unit::Repair);
@@ -81,7 +83,24 @@ impl Board<'_> {
                 None => self.attempt(Unit::Repair),
             };
         }
-        Step::Finish
+        self.review_or_finish()
+    }
+
+    /// All checks pass. Findings that no limit leaves room to repair go to the person.
+    fn review_or_finish(&self) -> Step {
+        let landings = self.ledger.landings.iter();
+        let tasks = landings.filter(|it| matches!(it.unit, Unit::Task(_)));
+        let planned = tasks.filter(|it| self.ledger.fixes.get(&it.unit).is_none());
+        match &self.ledger.whole_review {
+            _ if !self.settings.run.review => Step::Finish,
+            WholeReview::Due if planned.count() > 1 => Step::ReviewWhole,
+            WholeReview::Repaired(_) => Step::ReviewWhole,
+            WholeReview::Found(_) => match self.attempt(Unit::Findings) {
+                Step::End(ending) if ending.state == State::Limit => Step::Finish,
+                step => step,
+            },
+            WholeReview::Due | WholeReview::Over(_) => Step::Finish,
+        }
     }
 
     /// The ending after [`Step::Finish`], given the protected files that differ and how many checks
@@ -98,7 +117,7 @@ impl Board<'_> {
             Proof::Claimed
         };
         let proof = self.ledger.proof().unwrap_or(without_tasks);
-        Ending::done(self.grounds(passed), proof)
+        Ending::done(self.with_fixes(&self.grounds(passed)), proof)
     }
 
     /// What "done" rests on, and what it leaves out.
@@ -128,6 +147,11 @@ impl Board<'_> {
         }
         if self.ledger.sitting.holdout.is_some() {
             facts.push("the hidden check passed".into());
+        }
+        let left = self.ledger.whole_review.findings().len();
+        if left > 0 {
+            let findings = text::counted(left, "finding");
+            facts.push(format!("the review of the whole leaves {findings} for you"));
         }
         facts.join(", ")
     }

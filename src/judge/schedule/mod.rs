@@ -1,6 +1,7 @@
 //! What a run does next: a function of the plan, the ledger and the steps that are under way.
 
 mod conclusion;
+mod fixes;
 
 use jiff::Timestamp;
 
@@ -23,7 +24,7 @@ pub enum Step {
     Baseline,
     Attempt(Unit),
     GiveUp(Unit),
-    /// Unblock or drop a task, as a person has said.
+    /// Unblock or drop a task, or ready the branch for a fix, as a person has said.
     Heed(Unit),
     /// Take in what a person has added to their own copy of the plan.
     PickUp,
@@ -37,6 +38,8 @@ pub enum Step {
     CheckAtCheckpoint,
     /// Run every check on the finished plan.
     LastCheck,
+    /// Have a reviewer look at all of the finished plan.
+    ReviewWhole,
     /// Wait for a step that is under way.
     Wait,
     /// All work is accepted and checked. See [`Board::finish`].
@@ -83,13 +86,16 @@ pub fn candidates<'a>(settings: &Settings, plan: &'a Plan) -> Vec<&'a Task> {
 /// The units whose work has begun and will be taken up again.
 pub fn to_take_up(settings: &Settings, plan: Option<&Plan>, ledger: &Ledger) -> Vec<Unit> {
     let in_hand = ledger.in_hand.iter().filter(|(unit, effort)| {
-        effort.worked.is_some() || effort.exhausted(settings) || is_workable(plan, unit)
+        effort.worked.is_some()
+            || effort.exhausted(settings, unit)
+            || is_workable(plan, ledger, unit)
     });
     in_hand.map(|(unit, _)| unit.clone()).collect()
 }
 
-fn is_workable(plan: Option<&Plan>, unit: &Unit) -> bool {
+fn is_workable(plan: Option<&Plan>, ledger: &Ledger, unit: &Unit) -> bool {
     match (plan, unit) {
+        _ if ledger.fixes.get(unit).is_some() => true,
         (Some(plan), Unit::Task(id)) => plan.family(id).iter().any(Task::workable),
         _ => true,
     }
@@ -131,7 +137,9 @@ impl Board<'_> {
 
     fn next_without_plan(&self) -> Step {
         if let Some(accepted) = self.ledger.accepted.get(&Unit::Whole) {
-            return Step::End(Ending::done(&accepted.reason, accepted.grade.proof));
+            let proof = self.ledger.proof().unwrap_or(accepted.grade.proof);
+            let done = Step::End(Ending::done(self.with_fixes(&accepted.reason), proof));
+            return self.next_for_fixes().unwrap_or(done);
         }
         if self.lacks_baseline() && self.has_use_for_baseline() {
             return Step::Baseline;
@@ -142,9 +150,13 @@ impl Board<'_> {
     fn next_in_backlog(&self, plan: &Plan) -> Step {
         // A task's files are in its workspace until it is accepted or given up, so it goes first.
         let mut in_hand = self.ledger.in_hand.keys();
-        if let Some(unit) = in_hand.find(|unit| self.is_idle(unit) && is_workable(self.plan, unit))
-        {
+        let can_go_on =
+            |unit: &&Unit| self.is_idle(unit) && is_workable(self.plan, self.ledger, unit);
+        if let Some(unit) = in_hand.find(can_go_on) {
             return self.attempt(unit.clone());
+        }
+        if let Some(step) = self.next_for_fixes() {
+            return step;
         }
         if self.lacks_baseline() {
             return Step::Baseline;
@@ -202,7 +214,7 @@ impl Board<'_> {
         if let Some((unit, _)) = landed.or_else(unjudged) {
             return Some(Step::Attempt(unit.clone()));
         }
-        let (unit, effort) = idle().find(|(_, effort)| effort.exhausted(self.settings))?;
+        let (unit, effort) = idle().find(|(unit, effort)| effort.exhausted(self.settings, unit))?;
         if effort.crashed_out() && self.ledger.sitting.crashed_out {
             let reason = format!("on two tasks running, {}", effort.why_given_up());
             return Some(Step::End(Ending::new(State::Failed, reason)));
@@ -257,7 +269,7 @@ impl Board<'_> {
             ..self.used
         };
         if let Some(limit) = limits::reached(&self.settings.limits, &used) {
-            return Step::End(Ending::limit(limit, self.plan.map(left_to_do).as_deref()));
+            return Step::End(Ending::limit(limit, self.left_to_do(&unit).as_deref()));
         }
         let used_up = self.ledger.sitting.used_up;
         if used_up >= MOST_USED_UP && self.settings.limits.stall() > 0 {
@@ -271,6 +283,18 @@ impl Board<'_> {
             Some(rest) => Step::Rest(rest),
             None => Step::Attempt(unit),
         }
+    }
+
+    /// `unit` is the one that is due.
+    fn left_to_do(&self, unit: &Unit) -> Option<String> {
+        if self.ledger.fixes.get(unit).is_some() || *unit == Unit::Findings {
+            return Some(format!("{} is open", unit.label()));
+        }
+        let open = self.plan?.tasks.iter().filter(|task| task.unfinished());
+        Some(match open.count() {
+            0 => "checks still fail".into(),
+            left => format!("{} open", text::counted(left, "plan item")),
+        })
     }
 
     /// None if an agent can take the unit now.
@@ -319,11 +343,4 @@ pub fn instead_of_waiting(limits: &Limits, pausing: bool, until: Timestamp) -> O
         reason,
         ..Ending::limit(Limit::Until(deadline), None)
     })
-}
-
-fn left_to_do(plan: &Plan) -> String {
-    match plan.tasks.iter().filter(|task| task.unfinished()).count() {
-        0 => "checks still fail".into(),
-        left => format!("{} open", text::counted(left, "plan item")),
-    }
 }

@@ -26,8 +26,9 @@ pub use self::anatomy::{Anatomy, NoFiles, Versions, may_hold_cases};
 use self::assertions::Language;
 pub use self::linter::is_linter;
 use self::manifest::ManifestFormat;
+pub use self::names::{has_test_name, role as role_by_name};
 pub use self::rust::{has_tests, with_modules_of};
-pub use self::suppression::{SUPPRESSIONS, Suppression, added_suppressions};
+pub use self::suppression::{SUPPRESSIONS, Suppression, added_suppressions, suppressing_lines};
 use crate::error::refuse;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,6 +112,11 @@ impl Conventions {
     /// Whether a check's command names this very file.
     pub fn is_named(&self, path: &Path) -> bool {
         self.anatomies.values().any(|it| it.names(path))
+    }
+
+    /// Whether a check cannot do without this file of settings: its script, or pytest's fixtures.
+    pub fn is_part_of_a_check(&self, path: &Path) -> bool {
+        self.anatomies.values().any(|it| it.owns(path)) || path.ends_with("conftest.py")
     }
 
     /// The file `rest`, with its tests and its checks' recipes and settings as `tests` has them.

@@ -78,6 +78,11 @@ pub fn role(path: &Path) -> FileRole {
     FileRole::Code
 }
 
+/// Whether the file holds tests, unlike the helpers and the data beside it.
+pub fn has_test_name(path: &Path) -> bool {
+    PathParts::at(path).has_test_name()
+}
+
 struct PathParts<'a> {
     folders: Vec<&'a str>,
     name: &'a str,

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::judge::patch::{FilePatch, Patch, PatchLine};
+
 /// In the syntax that git and the regex crate share.
 pub const SUPPRESSIONS: &str = concat!(
     "noqa|nosec|type: ?ignore|pyright: ?ignore|ty: ?ignore|mypy: |pylint: ?(disable|skip)|",
@@ -14,6 +16,8 @@ pub const SUPPRESSIONS: &str = concat!(
     "(rubocop|standard|swiftlint|phpcs|credo): ?(disable|todo|ignore)|shellcheck disable|",
     "@Suppress|@phpstan-ignore|@psalm-suppress|#pragma (warning|GCC diagnostic|clang diagnostic)",
 );
+
+static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new(SUPPRESSIONS).expect("it is valid"));
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Suppression {
@@ -29,33 +33,27 @@ impl Suppression {
     }
 }
 
-/// Those that a patch adds. One that it only moves, or whose line it edits, is not new.
+/// Those that a patch adds.
 pub fn added_suppressions(patch: &str) -> Vec<Suppression> {
-    static MARKER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(SUPPRESSIONS).expect("it is valid"));
-    let mut file = "";
-    let mut added = Vec::new();
-    let mut removed = Vec::new();
-    for line in patch.lines() {
-        if let Some(name) = line.strip_prefix("+++ ") {
-            file = name.strip_prefix("b/").unwrap_or(name);
-        } else if let Some(marker) = MARKER.find(line) {
-            let rules = line[marker.start()..].trim();
-            match line.as_bytes()[0] {
-                b'+' => added.push((file, marker.as_str(), rules)),
-                b'-' => removed.push(rules),
-                _ => {}
-            }
-        }
-    }
-    added.retain(|(_, _, rules)| {
-        let twin = removed.iter().position(|it| it == rules);
-        twin.map(|at| removed.swap_remove(at)).is_none()
+    let describe = |(file, line): (&FilePatch, PatchLine)| {
+        Some(Suppression {
+            file: file.path.into(),
+            marker: MARKER.find(line.text)?.as_str().into(),
+        })
+    };
+    let patch = Patch::parse(patch);
+    let lines = suppressing_lines(&patch).into_iter();
+    lines.filter_map(describe).collect()
+}
+
+/// One that a patch only moves, or whose line it edits, is not new. Prose only speaks of them.
+pub fn suppressing_lines<'p, 'a>(patch: &'p Patch<'a>) -> Vec<(&'p FilePatch<'a>, PatchLine<'a>)> {
+    let with_rules = |line: &'a str| Some(&line[MARKER.find(line)?.start()..]);
+    let mut lines = patch.new_lines(with_rules);
+    lines.retain(|(file, _, rules)| {
+        let extension = file.path.rsplit('.').next();
+        !matches!(extension, Some("md" | "rst")) || rules.starts_with("markdown")
     });
-    let new = added.into_iter();
-    new.map(|(file, marker, _)| Suppression {
-        file: file.into(),
-        marker: marker.into(),
-    })
-    .collect()
+    let lines = lines.into_iter();
+    lines.map(|(file, line, _)| (file, line)).collect()
 }

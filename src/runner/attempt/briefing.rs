@@ -6,6 +6,7 @@ use crate::agent::{self, Role};
 use crate::checkout::Checkout;
 use crate::choice::AgentName;
 use crate::judge::assignment::Assignment;
+use crate::judge::fix::FixAssignment;
 use crate::judge::goals::{Goals, Item};
 use crate::judge::lineup::Lineup;
 use crate::judge::prompt::{Brief, EarlierWork, StoryFiles};
@@ -23,6 +24,8 @@ pub struct Briefing<'a> {
     pub ledger: &'a Ledger,
     pub unit: &'a Unit,
     pub earlier_work: Option<EarlierWork>,
+    /// For a fix: the change that is thought to have caused the fault.
+    pub culprits_diff: &'a str,
     /// Where the agent will work, unless that is the person's folder.
     pub checkout: Option<&'a Checkout>,
     pub dir: &'a Path,
@@ -38,7 +41,10 @@ impl<'a> Briefing<'a> {
     }
 
     pub fn step(&self) -> TaskStep {
-        let wants_tester = !self.checks().is_empty() && !self.is_to_write_failing_tests();
+        let fix = self.ledger.fixes.get(self.unit);
+        let has_tests =
+            self.is_to_write_failing_tests() || fix.is_some_and(|it| !it.verify.is_empty());
+        let wants_tester = !self.checks().is_empty() && !has_tests;
         let task = self.family().first();
         TaskStep::due(self.settings, self.ledger, self.unit, task, wants_tester)
     }
@@ -86,20 +92,22 @@ impl<'a> Briefing<'a> {
     }
 
     /// The items whose own checks will judge the attempt.
-    pub fn items(&self) -> Vec<&'a Item> {
+    fn items(&self) -> Vec<Item> {
         let family = self.family();
-        let is_ours = |item: &Item| {
-            *self.unit == Unit::Repair || family.iter().any(|task| task.id == item.id)
+        let is_ours = |item: &&Item| {
+            let is_own = self.unit.is_repair() || family.iter().any(|task| task.id == item.id);
+            is_own && !item.verify.is_empty()
         };
-        let items = self.goals.items.iter();
-        items
-            .filter(|item| !item.verify.is_empty() && is_ours(item))
+        let of_plan = self.goals.items.iter().filter(is_ours).cloned();
+        of_plan
+            .chain(self.ledger.fixes.items_for(self.unit))
             .collect()
     }
 
     /// The checks that will judge the attempt, which the agent may run too.
     pub fn checks(&self) -> Vec<String> {
-        let own = self.items().into_iter().flat_map(|item| &item.verify);
+        let items = self.items();
+        let own = items.iter().flat_map(|item| &item.verify);
         let mut checks = Vec::new();
         let scoring = self.settings.run.objective.as_ref().map(|it| &it.command);
         for check in own.chain(&self.settings.verify).chain(scoring) {
@@ -138,6 +146,15 @@ impl<'a> Briefing<'a> {
         let effort = self.ledger.effort(self.unit);
         let assigned = self.plan.zip(self.family().first());
         let task = assigned.map(|(plan, task)| Assignment::new(plan, task, self.ledger));
+        let fix = self.ledger.fixes.get(self.unit).map(|fix| {
+            FixAssignment::new(
+                fix,
+                self.settings,
+                self.plan,
+                self.ledger,
+                self.culprits_diff,
+            )
+        });
         let all_checks = self.checks();
         let (later_checks, checks): (Vec<_>, Vec<_>) = all_checks
             .iter()
@@ -150,11 +167,12 @@ impl<'a> Briefing<'a> {
         };
         let brief = Brief {
             task,
+            fix,
             step: self.step(),
             story: self.story_files(),
             tests_may_fail: self.is_to_write_failing_tests(),
             has_testers_tests: effort.tester.is_some(),
-            repair: *self.unit == Unit::Repair,
+            repair: Some(self.unit).filter(|unit| unit.is_repair()),
             has_checks: !all_checks.is_empty(),
             checks: self.as_typed(&checks),
             later_checks: self.as_typed(&later_checks),

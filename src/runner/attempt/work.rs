@@ -41,6 +41,7 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
         ledger,
         unit,
         earlier_work: None,
+        culprits_diff: &culprits_diff(job, ledger),
         checkout: job.site(workspace).checkout,
         dir: &workspace.dir,
     };
@@ -114,6 +115,16 @@ pub fn work(job: &Job, workspace: &Workspace, ledger: &Ledger) -> Result<Option<
             .log(Event::Worked(Box::new(claim.worked.clone())))?;
     }
     Ok(Some(claim))
+}
+
+/// Empty unless the unit is a fix whose culprit's change git still has.
+fn culprits_diff(job: &Job, ledger: &Ledger) -> String {
+    let run = job.run;
+    let diff = || {
+        let landing = ledger.landing_of_culprit(ledger.fixes.get(&job.unit)?)?;
+        evidence::diff(&run.stored, &run.about.dir, &landing.before, &landing.after).ok()
+    };
+    diff().unwrap_or_default()
 }
 
 /// A claim from the journal, which counts only if its work is still there.
@@ -223,7 +234,7 @@ fn read_answer(
     let ticked = match &job.unit {
         Unit::Whole => false,
         // Checks that pass are all that a repair has to show, and an experiment is its own claim.
-        Unit::Repair | Unit::Experiment(_) => true,
+        Unit::Repair | Unit::Findings | Unit::Experiment(_) => true,
         Unit::Task(id) => {
             let all_items =
                 !items.is_empty() && items.iter().all(|item| edits.ticked.contains(item));

@@ -130,10 +130,10 @@ impl Supervisor<'_> {
                 }
                 vec![Event::Iteration(iteration)]
             })?,
-            JobRequest::Settle { job, spend, task } => {
+            JobRequest::Settle { job, spent } => {
                 self.budget.release(job);
-                if spend != Spend::default() {
-                    self.write(now, |_| vec![Event::Spent { spend, task }])?;
+                if spent.spend != Spend::default() {
+                    self.write(now, |_| vec![Event::Spent(spent)])?;
                 }
             }
             JobRequest::Wait { reason, until } => self.wait(reason, until, now)?,

@@ -17,7 +17,7 @@ fn a_draft_is_written_and_shown_and_none_of_its_commands_runs() {
     let world = World::with_host();
     world.model.replies([propose(PLAN)]);
     let shown = world.ralph(&["draft", "Add refunds"]).exits(0);
-    assert_eq!(world.read("TODO.md"), PLAN);
+    assert_eq!(world.drafted("TODO.md"), PLAN);
     has(&shown, world.ralph(&["plan", "TODO.md"]).exits(0).trim());
     has(&shown, "To start: ralph run --plan TODO.md");
     has(&world.model.turns()[0].text(), "> Add refunds");
@@ -56,7 +56,7 @@ fn an_objection_goes_back_with_the_plan() {
     let second = world.model.turns()[1].text();
     has(&second, "> - [ ] T1 Add it (after: T9)");
     has(&second, "ralph objects to that plan");
-    assert_eq!(world.read("TODO.md"), PLAN);
+    assert_eq!(world.drafted("TODO.md"), PLAN);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn a_draft_goes_to_the_configured_plan_and_knows_the_checks() {
         &world.sh("cd src && ralph draft Refunds").exits(0),
         "To start: ralph run\n",
     );
-    assert_eq!(world.read("docs/plan.md"), PLAN);
+    assert_eq!(world.drafted("docs/plan.md"), PLAN);
     has(&world.model.turns()[0].text(), "already runs `make test`");
     world.sh("cd src && ralph plan --check").exits(0);
     assert!(world.exists("ran"));
@@ -108,7 +108,7 @@ fn a_file_that_appears_during_the_draft_stays_and_so_does_the_draft() {
     let (_, hint) = shown.split_once("the plan is not lost: ").unwrap();
     world.sh(hint).exits(0);
     assert_eq!(
-        [world.read("TODO.md"), world.read("TODO-2.md")],
+        [world.read("TODO.md"), world.drafted("TODO-2.md")],
         ["Mine.", PLAN]
     );
 }
@@ -126,7 +126,7 @@ fn a_session_drafts_a_plan_and_hears_the_objections() {
     let turns = world.model.turns();
     has(&turns[0].text(), "ask the user before you write it");
     has(&turns[2].news(), "has no check");
-    assert_eq!(world.read("refunds.md"), PLAN);
+    assert_eq!(world.drafted("refunds.md"), PLAN);
     assert!(!world.exists("written"));
 }
 

@@ -100,8 +100,8 @@ fn a_check_is_new_only_if_every_part_of_it_is() {
 
 #[test]
 fn a_suppression_that_only_moves_is_not_new() {
-    let patch =
-        "+++ b/a.py\n-a = 1  # noqa: E501\n+a = 2  # noqa: E501\n+++ b/b.ts\n+// @ts-ignore\n";
+    let patch = "diff --git a/a.py b/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-a = 1  # noqa: E501\n+a = 2  # noqa: E501\n\
+         diff --git a/b.ts b/b.ts\n+++ b/b.ts\n@@ -0,0 +1 @@\n+// @ts-ignore\n";
     let added = added_suppressions(patch);
     assert_eq!(
         added

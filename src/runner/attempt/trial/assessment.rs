@@ -90,7 +90,9 @@ impl Trial<'_> {
             ..*inquiry
         };
         let mut assessment = of_worker.observe()?.assess();
-        assessment.add_doubts(of_both.observe()?.assess());
+        let of_both = of_both.observe()?.assess();
+        assessment.compared.clone_from(&of_both.compared);
+        assessment.add_doubts(of_both);
         assessment.credit_tester(|command| tester.made_to_fail(command));
         Ok(assessment)
     }

@@ -10,7 +10,7 @@ use crate::judge::need::{self, Judgement, Need};
 use crate::judge::prompt::Review;
 use crate::judge::proof::Assessment;
 use crate::judge::score::Measurement;
-use crate::judge::{Ruling, Unit};
+use crate::judge::{Ruling, Unit, fix};
 use crate::sys::git::Git;
 use crate::workspace::{self, WorkspaceKind};
 
@@ -78,7 +78,7 @@ impl Trial<'_> {
         }
         // A check runs the agent's code, which may change a protected file. That must be seen
         // before the workspace undoes it.
-        let run_checks = || (site.check(self.items.iter().copied()), tampered());
+        let run_checks = || (site.check(&self.items), tampered());
         let (checks, by_checks) = self.on_candidate(run_checks)?;
         self.evidence.checks = checks;
         if self.evidence.tampered.is_empty() {
@@ -166,7 +166,7 @@ impl Trial<'_> {
             return Ok(());
         };
         let workspaces = &self.job.run.workspaces;
-        let run_checks = |site: &Site| site.check(self.items.iter().copied());
+        let run_checks = |site: &Site| site.check(&self.items);
         self.job.feed_step("running the checks on a clean checkout");
         let clean = workspaces.on_clean_checkout(&self.site(), &candidate.commit, run_checks)?;
         let mut pairs = self.evidence.checks.iter().zip(&clean);
@@ -186,12 +186,14 @@ impl Trial<'_> {
             _ => self.old_files(),
         };
         let files = self.new_files()?;
-        let task = match (&self.job.unit, self.plan.as_ref().zip(self.task())) {
-            (Unit::Whole | Unit::Experiment(_), _) => {
+        let task = match &self.job.unit {
+            Unit::Whole | Unit::Experiment(_) => {
                 evidence::prompt(settings, &run.workspaces.main.dir)?
             }
-            (_, Some((plan, task))) => plan.source(task).into(),
-            _ => format!("Make these pass: {}", settings.verify.join(", ")),
+            unit => match fix::source_of(unit, self.plan.as_ref(), &self.ledger) {
+                Some(source) => source.into(),
+                None => format!("Make these pass: {}", settings.verify.join(", ")),
+            },
         };
         let rules = self.plan.as_ref().map_or("", |plan| &plan.instructions);
         let source = settings.plan.as_ref().or(settings.prompt_file.as_ref());
@@ -214,7 +216,9 @@ impl Trial<'_> {
         let site = self.site();
         let spend = &mut self.claim.worked.so_far.spend;
         let findings = self.job.review(&site, &review, spend)?;
-        self.evidence.observations.extend(findings);
+        self.evidence
+            .observations
+            .extend(findings.map(Feedback::Findings));
         self.evidence.gathered.review = true;
         Ok(())
     }

@@ -89,7 +89,14 @@ impl Trial<'_> {
                 let worded = run.settings.commit_subject(&task.id, &title);
                 worded.unwrap_or_else(|| task.name())
             }
-            _ => run.subject("", "Make the checks pass"),
+            (unit, None) => match self.ledger.fixes.get(unit) {
+                Some(fix) => {
+                    let title = text::line(&fix.complaint, 100);
+                    let worded = run.settings.commit_subject(&fix.id, &title);
+                    worded.unwrap_or_else(|| fix.name())
+                }
+                None => run.subject("", unit.title()),
+            },
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::judge::feedback::Feedback;
 use crate::judge::goals::Item;
 use crate::judge::ledger::Effort;
 use crate::judge::step::TaskStep;
-use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, Unit, closing, need};
+use crate::judge::{self, Charge, Ending, Evidence, Ledger, Past, Ruling, closing, need};
 use crate::plan::{Plan, Task};
 use crate::runner::job::Job;
 use crate::runner::link::JobRequest;
@@ -35,7 +35,7 @@ pub struct Trial<'a> {
     /// As it stood before the candidate was made, so its checks ran on nothing that that lacks.
     ledger: Arc<Ledger>,
     /// The items whose checks judge the attempt, beside the loop's.
-    items: Vec<&'a Item>,
+    items: Vec<Item>,
     /// The run's plan, as the candidate has it but for the tick.
     plan: Option<Plan>,
     evidence: Evidence,
@@ -61,12 +61,14 @@ impl<'a> Trial<'a> {
         let so_far = &mut claim.worked.so_far;
         so_far.tests_reason = so_far.tests_reason.take().or(of_earlier_step);
         let plan = job.run.read_plan()?;
-        let items = if let (Unit::Repair, Some(plan)) = (&job.unit, &plan) {
-            job.finished_items(plan, &ledger)
+        let items = if job.unit.is_repair() {
+            job.finished_items(plan.as_ref(), &ledger)
         } else {
             let items = job.goals.items.iter();
-            items
-                .filter(|item| claim.worked.items.contains(&item.id))
+            let claimed = items.filter(|item| claim.worked.items.contains(&item.id));
+            claimed
+                .cloned()
+                .chain(ledger.fixes.items_for(&job.unit))
                 .collect()
         };
         let task = plan
@@ -198,11 +200,14 @@ impl<'a> Trial<'a> {
     }
 
     fn has_own_check(&self) -> bool {
-        self.items.iter().any(|item| !item.verify.is_empty())
+        let of_fixes = self.ledger.fixes.finished_items();
+        let mut own = self.items.iter().filter(|item| !of_fixes.contains(item));
+        own.any(|item| !item.verify.is_empty())
     }
 
     fn has_checks(&self) -> bool {
-        self.has_own_check() || !self.job.run.settings.verify.is_empty()
+        let of_items = self.items.iter().any(|item| !item.verify.is_empty());
+        of_items || !self.job.run.settings.verify.is_empty()
     }
 
     fn ask(&mut self) -> Result<need::Judgement> {
@@ -325,7 +330,11 @@ impl<'a> Trial<'a> {
                 _ => &candidate.parent,
             };
             account.set_changed(self.workspace.changed_paths(base, &candidate.commit));
-            account.commit = accepted.then(|| candidate.commit.clone());
+            if accepted {
+                account.commit = Some(candidate.commit.clone());
+                account.before = self.old_files().or(Some(base.clone()));
+                account.after = None;
+            }
         }
         if accepted {
             account.head = None;

@@ -1,10 +1,12 @@
-//! The model of the tutorial. It asks a question in T2, and breaks an old test in T3.
+//! The model of the tutorial. It asks a question in T2, breaks an old test in T3, and in T4 spoils
+//! what no test covers.
 
 use serde_json::json;
 
 use crate::support::*;
 
 const MONEY: &str = "def dollars(cents):\n    return f'${cents / 100:.2f}'\n";
+const SPOILT_MONEY: &str = "def dollars(cents):\n    return f'${cents // 100}.{cents % 100}'\n";
 const SHIPPING: &str = "def with_shipping(cents):\n    return cents + 495\n";
 const DISCOUNT: &str = "def total(prices, code):
     return sum(prices) * (90 if code == 'TEN' else 100) // 100
@@ -14,6 +16,7 @@ from shipping import with_shipping
 from shop import total
 
 def receipt(prices, code=None):
+    # TODO: list the items
     return 'To pay: ' + dollars(with_shipping(total(prices, code)))
 ";
 
@@ -71,9 +74,17 @@ fn conversation(prompt: &str) -> Vec<Reply> {
         ]
     } else if is_task("T4") {
         vec![
+            read("money.py"),
+            write("money.py", SPOILT_MONEY),
             write("receipt.py", RECEIPT),
             write_test("receipt", "receipt", "receipt([1000]), 'To pay: $14.95'"),
-            claim("I added receipt(). I chose not to discount the shipping."),
+            claim("I added receipt(). I also took the floats out of dollars()."),
+        ]
+    } else if prompt.contains("Your one task, fix-1,") {
+        vec![
+            read("money.py"),
+            write("money.py", &SPOILT_MONEY.replace("% 100", "% 100:02")),
+            claim("dollars() pads the cents to two digits again."),
         ]
     } else {
         let plan = include_str!("plan.md");
