@@ -91,7 +91,11 @@ fn accepted_task(typed: &str, plan: Option<&Plan>, ledger: &Ledger) -> Result<St
         Some((plan, task)) => plan.root_of(task).id.as_str(),
         None => typed,
     };
-    let accepted: Vec<_> = ledger.landings.iter().flat_map(|it| it.unit.id()).collect();
+    let accepted: Vec<_> = ledger
+        .landings
+        .iter()
+        .filter_map(|it| it.unit.id())
+        .collect();
     if accepted.contains(&id) {
         return Ok(id.into());
     }

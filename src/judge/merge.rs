@@ -1,7 +1,6 @@
 //! What a merge may bring in, and which checks its result must pass.
 
 use super::goals::Item;
-use super::ledger::FixState;
 use super::{Ledger, State};
 use crate::plan::{Mark, Plan};
 use crate::settings::Settings;
@@ -30,13 +29,7 @@ impl Merging<'_> {
         if !self.ledger.awaited.is_empty() {
             return Some("it has tests that fail until a later task is done");
         }
-        let is_unmended = |state: &FixState| !matches!(state, FixState::Done | FixState::Skipped);
-        if self
-            .ledger
-            .fixes
-            .iter()
-            .any(|(_, state)| is_unmended(state))
-        {
+        if self.ledger.fixes.any_unmended() {
             return Some("a fault that you gave to `ralph fix` is not mended yet");
         }
         let none_is_due = due_items.is_empty() && self.due_commands().is_empty();

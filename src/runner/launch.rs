@@ -102,7 +102,7 @@ pub fn resume(
     signals::listen()?;
     let (link, inbox) = channel();
     let plan_text = fs::read_to_string(stored.given_plan()).unwrap_or_default();
-    let workspaces = open_workspaces(&stored, about, &settings, &plan_text, &link)?;
+    let mut workspaces = open_workspaces(&stored, about, &settings, &plan_text, &link)?;
     let state = locked.status.state;
     if asked.can_take_up(state) {
         let recovered = recovery::recover(&stored, &mut locked, &settings, &workspaces, asked);
@@ -116,6 +116,10 @@ pub fn resume(
         control::resume(&stored, &mut locked, asked, place, None, presence)?;
     if let Some(fix) = &asked.fix {
         workspaces.save_tests(fix)?;
+        // It would be untrue to say that the worktree will lack them.
+        if fix.tests.is_some() {
+            workspaces.uncommitted.clear();
+        }
     }
     let record = save_and_unlock(locked)?;
     drop(turn);

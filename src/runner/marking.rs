@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::job::Job;
 use super::pickup::{self, Pickup, Scope};
+use crate::evidence::protect;
 use crate::judge::Unit;
 use crate::judge::account::GaveUp;
 use crate::judge::ledger::Effort;
@@ -68,9 +69,7 @@ impl Job<'_> {
         }
         if let Some(fix) = ledger.fixes.get(unit) {
             if let Some(tests) = fix.tests.as_ref().filter(|_| directive.is_none()) {
-                let subject = run.subject(id, &format!("Add the tests for {id}"));
-                run.workspaces
-                    .commit_tests(&self.main_site(), tests, &subject)?;
+                self.commit_tests(id, tests)?;
             }
         } else if let Some((directive, path)) = directive.zip(run.plan_path()) {
             let _editing = hold(&run.plan_editing);
@@ -83,6 +82,21 @@ impl Job<'_> {
         self.link.log(Event::Heeded { task: unit.clone() })?;
         if abandons {
             run.workspaces.release(unit)?;
+        }
+        Ok(())
+    }
+
+    /// The person may have changed a test that is protected from agents.
+    fn commit_tests(&self, fix: &str, tests: &str) -> Result<()> {
+        let run = self.run;
+        let subject = run.subject(fix, &format!("Add the tests for {fix}"));
+        let site = self.main_site();
+        let mut goals = run.stored.goals()?;
+        let was_intact = protect::tampered(&goals.protected, site.dir).is_empty();
+        run.workspaces.commit_tests(&site, tests, &subject)?;
+        if was_intact {
+            goals.protected = protect::renew(&goals.protected, site.dir);
+            run.stored.set_goals(&goals)?;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::fail;
 use crate::sys::file;
 
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;
 
 /// The error for what cannot be parsed, as opposed to what cannot be read or is too new.
 #[derive(Debug)]

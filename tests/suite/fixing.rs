@@ -244,3 +244,35 @@ fn only_the_person_hears_which_task_broke_the_hidden_check() {
     lacks(&prompt(&world, 5), "T3");
     assert_eq!(world.journal("traced").len(), 1);
 }
+
+#[test]
+fn an_edit_to_a_protected_test_goes_along_too() {
+    let work = "case $T in T1) touch one;; T2) echo 0.02 > tax;; *) echo 0.20 > tax;; esac";
+    let world = backlog("- [ ] T1 One\n- [ ] T2 Two\n", work);
+    world.write("tax", "0.20\n");
+    world.write("tests/all.sh", "test -f tax\n");
+    world.commit();
+    run(
+        &world,
+        "--worktree --protect tests --verify 'sh tests/all.sh'",
+    )
+    .exits(0);
+    world.write("tests/all.sh", "grep -x 0.20 tax\n");
+    let said = world.sh("ralph fix Tax --verify 'sh tests/all.sh' && ralph merge");
+    has(&said.exits(0), "began to fail at T2 Two");
+    assert_eq!(world.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_job_that_was_unfinished_is_not_done_before_its_fix_is() {
+    let work = "if [ -n \"$T\" ]; then touch mended; elif [ -f half ]; then touch made; else touch half; fi";
+    for options in ["", "--worktree"] {
+        let world = backlog("", work);
+        let start = "ralph run go --agent agent --verify 'test -f made' --max-iterations 1";
+        world.sh(&format!("{start} {options}")).exits(4);
+        let fix = "ralph fix 'It is bad' --verify 'test -f mended' --max-iterations 5";
+        has(&world.sh(fix).exits(0), "fix-1 is done");
+        world.ralph(&["merge"]).exits(0);
+        assert!(world.exists("mended"));
+    }
+}

@@ -110,3 +110,14 @@ fn costs_are_told_by_model_for_accepted_and_for_refused_work() {
         has(&report, part);
     }
 }
+
+#[test]
+fn a_sessions_report_has_what_the_loop_added_and_not_what_came_after() {
+    let world = World::new();
+    world.slash("ralph-loop", "go --verify 'test -f a.py'");
+    world.write("a.py", "# TODO all of it\n");
+    world.stop(DONE);
+    world.write("b.py", "# TODO mine\n");
+    let list = "first\n\n- `a.py:1`: left unfinished: `# TODO all of it`\n\n## Needs";
+    has(&world.ralph(&["report"]).exits(0), list);
+}

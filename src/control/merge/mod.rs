@@ -14,7 +14,7 @@ use self::plan::Plans;
 use super::FoundLoop;
 use crate::checkout::Requirements;
 use crate::error::refuse;
-use crate::evidence::notable::{self, Concern};
+use crate::evidence::notable::{self, Concern, Notable};
 use crate::evidence::{self, Site};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
@@ -291,8 +291,10 @@ impl Merge<'_> {
         let mut found = notable::between(self.git, &fork, landed)?;
         found.retain(|notable| notable.concern == Concern::Credential);
         let id = &self.stored.id;
-        let mut remedy =
-            format!("have it taken out: ralph fix 'Remove the credential' --loop {id}");
+        let files: Vec<_> = found.iter().map(Notable::place).collect();
+        let complaint = format!("Remove the credential at {}", text::some_of(&files, 10));
+        let complaint = text::shell_word(&complaint);
+        let mut remedy = format!("have it taken out: ralph fix {complaint} --loop {id}");
         if found.is_empty() && !self.request.squash {
             found = notable::in_history(self.git, &fork, landed, &[])?;
             remedy = format!("leave that commit out: ralph merge {id} --squash");

@@ -9,7 +9,7 @@ use serde_json::Value;
 const BY_LINE: [(&str, &str); 9] = [
     ("go.mod", r"(?m)^(?:require)?\s+([^\s(]+) v\S+\s*$"),
     ("Gemfile", r#"(?m)^\s*gem ["']([^"']+)"#),
-    (".gemspec", r#"add_\w*dependency\W+([\w.-]+)"#),
+    (".gemspec", r"add_\w*dependency\W+([\w.-]+)"),
     ("mix.exs", r#"\{:(\w+), *(?:"|git)"#),
     ("pom.xml", r"<artifactId>([^<]+)"),
     (".gradle", r#"["'][\w.-]+:([\w.-]+)[:"']"#),

@@ -24,7 +24,9 @@ pub fn holds_settings(file: &str) -> bool {
     let path = Path::new(file);
     let role = test_files::role_by_name(path);
     let is_config = matches!(role, FileRole::Settings | FileRole::Manifest);
-    is_ci || (is_config && !toolchain::is_written_lock(path) && !file.ends_with("conftest.py"))
+    // One is code, and the other's `ignore-scripts` is a safeguard.
+    let is_other = path.ends_with("conftest.py") || path.ends_with(".npmrc");
+    is_ci || (is_config && !is_other && !toolchain::is_written_lock(path))
 }
 
 /// What turns off the checking of certificates.

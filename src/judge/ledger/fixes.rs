@@ -40,6 +40,12 @@ impl Fixes {
         self.find(unit).map(|(_, state)| state)
     }
 
+    /// Whether any is neither done nor skipped.
+    pub fn any_unmended(&self) -> bool {
+        let mut states = self.iter().map(|(_, state)| state);
+        states.any(|state| !matches!(state, FixState::Done | FixState::Skipped))
+    }
+
     /// Does nothing for a unit that is no fix.
     pub(super) fn set(&mut self, unit: &Unit, to: FixState) {
         if let Some((_, state)) = self.0.iter_mut().find(|it| unit.id() == Some(&it.0.id)) {

@@ -145,7 +145,7 @@ pub fn is_record(heading: &str) -> bool {
 pub fn is_background(heading: &str) -> bool {
     const BACKGROUND: &str = "overview summary context background introduction goal goals \
         non-goals notes references risks open-questions out-of-scope architecture \
-        rules conventions assumptions";
+        rules conventions assumptions idea the-idea";
     is_named(heading, BACKGROUND)
 }
 

@@ -121,6 +121,10 @@ impl<'a> Trial<'a> {
         if accepted {
             self.job.run.workspaces.release(&self.job.unit)?;
         }
+        // The whole job is done, but the run is not.
+        if accepted && self.ledger.fixes.any_unmended() {
+            return Ok(None);
+        }
         Ok(ruling.ending)
     }
 
