@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::job::Job;
 use crate::evidence::Site;
-use crate::judge::bisection::Trace;
+use crate::judge::Unit;
+use crate::judge::bisection::{Revision, Trace};
 use crate::judge::feedback::Check;
 use crate::store::journal::Event;
 use crate::workspace::Search;
@@ -29,7 +30,7 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// None if it is known already, or there are no commits to search.
+    /// None if it is known already, or there are no two tasks to choose between.
     fn trace(&self, check: &Check) -> Result<Option<Trace>> {
         let workspaces = &self.run.workspaces;
         let ledger = self.link.ledger()?;
@@ -39,7 +40,8 @@ impl Job<'_> {
         }
         let plan = self.run.read_plan()?;
         let mut revisions = workspaces.revisions(&ledger, plan.as_ref())?;
-        if revisions.is_empty() {
+        let is_task = |it: &&Revision| matches!(it.unit, Some(Unit::Task(_)));
+        if revisions.iter().filter(is_task).count() < 2 {
             return Ok(None);
         }
         workspaces.extend_to(&mut revisions, workspaces.tip()?)?;
