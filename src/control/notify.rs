@@ -80,7 +80,7 @@ pub fn notify_detached(stored: &Loop, occasion: Occasion) {
 }
 
 fn spawn_notifier(stored: &Loop, occasion: Occasion) -> io::Result<()> {
-    let mut command = Command::new(platform::own_program()?);
+    let mut command = Command::new(crate::sys::own_program::path()?);
     command.args([NOTIFIER, &stored.id, &occasion.to_string()]);
     // The host waits for whoever holds a hook's pipes.
     command

@@ -50,6 +50,7 @@ pub fn start(
     let workspaces = open_workspaces(&stored, &about, &settings, plan_text, &link)?;
     workspaces.refuse_uncommitted(&[])?;
     signals::listen()?;
+    crate::sys::own_program::path()?;
 
     home.admit(&stored, None)?;
     if let Err(error) = move_in(&stored, &settings, &workspaces, &mut goals, plan.as_ref()) {
@@ -100,6 +101,7 @@ pub fn resume(
     let mut locked = control::settle(&home, &stored)?;
     let alive = file::occupy(&stored.run_lock())?;
     signals::listen()?;
+    crate::sys::own_program::path()?;
     let (link, inbox) = channel();
     let plan_text = fs::read_to_string(stored.given_plan()).unwrap_or_default();
     let mut workspaces = open_workspaces(&stored, about, &settings, &plan_text, &link)?;

@@ -9,6 +9,7 @@ pub mod git;
 mod native;
 #[cfg(any(windows, test))]
 mod npm_shim;
+pub mod own_program;
 pub mod platform;
 pub mod process;
 pub mod quote;

@@ -23,9 +23,11 @@ pub fn program(path: &Path) -> Command {
     native::program(path)
 }
 
-/// This very program, where possible even if an upgrade has replaced its file.
-pub fn own_program() -> io::Result<PathBuf> {
-    native::own_program()
+/// Whether ralph may use what only Linux has. In a debug build, `RALPH_TEST_AS_MACOS` makes it do
+/// without, so that the ways of macOS can be tested on Linux.
+pub fn has_linux_ways() -> bool {
+    let plays_macos = cfg!(debug_assertions) && std::env::var_os("RALPH_TEST_AS_MACOS").is_some();
+    cfg!(target_os = "linux") && !plays_macos
 }
 
 /// A path as git prints it under `-z`.

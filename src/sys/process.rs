@@ -104,7 +104,7 @@ pub fn run<W: Watcher>(job: Execution, watcher: &mut W) -> io::Result<Option<i32
 impl Kept {
     fn start(job: Execution, merged: bool) -> io::Result<Self> {
         let (kind, words) = for_keeper(job.program);
-        let mut command = Command::new(platform::own_program()?);
+        let mut command = Command::new(super::own_program::path()?);
         command.args([KEEP, &std::process::id().to_string(), kind]);
         command.args(words).current_dir(&job.dir);
         git::forget_repository(&mut command).envs(job.env.iter().cloned());

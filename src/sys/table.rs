@@ -16,9 +16,9 @@ impl Process {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub use self::portable::{find, parents};
+pub use self::portable::{find, has_variable, parents};
 #[cfg(target_os = "linux")]
-pub use self::procfs::{find, parents};
+pub use self::procfs::{find, has_variable, parents};
 
 #[cfg(target_os = "linux")]
 mod procfs {
@@ -47,19 +47,34 @@ mod procfs {
         let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         pids.filter_map(|pid| Some((pid, stat(pid)?.0))).collect()
     }
+
+    /// Whether the process was started with this `NAME=VALUE` in its environment.
+    pub fn has_variable(pid: u32, variable: &str) -> bool {
+        let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        let mut variables = environment.split(|&byte| byte == 0);
+        variables.any(|it| it == variable.as_bytes())
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
 mod portable {
-    use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
     use super::Process;
 
     fn list<T>(which: ProcessesToUpdate, read: impl Fn(&sysinfo::Process) -> Option<T>) -> Vec<T> {
+        list_with(ProcessRefreshKind::nothing(), which, read)
+    }
+
+    fn list_with<T>(
+        details: ProcessRefreshKind,
+        which: ProcessesToUpdate,
+        read: impl Fn(&sysinfo::Process) -> Option<T>,
+    ) -> Vec<T> {
         let Ok(mut system) = System::new() else {
             return Vec::new();
         };
-        system.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing());
+        system.refresh_processes_specifics(which, true, details);
         system
             .processes()
             .values()
@@ -83,5 +98,15 @@ mod portable {
         list(ProcessesToUpdate::All, |process| {
             Some((process.pid().as_u32(), process.parent()?.as_u32()))
         })
+    }
+
+    /// Whether the process was started with this `NAME=VALUE` in its environment.
+    pub fn has_variable(pid: u32, variable: &str) -> bool {
+        let details = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+        let which = ProcessesToUpdate::Some(&[Pid::from_u32(pid)]);
+        let answers = list_with(details, which, |process| {
+            Some(process.environ().iter().any(|it| it == variable))
+        });
+        answers.contains(&true)
     }
 }

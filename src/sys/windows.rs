@@ -46,10 +46,6 @@ pub fn program(path: &Path) -> Command {
     npm_shim::command(path).unwrap_or_else(|| Command::new(path))
 }
 
-pub fn own_program() -> io::Result<PathBuf> {
-    std::env::current_exe()
-}
-
 /// Git for Windows prints paths in UTF-8.
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()

@@ -42,6 +42,8 @@ mod lessons;
 #[cfg(unix)]
 mod lineups;
 #[cfg(unix)]
+mod macos;
+#[cfg(unix)]
 mod merging;
 #[cfg(unix)]
 mod morning;

@@ -13,6 +13,8 @@ use super::system::{TOOLS, scratch_parent};
 use super::{CLAUDE, Model, Ran, Running, profile_dir};
 
 pub const KEY: &str = "a-made-up-key-for-the-scripted-model";
+const AS_MACOS: &str = "RALPH_TEST_AS_MACOS";
+
 pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 
 /// A file of the repository.
@@ -110,8 +112,17 @@ impl World {
         );
         world.write("README", "A project.\n");
         world.git(&["init", "--quiet", "--initial-branch=main"]);
+        if std::env::var_os(AS_MACOS).is_some() {
+            world.play_macos();
+        }
         world.commit();
         world
+    }
+
+    /// No subreaper, no `/proc/self/exe`, and git set as for a disk that ignores case.
+    pub fn play_macos(&mut self) {
+        self.env.insert(AS_MACOS, "1".into());
+        self.git(&["config", "core.ignorecase", "true"]);
     }
 
     /// With the pinned Claude Code on the PATH, and the plugin in a folder whose path has a space.

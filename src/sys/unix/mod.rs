@@ -1,5 +1,6 @@
 //! Linux and macOS.
 
+mod family;
 mod keeper;
 
 use std::ffi::OsStr;
@@ -50,14 +51,6 @@ pub fn shell(line: &str) -> io::Result<Command> {
 
 pub fn program(path: &Path) -> Command {
     Command::new(path)
-}
-
-pub fn own_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") {
-        Ok("/proc/self/exe".into())
-    } else {
-        std::env::current_exe()
-    }
 }
 
 pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {

@@ -241,3 +241,14 @@ fn the_next_agent_is_told_of_a_background_command_that_was_ended() {
     assert!(!world.alive("../pid"));
     has(&world.model.turns()[2].text(), SERVER);
 }
+
+#[test]
+fn without_a_subreaper_a_server_from_the_shell_tool_ends_with_its_iteration() {
+    let mut world = World::with_host();
+    world.play_macos();
+    let server = "nohup sleep 600 >/dev/null 2>&1 & echo $! > server";
+    world.model.replies([bash(server), say(DONE)]);
+    let run = "ralph run Go --completion-promise DONE --permissions edits -- --allowedTools Bash";
+    world.sh(run).exits(0);
+    assert!(!world.alive("server"));
+}
