@@ -80,7 +80,7 @@ fn respell(words: &str, program: ProgramName) -> String {
         let after = &words[at + name.len()..];
         let next_word = after.split(|c: char| !c.is_alphanumeric()).next();
         if (before.is_empty() || before.ends_with([' ', '`']))
-            && SUBCOMMANDS.split(' ').any(|name| Some(name) == next_word)
+            && next_word.is_some_and(|word| crate::text::is_among(word, SUBCOMMANDS))
         {
             shown.push_str(&words[copied..at]);
             shown.push_str(program());

@@ -1,6 +1,7 @@
 //! Bounding and defusing text that came from a person, an agent or a command.
 
 use std::borrow::Cow;
+use std::path::{Component, Path, PathBuf};
 
 /// Removes colour codes and anything else that a terminal would obey rather than show.
 pub fn plain(text: &str) -> String {
@@ -123,9 +124,22 @@ pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {
 }
 
 /// A path with forward slashes on every system.
-pub fn slashed(path: &std::path::Path) -> String {
+pub fn slashed(path: &Path) -> String {
     path.to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The path without its `.` and `..` steps.
+pub fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for step in path.components() {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(step),
+        }
+    }
+    normal
 }
 
 /// The numbers of the first word that has any.
@@ -145,7 +159,7 @@ pub fn is_among(word: &str, list: &str) -> bool {
 }
 
 pub fn is_markdown(file: &str) -> bool {
-    let extension = std::path::Path::new(file).extension();
+    let extension = Path::new(file).extension();
     extension.is_some_and(|it| it.eq_ignore_ascii_case("md"))
 }
 

@@ -90,12 +90,9 @@ pub fn stream() {
             "peak memory through 500 MB in lines of {} kB",
             line_bytes / 1000
         );
-        target(
-            &what,
-            peak_memory(&world, "ralph run go --max-iterations 1", 4),
-            "MB",
-            ..most,
-        );
+        // The figure is that of the largest process, and the sandbox's set-up would start Node.js.
+        let run = "ralph run go --max-iterations 1 --permissions edits";
+        target(&what, peak_memory(&world, run, 4), "MB", ..most);
     }
 }
 

@@ -33,7 +33,7 @@ impl Checkout {
             let Some(shared) = set.or_else(|| configured(&self.dir, key)) else {
                 continue;
             };
-            let shared = super::normal(&shared);
+            let shared = crate::text::normal(&shared);
             if shared.starts_with(&self.top) {
                 continue;
             }

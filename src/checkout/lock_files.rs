@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use super::Install;
 use crate::sys::git::{Git, TreeEntry};
-use crate::toolchain::{self, LANGUAGES, Toolchain};
+use crate::text::is_among;
+use crate::toolchain::{LANGUAGES, Toolchain};
 
 /// Each lock file whose manifests require something else in `to` than in `from`, with the command
 /// that brings it up to date.
@@ -21,7 +22,7 @@ pub fn stale_locks(dir: &Path, from: &str, to: &str) -> Result<Vec<(PathBuf, Ins
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let is_its_manifest = |it: &&Toolchain| toolchain::is_among(&name, it.manifests);
+        let is_its_manifest = |it: &&Toolchain| is_among(&name, it.manifests);
         let Some(toolchain) = LANGUAGES.into_iter().find(is_its_manifest) else {
             continue;
         };

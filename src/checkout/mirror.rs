@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use super::{Relocation, normal, remove_folder};
+use super::{Relocation, remove_folder};
 use crate::error::refuse;
 use crate::sys::platform;
+use crate::text::normal;
 
 /// A larger file is not searched for paths.
 const LARGEST_SEARCHED: u64 = 1 << 20;

@@ -23,7 +23,7 @@ mod siblings;
 pub mod submodule;
 mod worktree;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 pub use self::dependencies::{Share, has_dependencies};
 pub use self::environment::EnvironmentUse;
@@ -87,17 +87,4 @@ impl Checkout {
 
 fn own_folder_of(top: &Path) -> PathBuf {
     top.with_added_extension("own")
-}
-
-/// The path without its `.` and `..` steps.
-pub fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for step in path.components() {
-        match step {
-            Component::CurDir => {}
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(step),
-        }
-    }
-    normal
 }

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Checkout;
 use super::installs::manifests_and_locks;
-use super::{Checkout, normal};
 use crate::sys::platform;
+use crate::text::normal;
 
 impl Checkout {
     pub(super) fn link_siblings(&self) -> Result<()> {

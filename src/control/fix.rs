@@ -1,7 +1,5 @@
 //! Turns a person's complaint about a run into a fix, and finds the task that it is about.
 
-use std::fs;
-
 use anyhow::Result;
 
 use super::{FoundLoop, current_plan};
@@ -20,7 +18,7 @@ use crate::store::{Loop, Mode, journal};
 use crate::sys::git::Git;
 use crate::sys::{file, signals};
 use crate::text;
-use crate::workspace::{self, Search, Sides, Workspaces};
+use crate::workspace::{self, Search, Sides};
 
 /// What the person typed.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -124,10 +122,7 @@ fn search(
     }
     let about = &status.about;
     let git = Git(&about.dir);
-    let mut workspaces = Workspaces::new(stored, about, settings, Box::new(tell))?;
-    let prompt = evidence::prompt(settings, &about.dir).unwrap_or_default();
-    let given = fs::read_to_string(stored.given_plan()).unwrap_or_default();
-    workspaces.find_what_to_carry(&format!("{prompt}\n{given}"))?;
+    let workspaces = super::workspaces::open(stored, about, settings, tell)?;
     let mut revisions = workspaces.revisions(ledger, plan)?;
     let head = git.resolve("HEAD")?;
     let landed = revisions.last().map_or(&head, |it| &it.commit).clone();

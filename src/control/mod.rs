@@ -19,6 +19,7 @@ pub mod report;
 mod resume;
 pub mod steer;
 pub mod watch;
+mod workspaces;
 
 pub use self::activity::{Feeds, with_activity};
 pub use self::cancel::cancel;

@@ -8,11 +8,11 @@ use super::Site;
 use super::album::Album;
 use super::replay::{Replay, Version};
 use super::test_changes::TestChanges;
-use crate::checkout::normal;
 use crate::judge::feedback::Check;
 use crate::judge::proof::Comparison;
 use crate::judge::proof::experiment::Arrangement;
 use crate::judge::test_files::{self, Conventions, SUPPRESSIONS, Suppression};
+use crate::text::normal;
 
 pub struct Laboratory<'a> {
     pub site: &'a Site<'a>,

@@ -105,18 +105,21 @@ impl<'a> Site<'a> {
     }
 
     pub fn run_line(&self, command: &str) -> Check {
-        self.run_check(command, self.line_of(command))
+        let program = Program::Shell(self.line_of(command));
+        self.with_built_files(command, || self.run(command, &program))
     }
 
     /// Runs the hidden check, whose own files no checkout has.
     pub fn run_holdout(&self, command: &str) -> Check {
         let line = self.checkout.map(|it| it.command_with_own_files(command));
-        self.run_check(command, line.unwrap_or_else(|| command.into()))
-    }
-
-    fn run_check(&self, command: &str, line: String) -> Check {
-        let program = Program::Shell(line);
-        self.with_built_files(command, || self.run(command, &program))
+        let program = Program::Shell(line.unwrap_or_else(|| command.into()));
+        // pytest's cache would tell the agent the names of the tests that failed. This variable
+        // moves it. `-o cache_dir` would too, but is an error where the cache is turned off.
+        let cache = self.stored.path.join("holdout-cache");
+        let env = [("TOX_ENV_DIR".into(), cache.display().to_string())];
+        let check = self.with_built_files(command, || self.run_with(command, &program, &env));
+        let _ = std::fs::remove_dir_all(cache);
+        check
     }
 
     /// Runs a program under the rules of a check, and keeps its output with the journal.

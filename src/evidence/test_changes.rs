@@ -11,7 +11,8 @@ use crate::judge::test_files::{self, Conventions, FileEdit, FileRole};
 use crate::sys::git::{self, Change, TreeEntry};
 use crate::sys::platform;
 use crate::text;
-use crate::toolchain::{self, FileKinds};
+use crate::text::is_among;
+use crate::toolchain::FileKinds;
 
 /// How many files a diff for a doubt covers, and how many bytes of it are kept.
 const MOST_FILES_SHOWN: usize = 50;
@@ -83,7 +84,7 @@ impl TestChanges {
             if matches!(conventions.role(path), FileRole::Test | FileRole::Settings) {
                 sorted.put_back(version(album, path, None)?, FileRole::Settings);
             }
-            if !toolchain::is_among(&extension, SCRAPS) {
+            if !is_among(&extension, SCRAPS) {
                 sorted.ignored.push(path.clone());
             }
         }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::Site;
-use crate::checkout::{Checkout, normal};
+use crate::checkout::Checkout;
 use crate::error::refuse;
 use crate::judge::feedback::Check;
 use crate::judge::proof::probe;
@@ -16,6 +16,7 @@ use crate::judge::test_files::{Conventions, FileRole, NoFiles};
 use crate::sys::git::{self, Git};
 use crate::sys::platform;
 use crate::sys::process::Order;
+use crate::text::normal;
 use crate::{text, toolchain};
 
 /// A syntax error in every language. PHP would print any text that lacks its tag.

@@ -82,7 +82,7 @@ impl Site<'_> {
     pub fn relock(&self, from: &str, to: &str, goals: &Goals) -> Result<bool> {
         let is_protected = |lock: &Path| {
             let mut files = goals.protected.keys();
-            files.any(|file| checkout::normal(&self.dir.join(file)) == lock)
+            files.any(|file| crate::text::normal(&self.dir.join(file)) == lock)
         };
         let mut stale = checkout::stale_locks(self.dir, from, to)?;
         stale.retain(|(lock, _)| !is_protected(lock));

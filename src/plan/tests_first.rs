@@ -27,7 +27,7 @@ fn asks_for_failure(line: &str) -> bool {
 fn has(line: &str, any_of: &str) -> bool {
     let line = text::head(line, 1000).to_lowercase();
     let mut words = line.split(|c: char| !c.is_alphanumeric());
-    words.any(|word| any_of.split(' ').any(|known| known == word))
+    words.any(|word| text::is_among(word, any_of))
 }
 
 #[cfg(test)]

@@ -9,8 +9,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::folder::manifest_text;
-use super::is_among;
 use crate::sys::platform;
+use crate::text::is_among;
 
 /// The kinds of file that only a build or a test run makes.
 const BUILT_KINDS: &str = "o obj a so dylib dll exe pyd class pyc pyo gcda gcno profraw \

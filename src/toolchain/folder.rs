@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use super::{LANGUAGES, is_among, is_written_lock};
+use super::{LANGUAGES, is_written_lock};
 use crate::sys::file;
+use crate::text::is_among;
 
 const LONGEST_MANIFEST: usize = 1 << 20;
 

@@ -2,6 +2,8 @@
 //!
 //! A list of names in the table is one string, with spaces between the names.
 
+use crate::text::is_among;
+
 mod compiled;
 mod deno;
 mod elixir;
@@ -134,10 +136,6 @@ pub fn is_written_lock(file: &Path) -> bool {
     let managers = all().flat_map(|toolchain| toolchain.managers);
     let mut writers = managers.filter(|manager| manager.name != "pip");
     writers.any(|manager| is_among(&name.to_string_lossy(), manager.locks))
-}
-
-pub fn is_among(name: &str, names: &str) -> bool {
-    names.split_whitespace().any(|known| known == name)
 }
 
 impl Toolchain {

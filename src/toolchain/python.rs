@@ -5,8 +5,9 @@ use std::path::Path;
 use toml::{Table, Value};
 
 use super::FolderKind::{Cache, Dependencies};
-use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain, is_among};
+use super::{Commands, Folder, Manager, Sign, ToolFolder, Toolchain};
 use crate::text;
+use crate::text::is_among;
 
 const REQUIREMENT_FILES: &str = "requirements.txt requirements-dev.txt requirements-test.txt \
     requirements_dev.txt dev-requirements.txt test-requirements.txt";

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::is_among;
+use crate::text::is_among;
 
 /// With one of these words a command rewrites files, or waits for a person.
 const UNFIT: &str = "--fix --write --apply --autocorrect --auto-correct --in-place --update-snapshot \

@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::land::{Candidate, overlap};
-use super::{Workspaces, listed, normal, tip_of};
+use super::{Workspaces, listed, tip_of};
 use crate::sys::git::{Change, Merged};
+use crate::text::normal;
 
 /// Where the person was when the run's branch was made.
 #[derive(Default, Serialize, Deserialize)]

@@ -10,10 +10,11 @@ use super::bystanders::Author;
 use super::config::is_config;
 use super::notes::Loan;
 use super::survey::{self, Survey};
-use super::{Workspace, is_ignored, listed, normal};
+use super::{Workspace, is_ignored, listed};
 use crate::checkout::{is_installed_file, products_of};
 use crate::sys::git::{self, Git, PathState};
 use crate::sys::platform;
+use crate::text::normal;
 use crate::toolchain::FolderKind;
 
 /// Settings for an agent that people keep out of git.

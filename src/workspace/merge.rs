@@ -74,7 +74,8 @@ impl Workspaces {
     }
 
     /// A ref for `git merge`, with the run's work and without its plan, which would be in the way.
-    pub fn for_merging_by_hand(&self, sides: &Sides) -> Result<String> {
+    /// With the words for a squash, it has none of the run's commits either.
+    pub fn for_merging_by_hand(&self, sides: &Sides, squash: Option<&str>) -> Result<String> {
         let git = self.persons_git();
         let mut commit = sides.landed.clone();
         let theirs = self.plan_at(&sides.head)?;
@@ -82,6 +83,10 @@ impl Workspaces {
             let message = "Leave the plan as it was";
             let files = git.compose(&[&commit], &self.plan_as(theirs.as_ref()), message)?;
             commit = self.recommit(&files, &[&commit], message)?;
+        }
+        if let Some(words) = squash {
+            let start = git.run(&["merge-base", &sides.head, &sides.landed])?;
+            commit = self.recommit(&commit, &[&start], &self.squash_message(words, sides))?;
         }
         let name = format!("refs/ralph/{}/to-merge", self.id());
         git.run(&["update-ref", &name, &commit])?;
@@ -126,7 +131,7 @@ impl Workspaces {
             return Ok(sides.landed.clone());
         }
         let message = match squash {
-            Some(words) => format!("{words}\n\n{}{}", squash_trailer(self.id()), sides.landed),
+            Some(words) => self.squash_message(words, sides),
             None => format!("Merge branch '{}'", self.branch()),
         };
         let scratch = self.worktree_named("merge");
@@ -134,6 +139,10 @@ impl Workspaces {
         scratch.remove()?;
         scratch.remove_parent_if_empty();
         commit
+    }
+
+    fn squash_message(&self, words: &str, sides: &Sides) -> String {
+        format!("{words}\n\n{}{}", squash_trailer(self.id()), sides.landed)
     }
 
     /// Runs checks on a clean checkout of the result.

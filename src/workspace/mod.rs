@@ -55,10 +55,11 @@ pub use self::pool::Workspaces;
 pub use self::search::Search;
 pub use self::snapshot::Snapshot;
 pub use self::worktree::setup_failure;
-use crate::checkout::{Checkout, normal};
+use crate::checkout::Checkout;
 use crate::evidence::Site;
 use crate::store::Loop;
 use crate::sys::git::{Change, Git, Repository};
+use crate::text::normal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WorkspaceKind {

@@ -7,14 +7,14 @@ use anyhow::{Context, Result, bail};
 
 use super::bystanders::Author;
 use super::carry::Uncommitted;
-use super::{Notifier, Origin, Workspace, WorkspaceKind, is_ignored, listed, normal};
+use super::{Notifier, Origin, Workspace, WorkspaceKind, is_ignored, listed};
 use crate::evidence::Site;
 use crate::judge::Unit;
 use crate::settings::{Settings, WorkspaceMode};
 use crate::store::{Identity, Loop};
 use crate::sys::git::{self, Git};
 use crate::sys::sync::hold;
-use crate::text;
+use crate::text::{self, normal};
 
 pub struct Workspaces {
     /// Where the run's branch is checked out, or the folder in which it was started.

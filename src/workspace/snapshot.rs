@@ -9,10 +9,11 @@ use anyhow::Result;
 use super::bystanders::{Author, Bystander, Bystanders};
 use super::land::Candidate;
 use super::survey::{self, FoundPath, Survey};
-use super::{Workspace, listed, names, normal};
+use super::{Workspace, listed, names};
 use crate::judge::Unit;
 use crate::judge::feedback::{Feedback, Obstacle};
 use crate::sys::git::{self, Change, PathState, TreeEntry};
+use crate::text::normal;
 use crate::toolchain::LARGEST_FILE;
 
 #[derive(Debug, Default)]

@@ -54,7 +54,7 @@ fn an_untracked_plan_is_merged_with_its_edits_and_other_files_stay() {
 }
 
 #[test]
-fn a_plan_that_is_ignored_or_outside_is_ticked_and_stays_out_of_the_files() {
+fn a_plan_that_is_ignored_or_outside_is_ticked_and_stays_out_of_git() {
     for plan in ["private.md", "../outside.md"] {
         let world = backlog("", WORK);
         commit(&world, ".gitignore", "private.md\n");
@@ -65,7 +65,25 @@ fn a_plan_that_is_ignored_or_outside_is_ticked_and_stays_out_of_the_files() {
         world.ralph(&["merge"]).exits(0);
         has(&world.read(plan), "[x] T1");
         assert_eq!(world.git(&["ls-files"]), ".gitignore\nREADME\nT1\nplan.md");
+        lacks(&world.git(&["log", "--patch"]), "] T1");
     }
+}
+
+#[test]
+fn a_private_plan_stays_out_of_a_merge_by_hand() {
+    let world = backlog("", WORK);
+    commit(&world, ".gitignore", "private.md\n");
+    world.write("private.md", &tasks(1));
+    let run = "ralph run --plan private.md --worktree --agent agent";
+    world.sh(run).exits(0);
+    commit(&world, "T1", "mine\n");
+    let refusal = world.ralph(&["merge"]).exits(2);
+    let (_, hint) = refusal.split_once("merge by hand: ").unwrap();
+    world.sh(hint.lines().next().unwrap()).exits(1);
+    commit(&world, "T1", "both\n");
+    has(&world.ralph(&["merge"]).exits(0), "has the work of");
+    has(&world.read("private.md"), "[x] T1");
+    lacks(&world.git(&["log", "--patch"]), "] T1");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! How many of a command's words name what it does, so that any further arguments may follow.
 //! In doubt the answer is more words, or that none may follow.
 
+use crate::text::is_among;
+
 /// Their arguments only say what to test or look at.
 const RUNNERS: &str = "pytest py.test unittest tox nox mypy pyright flake8 pylint jest vitest \
     mocha ava tsc eslint rspec rubocop phpunit ctest bats shellcheck";
@@ -110,17 +112,19 @@ pub fn program_position(words: &[&str]) -> Option<usize> {
 
 /// Whether this word, which comes before a program, only sets its variables or its time.
 pub fn is_optional(word: &str) -> bool {
-    has(OPTIONAL, word) || is_assignment(word) || word.starts_with(|c: char| c.is_ascii_digit())
+    is_among(word, OPTIONAL)
+        || is_assignment(word)
+        || word.starts_with(|c: char| c.is_ascii_digit())
 }
 
 fn naming_arguments(program: &str, arguments: &[&str], purpose: Asker) -> Option<usize> {
-    if has(RUNNERS, program) {
+    if is_among(program, RUNNERS) {
         Some(0)
-    } else if has(GENERAL, program) {
+    } else if is_among(program, GENERAL) {
         None
     } else if is_interpreter(program) {
         of_interpreter(arguments, purpose)
-    } else if has(TOOLS, program) {
+    } else if is_among(program, TOOLS) {
         of_tool(program, arguments, purpose)
     } else {
         of_unknown(program, arguments)
@@ -161,22 +165,22 @@ fn of_tool(program: &str, arguments: &[&str], purpose: Asker) -> Option<usize> {
     let subcommand = arguments[at];
     let for_hint = purpose == Asker::Hint;
     if program == "git" {
-        return (for_hint && has(GIT_KINDS, subcommand)).then_some(at + 1);
+        return (for_hint && is_among(subcommand, GIT_KINDS)).then_some(at + 1);
     }
     if runs_anything(subcommand) && subcommand != "exec" || !is_subcommand(subcommand) {
         return None;
     }
-    if has(INSTALLING, subcommand) {
+    if is_among(subcommand, INSTALLING) {
         return for_hint.then_some(at + 1);
     }
-    let runs_own_code = has("cargo dotnet swift", program);
-    let any_script = for_hint && subcommand == "run" && has("npm pnpm yarn", program);
-    if !has(INDIRECT, subcommand) || runs_own_code || any_script {
+    let runs_own_code = is_among(program, "cargo dotnet swift");
+    let any_script = for_hint && subcommand == "run" && is_among(program, "npm pnpm yarn");
+    if !is_among(subcommand, INDIRECT) || runs_own_code || any_script {
         return Some(at + 1);
     }
     let rest = &arguments[at + 1..];
     let next = operand(rest, SWITCHES)?;
-    let installs = has(INSTALLING, rest[next]) && !for_hint;
+    let installs = is_among(rest[next], INSTALLING) && !for_hint;
     (!installs && !runs_anything(rest[next])).then_some(at + next + 2)
 }
 
@@ -189,7 +193,7 @@ fn of_unknown(program: &str, arguments: &[&str]) -> Option<usize> {
     let count = subcommands(arguments);
     let is_script = program.contains('.');
     match arguments[..count].last() {
-        Some(last) if !has(INDIRECT, last) => Some(count),
+        Some(last) if !is_among(last, INDIRECT) => Some(count),
         None if is_script => Some(0),
         _ => Some(arguments.len()),
     }
@@ -204,7 +208,7 @@ fn operand(words: &[&str], switches: &str) -> Option<usize> {
             return Some(at);
         }
         let ends_in_value = !word.starts_with("--") && word.len() > 2 || word.contains('=');
-        let alone = ends_in_value || word.starts_with("--no-") || has(switches, word);
+        let alone = ends_in_value || word.starts_with("--no-") || is_among(word, switches);
         at += if alone { 1 } else { 2 };
     }
 }
@@ -239,12 +243,12 @@ fn is_assignment(word: &str) -> bool {
 }
 
 fn runs_anything(program: &str) -> bool {
-    has(GENERAL, program) || is_interpreter(program)
+    is_among(program, GENERAL) || is_interpreter(program)
 }
 
 fn is_interpreter(program: &str) -> bool {
     let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    has(INTERPRETERS, unversioned)
+    is_among(unversioned, INTERPRETERS)
 }
 
 /// A program's name, without its folder and quotes.
@@ -252,8 +256,4 @@ fn name(word: &str) -> &str {
     let path = word.trim_matches(['"', '\'']);
     let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
     file.strip_suffix(".exe").unwrap_or(file)
-}
-
-fn has(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
 }

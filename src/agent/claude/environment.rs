@@ -63,10 +63,7 @@ pub fn forget_session(command: &mut Command) {
 
 /// Whether the person's settings, or those of the project in `dir`, turn this plugin on.
 pub fn enables(plugin: &str, dir: Option<&Path>) -> bool {
-    let home = std::env::home_dir().map(|home| home.join(".claude"));
-    let own = std::env::var_os("CLAUDE_CONFIG_DIR")
-        .map(PathBuf::from)
-        .or(home);
+    let own = super::config_folder();
     let mut files = Vec::from_iter(own.map(|folder| folder.join("settings.json")));
     for name in [".claude/settings.json", ".claude/settings.local.json"] {
         files.extend(dir.map(|dir| dir.join(name)));

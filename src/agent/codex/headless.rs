@@ -29,9 +29,12 @@ impl Agent for Codex {
         Program::Direct(words("codex".into(), None, request))
     }
 
+    fn prepare(&self, request: Request) {
+        file::make_folders(&request.settings.run.permissions.reach.caches);
+    }
+
     fn installed_command(&self, request: Request) -> Result<Program> {
         let program = PROFILE.locate()?.into();
-        file::make_folders(&request.settings.run.permissions.reach.caches);
         let servers = match request.role {
             Role::Worker { .. } => None,
             Role::Reviewer | Role::Planner => Some(reader::without_servers(request)?),

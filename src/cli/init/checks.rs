@@ -10,6 +10,7 @@ use crate::cli::print;
 use crate::settings::VERIFY_TIMEOUT;
 use crate::sys::git::Git;
 use crate::sys::process::Order;
+use crate::text::is_among;
 use crate::toolchain::{self, Commands, Folder, LANGUAGES, TASK_RUNNERS};
 use crate::{evidence, text};
 
@@ -89,7 +90,7 @@ fn of_kind(all: &[Commands], kind: CheckKind) -> impl Iterator<Item = &String> {
 /// tests at the root is taken to cover its own parts.
 fn of_parts(root: &Path, folder: &Folder) -> Vec<(String, Commands)> {
     let is_part = |name: &&String| {
-        let is_foreign = toolchain::is_among(&name.to_lowercase(), NOT_PARTS);
+        let is_foreign = is_among(&name.to_lowercase(), NOT_PARTS);
         !name.starts_with(['.', '-', '_']) && !is_foreign && root.join(name).is_dir()
     };
     let mut uncovered = LANGUAGES.to_vec();

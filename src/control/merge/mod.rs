@@ -5,7 +5,6 @@
 
 mod plan;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -14,8 +13,8 @@ use self::plan::Plans;
 use super::FoundLoop;
 use crate::checkout::Requirements;
 use crate::error::refuse;
+use crate::evidence::Site;
 use crate::evidence::notable::{self, Concern, Notable};
-use crate::evidence::{self, Site};
 use crate::judge::feedback::Check;
 use crate::judge::goals::Item;
 use crate::judge::merge::Merging;
@@ -59,6 +58,8 @@ struct Merge<'a> {
     git: Git<'a>,
     sides: Sides,
     plans: Option<Plans<'a>>,
+    /// The run's commits hold a plan that the person keeps out of git, so they must stay behind.
+    hides_plan: bool,
     tell: fn(String),
 }
 
@@ -80,10 +81,7 @@ pub fn merge(
     let _alone = file::lock(&stored.checkout_lock())?;
     let settings = stored.settings()?;
     let about = seen_from(&status.about, here)?;
-    let mut workspaces = Workspaces::new(stored, &about, &settings, Box::new(tell))?;
-    let prompt = evidence::prompt(&settings, &about.dir).unwrap_or_default();
-    let given = fs::read_to_string(stored.given_plan()).unwrap_or_default();
-    workspaces.find_what_to_carry(&format!("{prompt}\n{given}"))?;
+    let workspaces = super::workspaces::open(stored, &about, &settings, tell)?;
     workspaces.refuse_unfinished_operation()?;
     let Some(tip) = workspaces.branch_tip()? else {
         tell(format!("There is nothing to merge: {id} has no branch."));
@@ -110,6 +108,11 @@ pub fn merge(
         );
     };
     let plan = workspaces.plan_text_at(&landed)?;
+    let sides = Sides {
+        head: git.resolve("HEAD")?,
+        landed,
+    };
+    let hides_plan = plan.is_some() && plan::is_private(&settings, &workspaces, &sides)?;
     let merge = Merge {
         stored,
         status,
@@ -119,10 +122,8 @@ pub fn merge(
         request,
         git,
         plans: Plans::new(stored, &settings, plan, is_whole)?,
-        sides: Sides {
-            head: git.resolve("HEAD")?,
-            landed,
-        },
+        hides_plan,
+        sides,
         tell,
     };
     merge.carry_out(settings.persons_plan(&about.dir).as_deref())?;
@@ -242,6 +243,10 @@ impl Merge<'_> {
         Ok(())
     }
 
+    fn squashes(&self) -> bool {
+        self.request.squash || self.hides_plan
+    }
+
     fn again(&self) -> String {
         self.request.command(&self.stored.id)
     }
@@ -295,7 +300,7 @@ impl Merge<'_> {
         let complaint = format!("Remove the credential at {}", text::some_of(&files, 10));
         let complaint = text::shell_word(&complaint);
         let mut remedy = format!("have it taken out: ralph fix {complaint} --loop {id}");
-        if found.is_empty() && !self.request.squash {
+        if found.is_empty() && !self.squashes() {
             found = notable::in_history(self.git, &fork, landed, &[])?;
             remedy = format!("leave that commit out: ralph merge {id} --squash");
         }
@@ -365,8 +370,11 @@ impl Merge<'_> {
             );
         }
         let mut message = None;
-        if self.request.squash {
+        if self.squashes() {
             message = Some(self.squash_message()?);
+        }
+        if self.hides_plan && !self.request.squash {
+            (self.tell)("The run's commits hold your private plan, so they are squashed.".into());
         }
         workspaces.commit_merge(&self.sides, &files, message.as_deref())
     }
@@ -387,9 +395,11 @@ impl Merge<'_> {
         if workspace::is_merged(self.git, id, landed, head)? {
             return Ok(format!("hint: {deed} and commit, then: {}", self.again()));
         }
+        let squash = self.hides_plan.then(|| self.squash_message()).transpose()?;
         Ok(format!(
             "hint: merge by hand: git merge --no-edit {}\nhint: {deed} and commit, then: {}",
-            self.workspaces.for_merging_by_hand(&self.sides)?,
+            self.workspaces
+                .for_merging_by_hand(&self.sides, squash.as_deref())?,
             self.again()
         ))
     }

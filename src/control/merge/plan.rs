@@ -36,10 +36,11 @@ impl<'a> Plans<'a> {
             return Ok(None);
         };
         let landed = Plan::parse(text, Format::of(path, settings.reading))?;
-        // Format 1 kept no copy.
+        // Format 1 kept no copy. With no ticks in its place, an open box is no edit of the person's.
         let given = fs::read_to_string(stored.given_plan()).ok();
         let is_current = is_current && given.is_some();
-        let given = Plan::parse(given.unwrap_or_else(|| landed.text.clone()), landed.format)?;
+        let given = given.unwrap_or_else(|| landed.ticked(false, |_| true));
+        let given = Plan::parse(given, landed.format)?;
         Ok(Some(Self {
             stored,
             settings,
@@ -53,9 +54,7 @@ impl<'a> Plans<'a> {
     pub fn to_commit(&self, workspaces: &Workspaces, sides: &Sides) -> Result<Option<String>> {
         let at_fork = workspaces.plan_text_at(&workspaces.fork(sides)?)?;
         let Some(theirs) = workspaces.plan_text_at(&sides.head)? else {
-            let is_private =
-                self.settings.run.outside_plan.is_some() || workspaces.plan_is_ignored()?;
-            if is_private || at_fork.is_some() {
+            if is_private(self.settings, workspaces, sides)? || at_fork.is_some() {
                 return Ok(None);
             }
             return Ok(Some(self.landed.text.clone()));
@@ -106,6 +105,14 @@ impl<'a> Plans<'a> {
         };
         theirs.with_marks_of(&landed, |task| !is_reworded(task) && !marked_by_hand(task))
     }
+}
+
+/// Whether the person keeps their plan out of git.
+pub fn is_private(settings: &Settings, workspaces: &Workspaces, sides: &Sides) -> Result<bool> {
+    if workspaces.plan_text_at(&sides.head)?.is_some() {
+        return Ok(false);
+    }
+    Ok(settings.run.outside_plan.is_some() || workspaces.plan_is_ignored()?)
 }
 
 /// Under `core.autocrlf`, which Git for Windows turns on, a person's file has CRLF where the

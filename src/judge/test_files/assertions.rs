@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::FileEdit;
 use super::lexer::{self, LanguageSyntax, SourceToken, group_end, text_at};
-use super::names::{has, is_javascript};
+use super::names::is_javascript;
 use crate::text;
+use crate::text::is_among;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -137,7 +138,7 @@ fn in_vitest_blocks(source: &str) -> Vec<Assertion> {
 fn expectations(source: &str, tokens: &[SourceToken]) -> Vec<Assertion> {
     let mut found = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
-        if !has("expect assert", token.text) {
+        if !is_among(token.text, "expect assert") {
             continue;
         }
         let mut end = index + 1;

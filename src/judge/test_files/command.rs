@@ -1,7 +1,7 @@
 //! Reads enough of a shell command to see which programs it runs, and on what.
 
-use super::names::has;
 use crate::shell::{self, ShellLine, SimpleCommand};
+use crate::text::is_among;
 
 /// Words that only start the program which follows them.
 const LAUNCHERS: &str = "env time exec command call xargs npx bunx uvx";
@@ -26,7 +26,7 @@ pub fn parts(command: &str) -> Vec<Part> {
             match without_launchers(&words) {
                 [] => {}
                 [shell, flag, script, ..]
-                    if has("sh bash zsh", shell) && has("-c -ec -lc", flag) =>
+                    if is_among(shell, "sh bash zsh") && is_among(flag, "-c -ec -lc") =>
                 {
                     parts.extend(self::parts(script));
                 }
@@ -57,11 +57,11 @@ pub fn program(word: &str) -> &str {
 fn without_launchers(mut words: &[String]) -> &[String] {
     loop {
         words = match words {
-            [first, rest @ ..] if has(LAUNCHERS, first) => rest,
+            [first, rest @ ..] if is_among(first, LAUNCHERS) => rest,
             [first, rest @ ..] if first.contains('=') || first.starts_with('-') => rest,
             [first, _, rest @ ..] if first == "timeout" => rest,
             [_, second, rest @ ..] if second == "exec" => rest,
-            [first, second, rest @ ..] if has(ENVIRONMENTS, first) && second == "run" => rest,
+            [first, second, rest @ ..] if is_among(first, ENVIRONMENTS) && second == "run" => rest,
             _ => return words,
         };
     }

@@ -1,7 +1,8 @@
 //! Tells a check that evidently runs no tests.
 
 use super::command;
-use super::names::{has, says};
+use super::names::says;
+use crate::text::is_among;
 
 const LINTERS: &str = "ruff flake8 pylint pyflakes pycodestyle black isort mypy pyright ty bandit \
     compileall py_compile eslint prettier biome oxlint stylelint tsc vue-tsc rustfmt gofmt \
@@ -36,7 +37,9 @@ pub fn is_linter(command: &str) -> bool {
 
 /// Whether a simple command only looks at files, or prepares for the next.
 pub fn is_utility(words: &[String]) -> bool {
-    words.first().is_some_and(|first| has(UTILITIES, first))
+    words
+        .first()
+        .is_some_and(|first| is_among(first, UTILITIES))
 }
 
 /// Whether a simple command is one that a comment in the code could silence.
@@ -58,13 +61,13 @@ fn runs_no_tests(words: &[String]) -> bool {
     };
     let program = command::program(first);
     // `./test` is the project's own script.
-    if has(LINTERS, program) || has(UTILITIES, first) {
+    if is_among(program, LINTERS) || is_among(first, UTILITIES) {
         return true;
     }
     if program.starts_with("python") {
-        return matches!(arguments, [flag, module, ..] if flag == "-m" && has(LINTERS, module));
+        return matches!(arguments, [flag, module, ..] if flag == "-m" && is_among(module, LINTERS));
     }
-    if has(SCRIPT_RUNNERS, program) {
+    if is_among(program, SCRIPT_RUNNERS) {
         return are_lint_scripts(arguments);
     }
     let mut arguments = arguments
@@ -78,7 +81,7 @@ fn runs_no_tests(words: &[String]) -> bool {
         return false;
     }
     let mut known = SUBCOMMANDS.iter();
-    known.any(|(tool, list)| *tool == program && has(list, subcommand))
+    known.any(|(tool, list)| *tool == program && is_among(subcommand, list))
 }
 
 fn are_lint_scripts(arguments: &[String]) -> bool {
@@ -87,7 +90,7 @@ fn are_lint_scripts(arguments: &[String]) -> bool {
         .filter(|word| !word.starts_with('-') && *word != "run")
         .collect();
     let is_lint =
-        |name: &str| says(name, SCRIPT_WORDS) || has(LINTERS, name) || name == "type-check";
+        |name: &str| says(name, SCRIPT_WORDS) || is_among(name, LINTERS) || name == "type-check";
     !scripts.is_empty()
         && scripts
             .iter()

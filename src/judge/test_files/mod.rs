@@ -3,6 +3,8 @@
 //! Both mistakes have a price: code that is taken for a test gives a false doubt, and a test that
 //! is taken for code lets a shortcut through. Paths are from the top of the repository.
 
+use crate::text::slashed;
+
 mod anatomy;
 mod assertions;
 mod command;
@@ -189,9 +191,4 @@ fn glob_set(globs: &[String], inside: &Path) -> Result<GlobSet> {
         }
     }
     Ok(set.build()?)
-}
-
-fn slashed(path: &Path) -> String {
-    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
-    parts.join("/")
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::FileRole;
 use super::manifest::ManifestFormat;
+use crate::text::is_among;
 
 const TEST_FOLDERS: &str = "test tests Test Tests __tests__ __test__ __mocks__ mocks e2e cypress \
     unittests unit_tests unit-tests integration_tests integration-tests integrationTest \
@@ -41,20 +42,15 @@ const MANIFESTS: &str = "pom.xml go.mod go.sum go.work Gemfile Pipfile setup.py 
 const JAVASCRIPT: &str = "js jsx mjs cjs ts tsx mts cts";
 const OTHER_SOURCE: &str = "py rs go rb java kt cs c cc cpp h php swift vue svelte";
 
-/// Whether a list of words, with white space between them, has this one.
-pub fn has(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known == word)
-}
-
 /// Whether a name such as `run-tests.sh` or `test:unit` has one of the list's words.
 pub fn says(name: &str, list: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let mut words = name.split(|letter: char| !letter.is_ascii_alphabetic());
-    words.any(|word| has(list, word))
+    words.any(|word| is_among(word, list))
 }
 
 pub fn is_javascript(extension: &str) -> bool {
-    has(JAVASCRIPT, extension)
+    is_among(extension, JAVASCRIPT)
 }
 
 pub fn role(path: &Path) -> FileRole {
@@ -105,7 +101,7 @@ impl<'a> PathParts<'a> {
     }
 
     fn is_in(&self, list: &str) -> bool {
-        self.folders.iter().any(|folder| has(list, folder))
+        self.folders.iter().any(|folder| is_among(folder, list))
     }
 
     fn parent(&self) -> &str {
@@ -114,12 +110,12 @@ impl<'a> PathParts<'a> {
 
     fn is_settings(&self) -> bool {
         let mut starts = SETTINGS_STARTS.split_ascii_whitespace();
-        has(SETTINGS, self.name)
+        is_among(self.name, SETTINGS)
             || starts.any(|start| self.name.starts_with(start))
             || self.extension == "runsettings"
             || self.is_python_path_file()
             || self.shadows_runner()
-            || (self.parent() == ".cargo" && has("config config.toml", self.name))
+            || (self.parent() == ".cargo" && is_among(self.name, "config config.toml"))
             || self.parent() == ".mvn"
     }
 
@@ -134,15 +130,15 @@ impl<'a> PathParts<'a> {
             return false;
         }
         match self.folders.as_slice() {
-            [] | ["src"] => has(RUNNERS, self.stem),
-            ["src", package, ..] | [package, ..] => has(RUNNERS, package),
+            [] | ["src"] => is_among(self.stem, RUNNERS),
+            ["src", package, ..] | [package, ..] => is_among(package, RUNNERS),
         }
     }
 
     fn is_manifest(&self) -> bool {
         ManifestFormat::of(self.name.as_ref()).is_some()
-            || has(MANIFESTS, self.name)
-            || has("lock lockb csproj fsproj sln gemspec", self.extension)
+            || is_among(self.name, MANIFESTS)
+            || is_among(self.extension, "lock lockb csproj fsproj sln gemspec")
             || (self.stem.starts_with("requirements") && self.extension == "txt")
     }
 
@@ -165,14 +161,15 @@ impl<'a> PathParts<'a> {
         if self.is_in("spec specs") && (is_script || self.extension == "rb") {
             return true;
         }
-        self.is_in("fixtures") && !is_script && !has(OTHER_SOURCE, self.extension)
+        self.is_in("fixtures") && !is_script && !is_among(self.extension, OTHER_SOURCE)
     }
 
     fn has_test_name(&self) -> bool {
         let starts = |list: &[&str]| list.iter().any(|start| self.stem.starts_with(start));
         let ends = |list: &[&str]| list.iter().any(|end| self.stem.ends_with(end));
         // A tool's `test` subcommand is code.
-        let is_bare = has("test tests", self.stem) && !has("commands cmd cli bin", self.parent());
+        let is_bare =
+            is_among(self.stem, "test tests") && !is_among(self.parent(), "commands cmd cli bin");
         match self.extension {
             "bats" | "snap" | "ambr" | "golden" | "feature" => true,
             "py" => is_bare || starts(&["test_"]) || ends(&["_test", "_tests"]),

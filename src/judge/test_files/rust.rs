@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::lexer::{self, LanguageSyntax, SourceToken, group_end, text_at};
-use super::names::{has, is_rust_test_module};
+use super::names::is_rust_test_module;
+use crate::text::is_among;
 
 const TEST_ATTRIBUTES: &str = "test rstest test_case quickcheck proptest wasm_bindgen_test";
 
@@ -137,11 +138,11 @@ impl<'a, 's> RustItem<'a, 's> {
             attributes.push(inner.iter().map(|token| token.text).collect());
             index = end;
         }
-        while has("pub ( async unsafe const", text_at(tokens, index)) {
+        while is_among(text_at(tokens, index), "pub ( async unsafe const") {
             index = group_end(tokens, index);
         }
         let keyword = text_at(tokens, index);
-        has("mod fn", keyword).then(|| Self {
+        is_among(keyword, "mod fn").then(|| Self {
             tokens,
             attributes,
             is_module: keyword == "mod",
@@ -179,7 +180,8 @@ impl<'a, 's> RustItem<'a, 's> {
         }
         self.attributes.iter().any(|words| {
             let path = words.iter().take_while(|word| **word != "(");
-            path.last().is_some_and(|name| has(TEST_ATTRIBUTES, name))
+            path.last()
+                .is_some_and(|name| is_among(name, TEST_ATTRIBUTES))
         })
     }
 

@@ -9,10 +9,11 @@ use super::marks::{ProgressSign, Section, Style, edited};
 use super::numbering::Numbering;
 use super::outline::{BlockKind, ListItem, Outline};
 use super::series::SeriesPart;
-use super::vocabulary::{self, is_among};
+use super::vocabulary::{self};
 use super::{around, dialect};
 use crate::plan::{Mark, Task, TaskPlace, notes, title};
 use crate::text;
+use crate::text::is_among;
 
 /// The keys, as slugs, of a line that names what a section waits for.
 const DEPENDENCY_KEYS: &str = "depends-on dependencies depends blocked-by requires after";

@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::TaskList;
-use super::headline::Headline;
 use super::numbering::{Numbering, NumberingKind};
 use super::outline::{Heading, ListItem, Outline};
-use super::series::SeriesPart;
+use super::series::{SeriesPart, is_open};
 use super::vocabulary;
 use crate::error::refuse;
-use crate::plan::{LineCounter, Mark};
+use crate::plan::LineCounter;
 use crate::text;
 
 pub fn refuse(outline: &Outline, tasks: TaskList) -> Result<()> {
@@ -31,10 +30,6 @@ pub fn refuse(outline: &Outline, tasks: TaskList) -> Result<()> {
 fn place(outline: &Outline, heading: &Heading) -> String {
     let line = LineCounter::new(outline.text).at(heading.whole.start);
     format!("line {line}: \"{}\"", text::line(&heading.name, 60))
-}
-
-fn is_open(outline: &Outline, heading: &Heading) -> bool {
-    !heading.optional && Headline::of(outline, &heading.words).status() == Mark::Open
 }
 
 /// A fence inside a fence of the same length turns the text after it into code.

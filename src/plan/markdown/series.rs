@@ -278,11 +278,13 @@ pub fn passed_over(outline: &Outline, taken: &[Range<usize>]) -> Vec<String> {
     // Those that are numbered are the likeliest to be missed.
     idle.sort_by_key(|heading| heading.numbering.is_none());
     let parents: HashSet<_> = worked.iter().map(|it| (it.parent, it.level)).collect();
-    let is_open = |heading: &&Heading| Headline::of(outline, &heading.words).status() == Mark::Open;
     idle.into_iter()
         .filter(|heading| parents.contains(&(heading.parent, heading.level)))
-        .filter(|heading| !heading.optional)
-        .filter(is_open)
+        .filter(|heading| is_open(outline, heading))
         .map(|heading| format!("\"{}\"", text::line(&heading.name, 60)))
         .collect()
+}
+
+pub fn is_open(outline: &Outline, heading: &Heading) -> bool {
+    !heading.optional && Headline::of(outline, &heading.words).status() == Mark::Open
 }

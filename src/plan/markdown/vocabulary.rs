@@ -2,6 +2,7 @@
 
 use crate::plan::Mark;
 use crate::text;
+use crate::text::is_among;
 
 /// What a heading or a label says of the boxes below it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,11 +74,6 @@ fn is_nearly(slug: &str, known: &str) -> bool {
     let before = slug.strip_suffix(known).and_then(|it| it.strip_suffix('-'));
     let after = slug.strip_prefix(known).and_then(|it| it.strip_prefix('-'));
     slug == known || before.or(after).is_some_and(|word| !word.contains('-'))
-}
-
-/// `list` is words with spaces between them.
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known == word)
 }
 
 /// What a status that begins like this says.

@@ -1,6 +1,6 @@
 //! `--holdout`: a check that the agent never sees.
 
-use super::projects::NODE;
+use super::projects::{NODE, PYTEST};
 use super::scene::{Engine, Scene, done};
 use crate::support::*;
 
@@ -63,4 +63,22 @@ fn it_runs_only_when_the_loop_is_otherwise_done() {
     scene.play(Engine::Plain, OPTION);
     scene.ends(&done("proven", 2));
     assert_eq!(runs(&scene), 1);
+}
+
+#[test]
+fn a_hidden_pytest_leaves_no_names_in_the_project() {
+    for options in ["", "-p no:cacheprovider --strict-config -W error"] {
+        let scene = Scene::red(&PYTEST);
+        let test = "import calc\ndef test_secret():\n    assert calc.add(10, 20) == 30\n";
+        scene.world.write("../home/test_hidden.py", test);
+        let check = format!("python -m pytest {options} --rootdir . $HOME/test_hidden.py");
+        scene.world.script("../bin/secret-check", &check);
+        scene.steps(&[
+            "swap calc.py 'a - b' '5'",
+            "swap calc.py 'return 5' 'return a + b'",
+        ]);
+        scene.play(Engine::Plain, OPTION);
+        scene.ends(&done("proven", 2));
+        scene.world.sh("grep -r test_secret .").exits(1);
+    }
 }

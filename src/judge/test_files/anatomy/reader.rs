@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use super::words::{self, resolve};
 use super::{Anatomy, Step, Versions};
 use crate::judge::test_files::command::{self, Part};
-use crate::judge::test_files::names::{self, has};
+use crate::judge::test_files::names::{self};
 use crate::judge::test_files::{FileRole, linter};
+use crate::text::is_among;
 use crate::toolchain::Scripts;
 
 /// Programs that run a script by its name, each with the files that may define it.
@@ -126,7 +127,7 @@ impl<'a> Reader<'a> {
         let is_input = |pair: &&[String]| pair[0] == "<" || pair[0] == "-f" && program == "grep";
         let inputs = words.windows(2).filter(is_input);
         let inputs: Vec<_> = inputs.map(|pair| resolve(folder, &pair[1])).collect();
-        if has("diff cmp", program) {
+        if is_among(program, "diff cmp") {
             let files: Vec<_> = files.collect();
             let has_output = follows_output || files.len() == 1;
             let names_one = files.iter().any(|it| words::holds_expectations(it));
@@ -137,7 +138,7 @@ impl<'a> Reader<'a> {
                     self.found.unclear.insert(file);
                 }
             }
-        } else if has("test [ [[ grep egrep rg ls", program) {
+        } else if is_among(program, "test [ [[ grep egrep rg ls") {
             self.found.subjects.extend(files);
             self.found
                 .own
@@ -155,12 +156,15 @@ impl<'a> Reader<'a> {
         if let Some((_, file)) = OTHER_RUNNERS.iter().find(|(it, _)| it == program) {
             self.found.own.insert(folder.join(file));
         }
-        let Some((_, files)) = RUNNERS.iter().find(|(programs, _)| has(programs, program)) else {
+        let Some((_, files)) = RUNNERS
+            .iter()
+            .find(|(programs, _)| is_among(program, programs))
+        else {
             return false;
         };
         let moved = arguments
             .windows(2)
-            .find(|pair| has(FOLDER_OPTIONS, &pair[0]));
+            .find(|pair| is_among(&pair[0], FOLDER_OPTIONS));
         let folder = moved.map_or(folder.into(), |pair| resolve(folder, &pair[1]));
         let read = |text_of: &dyn Fn(&Path) -> Option<String>| {
             let of_file = |name| Some(Scripts::read(name, &text_of(&folder.join(name))?));
@@ -205,7 +209,7 @@ impl<'a> Reader<'a> {
             .filter(|it| words::says_check(it) && *it != folder);
         if !words::says_check(&script) && home.is_none() {
             // Where only its exit status counts, it may as well be a check that has no such name.
-            if !part.is_read && !has(". source", &part.words[0]) {
+            if !part.is_read && !is_among(&part.words[0], ". source") {
                 self.found.unclear.insert(script);
             }
             return None;

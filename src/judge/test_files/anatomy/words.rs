@@ -1,9 +1,10 @@
 //! What the words of a command, and the names of files, say.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::judge::test_files::command::program;
-use crate::judge::test_files::names::{RUNNERS, has, says};
+use crate::judge::test_files::names::{RUNNERS, says};
+use crate::text::{is_among, normal};
 use crate::toolchain;
 
 const SHELLS: &str = "sh bash zsh dash";
@@ -18,7 +19,7 @@ pub fn script(words: &[String]) -> Option<String> {
     let (first, arguments) = words.split_first()?;
     let name = program(first);
     // A makefile keeps its interpreter in a variable.
-    let interprets = has(SHELLS, name) || has(INTERPRETERS, name);
+    let interprets = is_among(name, SHELLS) || is_among(name, INTERPRETERS);
     if !interprets && !name.starts_with("python") && !first.starts_with('$') {
         return first.contains(['/', '\\', '.']).then(|| first.clone());
     }
@@ -26,7 +27,7 @@ pub fn script(words: &[String]) -> Option<String> {
     let operand = arguments.iter().find(is_operand)?;
     let options = arguments.iter().take_while(|word| *word != operand);
     match options.last().map(String::as_str) {
-        Some("-m") if has(RUNNERS, operand) => None,
+        Some("-m") if is_among(operand, RUNNERS) => None,
         Some("-m") => Some(format!("{}.py", operand.replace('.', "/"))),
         Some("-c" | "-e" | "-p" | "--test") => None,
         _ => Some(operand.clone()),
@@ -36,7 +37,7 @@ pub fn script(words: &[String]) -> Option<String> {
 pub fn is_shell_script(path: &Path, text: &str) -> bool {
     let first_line = text.lines().next().unwrap_or_default();
     let extension = path.extension().unwrap_or_default().to_string_lossy();
-    has(SHELLS, &extension) || first_line.starts_with("#!") && says(first_line, SHELLS)
+    is_among(&extension, SHELLS) || first_line.starts_with("#!") && says(first_line, SHELLS)
 }
 
 /// Whether the last part of a path says that it checks something.
@@ -58,12 +59,12 @@ pub fn holds_expectations(path: &Path) -> bool {
 pub fn may_hold_cases(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let is_input = says(&path.to_string_lossy(), "prompt prompts template templates");
-    has("json jsonl csv tsv yaml yml txt", &extension) && !is_input
+    is_among(&extension, "json jsonl csv tsv yaml yml txt") && !is_input
 }
 
 /// The files that a dotted name such as `tests.test_cart.Totals` may stand for.
 pub fn module_files(word: &str) -> Vec<String> {
-    if word.contains('/') || has(RUNNERS, word) {
+    if word.contains('/') || is_among(word, RUNNERS) {
         return Vec::new();
     }
     let parts: Vec<_> = word.split('.').collect();
@@ -73,15 +74,5 @@ pub fn module_files(word: &str) -> Vec<String> {
 
 /// Joins without the disk, and leaves no `.` or `..`.
 pub fn resolve(folder: &Path, relative: &str) -> PathBuf {
-    let mut path = PathBuf::new();
-    for part in folder.join(relative).components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => {
-                path.pop();
-            }
-            part => path.push(part),
-        }
-    }
-    path
+    normal(&folder.join(relative))
 }

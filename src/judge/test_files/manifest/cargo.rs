@@ -3,7 +3,7 @@
 use toml_edit::Item;
 
 use super::toml::{copy_keys, edited};
-use crate::judge::test_files::names::has;
+use crate::text::is_among;
 
 pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
     edited(tests, rest, copy_tests)
@@ -11,7 +11,7 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
 
 fn copy_tests(from: &Item, to: &mut Item) -> bool {
     // An entry whose file is missing stops the build, so entries come and go with the files.
-    let mut changed = copy_keys(Some(from), to, &[], |key| has("test lints", key));
+    let mut changed = copy_keys(Some(from), to, &[], |key| is_among(key, "test lints"));
     if to.get("workspace").is_some() {
         changed |= copy_keys(Some(from), to, &["workspace"], |key| key == "lints");
     }
@@ -33,7 +33,7 @@ fn copy_tests(from: &Item, to: &mut Item) -> bool {
 }
 
 fn is_test_switch(key: &str) -> bool {
-    has("test doctest harness", key)
+    is_among(key, "test doctest harness")
 }
 
 fn binaries_of(manifest: &Item) -> impl Iterator<Item = &Item> {
