@@ -27,22 +27,40 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup target add "$TARGET"
+      - run: pipx install maturin
       - run: scripts/bundle "$TARGET"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
-          path: dist/*.zip
+          path: dist/
 
   publish:
     if: startsWith(github.ref, 'refs/tags/')
     needs: bundle
     runs-on: ubuntu-latest
+    environment: release
     permissions:
       contents: write
+      # PyPI trusts this workflow in place of a token.
+      id-token: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" ./*.zip --repo "$GITHUB_REPOSITORY" --generate-notes
+          path: dist
+      - run: scripts/pack-npm dist/plugin
+      - uses: astral-sh/setup-uv@v6
+      - run: uv publish dist/*.whl
+      - name: Publish to npm, the binaries first
+        run: |
+          npm config set "$(npm config get registry | sed 's/^https://'):_authToken" "$NPM_TOKEN"
+          for package in dist/*.tgz dist/plugin/*.tgz; do npm publish "./$package"; done
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+      - run: gh release create "$GITHUB_REF_NAME" dist/*.zip dist/plugin/marketplace.json --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
+      - run: rustup update stable && cargo publish --locked
+        env:
+          CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}

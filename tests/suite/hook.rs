@@ -329,13 +329,9 @@ fn the_stop_hook_has_the_timeout_that_the_code_assumes() {
 }
 
 #[test]
-fn the_plugin_and_its_launcher_have_the_crates_version() {
+fn the_plugin_has_the_crates_version() {
     let plugin: Value = source(".claude-plugin/plugin.json").parse().unwrap();
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
-    has(
-        &source("plugin/ralph"),
-        &format!("\nversion={}\n", env!("CARGO_PKG_VERSION")),
-    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! State folders that releases wrote. Every later version must open them whole, so the fixtures
-//! are never edited. Format 1 is that of 0.1.0, and format 3 that of 0.2.0.
+//! are never edited. Format 1 is that of 0.1.0, format 3 that of 0.2.0, and format 4 that
+//! of 0.3.0.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -68,8 +69,9 @@ fn assert_opens_whole(world: &World, expected: &Value) -> usize {
         let folder = folder.unwrap();
         let id = folder.file_name().into_string().unwrap();
         let stored = fs::read_to_string(folder.path().join("journal.jsonl")).unwrap();
+        let is_shown = |line: &&str| !line.contains(r#""event":"remembered""#);
         let log = world.ralph(&["log", &id, "--json"]).exits(0);
-        assert_eq!(log.lines().count(), stored.lines().count());
+        assert_eq!(log.lines().count(), stored.lines().filter(is_shown).count());
         for line in log.lines() {
             events.insert(line.parse::<Value>().unwrap()["event"].to_string());
         }
@@ -179,4 +181,31 @@ fn a_paused_backlog_of_format_3_heeds_what_it_was_told() {
     has(&world.read("T2"), "The user answers: Euros");
     has(&world.read("T5"), "Use tabs");
     assert!(!world.exists("T4"));
+}
+
+fn opened_from_format_4() -> World {
+    let plan = "- [x] T1 One (verify: test -f T1)\n- [x] T2 Two (verify: test -f T2)\n";
+    opened_from("format-4", plan)
+}
+
+#[test]
+fn format_4_opens_whole_from_its_state_files_and_from_its_journals_alone() {
+    let world = opened_from_format_4();
+    let expected = json!([
+        ["session", "running", 2, 5, 0, null],
+        ["fresh", "blocked", 4, 33, null, 1.0]
+    ]);
+    assert_eq!(assert_opens_whole(&world, &expected), 13);
+    let report = world.ralph(&["report", "aae81473"]).exits(0);
+    for part in ["T1 is never called", "There is a fault", "Is it needed?"] {
+        has(&report, part);
+    }
+}
+
+#[test]
+fn a_session_loop_of_format_4_goes_on() {
+    let world = opened_from_format_4();
+    has(&world.stop("Hm.").to_string(), "Use spaces");
+    world.stop(DONE);
+    world.is("done", 3);
 }

@@ -14,7 +14,7 @@ pub fn claude(world: &World, arguments: &[&str]) -> String {
 }
 
 /// Runs a loop with whatever plugins are installed.
-fn loops(world: &World, more: &[&str]) {
+pub fn loops(world: &World, more: &[&str]) {
     world.model.replies([say("Hm."), say(DONE)]);
     has(
         &shown_within(

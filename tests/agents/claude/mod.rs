@@ -7,6 +7,7 @@ mod configuration;
 mod drafting;
 mod install;
 mod misreadings;
+mod npm;
 mod permissions;
 mod powershell;
 mod proof;

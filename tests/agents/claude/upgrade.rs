@@ -1,51 +1,73 @@
-//! From ralph 0.1.0, built from this repository's history, to this version, with a loop in flight.
+//! From each earlier release, built from this repository's history, to this version, with a loop in flight.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::install::{checkout, claude, serve};
 use crate::support::*;
 
-const RELEASE: &str = "5b940f2";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The source of 0.1.0, with its build.
-static OLD: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = profile_dir().with_file_name("release-0.1.0");
-    fs::create_dir_all(&folder).unwrap();
-    let _turn = ralph::sys::file::lock(&folder.join("lock")).unwrap();
-    let mut build = Command::new("bash");
-    build.args(["-eo", "pipefail", "-c"]).arg(
-        r#"git -C "$1" archive "$2" | tar -x; "$3" build --locked --target-dir target --config profile.dev.debug=false"#,
-    );
-    build.args(["bash", SOURCE, RELEASE, env!("CARGO")]);
-    build.current_dir(&folder);
-    Running::start(build, b"")
-        .wait_at_most(Duration::from_mins(20))
-        .exits(0);
-    folder
-});
-
-fn old_binary() -> PathBuf {
-    OLD.join("target/debug/ralph")
+struct Release {
+    version: &'static str,
+    commit: &'static str,
+    format: u32,
 }
 
-fn old_ralph(world: &World, arguments: &[&str]) -> Running {
-    world.spawn(old_binary().to_str().unwrap(), arguments)
+const RELEASES: [Release; 2] = [
+    Release {
+        version: "0.1.0",
+        commit: "5b940f2",
+        format: 1,
+    },
+    Release {
+        version: "0.2.0",
+        commit: "89ece43",
+        format: 3,
+    },
+];
+
+impl Release {
+    /// Its source, with its binary as `ralph`. The releases share their built dependencies.
+    fn folder(&self) -> PathBuf {
+        let releases = profile_dir().with_file_name("releases");
+        let folder = releases.join(self.version);
+        fs::create_dir_all(&folder).unwrap();
+        let _turn = ralph::sys::file::lock(&releases.join("lock")).unwrap();
+        let script = r#"[ ! -e ralph ] || exit 0
+            git -C "$1" archive "$2" | tar -x
+            "$3" build --locked --target-dir ../target --config profile.dev.debug=false
+            cp ../target/debug/ralph ralph.new && mv ralph.new ralph"#;
+        let mut build = Command::new("bash");
+        build.args(["-eo", "pipefail", "-c", script]);
+        build.args(["bash", SOURCE, self.commit, env!("CARGO")]);
+        build.current_dir(&folder);
+        Running::start(build, b"")
+            .wait_at_most(Duration::from_mins(20))
+            .exits(0);
+        folder
+    }
+
+    fn binary(&self) -> PathBuf {
+        self.folder().join("ralph")
+    }
+
+    fn spawn(&self, world: &World, arguments: &[&str]) -> Running {
+        world.spawn(self.binary().to_str().unwrap(), arguments)
+    }
 }
 
 /// Starts a loop, and upgrades while the model thinks about its second iteration.
-fn finish_a_loop_across(world: &World, upgrade: impl FnOnce()) {
+fn finish_a_loop_across(world: &World, old: &Release, upgrade: impl FnOnce()) {
     world.model.replies([say("Hm."), Reply::Hang, say(DONE)]);
     let typed = "/ralph-loop Fix it --completion-promise DONE --verify 'test -f fixed'";
     let command = world.command::<&str>("claude", &[]);
     let session = std::thread::spawn(move || shown(command, typed));
     eventually("the second iteration begins", || world.model.count() == 2);
     let id = world.id();
-    assert_eq!(stored_format(world, &id), 1);
+    assert_eq!(stored_format(world, &id), old.format);
 
     upgrade();
     world.model.script({
@@ -71,34 +93,71 @@ fn stored_format(world: &World, id: &str) -> u32 {
 
 #[test]
 fn a_session_loop_goes_on_across_ralph_install() {
-    let world = World::with_host();
-    old_ralph(&world, &["install"]).wait().exits(0);
-    finish_a_loop_across(&world, || {
-        world.ralph(&["install"]).exits(0);
-    });
-    lacks(&world.ralph(&["doctor"]).exits(0), "FIX");
+    for old in &RELEASES {
+        let world = World::with_host();
+        old.spawn(&world, &["install"]).wait().exits(0);
+        finish_a_loop_across(&world, old, || {
+            world.ralph(&["install"]).exits(0);
+        });
+        lacks(&world.ralph(&["doctor"]).exits(0), "FIX");
+    }
+}
+
+#[test]
+fn a_backlog_that_was_stopped_with_two_worktrees_goes_on_and_is_merged() {
+    for old in &RELEASES {
+        let world = World::new();
+        let plan = "- [ ] T1 One (verify: test -f T1)\n- [ ] HARD STOP\n\
+                    - [ ] T2 Two (verify: test -f T2)\n- [ ] T3 Three (verify: test -f T3)\n";
+        world.write("plan.md", plan);
+        world.commit();
+        let agent = format!(
+            "T=$RALPH_TASK_ID; echo $T >> $T; echo > $HOME/$T
+            [ $T = T1 ] || [ -f $HOME/upgraded ] || exec sleep 600; echo '{DONE}'"
+        );
+        world.script("../bin/agent", &agent);
+        let start = [
+            "run", "--plan", "plan.md", "--jobs", "2", "--agent", "agent",
+        ];
+        old.spawn(&world, &start).wait().exits(6);
+        let run = old.spawn(&world, &["resume"]);
+        world.await_file("../home/T2");
+        world.await_file("../home/T3");
+        run.signal("TERM");
+        run.wait();
+        assert_eq!(stored_format(&world, &world.id()), old.format);
+
+        world.write("../home/upgraded", "");
+        world.ralph(&["resume"]).exits(0);
+        world.ralph(&["merge"]).exits(0);
+        // The half-done work of the old version's agents is still there.
+        let work = ["T1", "T2", "T3"].map(|task| world.read(task));
+        assert_eq!(work, ["T1\n", "T2\nT2\n", "T3\nT3\n"], "{}", old.version);
+        lacks(&world.read("plan.md"), "[ ]");
+    }
 }
 
 /// A cargo that has both versions ready, so that no test waits for two release builds.
-fn cargo_with_both_builds(world: &World) {
+fn cargo_with_both_builds(world: &World, old: &Release) {
     let body = format!(
-        r#"case $6 in */0.1.0) built='{}' ;; *) built='{}' ;; esac
+        r#"case $6 in */{}) built='{}' ;; *) built='{}' ;; esac
         mkdir -p "$6/bin" && ln -s "$built" "$6/bin/ralph""#,
-        old_binary().display(),
+        old.version,
+        old.binary().display(),
         binary().display()
     );
     world.script("../bin/cargo", &body);
 }
 
 /// Gives the folder whose repository is the marketplace, and the marketplace's address.
-fn marketplace_of_0_1_0(world: &World) -> (PathBuf, String) {
+fn marketplace_of(world: &World, old: &Release) -> (PathBuf, String) {
     let folder = world.root.join("served/a checkout");
     fs::create_dir_all(&folder).unwrap();
     let mut copy = world.command(
         "cp",
         &["-R", ".claude-plugin", "commands", "hooks", "plugin"],
     );
-    copy.arg(&folder).current_dir(&*OLD);
+    copy.arg(&folder).current_dir(old.folder());
     Running::start(copy, b"").wait().exits(0);
     let url = serve(world, &folder);
     (folder, url)
@@ -114,12 +173,16 @@ fn publish_this_version(world: &World, folder: &Path) {
 
 #[test]
 fn a_session_loop_goes_on_across_an_update_from_the_marketplace() {
+    RELEASES.iter().for_each(update_from_the_marketplace);
+}
+
+fn update_from_the_marketplace(old: &Release) {
     let world = World::with_host();
-    cargo_with_both_builds(&world);
-    let (folder, url) = marketplace_of_0_1_0(&world);
+    cargo_with_both_builds(&world, old);
+    let (folder, url) = marketplace_of(&world, old);
     claude(&world, &["plugin", "marketplace", "add", &url]);
     claude(&world, &["plugin", "install", "ralph@ralph"]);
-    finish_a_loop_across(&world, || {
+    finish_a_loop_across(&world, old, || {
         publish_this_version(&world, &folder);
         claude(&world, &["plugin", "marketplace", "update", "ralph"]);
         has(
@@ -129,6 +192,6 @@ fn a_session_loop_goes_on_across_an_update_from_the_marketplace() {
         // A second session builds the new version, and that removes the old one.
         let other = world.command::<&str>("claude", &[]);
         has(&shown(other, "/ralph-report"), "running");
-        assert!(!world.exists("../state/builds/0.1.0/bin/ralph"));
+        assert!(!world.exists(&format!("../state/builds/{}/bin/ralph", old.version)));
     });
 }
