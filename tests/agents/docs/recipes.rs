@@ -59,7 +59,9 @@ fn as_under_cron(world: &mut World) {
         let stand_in = world.root.join("bin").join(inhibitor);
         link(&stand_in, &home.join(".local/bin").join(inhibitor));
     }
-    // This `claude` carries the scripted model's address and key, as a real one has its sign-in.
+    let token = world.env.remove("CLAUDE_CODE_OAUTH_TOKEN").unwrap();
+    world.write("../home/.claude-token", &format!("{token}\n"));
+    // This `claude` carries the scripted model's address, and no sign-in.
     let mut claude = vec!["exec".to_owned(), "env".to_owned()];
     for (name, value) in &world.env {
         if ["ANTHROPIC", "CLAUDE", "DISABLE"]
@@ -93,7 +95,7 @@ fn the_cron_line_does_the_plan_once_in_two_nights() {
     let command = entry.strip_prefix("0 1 * * * ").unwrap();
     // cron would end the command at either.
     assert!(!command.trim_end().contains(['%', '\n']));
-    let mut world = project(PLAN);
+    let mut world = project(PLAN).subscribed();
     as_under_cron(&mut world);
     // cron mails whatever is printed.
     assert_eq!(world.sh(command).exits(0), "");
