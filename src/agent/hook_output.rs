@@ -1,7 +1,7 @@
 //! The fields of a hook's answer that Claude Code and Codex both know.
 //!
 //! One field that Codex does not know voids its whole answer, so a field of one host belongs in
-//! that host's own `Reply`.
+//! `ClaudeReply` or `CodexReply`.
 
 use serde::Serialize;
 

@@ -1,5 +1,6 @@
 //! A conversation that a usage limit cut off, which the next call takes up.
 
+use super::answer::note_denial;
 use super::{Answer, Calls};
 use crate::judge::failure::Failure;
 use crate::judge::limits::Spend;
@@ -44,14 +45,8 @@ impl Interrupted {
     pub(super) fn add_to(&self, answer: &mut Answer) {
         answer.calls.include(&self.calls);
         answer.denied.extend_from_slice(&self.denied);
-        add_missing(&mut answer.denied_calls, &self.denied_calls);
-    }
-}
-
-fn add_missing(list: &mut Vec<String>, more: &[String]) {
-    for item in more {
-        if !list.contains(item) {
-            list.push(item.clone());
+        for call in &self.denied_calls {
+            note_denial(&mut answer.denied_calls, call.clone());
         }
     }
 }

@@ -115,8 +115,8 @@ impl Transcript {
         }
     }
 
-    pub fn cancel_queued(&self) -> bool {
-        matches!(self, Self::Claude(it) if it.cancel_queued())
+    pub fn cancel_queued(&self, loop_id: &str) -> bool {
+        matches!(self, Self::Claude(it) if it.cancel_queued(loop_id))
     }
 
     /// Whether background work has something to tell the agent.

@@ -75,6 +75,7 @@ pub fn run(args: RunArgs) -> Result<u8> {
     let prompted = !words.is_empty() || !prompt.trim().is_empty();
     let mut configured = control::configure(&given, ConfigPurpose::Run { prompted }, &here()?)?;
     let dir = configured.dir.clone();
+    let given = (configured.options.clone(), configured.run.clone());
     let options = &mut configured.options;
     if !prompted && options.prompt_file.is_none() {
         if dir.join(DEFAULT_PROMPT).exists() {
@@ -91,7 +92,6 @@ pub fn run(args: RunArgs) -> Result<u8> {
         afresh: true,
         ..Resume::with_options(options.clone(), configured.run.clone())
     };
-    let given = (configured.options.clone(), configured.run.clone());
     let mut settings = configured.resolve(prompt)?;
     // Held until the run shows as live, so that two such commands at once start only one.
     let turn = (continues && !dry_run)

@@ -9,7 +9,7 @@ use etcetera::BaseStrategy;
 use crate::error::refuse;
 use crate::settings::config::{
     ConfigFile, ConfigFiles, ConfigPurpose, Configured, FILE_NAME, Given, Owner, RunLine,
-    SIZE_LIMIT,
+    SIZE_LIMIT, way_back,
 };
 use crate::sys::file;
 use crate::sys::git::{self, Git};
@@ -67,12 +67,12 @@ pub(super) fn read_project(dir: &Path) -> Result<ConfigFiles> {
     let owner = Owner::Project {
         elsewhere: &elsewhere,
     };
-    let up: PathBuf = files.inside.iter().map(|_| "..").collect();
+    let up = way_back(&files.inside);
     files.project = parse(&path, &up.join(FILE_NAME), owner)?;
     Ok(files)
 }
 
-fn read_user(root: &Path) -> Result<ConfigFile> {
+pub(super) fn read_user(root: &Path) -> Result<ConfigFile> {
     let Some(path) = user_file().filter(|path| is_there(path)) else {
         return Ok(ConfigFile::default());
     };

@@ -129,15 +129,29 @@ fn search(
     if about.own_branch().is_none() || workspace::is_merged(git, &about.id, &landed, &head)? {
         workspaces.extend_to(&mut revisions, head.clone())?;
     }
+    // In the person's own folder, an unfinished task leaves its agent's tests among theirs.
+    let in_hand = ledger.in_hand.keys().next();
+    let unfinished = in_hand.filter(|_| about.own_branch().is_none());
+    let sides = Sides { head, landed };
     let tests = PersonsTests {
         stored,
         settings,
         dir: &about.dir,
         commands: &fix.verify,
-        fork: &workspaces.fork(&Sides { head, landed })?,
-        since: status.started,
+        fork: &workspaces.fork(&sides)?,
+        landed: &sides.landed,
+        since: unfinished.map_or(status.started, |_| status.updated),
     };
     fix.tests = tests.find()?;
+    if let Some(unit) = unfinished.filter(|_| fix.tests.is_some()) {
+        refuse!(
+            format!(
+                "{} is half done in this folder, and would be judged by your new test",
+                unit.id().unwrap_or("the job")
+            ),
+            hint = "move your test away, leave --verify out, and say in words what it shows"
+        );
+    }
 
     let _alone = file::lock(&stored.checkout_lock())?;
     signals::listen()?;

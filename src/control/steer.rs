@@ -130,7 +130,13 @@ pub fn answer(home: &Home, stored: &Loop, id: &str, text: &str) -> Result<String
 
 pub fn skip(home: &Home, stored: &Loop, id: &str) -> Result<String> {
     let mut locked = unfinished(home, stored, "no task is left to skip")?;
-    if state_of_fix(stored, id)?.is_some() {
+    if let Some(state) = state_of_fix(stored, id)? {
+        if state == FixState::Done {
+            refuse!(
+                "{id} is already done",
+                hint = "to have its work changed: ralph fix 'WHAT IS WRONG' --task {id}"
+            );
+        }
         let task = Unit::Task(id.into());
         locked.log([Event::Skip { task }])?;
         locked.save()?;

@@ -49,6 +49,11 @@ impl Album {
         })
     }
 
+    /// The way from the top to a folder below it.
+    pub fn way_to<'a>(&self, dir: &'a Path) -> &'a Path {
+        dir.strip_prefix(&self.top).unwrap_or(Path::new(""))
+    }
+
     pub fn git(&self) -> Git<'_> {
         Git(&self.repository)
     }

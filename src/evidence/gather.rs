@@ -11,7 +11,8 @@ use crate::judge::account::{self, Iteration};
 use crate::judge::feedback::Check;
 use crate::judge::goals::{Goals, Ids, Standing};
 use crate::judge::need::{self, Judgement, Need};
-use crate::judge::{Evidence, Ledger, Past, Ruling, promise};
+use crate::judge::promise::{self, Said};
+use crate::judge::{Evidence, Ledger, Past, Ruling};
 use crate::plan::Task;
 use crate::store::{Record, Trail, journal};
 use crate::sys::process::Order;
@@ -29,13 +30,16 @@ pub struct TurnEvidence {
 /// Takes as long as the checks do, so no lock should be held.
 pub fn gather(site: &Site, record: &Record, message: &str, calls: Calls) -> Result<TurnEvidence> {
     let settings = site.settings;
+    let said = promise::read(message, &settings.promises, settings.blocked());
+    let may_be_done = said == Said::Done || site.plan.is_some() || !settings.verify.is_empty();
     let mut goals = Goals::default();
-    if site.plan.is_some() || !settings.protect.is_empty() {
+    // `ralph.toml` is protected in every loop, but a turn that cannot end it need not pay for that.
+    if may_be_done || !settings.protect.is_empty() {
         goals = site.stored.goals()?;
     }
     let mut activity = Activity::observe(site, record, calls);
     let mut evidence = Evidence {
-        said: promise::read(message, &settings.promises, settings.blocked()),
+        said,
         tests_reason: account::tests_reason(message),
         tasks: goals.families(),
         todo: super::todo::standing(settings, site.dir, &record.status.approved),

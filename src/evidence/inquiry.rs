@@ -73,7 +73,7 @@ pub(super) struct Trees<'a> {
 impl Trees<'_> {
     fn text(&self, tree: &str, path: &Path) -> Option<String> {
         let blob = format!("{tree}:{}", text::slashed(path));
-        let bytes = self.git.bytes(&["cat-file", "blob", &blob]).ok()?;
+        let bytes = self.git.blob(&blob).ok()?;
         Some(String::from_utf8_lossy(&bytes).into())
     }
 }
@@ -94,7 +94,7 @@ fn conventions(
     checks: &[String],
     versions: &dyn Versions,
 ) -> Result<Conventions> {
-    let inside = site.dir.strip_prefix(&album.top).unwrap_or(Path::new(""));
+    let inside = album.way_to(site.dir);
     Conventions::new(&site.settings.proof.test_files, checks, inside, versions)
 }
 

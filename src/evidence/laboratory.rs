@@ -87,11 +87,7 @@ impl<'a> Laboratory<'a> {
         else {
             return true;
         };
-        let inside = self
-            .site
-            .dir
-            .strip_prefix(&self.album.top)
-            .unwrap_or(Path::new(""));
+        let inside = self.album.way_to(self.site.dir);
         let words = check
             .output
             .split(|c: char| c.is_whitespace() || "'\"`:(),".contains(c));

@@ -7,10 +7,11 @@ use jiff::Timestamp;
 
 use super::album::Album;
 use super::inquiry::Trees;
+use crate::error::refuse;
 use crate::judge::test_files::{self, Conventions, FileRole, NoFiles, Versions};
 use crate::settings::Settings;
 use crate::store::Loop;
-use crate::sys::git::{Change, Git, TreeEntry};
+use crate::sys::git::{Change, Git, TreeEntry, merge_texts};
 use crate::text;
 
 pub struct PersonsTests<'a> {
@@ -22,16 +23,19 @@ pub struct PersonsTests<'a> {
     pub commands: &'a [String],
     /// The last commit that the person's checkout shares with the run.
     pub fork: &'a str,
-    /// When the run started. An older file was not written for this, unless a command names it.
+    /// The run's last accepted commit.
+    pub landed: &'a str,
+    /// An older file was not written for this, unless a command names it.
     pub since: Timestamp,
 }
 
 impl PersonsTests<'_> {
-    /// A commit on no branch that adds them to the fork, committed or not. None if there are none.
+    /// A commit on no branch that adds them to the fork, committed or not. Its second parent is the
+    /// person's HEAD. None if there are none.
     pub fn find(&self) -> Result<Option<String>> {
         let album = Album::open(self.stored, self.dir)?;
         let git = album.git();
-        let inside = self.dir.strip_prefix(&album.top).unwrap_or(Path::new(""));
+        let inside = album.way_to(self.dir);
         let globs = &self.settings.proof.test_files;
         let files = album.take(&Conventions::new(globs, &[], inside, &NoFiles)?)?;
         let trees = Trees {
@@ -71,8 +75,25 @@ impl PersonsTests<'_> {
         if tests.is_empty() {
             return Ok(None);
         }
-        git.compose(&[self.fork], &tests, "The user's tests")
-            .map(Some)
+        let parents = [self.fork, &git.resolve("HEAD")?];
+        let tests = git.compose(&parents, &tests, "The user's tests")?;
+        self.refuse_clash(git, &tests)?;
+        Ok(Some(tests))
+    }
+
+    /// A file with both versions of a test could never pass.
+    fn refuse_clash(&self, git: Git, tests: &str) -> Result<()> {
+        let insertions = insertions(git, self.landed, tests)?;
+        if let Some(clashing) = insertions.iter().find(|it| it.clashes) {
+            refuse!(
+                format!(
+                    "you and the run have both changed the same lines of {}",
+                    clashing.change.path.display()
+                ),
+                hint = "put your test in a new file, or merge the run first and edit its version"
+            );
+        }
+        Ok(())
     }
 
     fn is_recent(&self, file: &Path) -> bool {
@@ -106,33 +127,53 @@ fn inline_tests(
 }
 
 fn entry_of(git: Git, text: &str) -> Result<TreeEntry> {
-    let blob = git.feed(&["hash-object", "-w", "--stdin"], text.as_bytes())?;
+    let blob = git.store(text.as_bytes())?;
     Ok(TreeEntry::new("100644", &blob))
+}
+
+/// One of the person's files, as it goes into a commit.
+struct Insertion {
+    change: Change,
+    clashes: bool,
 }
 
 /// The changes that put the tests of [`PersonsTests::find`] into any commit.
 pub fn changes_to(git: Git, commit: &str, tests: &str) -> Result<Vec<Change>> {
+    let insertions = insertions(git, commit, tests)?.into_iter();
+    let changes = insertions.map(|insertion| insertion.change);
+    Ok(changes.filter(|it| it.before != it.after).collect())
+}
+
+fn insertions(git: Git, commit: &str, tests: &str) -> Result<Vec<Insertion>> {
     let fork = format!("{tests}^");
     let since_fork = git.changes_between(&fork, commit)?;
-    let text = |entry: &TreeEntry| {
-        let bytes = git.bytes(&["cat-file", "blob", &entry.object]).ok()?;
-        String::from_utf8(bytes).ok()
-    };
-    let mut changes = Vec::new();
+    let unknown_to_person = git.changes_between(&format!("{tests}^2"), commit)?;
+    let text = |entry: &TreeEntry| String::from_utf8(git.blob(&entry.object).ok()?).ok();
+    let mut insertions = Vec::new();
     for mut change in git.changes_between(&fork, tests)? {
+        let mut clashes = false;
         if let Some(own) = since_fork.iter().find(|it| it.path == change.path) {
             let sides = [&own.after, &change.before, &change.after];
             // The commit has another version of the file, and gains only what the person added.
-            if let [Some(ours), start, Some(theirs)] = sides.map(|it| it.as_ref().and_then(text))
-                && let Some(merged) = git.merge_texts(&ours, &start.unwrap_or_default(), &theirs)?
+            if unknown_to_person.iter().any(|it| it.path == change.path)
+                && let [Some(ours), start, Some(theirs)] =
+                    sides.map(|it| it.as_ref().and_then(text))
+                && (start.is_some() || !is_extended_copy(&theirs, &ours))
+                && let Some(merged) = merge_texts(&ours, start.as_deref().unwrap_or(""), &theirs)?
                 && let Some(after) = &mut change.after
             {
-                after.object = entry_of(git, &merged)?.object;
+                after.object = git.store(merged.text.as_bytes())?;
+                clashes = merged.clashes || start.is_none();
             }
             change.before.clone_from(&own.after);
         }
-        changes.push(change);
+        insertions.push(Insertion { change, clashes });
     }
-    changes.retain(|change| change.before != change.after);
-    Ok(changes)
+    Ok(insertions)
+}
+
+/// Whether it has all the lines of the original, in their order.
+fn is_extended_copy(copy: &str, original: &str) -> bool {
+    let mut lines = copy.lines();
+    original.lines().all(|line| lines.any(|it| it == line))
 }

@@ -60,7 +60,7 @@ impl<'a> Replay<'a> {
         let folder = dunce::canonicalize(folder)?;
         // Under the project's own name, which some tools take for the package's.
         let top = folder.join(project.file_name().unwrap_or("project".as_ref()));
-        let inside = site.dir.strip_prefix(&album.top).unwrap_or(Path::new(""));
+        let inside = album.way_to(site.dir);
         let checkout = Checkout::new(top, inside, project, vec![album.top.clone()]);
         if album.is_the_projects() {
             add_to_git(&checkout, album.git(), files)?;

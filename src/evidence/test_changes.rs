@@ -225,7 +225,7 @@ fn text_of(album: &Album, entry: Option<&TreeEntry>) -> Result<String> {
     let Some(entry) = entry else {
         return Ok(String::new());
     };
-    let bytes = album.git().bytes(&["cat-file", "blob", &entry.object])?;
+    let bytes = album.git().blob(&entry.object)?;
     Ok(String::from_utf8_lossy(&bytes).into())
 }
 
@@ -246,7 +246,7 @@ fn version(album: &Album, path: &Path, entry: Option<&TreeEntry>) -> Result<Vers
     let content = match entry {
         None => None,
         Some(entry) if entry.is_link() => {
-            let target = git.bytes(&["cat-file", "blob", &entry.object])?;
+            let target = git.blob(&entry.object)?;
             Some(Content::Link(platform::path_from_bytes(&target)))
         }
         Some(entry) => {

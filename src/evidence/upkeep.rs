@@ -27,14 +27,11 @@ impl Site<'_> {
         self.checkout.map_or(Ok(true), |it| it.is_ready(setup))
     }
 
-    /// Gives a checkout its dependencies, or brings them up to date with its lock files.
+    /// Gives a checkout that is not ready its dependencies, or brings them up to date.
     pub fn make_ready(&self) -> Result<Readiness> {
         let Some(checkout) = self.checkout else {
             return Ok(Readiness::Unchanged);
         };
-        if self.is_ready()? {
-            return Ok(Readiness::Unchanged);
-        }
         let setup = self.settings.run.setup.as_deref();
         let checks = &self.settings.verify;
         let share = setup.map_or(Share::All, |_| Share::ForSetup);

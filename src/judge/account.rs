@@ -184,9 +184,10 @@ pub struct Iteration {
     /// Why it is not proven.
     #[serde(skip_serializing_if = "is_default")]
     pub unproven: Option<String>,
-    /// In a session, the grade of each task, as a word and whole.
+    /// What journals before 0.3 have in place of `task_grades`.
     #[serde(skip_serializing_if = "is_default")]
     pub task_proofs: BTreeMap<String, Proof>,
+    /// In a session, the grade of each task.
     #[serde(skip_serializing_if = "is_default")]
     pub task_grades: BTreeMap<String, Grade>,
     /// The doubts with which it was accepted, and the changes that they are about.
@@ -265,8 +266,6 @@ impl Iteration {
             self.proof_by = grade.proof_by;
             self.unproven = grade.unproven;
             self.task_grades = evidence.task_grades();
-            let grades = self.task_grades.iter();
-            self.task_proofs = grades.map(|(id, it)| (id.clone(), it.proof)).collect();
             let assessment = evidence.assessment.clone().unwrap_or_default();
             self.doubts = evidence.doubts();
             self.proved_by = assessment.proved_by();

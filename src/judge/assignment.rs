@@ -19,13 +19,10 @@ const MOST_REPLIES: usize = 5;
 pub struct Assignment<'a> {
     pub task: &'a Task,
     pub source: Excerpt<'a>,
-    pub instructions: Excerpt<'a>,
     pub attempt: u32,
     pub dependencies: Vec<Dependency<'a>>,
     /// How many more there are.
     pub undescribed: usize,
-    /// The latest few.
-    pub replies: &'a [Reply],
 }
 
 /// The start of a text, or all of it.
@@ -66,7 +63,6 @@ impl<'a> Assignment<'a> {
         let mut tasks = dependencies(plan, task);
         let undescribed = tasks.len().saturating_sub(MOST_DEPENDENCIES);
         let unit = Unit::Task(task.id.clone());
-        let replies = ledger.replies.get(&unit).map_or(&[][..], Vec::as_slice);
         let describe = |task: &Task| {
             let acceptance = ledger.accepted.get(&Unit::Task(task.id.clone()));
             Dependency {
@@ -77,13 +73,17 @@ impl<'a> Assignment<'a> {
         Self {
             task,
             source: Excerpt::of_task(plan.source(task)),
-            instructions: Excerpt::of_instructions(&plan.instructions),
             attempt: ledger.effort(&unit).attempts + 1,
             dependencies: tasks.drain(undescribed..).map(describe).collect(),
             undescribed,
-            replies: &replies[replies.len().saturating_sub(MOST_REPLIES)..],
         }
     }
+}
+
+/// The latest few that a person has given to a unit's blocks.
+pub fn replies<'a>(ledger: &'a Ledger, unit: &Unit) -> &'a [Reply] {
+    let replies = ledger.replies.get(unit).map_or(&[][..], Vec::as_slice);
+    &replies[replies.len().saturating_sub(MOST_REPLIES)..]
 }
 
 /// The finished tasks that this one or its sub-items wait for, in the plan's order. A sub-item

@@ -493,3 +493,31 @@ fn the_third_failure_of_the_hidden_check_blocks_and_the_agent_learns_nothing_of_
     }
     assert_eq!(endings, [None, None, Some(State::Blocked)]);
 }
+
+#[test]
+fn a_later_repair_does_not_clear_the_doubt_of_an_earlier_one() {
+    let mut paper = Paper::three_tasks();
+    let explained = Evidence {
+        tests_reason: Some("it was wrong".into()),
+        ..in_doubt()
+    };
+    paper.attempt(&Unit::Repair, explained);
+    paper.attempt(&Unit::Repair, claim(&[check("test", 0)]));
+    assert_eq!(paper.ledger.proof(), Some(Proof::Doubted));
+}
+
+#[test]
+fn a_skip_that_comes_too_late_leaves_a_fix_done() {
+    let mut paper = Paper::three_tasks();
+    let fix = fix::Fix {
+        id: "fix-1".into(),
+        ..fix::Fix::default()
+    };
+    paper.ledger.fixes.add(&fix);
+    let directives = &mut paper.ledger.directives;
+    directives.insert(fix.unit(), steering::Directive::Skip);
+    paper.attempt(&fix.unit(), claim(&[]));
+    paper.ledger.heeded(&fix.unit());
+    let state = paper.ledger.fixes.state(&fix.unit());
+    assert_eq!(state, Some(&ledger::FixState::Done));
+}

@@ -9,7 +9,6 @@ use super::assignment::Excerpt;
 use super::bisection::Onset;
 use super::goals::{Ids, Item};
 use super::ledger::Landing;
-use super::steering::Reply;
 use super::{Ledger, Unit};
 use crate::plan::Plan;
 use crate::settings::Settings;
@@ -77,7 +76,6 @@ pub struct FixAssignment<'a> {
     culprit: Option<Culprit<'a>>,
     /// The tasks that build on the culprit or, if there is none, all of the run's.
     others: Vec<String>,
-    replies: &'a [Reply],
 }
 
 struct Culprit<'a> {
@@ -113,12 +111,10 @@ impl<'a> FixAssignment<'a> {
             let files = text::some_of(&landing.handover.changed, 10);
             format!("{name} (changed: {files})")
         };
-        let replies = ledger.replies.get(&fix.unit());
         Self {
             fix,
             culprit: landing.map(describe),
             others: others.iter().take(MOST_NAMED).map(with_files).collect(),
-            replies: replies.map_or(&[], Vec::as_slice),
         }
     }
 }

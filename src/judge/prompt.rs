@@ -8,6 +8,7 @@ use super::feedback::Check;
 use super::fix::FixAssignment;
 use super::ledger::Handover;
 use super::score::board::Scoreboard;
+use super::steering::Reply;
 use super::step::TaskStep;
 use crate::settings::Settings;
 use crate::text;
@@ -24,8 +25,11 @@ pub struct Brief<'a> {
     /// Whether the agent starts with no memory and nobody to ask.
     pub fresh: bool,
     pub plan: Option<String>,
+    /// What the plan says besides its tasks, for an agent that is not sent to read it.
+    pub rules: Option<Excerpt<'a>>,
     pub task: Option<Assignment<'a>>,
     pub fix: Option<FixAssignment<'a>>,
+    pub replies: &'a [Reply],
     pub step: TaskStep,
     pub story: Option<StoryFiles>,
     /// Whether the plan asks the task for tests that fail.
@@ -97,8 +101,10 @@ impl<'a> Brief<'a> {
             first: false,
             fresh: false,
             plan,
+            rules: None,
             task: None,
             fix: None,
+            replies: &[],
             step: TaskStep::Work,
             story: None,
             tests_may_fail: false,

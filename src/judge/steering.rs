@@ -16,6 +16,11 @@ pub struct Block {
 }
 
 impl Block {
+    /// As it follows the name of the task.
+    pub fn verb(&self) -> &'static str {
+        if self.asks { "asks" } else { "is blocked" }
+    }
+
     /// Those that a plan notes.
     pub fn among(tasks: &[Task]) -> Vec<Self> {
         let blocked = tasks

@@ -17,7 +17,9 @@ pub fn rule(settings: &Settings, ledger: &Ledger, evidence: &Evidence) -> Ruling
     let may_fail =
         |check: &Check| evidence.step == TaskStep::Tests || made_to_fail.contains(&check.command);
     feedback.retain(|item| match item {
-        Feedback::Failed(check) => !may_fail(check) && holds_up(ledger, &evidence.unit, check),
+        Feedback::Failed(check) => {
+            !may_fail(check) && holds_up(settings, ledger, &evidence.unit, check)
+        }
         _ => true,
     });
     feedback.extend(tester::objection(evidence));
@@ -89,13 +91,13 @@ pub(super) fn without_checks(evidence: &Evidence) -> Option<Ruling> {
 
 /// The ratchet: a check of the loop's that has never passed holds up only the end of the run. What
 /// the task's own tester has added to its failures must go, though.
-fn holds_up(ledger: &Ledger, unit: &Unit, check: &Check) -> bool {
+fn holds_up(settings: &Settings, ledger: &Ledger, unit: &Unit, check: &Check) -> bool {
     let of_tester = ledger.effort(unit).tester.as_ref();
     let has_new_failures = of_tester.is_some_and(|it| it.made_to_fail(&check.command))
         && ledger
             .baseline_of(check)
             .is_some_and(|before| tester::fails_more(check, before));
-    let must_pass = check.task.is_some() || unit.is_repair();
+    let must_pass = check.task.is_some() || !unit.may_leave_checks_failing(settings);
     must_pass || has_new_failures || ledger.ratchet.contains(&check.command)
 }
 

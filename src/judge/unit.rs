@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::settings::Settings;
+
 /// How the work on failing checks is named where a task's id would stand.
 const REPAIR: &str = "(checks)";
 const FINDINGS: &str = "(review)";
@@ -36,6 +38,11 @@ impl Unit {
     /// Whether it mends a finished plan. All checks judge such work, and it is no task.
     pub fn is_repair(&self) -> bool {
         matches!(self, Self::Repair | Self::Findings)
+    }
+
+    /// Whether a check of the loop's that has never passed can wait for later tasks.
+    pub fn may_leave_checks_failing(&self, settings: &Settings) -> bool {
+        matches!(self, Self::Task(_)) && settings.plan.is_some()
     }
 
     /// For a unit that is no task: what it is about.

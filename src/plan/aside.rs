@@ -33,7 +33,8 @@ pub fn open_questions(plan: &str) -> Vec<(usize, String)> {
     }
     let tidy = |(number, question): (usize, String)| {
         let question = crate::text::squeeze(&question);
-        let is_settled = question.starts_with("[x]") || question.starts_with("~~");
+        let signs = ["[x]", "[X]", "[✓]", "[✔]", "[✅]", "~~"];
+        let is_settled = signs.iter().any(|sign| question.starts_with(sign));
         let slug = crate::text::slug(&question);
         let says_none = ["", "none", "n-a"].contains(&slug.as_str())
             || (slug.starts_with("none-") && !question.contains('?'));
@@ -49,7 +50,7 @@ mod tests {
     #[test]
     fn open_questions_are_whole_and_have_their_lines() {
         let plan = "# P\r\n\r\n## Open Questions:\r\n\r\n- Who pays\r\n  the fee?\r\n\
-                    - [x] Settled?\r\n2. In cents?\r\n\r\n## Tasks\r\n- [ ] T1 Why?\r\n";
+                    - [X] Settled?\r\n2. In cents?\r\n\r\n## Tasks\r\n- [ ] T1 Why?\r\n";
         let expected = [(5, "Who pays the fee?".into()), (8, "In cents?".into())];
         assert_eq!(open_questions(plan), expected);
     }

@@ -1,10 +1,11 @@
 //! All that a plan's reader must know besides the text.
 
-use std::path::{self, Component, Path};
+use std::path::{self, Path};
 
 use serde::{Deserialize, Serialize};
 
 use super::{data, markdown};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Format {
@@ -40,6 +41,17 @@ pub enum Reading {
     Chosen(markdown::Interpretation),
 }
 
+impl Reading {
+    /// The value of `--plan-tasks` that comes to this.
+    pub fn as_typed(self) -> Self {
+        match self {
+            Self::Chosen(choice) if choice.has_boxes_as_tasks() => Self::Boxes,
+            Self::Chosen(_) => Self::Headings,
+            other => other,
+        }
+    }
+}
+
 impl Format {
     pub const MARKDOWN: Self = Self {
         syntax: Syntax::Markdown,
@@ -59,13 +71,5 @@ impl Format {
 
 fn is_in_kiro(path: &Path) -> bool {
     let path = path::absolute(path).unwrap_or_else(|_| path.into());
-    let mut names = Vec::new();
-    for component in path.components() {
-        if component == Component::ParentDir {
-            names.pop();
-        } else {
-            names.push(component.as_os_str());
-        }
-    }
-    names.iter().any(|name| *name == ".kiro")
+    text::normal(&path).iter().any(|name| name == ".kiro")
 }

@@ -5,8 +5,7 @@ use askama::Template;
 use super::plot::Plot;
 use super::summary::Summary;
 use super::timeline::{Timeline, class};
-use super::{costs, lines, local};
-use crate::evidence::notable;
+use super::{costs, lines, local, shown};
 use crate::store::journal::Entry;
 use crate::text;
 
@@ -45,7 +44,7 @@ fn prose(words: &str) -> String {
         let code = code.split_once('\n').map_or(code, |(_, code)| code);
         format!("<pre>{}</pre>", escaped(code))
     };
-    enclosed(&text::plain(words), "```", &spans, &block)
+    enclosed(&shown(words), "```", &spans, &block)
 }
 
 /// A patch in colours, without its credentials.
@@ -59,10 +58,7 @@ fn diff(patch: &str) -> String {
         };
         format!("<span class=\"{class}\">{}</span>", escaped(line))
     };
-    let lines: Vec<_> = notable::masked(&text::plain(patch))
-        .lines()
-        .map(colour)
-        .collect();
+    let lines: Vec<_> = shown(patch).lines().map(colour).collect();
     format!("<pre class=\"wide\">{}</pre>", lines.join("\n"))
 }
 

@@ -207,7 +207,7 @@ pub fn blocks(status: &Status) -> Vec<String> {
         let Unit::Task(id) = &block.unit else {
             continue;
         };
-        let verb = if block.asks { "asks" } else { "is blocked" };
+        let verb = block.verb();
         lines.push(format!("{} {verb}:", text::line(id, 100)));
         for line in text::plain(&block.text).lines() {
             lines.push(format!("  | {line}"));
@@ -271,7 +271,7 @@ pub fn next_step(status: &Status) -> Option<(&'static str, String)> {
     }
     let most = status.about.max_iterations;
     if most > 0 && status.finished >= most {
-        let twice = status.finished.saturating_mul(2);
+        let twice = status.used(status.updated).iterations.saturating_mul(2);
         words.push(format!("--max-iterations {twice}"));
     }
     Some((advice, words.join(" ")))

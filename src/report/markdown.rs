@@ -2,9 +2,8 @@
 
 use askama::Template;
 
-use super::lines;
 use super::summary::Summary;
-use crate::evidence::notable;
+use super::{lines, shown};
 use crate::text;
 
 #[derive(Template)]
@@ -25,7 +24,7 @@ pub enum Reader {
 impl Reader {
     /// Text that stays text on one line. Only plain `code spans` keep their meaning.
     fn inline(self, words: &str) -> String {
-        self.whole_line(&text::line(words, 1000))
+        self.whole_line(&text::line(&shown(words), 1000))
     }
 
     /// Like [`Self::inline`], for a line that is not to be shortened.
@@ -49,8 +48,9 @@ impl Reader {
 
     /// Several lines, of which none can leave the quote or become markup.
     fn quote(self, words: &str) -> String {
+        let words = shown(words);
         if self == Self::Person {
-            return text::quoted(words);
+            return text::quoted(&words);
         }
         let quote = |line: &str| format!("> {}", self.whole_line(&text::line(line, line.len())));
         words.lines().map(quote).collect::<Vec<_>>().join("\n")
@@ -88,7 +88,7 @@ fn escaped(words: &str) -> String {
 
 /// Lines in a fence that nothing in them can close.
 fn block(language: &str, lines: &str) -> String {
-    let lines = notable::masked(&text::plain(lines));
+    let lines = shown(lines);
     let fence = "`".repeat(most_backticks(&lines).max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", lines.trim_end())
 }

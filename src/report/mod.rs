@@ -37,3 +37,8 @@ pub fn colour(state: State) -> Style {
     };
     colour.on_default().bold()
 }
+
+/// What others wrote, as a report may have it, since that gets passed on.
+fn shown(words: &str) -> String {
+    crate::evidence::notable::masked(&crate::text::plain(words))
+}

@@ -87,7 +87,7 @@ fn of_blocked(status: &Status, task: &TaskLine) -> ToDo {
             command: None,
         };
     };
-    let verb = if block.asks { "asks" } else { "is blocked" };
+    let verb = block.verb();
     let can_go_on = status.state.live() || status.state.resumable();
     ToDo {
         what: format!("{} {verb}", task.name),

@@ -92,6 +92,8 @@ impl<'a> Summary<'a> {
         let entries = sources.history.entries;
         let tasks = tasks::lines(&sources.history);
         let doubted = doubted(entries);
+        // A pass says nothing of the work that was accepted after it.
+        let holdout_stands = sources.history.ledger.holdout_passed.is_some();
         let notices = entries.iter().filter_map(|entry| match &entry.event {
             Event::Notice { text } => Some(text.clone()),
             Event::Traced(trace) if !sources.history.ledger.traces.contains(trace) => {
@@ -107,7 +109,7 @@ impl<'a> Summary<'a> {
             opening: opening(status),
             conversations: conversations(entries),
             needs: needs::all(status, &tasks, &sources),
-            holdout: last_holdout(entries),
+            holdout: last_holdout(entries).filter(|_| holdout_stands),
             accounts: accounts(&tasks, &sources),
             tasks,
             green: green(entries),

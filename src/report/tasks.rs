@@ -50,7 +50,7 @@ pub enum TaskState {
     Unfinished,
     Blocked,
     Skipped,
-    /// An experiment that was not kept.
+    /// An experiment, or a repair of what the review of the whole found, that was not kept.
     SetAside,
     Accepted(Proof),
 }

@@ -136,7 +136,7 @@ pub fn adopt_additions(
         return Ok(None);
     }
     let ours = evidence::read_plan(own, format.reading)?;
-    let merged = plans::merge(Git(&stored.path), before, &ours, &theirs)?;
+    let merged = plans::merge(before, &ours, &theirs)?;
     if let Some(merged) = merged.filter(|merged| damage(&ours, merged).is_none()) {
         file::replace(own, merged.text.as_bytes())?;
         return Ok(None);

@@ -4,10 +4,7 @@ use anyhow::Result;
 
 use super::job::Job;
 use crate::evidence::Site;
-use crate::judge::Ledger;
 use crate::judge::feedback::Check;
-use crate::judge::goals::{Ids, Item};
-use crate::plan::{Mark, Plan};
 use crate::settings::WorkspaceMode;
 use crate::store::journal::Event;
 
@@ -16,7 +13,7 @@ impl Job<'_> {
         let run = self.run;
         self.keep_books()?;
         let ledger = self.link.ledger()?;
-        let items = self.finished_items(run.read_plan()?.as_ref(), &ledger);
+        let items = ledger.finished_items(&self.goals, run.read_plan()?.as_ref());
         let check = |site: &Site| {
             let checks = site.check(&items);
             let mut holdout = None;
@@ -46,16 +43,5 @@ impl Job<'_> {
             holdout: holdout.clone().map(Box::new),
         })?;
         self.trace_failures(&checks, holdout.as_ref())
-    }
-
-    /// The items and the fixes that are done and have a check of their own.
-    pub fn finished_items(&self, plan: Option<&Plan>, ledger: &Ledger) -> Vec<Item> {
-        let tasks = plan.iter().flat_map(|plan| &plan.tasks);
-        let ticked = tasks.filter(|task| task.status == Mark::Done);
-        let mut finished: Ids = ticked.map(|task| task.id.clone()).collect();
-        finished.extend(ledger.accepted_ids());
-        let is_due = |item: &&Item| !item.verify.is_empty() && finished.contains(&item.id);
-        let of_plan = self.goals.items.iter().filter(is_due).cloned();
-        of_plan.chain(ledger.fixes.finished_items()).collect()
     }
 }

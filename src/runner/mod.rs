@@ -1,8 +1,9 @@
 //! The fresh-context engine: a new agent process for every iteration.
 //!
 //! One [`supervisor`] asks the judge for the next step and gives it to a [`job`], which is a
-//! thread. Most steps are an [`attempt`], and the others are in [`checking`], [`marking`] and
-//! [`scoring`]. A job reaches the journal and the budget only by its [`link`].
+//! thread. Most steps are an [`attempt`], and the others are in [`baseline`], [`last_check`],
+//! [`whole_review`], [`marking`] and [`scoring`]. A job reaches the journal and the budget only by
+//! its [`link`].
 
 mod attempt;
 mod baseline;

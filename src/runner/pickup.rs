@@ -11,7 +11,6 @@ use crate::plan::{Plan, Task};
 use crate::settings::Settings;
 use crate::store::{Identity, Loop};
 use crate::sys::file;
-use crate::sys::git::Git;
 use crate::text;
 use crate::workspace::Workspace;
 
@@ -66,7 +65,7 @@ pub fn pick_up(
     };
     let base = Plan::parse(String::from_utf8(given)?, theirs.format)?;
     let ours = evidence::read_plan(&our_path, settings.reading)?;
-    let Some(merged) = plans::merge(Git(&stored.path), &base, &ours, &theirs)? else {
+    let Some(merged) = plans::merge(&base, &ours, &theirs)? else {
         return Ok(Pickup::Clash(format!(
             "The edits to {} are not taken in, since an agent has added to the plan in the same \
              place. Move them a few lines away",

@@ -15,7 +15,7 @@ use crate::judge::{Ledger, Unit, schedule};
 use crate::plan::Plan;
 use crate::settings::{Settings, WorkspaceMode};
 use crate::store::journal::{self, Event};
-use crate::store::{Identity, Locked, Loop};
+use crate::store::{Locked, Loop, Status};
 use crate::sys::file;
 use crate::text;
 use crate::workspace::Workspaces;
@@ -54,7 +54,7 @@ pub fn recover(
             recovery.restore_given_plan(&path)?;
         }
         recovery.take_back_marks(&path)?;
-        recovery.take_in_edits(&locked.status.about)?;
+        recovery.take_in_edits(&locked.status)?;
         let plan = evidence::read_plan(&path, settings.reading)?;
         recovery.take_up(Some(&plan))?;
     } else if settings.run.objective.is_some()
@@ -119,7 +119,8 @@ impl Recovery<'_> {
         Ok(())
     }
 
-    fn take_in_edits(&self, about: &Identity) -> Result<()> {
+    fn take_in_edits(&self, status: &Status) -> Result<()> {
+        let about = &status.about;
         let scope = if self.asked.accept_changes {
             Scope::Everything
         } else {
@@ -130,7 +131,7 @@ impl Recovery<'_> {
             Pickup::Taken(None) => {}
             Pickup::Taken(Some(notice)) | Pickup::Clash(notice) => main.notice(notice),
             Pickup::Moved(changes) => {
-                return self.asked.refuse_changes(&changes, &self.stored.id, false);
+                return self.asked.refuse_changes(&changes, status);
             }
         }
         Ok(())

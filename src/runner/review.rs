@@ -18,6 +18,7 @@ use crate::text;
 /// How often a reviewer is asked before its silence is taken for a fault of the machine.
 const MOST_ASKED: u32 = 2;
 const MOST_FINDINGS: usize = 20;
+const NO_REASON: &str = "The reviewer did not approve, and gave no reason.";
 
 #[derive(Deserialize)]
 struct Opinion {
@@ -56,6 +57,9 @@ impl Job<'_> {
                 .and_then(|json| serde_json::from_str(&json).ok());
             match opinion {
                 Some(Opinion { approve: true, .. }) => return Ok(None),
+                Some(Opinion { findings, .. }) if findings.is_empty() => {
+                    return Ok(Some(vec![NO_REASON.into()]));
+                }
                 Some(Opinion { findings, .. }) => {
                     let kept = findings.iter().take(MOST_FINDINGS);
                     return Ok(Some(kept.map(|it| text::line(it, 500)).collect()));

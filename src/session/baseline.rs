@@ -77,7 +77,7 @@ impl<'a> Arrival<'a> {
         follow(follower);
         let mut ends_here = false;
         if held.is_live()
-            && let Some(ending) = unlocked::interruption(follower, CHECKS_ESCAPED)
+            && let Some(ending) = unlocked::interruption(self.stored, follower, CHECKS_ESCAPED)
         {
             held.end_at(Timestamp::now(), ending)?;
             ends_here = true;

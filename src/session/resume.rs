@@ -22,7 +22,12 @@ pub fn resume(home: &Home, origin: &EventOrigin, dir: &Path, asked: &Resume) -> 
     let settings = stored.settings()?;
     let max_tokens = asked.limits.max_tokens.or(settings.limits.max_tokens);
     refuse_uncountable(origin.host, max_tokens)?;
-    refuse_overlong(&settings, &asked.verify, &stored.goals()?)?;
+    let checks = if asked.verify.is_empty() {
+        &settings.verify
+    } else {
+        &asked.verify
+    };
+    refuse_overlong(&settings, checks, &stored.goals()?)?;
     let place = SessionPlace::find(&settings, &status.about.dir, Some(dir));
     let prompt = place.prompt(&settings)?;
 

@@ -14,6 +14,7 @@ use crate::error::refuse;
 use crate::judge::{Ending, State};
 use crate::settings::Settings;
 use crate::settings::units::Span;
+use crate::store::Loop;
 
 /// How long the transcript may lag behind an event.
 const LAG: Duration = Duration::from_millis(300);
@@ -42,8 +43,8 @@ pub fn refuse_uncountable(host: Host, max_tokens: Option<u64>) -> Result<()> {
 }
 
 /// What a person has done to the loop from inside the session, if anything.
-pub fn called_off(watch: &SessionWatch) -> Option<Ending> {
-    if watch.transcript.cancel_queued() {
+pub fn called_off(stored: &Loop, watch: &SessionWatch) -> Option<Ending> {
+    if watch.transcript.cancel_queued(&stored.id) {
         return Some(Ending::new(State::Cancelled, "by /cancel-ralph"));
     }
     if watch.transcript.interrupted() {

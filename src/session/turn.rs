@@ -43,7 +43,7 @@ impl<'a> Hook<'a> {
             return self.conclude(held);
         }
         self.observe(&mut held);
-        if let Some(ending) = called_off(&held.watch) {
+        if let Some(ending) = called_off(self.stored, &held.watch) {
             self.read_to_the_end(&mut held);
             return self.end(held, ending);
         }

@@ -36,7 +36,7 @@ impl<'a> Hook<'a> {
             return Ok(Break(None));
         }
         self.read(&mut held);
-        if let Some(ending) = interruption(&held.watch, if_escaped) {
+        if let Some(ending) = interruption(self.stored, &held.watch, if_escaped) {
             return self.end(held, ending).map(Break);
         }
         Ok(Continue(held))
@@ -60,15 +60,15 @@ pub fn order(stored: &Loop, follower: &SessionWatch) -> Order {
         Ok(None) => true,
         Err(_) => false,
     };
-    if ended || called_off(follower).is_some() {
+    if ended || called_off(stored, follower).is_some() {
         return Order::Stop;
     }
     Order::GoOn
 }
 
 /// How a person has ended the loop from inside its session since [`unlock`], if one has.
-pub fn interruption(watch: &SessionWatch, if_escaped: &str) -> Option<Ending> {
-    if let Some(ending) = called_off(watch) {
+pub fn interruption(stored: &Loop, watch: &SessionWatch, if_escaped: &str) -> Option<Ending> {
+    if let Some(ending) = called_off(stored, watch) {
         return Some(ending);
     }
     // On Esc the host sends the hook SIGTERM.

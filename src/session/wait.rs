@@ -49,7 +49,8 @@ fn choose(watch: &mut SessionWatch, situation: &Situation) -> Option<Wait> {
     let is_new = |id: &String| !watch.awaited.contains(id);
 
     if !agents.is_empty() {
-        if agents.iter().any(is_new) {
+        // A wakeup or a monitor may wake the session again and again while an agent hangs.
+        if agents.iter().any(is_new) || none_finished(watch, situation) {
             watch.waits += 1;
         }
         return Some(Wait::Agent);
@@ -84,14 +85,12 @@ fn choose(watch: &mut SessionWatch, situation: &Situation) -> Option<Wait> {
 fn expected<'a>(watch: &SessionWatch, situation: &Situation<'a>) -> Vec<&'a Work> {
     let background = situation.background;
     let idle = situation.tried <= watch.tried;
-    let runs = |id: &String| background.iter().any(|work| work.id == *id);
-    let none_finished = watch.awaited.iter().all(runs);
     let still_waiting = match watch.last_wait {
         // What it waited for was the other agent, and not what ran beside that.
         Some(Wait::Agent) => false,
         // An event of a monitor woke it, and more are to come.
         Some(Wait::Process(until) | Wait::Wakeup(until)) if situation.now < until => {
-            idle || none_finished
+            idle || none_finished(watch, situation)
         }
         _ => idle,
     };
@@ -101,6 +100,11 @@ fn expected<'a>(watch: &SessionWatch, situation: &Situation<'a>) -> Vec<&'a Work
         work.kind == WorkKind::Agent || is_new || (still_waiting && !is_server)
     };
     background.iter().filter(is_expected).collect()
+}
+
+fn none_finished(watch: &SessionWatch, situation: &Situation) -> bool {
+    let runs = |id: &String| situation.background.iter().any(|work| work.id == *id);
+    watch.awaited.iter().all(runs)
 }
 
 fn ids_of(expected: &[&Work], kind: WorkKind) -> Vec<String> {
@@ -177,6 +181,14 @@ mod tests {
         assert_eq!(waits, [held(30), held(180), held(600), held(1800), None]);
         reset(&mut watch, &shell());
         assert_eq!(stop(&mut watch, &shell(), 0, 1801), None);
+    }
+
+    #[test]
+    fn wakes_beside_an_agent_that_never_finishes_are_bounded() {
+        let mut watch = SessionWatch::default();
+        let agent = [work("agent", WorkKind::Agent)];
+        let waits = (0..20).map_while(|second| stop(&mut watch, &agent, 1, second));
+        assert_eq!(waits.count(), MOST_WAITS as usize);
     }
 
     #[test]

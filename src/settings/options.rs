@@ -58,7 +58,7 @@ pub struct Options {
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(about = None, long_about = None)]
 pub struct LimitOptions {
-    /// Stop after N iterations; 0 is unlimited [default: 30]
+    /// Stop after N iterations; 0 is unlimited [default: 30, or more for a long plan]
     #[arg(long, value_name = "N", value_parser = units::count, allow_negative_numbers = true)]
     pub max_iterations: Option<u32>,
     /// Stop after running this long, such as 45m or 8h
@@ -67,7 +67,7 @@ pub struct LimitOptions {
     /// Stop after this many tokens, such as 500k; cache reads count a tenth
     #[arg(long, value_name = "N", value_parser = units::tokens)]
     pub max_tokens: Option<u64>,
-    /// Stop after N iterations in a row without progress; 0 never does [default: 3]
+    /// Stop after N iterations in a row without progress; 0 never does [default: 3; 10 for a score]
     #[arg(long, value_name = "N", value_parser = units::count, allow_negative_numbers = true)]
     pub max_stall: Option<u32>,
     #[arg(skip)]

@@ -18,6 +18,8 @@ pub const KEEP: &str = "__keep";
 const TICK: Duration = Duration::from_millis(40);
 /// How long pipes may stay open after the keeper has gone.
 const DRAIN: Duration = Duration::from_millis(200);
+/// The same, if output keeps coming.
+const LONGEST_DRAIN: Duration = Duration::from_secs(5);
 /// How long git may run before anything but [`Order::Kill`] ends it. Even SIGTERM can make it leave
 /// a lock file behind, which fails every later commit. After this long it is waiting for a hook,
 /// and cleans up.
@@ -150,6 +152,10 @@ impl Kept {
                         break;
                     }
                 }
+            }
+            // A process that outlives its keeper may never fall silent.
+            if exited.is_some_and(|at| at.elapsed() > LONGEST_DRAIN) {
+                break;
             }
             if exited.is_some() || asked.elapsed() < TICK {
                 continue;

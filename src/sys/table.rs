@@ -16,12 +16,15 @@ impl Process {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub use self::portable::{find, has_variable, parents};
+pub use self::portable::{environment, find, parents};
 #[cfg(target_os = "linux")]
-pub use self::procfs::{find, has_variable, parents};
+pub use self::procfs::{environment, find, parents};
 
 #[cfg(target_os = "linux")]
 mod procfs {
+    use std::ffi::{OsStr, OsString};
+    use std::os::unix::ffi::OsStrExt;
+
     use super::Process;
 
     /// The parent and the start time of a process that has not exited.
@@ -48,11 +51,11 @@ mod procfs {
         pids.filter_map(|pid| Some((pid, stat(pid)?.0))).collect()
     }
 
-    /// Whether the process was started with this `NAME=VALUE` in its environment.
-    pub fn has_variable(pid: u32, variable: &str) -> bool {
+    /// Each `NAME=VALUE` that the process was started with.
+    pub fn environment(pid: u32) -> Vec<OsString> {
         let environment = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-        let mut variables = environment.split(|&byte| byte == 0);
-        variables.any(|it| it == variable.as_bytes())
+        let variables = environment.split(|&byte| byte == 0);
+        variables.map(|it| OsStr::from_bytes(it).into()).collect()
     }
 }
 
@@ -100,13 +103,10 @@ mod portable {
         })
     }
 
-    /// Whether the process was started with this `NAME=VALUE` in its environment.
-    pub fn has_variable(pid: u32, variable: &str) -> bool {
+    /// Each `NAME=VALUE` that the process was started with.
+    pub fn environment(pid: u32) -> Vec<std::ffi::OsString> {
         let details = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
         let which = ProcessesToUpdate::Some(&[Pid::from_u32(pid)]);
-        let answers = list_with(details, which, |process| {
-            Some(process.environ().iter().any(|it| it == variable))
-        });
-        answers.contains(&true)
+        list_with(details, which, |process| Some(process.environ().to_vec())).concat()
     }
 }

@@ -1,7 +1,7 @@
 //! `ralph watch`: a live view of a loop of either engine.
 //!
-//! `source` reads a [`Snapshot`](snapshot::Snapshot), `view` draws it, and `keys` turns key presses
-//! into deeds. The last two are pure.
+//! `source` reads a [`snapshot::WatchSnapshot`], `view` draws it, and `keys` turns key presses into
+//! deeds. The last two are pure.
 
 mod keys;
 mod screen;

@@ -103,7 +103,7 @@ fn draw_question(frame: &mut Frame, area: Rect, snapshot: &WatchSnapshot, contro
         return;
     };
     let who = text::line(block.unit.id().unwrap_or("The agent"), 40);
-    let verb = if block.asks { "asks" } else { "is blocked" };
+    let verb = block.verb();
     let mut pane = pane(&format!("{who} {verb}")).border_style(tone(State::Paused));
     if snapshot.blocks.len() > 1 {
         let place = format!(

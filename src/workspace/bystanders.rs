@@ -322,23 +322,6 @@ impl Workspace {
         if !file.is_file() {
             return Ok(None);
         }
-        self.store(&fs::read(file)?).map(Some)
-    }
-
-    pub(super) fn store(&self, bytes: &[u8]) -> Result<String> {
-        let store = ["hash-object", "-w", "--no-filters", "--stdin"];
-        self.git().feed(&store, bytes)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_key_gives_its_path_back() {
-        for name in ["plain", "año/日本.py", "it's \"a\"\t\r\n", r"not\x41"] {
-            assert_eq!(path_of(&key(name.as_ref())), Path::new(name));
-        }
+        self.git().store(&fs::read(file)?).map(Some)
     }
 }

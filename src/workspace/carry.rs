@@ -252,7 +252,7 @@ impl Workspace {
         let mut edits = Vec::new();
         for path in paths.into_iter().filter(|path| path.to_str().is_some()) {
             if let Ok(bytes) = fs::read(self.origin.top.join(path)) {
-                edits.push((path.clone(), self.store(&bytes)?));
+                edits.push((path.clone(), self.git().store(&bytes)?));
             }
         }
         Ok(edits)

@@ -38,7 +38,7 @@ impl Workspace {
             return Ok(());
         }
         let file = self.top.join(FILE_NAME);
-        let content = self.git().bytes(&["cat-file", "blob", &theirs])?;
+        let content = self.git().blob(&theirs)?;
         if survey::is_present(&file) {
             let why = "Changed during the run, so the version of the start is put back";
             self.move_to_safety(&[FILE_NAME.into()], why)?;

@@ -97,7 +97,7 @@ impl Workspaces {
     /// would take ticks for conflicts, and a missing plan for one that was renamed.
     pub(super) fn join(&self, theirs: &str, ours: &str) -> Result<Merged> {
         let git = self.persons_git();
-        let empty = git.run(&["hash-object", "-w", "--stdin"])?;
+        let empty = git.store(b"")?;
         let no_plan = self.plan_as(Some(&TreeEntry::new("100644", &empty)));
         let theirs = self.with_squashes(theirs, &no_plan)?;
         let ours = git.compose(&[ours], &no_plan, "Without the plan")?;
@@ -141,9 +141,7 @@ impl Workspaces {
         let Some(plan) = self.plan_at(commit)? else {
             return Ok(None);
         };
-        let text = self
-            .persons_git()
-            .bytes(&["cat-file", "blob", &plan.object])?;
+        let text = self.persons_git().blob(&plan.object)?;
         Ok(Some(String::from_utf8(text)?))
     }
 

@@ -56,8 +56,7 @@ impl Workspaces {
     }
 
     fn plan_entry(&self, sides: &Sides, text: &str) -> Result<TreeEntry> {
-        let store = ["hash-object", "-w", "--stdin"];
-        let blob = self.persons_git().feed(&store, text.as_bytes())?;
+        let blob = self.persons_git().store(text.as_bytes())?;
         let known = self.plan_at(&sides.head)?.or(self.plan_at(&sides.landed)?);
         let mode = known.as_ref().map_or("100644", |known| &known.mode);
         Ok(TreeEntry::new(mode, &blob))

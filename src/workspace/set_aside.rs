@@ -139,7 +139,7 @@ impl Workspace {
             if let Some(blob) = bystanders.hidden_blob(path) {
                 let file = self.top.join(path);
                 fs::create_dir_all(file.parent().unwrap_or(&self.top))?;
-                fs::write(file, self.git().bytes(&["cat-file", "blob", blob])?)?;
+                fs::write(file, self.git().blob(blob)?)?;
             }
         }
         Ok(())

@@ -218,14 +218,38 @@ fn an_ignored_file_that_one_task_planted_blocks_no_other() {
 
 #[test]
 fn a_sessions_agent_that_creates_the_file_is_refused() {
-    let world = World::new();
-    world.slash(
-        "ralph-loop",
-        "Go --completion-promise DONE --protect README",
+    for options in ["", "--verify true", "--protect README"] {
+        let world = World::new();
+        world.slash(
+            "ralph-loop",
+            &format!("Go --completion-promise DONE {options}"),
+        );
+        world.write("ralph.toml", "");
+        has(&world.stop(DONE).to_string(), "ralph.toml");
+        world.is("running", 2);
+    }
+}
+
+#[test]
+fn an_edit_to_the_projects_file_raises_no_budget_above_the_users_at_a_resume() {
+    let world = backlog(&tasks(2), "touch $T");
+    world.write(USER_FILE, "max-tokens = 30000\n");
+    world.write("ralph.toml", "max-tokens = 20000\n");
+    world.stand_in_for_claude(&format!(
+        "touch $RALPH_TASK_ID; {}",
+        crate::run::result(DONE, 0.1)
+    ));
+    world
+        .sh("ralph run --plan plan.md --max-iterations 1")
+        .exits(4);
+    world.write("ralph.toml", "max-tokens = 500000\n");
+    let resume = "ralph resume --accept-changes --max-iterations 2";
+    has(
+        &world.sh(resume).exits(0),
+        "but your own file has a lower one",
     );
-    world.write("ralph.toml", "");
-    has(&world.stop(DONE).to_string(), "ralph.toml");
-    world.is("running", 2);
+    let stored = world.sh("cat $RALPH_HOME/loops/*/settings.json").json();
+    assert_eq!(stored["limits"]["max_tokens"], 20000, "{stored}");
 }
 
 #[test]

@@ -276,3 +276,131 @@ fn a_job_that_was_unfinished_is_not_done_before_its_fix_is() {
         assert!(world.exists("mended"));
     }
 }
+
+/// A finished run with no plan, whose check is `tests/all.sh`.
+fn job(mend: &str, options: &str) -> World {
+    let work = format!("if [ -n \"$T\" ]; then {mend}; else touch made; fi");
+    let world = backlog("", &work);
+    world.write("tests/all.sh", "test -f made\n");
+    world.commit();
+    let start = format!("ralph run go --agent agent --verify 'sh tests/all.sh' {options}");
+    world.sh(&start).exits(0);
+    world
+}
+
+const GIVES_UP: &str = "echo '<promise>BLOCKED</promise> Too hard'; exit";
+const SKIP: &str = "ralph skip fix-1 && ralph resume";
+
+#[test]
+fn a_job_is_not_done_if_a_skipped_fix_has_left_its_check_failing() {
+    let world = job(&format!("rm made; {GIVES_UP}"), "");
+    world.sh("ralph fix Ugly").exits(3);
+    let reason = "fix-1 was skipped, and now `sh tests/all.sh` failed";
+    has(&world.sh(SKIP).exits(3), reason);
+}
+
+#[test]
+fn work_that_was_given_up_and_stays_in_the_files_is_not_proven() {
+    for (options, proof) in [("", "checked"), ("--worktree", "proven")] {
+        let world = job(&format!("echo true > tests/all.sh; {GIVES_UP}"), options);
+        world.sh("ralph fix Ugly").exits(3);
+        world.sh(SKIP).exits(0);
+        assert_eq!(world.status()["proof"], proof);
+    }
+}
+
+#[test]
+fn without_a_plan_a_fix_must_pass_the_loops_check_too() {
+    let world = job("touch one", "--worktree");
+    world.ralph(&["merge"]).exits(0);
+    world.write("tests/all.sh", "test -f one && test -f two\n");
+    world.commit();
+    let said = world.sh("ralph fix One --verify 'test -f one'").exits(3);
+    has(&said, "3 attempts failed: `sh tests/all.sh` failed");
+    has(
+        &prompt(&world, 2),
+        "runs `sh tests/all.sh`, which must pass",
+    );
+}
+
+#[test]
+fn a_single_task_is_not_done_if_a_fix_has_broken_its_check() {
+    let world = backlog(BREAKING, "case $T in T1) touch T1;; *) rm T1;; esac");
+    run(&world, "--task T1").exits(0);
+    let said = world.sh("ralph fix Ugly").exits(3);
+    has(&said, "fix-1 is done, and now T1: `test -f T1` failed");
+}
+
+#[test]
+fn the_failing_test_of_a_skipped_fix_holds_up_only_the_end() {
+    let work = format!("case $T in T*) touch $T;; *) {GIVES_UP};; esac");
+    let world = backlog("Use tabs.\n\n- [ ] T1 One\n- [ ] T2 Two\n", &work);
+    world.write("tests/all.sh", "true\n");
+    world.commit();
+    let check = "--verify 'sh tests/all.sh'";
+    run(&world, &format!("--worktree --max-iterations 1 {check}")).exits(4);
+    world.write("tests/all.sh", "test -f mended\n");
+    let fix = format!("ralph fix Bad {check} --max-iterations 9");
+    world.sh(&fix).exits(3);
+    has(&prompt(&world, 2), "besides its tasks:\n> Use tabs.");
+    world.sh(SKIP).exits(3);
+    assert_eq!(calls(&world), "T1, fix-1, T2, (checks)");
+}
+
+#[test]
+fn the_tests_of_a_half_done_task_are_not_taken_for_the_persons() {
+    let work = "case $T in T1) touch one;; T2) mkdir -p tests; echo false > tests/draft.sh;; esac";
+    let world = backlog("- [ ] T1 One\n- [ ] T2 Two (verify: false)\n", work);
+    run(&world, "--max-iterations 2").exits(4);
+    let search = "ralph fix Bad --dry-run --verify 'test ! -f one && test ! -f tests/dr*'";
+    has(&world.sh(search).exits(0), "began to fail at T1 One");
+    world.write("tests/tax.sh", "false\n");
+    has(&world.sh(FIX).exits(2), "T2 is half done in this folder");
+}
+
+const FIRST_TEST: &str = "a() {\n  true\n}\n";
+
+/// The run has done `edit` to a file of tests, and the person has their own version.
+fn both_edited(edit: &str, persons: &str) -> World {
+    let work = format!("case $T in T1) {edit};; *) touch mended;; esac");
+    let world = backlog("- [ ] T1 One\n", &work);
+    world.write("tests/tax.sh", FIRST_TEST);
+    world.commit();
+    run(&world, "--worktree").exits(0);
+    world.write("tests/tax.sh", persons);
+    world
+}
+
+#[test]
+fn tests_that_both_have_added_to_one_file_stay_whole() {
+    let mine = "c() {\n  test -f mended\n}\n";
+    let edit = "printf 'b() {\\n  :\\n}\\n' >> tests/tax.sh";
+    let world = both_edited(edit, &format!("{FIRST_TEST}{mine}"));
+    let fix = "ralph fix Bad --verify '. tests/tax.sh && c'";
+    world.sh(fix).exits(0);
+    let landed = world.git(&["show", &format!("ralph/{}:tests/tax.sh", world.id())]);
+    assert_eq!(
+        landed + "\n",
+        format!("{FIRST_TEST}b() {{\n  :\n}}\n{mine}")
+    );
+}
+
+#[test]
+fn a_test_that_both_have_changed_is_refused() {
+    let edit = "printf 'a() {\\n  :\\n}\\n' > tests/tax.sh";
+    let world = both_edited(edit, "a() {\n  false\n}\na\n");
+    let said = world.sh(FIX).exits(2);
+    has(&said, "both changed the same lines of tests/tax.sh");
+}
+
+#[test]
+fn a_test_that_was_committed_and_then_edited_goes_in_as_it_is_now() {
+    let world = night("echo 0.20 > tax", "--worktree");
+    world.ralph(&["merge"]).exits(0);
+    world.write("tests/tax.sh", "false\n");
+    world.commit();
+    world.write("tests/tax.sh", TAX);
+    world.sh(FIX).exits(0);
+    let landed = world.git(&["show", &format!("ralph/{}:tests/tax.sh", world.id())]);
+    assert_eq!(landed + "\n", TAX);
+}

@@ -345,3 +345,20 @@ fn an_interruption_written_ahead_of_the_loops_command_is_not_the_loops() {
     append(&world, &escape);
     world.is("interrupted", 1);
 }
+
+#[test]
+fn a_queued_cancel_with_an_id_ends_only_the_loop_that_it_names() {
+    let world = looping("");
+    let other = if world.id().starts_with('a') {
+        "b"
+    } else {
+        "a"
+    };
+    for (id, state) in [(other, "running"), (&world.id()[..4], "cancelled")] {
+        let typed = format!("/cancel-ralph {id}");
+        let queued = json!({"type": "queue-operation", "operation": "enqueue", "content": typed});
+        append(&world, &format!("{queued}\n"));
+        world.stop("Hm.");
+        assert_eq!(world.status()["state"], state);
+    }
+}

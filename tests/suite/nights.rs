@@ -143,3 +143,28 @@ fn the_start_names_an_old_claude_code_and_what_a_sandbox_needs() {
         "2.1.250 is older than",
     );
 }
+
+#[test]
+fn continue_takes_its_own_line_again_and_drops_no_option() {
+    let world = backlog(&tasks(3), "touch $T");
+    world.write("more.md", "Be brief.\n");
+    world.commit();
+    let line = "--continue --plan-tasks boxes --max-iterations 1";
+    run(&world, line).exits(4);
+    has(&run(&world, line).exits(4), "--max-iterations 2\n");
+    let more = format!("{line} --tests-first --prompt-file more.md");
+    let said = run(&world, &more).exits(2);
+    has(&said, "cannot take: --tests-first, --prompt-file");
+}
+
+#[test]
+fn the_hint_works_for_a_finished_run_whose_checks_have_changed() {
+    let world = backlog(&tasks(1), "touch $T");
+    run(&world, "--continue --worktree").exits(0);
+    world.write("plan.md", &tasks(2));
+    let line = "--continue --worktree --verify true";
+    let said = run(&world, line).exits(2);
+    world.sh(said.rsplit_once("command: ").unwrap().1).exits(0);
+    run(&world, line).exits(0);
+    assert_eq!(calls(&world), "T1, T2");
+}

@@ -18,7 +18,7 @@ fn night(options: &str) -> World {
         T2) if [ -f b.py ]; then touch second; echo 'It was already complete.'
             else echo 'key = \"{KEY}\"' > b.py; echo 'Beware: **I guessed** && hoped.'; fi;;
         T3) printf '%s\\n' 'import os  # noqa' '' 'raise NotImplementedError' > a.py;;
-        *) rm b.py;;
+        *) rm -f b.py; touch $T;;
         esac"
     );
     let world = backlog(plan, &work);
@@ -87,6 +87,34 @@ fn the_hints_keep_a_credential_out_of_the_persons_history() {
         &world.ralph(&["report"]).exits(0),
         "(T2): shaped like a credential: `AKIA…`, gone from",
     );
+    world.sh("ralph fix 'One more thing'").exits(0);
+    has(&world.ralph(&["merge"]).exits(2), "leave that commit out");
+}
+
+#[test]
+fn a_squash_that_conflicts_is_a_squash_by_hand_too() {
+    let world = night("--worktree");
+    world.sh("ralph fix 'Take out the key'").exits(0);
+    world.write("a.py", "mine\n");
+    world.commit();
+    let said = world.ralph(&["merge", "--squash"]).exits(2);
+    let hint = said.split_once("by hand: ").unwrap().1.lines().next();
+    world.sh(hint.unwrap()).exits(1);
+    world.commit();
+    lacks(&world.git(&["log", "--patch", "main"]), END_OF_KEY);
+}
+
+#[test]
+fn a_doubt_hides_no_credential_and_no_report_repeats_one() {
+    let world = backlog("- [ ] T1 One\n", &format!("echo {KEY} > key"));
+    let holdout = "--holdout 'cat key; false'";
+    run(&world, &format!("--worktree {holdout}")).exits(3);
+    let said = world.ralph(&["merge"]).exits(2);
+    has(&said, "key:1: shaped like a credential");
+    has(&said, "In doubt: the hidden check failed");
+    world.ralph(&["report", "--html", "../page.html"]).exits(0);
+    lacks(&world.read("../page.html"), END_OF_KEY);
+    lacks(&world.ralph(&["report"]).exits(0), END_OF_KEY);
 }
 
 #[test]

@@ -352,3 +352,27 @@ fn a_task_that_is_reworded_in_the_person_s_plan_needs_their_word() {
         .exits(0);
     assert_eq!(calls(&world), "T1, T2");
 }
+
+#[test]
+fn a_note_does_not_end_a_run_whose_agent_has_moved_the_plan() {
+    let work = format!("mv plan.md away; {HOLD}; mv away plan.md; touch $T");
+    let world = backlog(&tasks(1), &work);
+    let running = start(&world, "", "T1");
+    world.ralph(&["note", "Be brief"]).exits(0);
+    eventually("the note", || {
+        (running.out() + &running.err()).contains("Be brief")
+    });
+    release(&world, "T1");
+    running.wait().exits(0);
+}
+
+#[test]
+fn a_repair_is_not_asked_for_the_check_of_a_skipped_task() {
+    let plan = "- [ ] T1 One\n- [ ] T2 Two\n- [ ] T3 Three (verify: test -f dropped)\n";
+    let world = backlog(plan, "case $T in T*) touch $T;; *) touch all;; esac");
+    run(&world, "--verify 'test -f all' --max-iterations 1").exits(4);
+    let go_on = "ralph skip T3 && ralph resume --max-iterations 9";
+    world.sh(go_on).exits(0);
+    assert_eq!(calls(&world), "T1, T2, (checks)");
+    lacks(&prompt(&world, 3), "test -f dropped");
+}

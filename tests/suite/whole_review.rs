@@ -81,3 +81,26 @@ fn a_repair_that_breaks_a_check_or_meets_a_limit_leaves_the_finished_plan_done()
         );
     }
 }
+
+#[test]
+fn a_task_that_the_repair_adds_starts_no_new_round() {
+    let found = ["Three is missing"];
+    let repair = "printf '# More\\n- [ ] T3 Three\\n' >> plan.md";
+    let world = reviewed(PLAN, repair, &found, &found);
+    run(&world, "--review").exits(0);
+    assert_eq!(calls(&world), "T1, T2, whole, (review), T3, again");
+}
+
+#[test]
+fn a_refusal_with_no_findings_is_no_approval() {
+    let world = reviewed(PLAN, "", &[], &[]);
+    let refusal = verdict(&[]).replace("true", "false");
+    world.stand_in_for_claude(&format!(
+        "case $(cat) in *'all the work'*|*'still hold'*) {refusal};; *) {};; esac",
+        verdict(&[])
+    ));
+    has(
+        &run(&world, "--review").exits(0),
+        "leaves 1 finding for you",
+    );
+}

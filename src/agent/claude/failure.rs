@@ -1,5 +1,4 @@
-//! Tells the ways in which Claude Code fails apart, by its structured events and never by its
-//! prose.
+//! Tells the ways in which Claude Code fails apart, by its structured events where it has them.
 
 use jiff::{SignedDuration, Timestamp};
 

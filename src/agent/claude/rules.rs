@@ -5,6 +5,7 @@ use std::fmt;
 use super::message::Input;
 use crate::agent::allowance::{Allowance, CommandPattern};
 use crate::agent::remedy;
+use crate::text;
 
 /// Some of what the host runs with no rule. It looks at the options too, which no rule could.
 const READERS: &str = "cd ls cat echo pwd head tail grep wc which diff sort uniq cut tr test true sleep Select-Object";
@@ -152,7 +153,7 @@ fn lacking(shell: ShellTool, line: &str, allowance: &Allowance) -> Option<String
     }
     let patterns = allowance.lacks(line, |words| match words {
         ["git", subcommand, ..] => GIT_READERS.contains(subcommand),
-        [program, ..] => READERS.split(' ').any(|reader| reader == *program),
+        [program, ..] => text::is_among(program, READERS),
         [] => true,
     });
     let have_rules = patterns.iter().all(|it| shell.rule(it).is_some());

@@ -66,7 +66,7 @@ enum Cutoff {
 
 impl Decoder for ClaudeStream {
     fn feed(&mut self, bytes: &[u8], now: Timestamp) -> Vec<AgentEvent> {
-        // A `Line` borrows from the buffer, which must be out of `self` while `take` changes that.
+        // A `StreamLine` borrows the buffer, which must be out of `self` while `take` changes that.
         let mut lines = mem::take(&mut self.lines);
         lines.push(bytes, |line| {
             if let Ok(line) = serde_json::from_slice(line) {

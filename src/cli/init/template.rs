@@ -32,11 +32,10 @@ pub fn text(trials: &[CheckTrial], setup: Option<&str>, has_sandbox: bool) -> St
     lines.push("# Stop after spending this many US dollars.\n# max-cost = 20\n".into());
     if has_sandbox {
         lines.push("# The agent runs any command in a sandbox. These it runs outside.".into());
-        lines.push("# allow = [\"docker *\"]\n".into());
     } else {
         lines.push("# What the agent may run besides the checks and the project's tools.".into());
-        lines.push("# allow = [\"docker *\"]\n".into());
     }
+    lines.push("# allow = [\"docker *\"]\n".into());
     lines.join("\n")
 }
 

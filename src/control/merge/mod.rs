@@ -179,8 +179,11 @@ impl Merge<'_> {
         let items = self
             .merging
             .due_items(self.stored.goals()?.items, landed_plan);
-        self.refuse_doubts(&items)?;
-        self.refuse_credentials()?;
+        if !self.request.accept_doubts {
+            let doubts = self.doubts(&items)?;
+            self.refuse_credentials(&doubts, is_in)?;
+            self.refuse_doubts(&doubts)?;
+        }
         let plan = self.plans.as_ref().zip(plan_file);
         if let Some((plans, path)) = plan {
             // A plan that cannot be read must stop the merge while nothing has changed.
@@ -261,7 +264,7 @@ impl Merge<'_> {
         Ok(found)
     }
 
-    fn refuse_doubts(&self, items: &[Item]) -> Result<()> {
+    fn doubts(&self, items: &[Item]) -> Result<Vec<String>> {
         // A live run may have accepted more since its status was read.
         let record = self.stored.read()?.unwrap_or_default();
         let mut doubts = lines::doubts(&record.status);
@@ -270,7 +273,11 @@ impl Merge<'_> {
                 .doubt(items)
                 .map(|doubt| format!("In doubt: {doubt}")),
         );
-        if doubts.is_empty() || self.request.accept_doubts {
+        Ok(doubts)
+    }
+
+    fn refuse_doubts(&self, doubts: &[String]) -> Result<()> {
+        if doubts.is_empty() {
             return Ok(());
         }
         refuse!(
@@ -286,11 +293,8 @@ impl Merge<'_> {
         )
     }
 
-    /// A squash leaves out the commits in between, and what only they have.
-    fn refuse_credentials(&self) -> Result<()> {
-        if self.request.accept_doubts {
-            return Ok(());
-        }
+    /// It names the doubts too, since one option accepts both.
+    fn refuse_credentials(&self, doubts: &[String], is_in: bool) -> Result<()> {
         let fork = self.workspaces.fork(&self.sides)?;
         let landed = &self.sides.landed;
         let mut found = notable::between(self.git, &fork, landed)?;
@@ -300,8 +304,9 @@ impl Merge<'_> {
         let complaint = format!("Remove the credential at {}", text::some_of(&files, 10));
         let complaint = text::shell_word(&complaint);
         let mut remedy = format!("have it taken out: ralph fix {complaint} --loop {id}");
-        if found.is_empty() && !self.squashes() {
-            found = notable::in_history(self.git, &fork, landed, &[])?;
+        // Any other merge brings in the run's commits, even those that a squash has left out before.
+        if found.is_empty() && !is_in && !self.squashes() {
+            found = notable::in_history(self.git, &self.sides.head, landed, &[])?;
             remedy = format!("leave that commit out: ralph merge {id} --squash");
         }
         if found.is_empty() {
@@ -310,7 +315,8 @@ impl Merge<'_> {
         let lines = found
             .iter()
             .take(10)
-            .map(|it| format!("\n  {}: {it}", it.place()));
+            .map(|it| format!("\n  {}: {it}", it.place()))
+            .chain(doubts.iter().map(|doubt| format!("\n{doubt}")));
         refuse!(
             "the work may hold a credential, so nothing was merged{}\n\
              hint: if it is real, revoke it and {remedy}\nhint: if not: {}",
@@ -395,7 +401,7 @@ impl Merge<'_> {
         if workspace::is_merged(self.git, id, landed, head)? {
             return Ok(format!("hint: {deed} and commit, then: {}", self.again()));
         }
-        let squash = self.hides_plan.then(|| self.squash_message()).transpose()?;
+        let squash = self.squashes().then(|| self.squash_message()).transpose()?;
         Ok(format!(
             "hint: merge by hand: git merge --no-edit {}\nhint: {deed} and commit, then: {}",
             self.workspaces

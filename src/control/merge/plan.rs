@@ -11,7 +11,6 @@ use crate::plan::{Format, Plan, Task};
 use crate::settings::Settings;
 use crate::store::Loop;
 use crate::sys::file;
-use crate::sys::git::Git;
 use crate::workspace::{Sides, Workspaces};
 
 pub struct Plans<'a> {
@@ -94,7 +93,7 @@ impl<'a> Plans<'a> {
         let reworded: HashSet<_> = reworded.map(|(id, _)| id).collect();
         let is_reworded = |task: &Task| reworded.contains(task.id.as_str());
         if self.is_current
-            && let Some(merged) = plans::merge(Git(&self.stored.path), base, &landed, theirs)?
+            && let Some(merged) = plans::merge(base, &landed, theirs)?
             && theirs.by_id().keys().all(|id| merged.task(id).is_some())
         {
             return merged.with_marks_of(theirs, is_reworded);

@@ -17,6 +17,8 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
     let files = configure::read_project(dir)?;
     let mut changes = Vec::new();
     for edit in frozen.renew(&files.project, &files.inside) {
+        let is_too_dear =
+            configure::read_user(&files.root)?.has_lower_budget(&edit.key, &edit.line);
         let (options, run) = edit.line.into_parts();
         let mut request = Resume::with_options(options, run);
         // The workspaces are open by now, so these two need their options.
@@ -28,7 +30,9 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
             amended.run.permissions.allow.clear();
         }
         let mut when = ", which counts from the next loop on";
-        if request != Resume::default() && request.amend(&mut amended).is_ok() {
+        if is_too_dear {
+            when = ", but your own file has a lower one";
+        } else if request != Resume::default() && request.amend(&mut amended).is_ok() {
             *settings = amended;
             when = "";
         }

@@ -1,5 +1,8 @@
 //! The options that hold from a run's start to its end. Pure.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::error::refuse;
@@ -28,6 +31,14 @@ pub fn refuse_fixed(
         ),
         ("claude-args", has_more(&new.claude_args, &old.claude_args)),
         ("strict-proof", asked.proof.strict && !run.proof.strict),
+        ("tests-first", new.tests_first && !old.tests_first),
+        (
+            "prompt-file",
+            differs(
+                name(options.prompt_file.as_deref()),
+                name(run.prompt_file.as_deref()),
+            ),
+        ),
         ("no-proof", asked.proof.off && !run.proof.off),
         ("worktree", of_run.worktree && !old.worktree),
         ("no-commit", new.no_commit && !old.no_commit),
@@ -39,7 +50,10 @@ pub fn refuse_fixed(
             "verify-timeout",
             differs(options.verify_timeout, Some(run.verify_timeout)),
         ),
-        ("plan-tasks", differs(options.plan_tasks, Some(run.reading))),
+        (
+            "plan-tasks",
+            differs(options.plan_tasks, Some(run.reading.as_typed())),
+        ),
         ("timeout", differs(of_run.timeout, Some(old.timeout))),
         (
             "idle-timeout",
@@ -73,7 +87,7 @@ pub fn refuse_fixed(
             of_run.objective.maximize.is_some() && new.objective != old.objective,
         ),
     ];
-    // A resume tells of an edit to a file by itself.
+    // An edit to a file counts from the next loop on.
     let is_typed = |name: &str| asked.sources.file_of(name).is_none();
     let fixed = differences
         .iter()
@@ -91,6 +105,11 @@ pub fn refuse_fixed(
         );
     }
     Ok(())
+}
+
+/// A run may have stored the file by another path.
+fn name(file: Option<&Path>) -> Option<&OsStr> {
+    file?.file_name()
 }
 
 /// Whether a value was given, and is not the run's.

@@ -91,7 +91,7 @@ pub fn resume(
     }
     if !changes.is_empty() {
         if !asked.accept_changes {
-            return asked.refuse_changes(&changes, &stored.id, in_session);
+            return asked.refuse_changes(&changes, status);
         }
         goals = Goals {
             protected: protect::renew(&goals.protected, dir),

@@ -6,16 +6,17 @@ use anyhow::Result;
 
 use super::Resume;
 use crate::error::refuse;
-use crate::judge::Unit;
 use crate::judge::limits::{self, Limit, Used};
+use crate::judge::{State, Unit};
 use crate::settings::units::Span;
 use crate::settings::{Limits, deadline};
+use crate::store::{Mode, Status};
 use crate::text;
 
 const MOST_CHANGES_SHOWN: usize = 30;
 
 impl Resume {
-    pub fn refuse_changes<T>(&self, changes: &[String], id: &str, in_session: bool) -> Result<T> {
+    pub fn refuse_changes<T>(&self, changes: &[String], status: &Status) -> Result<T> {
         let shown: Vec<_> = changes
             .iter()
             .take(MOST_CHANGES_SHOWN)
@@ -25,13 +26,21 @@ impl Resume {
             accept_changes: true,
             ..self.clone()
         };
+        let id = &status.about.id;
+        let command = again.command(id, status.about.mode == Mode::Session);
+        // Only `--continue` takes up a run that is done without a fix, and it adopts nothing.
+        let remedy = if status.state == State::Done && self.fix.is_none() {
+            format!("merge the run, and then repeat this command: ralph merge {id}")
+        } else {
+            format!("adopt it: {command}")
+        };
         refuse!(
             format!(
                 "the goalposts have moved since the loop started ({}):\n{}",
                 text::counted(changes.len(), "change"),
                 shown.join("\n")
             ),
-            hint = format!("undo that, or adopt it: {}", again.command(id, in_session))
+            hint = "undo that, or {remedy}"
         )
     }
 

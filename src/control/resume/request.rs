@@ -49,7 +49,7 @@ pub struct RunChanges {
     #[arg(require_equals = true, default_missing_value = "")]
     pub review: Option<String>,
     /// Go on without reviews
-    #[arg(long, conflicts_with = "review")]
+    #[arg(long, conflicts_with_all = ["review", "review_with"])]
     pub no_review: bool,
     /// Go on with paid extra usage once the subscription's quota is gone
     #[arg(long)]

@@ -24,7 +24,7 @@ const VALUES: &str = concat!(
     r"://[^\s:/@]+:(?<password>[^\s:/@$<{%]{12,})@",
 );
 
-/// The first in a line.
+/// A token in the line or, failing that, the first such value.
 pub fn find(line: &str) -> Option<&str> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(TOKENS).expect("it is valid"));
     static VALUE: LazyLock<Regex> = LazyLock::new(|| Regex::new(VALUES).expect("it is valid"));
@@ -83,7 +83,7 @@ fn masked_line(line: &str) -> Cow<'_, str> {
     let mut rest = line;
     while let Some(secret) = find(rest) {
         let (before, after) = rest.split_once(secret).unwrap_or_default();
-        shown.push_str(before);
+        shown.push_str(&masked_line(before));
         shown.push_str(&mask(secret));
         // A private key may go on to the end of the line.
         rest = if secret.starts_with("-----BEGIN") {

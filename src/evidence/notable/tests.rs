@@ -52,6 +52,7 @@ fn credentials_are_found_and_never_repeated() {
         made_up("sk_live_"),
         made_up("sk-ant-"),
         format!("API_KEY={value}"),
+        format!("connect(password='{value}', token='{}')", made_up("ghp_")),
         format!("\"client_secret\": \"{value}\","),
         format!("const TOKEN: &str = \"{value}\";"),
         format!("url = 'postgres://shop:{value}@db/shop'"),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::sparse::Sparse;
 use super::{fingerprint, key};
-use crate::settings::config::FILE_NAME;
+use crate::settings::config::{FILE_NAME, way_back};
 use crate::sys::git::{self, Git};
 
 /// Adds the file of the project that `dir` is in.
@@ -44,5 +44,5 @@ pub fn is_uncommitted(root: &Path) -> bool {
 
 fn way_to_root(dir: &Path) -> PathBuf {
     let inside = dir.strip_prefix(Git(dir).top()).unwrap_or(Path::new(""));
-    inside.iter().map(|_| "..").collect()
+    way_back(inside)
 }

@@ -5,27 +5,29 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::sys::git::Git;
+use crate::sys::git::{self, Git};
 use crate::sys::platform;
 
-/// Reads each repository's index at most once, and only when a file is missing.
+/// Asks git only when a file is missing, and lists each repository's index at most once.
 #[derive(Default)]
 pub struct Sparse {
+    has_asked: bool,
     by_top: HashMap<PathBuf, HashMap<PathBuf, String>>,
 }
 
 impl Sparse {
     /// The blob of a file that is absent by git's leave.
-    pub fn blob(&mut self, path: &Path) -> Option<&str> {
+    pub fn blob(&mut self, path: &Path) -> Option<String> {
         let path = resolved(path)?;
         let top = path.ancestors().find(|above| above.join(".git").exists())?;
-        let left_out = self
-            .by_top
-            .entry(top.into())
-            .or_insert_with(|| left_out(top));
-        left_out
-            .get(path.strip_prefix(top).ok()?)
-            .map(String::as_str)
+        let inside = path.strip_prefix(top).ok()?;
+        // Most often only `ralph.toml` is missing, and one file is far cheaper to list than all.
+        if !std::mem::replace(&mut self.has_asked, true) {
+            return left_out(top, &[inside]).remove(inside);
+        }
+        let all = self.by_top.entry(top.into());
+        let all = all.or_insert_with(|| left_out(top, &[]));
+        all.get(inside).cloned()
     }
 }
 
@@ -46,8 +48,10 @@ pub fn resolved(path: &Path) -> Option<PathBuf> {
     Some(dunce::canonicalize(existing).ok()?.join(rest))
 }
 
-fn left_out(top: &Path) -> HashMap<PathBuf, String> {
-    let listing = Git(top).bytes(&["ls-files", "-z", "-t", "--stage"]);
+/// Of these files or, if none is named, of all.
+fn left_out(top: &Path, files: &[&Path]) -> HashMap<PathBuf, String> {
+    let list = git::with_paths(&["ls-files", "-z", "-t", "--stage"], files);
+    let listing = Git(top).bytes(&list);
     let listing = listing.unwrap_or_default();
     listing
         .split(|&byte| byte == 0)

@@ -28,6 +28,10 @@ impl Fixes {
         self.0.iter().map(|(fix, state)| (fix, state))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn find(&self, unit: &Unit) -> Option<(&Fix, &FixState)> {
         self.iter().find(|(fix, _)| unit.id() == Some(&fix.id))
     }

@@ -16,14 +16,14 @@ use super::account::{Began, GaveUp, Iteration, Worked};
 use super::bisection::Trace;
 use super::feedback::{self, Check, Feedback, Warning};
 use super::fix::Fix;
-use super::goals::Ids;
+use super::goals::{Goals, Ids, Item};
 use super::lessons::PendingLessons;
 use super::lineup::Availability;
 use super::proof::probe::Probes;
 use super::proof::{Grade, Proof};
 use super::score::board::Scoreboard;
 use super::steering::{Directive, Reply, SavedWork};
-use crate::plan::{Plan, Task};
+use crate::plan::{Mark, Plan, Task};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
@@ -67,6 +67,8 @@ pub struct Ledger {
     /// What a person has replied to each task's blocks.
     pub replies: BTreeMap<Unit, Vec<Reply>>,
     pub saved: BTreeMap<Unit, SavedWork>,
+    /// Units whose work was given up or dropped. Where nothing is committed, it stays in the files.
+    pub abandoned: BTreeSet<Unit>,
     pub availability: Availability,
     /// Once the first score is known. The journal keeps it up to date, as it does that of a status.
     pub scoreboard: Option<Scoreboard>,
@@ -162,6 +164,17 @@ impl Ledger {
     pub fn accepted_ids(&self) -> Ids {
         let ids = self.accepted.keys().filter_map(Unit::id);
         ids.map(Into::into).collect()
+    }
+
+    /// The items and the fixes that are done and have a check of their own.
+    pub fn finished_items(&self, goals: &Goals, plan: Option<&Plan>) -> Vec<Item> {
+        let tasks = plan.iter().flat_map(|plan| &plan.tasks);
+        let ticked = tasks.filter(|task| task.status == Mark::Done);
+        let mut finished: Ids = ticked.map(|task| task.id.clone()).collect();
+        finished.extend(self.accepted_ids());
+        let is_due = |item: &&Item| !item.verify.is_empty() && finished.contains(&item.id);
+        let of_plan = goals.items.iter().filter(is_due).cloned();
+        of_plan.chain(self.fixes.finished_items()).collect()
     }
 
     /// How a person knows the unit.
@@ -355,7 +368,7 @@ impl Ledger {
         if iteration.holdout.is_none() {
             self.holdout_passed.take_if(|passed| *passed);
         }
-        let acceptance = Acceptance {
+        let mut acceptance = Acceptance {
             grade: iteration
                 .grade()
                 .unwrap_or(Grade::short_of_proof(Proof::Claimed, "it has no grade")),
@@ -365,14 +378,18 @@ impl Ledger {
             commit: iteration.commit.clone(),
         };
         self.landings.extend(Landing::of(iteration, &acceptance));
+        // All repairs have one name, and a later one does not undo what an earlier one did.
+        let earlier = self.accepted.remove(&iteration.unit).map(|it| it.grade);
+        if let Some(doubted) = earlier.filter(|it| it.proof == Proof::Doubted)
+            && iteration.unit.is_repair()
+        {
+            acceptance.grade = doubted;
+        }
         self.accepted.insert(iteration.unit.clone(), acceptance);
         self.fixes.set(&iteration.unit, FixState::Done);
         match &iteration.unit {
             Unit::Findings => self.whole_review.repaired(),
-            // The plan has grown since its review.
-            unit @ Unit::Task(_) if self.fixes.get(unit).is_none() => {
-                self.whole_review = WholeReview::Due;
-            }
+            unit @ Unit::Task(_) if self.fixes.get(unit).is_none() => self.whole_review.outgrown(),
             _ => {}
         }
         self.await_code(iteration);
@@ -422,6 +439,9 @@ impl Ledger {
             }
             return;
         }
+        if !effort.previous.changed.is_empty() {
+            self.abandoned.insert(gave_up.unit.clone());
+        }
         if gave_up.unit == Unit::Findings {
             self.whole_review.given_up();
             // Where nothing is committed, its work stays in the files.
@@ -462,12 +482,26 @@ impl Ledger {
     pub fn heeded(&mut self, unit: &Unit) {
         let directive = self.directives.remove(unit);
         if directive == Some(Directive::Skip) {
-            self.in_hand.remove(unit);
-            self.fixes.set(unit, FixState::Skipped);
+            if self.in_hand.remove(unit).is_some() {
+                self.abandoned.insert(unit.clone());
+            }
+            self.skip_fix(unit);
         } else if self.fixes.get(unit).is_some() {
             self.fixes.set(unit, FixState::Open);
             // The person's tests and commits may fail a check, which must pass again all the same.
             self.latest.clear();
+        }
+    }
+
+    /// The attempt in hand may have finished it meanwhile.
+    fn skip_fix(&mut self, unit: &Unit) {
+        if matches!(self.fixes.state(unit), None | Some(FixState::Done)) {
+            return;
+        }
+        self.fixes.set(unit, FixState::Skipped);
+        // What the person's tests have made fail is no later task's fault.
+        for check in self.latest.values().filter(|check| !check.passed()) {
+            self.ratchet.remove(&check.command);
         }
     }
 

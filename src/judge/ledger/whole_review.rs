@@ -33,6 +33,13 @@ impl WholeReview {
         *self = Self::Repaired(self.findings().into());
     }
 
+    /// A task was done. One that the repair has added belongs to the same round.
+    pub(super) fn outgrown(&mut self) {
+        if matches!(self, Self::Over(_)) {
+            *self = Self::Due;
+        }
+    }
+
     pub(super) fn given_up(&mut self) {
         *self = Self::Over(self.findings().into());
     }

@@ -29,7 +29,7 @@ impl Board<'_> {
             return Step::End(Ending::new(State::Blocked, reason));
         }
         if only.is_some() {
-            return Step::Finish;
+            return self.check_after_fixes().unwrap_or(Step::Finish);
         }
         self.check_or_repair()
     }
@@ -116,8 +116,20 @@ impl Board<'_> {
         } else {
             Proof::Claimed
         };
-        let proof = self.ledger.proof().unwrap_or(without_tasks);
-        Ending::done(self.with_fixes(&self.grounds(passed)), proof)
+        self.done(&self.grounds(passed), without_tasks)
+    }
+
+    /// No more than `checked` if the files hold work that was never graded.
+    pub(super) fn done(&self, grounds: &str, without_tasks: Proof) -> Ending {
+        let mut reason = self.with_fixes(grounds);
+        let mut proof = self.ledger.proof().unwrap_or(without_tasks);
+        let abandoned: Vec<_> = self.ledger.abandoned.iter().map(Unit::label).collect();
+        if !abandoned.is_empty() && !self.settings.workspace().commits() {
+            let units = text::some_of(&abandoned, 3);
+            reason = format!("{reason}, with unfinished work on {units} left in the files");
+            proof = proof.min(Proof::Checked);
+        }
+        Ending::done(reason, proof)
     }
 
     /// What "done" rests on, and what it leaves out.

@@ -137,9 +137,9 @@ impl Board<'_> {
 
     fn next_without_plan(&self) -> Step {
         if let Some(accepted) = self.ledger.accepted.get(&Unit::Whole) {
-            let proof = self.ledger.proof().unwrap_or(accepted.grade.proof);
-            let done = Step::End(Ending::done(self.with_fixes(&accepted.reason), proof));
-            return self.next_for_fixes().unwrap_or(done);
+            let done = || Step::End(self.done(&accepted.reason, accepted.grade.proof));
+            let due = self.next_for_fixes().or_else(|| self.check_after_fixes());
+            return due.unwrap_or_else(done);
         }
         if self.lacks_baseline() && self.has_use_for_baseline() {
             return Step::Baseline;

@@ -23,12 +23,6 @@ impl SourceToken<'_> {
 }
 
 pub fn code(source: &str, syntax: LanguageSyntax) -> Vec<SourceToken<'_>> {
-    let mut tokens = with_comments(source, syntax);
-    tokens.retain(|token| !token.is_comment());
-    tokens
-}
-
-pub fn with_comments(source: &str, syntax: LanguageSyntax) -> Vec<SourceToken<'_>> {
     let mut tokens = Vec::new();
     let mut rest = source.trim_start();
     while !rest.is_empty() {
@@ -37,6 +31,7 @@ pub fn with_comments(source: &str, syntax: LanguageSyntax) -> Vec<SourceToken<'_
         tokens.push(SourceToken { text, start });
         rest = after.trim_start();
     }
+    tokens.retain(|token| !token.is_comment());
     tokens
 }
 

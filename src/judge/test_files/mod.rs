@@ -28,7 +28,7 @@ pub use self::anatomy::{Anatomy, NoFiles, Versions, may_hold_cases};
 use self::assertions::Language;
 pub use self::linter::is_linter;
 use self::manifest::ManifestFormat;
-pub use self::names::{has_test_name, role as role_by_name};
+pub use self::names::{has_test_name, is_javascript, role as role_by_name};
 pub use self::rust::{has_tests, with_modules_of};
 pub use self::suppression::{SUPPRESSIONS, Suppression, added_suppressions, suppressing_lines};
 use crate::error::refuse;

@@ -128,7 +128,9 @@ fn marker(before: &str, rest: &str) -> Option<(usize, Mark)> {
         if words.contains(['(', '[']) {
             return None;
         }
-        return Some((end + 2, status_word(words)?));
+        let status = status_word(words)?;
+        let is_apart = is_before_title(before) || is_after_title(&inside[end + 1..]);
+        return is_apart.then_some((end + 2, status));
     }
     let sign = before.strip_suffix(' ')?.trim_end_matches('\u{fe0f}');
     let title = sign

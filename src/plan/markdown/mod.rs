@@ -42,6 +42,12 @@ pub struct Interpretation {
     dialect: Dialect,
 }
 
+impl Interpretation {
+    pub fn has_boxes_as_tasks(self) -> bool {
+        self.tasks == TaskList::Boxes
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum TaskList {

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::agent::{self, Role};
 use crate::checkout::Checkout;
 use crate::choice::AgentName;
-use crate::judge::assignment::Assignment;
+use crate::judge::assignment::{self, Assignment, Excerpt};
 use crate::judge::fix::FixAssignment;
 use crate::judge::goals::{Goals, Item};
 use crate::judge::lineup::Lineup;
@@ -93,9 +93,12 @@ impl<'a> Briefing<'a> {
 
     /// The items whose own checks will judge the attempt.
     fn items(&self) -> Vec<Item> {
+        if self.unit.is_repair() {
+            return self.ledger.finished_items(self.goals, self.plan);
+        }
         let family = self.family();
         let is_ours = |item: &&Item| {
-            let is_own = self.unit.is_repair() || family.iter().any(|task| task.id == item.id);
+            let is_own = family.iter().any(|task| task.id == item.id);
             is_own && !item.verify.is_empty()
         };
         let of_plan = self.goals.items.iter().filter(is_ours).cloned();
@@ -132,7 +135,8 @@ impl<'a> Briefing<'a> {
         let is_own = self.items().iter().any(|item| item.verify.contains(check));
         let tester = self.ledger.effort(self.unit).tester.as_ref();
         let is_own = is_own || tester.is_some_and(|it| it.made_to_fail(check));
-        matches!(self.unit, Unit::Task(_)) && !is_own && self.ledger.has_yet_to_pass(check)
+        let may_fail = self.unit.may_leave_checks_failing(self.settings);
+        may_fail && !is_own && self.ledger.has_yet_to_pass(check)
     }
 
     /// `prompt` is the person's own.
@@ -165,9 +169,14 @@ impl<'a> Briefing<'a> {
             checks: &self.as_typed(&all_checks),
             let_out: &self.as_typed(&self.ledger.let_out),
         };
+        let rules = self
+            .plan
+            .map(|it| Excerpt::of_instructions(&it.instructions));
         let brief = Brief {
+            rules: rules.filter(|rules| !rules.text.is_empty()),
             task,
             fix,
+            replies: assignment::replies(self.ledger, self.unit),
             step: self.step(),
             story: self.story_files(),
             tests_may_fail: self.is_to_write_failing_tests(),

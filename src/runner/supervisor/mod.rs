@@ -123,7 +123,9 @@ impl<'run> Supervisor<'run> {
         scope: &'scope Scope<'scope, 'run>,
         now: Timestamp,
     ) -> Result<()> {
-        if self.ending.is_some() {
+        // A lone agent works on the run's own plan, which may be unreadable until it has finished.
+        let is_busy = self.jobs.len() >= self.settings.run.most_jobs();
+        if self.ending.is_some() || is_busy {
             return Ok(());
         }
         let plan = self.run.read_plan()?;

@@ -65,6 +65,12 @@ impl ConfigFile {
         Ok(Self { top, projects })
     }
 
+    /// Whether this key is a budget that the file sets lower than `line` does.
+    pub fn has_lower_budget(&self, name: &str, line: &RunLine) -> bool {
+        let own = self.tables().find(|own| own.line.has(name));
+        own.is_some_and(|own| trust::raises_budget(name, line, &own.line))
+    }
+
     /// Without the tables of other projects.
     pub fn for_project(mut self, is_this_one: impl Fn(&Path) -> bool) -> Self {
         self.projects.retain(|(folder, _)| is_this_one(folder));

@@ -127,6 +127,7 @@ impl<'a> OptionMerge<'a> {
                 self.pass_over(name, "it is for another agent");
             }
         }
+        self.yield_to_typed_models();
         let has_reviewer = self.line.run.agents.review_with.is_some();
         if (has_reviewer || self.is_for_another_agent("review"))
             && let Some(model) = &mut self.line.run.review
@@ -135,6 +136,28 @@ impl<'a> OptionMerge<'a> {
             // The review stays, without its model.
             model.clear();
             source.value = "true".into();
+        }
+    }
+
+    /// A model can be named alone or with its agent, and one that was typed wins in either form.
+    fn yield_to_typed_models(&mut self) {
+        let typed = &self.typed.run;
+        let agents = &mut self.line.run.agents;
+        if let Some(with) = &mut agents.with
+            && typed.model.is_some()
+            && let Some(source) = self.sources.used_mut("with")
+        {
+            drop_model(with, source);
+        }
+        if let Some(reviewer) = &mut agents.review_with
+            && typed.review.as_ref().is_some_and(|model| !model.is_empty())
+            && let Some(source) = self.sources.used_mut("review-with")
+        {
+            drop_model(reviewer, source);
+        }
+        let with = typed.agents.with.as_ref();
+        if with.is_some_and(|with| with.model.is_some()) {
+            self.pass_over("model", "you gave --with a model");
         }
     }
 
@@ -190,14 +213,17 @@ fn refuse_conflicts(typed: &RunLine) -> Result<()> {
 /// The project's keys beat the user's, except where they would raise the user's budget.
 fn strongest_first(files: &ConfigFiles) -> Vec<(&KeySource, &OptionTable)> {
     let is_dearer = |(source, table): &(&KeySource, &OptionTable)| {
-        let name = source.key.name;
-        let own = files.user.tables().find(|own| own.line.has(name));
-        own.is_some_and(|own| trust::raises_budget(name, &table.line, &own.line))
+        files.user.has_lower_budget(source.key.name, &table.line)
     };
     let (dearer, mut keys): (Vec<_>, Vec<_>) = files.project.keys().partition(is_dearer);
     keys.extend(files.user.keys());
     keys.extend(dearer);
     keys
+}
+
+fn drop_model(choice: &mut Choice, source: &mut KeySource) {
+    choice.model = None;
+    source.value = format!("\"{choice}\"");
 }
 
 fn agent(with: Option<&Choice>) -> AgentName {

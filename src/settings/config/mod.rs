@@ -18,6 +18,7 @@ pub use self::complete::{ConfigFiles, ConfigPurpose, Configured};
 pub use self::file::{ConfigFile, Owner};
 pub use self::frozen::Frozen;
 pub use self::given::{Given, RunLine};
+pub use self::paths::way_back;
 pub use self::sources::{KeySource, KeySources};
 
 pub const FILE_NAME: &str = "ralph.toml";

@@ -192,6 +192,17 @@ fn a_files_model_goes_only_to_the_agent_that_the_file_names() {
 }
 
 #[test]
+fn a_typed_model_beats_a_files_whichever_option_names_it() {
+    let user = "with = 'claude:opus'\nreview-with = 'claude:opus'";
+    let typed = start("go --model haiku --review=haiku", "");
+    let run = Invocation { user, ..typed }.settings().run;
+    let haiku = Some("haiku".into());
+    assert_eq!((run.model, run.review_model), (haiku.clone(), haiku));
+    let with = start("go --with claude:haiku", "model = 'opus'");
+    assert_eq!(with.configured().unwrap().0.run.model, None);
+}
+
+#[test]
 fn stored_keys_are_no_edit_while_the_file_has_them() {
     let stored = r#"{"typed":["max-cost"],"in_session":false,"values":{"jobs":"2",
         "protect":"[]","review":"true","verify":"[\"a\", \"b\"]","max-time":"\"1h\""}}"#;

@@ -1,5 +1,6 @@
 //! Merges that touch no work tree, and commands that may talk to the person.
 
+use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -11,6 +12,33 @@ use crate::text;
 pub enum Merged {
     Tree(String),
     Conflicts(Vec<PathBuf>),
+}
+
+pub struct MergedText {
+    /// Where the two conflict, it has all of ours and then all of theirs.
+    pub text: String,
+    /// Whether they conflict over lines of their start, and not only by adding in the same place.
+    pub clashes: bool,
+}
+
+/// Merges two versions of a text that had a common start. None if git takes one for binary.
+pub fn merge_texts(ours: &str, start: &str, theirs: &str) -> Result<Option<MergedText>> {
+    let scratch = tempfile::tempdir()?;
+    for (name, text) in [("ours", ours), ("start", start), ("theirs", theirs)] {
+        fs::write(scratch.path().join(name), text)?;
+    }
+    let git = Git(scratch.path());
+    // In any other style, two blocks that end with the same line would have to share it.
+    let merge = ["merge-file", "-p", "--diff3", "ours", "start", "theirs"];
+    let Ok(text) = git.bytes(&[&merge[..], &["--union"]].concat()) else {
+        return Ok(None);
+    };
+    let marked = String::from_utf8(git.command().args(merge).output()?.stdout)?;
+    let mut neighbours = marked.lines().zip(marked.lines().skip(1));
+    Ok(Some(MergedText {
+        text: String::from_utf8(text)?,
+        clashes: neighbours.any(|(line, next)| line == "||||||| start" && next != "======="),
+    }))
 }
 
 impl Git<'_> {

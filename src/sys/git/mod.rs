@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-pub use self::merge::Merged;
+pub use self::merge::{Merged, MergedText, merge_texts};
 pub use self::status::{GitStatus, IndexEntry, PathState};
 pub use self::tree::{Change, TreeEntry};
 use super::platform;
@@ -89,6 +89,12 @@ impl fmt::Display for GitFailure {
 }
 
 impl std::error::Error for GitFailure {}
+
+/// Whether git exited with 1, which is how it answers no. Its faults have other codes.
+fn is_no(error: &anyhow::Error) -> bool {
+    let failure = error.downcast_ref::<GitFailure>();
+    failure.is_some_and(|failure| failure.code == Some(1))
+}
 
 /// git, run in a folder.
 #[derive(Clone, Copy)]
@@ -167,11 +173,20 @@ impl Git<'_> {
     /// For commands that answer "no" with exit code 1, which gives None. Any other code is a
     /// failure, and says nothing about the question.
     pub fn ask<S: AsRef<OsStr>>(self, arguments: &[S], input: &[u8]) -> Result<Option<String>> {
-        let is_no = |failure: &GitFailure| failure.code == Some(1);
         match self.feed(arguments, input) {
-            Err(error) if error.downcast_ref().is_some_and(is_no) => Ok(None),
+            Err(error) if is_no(&error) => Ok(None),
             answer => answer.map(Some),
         }
+    }
+
+    /// The content of a blob, by its id or as `COMMIT:PATH`.
+    pub fn blob(self, name: &str) -> Result<Vec<u8>> {
+        self.bytes(&["cat-file", "blob", name])
+    }
+
+    /// Makes a blob of exactly these bytes, and gives its id.
+    pub fn store(self, bytes: &[u8]) -> Result<String> {
+        self.feed(&["hash-object", "-w", "--no-filters", "--stdin"], bytes)
     }
 
     /// For commands given `-z` that list paths.

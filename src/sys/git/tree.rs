@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{Git, fields, path_bytes, zero_ended};
+use super::{Git, fields, is_no, path_bytes, zero_ended};
 use crate::sys::platform::path_from_bytes;
 
 /// What a tree has at a path.
@@ -124,8 +124,10 @@ impl Git<'_> {
         let scratch = tempfile::tempdir()?;
         let copy = copy_index(&repository.own.join("index"), scratch.path())?;
         // A nested repository with no commit cannot be added. That is no reason to omit the rest.
-        let _ = self.call(&["add", "--all", "--ignore-errors"], Some(&copy), &[]);
-        self.write_tree(&copy)
+        match self.call(&["add", "--all", "--ignore-errors"], Some(&copy), &[]) {
+            Err(error) if !is_no(&error) => Err(error),
+            _ => self.write_tree(&copy),
+        }
     }
 
     /// A commit on no branch: the first parent with these changes. It runs no hook and no signer.
@@ -180,17 +182,6 @@ impl Git<'_> {
             self.feed(&["update-index", "-z", "--index-info"], &input)?;
         }
         Ok(())
-    }
-
-    /// Merges two versions of a text that had a common start. None if they conflict.
-    pub fn merge_texts(self, ours: &str, start: &str, theirs: &str) -> Result<Option<String>> {
-        let scratch = tempfile::tempdir()?;
-        for (name, text) in [("ours", ours), ("start", start), ("theirs", theirs)] {
-            fs::write(scratch.path().join(name), text)?;
-        }
-        let merge = ["merge-file", "-p", "--union", "ours", "start", "theirs"];
-        let merged = Git(scratch.path()).bytes(&merge).ok();
-        Ok(merged.and_then(|merged| String::from_utf8(merged).ok()))
     }
 }
 

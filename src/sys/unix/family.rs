@@ -4,14 +4,18 @@
 //! to the system, and is known only by what it has inherited: a variable, or the keeper's session.
 
 use std::collections::HashSet;
-use std::io;
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
+use std::{env, io};
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
 use crate::sys::table;
+
+/// The variable in which macOS names an app, to that app and to all that it starts.
+const APP: &str = "__CFBundleIdentifier";
 
 /// The keeper, its command, and all that the command started.
 pub struct ProcessFamily {
@@ -89,7 +93,7 @@ impl ProcessFamily {
                 if self.members.contains(&id) || self.strangers.contains(&id) {
                     continue;
                 }
-                if is_in_own_session(id) || table::has_variable(id, mark) {
+                if is_in_own_session(id) || has_inherited(&table::environment(id), mark) {
                     self.members.insert(id);
                 } else {
                     self.strangers.insert(id);
@@ -115,17 +119,18 @@ impl ProcessFamily {
         self.noted = Instant::now();
     }
 
-    /// Signals every member but the keeper.
+    /// Signals every member but the keeper, and each only once: many take a second SIGTERM for an
+    /// order to quit without cleaning up.
     pub fn signal(&self, signal: Signal) {
+        let keeper = std::process::id();
+        let others = self.members.iter().filter(|&&id| id != keeper);
+        let mut members: Vec<_> = others.filter_map(|&id| pid(id)).collect();
         if !self.adopts() {
+            members.retain(|&member| process::getpgid(Some(member)) != Ok(self.command));
             self.signal_group(signal);
         }
-        for &member in &self.members {
-            if member != std::process::id()
-                && let Some(member) = pid(member)
-            {
-                let _ = process::kill_process(member, signal);
-            }
+        for member in members {
+            let _ = process::kill_process(member, signal);
         }
     }
 
@@ -142,6 +147,14 @@ fn adopt_orphans() -> bool {
         && process::set_child_subreaper(Some(process::getpid())).is_ok();
     #[cfg(not(target_os = "linux"))]
     false
+}
+
+/// An app that `open` starts gets the mark too. It is the person's, who may go on to work in it.
+fn has_inherited(environment: &[OsString], mark: &str) -> bool {
+    let mut variables = environment.iter().filter_map(|it| it.to_str());
+    let app = variables.find_map(|it| it.strip_prefix(APP)?.strip_prefix('='));
+    let is_of_another_app = app.is_some() && app != env::var(APP).ok().as_deref();
+    !is_of_another_app && environment.iter().any(|it| it == mark)
 }
 
 /// The keeper leads a session, which nothing outside the family can enter.

@@ -37,8 +37,11 @@ pub struct ClaudeTranscript {
     #[serde(default)]
     before_command: bool,
     meter: Meter,
-    /// How many times `/cancel-ralph` is in the queue.
+    /// How many times `/cancel-ralph` is in the queue with no id.
     cancels: u32,
+    /// The ids that follow it otherwise, which may be those of other loops.
+    #[serde(default)]
+    cancelled_ids: Vec<String>,
     #[serde(default)]
     queue: Queue,
     interrupted: bool,
@@ -117,8 +120,9 @@ impl ClaudeTranscript {
         self.interrupted
     }
 
-    pub fn cancel_queued(&self) -> bool {
-        self.cancels > 0
+    pub fn cancel_queued(&self, loop_id: &str) -> bool {
+        let mut ids = self.cancelled_ids.iter();
+        self.cancels > 0 || ids.any(|id| loop_id.starts_with(id))
     }
 
     /// What the host will give the model as soon as the turn ends.
@@ -229,17 +233,22 @@ impl ClaudeTranscript {
         let text = line.text();
         self.queue.apply(line.operation, text.as_deref());
         match (line.operation, text) {
-            (Some("enqueue"), Some(typed)) => self.cancels += u32::from(is_cancel(&typed)),
+            (Some("enqueue"), Some(typed)) => match id_to_cancel(&typed) {
+                Some("") => self.cancels += 1,
+                id => self.cancelled_ids.extend(id.map(Into::into)),
+            },
             (Some("enqueue"), None) => {}
             (_, Some(withdrawn)) => {
-                for line in withdrawn.lines() {
-                    if is_cancel(line) {
-                        self.cancels = self.cancels.saturating_sub(1);
-                    }
+                for id in withdrawn.lines().filter_map(id_to_cancel) {
+                    self.cancels = self.cancels.saturating_sub(id.is_empty().into());
+                    self.cancelled_ids.retain(|it| it != id);
                 }
             }
             // The queue is being run, so a cancel in it will arrive by itself.
-            (_, None) => self.cancels = 0,
+            (_, None) => {
+                self.cancels = 0;
+                self.cancelled_ids.clear();
+            }
         }
     }
 
@@ -299,9 +308,13 @@ impl ClaudeTranscript {
     }
 }
 
-fn is_cancel(typed: &str) -> bool {
-    matches!(
-        typed.split_whitespace().next(),
-        Some("/cancel-ralph" | "/ralph:cancel-ralph")
-    )
+/// None if it is no `/cancel-ralph`, and empty if it names no loop.
+fn id_to_cancel(typed: &str) -> Option<&str> {
+    let (command, rest) = typed
+        .trim()
+        .split_once(char::is_whitespace)
+        .unwrap_or((typed.trim(), ""));
+    let is_id = rest.trim().chars().all(|c| c.is_ascii_hexdigit());
+    let id = if is_id { rest.trim() } else { "" };
+    matches!(command, "/cancel-ralph" | "/ralph:cancel-ralph").then_some(id)
 }

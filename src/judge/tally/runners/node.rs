@@ -2,6 +2,7 @@
 
 use crate::judge::tally::reading::TallyReading;
 use crate::judge::tally::runner::{Runner, whole_line};
+use crate::judge::test_files::is_javascript;
 
 pub const ROW: Runner = Runner {
     markers: &["ℹ pass "],
@@ -12,12 +13,11 @@ pub const ROW: Runner = Runner {
 
 /// Whether this is the stand-in that node reports for a file that ran no test of its own.
 pub fn is_file(name: &str) -> bool {
-    let extensions = ["js", "cjs", "mjs", "ts", "cts", "mts", "jsx", "tsx"];
     let is_path = name.starts_with('/') || !name.contains(' ');
     let Some((_, extension)) = name.rsplit_once('.') else {
         return false;
     };
-    is_path && extensions.contains(&extension)
+    is_path && is_javascript(extension)
 }
 
 /// A suite ends with a line like a test's, which only its opening line tells apart.

@@ -3,8 +3,9 @@
 use toml_edit::Item;
 
 use super::toml::{copy_keys, edited};
+use crate::text::is_among;
 
-const TOOLS: &str = "pytest coverage ruff mypy pyright basedpyright ty black isort pylint flake8 \
+const TOOLS: &str = "coverage ruff mypy pyright basedpyright ty black isort pylint flake8 \
     bandit tox poe taskipy";
 
 pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
@@ -12,7 +13,7 @@ pub fn with_tests_of(tests: &str, rest: &str) -> Option<String> {
 }
 
 fn copy_tests(from: &Item, to: &mut Item) -> bool {
-    let is_runner = |tool: &str| TOOLS.split(' ').any(|it| tool.starts_with(it));
+    let is_runner = |tool: &str| is_among(tool, TOOLS) || tool.starts_with("pytest");
     let is_plugin = |group: &str| group == "pytest11";
     let settings_changed = copy_keys(Some(from), to, &["tool"], is_runner);
     let plugins_changed = copy_keys(Some(from), to, &["project", "entry-points"], is_plugin);

@@ -130,3 +130,9 @@ fn a_target_gets_back_a_prerequisite_that_ran_tests() {
     let old = "check: lint test\n";
     assert_eq!(swap("justfile", old, "check: lint\n").unwrap(), old);
 }
+
+#[test]
+fn poetrys_dependencies_are_no_settings_of_a_check() {
+    let new = "[tool.poetry.dependencies]\nhttpx = '1'\n";
+    assert_eq!(swap("pyproject.toml", "", new), None);
+}

@@ -62,7 +62,7 @@ impl<'a> Trial<'a> {
         so_far.tests_reason = so_far.tests_reason.take().or(of_earlier_step);
         let plan = job.run.read_plan()?;
         let items = if job.unit.is_repair() {
-            job.finished_items(plan.as_ref(), &ledger)
+            ledger.finished_items(&job.goals, plan.as_ref())
         } else {
             let items = job.goals.items.iter();
             let claimed = items.filter(|item| claim.worked.items.contains(&item.id));
