@@ -59,6 +59,7 @@ impl Paper {
     fn new(plan: &str) -> Self {
         let plan = Plan::parse(plan.into(), Format::MARKDOWN).unwrap();
         let mut settings = Settings::default();
+        settings.plan = Some("plan.md".into());
         settings.run.attempts = Some(2);
         Self {
             settings,

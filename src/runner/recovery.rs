@@ -11,11 +11,11 @@ use super::run::trailer;
 use crate::control::Resume;
 use crate::evidence;
 use crate::judge::ledger::{Effort, FixState};
-use crate::judge::{Ledger, Unit, schedule};
+use crate::judge::{Ending, Ledger, State, Unit, schedule};
 use crate::plan::Plan;
 use crate::settings::{Settings, WorkspaceMode};
 use crate::store::journal::{self, Event};
-use crate::store::{Locked, Loop, Status};
+use crate::store::{Locked, Loop};
 use crate::sys::file;
 use crate::text;
 use crate::workspace::Workspaces;
@@ -54,7 +54,7 @@ pub fn recover(
             recovery.restore_given_plan(&path)?;
         }
         recovery.take_back_marks(&path)?;
-        recovery.take_in_edits(&locked.status)?;
+        recovery.take_in_edits(locked)?;
         let plan = evidence::read_plan(&path, settings.reading)?;
         recovery.take_up(Some(&plan))?;
     } else if settings.run.objective.is_some()
@@ -119,8 +119,8 @@ impl Recovery<'_> {
         Ok(())
     }
 
-    fn take_in_edits(&self, status: &Status) -> Result<()> {
-        let about = &status.about;
+    fn take_in_edits(&self, locked: &mut Locked) -> Result<()> {
+        let about = &locked.status.about;
         let scope = if self.asked.accept_changes {
             Scope::Everything
         } else {
@@ -129,9 +129,16 @@ impl Recovery<'_> {
         let main = &self.workspaces.main;
         match pickup::pick_up(self.stored, about, self.settings, main, scope)? {
             Pickup::Taken(None) => {}
-            Pickup::Taken(Some(notice)) | Pickup::Clash(notice) => main.notice(notice),
+            Pickup::Taken(Some(notice)) => {
+                main.notice(notice);
+                // The resume may yet be refused, and the new tasks must not then pass for done.
+                if locked.status.state == State::Done {
+                    locked.end(Ending::new(State::Paused, "the plan has gained tasks"))?;
+                }
+            }
+            Pickup::Clash(notice) => main.notice(notice),
             Pickup::Moved(changes) => {
-                return self.asked.refuse_changes(&changes, status);
+                return self.asked.refuse_changes(&changes, &locked.status);
             }
         }
         Ok(())

@@ -328,7 +328,7 @@ fn a_single_task_is_not_done_if_a_fix_has_broken_its_check() {
     let world = backlog(BREAKING, "case $T in T1) touch T1;; *) rm T1;; esac");
     run(&world, "--task T1").exits(0);
     let said = world.sh("ralph fix Ugly").exits(3);
-    has(&said, "fix-1 is done, and now T1: `test -f T1` failed");
+    has(&said, "fix-1 is done, and now `test -f T1` failed");
 }
 
 #[test]

@@ -64,15 +64,14 @@ fn a_run_goes_on_when_an_upgrade_deletes_or_replaces_its_binary() {
 #[test]
 fn an_app_that_the_agent_has_opened_is_left_to_the_person() {
     let world = as_macos();
+    link(&stand_in(), &world.root.join("bin/stand-in"));
     // As `open` leaves it: in a session of its own, with the caller's variables and its own name.
-    let app =
-        "perl -MPOSIX -e 'fork and exit; setsid; `echo $$ > $ENV{HOME}/app`; exec qw(sleep 60)'";
-    let open = format!("__CFBundleIdentifier=editor {app} >/dev/null 2>&1");
-    let wait = "until [ -s $HOME/app ]; do sleep 0.01; done";
+    let open = "(__CFBundleIdentifier=editor stand-in daemon >/dev/null 2>&1 &)";
+    let wait = "until [ -s $HOME/daemon ]; do sleep 0.01; done";
     world.script("../bin/agent", &format!("{open}; {wait}; echo '{DONE}'"));
     world
         .sh("ralph run Go --agent agent --completion-promise DONE")
         .exits(0);
-    assert!(world.alive("../home/app"));
-    world.sh("kill $(cat $HOME/app)").exits(0);
+    assert!(world.alive("../home/daemon"));
+    world.write("../home/go", "\n");
 }

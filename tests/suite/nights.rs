@@ -158,13 +158,38 @@ fn continue_takes_its_own_line_again_and_drops_no_option() {
 }
 
 #[test]
-fn the_hint_works_for_a_finished_run_whose_checks_have_changed() {
+fn a_refusal_does_not_let_a_new_task_of_a_finished_run_pass_for_done() {
     let world = backlog(&tasks(1), "touch $T");
     run(&world, "--continue --worktree").exits(0);
     world.write("plan.md", &tasks(2));
     let line = "--continue --worktree --verify true";
+    run(&world, line).exits(2);
     let said = run(&world, line).exits(2);
-    world.sh(said.rsplit_once("command: ").unwrap().1).exits(0);
-    run(&world, line).exits(0);
+    world.sh(said.rsplit_once("adopt it: ").unwrap().1).exits(0);
     assert_eq!(calls(&world), "T1, T2");
+}
+
+#[test]
+fn the_hint_works_for_a_finished_run_whose_task_was_reworded() {
+    let world = backlog("- [ ] T1 Do it (verify: true)\n", "touch $T");
+    run(&world, "--continue --worktree").exits(0);
+    world.write("plan.md", &tasks(2));
+    let said = run(&world, "--continue --worktree").exits(2);
+    world.sh(said.rsplit_once("command: ").unwrap().1).exits(0);
+    world.commit();
+    run(&world, "--continue --worktree").exits(0);
+    assert!(calls(&world).ends_with("T2"));
+}
+
+#[test]
+fn a_merge_keeps_the_edits_that_a_refused_resume_has_taken_in() {
+    for edit in ["- [ ] T3 Three\n", "\nUse tabs.\n"] {
+        let world = backlog(&tasks(2), "touch $T");
+        run(&world, "--worktree --max-iterations 1").exits(4);
+        let plan = tasks(2) + edit;
+        world.write("plan.md", &plan);
+        world.sh("ralph resume").exits(2);
+        world.sh("ralph merge").exits(0);
+        assert_eq!(world.read("plan.md"), plan.replacen("[ ]", "[x]", 1));
+    }
 }

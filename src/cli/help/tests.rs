@@ -67,6 +67,6 @@ fn the_list_of_subcommands_fits_in_80_columns() {
 
 #[test]
 fn a_resume_names_no_default_of_a_start() {
-    assert!(help("ralph run --help").contains("30]"));
-    assert!(!help("ralph resume --help").contains("30]"));
+    assert!(help("ralph run --help").contains("30,"));
+    assert!(!help("ralph resume --help").contains("30,"));
 }

@@ -113,6 +113,7 @@ pub fn merge(
         landed,
     };
     let hides_plan = plan.is_some() && plan::is_private(&settings, &workspaces, &sides)?;
+    let is_current = is_whole && !plan::is_ahead_in_worktree(&workspaces, plan.as_deref());
     let merge = Merge {
         stored,
         status,
@@ -121,7 +122,7 @@ pub fn merge(
         merging,
         request,
         git,
-        plans: Plans::new(stored, &settings, plan, is_whole)?,
+        plans: Plans::new(stored, &settings, plan, is_current)?,
         hides_plan,
         sides,
         tell,

@@ -40,6 +40,8 @@ impl<'a> Plans<'a> {
         let is_current = is_current && given.is_some();
         let given = given.unwrap_or_else(|| landed.ticked(false, |_| true));
         let given = Plan::parse(given, landed.format)?;
+        let in_landed = landed.by_id();
+        let is_current = is_current && given.by_id().keys().all(|id| in_landed.contains_key(id));
         Ok(Some(Self {
             stored,
             settings,
@@ -104,6 +106,14 @@ impl<'a> Plans<'a> {
         };
         theirs.with_marks_of(&landed, |task| !is_reworded(task) && !marked_by_hand(task))
     }
+}
+
+/// Whether the run has taken in edits that none of its commits has, as when a resume was refused.
+pub fn is_ahead_in_worktree(workspaces: &Workspaces, landed: Option<&str>) -> bool {
+    let Some((path, landed)) = workspaces.main.plan().zip(landed) else {
+        return false;
+    };
+    fs::read_to_string(path).is_ok_and(|text| text.lines().ne(landed.lines()))
 }
 
 /// Whether the person keeps their plan out of git.
