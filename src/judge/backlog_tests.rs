@@ -58,8 +58,10 @@ fn observed(feedback: Feedback) -> Evidence {
 impl Paper {
     fn new(plan: &str) -> Self {
         let plan = Plan::parse(plan.into(), Format::MARKDOWN).unwrap();
-        let mut settings = Settings::default();
-        settings.plan = Some("plan.md".into());
+        let mut settings = Settings {
+            plan: Some("plan.md".into()),
+            ..Settings::default()
+        };
         settings.run.attempts = Some(2);
         Self {
             settings,
