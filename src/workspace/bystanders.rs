@@ -325,3 +325,15 @@ impl Workspace {
         self.git().store(&fs::read(file)?).map(Some)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_gives_its_path_back() {
+        for name in ["plain", "año/日本.py", "it's \"a\"\t\r\n", r"not\x41"] {
+            assert_eq!(path_of(&key(name.as_ref())), Path::new(name));
+        }
+    }
+}
