@@ -31,6 +31,11 @@ impl WorkspaceNotes {
     pub fn holds(&self, unit: &Unit) -> bool {
         self.unit.as_deref() == Some(unit.label())
     }
+
+    /// Whether there is work in the folder that ralph has not looked at yet.
+    pub fn has_unseen_work(&self) -> bool {
+        self.unit.is_some() && self.files.is_none()
+    }
 }
 
 /// A step that has begun and not ended.

@@ -116,7 +116,7 @@ impl Workspace {
             return Ok(());
         }
         let notes = self.notes()?;
-        if notes.unit.is_some() && notes.files.is_none() {
+        if notes.has_unseen_work() {
             return Ok(());
         }
         let now = self.look()?;

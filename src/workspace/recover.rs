@@ -215,10 +215,12 @@ impl Workspace {
         let unit = notes.unit.as_deref().unwrap_or("run");
         let git_was_cut_off = self.is_worktree() && remove_locks(&self.repository()?.own)?;
         let head = self.git().resolve("HEAD").unwrap_or_default();
-        if matches!(
-            notes.step,
-            Some(OpenStep::Lent(_) | OpenStep::Examining { .. })
-        ) {
+        let was_being_written = match notes.step {
+            Some(OpenStep::Lent(_) | OpenStep::Examining { .. }) => true,
+            Some(OpenStep::Making | OpenStep::Switching(_)) => false,
+            None => notes.has_unseen_work(),
+        };
+        if was_being_written {
             self.note_edits_since_kill()?;
         }
         match &notes.step {

@@ -49,7 +49,13 @@ impl Workspace {
         self.show_edits(&loan)?;
         let answer = agent();
         let feedback = self.take_back(unit.label(), &loan)?;
-        self.note(|notes| notes.step = None)?;
+        self.note(|notes| {
+            notes.step = None;
+            // Or, after a kill before the next look, this agent's work would pass for a person's.
+            if self.kind == WorkspaceKind::InPlace {
+                notes.files = None;
+            }
+        })?;
         Ok((answer, feedback))
     }
 

@@ -125,6 +125,23 @@ fn what_a_person_edits_between_two_nights_is_not_reverted_with_the_task() {
 }
 
 #[test]
+fn a_kill_just_after_a_second_agent_leaves_its_work_the_tasks_and_later_edits_the_persons() {
+    let work = "[ -e $HOME/hung ] || [ ! -e attempt ] || touch second $HOME/armed; \
+                echo try >> attempt";
+    let world = backlog("- [ ] T1 One (verify: test -f $HOME/passes)\n", work);
+    let hang = "if rm $HOME/armed 2>/dev/null; then echo > $HOME/hung; sleep 60; fi";
+    world.script(".git/hooks/reference-transaction", hang);
+    let mut running = start(&world, "");
+    world.await_file("../home/hung");
+    running.kill_tree();
+    running.wait();
+    world.sh("touch -t 203701010000 diary").exits(0);
+    world.write("../home/passes", "");
+    world.ralph(&["resume"]).exits(0);
+    assert_eq!(files(&world, "HEAD"), "attempt\nplan.md\nsecond");
+}
+
+#[test]
 fn a_commit_that_a_person_makes_during_a_check_outlasts_the_task_that_is_given_up() {
     let world = backlog("- [ ] T1 One (verify: slow)\n", "touch attempt");
     world.script(
