@@ -11,7 +11,7 @@ use crate::error::refuse;
 use crate::judge::test_files::{self, Conventions, FileRole, NoFiles, Versions};
 use crate::settings::Settings;
 use crate::store::Loop;
-use crate::sys::git::{Change, Git, TreeEntry, merge_texts};
+use crate::sys::git::{Change, Git, TreeEntry, merge_texts, texts_clash};
 use crate::text;
 
 pub struct PersonsTests<'a> {
@@ -162,8 +162,11 @@ fn insertions(git: Git, commit: &str, tests: &str) -> Result<Vec<Insertion>> {
                 && let Some(merged) = merge_texts(&ours, start.as_deref().unwrap_or(""), &theirs)?
                 && let Some(after) = &mut change.after
             {
-                after.object = git.store(merged.text.as_bytes())?;
-                clashes = merged.clashes || start.is_none();
+                after.object = git.store(merged.as_bytes())?;
+                clashes = match &start {
+                    Some(start) => texts_clash(&ours, start, &theirs)?,
+                    None => true,
+                };
             }
             change.before.clone_from(&own.after);
         }

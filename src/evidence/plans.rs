@@ -15,7 +15,7 @@ pub fn merge(base: &Plan, ours: &Plan, theirs: &Plan) -> Result<Option<Plan>> {
     // A line that is added to the last task must come before a task that the other side adds.
     for (first, second) in [(&unmarked, theirs), (theirs, &unmarked)] {
         let text = match git::merge_texts(&first.text, &base.text, &second.text)? {
-            Some(merged) => merged.text,
+            Some(text) => text,
             // No edit takes back the mark of a dropped task.
             None if differ_only_in_marks(base, ours) => theirs.text.clone(),
             None => return Ok(None),
@@ -31,7 +31,8 @@ pub fn merge(base: &Plan, ours: &Plan, theirs: &Plan) -> Result<Option<Plan>> {
 
 /// Whether no task is there twice, and no task has lost an edit to its neighbour.
 fn is_faithful(merged: &Plan, base: &Plan, ours: &Plan, theirs: &Plan) -> bool {
-    let [in_merged, in_base, in_ours, in_theirs] = [merged, base, ours, theirs].map(own_texts);
+    let [in_merged, in_base, in_ours, in_theirs]: [HashMap<_, _>; 4] =
+        [merged, base, ours, theirs].map(|plan| wordings(plan).collect());
     let added = in_theirs.keys().filter(|id| !in_base.contains_key(*id));
     if merged.tasks.len() > ours.tasks.len() + added.count() {
         return false;
@@ -43,10 +44,10 @@ fn is_faithful(merged: &Plan, base: &Plan, ours: &Plan, theirs: &Plan) -> bool {
     })
 }
 
-fn own_texts(plan: &Plan) -> HashMap<&str, String> {
+/// Each task's id, with its own text.
+pub fn wordings(plan: &Plan) -> impl Iterator<Item = (&str, String)> {
     let tasks = plan.tasks.iter().enumerate();
-    let with_text = tasks.map(|(index, task)| (task.id.as_str(), plan.own_text(index)));
-    with_text.collect()
+    tasks.map(|(index, task)| (task.id.as_str(), plan.own_text(index)))
 }
 
 /// A mark that they have changed stays theirs.

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::evidence::{self, plans};
+use crate::evidence;
+use crate::evidence::plans::{self, wordings};
 use crate::plan::{Format, Plan, Task};
 use crate::settings::Settings;
 use crate::store::Loop;
@@ -131,9 +132,4 @@ fn with_line_ends_of(file: &Plan, committed: &Plan) -> Result<Plan> {
         return Plan::parse(committed.text.replace('\n', "\r\n"), committed.format);
     }
     Ok(committed.clone())
-}
-
-fn wordings(plan: &Plan) -> impl Iterator<Item = (&str, String)> {
-    let tasks = plan.tasks.iter().enumerate();
-    tasks.map(|(index, task)| (task.id.as_str(), plan.own_text(index)))
 }

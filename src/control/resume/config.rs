@@ -15,10 +15,14 @@ pub fn adopt(settings: &mut Settings, dir: &Path) -> Result<Vec<String>> {
         return Ok(Vec::new());
     };
     let files = configure::read_project(dir)?;
+    let edits = frozen.renew(&files.project, &files.inside);
+    if edits.is_empty() {
+        return Ok(Vec::new());
+    }
+    let users_file = configure::read_user(&files.root)?;
     let mut changes = Vec::new();
-    for edit in frozen.renew(&files.project, &files.inside) {
-        let is_too_dear =
-            configure::read_user(&files.root)?.has_lower_budget(&edit.key, &edit.line);
+    for edit in edits {
+        let is_too_dear = users_file.has_lower_budget(&edit.key, &edit.line);
         let (options, run) = edit.line.into_parts();
         let mut request = Resume::with_options(options, run);
         // The workspaces are open by now, so these two need their options.

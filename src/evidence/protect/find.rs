@@ -59,15 +59,8 @@ fn leads_somewhere_new(link: &Path, followed: &mut HashSet<PathBuf>) -> bool {
 
 /// Links are listed and not followed. git lists a repository inside its own as one entry.
 fn list(folder: &Path, source: FileSource) -> Vec<PathBuf> {
-    let known = [
-        "ls-files",
-        "-z",
-        "--cached",
-        "--others",
-        "--exclude-standard",
-    ];
     if source == FileSource::Git
-        && let Ok(paths) = Git(folder).paths(&known)
+        && let Ok(paths) = Git(folder).unignored_files()
     {
         return paths;
     }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Output;
 
 use anyhow::{Context, Result, bail};
 
@@ -14,31 +15,32 @@ pub enum Merged {
     Conflicts(Vec<PathBuf>),
 }
 
-pub struct MergedText {
-    /// Where the two conflict, it has all of ours and then all of theirs.
-    pub text: String,
-    /// Whether they conflict over lines of their start, and not only by adding in the same place.
-    pub clashes: bool,
+/// Merges two versions of a text that had a common start. Where they conflict, it has all of ours
+/// and then all of theirs. None if git takes one for binary.
+pub fn merge_texts(ours: &str, start: &str, theirs: &str) -> Result<Option<String>> {
+    let merged = merge_file(&["--union"], ours, start, theirs)?;
+    if !merged.status.success() {
+        return Ok(None);
+    }
+    Ok(Some(String::from_utf8(merged.stdout)?))
 }
 
-/// Merges two versions of a text that had a common start. None if git takes one for binary.
-pub fn merge_texts(ours: &str, start: &str, theirs: &str) -> Result<Option<MergedText>> {
+/// Whether they conflict over lines of their start, and not only by adding in the same place.
+pub fn texts_clash(ours: &str, start: &str, theirs: &str) -> Result<bool> {
+    let marked = String::from_utf8(merge_file(&[], ours, start, theirs)?.stdout)?;
+    let mut neighbours = marked.lines().zip(marked.lines().skip(1));
+    Ok(neighbours.any(|(line, next)| line == "||||||| start" && next != "======="))
+}
+
+fn merge_file(options: &[&str], ours: &str, start: &str, theirs: &str) -> Result<Output> {
     let scratch = tempfile::tempdir()?;
     for (name, text) in [("ours", ours), ("start", start), ("theirs", theirs)] {
         fs::write(scratch.path().join(name), text)?;
     }
-    let git = Git(scratch.path());
+    let mut git = Git(scratch.path()).command();
     // In any other style, two blocks that end with the same line would have to share it.
-    let merge = ["merge-file", "-p", "--diff3", "ours", "start", "theirs"];
-    let Ok(text) = git.bytes(&[&merge[..], &["--union"]].concat()) else {
-        return Ok(None);
-    };
-    let marked = String::from_utf8(git.command().args(merge).output()?.stdout)?;
-    let mut neighbours = marked.lines().zip(marked.lines().skip(1));
-    Ok(Some(MergedText {
-        text: String::from_utf8(text)?,
-        clashes: neighbours.any(|(line, next)| line == "||||||| start" && next != "======="),
-    }))
+    git.args(["merge-file", "-p", "--diff3"]).args(options);
+    Ok(git.args(["ours", "start", "theirs"]).output()?)
 }
 
 impl Git<'_> {

@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-pub use self::merge::{Merged, MergedText, merge_texts};
+pub use self::merge::{Merged, merge_texts, texts_clash};
 pub use self::status::{GitStatus, IndexEntry, PathState};
 pub use self::tree::{Change, TreeEntry};
 use super::platform;
